@@ -51,8 +51,8 @@ pub(super) fn flip_sign<T: Real>(x: T, word: u32) -> T {
 }
 
 #[inline(always)]
-pub(super) fn is_negative<T: Real>(x: T) -> bool {
-    high(x) & SIGN != 0
+pub(super) fn nan<T: Real>() -> T {
+    pick(f32::NAN, f64::NAN)
 }
 
 #[inline(always)]

@@ -2,8 +2,9 @@
 
     python3 coefficients.py | rustfmt > coefficients.rs
 
-Each polynomial is a weighted minimax fit. Coefficients are rounded one at a time, lowest first,
-and the rest are fitted again, so that they absorb each rounding error.
+Each polynomial is a weighted minimax fit. Coefficients are rounded one at a time and the rest are
+fitted again, so that they absorb each rounding error. Where it costs little, the highest doubles
+get a zero low word, which lets them be immediates in a GPU instruction.
 """
 
 import mpmath as mp
@@ -19,19 +20,25 @@ def rounded(x, kind):
     return mp.mpf(float(kind(float(x))))
 
 
+def shortened(x):
+    with mp.workprec(21):
+        return +x
+
+
 def minus(u, scale, v):
     return [a - scale * b for a, b in zip(u, v)]
 
 
-def fit(target, weight, low, high, terms, kind):
+def fit(target, weight, low, high, terms, kind, short):
     """Returns the coefficients, lowest first, and the largest weighted error."""
     angles = (mp.pi * (i + 0.5) / POINTS for i in range(POINTS))
     xs = [low + (high - low) * (1 - mp.cos(a)) / 2 for a in angles]
     weights = [abs(weight(x)) for x in xs]
     rest = [w * target(x) for x, w in zip(xs, weights)]
-    powers = [[w * x**n for x, w in zip(xs, weights)] for n in range(terms)]
+    order = [*range(terms - short, terms), *range(terms - short)]
+    powers = [[w * x**n for x, w in zip(xs, weights)] for n in order]
 
-    # Orthonormal from the highest power down, so that the solver can work in doubles.
+    # An orthonormal basis, so that the solver can work in doubles.
     basis, norms = [], []
     for v in reversed(powers):
         for b in basis:
@@ -39,8 +46,8 @@ def fit(target, weight, low, high, terms, kind):
         norms.append(mp.norm(v))
         basis.append([a / norms[-1] for a in v])
 
-    result = []
-    for power in powers:
+    result = [0] * terms
+    for n, power in zip(order, powers):
         error = rest
         for b in basis:
             error = minus(error, mp.fdot(error, b), b)
@@ -50,9 +57,19 @@ def fit(target, weight, low, high, terms, kind):
         cost = [0] * len(basis) + [1]
         best = linprog(cost, np.block([[a, -ones], [-a, -ones]]), np.r_[e, -e], bounds=(None, None))
         exact = (mp.fdot(rest, basis.pop()) + size * best.x[-2]) / norms.pop()
-        result.append(rounded(exact, kind))
-        rest = minus(rest, result[-1], power)
+        result[n] = shortened(exact) if n >= terms - short else rounded(exact, kind)
+        rest = minus(rest, result[n], power)
     return result, max(map(abs, rest))
+
+
+def cheapest_fit(target, weight, low, high, terms, kind):
+    best = full = fit(target, weight, low, high, terms, kind, 0)
+    for short in range(1, terms + 1) if kind is np.float64 else ():
+        attempt = fit(target, weight, low, high, terms, kind, short)
+        if attempt[1] > 1.5 * full[1]:
+            break
+        best = attempt
+    return best
 
 
 def emit(name, doc, terms, target, weight, low, high):
@@ -60,7 +77,8 @@ def emit(name, doc, terms, target, weight, low, high):
     print(f"\n/// {doc}\npub(super) const {name}: Polynomial = Polynomial {{")
     highs = high if isinstance(high, tuple) else (high, high)
     for (field, kind), n, top in zip(FORMATS.items(), terms, highs):
-        values, error = fit(lambda x: target(x, kind), weight, mp.mpf(low), mp.mpf(top), n, kind)
+        span = mp.mpf(low), mp.mpf(top)
+        values, error = cheapest_fit(lambda x: target(x, kind), weight, *span, n, kind)
         texts = (np.format_float_scientific(kind(float(v)), trim="0", exp_digits=1) for v in values)
         print(f"// Error 2^{float(mp.log(error, 2)):.1f}")
         print(f"{field}: &[{', '.join(texts).replace('e+0', '').replace('e+', 'e')}],")
@@ -81,7 +99,6 @@ sin, sinpi, asin, atan, erf = map(odd, (mp.sin, mp.sinpi, mp.asin, mp.atan, mp.e
 root = mp.sqrt
 
 print("//! Minimax polynomials, written by `coefficients.py`.\n")
-print("#![expect(clippy::approx_constant, reason = \"fitted values lie near Taylor's\")]\n")
 print("use super::polynomial::Polynomial;")
 
 emit("SIN_PI", "`sin(πr) / r - PI` in `r²`, for `|r| ≤ 1/4`, where `PI` is π rounded.", (4, 7),

@@ -1,17 +1,54 @@
 //! Mathematical functions that give the same bits on every backend.
+//!
+//! ```
+//! use dx_std::math::{self, Real};
+//!
+//! fn gaussian<T: Real>(x: T) -> T {
+//!     math::exp(T::from_f64(-0.5) * x * x)
+//! }
+//!
+//! assert_eq!(gaussian(0.0f32), 1.0);
+//! assert_eq!(math::sincospi(0.5f64), (1.0, 0.0));
+//! ```
+//!
+//! Everything outside [`fast`] is built from integer arithmetic and from operations that IEEE 754
+//! rounds correctly. Only the sign and payload of a NaN, and the sign of a zero from [`min`] or
+//! [`max`], may differ between backends.
+//!
+//! An error bound is the distance from the true value in units in the last place (ulp). It covers
+//! both widths and all arguments, subnormals included. No function panics: an argument outside the
+//! domain gives NaN.
 
-#![allow(dead_code)]
+pub mod fast;
 
+mod arc;
+mod erf;
+mod exact;
+mod exponential;
+mod logarithm;
+mod power;
+mod real;
+mod remainder;
+mod sincospi;
+mod trigonometric;
+
+// What the functions are built from.
 mod bits;
 mod coefficients;
-mod exact;
 mod polynomial;
-mod real;
-mod sincospi;
+mod quadrant;
 mod target;
+mod wide;
 
+pub use arc::{acos, asin, atan, atan2};
+pub use erf::erf;
 pub use exact::{
     abs, ceil, copysign, floor, max, min, mul_add, round, round_ties_even, sqrt, trunc,
 };
+pub use exponential::{exp, exp2, tanh};
+pub use logarithm::{ln, log2};
+pub use power::{cbrt, hypot, pow};
 pub use real::Real;
+pub use remainder::fmod;
 pub use sincospi::sincospi;
+pub use trigonometric::{cos, sin, sincos, tan};

@@ -14,13 +14,17 @@ pub fn sincospi<T: Real>(x: T) -> (T, T) {
     // From `halves` up every float is a multiple of ½, so adding it rounds to one.
     let halves = lit::<T>(0.5) / T::EPSILON;
     let a = abs(x);
-    let shifter = if a < halves { halves } else { T::ZERO };
+    let shifter = if high(x) << 1 < high(halves) << 1 {
+        halves
+    } else {
+        T::ZERO
+    };
     let shifted = a + shifter;
     let r = a - (shifted - shifter);
 
     // The quadrant, in the top two bits. The last bit of `shifted` is worth 2^excess quadrants.
     let excess = high(shifted).wrapping_sub(high(halves)) >> exponent_shift::<T>();
-    let quadrant = low(shifted).unbounded_shl(excess.wrapping_add(30));
+    let quadrant = (u64::from(low(shifted)) << excess.wrapping_add(30).min(32)) as u32;
 
     let z = r * r;
     let r = flip_sign(r, quadrant.wrapping_add(1 << 30));

@@ -1,0 +1,100 @@
+//! Exponentials, and the hyperbolic tangent that is built on them.
+
+use core::f64::consts::{LN_2, LOG2_E};
+use core::hint::cold_path;
+
+use super::bits::{add_exponent, nearest_integer, scale};
+use super::coefficients::{EXP, EXP_TAIL, EXP2};
+use super::real::{lit, pick};
+use super::wide::{Wide, ln_2_rest};
+use super::{Real, abs, copysign, mul_add};
+
+/// `e^x`, within 2 ulp for `f32` and 1 ulp for `f64`.
+#[inline(always)]
+pub fn exp<T: Real>(x: T) -> T {
+    let (m, n) = exp_parts(x);
+    if abs(x) < pick(86.5, 707.0) {
+        add_exponent(m, n)
+    } else {
+        cold_path();
+        finish_exp(x, m, n)
+    }
+}
+
+/// `e^x` as `m · 2^n`, for `x` below 10 000 in size. Only the low 16 bits of `n` are right.
+#[inline(always)]
+pub(super) fn exp_parts<T: Real>(x: T) -> (T, i32) {
+    let (r, n) = reduce(x);
+    (mul_add(r, EXP.at(r), T::ONE), n)
+}
+
+/// Writes `x` as `r + n · ln 2`.
+#[inline(always)]
+fn reduce<T: Real>(x: T) -> (T, i32) {
+    let (k, n) = nearest_integer(x, lit(LOG2_E));
+    (
+        mul_add(-k, ln_2_rest(), mul_add(-k, lit(LN_2), x)),
+        n as i32,
+    )
+}
+
+/// `e^x` from its parts, where it may overflow or underflow.
+#[inline(always)]
+fn finish_exp<T: Real>(x: T, m: T, n: i32) -> T {
+    if abs(x) < pick(105.0, 750.0) {
+        scale(m, n as i16 as i32)
+    } else {
+        saturate(x)
+    }
+}
+
+/// `2^x`, within 1 ulp. Integers give exact results.
+#[inline(always)]
+pub fn exp2<T: Real>(x: T) -> T {
+    let (k, n) = nearest_integer(x, T::ONE);
+    let r = x - k;
+    let y = scale(mul_add(r, EXP2.at(r), T::ONE), n as i16 as i32);
+    if abs(x) < pick(152.0, 1077.0) {
+        y
+    } else {
+        saturate(x)
+    }
+}
+
+/// The exponential of a NaN, or of a number so far from zero that only its sign matters.
+#[inline(always)]
+fn saturate<T: Real>(x: T) -> T {
+    if x < T::ZERO {
+        T::ZERO
+    } else {
+        x + T::INFINITY
+    }
+}
+
+/// `e^x` to little over half an ulp, for an exponent with more precision than `T` holds.
+#[inline(always)]
+pub(super) fn exp_wide<T: Real>(x: Wide<T>) -> T {
+    let (k, n) = nearest_integer(x.head, lit(LOG2_E));
+    let exact = mul_add(-k, lit(LN_2), x.head);
+    let rest = mul_add(-k, ln_2_rest(), x.tail);
+    let r = exact + rest;
+    let linear = Wide::ordered_sum(T::ONE, exact);
+    let m = linear.head + mul_add(r * r, EXP_TAIL.at(r), linear.tail + rest);
+    finish_exp(x.head, m, n as i32)
+}
+
+/// The hyperbolic tangent, within 3 ulp.
+#[inline(always)]
+pub fn tanh<T: Real>(x: T) -> T {
+    // tanh(a) = g / (g + 2), where g = e^2a - 1 is found without subtracting 1 from a rounded e^2a.
+    let twice = abs(x) * lit(2.0);
+    let (r, n) = reduce(twice);
+    let power = add_exponent(T::ONE, n);
+    let g = mul_add(power, mul_add(r * r, EXP_TAIL.at(r), r), power - T::ONE);
+    let y = if twice > pick(19.0, 39.0) {
+        T::ONE
+    } else {
+        g / (g + lit(2.0))
+    };
+    copysign(y, x)
+}

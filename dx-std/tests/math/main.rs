@@ -1,0 +1,8 @@
+//! `dx_std::math` beside references that owe nothing to it.
+
+mod accuracy;
+mod exact;
+mod fast;
+mod float;
+mod reference;
+mod special;
