@@ -11,11 +11,7 @@ use super::{Real, abs, copysign, mul_add, sqrt};
 pub fn asin<T: Real>(x: T) -> T {
     let a = abs(x);
     let (r, rest) = reduced_asin(a);
-    let y = if a <= lit(0.5) {
-        r + rest
-    } else {
-        from_axis(T::ONE, lit(-2.0), r, rest)
-    };
+    let y = if a <= lit(0.5) { r + rest } else { from_axis(T::ONE, lit(-2.0), r, rest) };
     copysign(y, x)
 }
 
@@ -41,14 +37,7 @@ pub fn atan<T: Real>(x: T) -> T {
     let steep = a > T::ONE;
     let r = if steep { T::ONE / a } else { a };
     let rest = atan_rest(r);
-    copysign(
-        if steep {
-            from_axis(T::ONE, -T::ONE, r, rest)
-        } else {
-            r + rest
-        },
-        x,
-    )
+    copysign(if steep { from_axis(T::ONE, -T::ONE, r, rest) } else { r + rest }, x)
 }
 
 /// The angle of the point `(x, y)`, from -π to π, within 2 ulp.
@@ -68,11 +57,7 @@ pub fn atan2<T: Real>(y: T, x: T) -> T {
         T::ONE
     };
     let side = copysign(T::ONE, x);
-    let (quarters, factor) = if steep {
-        (T::ONE, -side)
-    } else {
-        (T::ONE - side, side)
-    };
+    let (quarters, factor) = if steep { (T::ONE, -side) } else { (T::ONE - side, side) };
     copysign(from_axis(quarters, factor, r, atan_rest(r)), y)
 }
 

@@ -22,20 +22,12 @@ pub(super) const fn fraction_bits<T: Real>() -> i32 {
 
 #[inline(always)]
 pub(super) fn high<T: Real>(x: T) -> u32 {
-    if T::IS_SINGLE {
-        T::into_single(x).to_bits()
-    } else {
-        (x.to_f64().to_bits() >> 32) as u32
-    }
+    if T::IS_SINGLE { T::into_single(x).to_bits() } else { (x.to_f64().to_bits() >> 32) as u32 }
 }
 
 #[inline(always)]
 pub(super) fn low<T: Real>(x: T) -> u32 {
-    if T::IS_SINGLE {
-        T::into_single(x).to_bits()
-    } else {
-        x.to_f64().to_bits() as u32
-    }
+    if T::IS_SINGLE { T::into_single(x).to_bits() } else { x.to_f64().to_bits() as u32 }
 }
 
 #[inline(always)]
@@ -84,11 +76,8 @@ pub(super) fn scale<T: Real>(x: T, n: i32) -> T {
 #[inline(always)]
 pub(super) fn split<T: Real>(x: T, least: T) -> (T, i32) {
     let subnormal = high(x) < 1 << exponent_shift::<T>();
-    let (x, offset) = if subnormal {
-        (x * (T::ONE / T::EPSILON), fraction_bits::<T>())
-    } else {
-        (x, 0)
-    };
+    let (x, offset) =
+        if subnormal { (x * (T::ONE / T::EPSILON), fraction_bits::<T>()) } else { (x, 0) };
     let n = high(x).wrapping_sub(high(least)) as i32 >> exponent_shift::<T>();
     (add_exponent(x, n.wrapping_neg()), n.wrapping_sub(offset))
 }

@@ -68,13 +68,7 @@ pub(super) const COS: Polynomial = Polynomial {
 /// `(asin(r) - r) / r³` in `r²`, for `|r| ≤ 1/2`.
 pub(super) const ASIN: Polynomial = Polynomial {
     // Error 2^-27.6
-    single: &[
-        1.6666752e-1,
-        7.4953094e-2,
-        4.546915e-2,
-        2.418478e-2,
-        4.21583e-2,
-    ],
+    single: &[1.6666752e-1, 7.4953094e-2, 4.546915e-2, 2.418478e-2, 4.21583e-2],
     // Error 2^-55.7
     double: &[
         1.6666666666665353e-1,
@@ -134,13 +128,7 @@ pub(super) const ATAN: Polynomial = Polynomial {
 /// `(exp(r) - 1) / r`, for `|r| ≤ ln(2) / 2`.
 pub(super) const EXP: Polynomial = Polynomial {
     // Error 2^-23.9
-    single: &[
-        9.9999946e-1,
-        4.9999145e-1,
-        1.666818e-1,
-        4.1898478e-2,
-        8.262095e-3,
-    ],
+    single: &[9.9999946e-1, 4.9999145e-1, 1.666818e-1, 4.1898478e-2, 8.262095e-3],
     // Error 2^-58.0
     double: &[
         1.0,
@@ -160,14 +148,7 @@ pub(super) const EXP: Polynomial = Polynomial {
 /// `(2^r - 1) / r`, for `|r| ≤ 1/2`.
 pub(super) const EXP2: Polynomial = Polynomial {
     // Error 2^-28.9
-    single: &[
-        6.931472e-1,
-        2.4022646e-1,
-        5.5503596e-2,
-        9.618652e-3,
-        1.3390981e-3,
-        1.5291998e-4,
-    ],
+    single: &[6.931472e-1, 2.4022646e-1, 5.5503596e-2, 9.618652e-3, 1.3390981e-3, 1.5291998e-4],
     // Error 2^-57.8
     double: &[
         6.931471805599454e-1,
@@ -187,14 +168,7 @@ pub(super) const EXP2: Polynomial = Polynomial {
 /// `(exp(r) - 1 - r) / r²`, for `|r| ≤ ln(2) / 2`.
 pub(super) const EXP_TAIL: Polynomial = Polynomial {
     // Error 2^-31.1
-    single: &[
-        5.0e-1,
-        1.6666667e-1,
-        4.166649e-2,
-        8.333208e-3,
-        1.3932671e-3,
-        1.9944271e-4,
-    ],
+    single: &[5.0e-1, 1.6666667e-1, 4.166649e-2, 8.333208e-3, 1.3932671e-3, 1.9944271e-4],
     // Error 2^-61.6
     double: &[
         5.0e-1,

@@ -32,20 +32,13 @@ pub(super) fn exp_parts<T: Real>(x: T) -> (T, i32) {
 #[inline(always)]
 fn reduce<T: Real>(x: T) -> (T, i32) {
     let (k, n) = nearest_integer(x, lit(LOG2_E));
-    (
-        mul_add(-k, ln_2_rest(), mul_add(-k, lit(LN_2), x)),
-        n as i32,
-    )
+    (mul_add(-k, ln_2_rest(), mul_add(-k, lit(LN_2), x)), n as i32)
 }
 
 /// `e^x` from its parts, where it may overflow or underflow.
 #[inline(always)]
 fn finish_exp<T: Real>(x: T, m: T, n: i32) -> T {
-    if abs(x) < pick(105.0, 750.0) {
-        scale(m, n as i16 as i32)
-    } else {
-        saturate(x)
-    }
+    if abs(x) < pick(105.0, 750.0) { scale(m, n as i16 as i32) } else { saturate(x) }
 }
 
 /// `2^x`, within 1 ulp. Integers give exact results.
@@ -54,21 +47,13 @@ pub fn exp2<T: Real>(x: T) -> T {
     let (k, n) = nearest_integer(x, T::ONE);
     let r = x - k;
     let y = scale(mul_add(r, EXP2.at(r), T::ONE), n as i16 as i32);
-    if abs(x) < pick(152.0, 1077.0) {
-        y
-    } else {
-        saturate(x)
-    }
+    if abs(x) < pick(152.0, 1077.0) { y } else { saturate(x) }
 }
 
 /// The exponential of a NaN, or of a number so far from zero that only its sign matters.
 #[inline(always)]
 fn saturate<T: Real>(x: T) -> T {
-    if x < T::ZERO {
-        T::ZERO
-    } else {
-        x + T::INFINITY
-    }
+    if x < T::ZERO { T::ZERO } else { x + T::INFINITY }
 }
 
 /// `e^x` to little over half an ulp, for an exponent with more precision than `T` holds.
@@ -91,10 +76,6 @@ pub fn tanh<T: Real>(x: T) -> T {
     let (r, n) = reduce(twice);
     let power = add_exponent(T::ONE, n);
     let g = mul_add(power, mul_add(r * r, EXP_TAIL.at(r), r), power - T::ONE);
-    let y = if twice > pick(19.0, 39.0) {
-        T::ONE
-    } else {
-        g / (g + lit(2.0))
-    };
+    let y = if twice > pick(19.0, 39.0) { T::ONE } else { g / (g + lit(2.0)) };
     copysign(y, x)
 }

@@ -38,21 +38,12 @@ pub(super) fn ln_wide<T: Real>(x: T) -> Wide<T> {
     let square = s.times(s);
     let slope = two * ATANH_TAIL.at(square.head + square.tail);
     let two_thirds_rest = pick(-1.986_821_5e-8, 3.700_743_415_417_188e-17);
-    let two_thirds = Wide {
-        head: lit(2.0 / 3.0),
-        tail: two_thirds_rest,
-    };
+    let two_thirds = Wide { head: lit(2.0 / 3.0), tail: two_thirds_rest };
     let series = two_thirds.plus_smaller(square.scaled(slope));
-    let linear = Wide {
-        head: two * head,
-        tail: two * tail,
-    };
+    let linear = Wide { head: two * head, tail: two * tail };
     let fraction = linear.plus_smaller(square.times(s).times(series));
 
-    let ln_2 = Wide {
-        head: lit(LN_2),
-        tail: ln_2_rest(),
-    };
+    let ln_2 = Wide { head: lit(LN_2), tail: ln_2_rest() };
     ln_2.scaled(k).plus_smaller(fraction)
 }
 
@@ -66,10 +57,6 @@ fn reduce<T: Real>(x: T) -> (T, T) {
 /// `y` if `x` is positive and finite, and otherwise the logarithm of `x`.
 #[inline(always)]
 pub(super) fn or_special<T: Real>(x: T, y: T) -> T {
-    let y = if high(x) < high(T::INFINITY) {
-        y
-    } else {
-        mul_add(x, T::INFINITY, T::INFINITY)
-    };
+    let y = if high(x) < high(T::INFINITY) { y } else { mul_add(x, T::INFINITY, T::INFINITY) };
     if x == T::ZERO { -T::INFINITY } else { y }
 }

@@ -18,22 +18,14 @@ pub fn pow<T: Real>(x: T, y: T) -> T {
     let mut log = ln_wide(a);
     // An infinite or NaN head decides the result without the tail.
     log.head = or_special(a, log.head);
-    let magnitude = if a == T::ONE && !is_nan(y) {
-        T::ONE
-    } else {
-        exp_wide(log.scaled(y))
-    };
+    let magnitude = if a == T::ONE && !is_nan(y) { T::ONE } else { exp_wide(log.scaled(y)) };
 
     let whole = floor(y);
     let half = whole * lit(0.5);
     if y == T::ZERO || x == T::ONE {
         T::ONE
     } else if whole != y {
-        if x < T::ZERO && a < T::INFINITY {
-            nan()
-        } else {
-            magnitude
-        }
+        if x < T::ZERO && a < T::INFINITY { nan() } else { magnitude }
     } else if floor(half) != half {
         flip_sign(magnitude, high(x))
     } else {
@@ -90,9 +82,5 @@ pub fn hypot<T: Real>(x: T, y: T) -> T {
     let (large, small) = (large * factor, small * factor);
     let length =
         sqrt(mul_add(large, large, small * small)) * add_exponent(T::ONE, n.wrapping_neg());
-    if a == T::INFINITY || b == T::INFINITY {
-        T::INFINITY
-    } else {
-        length
-    }
+    if a == T::INFINITY || b == T::INFINITY { T::INFINITY } else { length }
 }

@@ -61,9 +61,7 @@ fn reduce_huge<T: Real>(x: T) -> (T, u32) {
     // 192 bits, starting at the one that is worth a half turn for each unit of the mantissa.
     let start = exponent.wrapping_add(62) as u32;
     let term = |offset| u128::from(mantissa).wrapping_mul(bits_at(start.wrapping_add(offset)));
-    let turns = (term(0) << 64)
-        .wrapping_add(term(64))
-        .wrapping_add(term(128) >> 64);
+    let turns = (term(0) << 64).wrapping_add(term(64)).wrapping_add(term(128) >> 64);
     let quadrant = (turns.wrapping_add(1 << 125) >> 126) as u32;
     let fraction = (turns << 2) as i128;
 
@@ -75,11 +73,7 @@ fn reduce_huge<T: Real>(x: T) -> (T, u32) {
     let r: T = pick(radians as f32, radians as f64);
     let r = add_exponent(r, (-62i32).wrapping_sub_unsigned(zeros));
     let r = flip_sign(r, (fraction >> 96) as u32);
-    if x < T::ZERO {
-        (-r, quadrant.wrapping_neg())
-    } else {
-        (r, quadrant)
-    }
+    if x < T::ZERO { (-r, quadrant.wrapping_neg()) } else { (r, quadrant) }
 }
 
 /// Writes a positive, finite `x` as `integer · 2^exponent`.
@@ -88,10 +82,7 @@ fn integer_parts<T: Real>(x: T) -> (u64, i32) {
     let (m, n) = split(x, T::ONE);
     let bits = u64::from(high(m)) << 32 | u64::from(low(m));
     let one = 1u64 << fraction_bits::<T>();
-    (
-        bits & one.wrapping_sub(1) | one,
-        n.wrapping_sub(fraction_bits::<T>()),
-    )
+    (bits & one.wrapping_sub(1) | one, n.wrapping_sub(fraction_bits::<T>()))
 }
 
 /// The 64 bits of the table from bit `start` on.

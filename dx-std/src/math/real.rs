@@ -104,9 +104,5 @@ pub(super) fn lit<T: Real>(x: f64) -> T {
 /// A constant that differs between the widths.
 #[inline(always)]
 pub(super) fn pick<T: Real>(single: f32, double: f64) -> T {
-    if T::IS_SINGLE {
-        T::from_single(single)
-    } else {
-        T::from_f64(double)
-    }
+    if T::IS_SINGLE { T::from_single(single) } else { T::from_f64(double) }
 }

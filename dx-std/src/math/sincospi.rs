@@ -14,11 +14,7 @@ pub fn sincospi<T: Real>(x: T) -> (T, T) {
     // From `halves` up every float is a multiple of ½, so adding it rounds to one.
     let halves = lit::<T>(0.5) / T::EPSILON;
     let a = abs(x);
-    let shifter = if high(x) << 1 < high(halves) << 1 {
-        halves
-    } else {
-        T::ZERO
-    };
+    let shifter = if high(x) << 1 < high(halves) << 1 { halves } else { T::ZERO };
     let shifted = a + shifter;
     let r = a - (shifted - shifter);
 
@@ -31,10 +27,6 @@ pub fn sincospi<T: Real>(x: T) -> (T, T) {
     // Adding zero makes an exact zero positive in every quadrant.
     let s = mul_add(r, T::PI, mul_add(r, SIN_PI.at(z), T::ZERO));
     let c = flip_sign(mul_add(z, COS_PI.at(z), T::ONE), quadrant);
-    let (sin, cos) = if quadrant & 1 << 30 == 0 {
-        (s, c)
-    } else {
-        (c, s)
-    };
+    let (sin, cos) = if quadrant & 1 << 30 == 0 { (s, c) } else { (c, s) };
     (flip_sign(sin, high(x)), cos)
 }

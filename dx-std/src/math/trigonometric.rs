@@ -24,10 +24,7 @@ pub fn cos<T: Real>(x: T) -> T {
 pub fn sincos<T: Real>(x: T) -> (T, T) {
     let (r, quadrant) = reduce(x);
     let pair = near_zero(r);
-    (
-        rotate(pair, quadrant),
-        rotate(pair, quadrant.wrapping_add(1)),
-    )
+    (rotate(pair, quadrant), rotate(pair, quadrant.wrapping_add(1)))
 }
 
 /// The tangent, within 4 ulp for arguments of any size.

@@ -15,30 +15,21 @@ impl<T: Real> Wide<T> {
     #[inline(always)]
     pub fn ordered_sum(a: T, b: T) -> Self {
         let head = a + b;
-        Self {
-            head,
-            tail: b - (head - a),
-        }
+        Self { head, tail: b - (head - a) }
     }
 
     /// Exactly `a · b`.
     #[inline(always)]
     pub fn product(a: T, b: T) -> Self {
         let head = a * b;
-        Self {
-            head,
-            tail: mul_add(a, b, -head),
-        }
+        Self { head, tail: mul_add(a, b, -head) }
     }
 
     /// The sum, under the condition of [`Self::ordered_sum`].
     #[inline(always)]
     pub fn plus_smaller(self, other: Self) -> Self {
         let Self { head, tail } = Self::ordered_sum(self.head, other.head);
-        Self {
-            head,
-            tail: tail + (self.tail + other.tail),
-        }
+        Self { head, tail: tail + (self.tail + other.tail) }
     }
 
     #[inline(always)]
@@ -51,10 +42,7 @@ impl<T: Real> Wide<T> {
     #[inline(always)]
     pub fn scaled(self, factor: T) -> Self {
         let Self { head, tail } = Self::product(self.head, factor);
-        Self {
-            head,
-            tail: mul_add(self.tail, factor, tail),
-        }
+        Self { head, tail: mul_add(self.tail, factor, tail) }
     }
 }
 

@@ -22,19 +22,11 @@ impl Truth {
         let double = (self.double)(x, y);
         let rounded = T::from_f64(double);
         if !rounded.to_f64().is_finite() || !value.to_f64().is_finite() {
-            return if same(value, rounded) {
-                0.0
-            } else {
-                f64::INFINITY
-            };
+            return if same(value, rounded) { 0.0 } else { f64::INFINITY };
         }
         if T::IS_F32 || double == 0.0 || !x.is_finite() || !y.is_finite() {
             let ulp = (libm::frexp(double).1 - T::DIGITS).max(T::LEAST_EXPONENT);
-            let ulp = if double == 0.0 {
-                T::LEAST_EXPONENT
-            } else {
-                ulp
-            };
+            let ulp = if double == 0.0 { T::LEAST_EXPONENT } else { ulp };
             libm::ldexp((value.to_f64() - double).abs(), -ulp)
         } else {
             reference::ulps(value.to_f64(), &(self.big)(x, y))
@@ -176,9 +168,7 @@ fn coarse<T: Float>(rng: &mut Rng) -> T {
 
 /// Pairs whose power spreads over the whole range, where an error in the logarithm counts most.
 fn base_and_exponent<T: Float>(rng: &mut Rng) -> (T, T) {
-    let x = [T::any, positive, near_one][rng.usize(..3)](rng)
-        .to_f64()
-        .abs();
+    let x = [T::any, positive, near_one][rng.usize(..3)](rng).to_f64().abs();
     let range = f64::from(-T::LEAST_EXPONENT) * if rng.bool() { 1.01 } else { 0.01 };
     let y = between::<f64>(rng, -range, range) / x.log2();
     (T::from_f64(x), T::from_f64(y))

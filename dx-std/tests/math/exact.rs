@@ -16,20 +16,14 @@ for_both_widths!(
 /// Every pair of edges, then random pairs, half of them with a moderate quotient.
 fn pairs<T: Float>() -> Vec<(T, T)> {
     let (edges, rng) = (edges::<T>(), &mut Rng::with_seed(2));
-    let mut pairs: Vec<_> = edges
-        .iter()
-        .flat_map(|&x| edges.iter().map(move |&y| (x, y)))
-        .collect();
+    let mut pairs: Vec<_> =
+        edges.iter().flat_map(|&x| edges.iter().map(move |&y| (x, y))).collect();
     for _ in 0..50_000 {
         let y = T::any(rng);
         let limit = 2f64.powi(rng.i32(0..T::DIGITS + 4));
         let quotient = between::<f64>(rng, -limit, limit);
         let almost_multiple = (y * T::from_f64(quotient.round())).step(rng.i32(-1..=1));
-        pairs.extend([
-            (T::any(rng), y),
-            (almost_multiple, y),
-            (T::from_f64(quotient), T::PI),
-        ]);
+        pairs.extend([(T::any(rng), y), (almost_multiple, y), (T::from_f64(quotient), T::PI)]);
     }
     pairs
 }
@@ -38,10 +32,7 @@ fn pairs<T: Float>() -> Vec<(T, T)> {
 fn one_operand<T: Float>() {
     for (x, _) in pairs::<T>() {
         let check = |name, ours: T, std: fn(f64) -> f64| {
-            assert!(
-                same(ours, T::from_f64(std(x.to_f64()))),
-                "{name}({x:?}) = {ours:?}"
-            );
+            assert!(same(ours, T::from_f64(std(x.to_f64()))), "{name}({x:?}) = {ours:?}");
         };
         check("sqrt", math::sqrt(x), f64::sqrt);
         check("abs", math::abs(x), f64::abs);
@@ -49,11 +40,7 @@ fn one_operand<T: Float>() {
         check("ceil", math::ceil(x), f64::ceil);
         check("trunc", math::trunc(x), f64::trunc);
         check("round", math::round(x), f64::round);
-        check(
-            "round_ties_even",
-            math::round_ties_even(x),
-            f64::round_ties_even,
-        );
+        check("round_ties_even", math::round_ties_even(x), f64::round_ties_even);
     }
 }
 
@@ -82,10 +69,7 @@ fn min_and_max<T: Float>() {
 
 fn mul_add_rounds_once<T: Float>() {
     let (above, below) = (T::ONE + T::EPSILON, T::ONE - T::EPSILON);
-    assert_eq!(
-        math::mul_add(above, below, -T::ONE),
-        -T::EPSILON * T::EPSILON
-    );
+    assert_eq!(math::mul_add(above, below, -T::ONE), -T::EPSILON * T::EPSILON);
 }
 
 fn sincos_is_sin_and_cos<T: Float>() {

@@ -53,17 +53,9 @@ pub fn edges<T: Float>() -> Vec<T> {
     let least = T::ZERO.step(1).to_f64();
     let least_normal = least / T::EPSILON.to_f64();
     centres.extend([least_normal, T::MAX.to_f64(), f64::INFINITY, f64::NAN]);
-    centres.extend([
-        least.ln() - 2f64.ln(),
-        least_normal.ln(),
-        T::MAX.to_f64().ln(),
-    ]);
+    centres.extend([least.ln() - 2f64.ln(), least_normal.ln(), T::MAX.to_f64().ln()]);
     let near = |x| (-2..=2).map(move |steps| T::from_f64(x).step(steps));
-    centres
-        .into_iter()
-        .flat_map(near)
-        .flat_map(|x| [x, -x])
-        .collect()
+    centres.into_iter().flat_map(near).flat_map(|x| [x, -x]).collect()
 }
 
 /// Whether the bits are equal, or both are NaN.

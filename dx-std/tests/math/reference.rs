@@ -23,11 +23,7 @@ pub fn big(x: f64) -> BigFloat {
 /// The distance of `value` from `truth` in ulp of an `f64`.
 pub fn ulps(value: f64, truth: &BigFloat) -> f64 {
     let exponent = truth.exponent().expect("a finite reference");
-    let ulp = if truth.is_zero() {
-        -1074
-    } else {
-        (exponent - 53).max(-1074)
-    };
+    let ulp = if truth.is_zero() { -1074 } else { (exponent - 53).max(-1074) };
     let error = big(value).sub(truth, BITS, MODE);
     let (words, _, _, exponent, _) = error.as_raw_parts().expect("a finite result");
     match words.last() {
@@ -82,11 +78,7 @@ pub fn atan2(y: f64, x: f64) -> BigFloat {
 /// An exact `r` between -½ and ½ with `sin(πr) = sin(πx)`.
 pub fn fold_half_turns(x: f64) -> f64 {
     let whole = x.round();
-    if whole % 2.0 == 0.0 {
-        x - whole
-    } else {
-        whole - x
-    }
+    if whole % 2.0 == 0.0 { x - whole } else { whole - x }
 }
 
 pub fn sinpi(x: f64) -> BigFloat {
@@ -108,9 +100,7 @@ pub fn erf(x: f64) -> BigFloat {
     let square = x.mul(&x, BITS, MODE);
     let (mut term, mut sum) = (x.clone(), x);
     for n in 1..250 {
-        term = term
-            .mul(&square, BITS, MODE)
-            .div(&big(f64::from(n) + 0.5), BITS, MODE);
+        term = term.mul(&square, BITS, MODE).div(&big(f64::from(n) + 0.5), BITS, MODE);
         sum = sum.add(&term, BITS, MODE);
     }
     let growth = CONSTS.with_borrow_mut(|consts| square.exp(BITS, MODE, consts));

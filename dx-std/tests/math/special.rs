@@ -4,12 +4,7 @@ use dx_std::math;
 
 use crate::float::{Float, edges, for_both_widths, same};
 
-for_both_widths!(
-    one_operand,
-    two_operands,
-    exact_powers,
-    multiples_of_a_half_turn
-);
+for_both_widths!(one_operand, two_operands, exact_powers, multiples_of_a_half_turn);
 
 /// Zeros, infinities and NaNs must match C's; any other result must be near it.
 fn agrees<T: Float>(ours: T, c: f64) -> bool {
@@ -44,10 +39,7 @@ fn one_operand<T: Float>() {
         }
     }
     assert_eq!([math::exp(T::ZERO), math::cos(T::ZERO)], [T::ONE; 2]);
-    assert_eq!(
-        [math::tanh(T::INFINITY), math::erf(T::INFINITY)],
-        [T::ONE; 2]
-    );
+    assert_eq!([math::tanh(T::INFINITY), math::erf(T::INFINITY)], [T::ONE; 2]);
 }
 
 fn two_operands<T: Float>() {
@@ -57,10 +49,7 @@ fn two_operands<T: Float>() {
     for &x in &edges {
         for &y in &edges {
             let check = |name, ours: T, c: fn(f64, f64) -> f64| {
-                assert!(
-                    agrees(ours, c(quiet(x), quiet(y))),
-                    "{name}({x:?}, {y:?}) = {ours:?}"
-                );
+                assert!(agrees(ours, c(quiet(x), quiet(y))), "{name}({x:?}, {y:?}) = {ours:?}");
             };
             check("pow", math::pow(x, y), f64::powf);
             check("atan2", math::atan2(x, y), f64::atan2);
@@ -81,10 +70,7 @@ fn exact_powers<T: Float>() {
     for base in -25..=25i32 {
         let x = T::from_f64(base.into());
         for n in 0..=5 {
-            assert_eq!(
-                math::pow(x, T::from_f64(n.into())).to_f64(),
-                base.pow(n).into()
-            );
+            assert_eq!(math::pow(x, T::from_f64(n.into())).to_f64(), base.pow(n).into());
         }
         assert_eq!(math::cbrt(x * x * x), x);
     }
@@ -98,10 +84,7 @@ fn multiples_of_a_half_turn<T: Float>() {
             let (sin, cos) = table[(2.0 * x.to_f64() % 4.0) as usize];
             for (x, sin) in [(x, sin), (-x, -sin)] {
                 let (s, c) = math::sincospi(x);
-                assert!(
-                    same(s.to_f64(), sin) && same(c.to_f64(), cos),
-                    "{x:?}: {s:?}, {c:?}"
-                );
+                assert!(same(s.to_f64(), sin) && same(c.to_f64(), cos), "{x:?}: {s:?}, {c:?}");
             }
         }
     }

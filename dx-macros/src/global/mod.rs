@@ -1,0 +1,104 @@
+//! `#[dx_global]`: turns a function into a handle that holds its entries.
+
+mod embed;
+mod options;
+mod signature;
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{GenericParam, Item, ItemFn, Result, parse_quote};
+
+use crate::refuse;
+use options::Options;
+pub use signature::check_parameter;
+
+pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
+    let function = match syn::parse2(item)? {
+        Item::Fn(function) => function,
+        other => return refuse(other, "`#[dx_global]` goes on a function"),
+    };
+    let ItemFn { attrs, vis, sig, block: body } = &function;
+    let types = signature::parameters(sig)?;
+    let options = Options::parse(options, &sig.generics)?;
+    let ptx = embed::ptx(&sig.ident)?;
+
+    let (name, inputs, unsafety) = (&sig.ident, &sig.inputs, &sig.unsafety);
+    let plain_name = name.unraw().to_string();
+    let mut generics = sig.generics.clone();
+    for parameter in generics.type_params_mut() {
+        parameter.bounds.push(parse_quote!('static));
+    }
+    let (declared, used, bounds) = generics.split_for_impl();
+    let attrs = attrs.iter().filter(|attribute| !attribute.path().is_ident("inline"));
+    let attrs =
+        attrs.map(|attribute| syn::Attribute { style: syn::AttrStyle::Outer, ..attribute.clone() });
+    let kernel = match unsafety {
+        Some(_) => quote!(::dx_std::UnsafeKernel),
+        None => quote!(::dx_std::Kernel),
+    };
+
+    let cuda_only = options.cuda_only;
+    let gpu_only = cuda_only.then(|| quote!(#[cfg(target_arch = "nvptx64")]));
+    let shapes = types
+        .iter()
+        .map(|ty| quote_spanned!(ty.span()=> <#ty as ::dx_std::__private::Param<'_>>::SHAPE));
+    let block = options.block();
+    // The types are inferred, so that each borrows from the cursor whatever lifetime it names.
+    let decoded: Vec<_> =
+        types.iter().map(|_| quote!(::dx_std::__private::Param::decode(__dx_cursor))).collect();
+
+    let instances = options.instances().into_iter().map(|instance| {
+        let (arguments, suffix) = (&instance.arguments, &instance.suffix);
+        quote! {
+            if ::core::any::TypeId::of::<__DxKey #used>() == ::core::any::TypeId::of::<__DxKey<#arguments>>() {
+                ::dx_std::__private::Handle::Listed(::dx_std::__dx_instance!(
+                    ::core::concat!(::core::module_path!(), "::", #plain_name, #suffix),
+                    __dx_signature::<#arguments>(),
+                    __dx_block::<#arguments>(),
+                    #cuda_only,
+                    __DX_PTX,
+                    #[inline(always)]
+                    |__dx_cursor| __dx_body::<#arguments>(#(#decoded),*)
+                ))
+            } else
+        }
+    });
+    let key_parameters = generics.params.iter().map(|parameter| match parameter {
+        GenericParam::Const(syn::ConstParam { ident, ty, .. }) => quote!(const #ident: #ty),
+        GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(#ident),
+        GenericParam::Lifetime(_) => quote!(),
+    });
+    let key_types = generics.type_params().map(|parameter| &parameter.ident);
+
+    Ok(quote! {
+        #(#attrs)*
+        #[inline]
+        #[allow(unknown_lints, mismatched_lifetime_syntaxes, clippy::type_complexity)]
+        #vis fn #name #declared(_: &'static ::dx_std::__private::Token) -> #kernel<(#(#types,)*)> #bounds {
+            #gpu_only
+            #[inline(always)]
+            #[allow(clippy::too_many_arguments)]
+            #unsafety fn __dx_body #declared(#inputs) #bounds #body
+
+            const fn __dx_signature #declared() -> ::dx_std::__private::Signature #bounds {
+                ::dx_std::__private::Signature::of(&[#(#shapes),*])
+            }
+            const fn __dx_block #declared() -> ::core::option::Option<::dx_std::Dim3> #bounds {
+                #block
+            }
+            struct __DxKey<#(#key_parameters),*>(::core::marker::PhantomData<(#(#key_types,)*)>);
+            #[cfg(not(target_arch = "nvptx64"))]
+            static __DX_PTX: &str = #ptx;
+
+            let __dx_handle = #(#instances)* {
+                ::dx_std::__private::Handle::Unlisted {
+                    path: ::core::concat!(::core::module_path!(), "::", #plain_name),
+                    arguments: ::core::any::type_name::<__DxKey #used>(),
+                }
+            };
+            unsafe { #kernel::__new(__dx_handle) }
+        }
+    })
+}

@@ -1,0 +1,156 @@
+//! What stands in the parentheses of `#[dx_global(...)]`.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::meta::ParseNestedMeta;
+use syn::parse::{Parse, Parser};
+use syn::spanned::Spanned;
+use syn::{Expr, GenericParam, Generics, Ident, Result, Token, Type};
+
+use crate::refuse;
+
+pub struct Options {
+    pub cuda_only: bool,
+    block: Option<Vec<Expr>>,
+    /// The values of each generic parameter, in the order of the parameters.
+    values: Vec<Vec<Value>>,
+}
+
+#[derive(Clone)]
+struct Value {
+    argument: TokenStream,
+    text: String,
+}
+
+/// One combination of generic arguments.
+pub struct Instance {
+    pub arguments: TokenStream,
+    /// How it ends the kernel's path: `<u32,4>`, or nothing.
+    pub suffix: String,
+}
+
+impl Options {
+    pub fn parse(tokens: TokenStream, generics: &Generics) -> Result<Self> {
+        let parameters: Vec<_> = generics.params.iter().collect();
+        let mut options =
+            Self { cuda_only: false, block: None, values: vec![vec![]; parameters.len()] };
+        let mut seen = Vec::new();
+        let parser = syn::meta::parser(|meta| {
+            let key = meta.path.require_ident()?.clone();
+            if seen.contains(&key) {
+                return refuse(&key, format!("`{key}` is given twice"));
+            }
+            if let Some(i) = parameters.iter().position(|parameter| name(parameter) == &key) {
+                options.values[i] = values(&meta, parameters[i])?;
+            } else if key == "cuda_only" {
+                options.cuda_only = true;
+            } else if key == "block" {
+                options.block = Some(axes(meta.value()?.parse()?)?);
+            } else {
+                let known =
+                    "`block = ...`, `cuda_only`, or a generic parameter as in `T = [u32, f32]`";
+                return refuse(&key, format!("unknown option `{key}`; write {known}"));
+            }
+            seen.push(key);
+            Ok(())
+        });
+        parser.parse2(tokens)?;
+
+        if let Some(i) = options.values.iter().position(Vec::is_empty) {
+            let name = name(parameters[i]);
+            let example =
+                if matches!(parameters[i], GenericParam::Const(_)) { "4, 8" } else { "u32, f32" };
+            let why = "a generic kernel is compiled ahead of time, so list the values to build";
+            return refuse(name, format!("{why}: `#[dx_global({name} = [{example}])]`"));
+        }
+        Ok(options)
+    }
+
+    /// A constant `Option<Dim3>`, which may use the kernel's const parameters.
+    pub fn block(&self) -> TokenStream {
+        let Some(axes) = &self.block else { return quote!(::core::option::Option::None) };
+        let span = axes[0].span();
+        let axes = axes.iter().map(ToTokens::to_token_stream).chain([quote!(1), quote!(1)]).take(3);
+        let check = quote_spanned! {span=>
+            ::core::assert!(
+                ::core::matches!(block.x * block.y * block.z, 1..=1024) && block.z <= 64,
+                "a block has 1 to 1024 threads, and at most 64 along z"
+            );
+        };
+        let name = Ident::new("block", span);
+        quote! {
+            let #name = ::dx_std::Dim3::new(#(#axes),*);
+            #check
+            ::core::option::Option::Some(#name)
+        }
+    }
+
+    pub fn instances(&self) -> Vec<Instance> {
+        let mut combinations: Vec<Vec<&Value>> = vec![vec![]];
+        for values in &self.values {
+            combinations = combinations
+                .iter()
+                .flat_map(|start| values.iter().map(move |value| [start, &[value][..]].concat()))
+                .collect();
+        }
+        let instance = |values: Vec<&Value>| {
+            let arguments = values.iter().map(|value| &value.argument);
+            let texts: Vec<_> = values.iter().map(|value| value.text.as_str()).collect();
+            let suffix =
+                if texts.is_empty() { String::new() } else { format!("<{}>", texts.join(",")) };
+            Instance { arguments: quote!(#(#arguments),*), suffix }
+        };
+        combinations.into_iter().map(instance).collect()
+    }
+}
+
+fn name(parameter: &GenericParam) -> &Ident {
+    match parameter {
+        GenericParam::Type(parameter) => &parameter.ident,
+        GenericParam::Const(parameter) => &parameter.ident,
+        GenericParam::Lifetime(parameter) => &parameter.lifetime.ident,
+    }
+}
+
+fn values(meta: &ParseNestedMeta<'_>, parameter: &GenericParam) -> Result<Vec<Value>> {
+    let input = meta.value()?;
+    if !input.peek(syn::token::Bracket) {
+        return Err(
+            input.error(format!("list the values in brackets: `{} = [...]`", name(parameter)))
+        );
+    }
+    let list;
+    syn::bracketed!(list in input);
+    let mut values: Vec<Value> = Vec::new();
+    let mut add = |source: TokenStream, argument| {
+        let text = source.to_string().replace(char::is_whitespace, "");
+        if values.iter().any(|value| value.text == text) {
+            return refuse(source, format!("`{text}` is listed twice"));
+        }
+        values.push(Value { argument, text });
+        Ok(())
+    };
+    if let GenericParam::Const(_) = parameter {
+        for value in list.parse_terminated(Expr::parse, Token![,])? {
+            add(value.to_token_stream(), quote!({ #value }))?;
+        }
+    } else {
+        for value in list.parse_terminated(Type::parse, Token![,])? {
+            add(value.to_token_stream(), value.to_token_stream())?;
+        }
+    }
+    Ok(values)
+}
+
+fn axes(block: Expr) -> Result<Vec<Expr>> {
+    match block {
+        Expr::Group(group) => axes(*group.expr),
+        Expr::Tuple(tuple) if (1..=3).contains(&tuple.elems.len()) => {
+            Ok(tuple.elems.into_iter().collect())
+        }
+        Expr::Tuple(_) | Expr::Array(_) => {
+            refuse(block, "write `block = x`, `(x, y)` or `(x, y, z)`")
+        }
+        _ => Ok(vec![block]),
+    }
+}

@@ -1,0 +1,74 @@
+//! The attributes and derives of dx. Use them through dx-std.
+//!
+//! They check signatures and add entry points. None of them looks inside a function's body.
+
+mod global;
+mod items;
+mod params;
+mod pod;
+
+use proc_macro::TokenStream;
+
+/// Marks a kernel: a function that every thread of a launch runs.
+///
+/// The kernel must be in the library of a package whose `build.rs` calls `dx_build::build()`. The
+/// name then stands for a handle that dx-runtime launches, and can no longer be called.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `block = 256`, `block = (16, 16)` | The only block size that the kernel may be launched with |
+/// | `T = [u32, f32]`, `N = [4, 8]` | The values of a generic parameter; each combination is built |
+/// | `cuda_only` | Allows inline PTX; the other backends refuse the kernel |
+#[proc_macro_attribute]
+pub fn dx_global(options: TokenStream, item: TokenStream) -> TokenStream {
+    emit(global::expand(options.into(), item.into()))
+}
+
+/// Marks a function that kernels call, and has it inlined unless it says otherwise.
+///
+/// A kernel may call any function, so this is optional. Inlining lets the CPU backend compile the
+/// function for AVX2 and FMA. `#[dx_device(cuda_only)]` leaves it out of the host build, for
+/// inline PTX.
+#[proc_macro_attribute]
+pub fn dx_device(options: TokenStream, item: TokenStream) -> TokenStream {
+    emit(items::device(options.into(), item.into()))
+}
+
+/// Leaves an item out of the GPU build, so that it may use `std` and dx-runtime.
+///
+/// For a module in a file of its own, write `dx_std::dx_host! { mod name; }`.
+#[proc_macro_attribute]
+pub fn dx_host(options: TokenStream, item: TokenStream) -> TokenStream {
+    emit(items::host(options.into(), item.into()))
+}
+
+/// Puts a `static` of plain data in the GPU's constant memory, of which a kernel may use 64 KiB.
+///
+/// That is fastest when the threads of a warp read the same element.
+#[proc_macro_attribute]
+pub fn dx_constant(options: TokenStream, item: TokenStream) -> TokenStream {
+    emit(items::constant(options.into(), item.into()))
+}
+
+/// Implements `Pod` for a `#[repr(C)]` struct whose fields are all `Pod`.
+#[proc_macro_derive(Pod)]
+pub fn derive_pod(item: TokenStream) -> TokenStream {
+    emit(syn::parse(item).and_then(pod::expand))
+}
+
+/// Lets a struct of kernel parameters be one parameter.
+///
+/// For `struct Scene` it also declares `struct SceneArgs`, with the same field names, which the
+/// host fills with the matching arguments.
+#[proc_macro_derive(DxParams)]
+pub fn derive_params(item: TokenStream) -> TokenStream {
+    emit(syn::parse(item).and_then(params::expand))
+}
+
+fn emit(result: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
+    result.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+fn refuse<T>(at: impl quote::ToTokens, message: impl std::fmt::Display) -> syn::Result<T> {
+    Err(syn::Error::new_spanned(at, message))
+}

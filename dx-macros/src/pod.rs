@@ -1,0 +1,57 @@
+//! `#[derive(Pod)]`.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Meta, Result, Token, parse_quote};
+
+use crate::refuse;
+
+pub fn expand(mut input: DeriveInput) -> Result<TokenStream> {
+    let name = &input.ident;
+    let Data::Struct(data) = &input.data else {
+        return refuse(name, "only a struct can be `Pod`; store an enum as an integer");
+    };
+    check_layout(&input)?;
+
+    for parameter in input.generics.type_params_mut() {
+        parameter.bounds.push(parse_quote!(::dx_std::Pod));
+    }
+    let (generics, arguments, bounds) = input.generics.split_for_impl();
+    let moves = data.fields.iter().zip(data.fields.members()).map(|(field, member)| {
+        let ty = &field.ty;
+        let function = quote_spanned!(ty.span()=> <#ty as ::dx_std::Pod>::__move);
+        quote!(#function(&raw const (*__from).#member, &raw mut (*__to).#member, __mover);)
+    });
+    Ok(quote! {
+        #[automatically_derived]
+        unsafe impl #generics ::dx_std::Pod for #name #arguments #bounds {
+            #[inline(always)]
+            unsafe fn __move(
+                __from: *const Self,
+                __to: *mut Self,
+                __mover: &impl ::dx_std::__private::Mover,
+            ) {
+                unsafe { #(#moves)* }
+            }
+        }
+    })
+}
+
+fn check_layout(input: &DeriveInput) -> Result<()> {
+    let mut fixed = false;
+    for attribute in input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr")) {
+        for hint in attribute.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)? {
+            if hint.path().is_ident("packed") {
+                return refuse(hint, "a GPU cannot read unaligned fields; remove `packed`");
+            }
+            fixed |= hint.path().is_ident("C") || hint.path().is_ident("transparent");
+        }
+    }
+    if !fixed {
+        let why = "add `#[repr(C)]`, so that the struct has one layout on the host and the device";
+        return refuse(&input.ident, why);
+    }
+    Ok(())
+}

@@ -1,0 +1,3 @@
+//! PTX.
+mod facts;
+pub use facts::{Facts, Refusal};

@@ -1,0 +1,68 @@
+//! Running the blocks of a launch: inline when that is quick, else in parallel.
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use dx_std::__private::Instance;
+use rayon::prelude::*;
+
+use super::crew::{Crew, Failure};
+use crate::Result;
+use crate::backend::{Limits, Program, Shape};
+use crate::launch::count;
+
+/// Waking other cores costs about this much.
+const INLINE_PICOSECONDS: u64 = 30_000_000;
+/// Enough pieces to even out blocks that differ in cost.
+const PIECES_PER_CORE: usize = 32;
+
+pub struct Native {
+    kernel: &'static Instance,
+    /// What a thread took last time.
+    picoseconds: AtomicU64,
+}
+
+impl Program for Native {
+    fn limits(&self) -> &Limits {
+        &Limits { threads: usize::MAX, shared_bytes: 0 }
+    }
+}
+
+impl Native {
+    pub fn new(kernel: &'static Instance) -> Self {
+        Self { kernel, picoseconds: AtomicU64::new(u64::MAX) }
+    }
+
+    /// Runs every thread. Of those that panic, the error names one in the lowest block.
+    ///
+    /// # Safety
+    ///
+    /// The words must be the kernel's arguments, and meet its safety conditions.
+    pub unsafe fn run(&self, shape: &Shape, words: &[MaybeUninit<u64>]) -> Result<()> {
+        let (blocks, threads) = (count(shape.grid), count(shape.block));
+        let piece = |range: Range<usize>| {
+            let (start, total) = (Instant::now(), range.len() * threads);
+            let crew = Crew::new(self.kernel, shape, words);
+            // SAFETY: passed on from the caller, and the pieces do not overlap.
+            let failure = unsafe { crew.run(range) };
+            let spent = start.elapsed().as_nanos() as u64;
+            self.picoseconds.store(spent.saturating_mul(1000) / total as u64, Relaxed);
+            failure
+        };
+        let expected = self.picoseconds.load(Relaxed).saturating_mul((blocks * threads) as u64);
+        let failure: Option<Failure> = if blocks == 1 || expected < INLINE_PICOSECONDS {
+            piece(0..blocks)
+        } else {
+            let size = blocks.div_ceil(PIECES_PER_CORE * rayon::current_num_threads());
+            (0..blocks.div_ceil(size))
+                .into_par_iter()
+                .with_max_len(1)
+                .filter_map(|i| piece(i * size..blocks.min((i + 1) * size)))
+                .min_by_key(|failure| failure.block)
+        };
+        failure.map_or(Ok(()), |failure| Err(failure.into_error(self.kernel, shape)))
+    }
+}

@@ -1,0 +1,143 @@
+//! The shape of a launch, and the limits that hold on every backend.
+
+use dx_std::Dim3;
+
+use crate::Result;
+use crate::backend::{Limits, Shape};
+use crate::error::fail;
+
+const MAX_THREADS: usize = 1024;
+const MAX_BLOCK_Z: usize = 64;
+const MAX_GRID: Dim3 = Dim3::new((1 << 31) - 1, 65535, 65535);
+pub(crate) const MAX_SHARED_BYTES: usize = 48 << 10;
+
+/// How many threads run a kernel, and how they form blocks.
+///
+/// A block has at most 1024 threads, 64 of them along z, and 48 KiB of shared memory. A grid has
+/// fewer than 2^31 blocks along x and at most 65535 along y and z. A launch with no threads does
+/// nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Launch {
+    size: Size,
+    offset: Dim3,
+    shared_bytes: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Size {
+    Exact { grid: Dim3, block: Dim3 },
+    Cover(Dim3),
+}
+
+impl Launch {
+    /// A grid of `blocks` blocks, each of `threads` threads.
+    pub fn new(blocks: impl Into<Dim3>, threads: impl Into<Dim3>) -> Self {
+        Self::of(Size::Exact { grid: blocks.into(), block: threads.into() })
+    }
+
+    /// At least one thread for each position in `size`, which is `x`, `(x, y)` or `(x, y, z)`.
+    ///
+    /// Blocks have the kernel's `block = ...` if it has one, else a size that dx picks. The grid
+    /// is rounded up, so surplus threads run.
+    pub fn cover(size: impl Into<Dim3>) -> Self {
+        Self::of(Size::Cover(size.into()))
+    }
+
+    fn of(size: Size) -> Self {
+        Self { size, offset: Dim3::new(0, 0, 0), shared_bytes: 0 }
+    }
+
+    /// Adds an offset to every thread's global index.
+    pub fn offset(self, x: usize, y: usize, z: usize) -> Self {
+        Self { offset: Dim3::new(x, y, z), ..self }
+    }
+
+    /// Gives `dx_shared!([T])` room for `len` elements in each block.
+    pub fn shared<T>(self, len: usize) -> Self {
+        Self { shared_bytes: len.saturating_mul(size_of::<T>()), ..self }
+    }
+
+    /// The checked shape, or `None` if there are no threads.
+    pub(crate) fn resolve(self, fixed: Option<Dim3>, limits: &Limits) -> Result<Option<Shape>> {
+        let (grid, block) = match self.size {
+            Size::Exact { grid, block } => (grid, block),
+            Size::Cover(size) => {
+                let block = fixed.unwrap_or_else(|| pick_block(size, limits.threads));
+                let [x, y, z] = [0, 1, 2].map(|i| axes(size)[i].div_ceil(axes(block)[i]));
+                (Dim3::new(x, y, z), block)
+            }
+        };
+        let threads = count(block);
+        if threads > MAX_THREADS || block.z > MAX_BLOCK_Z {
+            fail!(
+                InvalidLaunch,
+                "a block of {block} threads is past the limit of {MAX_THREADS} in all and \
+                 {MAX_BLOCK_Z} along z; use more, smaller blocks, or `Launch::cover`"
+            );
+        }
+        if threads == 0 || count(grid) == 0 {
+            return Ok(None);
+        }
+        if let Some(fixed) = fixed.filter(|&fixed| fixed != block) {
+            fail!(
+                InvalidLaunch,
+                "it is declared with blocks of {fixed} threads, not {block}; pass that size, or \
+                 use `Launch::cover`"
+            );
+        }
+        if grid.x > MAX_GRID.x || grid.y > MAX_GRID.y || grid.z > MAX_GRID.z {
+            fail!(
+                InvalidLaunch,
+                "a grid of {grid} blocks is past the limit of {MAX_GRID}; launch fewer, and let \
+                 each thread take several elements"
+            );
+        }
+        let ends = [0, 1, 2].map(|i| axes(self.offset)[i].saturating_add(axes(grid)[i] * axes(block)[i]));
+        if ends.into_iter().chain([count(grid).saturating_mul(threads)]).any(|end| end >> 63 != 0) {
+            fail!(InvalidLaunch, "the number of threads and every global index must stay below 2^63");
+        }
+        let shared = self.shared_bytes.saturating_add(limits.shared_bytes);
+        if shared > MAX_SHARED_BYTES {
+            fail!(
+                InvalidLaunch,
+                "a block would need {shared} bytes of shared memory, and the limit is 48 KiB; ask \
+                 for less in `Launch::shared`"
+            );
+        }
+        if threads > limits.threads {
+            fail!(
+                Unsupported,
+                "this device has room for {} of its threads in a block, not {threads}; use \
+                 smaller blocks, or smaller local arrays",
+                limits.threads
+            );
+        }
+        Ok(Some(Shape { grid, block, offset: self.offset, shared_bytes: self.shared_bytes }))
+    }
+}
+
+fn pick_block(size: Dim3, most: usize) -> Dim3 {
+    let mut block = match size {
+        Dim3 { y: ..=1, z: ..=1, .. } => Dim3::new(256, 1, 1),
+        Dim3 { z: ..=1, .. } => Dim3::new(32, 8, 1),
+        _ => Dim3::new(32, 4, 2),
+    };
+    while count(block) > most.max(1) {
+        match block {
+            Dim3 { z: 2.., .. } => block.z /= 2,
+            Dim3 { y: 2.., .. } => block.y /= 2,
+            _ => block.x /= 2,
+        }
+    }
+    block
+}
+
+pub(crate) fn axes(dim: Dim3) -> [usize; 3] {
+    [dim.x, dim.y, dim.z]
+}
+
+/// The product of the axes, or `usize::MAX` if that overflows.
+pub(crate) fn count(dim: Dim3) -> usize {
+    dim.x.saturating_mul(dim.y).saturating_mul(dim.z)
+}

@@ -1,0 +1,75 @@
+//! Launches dx kernels on CUDA, OpenCL and the CPU.
+//!
+//! Open a [`Device`], make a [`Queue`] on it, move data in [`Buffer`]s and launch kernels. The
+//! `dx_` functions, starting with [`dx_init_device`], do the same on one process-wide device.
+//!
+//! ```
+//! use dx_runtime::prelude::*;
+//! use dx_std::prelude::*;
+//!
+//! #[dx_global]
+//! fn saxpy(a: f32, x: &[f32], y: Split<f32>) {
+//!     for (i, y) in y {
+//!         *y += a * x[i];
+//!     }
+//! }
+//!
+//! # fn main() -> dx_runtime::Result<()> {
+//! let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+//! let x = queue.upload(&[1.0f32, 2.0, 3.0])?;
+//! let mut y = queue.zeros::<f32>(3)?;
+//! queue.launch(Launch::cover(x.len()), saxpy, (2.0, &x, &mut y))?;
+//! assert_eq!(queue.download(&y)?, [2.0, 4.0, 6.0]);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! The features `cpu` (the default), `opencl` and `cuda` each add a backend.
+
+// The attribute survives the `cfg` below, which empties the crate for the GPU.
+#![cfg_attr(target_arch = "nvptx64", no_std)]
+#![cfg(not(target_arch = "nvptx64"))]
+#![cfg_attr(not(any(feature = "cpu", feature = "cuda", feature = "opencl")), allow(unused))]
+
+mod arguments;
+mod backend;
+mod buffer;
+mod choose;
+mod device;
+mod error;
+mod global;
+mod launch;
+mod panic;
+mod programs;
+mod queue;
+mod rows;
+mod transfer;
+mod view;
+
+pub use buffer::Buffer;
+pub use device::{Backend, Device};
+pub use dx_std::{Arg, Args, Dim3, IntoKernel, IntoUnsafeKernel, Kernel, Pod, UnsafeKernel};
+pub use error::{Error, ErrorKind, Result};
+pub use global::{
+    dx_exec_kernel, dx_get_device_context, dx_get_device_queue, dx_global_sync, dx_init_device,
+    dx_shutdown_device,
+};
+pub use launch::Launch;
+pub use panic::{Location, Panic};
+pub use queue::Queue;
+pub use rows::RowsMut;
+pub use view::{AsView, AsViewMut, View, ViewMut};
+
+/// What most host programs need: `use dx_runtime::prelude::*;`.
+pub mod prelude {
+    pub use crate::{Backend, Buffer, Device, Dim3, Kernel, Launch, Queue, View, ViewMut};
+    pub use crate::{
+        dx_exec_kernel, dx_get_device_context, dx_get_device_queue, dx_global_sync, dx_init_device,
+        dx_shutdown_device,
+    };
+}
+
+/// No lock here guards a rule that a panic could leave broken, so poisoning is ignored.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,191 @@
+//! Borrowed ranges of a buffer.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Bound, Range, RangeBounds};
+
+use dx_std::Pod;
+
+use crate::backend::Span;
+use crate::buffer::Allocation;
+use crate::error::fail;
+use crate::{Buffer, Result, RowsMut};
+
+/// A range of a [`Buffer`] to read, as `&[T]` is of a `Vec<T>`.
+#[derive(Clone, Copy)]
+pub struct View<'a, T> {
+    allocation: &'a Allocation,
+    start: usize,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+/// A range of a [`Buffer`] to write, as `&mut [T]` is of a `Vec<T>`.
+pub struct ViewMut<'a, T>(pub(crate) View<'a, T>);
+
+impl<'a, T: Pod> View<'a, T> {
+    pub(crate) fn whole(allocation: &'a Allocation, len: usize) -> Self {
+        Self { allocation, start: 0, len, element: PhantomData }
+    }
+
+    pub(crate) fn allocation(self) -> &'a Allocation {
+        self.allocation
+    }
+
+    pub(crate) fn span(self) -> Span<'a> {
+        Span { memory: &*self.allocation.memory, offset: self.start * size_of::<T>() }
+    }
+
+    pub(crate) fn bytes(self) -> usize {
+        self.len * size_of::<T>()
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// A range of it.
+    pub fn view(&self, range: impl RangeBounds<usize>) -> Result<Self> {
+        let (range, len) = (bounded(range, self.len), self.len);
+        if range.start > range.end || range.end > len {
+            fail!(InvalidArgument, "{range:?} is not a range of {len} elements");
+        }
+        Ok(Self { start: self.start + range.start, len: range.len(), ..*self })
+    }
+}
+
+/// A bound that overflows saturates, which is past every length.
+pub(crate) fn bounded(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start,
+        Bound::Excluded(&before) => before.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&last) => last.saturating_add(1),
+        Bound::Excluded(&end) => end,
+        Bound::Unbounded => len,
+    };
+    start..end
+}
+
+impl<T: Pod> ViewMut<'_, T> {
+    pub(crate) fn split(self, mid: usize) -> Result<(Self, Self)> {
+        Ok((Self(self.0.view(..mid)?), Self(self.0.view(mid..)?)))
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.0.len
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.0.len == 0
+    }
+
+    /// A range of it, to read.
+    pub fn view(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
+        self.0.view(range)
+    }
+
+    /// A range of it, to write.
+    pub fn view_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
+        self.view(range).map(ViewMut)
+    }
+
+    /// The elements before `mid` and the rest, both to write.
+    pub fn split_at_mut(&mut self, mid: usize) -> Result<(ViewMut<'_, T>, ViewMut<'_, T>)> {
+        ViewMut(self.0).split(mid)
+    }
+
+    /// It as an image with rows of `width` elements, for a `Split2` parameter.
+    pub fn rows_mut(&mut self, width: usize) -> RowsMut<'_, T> {
+        RowsMut::new(ViewMut(self.0), width)
+    }
+}
+
+impl<T> fmt::Debug for View<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("View").field(&(self.start..self.start + self.len)).finish()
+    }
+}
+
+impl<T> fmt::Debug for ViewMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ViewMut").field(&(self.0.start..self.0.start + self.0.len)).finish()
+    }
+}
+
+/// Device memory to read: a reference to a buffer, or a view. The trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not device memory of `{T}` to read",
+    note = "pass `&buffer` or a view"
+)]
+pub trait AsView<T>: Sealed<T> {}
+
+/// Device memory to write: `&mut buffer`, or a [`ViewMut`]. The trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not device memory of `{T}` to write",
+    note = "pass `&mut buffer` or a `ViewMut`"
+)]
+pub trait AsViewMut<T>: AsView<T> {}
+
+pub trait Sealed<T> {
+    #[doc(hidden)]
+    fn __view(&self) -> View<'_, T>;
+}
+
+/// Calls `$each!` with the types that give read access. A tuple does not reborrow what it holds,
+/// so references to references are among them.
+macro_rules! readers {
+    ($each:ident) => {
+        $each!(&Buffer<T>, &&Buffer<T>, &&mut Buffer<T>, View<'_, T>, &View<'_, T>, &ViewMut<'_, T>);
+        $crate::view::writers!($each);
+    };
+}
+
+/// Calls `$each!` with the types that give write access.
+macro_rules! writers {
+    ($each:ident) => {
+        $each!(&mut Buffer<T>, &mut &mut Buffer<T>, ViewMut<'_, T>, &mut ViewMut<'_, T>);
+    };
+}
+pub(crate) use {readers, writers};
+
+macro_rules! as_view {
+    ($($type:ty),*) => {$(
+        impl<T: Pod> AsView<T> for $type {}
+        impl<T: Pod> Sealed<T> for $type {
+            #[inline]
+            fn __view(&self) -> View<'_, T> {
+                self.as_view()
+            }
+        }
+    )*};
+}
+
+macro_rules! as_view_mut {
+    ($($type:ty),*) => { $(impl<T: Pod> AsViewMut<T> for $type {})* };
+}
+
+impl<T: Pod> View<'_, T> {
+    fn as_view(&self) -> View<'_, T> {
+        *self
+    }
+}
+
+impl<T: Pod> ViewMut<'_, T> {
+    fn as_view(&self) -> View<'_, T> {
+        self.0
+    }
+}
+
+readers!(as_view);
+writers!(as_view_mut);

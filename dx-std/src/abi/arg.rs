@@ -1,0 +1,103 @@
+//! The host's side of a launch: writing arguments to the block.
+
+use core::any::Any;
+
+use crate::Pod;
+
+/// Takes arguments in order. dx-runtime implements it.
+pub trait Sink {
+    /// Appends a value's bytes, padded to a multiple of 8.
+    fn value<T: Copy>(&mut self, value: T);
+
+    /// Appends the address of a buffer.
+    fn buffer(&mut self, buffer: BufferArg<'_>);
+
+    /// Fails the launch, because an argument is malformed.
+    fn refuse(&mut self, why: core::fmt::Arguments<'_>);
+}
+
+pub struct BufferArg<'a> {
+    /// dx-runtime's allocation, which this crate cannot name.
+    pub memory: &'a dyn Any,
+    pub byte_offset: usize,
+}
+
+/// What the host may pass for a kernel parameter of type `P`.
+///
+/// | `P` | Argument |
+/// |---|---|
+/// | a [`Pod`] value, `bool` | the value |
+/// | `&[T]`, `*const T` | `&buffer`, or a `View` |
+/// | `Split<T>`, `&[DxCell<T>]`, `&[DxAtomic<T>]`, `*mut T` | `&mut buffer`, or a `ViewMut` |
+/// | `Split2<T>` | `buffer.rows_mut(width)`, or a window of it |
+/// | a `DxParams` struct | its `...Args` twin |
+///
+/// # Safety
+///
+/// Only dx implements this trait.
+#[diagnostic::on_unimplemented(
+    message = "the kernel takes `{P}`, and `{Self}` is not an argument for that",
+    note = "pass a value of the same type for a value, and `&buffer` for `&[T]`",
+    note = "pass `&mut buffer` for `Split<T>`, `&[DxCell<T>]` and `&[DxAtomic<T>]`, and `buffer.rows_mut(width)` for `Split2<T>`"
+)]
+pub unsafe trait Arg<P> {
+    #[doc(hidden)]
+    fn __encode(&self, sink: &mut impl Sink);
+}
+
+// SAFETY: it writes the bytes that `Param` reads.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: Pod> Arg<T> for T {
+    #[inline]
+    fn __encode(&self, sink: &mut impl Sink) {
+        sink.value(*self);
+    }
+}
+
+// SAFETY: it writes the byte that `Param` reads.
+#[diagnostic::do_not_recommend]
+unsafe impl Arg<bool> for bool {
+    #[inline]
+    fn __encode(&self, sink: &mut impl Sink) {
+        sink.value(u8::from(*self));
+    }
+}
+
+/// A tuple with an [`Arg`] for each of the parameters `P`, of which there may be 24.
+///
+/// # Safety
+///
+/// Only dx implements this trait.
+#[diagnostic::on_unimplemented(
+    message = "the kernel takes `{P}`, which does not match these arguments",
+    label = "wrong number of arguments",
+    note = "pass a tuple with one argument for each parameter; a single one is written `(x,)`"
+)]
+pub unsafe trait Args<P> {
+    #[doc(hidden)]
+    fn __encode(&self, sink: &mut impl Sink);
+}
+
+macro_rules! tuples {
+    (@one $($arg:ident $param:ident)*) => {
+        // SAFETY: it writes each argument in the order of the parameters.
+        unsafe impl<$($param, $arg: Arg<$param>),*> Args<($($param,)*)> for ($($arg,)*) {
+            #[inline]
+            #[allow(non_snake_case, unused_variables)]
+            fn __encode(&self, sink: &mut impl Sink) {
+                let ($($arg,)*) = self;
+                $($arg.__encode(sink);)*
+            }
+        }
+    };
+    () => { tuples!(@one); };
+    ($arg:ident $param:ident $($rest:ident)*) => {
+        tuples!(@one $arg $param $($rest)*);
+        tuples!($($rest)*);
+    };
+}
+
+tuples! {
+    A0 P0 A1 P1 A2 P2 A3 P3 A4 P4 A5 P5 A6 P6 A7 P7 A8 P8 A9 P9 A10 P10 A11 P11 A12 P12 A13 P13
+    A14 P14 A15 P15 A16 P16 A17 P17 A18 P18 A19 P19 A20 P20 A21 P21 A22 P22 A23 P23
+}

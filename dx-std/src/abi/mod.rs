@@ -1,0 +1,12 @@
+//! How a launch reaches a kernel.
+//!
+//! Every kernel takes one block of bytes: a [`header::Header`], then each parameter on a multiple
+//! of 8. The host writes it through [`arg::Arg`], the kernel reads it through [`param::Param`],
+//! and a [`signature::Signature`] describes it to dx-ptx and the runtime. One block keeps rustc's
+//! own rules for kernel arguments out of the picture.
+
+pub mod arg;
+pub mod fault;
+pub mod header;
+pub mod param;
+pub mod signature;

@@ -1,0 +1,112 @@
+//! The kernel's side of a launch: reading parameters from the block.
+
+use core::cell::Cell;
+use core::mem::MaybeUninit;
+use core::slice;
+
+use super::header::Header;
+use super::signature::{Kind, Shape};
+use crate::index::Place;
+use crate::split::Stride;
+use crate::{DxAtomic, DxCell, Pod, Scalar, Split, Split2};
+
+/// The header and the arguments of one launch.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Block<const WORDS: usize>([MaybeUninit<u64>; WORDS]);
+
+/// The size of an image and the part of it that a launch writes.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Window {
+    pub width: usize,
+    pub height: usize,
+    pub xs: [usize; 2],
+    pub ys: [usize; 2],
+}
+
+/// Reads one thread's parameters in order. They borrow from it, so none can be `'static`.
+pub struct Cursor {
+    at: Cell<*const u8>,
+    place: Place,
+    /// Every `Split` and `Split2` has exactly one element for this thread.
+    once: bool,
+}
+
+impl Cursor {
+    #[inline(always)]
+    pub(crate) fn new<const WORDS: usize>(block: &Block<WORDS>, place: Place, once: bool) -> Self {
+        let at = block.0.as_ptr().cast::<u8>().wrapping_add(size_of::<Header>());
+        Self { at: Cell::new(at), place, once }
+    }
+
+    #[inline(always)]
+    unsafe fn take<T: Copy>(&self) -> T {
+        let at = self.at.get();
+        // SAFETY: the caller knows that a `T` comes next in the block.
+        unsafe {
+            self.at.set(at.add(size_of::<T>().next_multiple_of(8)));
+            at.cast::<T>().read_unaligned()
+        }
+    }
+}
+
+/// A type that a kernel may take.
+///
+/// # Safety
+///
+/// `decode` must read what `SHAPE` describes.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a kernel parameter",
+    label = "not a kernel parameter",
+    note = "pass a value as a number, a `bool`, an array or a `#[derive(Pod)]` struct",
+    note = "pass a buffer as `&[T]` to read it, and as `Split<T>`, `&[DxCell<T>]` or `&[DxAtomic<T>]` to write it"
+)]
+pub unsafe trait Param<'a>: Sized {
+    const SHAPE: Shape;
+
+    /// # Safety
+    ///
+    /// An argument of this type must come next, with its memory valid for the launch.
+    unsafe fn decode(cursor: &'a Cursor) -> Self;
+}
+
+macro_rules! params {
+    ($([$($generics:tt)*] $type:ty, $kind:ident of $sized:ty, |$cursor:ident| $decode:expr;)*) => {$(
+        // SAFETY: each reads the fields that `Signature` counts for its kind.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<'a, $($generics)*> Param<'a> for $type {
+            const SHAPE: Shape = Shape::One(Kind::$kind, size_of::<$sized>());
+
+            #[inline(always)]
+            unsafe fn decode($cursor: &'a Cursor) -> Self {
+                // SAFETY: passed on from the caller; `Place` gives no two threads the same index.
+                unsafe { $decode }
+            }
+        }
+    )*};
+}
+
+params! {
+    [T: Pod] T, Value of T, |c| c.take();
+    [] bool, Value of u8, |c| c.take::<u8>() != 0;
+    [T: Pod] *const T, Pointer of T, |c| c.take();
+    [T: Pod] *mut T, Pointer of T, |c| c.take();
+    [T: Pod] &'a [T], Slice of T, |c| slice::from_raw_parts(c.take(), c.take());
+    [T: Pod] &'a [DxCell<T>], Cells of T, |c| slice::from_raw_parts(c.take(), c.take());
+    [T: Scalar] &'a [DxAtomic<T>], Cells of T, |c| slice::from_raw_parts(c.take(), c.take());
+    [T: Pod] Split<'a, T>, Split of T, |c| {
+        let (data, len) = (c.take(), c.take());
+        let (first, step) = c.place.along_line();
+        Split::new(data, len, Stride::new(first, step, len, c.once))
+    };
+    [T: Pod] Split2<'a, T>, Split2 of T, |c| {
+        let (data, window) = (c.take(), c.take::<Window>());
+        let stride = |(first, step): (usize, usize), [start, end]: [usize; 2]| {
+            Stride::new(start.wrapping_add(first), step, end, c.once)
+        };
+        let xs = stride(c.place.along_columns(), window.xs);
+        let ys = stride(c.place.along_rows(), window.ys);
+        Split2::new(data, (window.width, window.height), xs, ys)
+    };
+}

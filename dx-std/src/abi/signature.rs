@@ -1,0 +1,104 @@
+//! The layout of a kernel's arguments, worked out at compile time.
+
+use core::mem::offset_of;
+
+use super::header::Header;
+use super::param::Window;
+
+/// OpenCL promises 1024 bytes of arguments; the lowering keeps a few for itself.
+pub const MAX_BYTES: usize = 1024 - 32;
+const MAX_SLOTS: usize = 100;
+
+/// dx-ptx reads these numbers: 0 is no buffer, 1 a read-only one, and the rest may be written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u16)]
+pub enum Kind {
+    Value = 0,
+    Slice = 1,
+    Cells = 2,
+    Split = 3,
+    Split2 = 4,
+    Pointer = 5,
+}
+
+/// A parameter type: one slot, with the size of the value or of an element, or a struct of them.
+#[derive(Clone, Copy)]
+pub enum Shape {
+    One(Kind, usize),
+    Group(&'static [Shape]),
+}
+
+/// Where one value or buffer lies in the block. A buffer starts with its address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Slot {
+    pub kind: Kind,
+    pub offset: u16,
+    pub size: u32,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Signature {
+    bytes: usize,
+    len: usize,
+    slots: [Slot; MAX_SLOTS],
+}
+
+impl Signature {
+    pub const fn of(parameters: &[Shape]) -> Self {
+        const fn pointer(offset: usize) -> Slot {
+            Slot { kind: Kind::Pointer, offset: offset as u16, size: 1 }
+        }
+        let mut slots = [pointer(offset_of!(Header, claim)); MAX_SLOTS];
+        slots[1] = pointer(offset_of!(Header, fault));
+        let signature = Self { bytes: size_of::<Header>(), len: 2, slots }.with(parameters);
+
+        // OpenCL takes each buffer as an argument of its own as well.
+        let (mut total, mut i) = (signature.bytes, 0);
+        while i < signature.len {
+            total += if matches!(signature.slots[i].kind, Kind::Value) { 0 } else { 8 };
+            i += 1;
+        }
+        assert!(
+            total <= MAX_BYTES,
+            "the kernel's arguments take more than the 1024 bytes that every device accepts; \
+             pass large values in a buffer, as `&[T]`"
+        );
+        signature
+    }
+
+    const fn with(mut self, mut shapes: &[Shape]) -> Self {
+        while let [first, rest @ ..] = shapes {
+            shapes = rest;
+            match *first {
+                Shape::Group(fields) => self = self.with(fields),
+                Shape::One(kind, size) => {
+                    assert!(
+                        self.len < MAX_SLOTS,
+                        "the kernel has too many parameters; group values in a `Pod` struct"
+                    );
+                    self.slots[self.len] =
+                        Slot { kind, offset: self.bytes as u16, size: size as u32 };
+                    self.len += 1;
+                    self.bytes += match kind {
+                        Kind::Value => size.next_multiple_of(8),
+                        Kind::Pointer => 8,
+                        Kind::Slice | Kind::Cells | Kind::Split => 16,
+                        Kind::Split2 => 8 + size_of::<Window>(),
+                    };
+                }
+            }
+        }
+        self
+    }
+
+    /// The size of the block in 8-byte words.
+    pub const fn words(&self) -> usize {
+        self.bytes / 8
+    }
+
+    pub const fn slots(&self) -> &[Slot] {
+        self.slots.split_at(self.len).0
+    }
+}

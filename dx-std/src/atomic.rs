@@ -1,0 +1,115 @@
+//! Atomic numbers in global and shared memory.
+
+use core::cell::UnsafeCell;
+
+use crate::target::Atomic;
+use crate::{Integer, Scalar};
+
+/// A number that threads update atomically.
+///
+/// A kernel takes a buffer of them as `&[DxAtomic<T>]`, and [`dx_shared!`](crate::dx_shared) makes
+/// them in shared memory. Every operation is relaxed: it orders no other memory access. For that,
+/// use a barrier or [`dx_threadfence!`](crate::dx_threadfence).
+///
+/// Each `fetch_` method returns the value that was there before. Integers wrap. A float sum
+/// depends on the order in which threads arrive, and a GPU may flush `f32` subnormals in it.
+#[repr(transparent)]
+pub struct DxAtomic<T>(UnsafeCell<T>);
+
+impl<T: Scalar> DxAtomic<T> {
+    /// Runs an operation on the bits. There is no constructor, so the address is a buffer's or
+    /// shared memory's, where atomics are valid; every `unsafe` below rests on that.
+    #[inline(always)]
+    fn apply(&self, op: impl FnOnce(*mut T::__Bits) -> T::__Bits) -> T {
+        T::__from_bits(op(self.0.get().cast()))
+    }
+
+    /// Reads the value.
+    #[inline(always)]
+    pub fn load(&self) -> T {
+        // SAFETY: see `apply`.
+        self.apply(|at| unsafe { Atomic::load(at) })
+    }
+
+    /// Writes the value.
+    #[inline(always)]
+    pub fn store(&self, value: T) {
+        // SAFETY: see `apply`.
+        unsafe { Atomic::store(self.0.get().cast(), value.__to_bits()) }
+    }
+
+    /// Writes the value and returns the old one.
+    #[inline(always)]
+    pub fn swap(&self, value: T) -> T {
+        // SAFETY: see `apply`.
+        self.apply(|at| unsafe { Atomic::swap(at, value.__to_bits()) })
+    }
+
+    /// Writes `new` if the value has the same bits as `current`.
+    ///
+    /// Returns the old value: as `Ok` if it was replaced, as `Err` if not.
+    #[inline(always)]
+    pub fn compare_exchange(&self, current: T, new: T) -> Result<T, T> {
+        let current = current.__to_bits();
+        // SAFETY: see `apply`.
+        let old = self.apply(|at| unsafe { Atomic::compare_swap(at, current, new.__to_bits()) });
+        if old.__to_bits() == current { Ok(old) } else { Err(old) }
+    }
+
+    /// Replaces the value with `f` of it. `f` runs again whenever another thread got in between.
+    #[inline(always)]
+    pub fn fetch_update(&self, mut f: impl FnMut(T) -> T) -> T {
+        // SAFETY: see `apply`.
+        self.apply(|at| unsafe { Atomic::update(at, |old| f(T::__from_bits(old)).__to_bits()) })
+    }
+
+    /// Adds `value`.
+    #[inline(always)]
+    pub fn fetch_add(&self, value: T) -> T {
+        // SAFETY: see `apply`.
+        self.apply(|at| unsafe { value.__fetch_add(at) })
+    }
+
+    /// Subtracts `value`.
+    #[inline(always)]
+    pub fn fetch_sub(&self, value: T) -> T {
+        self.fetch_add(value.__negated())
+    }
+
+    /// Keeps the smaller of the two. A number wins over a NaN.
+    #[inline(always)]
+    pub fn fetch_min(&self, value: T) -> T {
+        // SAFETY: see `apply`.
+        self.apply(|at| unsafe { value.__fetch_min(at) })
+    }
+
+    /// Keeps the larger of the two. A number wins over a NaN.
+    #[inline(always)]
+    pub fn fetch_max(&self, value: T) -> T {
+        // SAFETY: see `apply`.
+        self.apply(|at| unsafe { value.__fetch_max(at) })
+    }
+}
+
+impl<T: Integer> DxAtomic<T> {
+    /// Bitwise and with `value`.
+    #[inline(always)]
+    pub fn fetch_and(&self, value: T) -> T {
+        // SAFETY: see `apply`.
+        self.apply(|at| unsafe { Atomic::and(at, value.__to_bits()) })
+    }
+
+    /// Bitwise or with `value`.
+    #[inline(always)]
+    pub fn fetch_or(&self, value: T) -> T {
+        // SAFETY: see `apply`.
+        self.apply(|at| unsafe { Atomic::or(at, value.__to_bits()) })
+    }
+
+    /// Bitwise exclusive or with `value`.
+    #[inline(always)]
+    pub fn fetch_xor(&self, value: T) -> T {
+        // SAFETY: see `apply`.
+        self.apply(|at| unsafe { Atomic::xor(at, value.__to_bits()) })
+    }
+}

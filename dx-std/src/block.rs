@@ -1,0 +1,81 @@
+//! Combining one value from each thread of a block.
+//!
+//! Every thread that has not returned or panicked must make the same call, and the others take no
+//! part. Each function is also a barrier, and uses shared memory for 32 values.
+//!
+//! `op` must be associative; its left operand always comes from lower-numbered threads. The
+//! grouping is fixed, so a float sum has the same bits on every backend.
+
+use crate::warp::{self, Lanes};
+use crate::{DxAtomic, Pod, dx_shared, dx_syncthreads};
+
+/// Combines the values of all threads, and gives each the result.
+#[inline(always)]
+pub fn reduce<T: Pod>(value: T, op: impl Fn(T, T) -> T) -> T {
+    let lanes = Lanes::meet(warp::ALL);
+    let within = lanes.scan(value, &op);
+    combine_warps(lanes, within, warp::ALL, &op).unwrap_or(within)
+}
+
+/// Combines the values of the threads up to and including the caller.
+#[inline(always)]
+pub fn inclusive_scan<T: Pod>(value: T, op: impl Fn(T, T) -> T) -> T {
+    let lanes = Lanes::meet(warp::ALL);
+    let within = lanes.scan(value, &op);
+    combine_warps(lanes, within, earlier_warps(), &op).map_or(within, |before| op(before, within))
+}
+
+/// Combines the values of the threads before the caller; the first thread gets `identity`.
+#[inline(always)]
+pub fn exclusive_scan<T: Pod>(value: T, identity: T, op: impl Fn(T, T) -> T) -> T {
+    let lanes = Lanes::meet(warp::ALL);
+    let within = lanes.scan(value, &op);
+    let previous = lanes.previous(within);
+    match (combine_warps(lanes, within, earlier_warps(), &op), previous) {
+        (Some(before), Some(previous)) => op(before, previous),
+        (before, previous) => before.or(previous).unwrap_or(identity),
+    }
+}
+
+#[inline(always)]
+fn earlier_warps() -> u32 {
+    !u32::MAX.wrapping_shl(warp::id() as u32)
+}
+
+/// Publishes each warp's total, which its last lane holds in `scanned`, and combines the totals
+/// of the warps in `wanted`.
+#[inline(always)]
+fn combine_warps<T: Pod>(
+    lanes: Lanes,
+    scanned: T,
+    wanted: u32,
+    op: &impl Fn(T, T) -> T,
+) -> Option<T> {
+    let (present, totals) = storage::<T>();
+    let (last, warp) = (warp::lane_id() == lanes.last(), warp::id() % 32);
+    if last {
+        present.store(0);
+    }
+    dx_syncthreads!();
+    if last {
+        totals[warp].set(scanned);
+        present.fetch_or(1 << warp);
+    }
+    dx_syncthreads!();
+    let mut left = present.load() & wanted;
+    let mut result = None;
+    while left != 0 {
+        let total = totals[left.trailing_zeros() as usize % 32].get();
+        result = Some(result.map_or(total, |sum| op(sum, total)));
+        left &= left.wrapping_sub(1);
+    }
+    // The next call must not overwrite what a slow thread is still reading.
+    dx_syncthreads!();
+    result
+}
+
+/// Generic over `T` alone, so that all calls with one type share it.
+#[inline(always)]
+fn storage<T: Pod>() -> (&'static DxAtomic<u32>, &'static [crate::DxCell<T>; 32]) {
+    (&dx_shared!([DxAtomic<u32>; 1])[0], dx_shared!([T; 32]))
+}

@@ -1,0 +1,73 @@
+//! Where a thread is in its launch.
+
+use core::mem::offset_of;
+
+use crate::abi::header::Header;
+use crate::dim::mad;
+use crate::{Dim3, target};
+
+/// One thread of a launch. Each `along_` method gives the thread's first index and the step to its
+/// next, such that the threads of a launch take every index, or pair of them, exactly once.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub thread: Dim3,
+    pub block: Dim3,
+    pub block_dim: Dim3,
+    pub grid_dim: Dim3,
+}
+
+impl Place {
+    #[inline(always)]
+    pub fn along_line(&self) -> (usize, usize) {
+        let threads = self.block_dim.count();
+        let block = self.block.number_in(self.grid_dim);
+        let first = mad(block, threads, self.thread.number_in(self.block_dim));
+        (first, self.grid_dim.count().wrapping_mul(threads))
+    }
+
+    #[inline(always)]
+    pub fn along_columns(&self) -> (usize, usize) {
+        self.along(|dim| dim.x)
+    }
+
+    #[inline(always)]
+    pub fn along_rows(&self) -> (usize, usize) {
+        let ((y, rows), (z, layers)) = (self.along(|dim| dim.y), self.along(|dim| dim.z));
+        (mad(z, rows, y), rows.wrapping_mul(layers))
+    }
+
+    #[inline(always)]
+    fn along(&self, axis: impl Fn(Dim3) -> usize) -> (usize, usize) {
+        let size = axis(self.block_dim);
+        (mad(axis(self.block), size, axis(self.thread)), axis(self.grid_dim).wrapping_mul(size))
+    }
+}
+
+#[inline(always)]
+pub(crate) fn number_in_block() -> usize {
+    target::thread_idx().number_in(target::block_dim())
+}
+
+/// See `dx_global_offset!`.
+#[inline(always)]
+#[track_caller]
+pub fn global_offset() -> Dim3 {
+    Dim3::new(
+        target::header::<{ offset_of!(Header, offset.x) }>(),
+        target::header::<{ offset_of!(Header, offset.y) }>(),
+        target::header::<{ offset_of!(Header, offset.z) }>(),
+    )
+}
+
+/// See `dx_global_idx!`.
+#[inline(always)]
+#[track_caller]
+pub fn global_idx() -> Dim3 {
+    let (offset, size) = (global_offset(), target::block_dim());
+    let (block, thread) = (target::block_idx(), target::thread_idx());
+    Dim3::new(
+        mad(block.x, size.x, thread.x).wrapping_add(offset.x),
+        mad(block.y, size.y, thread.y).wrapping_add(offset.y),
+        mad(block.z, size.z, thread.z).wrapping_add(offset.z),
+    )
+}

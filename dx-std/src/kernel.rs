@@ -1,0 +1,126 @@
+//! Typed handles to kernels.
+
+use core::fmt;
+use core::marker::PhantomData;
+
+use crate::target::Instance;
+
+/// What `#[dx_global]` functions take. Its `'static` borrow fills in their elided lifetimes.
+#[non_exhaustive]
+pub struct Token;
+
+/// A kernel with its parameter types erased.
+#[derive(Clone, Copy)]
+pub enum Handle {
+    /// An instance that was built.
+    Listed(&'static Instance),
+    /// An instance that the attribute does not list.
+    Unlisted {
+        /// The kernel's path.
+        path: &'static str,
+        /// A type name that ends in the generic arguments.
+        arguments: &'static str,
+    },
+}
+
+macro_rules! handle {
+    ($(#[$doc:meta])* $name:ident, $(#[$into_doc:meta])* $into:ident, $sealed:ident) => {
+        $(#[$doc])*
+        pub struct $name<P>(Handle, PhantomData<fn(P) -> P>);
+
+        impl<P> $name<P> {
+            /// The handle of a `#[dx_global]` function, to store or to choose at run time.
+            #[inline]
+            pub fn of(kernel: impl $into<P>) -> Self {
+                kernel.__kernel()
+            }
+
+            /// # Safety
+            ///
+            /// The kernel's parameters must be `P`.
+            #[doc(hidden)]
+            #[inline]
+            pub unsafe fn __new(handle: Handle) -> Self {
+                Self(handle, PhantomData)
+            }
+
+            #[doc(hidden)]
+            #[inline]
+            pub fn __handle(self) -> Handle {
+                self.0
+            }
+        }
+
+        impl<P> Clone for $name<P> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<P> Copy for $name<P> {}
+
+        impl<P> fmt::Debug for $name<P> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                let path = match self.0 {
+                    Handle::Listed(instance) => instance.path,
+                    Handle::Unlisted { path, .. } => path,
+                };
+                f.debug_tuple(stringify!($name)).field(&path).finish()
+            }
+        }
+
+        $(#[$into_doc])*
+        pub trait $into<P>: $sealed<P> {}
+
+        pub trait $sealed<P> {
+            #[doc(hidden)]
+            fn __kernel(self) -> $name<P>;
+        }
+
+        impl<P> $into<P> for $name<P> {}
+
+        impl<P> $sealed<P> for $name<P> {
+            #[inline]
+            fn __kernel(self) -> Self {
+                self
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<P, F: FnOnce(&'static Token) -> $name<P>> $into<P> for F {}
+
+        impl<P, F: FnOnce(&'static Token) -> $name<P>> $sealed<P> for F {
+            #[inline]
+            fn __kernel(self) -> $name<P> {
+                self(&Token)
+            }
+        }
+    };
+}
+
+handle! {
+    /// A kernel that takes the tuple of parameters `P`.
+    ///
+    /// A `#[dx_global]` function can be launched by its name, so a handle is only needed to pass
+    /// a kernel around. Write the lifetimes in `P` as `'static`.
+    Kernel,
+    /// A `#[dx_global]` function or a [`Kernel`]. The trait is sealed.
+    #[diagnostic::on_unimplemented(
+        message = "`{Self}` is not a safe kernel",
+        note = "put `#[dx_global]` on the function; launch an `unsafe fn` kernel with `launch_unsafe`"
+    )]
+    IntoKernel,
+    SealedKernel
+}
+
+handle! {
+    /// A kernel that is an `unsafe fn`, which only `launch_unsafe` takes.
+    UnsafeKernel,
+    /// An `unsafe` `#[dx_global]` function or an [`UnsafeKernel`]. The trait is sealed.
+    #[diagnostic::on_unimplemented(
+        message = "`{Self}` is not an `unsafe` kernel",
+        note = "put `#[dx_global]` on the function; launch a safe kernel with `launch`"
+    )]
+    IntoUnsafeKernel,
+    SealedUnsafeKernel
+}

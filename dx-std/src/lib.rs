@@ -1,0 +1,111 @@
+//! Everything a dx kernel sees: indices, views of memory, barriers, warps, atomics and maths.
+//!
+//! A kernel is an ordinary function under [`#[dx_global]`](dx_global), in the library of a
+//! package whose `build.rs` calls `dx_build::build()`. The dx-runtime crate launches it.
+//!
+//! ```
+//! use dx_std::prelude::*;
+//!
+//! #[dx_global]
+//! pub fn saxpy(a: f32, x: &[f32], y: Split<f32>) {
+//!     for (i, y) in y {
+//!         *y += a * x[i];
+//!     }
+//! }
+//! ```
+
+#![no_std]
+#![cfg_attr(
+    target_arch = "nvptx64",
+    feature(
+        allow_internal_unstable,
+        asm_experimental_arch,
+        const_type_name,
+        core_intrinsics,
+        link_llvm_intrinsics
+    ),
+    allow(internal_features)
+)]
+
+#[cfg(not(target_arch = "nvptx64"))]
+extern crate std;
+
+#[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
+compile_error!("dx needs a 64-bit little-endian host, so that data has one layout everywhere");
+
+#[allow(missing_docs, reason = "public only through `__private`")]
+mod abi;
+mod atomic;
+pub mod block;
+mod cell;
+mod dim;
+mod host;
+mod index;
+mod index_macros;
+mod kernel;
+pub mod math;
+mod pod;
+mod scalar;
+mod shared;
+mod split;
+mod split2;
+mod sync;
+#[allow(missing_docs, reason = "public only through `__private`")]
+mod target;
+mod unroll;
+mod vec4;
+pub mod warp;
+
+pub use abi::arg::{Arg, Args};
+pub use atomic::DxAtomic;
+pub use cell::DxCell;
+pub use dim::Dim3;
+pub use dx_macros::{DxParams, Pod, dx_constant, dx_device, dx_global};
+pub use kernel::{IntoKernel, IntoUnsafeKernel, Kernel, UnsafeKernel};
+pub use pod::Pod;
+pub use scalar::{Integer, Scalar};
+pub use split::{Split, SplitIter};
+pub use split2::{Split2, Split2Iter};
+pub use vec4::{Load4, Store4, Vec4};
+
+/// Positive infinity as an `f32`.
+pub const DX_PARALLEL_INF_F: f32 = f32::INFINITY;
+/// Positive infinity as an `f64`.
+pub const DX_PARALLEL_INF_D: f64 = f64::INFINITY;
+
+/// What most kernels need: `use dx_std::prelude::*;`.
+pub mod prelude {
+    pub use crate::math::Real;
+    pub use crate::{
+        DX_PARALLEL_INF_D, DX_PARALLEL_INF_F, Dim3, DxAtomic, DxCell, DxParams, Load4, Pod, Split,
+        Split2, Store4, Vec4, block, math, warp,
+    };
+    pub use crate::{
+        dx_block_dim, dx_block_dim_x, dx_block_dim_y, dx_block_dim_z, dx_block_idx, dx_block_idx_x,
+        dx_block_idx_y, dx_block_idx_z, dx_global_idx, dx_global_idx_x, dx_global_idx_y,
+        dx_global_idx_z, dx_global_offset, dx_global_offset_x, dx_global_offset_y,
+        dx_global_offset_z, dx_grid_dim, dx_grid_dim_x, dx_grid_dim_y, dx_grid_dim_z,
+        dx_thread_idx, dx_thread_idx_x, dx_thread_idx_y, dx_thread_idx_z,
+    };
+    pub use crate::{
+        dx_constant, dx_device, dx_global, dx_shared, dx_syncthreads, dx_threadfence, dx_unroll,
+    };
+    // One module cannot hold both the attribute and the macro of this name.
+    pub use dx_macros::dx_host;
+}
+
+/// For dx's own macros and crates. Nothing here is stable.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::abi::arg::{BufferArg, Sink};
+    pub use crate::abi::fault::{Cause, Fault};
+    pub use crate::abi::header::Header;
+    pub use crate::abi::param::{Block as ArgBlock, Cursor, Param, Window};
+    pub use crate::abi::signature::{Kind, MAX_BYTES, Shape, Signature, Slot};
+    pub use crate::index::{global_idx, global_offset};
+    pub use crate::kernel::{Handle, Token};
+    pub use crate::pod::Mover;
+    pub use crate::shared::{Element, Site, launch_sized, shared};
+    pub use crate::target::*;
+    pub use crate::unroll::{Step, unroll};
+}

@@ -1,0 +1,102 @@
+//! Plain data, which means the same in host and device memory.
+
+mod foreign;
+
+use crate::target::Word;
+
+/// Plain data that may be copied to a device: numbers, and arrays and structs of them.
+///
+/// Derive it for a `#[repr(C)]` struct whose fields are all `Pod`. The struct may be generic and
+/// may have padding.
+///
+/// ```
+/// # use dx_std::prelude::*;
+/// #[derive(Clone, Copy, Pod)]
+/// #[repr(C)]
+/// struct Particle<T> {
+///     position: [T; 3],
+///     kind: u8,
+/// }
+/// ```
+///
+/// # Safety
+///
+/// To implement it by hand, the type must have no padding and no pointers, every bit pattern must
+/// be a valid value, and its layout must be the same on the host and on nvptx64.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not plain data, so it cannot live in device memory",
+    note = "use a number, an array of plain data, or a `#[repr(C)]` struct with `#[derive(Pod)]`",
+    note = "store a `bool`, `char` or enum as an integer, and a tuple as an array or a struct"
+)]
+pub unsafe trait Pod: Copy + Send + Sync + 'static {
+    /// Copies a value word by word, and leaves padding alone.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn __move(from: *const Self, to: *mut Self, mover: &impl Mover) {
+        // SAFETY: the type has no padding, and its size is a multiple of its alignment.
+        unsafe {
+            match align_of::<Self>() {
+                1 => move_words::<Self, u8>(from, to, mover),
+                2 => move_words::<Self, u16>(from, to, mover),
+                4 => move_words::<Self, u32>(from, to, mover),
+                _ => move_words::<Self, u64>(from, to, mover),
+            }
+        }
+    }
+}
+
+/// A way to copy one word: an atomic load, say, or a shuffle.
+pub trait Mover {
+    /// Copies the word.
+    ///
+    /// # Safety
+    ///
+    /// `from` must be valid to read and `to` valid to write.
+    unsafe fn word<W: Word>(&self, from: *const W, to: *mut W);
+}
+
+/// The value at `from`, with each of its words passed through `mover`.
+///
+/// # Safety
+///
+/// `from` must be valid to read.
+#[inline(always)]
+pub(crate) unsafe fn moved<T: Pod>(from: *const T, mover: &impl Mover) -> T {
+    let mut value = core::mem::MaybeUninit::<T>::uninit();
+    // SAFETY: `__move` fills all but the padding, and any bits make a `Pod`.
+    unsafe {
+        T::__move(from, value.as_mut_ptr(), mover);
+        value.assume_init()
+    }
+}
+
+#[inline(always)]
+unsafe fn move_words<T, W: Word>(from: *const T, to: *mut T, mover: &impl Mover) {
+    for i in 0..size_of::<T>() / size_of::<W>() {
+        // SAFETY: word `i` lies inside both values.
+        unsafe { mover.word(from.cast::<W>().add(i), to.cast::<W>().add(i)) }
+    }
+}
+
+macro_rules! unpadded {
+    ($($type:ty),*) => {$(
+        // SAFETY: the type is made of numbers alone, with no gaps.
+        unsafe impl $crate::Pod for $type {}
+    )*};
+}
+#[cfg(any(feature = "glam", feature = "half"))]
+use unpadded;
+
+unpadded!((), u8, u16, u32, u64, u128, usize, f32, f64);
+unpadded!(i8, i16, i32, i64, i128, isize);
+
+// SAFETY: an array adds nothing to its elements, and `__move` leaves their padding to them.
+unsafe impl<T: Pod, const N: usize> Pod for [T; N] {
+    #[inline(always)]
+    unsafe fn __move(from: *const Self, to: *mut Self, mover: &impl Mover) {
+        for i in 0..N {
+            // SAFETY: element `i` lies inside both arrays.
+            unsafe { T::__move(from.cast::<T>().add(i), to.cast::<T>().add(i), mover) }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Memory that the threads of one block share.
+
+use crate::abi::header::Header;
+use crate::{DxAtomic, DxCell, Pod, Scalar, target};
+
+/// An array in the block's shared memory.
+///
+/// | Written as | Gives |
+/// |---|---|
+/// | `dx_shared!([T; N])` | `&[DxCell<T>; N]` |
+/// | `dx_shared!([[T; W]; H])` | `&[[DxCell<T>; W]; H]`, to any depth |
+/// | `dx_shared!([DxAtomic<T>; N])` | `&[DxAtomic<T>; N]` |
+/// | `dx_shared!([T])` | `&[DxCell<T>]`, as long as `Launch::shared` says |
+///
+/// Each place where the macro is written has its own array, once per instance of a generic
+/// function, however often it runs. All launch-sized arrays start at the same address. The values
+/// are unspecified until a thread of the block writes them.
+///
+/// ```
+/// # use dx_std::prelude::*;
+/// #[dx_global(block = 256)]
+/// pub fn reverse_tiles(x: &[u32], out: &[DxCell<u32>]) {
+///     let tile = dx_shared!([u32; 256]);
+///     let (t, i) = (dx_thread_idx_x!(), dx_global_idx_x!());
+///     tile[t].set(x[i]);
+///     dx_syncthreads!();
+///     out[i].set(tile[255 - t].get());
+/// }
+/// ```
+#[macro_export]
+macro_rules! dx_shared {
+    ([$element:ty]) => {
+        $crate::__private::launch_sized::<$element>()
+    };
+    ([$($array:tt)*]) => {{
+        let site = {
+            static __DX_SITE: $crate::__private::Site = $crate::__private::Site::new();
+            &__DX_SITE
+        };
+        // A closure's type tells the instances of a generic function apart.
+        $crate::__private::shared::<$crate::__dx_cells!([$($array)*]), _>(site, || ())
+    }};
+    ($($other:tt)*) => {
+        ::core::compile_error!(
+            "shared memory is an array: write `dx_shared!([T; N])`, or `dx_shared!([T])` to size it at launch"
+        )
+    };
+}
+
+/// Wraps the innermost element of an array type in its cell.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __dx_cells {
+    ([[$($inner:tt)*]; $len:expr]) => { [$crate::__dx_cells!([$($inner)*]); $len] };
+    ([$element:ty; $len:expr]) => { [<$element as $crate::__private::Element>::Cell; $len] };
+}
+
+/// What shared memory may hold.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot live in shared memory",
+    note = "use a number, a `#[derive(Pod)]` struct or a `DxAtomic`; `dx_shared!` adds the `DxCell` itself"
+)]
+pub trait Element {
+    /// The type through which threads reach it.
+    type Cell: Cells;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Pod> Element for T {
+    type Cell = DxCell<T>;
+}
+
+impl<T: Scalar> Element for DxAtomic<T> {
+    type Cell = Self;
+}
+
+/// Types for which any bits are valid and which may be written through `&`.
+pub trait Cells: 'static {}
+impl<T: Pod> Cells for DxCell<T> {}
+impl<T: Scalar> Cells for DxAtomic<T> {}
+impl<C: Cells, const N: usize> Cells for [C; N] {}
+
+/// Its address names one use of `dx_shared!`. It is mutable so that no linker merges two.
+pub struct Site(#[expect(dead_code)] core::sync::atomic::AtomicU8);
+
+impl Site {
+    /// A site for a `static`.
+    #[expect(clippy::new_without_default)]
+    pub const fn new() -> Self {
+        Self(core::sync::atomic::AtomicU8::new(0))
+    }
+}
+
+/// The array of one site, in one instance of its function.
+#[inline(always)]
+#[track_caller]
+pub fn shared<C: Cells, Instance>(site: &'static Site, _: Instance) -> &'static C {
+    // SAFETY: the storage is never freed, fits `C`, and any bits make `Cells`.
+    unsafe { &*target::shared_array::<C, Instance>(site) }
+}
+
+/// The array whose size the launch gives.
+#[inline(always)]
+pub fn launch_sized<E: Element>() -> &'static [E::Cell] {
+    const { assert!(size_of::<E::Cell>() != 0, "a launch-sized array needs elements with a size") };
+    let bytes = target::header::<{ core::mem::offset_of!(Header, shared_bytes) }>();
+    let data = target::launch_shared::<E::Cell>();
+    // SAFETY: as in `shared`, and the launch reserved `bytes` bytes.
+    unsafe { core::slice::from_raw_parts(data, bytes / size_of::<E::Cell>()) }
+}
+
+/// Shared arrays start on 16 bytes at least, so that `load4` behaves the same everywhere.
+pub(crate) const fn alignment<C>() -> usize {
+    assert!(align_of::<C>() <= 256, "shared memory cannot be aligned to more than 256 bytes");
+    if align_of::<C>() > 16 { align_of::<C>() } else { 16 }
+}

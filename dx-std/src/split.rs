@@ -1,0 +1,96 @@
+//! A buffer divided among the threads of a launch.
+
+use core::iter::FusedIterator;
+use core::marker::PhantomData;
+
+/// A buffer whose elements are shared out so that each belongs to one thread.
+///
+/// Iterating yields this thread's `(index, &mut element)` pairs. Thread number `n` of the launch
+/// gets elements `n`, `n + threads`, `n + 2 * threads` and so on, so any launch shape covers the
+/// whole buffer. The launch offset plays no part.
+pub struct Split<'a, T> {
+    len: usize,
+    own: SplitIter<'a, T>,
+}
+
+/// The iterator over one thread's part of a [`Split`].
+pub struct SplitIter<'a, T> {
+    data: *mut T,
+    stride: Stride,
+    borrow: PhantomData<&'a mut [T]>,
+}
+
+/// The indices `next`, `next + step`, ... below `end`. All are below 2^63, so the sum cannot wrap.
+#[derive(Clone, Copy)]
+pub(crate) struct Stride {
+    pub next: usize,
+    pub step: usize,
+    pub end: usize,
+}
+
+impl Stride {
+    /// With `once`, the caller knows that there is just one index, and the loop compiles away.
+    #[inline(always)]
+    pub fn new(next: usize, step: usize, end: usize, once: bool) -> Self {
+        if once {
+            // SAFETY: no index reaches 2^63.
+            Self { next, step: 1, end: unsafe { next.unchecked_add(1) } }
+        } else {
+            Self { next, step, end }
+        }
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self) -> Option<usize> {
+        let index = self.next;
+        (index < self.end).then(|| {
+            self.next = index.wrapping_add(self.step);
+            index
+        })
+    }
+}
+
+impl<T> Split<'_, T> {
+    /// # Safety
+    ///
+    /// `data` must hold `len` elements, and no other thread may get an index of `stride`.
+    #[inline(always)]
+    pub(crate) unsafe fn new(data: *mut T, len: usize, stride: Stride) -> Self {
+        Self { len, own: SplitIter { data, stride, borrow: PhantomData } }
+    }
+
+    /// The number of elements in the whole buffer.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether the whole buffer is empty.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+}
+
+impl<'a, T> IntoIterator for Split<'a, T> {
+    type Item = (usize, &'a mut T);
+    type IntoIter = SplitIter<'a, T>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.own
+    }
+}
+
+impl<'a, T> Iterator for SplitIter<'a, T> {
+    type Item = (usize, &'a mut T);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let index = self.stride.take()?;
+        // SAFETY: the index is in range, belongs to this thread and comes up once.
+        Some((index, unsafe { &mut *self.data.add(index) }))
+    }
+}
+
+impl<T> FusedIterator for SplitIter<'_, T> {}

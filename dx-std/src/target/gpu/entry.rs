@@ -1,0 +1,122 @@
+//! Kernel entries, and the records through which dx-ptx finds them.
+
+use core::panic::Location;
+
+use super::thread::{block_dim, block_idx, grid_dim, thread_idx};
+use crate::abi::param::{Block, Cursor};
+use crate::abi::signature::Signature;
+use crate::index::Place;
+use crate::{Dim3, math};
+
+/// Nothing launches kernels in this build, so a handle needs only a name.
+pub struct Instance {
+    pub path: &'static str,
+}
+
+/// Ties an entry, whose name is mangled, to its kernel. dx-ptx reads it as 8-byte words.
+#[repr(C)]
+pub struct Record {
+    magic: [u8; 8],
+    entry: *const (),
+    path: *const u8,
+    path_len: usize,
+    line: usize,
+    cuda_only: usize,
+    /// All zero when any block will do.
+    block: Dim3,
+    signature: Signature,
+}
+
+// SAFETY: no code reads it.
+unsafe impl Sync for Record {}
+
+impl Record {
+    pub const fn new(
+        entry: *const (),
+        (path, line): (&'static str, u32),
+        signature: Signature,
+        block: Option<Dim3>,
+        cuda_only: bool,
+    ) -> Self {
+        Self {
+            magic: *b"dxkernel",
+            entry,
+            path: path.as_ptr(),
+            path_len: path.len(),
+            line: line as usize,
+            cuda_only: cuda_only as usize,
+            block: if let Some(block) = block { block } else { Dim3::new(0, 0, 0) },
+            signature,
+        }
+    }
+}
+
+/// Keeps the functions that dx-ptx adds calls to, and tells it which they are.
+#[repr(C)]
+struct Support {
+    magic: [u8; 8],
+    fail: extern "C" fn(*const Location<'static>, *const u8, usize) -> !,
+    remainder_f32: extern "C" fn(f32, f32) -> f32,
+    remainder_f64: extern "C" fn(f64, f64) -> f64,
+}
+
+extern "C" fn remainder<T: math::Real>(x: T, y: T) -> T {
+    math::fmod(x, y)
+}
+
+#[used]
+static SUPPORT: Support = Support {
+    magic: *b"dxhelper",
+    fail: super::panic::fail,
+    remainder_f32: remainder,
+    remainder_f64: remainder,
+};
+
+/// Declares one instance of a kernel, and gives its `&'static Instance`.
+#[doc(hidden)]
+#[macro_export]
+#[allow_internal_unstable(abi_ptx)]
+macro_rules! __dx_instance {
+    ($path:expr, $signature:expr, $block:expr, $cuda_only:tt, $ptx:expr, $call:expr) => {{
+        const __DX_SIGNATURE: $crate::__private::Signature = $signature;
+        unsafe extern "ptx-kernel" fn __dx_entry(
+            block: $crate::__private::ArgBlock<{ __DX_SIGNATURE.words() }>,
+        ) {
+            // SAFETY: the runtime passes a block that matches the signature, and obeys `$block`.
+            unsafe { $crate::__private::run(&block, $block, $call) }
+        }
+        #[used]
+        static __DX_RECORD: $crate::__private::Record = $crate::__private::Record::new(
+            __dx_entry as *const (),
+            ($path, ::core::line!()),
+            __DX_SIGNATURE,
+            $block,
+            $cuda_only,
+        );
+        &$crate::__private::Instance { path: $path }
+    }};
+}
+
+/// The body of every entry.
+///
+/// # Safety
+///
+/// `block` must be what `kernel` decodes, and the launch must have the block size `fixed`.
+#[inline(always)]
+pub unsafe fn run<const WORDS: usize>(
+    block: &Block<WORDS>,
+    fixed: Option<Dim3>,
+    kernel: impl Fn(&Cursor),
+) {
+    let (thread, size) = (thread_idx(), block_dim());
+    if let Some(fixed) = fixed {
+        // SAFETY: passed on from the caller. It removes the bounds checks on a tile of that size.
+        unsafe {
+            core::hint::assert_unchecked((size.x == fixed.x) & (thread.x < fixed.x));
+            core::hint::assert_unchecked((size.y == fixed.y) & (thread.y < fixed.y));
+            core::hint::assert_unchecked((size.z == fixed.z) & (thread.z < fixed.z));
+        }
+    }
+    let place = Place { thread, block: block_idx(), block_dim: size, grid_dim: grid_dim() };
+    kernel(&Cursor::new(block, place, false));
+}

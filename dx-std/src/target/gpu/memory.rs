@@ -1,0 +1,138 @@
+//! Cells and atomics on the GPU.
+
+use core::arch::asm;
+use core::mem::MaybeUninit;
+
+use crate::pod::{Mover, moved};
+use crate::target::{Atomic, Word};
+use crate::{Pod, Scalar, Vec4};
+
+/// LLVM treats a raced load as undefined. A move that it cannot see through pins the value down,
+/// and still lets it join and reorder loads, which a volatile or atomic load would not.
+pub trait Raced {
+    fn frozen(self) -> Self;
+}
+
+macro_rules! raced {
+    ($($type:ty: $class:ident $mov:literal),*) => {$(
+        impl Raced for $type {
+            #[inline(always)]
+            fn frozen(self) -> Self {
+                let copy;
+                // SAFETY: it copies a register.
+                unsafe { asm!($mov, out($class) copy, in($class) self, options(pure, nomem, nostack)) };
+                copy
+            }
+        }
+    )*};
+}
+
+raced! {
+    u8: reg16 "mov.b16 {}, {};",
+    u16: reg16 "mov.b16 {}, {};",
+    u32: reg32 "mov.b32 {}, {};",
+    u64: reg64 "mov.b64 {}, {};"
+}
+
+#[inline(always)]
+pub unsafe fn load<T: Pod>(at: *mut T) -> T {
+    struct Freeze;
+    impl Mover for Freeze {
+        #[inline(always)]
+        unsafe fn word<W: Word>(&self, from: *const W, to: *mut W) {
+            // SAFETY: passed on from the caller.
+            unsafe { to.write(from.read().frozen()) }
+        }
+    }
+    // SAFETY: passed on from the caller.
+    unsafe { moved(at, &Freeze) }
+}
+
+#[inline(always)]
+pub unsafe fn store<T: Pod>(at: *mut T, value: T) {
+    // SAFETY: passed on from the caller.
+    unsafe { at.write(value) }
+}
+
+// LLVM sometimes splits a 16-byte copy, so these spell the instruction out.
+#[inline(always)]
+pub unsafe fn load4<T: Scalar>(at: *mut Vec4<T>) -> Vec4<T> {
+    let mut value = MaybeUninit::<Vec4<T>>::uninit();
+    for i in 0..size_of::<Vec4<T>>() / 16 {
+        let mut words = [0u32; 4];
+        // SAFETY: the caller vouches for `at`, and the loop fills the whole value.
+        unsafe {
+            asm!(
+                "ld.v4.b32 {{{}, {}, {}, {}}}, [{}];",
+                out(reg32) words[0], out(reg32) words[1], out(reg32) words[2], out(reg32) words[3],
+                in(reg64) at.cast::<[u32; 4]>().add(i),
+                options(pure, readonly, nostack),
+            );
+            value.as_mut_ptr().cast::<[u32; 4]>().add(i).write(words);
+        }
+    }
+    // SAFETY: as above.
+    unsafe { value.assume_init() }
+}
+
+#[inline(always)]
+pub unsafe fn store4<T: Scalar>(at: *mut Vec4<T>, value: Vec4<T>) {
+    for i in 0..size_of::<Vec4<T>>() / 16 {
+        // SAFETY: the caller vouches for `at`, and the value has no padding.
+        unsafe {
+            let words = (&raw const value).cast::<[u32; 4]>().add(i).read();
+            asm!(
+                "st.v4.b32 [{}], {{{}, {}, {}, {}}};",
+                in(reg64) at.cast::<[u32; 4]>().add(i),
+                in(reg32) words[0], in(reg32) words[1], in(reg32) words[2], in(reg32) words[3],
+                options(nostack),
+            );
+        }
+    }
+}
+
+// core's atomics are system-wide, which is slower, and dx-ptx cannot trust their addresses.
+macro_rules! atomic {
+    ($bits:ty, $class:ident, $width:literal) => {
+        impl Atomic for $bits {
+            #[inline(always)]
+            unsafe fn load(at: *mut Self) -> Self {
+                atomic!(@ $class, concat!("ld.relaxed.gpu.b", $width, " {}, [{}];"), at)
+            }
+            #[inline(always)]
+            unsafe fn store(at: *mut Self, value: Self) {
+                // SAFETY: passed on from the caller.
+                unsafe {
+                    asm!(
+                        concat!("st.relaxed.gpu.b", $width, " [{}], {};"),
+                        in(reg64) at, in($class) value, options(nostack),
+                    )
+                }
+            }
+            #[inline(always)]
+            unsafe fn compare_swap(at: *mut Self, current: Self, new: Self) -> Self {
+                atomic!(@ $class, concat!("atom.relaxed.gpu.cas.b", $width, " {}, [{}], {}, {};"), at, current, new)
+            }
+            atomic! {
+                @ $class $width: swap "exch.b", add "add.u", add_float "add.f", and "and.b", or "or.b",
+                xor "xor.b", min_unsigned "min.u", max_unsigned "max.u", min_signed "min.s",
+                max_signed "max.s"
+            }
+        }
+    };
+    (@ $class:ident $width:literal: $($name:ident $op:literal),*) => {$(
+        #[inline(always)]
+        unsafe fn $name(at: *mut Self, value: Self) -> Self {
+            atomic!(@ $class, concat!("atom.relaxed.gpu.", $op, $width, " {}, [{}], {};"), at, value)
+        }
+    )*};
+    (@ $class:ident, $text:expr, $at:ident $(, $operand:ident)*) => {{
+        let old;
+        // SAFETY: passed on from the caller.
+        unsafe { asm!($text, out($class) old, in(reg64) $at, $(in($class) $operand,)* options(nostack)) };
+        old
+    }};
+}
+
+atomic!(u32, reg32, 32);
+atomic!(u64, reg64, 64);

@@ -1,0 +1,15 @@
+//! The nvptx64 build, which CUDA runs and OpenCL C is lowered from.
+//!
+//! Instructions that start with `dx.` are markers, which dx-ptx resolves.
+
+mod entry;
+mod memory;
+mod panic;
+mod thread;
+
+pub use entry::{Instance, Record, run};
+pub use memory::Raced;
+pub(crate) use memory::{load, load4, load4 as read4, store, store4};
+pub use panic::on_panic;
+pub(crate) use thread::{ballot, header, lane, launch_shared, shared_array, shuffle, warp_barrier};
+pub use thread::{barrier, block_dim, block_idx, fence, grid_dim, thread_idx};

@@ -1,0 +1,79 @@
+//! What a GPU thread does when it panics: fill the fault record and exit.
+
+use core::arch::asm;
+use core::mem::offset_of;
+use core::panic::{Location, PanicInfo};
+use core::ptr;
+
+use super::thread::{block_idx, header, thread_idx};
+use crate::Dim3;
+use crate::abi::fault::Fault;
+use crate::abi::header::Header;
+use crate::target::Atomic;
+
+/// The body of the panic handler that dx-build generates.
+#[inline(always)]
+pub fn on_panic(info: &PanicInfo<'_>) -> ! {
+    let message = info.message().as_str().unwrap_or("");
+    fail(info.location().map_or(ptr::null(), ptr::from_ref), message.as_ptr(), message.len())
+}
+
+/// Says that a pointer leads to a static. dx-ptx then knows that a panic never reads the stack,
+/// and drops the code that lays out arguments for formatting.
+#[inline(always)]
+fn to_static<T>(pointer: *const T) -> *const T {
+    let known;
+    // SAFETY: a static's generic address is also its global one.
+    unsafe {
+        asm!("cvta.global.u64 {}, {};", out(reg64) known, in(reg64) pointer, options(pure, nomem, nostack))
+    };
+    known
+}
+
+/// It never traps, because a trap would destroy the whole CUDA context.
+#[inline(never)]
+pub(super) extern "C" fn fail(
+    location: *const Location<'static>,
+    message: *const u8,
+    len: usize,
+) -> ! {
+    let claim = header::<{ offset_of!(Header, claim) }>() as *mut u32;
+    let fault = header::<{ offset_of!(Header, fault) }>() as *mut Fault;
+    let narrow = |at: Dim3| [at.x as u32, at.y as u32, at.z as u32];
+    // SAFETY: the runtime provides both records, and only the winner of the claim writes.
+    unsafe {
+        if Atomic::swap(claim, 1) == 0 {
+            let fault = &mut *fault;
+            asm!("dx.cause {};", out(reg32) fault.cause, options(nomem, nostack));
+            fault.kernel = header::<{ offset_of!(Header, kernel) }>() as u32;
+            fault.block = narrow(block_idx());
+            fault.thread = narrow(thread_idx());
+            fault.message_len = copy(message, len, &mut fault.message);
+            fault.file_len = 0;
+            if let Some(location) = to_static(location).as_ref() {
+                let file = location.file();
+                let skip = file.len().saturating_sub(fault.file.len());
+                let len = file.len().wrapping_sub(skip);
+                fault.file_len = copy(file.as_ptr().add(skip), len, &mut fault.file);
+                (fault.line, fault.column) = (location.line(), location.column());
+            }
+            fault.raised = 1;
+        }
+        asm!("exit;", options(noreturn, nostack))
+    }
+}
+
+#[inline(always)]
+unsafe fn copy(from: *const u8, len: usize, to: &mut [u8; 256]) -> u32 {
+    let (from, len) = (to_static(from), len.min(to.len()));
+    let mut i = 0;
+    while i < len {
+        // SAFETY: `i` is inside both. The empty `asm!` keeps this cold loop from being unrolled.
+        unsafe {
+            to.as_mut_ptr().add(i).write(from.add(i).read());
+            i = i.unchecked_add(1);
+            asm!("// {}", inout(reg64) i, options(nomem, nostack));
+        }
+    }
+    len as u32
+}

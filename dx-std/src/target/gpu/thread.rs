@@ -1,0 +1,132 @@
+//! Indices, barriers, warps and shared memory on the GPU.
+
+use core::arch::asm;
+
+use crate::Dim3;
+use crate::shared::{Site, alignment};
+
+// Intrinsics, unlike `asm!`, tell LLVM the ranges of indices and that a barrier may not be copied.
+unsafe extern "C" {
+    #[link_name = "llvm.nvvm.read.ptx.sreg.laneid"]
+    safe fn lane_id() -> u32;
+    #[link_name = "llvm.nvvm.barrier.cta.sync.all"]
+    safe fn barrier_sync(id: u32);
+    #[link_name = "llvm.nvvm.bar.warp.sync"]
+    safe fn warp_sync(mask: u32);
+    #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
+    safe fn shuffle_sync(mask: u32, word: u32, from: u32, clamp: u32) -> u32;
+    #[link_name = "llvm.nvvm.vote.ballot.sync"]
+    safe fn ballot_sync(mask: u32, vote: bool) -> u32;
+}
+
+macro_rules! indices {
+    ($($name:ident: $register:literal),*) => {$(
+        #[inline(always)]
+        pub fn $name() -> Dim3 {
+            unsafe extern "C" {
+                #[link_name = concat!("llvm.nvvm.read.ptx.sreg.", $register, ".x")]
+                safe fn x() -> u32;
+                #[link_name = concat!("llvm.nvvm.read.ptx.sreg.", $register, ".y")]
+                safe fn y() -> u32;
+                #[link_name = concat!("llvm.nvvm.read.ptx.sreg.", $register, ".z")]
+                safe fn z() -> u32;
+            }
+            Dim3::new(x() as usize, y() as usize, z() as usize)
+        }
+    )*};
+}
+
+indices!(thread_idx: "tid", block_idx: "ctaid", block_dim: "ntid", grid_dim: "nctaid");
+
+/// The word of the header at byte `OFFSET`, from any function.
+#[inline(always)]
+pub fn header<const OFFSET: usize>() -> usize {
+    let word;
+    // SAFETY: the marker becomes a load of the kernel's parameter.
+    unsafe {
+        asm!("dx.header {}, {};", out(reg64) word, const OFFSET, options(pure, nomem, nostack))
+    };
+    word
+}
+
+#[inline(always)]
+pub fn lane() -> usize {
+    lane_id() as usize
+}
+
+#[inline(always)]
+pub fn barrier() {
+    barrier_sync(0);
+}
+
+#[inline(always)]
+pub fn fence() {
+    // SAFETY: a fence changes no value.
+    unsafe { asm!("fence.sc.gpu;", options(nostack)) }
+}
+
+#[inline(always)]
+pub fn warp_barrier(mask: u32) {
+    warp_sync(mask);
+}
+
+#[inline(always)]
+pub fn ballot(mask: u32, vote: bool) -> u32 {
+    ballot_sync(mask, vote)
+}
+
+#[inline(always)]
+pub fn shuffle(mask: u32, word: u32, from: u32) -> u32 {
+    shuffle_sync(mask, word, from, 31)
+}
+
+/// FNV-1a, cut to 63 bits.
+const fn hash(text: &str) -> u64 {
+    let (mut hash, mut rest) = (0xcbf2_9ce4_8422_2325_u64, text.as_bytes());
+    while let [byte, tail @ ..] = rest {
+        hash = (hash ^ *byte as u64).wrapping_mul(0x100_0000_01b3);
+        rest = tail;
+    }
+    hash >> 1
+}
+
+#[inline(always)]
+pub fn shared_array<C, Instance>(site: &'static Site) -> *const C {
+    let storage: *const C;
+    // SAFETY: the marker becomes the address of an array of this size and alignment.
+    unsafe {
+        asm!(
+            "dx.shared {}, {}, {}, {}, {};",
+            out(reg64) storage,
+            in(reg64) site,
+            const hash(core::any::type_name::<Instance>()),
+            const size_of::<C>(),
+            const alignment::<C>(),
+            options(pure, nomem, nostack),
+        );
+        aligned(storage)
+    }
+}
+
+#[inline(always)]
+pub fn launch_shared<C>() -> *const C {
+    let storage: *const C;
+    // SAFETY: the marker becomes the address of the launch-sized array, so aligned.
+    unsafe {
+        asm!(
+            "dx.launch_shared {}, {};",
+            out(reg64) storage,
+            const alignment::<C>(),
+            options(pure, nomem, nostack),
+        );
+        aligned(storage)
+    }
+}
+
+/// Tells LLVM the alignment, so that it may join neighbouring accesses.
+#[inline(always)]
+unsafe fn aligned<C>(storage: *const C) -> *const C {
+    // SAFETY: passed on from the caller.
+    unsafe { core::hint::assert_unchecked(storage.addr() % const { alignment::<C>() } == 0) };
+    storage
+}

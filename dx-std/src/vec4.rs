@@ -1,0 +1,120 @@
+//! Loads and stores of four numbers at once.
+
+use crate::pod::Mover;
+use crate::{DxCell, Pod, Scalar, target};
+
+/// Four numbers aligned to 16 bytes, which a GPU moves 16 bytes at a time.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C, align(16))]
+pub struct Vec4<T> {
+    /// The first number.
+    pub x: T,
+    /// The second number.
+    pub y: T,
+    /// The third number.
+    pub z: T,
+    /// The fourth number.
+    pub w: T,
+}
+
+impl<T: Copy> Vec4<T> {
+    /// The vector of these numbers.
+    #[inline(always)]
+    pub const fn new(x: T, y: T, z: T, w: T) -> Self {
+        Self { x, y, z, w }
+    }
+
+    /// The vector with `value` four times.
+    #[inline(always)]
+    pub const fn splat(value: T) -> Self {
+        Self::new(value, value, value, value)
+    }
+
+    /// The numbers in order.
+    #[inline(always)]
+    pub const fn to_array(self) -> [T; 4] {
+        [self.x, self.y, self.z, self.w]
+    }
+
+    /// The vector of `f` of each number.
+    #[inline(always)]
+    pub fn map<U: Copy>(self, mut f: impl FnMut(T) -> U) -> Vec4<U> {
+        Vec4::new(f(self.x), f(self.y), f(self.z), f(self.w))
+    }
+}
+
+impl<T: Copy> From<[T; 4]> for Vec4<T> {
+    #[inline(always)]
+    fn from([x, y, z, w]: [T; 4]) -> Self {
+        Self::new(x, y, z, w)
+    }
+}
+
+// SAFETY: four 4- or 8-byte numbers fill the struct, which is laid out as `[T; 4]`.
+unsafe impl<T: Scalar> Pod for Vec4<T> {
+    #[inline(always)]
+    unsafe fn __move(from: *const Self, to: *mut Self, mover: &impl Mover) {
+        // SAFETY: as above.
+        unsafe { <[T; 4]>::__move(from.cast(), to.cast(), mover) }
+    }
+}
+
+/// Reading four elements of a slice in 16-byte loads. The trait is sealed.
+pub trait Load4<T>: Sealed {
+    /// Elements `i..i + 4`.
+    ///
+    /// # Panics
+    ///
+    /// If they are out of range, or element `i` is not aligned to 16 bytes. Buffers and shared
+    /// arrays start aligned, so there a multiple of 4 always is.
+    fn load4(&self, i: usize) -> Vec4<T>;
+}
+
+/// Writing four cells of a slice in 16-byte stores. The trait is sealed.
+pub trait Store4<T>: Sealed {
+    /// Sets elements `i..i + 4`.
+    ///
+    /// # Panics
+    ///
+    /// As [`Load4::load4`].
+    fn store4(&self, i: usize, value: Vec4<T>);
+}
+
+pub trait Sealed {}
+impl<T> Sealed for [T] {}
+
+#[inline(always)]
+#[track_caller]
+fn locate<E, T>(slice: &[E], i: usize) -> *mut Vec4<T> {
+    assert!(i < slice.len().saturating_sub(3), "four-element access out of bounds");
+    let at = slice.as_ptr().wrapping_add(i).cast::<Vec4<T>>();
+    assert!(at.is_aligned(), "four-element access is not aligned to 16 bytes");
+    at.cast_mut()
+}
+
+impl<T: Scalar> Load4<T> for [T] {
+    #[inline(always)]
+    #[track_caller]
+    fn load4(&self, i: usize) -> Vec4<T> {
+        // SAFETY: `locate` checked the range and the alignment.
+        unsafe { target::read4(locate(self, i)) }
+    }
+}
+
+impl<T: Scalar> Load4<T> for [DxCell<T>] {
+    #[inline(always)]
+    #[track_caller]
+    fn load4(&self, i: usize) -> Vec4<T> {
+        // SAFETY: `locate` checked the range and the alignment.
+        unsafe { target::load4(locate(self, i)) }
+    }
+}
+
+impl<T: Scalar> Store4<T> for [DxCell<T>] {
+    #[inline(always)]
+    #[track_caller]
+    fn store4(&self, i: usize, value: Vec4<T>) {
+        // SAFETY: `locate` checked the range and the alignment, and cells may be written.
+        unsafe { target::store4(locate(self, i), value) }
+    }
+}

@@ -1,0 +1,211 @@
+//! Exchanging values within a warp.
+//!
+//! A warp is 32 threads of a block, in order of their number, on every backend. Each operation
+//! takes a `mask` with one bit per lane, usually [`ALL`], and waits until every lane in it has
+//! called the same operation with the same mask. Lanes that have returned or panicked, or that lie
+//! past the end of the block, are not waited for and take no part.
+//!
+//! # Panics
+//!
+//! Each operation panics if the caller's own lane is not in `mask`.
+
+use crate::pod::{Mover, moved};
+use crate::target::{self, Word};
+use crate::{Pod, index};
+
+/// The number of lanes in a warp.
+pub const SIZE: usize = 32;
+
+/// The mask of every lane.
+pub const ALL: u32 = u32::MAX;
+
+/// This thread's position in its warp, below [`SIZE`].
+#[inline(always)]
+pub fn lane_id() -> usize {
+    target::lane()
+}
+
+/// The position of this thread's warp in its block.
+#[inline(always)]
+pub fn id() -> usize {
+    index::number_in_block() / SIZE
+}
+
+#[inline(always)]
+fn holds(lanes: u32, lane: usize) -> bool {
+    lane < SIZE && lanes.wrapping_shr(lane as u32) & 1 != 0
+}
+
+#[inline(always)]
+#[track_caller]
+fn check(mask: u32) {
+    assert!(mask == ALL || holds(mask, lane_id()), "a warp mask must include the caller's lane");
+}
+
+/// Waits for the lanes, and makes what they wrote to memory visible to each other.
+#[inline(always)]
+#[track_caller]
+pub fn sync(mask: u32) {
+    check(mask);
+    target::warp_barrier(mask);
+}
+
+/// The mask of the lanes that take part and pass `true`.
+#[inline(always)]
+#[track_caller]
+pub fn ballot(mask: u32, vote: bool) -> u32 {
+    check(mask);
+    target::ballot(mask, vote)
+}
+
+/// Whether some lane that takes part passes `true`.
+#[inline(always)]
+#[track_caller]
+pub fn any(mask: u32, vote: bool) -> bool {
+    ballot(mask, vote) != 0
+}
+
+/// Whether every lane that takes part passes `true`.
+#[inline(always)]
+#[track_caller]
+pub fn all(mask: u32, vote: bool) -> bool {
+    !any(mask, !vote)
+}
+
+/// The `value` of lane `from`, or the caller's own if that lane takes no part or is past 31.
+#[inline(always)]
+#[track_caller]
+pub fn shuffle<T: Pod>(mask: u32, value: T, from: usize) -> T {
+    // The hardware returns garbage from an absent lane, so never ask one.
+    let present = ballot(mask, true);
+    fetch(mask, value, if holds(present, from) { from } else { lane_id() })
+}
+
+/// [`shuffle`] from the lane `delta` below the caller's.
+#[inline(always)]
+#[track_caller]
+pub fn shuffle_up<T: Pod>(mask: u32, value: T, delta: usize) -> T {
+    shuffle(mask, value, lane_id().checked_sub(delta).unwrap_or(SIZE))
+}
+
+/// [`shuffle`] from the lane `delta` above the caller's.
+#[inline(always)]
+#[track_caller]
+pub fn shuffle_down<T: Pod>(mask: u32, value: T, delta: usize) -> T {
+    shuffle(mask, value, lane_id().saturating_add(delta))
+}
+
+/// [`shuffle`] from the lane whose number is the caller's with `bits` flipped.
+#[inline(always)]
+#[track_caller]
+pub fn shuffle_xor<T: Pod>(mask: u32, value: T, bits: usize) -> T {
+    shuffle(mask, value, lane_id() ^ bits)
+}
+
+/// Combines the values of all lanes that take part, and gives each the result.
+///
+/// `op` must be associative; its left operand always comes from lower lanes. The grouping is
+/// fixed, so a float sum has the same bits on every backend.
+#[inline(always)]
+#[track_caller]
+pub fn reduce<T: Pod>(mask: u32, value: T, op: impl Fn(T, T) -> T) -> T {
+    let lanes = Lanes::meet(mask);
+    fetch(mask, lanes.scan(value, &op), lanes.last())
+}
+
+/// Combines the values of the lanes up to and including the caller's. `op` is as in [`reduce`].
+#[inline(always)]
+#[track_caller]
+pub fn inclusive_scan<T: Pod>(mask: u32, value: T, op: impl Fn(T, T) -> T) -> T {
+    Lanes::meet(mask).scan(value, &op)
+}
+
+/// Combines the values of the lanes before the caller's; the first lane gets `identity`. `op` is
+/// as in [`reduce`].
+#[inline(always)]
+#[track_caller]
+pub fn exclusive_scan<T: Pod>(mask: u32, value: T, identity: T, op: impl Fn(T, T) -> T) -> T {
+    let lanes = Lanes::meet(mask);
+    lanes.previous(lanes.scan(value, &op)).unwrap_or(identity)
+}
+
+/// The lanes that turned up for a scan.
+#[derive(Clone, Copy)]
+pub(crate) struct Lanes {
+    mask: u32,
+    present: u32,
+}
+
+impl Lanes {
+    #[inline(always)]
+    #[track_caller]
+    pub fn meet(mask: u32) -> Self {
+        Self { mask, present: ballot(mask, true) }
+    }
+
+    #[inline(always)]
+    pub fn last(self) -> usize {
+        highest(self.present)
+    }
+
+    #[inline(always)]
+    fn below(self) -> u32 {
+        self.present & !ALL.wrapping_shl(lane_id() as u32)
+    }
+
+    /// The `value` of the nearest lane below.
+    #[inline(always)]
+    pub fn previous<T: Pod>(self, value: T) -> Option<T> {
+        let below = self.below();
+        let other = fetch(self.mask, value, if below == 0 { lane_id() } else { highest(below) });
+        (below != 0).then_some(other)
+    }
+
+    #[inline(always)]
+    pub fn scan<T: Pod>(self, mut value: T, op: &impl Fn(T, T) -> T) -> T {
+        let (lane, below) = (lane_id(), self.below());
+        let rank = below.count_ones() as usize;
+        let gaps = self.present & self.present.wrapping_add(1) != 0;
+        let mut from = if below == 0 { lane } else { highest(below) };
+        for step in [1, 2, 4, 8, 16] {
+            let left = fetch(self.mask, value, from);
+            if rank >= step {
+                value = op(left, value);
+            }
+            // Twice as far back: with gaps, the lane that our source reads from.
+            from = match gaps {
+                true => fetch(self.mask, from as u32, from) as usize,
+                false => from.saturating_sub(step),
+            };
+        }
+        value
+    }
+}
+
+#[inline(always)]
+fn highest(lanes: u32) -> usize {
+    (lanes.leading_zeros() ^ 31) as usize
+}
+
+/// The `value` of lane `from`, which must take part.
+#[inline(always)]
+fn fetch<T: Pod>(mask: u32, value: T, from: usize) -> T {
+    struct Fetch(u32, u32);
+
+    impl Mover for Fetch {
+        #[inline(always)]
+        unsafe fn word<W: Word>(&self, from: *const W, to: *mut W) {
+            // SAFETY: passed on from the caller.
+            let bits = unsafe { from.read() }.widen();
+            let mut other = u64::from(target::shuffle(self.0, bits as u32, self.1));
+            if size_of::<W>() == 8 {
+                other |= u64::from(target::shuffle(self.0, (bits >> 32) as u32, self.1)) << 32;
+            }
+            // SAFETY: passed on from the caller.
+            unsafe { to.write(W::narrow(other)) }
+        }
+    }
+
+    // SAFETY: the pointer comes from a reference.
+    unsafe { moved(&value, &Fetch(mask, from as u32)) }
+}
