@@ -1,0 +1,64 @@
+//! Writing a field as a PNG, without harm to the file that is there.
+
+use std::f64::consts::TAU;
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::{self, Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use dx_examples::hologram::Size;
+use dx_examples::hologram::kernel::Complex;
+use tempfile::NamedTempFile;
+
+/// A place where a picture can be written.
+pub struct Picture(PathBuf);
+
+impl Picture {
+    /// Finds out now, and not after a long render, whether the path can be written.
+    pub fn at(path: &Path) -> Result<Self> {
+        Self::check(path).with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    fn check(path: &Path) -> Result<Self> {
+        let is_png =
+            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
+        ensure!(is_png, "--output must end in .png");
+        let picture = if path.exists() {
+            ensure!(path.is_file(), "it is not a file");
+            File::options().append(true).open(path)?;
+            Self(path.canonicalize()?)
+        } else {
+            Self(path::absolute(path)?)
+        };
+        picture.draft()?;
+        Ok(picture)
+    }
+
+    /// Writes the field's phase in 256 greys, as a phase modulator takes it.
+    pub fn write(&self, size: Size, field: &[Complex]) -> Result<()> {
+        let grey = |&[re, im]: &Complex| (im.atan2(re) / TAU * 256.0).rem_euclid(256.0) as u8;
+        let greys: Vec<u8> = field.iter().map(grey).collect();
+        self.replace(size, &greys).with_context(|| format!("cannot write {}", self.0.display()))
+    }
+
+    fn replace(&self, size: Size, greys: &[u8]) -> Result<()> {
+        let draft = self.draft()?;
+        let mut file = BufWriter::new(draft.as_file());
+        let mut encoder = png::Encoder::new(&mut file, size.width as u32, size.height as u32);
+        encoder.set_color(png::ColorType::Grayscale);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(greys)?;
+        writer.finish()?;
+        file.flush()?;
+        drop(file);
+        draft.persist(&self.0)?;
+        Ok(())
+    }
+
+    /// A new file beside the picture, which is deleted unless it takes the picture's place.
+    fn draft(&self) -> Result<NamedTempFile> {
+        let folder = self.0.parent().context("it is in no folder")?;
+        // A temporary file's own permissions would hide the picture from other users.
+        Ok(tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?)
+    }
+}

@@ -1,0 +1,78 @@
+//! Running a job on one device.
+
+use std::hash::Hasher;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+use std::vec::Vec;
+
+use dx_runtime::Result;
+use dx_runtime::prelude::*;
+
+use super::kernel::{BLOCK, Complex, Source, hologram};
+use super::{Job, Method};
+
+/// The terms in a strip. Either kind of device takes a fraction of a second over its share, and a
+/// GPU's is so large that the time lost between launches does not show.
+const GPU_TERMS: usize = 1 << 33;
+const CPU_TERMS: usize = 1 << 26;
+
+/// A job's buffers on one device.
+pub struct Renderer<'a> {
+    job: &'a Job,
+    queue: Queue,
+    sources: Buffer<Source>,
+    field: Buffer<Complex>,
+}
+
+impl<'a> Renderer<'a> {
+    /// Uploads the job and builds the kernel, so that neither counts towards a strip's time.
+    pub fn new(device: &Device, job: &'a Job) -> Result<Self> {
+        let queue = device.queue()?;
+        let sources = queue.upload(&job.sources)?;
+        let field = queue.zeros(job.size.width * job.size.height)?;
+        let mut renderer = Self { job, queue, sources, field };
+        renderer.launch(0..job.size.height, 0)?;
+        Ok(renderer)
+    }
+
+    /// Ranges of rows that cover the picture, in steps that suit a progress bar.
+    pub fn strips(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        let Job { size, ref sources, .. } = *self.job;
+        let terms = if self.queue.device().is_gpu() { GPU_TERMS } else { CPU_TERMS };
+        let rows = terms.div_ceil(size.width * sources.len().max(1)).next_multiple_of(BLOCK.1);
+        (0..size.height).step_by(rows).map(move |top| top..size.height.min(top + rows))
+    }
+
+    /// Renders these rows in one launch, waits for it, and returns the time that took.
+    pub fn render(&mut self, rows: Range<usize>) -> Result<Duration> {
+        let start = Instant::now();
+        self.launch(rows, self.sources.len())?;
+        Ok(start.elapsed())
+    }
+
+    /// The pixels, row after row. Those not yet rendered are zero.
+    pub fn field(&self) -> Result<Vec<Complex>> {
+        self.queue.download(&self.field)
+    }
+
+    fn launch(&mut self, rows: Range<usize>, sources: usize) -> Result<()> {
+        let Job { method, size, plane, .. } = *self.job;
+        let kernel = match method {
+            Method::RayleighSommerfeld => Kernel::of(hologram::<false>),
+            Method::Fresnel => Kernel::of(hologram::<true>),
+        };
+        let launch = Launch::cover((size.width, rows.len()));
+        let strip = self.field.rows_mut(size.width).window(.., rows);
+        self.queue.launch(launch, kernel, (plane, self.sources.view(..sources)?, strip))?;
+        self.queue.wait()
+    }
+}
+
+/// The 64-bit FNV-1a hash of a field's little-endian bytes.
+pub fn checksum(field: &[Complex]) -> u64 {
+    let mut hasher = fnv::FnvHasher::default();
+    for part in field.as_flattened() {
+        hasher.write(&part.to_le_bytes());
+    }
+    hasher.finish()
+}

@@ -1,0 +1,92 @@
+use dx_examples::hologram::{Channel, Cloud, Point};
+
+pub const XYZ: &str = "property float x\nproperty float y\nproperty float z\n";
+const RGB: &str = "property uchar red\nproperty uchar green\nproperty uchar blue\n";
+
+/// An ASCII file with this header after its format line, and this data.
+pub fn ascii(header: &str, data: &str) -> Vec<u8> {
+    format!("ply\nformat ascii 1.0\n{header}end_header\n{data}").into_bytes()
+}
+
+fn read(bytes: &[u8], channel: Channel) -> anyhow::Result<Vec<Point>> {
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, bytes)?;
+    let cloud = Cloud { ply: Some(file.path().into()), scale: 0.5, distance: 4.0, channel };
+    Ok(cloud.read()?.unwrap())
+}
+
+/// The vertex (1, -2, 3) in its place.
+fn placed(amplitude: f64) -> [Point; 1] {
+    [Point { x: 0.5, y: -1.0, z: 5.5, amplitude }]
+}
+
+fn binary(format: &str, bytes: fn(f32) -> [u8; 4]) -> Vec<u8> {
+    let header = format!("ply\nformat {format} 1.0\nelement vertex 1\n{XYZ}{RGB}end_header\n");
+    [header.as_bytes(), [1.0, -2.0, 3.0].map(bytes).as_flattened(), &[0, 51, 255]].concat()
+}
+
+#[test]
+fn every_encoding_gives_the_same_point() {
+    let plain = ascii(&format!("element vertex 1\n{XYZ}{RGB}"), "1 -2 3 0 51 255\n");
+    let crowded = format!(
+        "comment a note\nelement camera 1\nproperty int id\nelement vertex 1\n{RGB}\
+         property double z\nproperty list uchar float weights\nproperty short y\n\
+         property float nx\nproperty int x\nelement face 1\nproperty list uchar int vertex_index\n"
+    );
+    for bytes in [
+        String::from_utf8_lossy(&plain).replace('\n', "\r\n").into_bytes(),
+        plain,
+        ascii(&crowded, "7\n0 51 255 3e0 2 0.5 0.5 -2 9 1\n3 0 0 0\n\n"),
+        binary("binary_little_endian", f32::to_le_bytes),
+        binary("binary_big_endian", f32::to_be_bytes),
+    ] {
+        for (channel, amplitude) in
+            [(Channel::Red, 0.0), (Channel::Green, 0.2), (Channel::Blue, 1.0)]
+        {
+            assert_eq!(read(&bytes, channel).unwrap(), placed(amplitude));
+        }
+    }
+}
+
+#[test]
+fn the_amplitude_follows_the_colour_type() {
+    for (property, value, amplitude) in [
+        ("", "", 1.0),
+        ("property float green\n", "0.25", 0.25),
+        ("property ushort green\n", "13107", 0.2),
+        ("property uchar diffuse_green\n", "51", 0.2),
+    ] {
+        let bytes =
+            ascii(&format!("element vertex 1\n{XYZ}{property}"), &format!("1 -2 3 {value}"));
+        assert_eq!(read(&bytes, Channel::Green).unwrap(), placed(amplitude), "{property}");
+    }
+}
+
+#[test]
+fn a_damaged_file_is_refused_with_the_cause() {
+    let vertices = |count: u64, data| ascii(&format!("element vertex {count}\n{XYZ}"), data);
+    let red_only = format!("element vertex 1\n{XYZ}property uchar red\n");
+    for (bytes, cause) in [
+        (Vec::new(), "end of file"),
+        (b"solid cube\n".to_vec(), "'ply'"),
+        (vertices(0, ""), "no vertices"),
+        (ascii("element face 0\n", ""), "no vertices"),
+        (ascii("element vertex 1\nproperty float x\n", "1\n"), "`y`"),
+        (ascii(&red_only, "1 2 3 4\n"), "no green"),
+        (vertices(2, "1 2 3\n"), "expected 2, got 1"),
+        (vertices(1, "1 2 3\n4 5 6\n"), "more data"),
+        (vertices(2, "1 2 3\n4 nan 6\n"), "Line 9"),
+        (vertices(1 << 40, "1 2 3\n"), "the most is"),
+    ] {
+        let message = format!("{:#}", read(&bytes, Channel::Green).unwrap_err());
+        assert!(message.contains(cause), "expected `{cause}` in: {message}");
+    }
+}
+
+#[test]
+fn a_binary_file_cut_anywhere_is_refused() {
+    let bytes = binary("binary_little_endian", f32::to_le_bytes);
+    for len in 0..bytes.len() {
+        assert!(read(&bytes[..len], Channel::Green).is_err(), "{len}");
+    }
+}

@@ -1,0 +1,33 @@
+use std::process::Command;
+
+use dx_examples::{reverse_tiles, saxpy};
+use dx_runtime::Launch;
+
+use crate::DEVICES;
+
+#[test]
+fn the_program_prints_its_result_on_every_device() {
+    for device in &*DEVICES {
+        let output = Command::new(env!("CARGO_BIN_EXE_saxpy"))
+            .env("DX_BACKEND", device.backend().to_string())
+            .env("DX_DEVICE", device.index().to_string())
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{device}: {output:?}");
+        assert_eq!(String::from_utf8_lossy(&output.stdout), "[3.0, 3.0, 3.0, 3.0]\n", "{device}");
+    }
+}
+
+#[test]
+fn the_kernels_equal_plain_rust() {
+    let x: Vec<f32> = (0..768).map(|i| i as f32 / 7.0).collect();
+    let reversed = x.chunks(256).flat_map(|tile| tile.iter().rev());
+    let expected: Vec<f32> = reversed.zip(&x).map(|(y, x)| y + 0.3 * x).collect();
+    for device in &*DEVICES {
+        let queue = device.queue().unwrap();
+        let (x, mut y) = (queue.upload(&x).unwrap(), queue.zeros::<f32>(x.len()).unwrap());
+        queue.launch(Launch::new(3, 256), reverse_tiles::<f32>, (&x, &mut y)).unwrap();
+        queue.launch(Launch::cover(x.len()), saxpy, (0.3, &x, &mut y)).unwrap();
+        assert_eq!(queue.download(&y).unwrap(), expected, "{device}");
+    }
+}
