@@ -15,7 +15,8 @@ use crate::target::Atomic;
 #[inline(always)]
 pub fn on_panic(info: &PanicInfo<'_>) -> ! {
     let message = info.message().as_str().unwrap_or("");
-    fail(info.location().map_or(ptr::null(), ptr::from_ref), message.as_ptr(), message.len())
+    let location = info.location().map_or(ptr::null(), ptr::from_ref);
+    fail(location.cast(), message.as_ptr(), message.len())
 }
 
 /// Says that a pointer leads to a static. dx-ptx then knows that a panic never reads the stack,

@@ -1,0 +1,98 @@
+//! Running cargo from inside cargo, and reading what it says.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+/// The variables that start so describe the outer build, or would change the inner one.
+const OUTER: &[&str] = &[
+    "CARGO_BIN_",
+    "CARGO_BUILD_",
+    "CARGO_CFG_",
+    "CARGO_ENCODED_",
+    "CARGO_FEATURE_",
+    "CARGO_MANIFEST_",
+    "CARGO_PKG_",
+    "CARGO_PRIMARY_PACKAGE",
+    "CARGO_PROFILE_",
+    "CARGO_TARGET_",
+    "CARGO_UNSTABLE_",
+    "DEP_",
+    "OUT_DIR",
+    "RUSTFLAGS",
+];
+
+/// A cargo that reads the configuration files of `folder`, and none of the outer build's settings.
+pub fn command(folder: &Path) -> Command {
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    for (name, _) in env::vars_os() {
+        if name.to_str().is_some_and(is_outer) {
+            cargo.env_remove(name);
+        }
+    }
+    // An empty value, unlike none, overrides a configuration file too.
+    cargo.env("RUSTC_WRAPPER", "").env("RUSTC_WORKSPACE_WRAPPER", "");
+    cargo.env("CARGO_INCREMENTAL", "0").env("CARGO_TERM_COLOR", "never");
+    cargo.env("RUSTC_BOOTSTRAP", "1").current_dir(folder);
+    cargo
+}
+
+pub fn is_outer(variable: &str) -> bool {
+    OUTER.iter().any(|prefix| variable.starts_with(prefix))
+}
+
+/// The outcome of a command that prints one JSON value a line.
+pub struct Report {
+    pub success: bool,
+    pub messages: Vec<Value>,
+    pub log: String,
+}
+
+impl Report {
+    pub fn of(cargo: &mut Command) -> Result<Self> {
+        let output = cargo.output().context("cannot run cargo")?;
+        // A procedural macro may print anything in between.
+        let lines = output.stdout.split(|&byte| byte == b'\n');
+        Ok(Self {
+            success: output.status.success(),
+            messages: lines.filter_map(|line| serde_json::from_slice(line).ok()).collect(),
+            log: String::from_utf8_lossy(&output.stderr).into_owned(),
+        })
+    }
+
+    pub fn with_reason(&self, reason: &'static str) -> impl Iterator<Item = &Value> {
+        self.messages.iter().filter(move |message| message["reason"] == reason)
+    }
+
+    /// The log from cargo's first error on, without the progress before it.
+    pub fn failure(&self) -> &str {
+        self.log[self.log.find("error: ").unwrap_or(0)..].trim_end()
+    }
+}
+
+/// Reads cargo's JSON, in which a missing field is an empty one.
+pub trait Field {
+    fn text(&self) -> &str;
+    fn items(&self) -> &[Value];
+
+    fn path(&self) -> PathBuf {
+        self.text().into()
+    }
+
+    fn texts(&self) -> Vec<String> {
+        self.items().iter().map(|item| item.text().to_owned()).collect()
+    }
+}
+
+impl Field for Value {
+    fn text(&self) -> &str {
+        self.as_str().unwrap_or_default()
+    }
+
+    fn items(&self) -> &[Value] {
+        self.as_array().map_or(&[], Vec::as_slice)
+    }
+}

@@ -1,0 +1,76 @@
+//! Turns a failure of the inner cargo into a message with the cure.
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::cargo::{Field, Report};
+use super::files;
+use super::workspace::Package;
+
+/// After this many, errors mostly follow from the first.
+const SHOWN: usize = 10;
+
+const HOST_ONLY: &str = "`[target.'cfg(not(target_arch = \"nvptx64\"))'.dependencies]`";
+
+fn errors(report: &Report) -> impl Iterator<Item = &Value> {
+    report.with_reason("compiler-message").filter(|error| error["message"]["level"] == "error")
+}
+
+fn package_name(error: &Value) -> Result<String> {
+    let manifest = files::read_toml(&error["manifest_path"].path())?;
+    let name = manifest.get("package").and_then(|package| package.get("name")?.as_str());
+    Ok(name.unwrap_or_default().to_owned())
+}
+
+/// The packages that failed because they and dx both turned on inline PTX.
+pub fn packages_with_own_asm(report: &Report) -> Result<Vec<String>> {
+    let twice = |error: &&Value| error["message"]["code"]["code"] == "E0636";
+    errors(report).filter(twice).map(package_name).collect()
+}
+
+pub fn explain(report: &Report, package: &Package) -> String {
+    let manifest = package.folder.join("Cargo.toml");
+    let says = |error: &Value, text| error["message"]["message"].text().contains(text);
+
+    if let Some(error) = errors(report).find(|error| says(error, "can't find crate for `std`")) {
+        let (name, diagnostic) = (error["target"]["name"].text(), &error["message"]);
+        let spans = diagnostic["spans"].items();
+        let written = spans.iter().find(|span| span["byte_start"] != span["byte_end"]);
+        return match written {
+            _ if error["manifest_path"].path() != manifest => format!(
+                "the dependency `{name}` needs `std`, which a GPU does not have\n\
+                 if kernels use it, make it `no_std`, often with `default-features = false`\n\
+                 if not, move it, or the dependency that brings it in, under {HOST_ONLY}"
+            ),
+            Some(span) => format!(
+                "{}:{}: a GPU has no `std`; put `#[dx_host]` on `extern crate std` and on the items that use it",
+                span["file_name"].text(),
+                span["line_start"],
+            ),
+            None => format!(
+                "a GPU has no `std`; start {} with `#![no_std]`\n\
+                 for host code in the library, put `#[dx_host]` on `extern crate std` and on the items that use it",
+                error["target"]["src_path"].text(),
+            ),
+        };
+    }
+
+    let mut rendered: Vec<_> =
+        errors(report).map(|error| error["message"]["rendered"].text()).collect();
+    rendered.dedup();
+    if rendered.is_empty() {
+        return format!("cargo cannot build the library for the GPU\n{}", report.failure());
+    }
+    let mut text = String::from("the library does not compile for the GPU\n");
+    text.extend(rendered.iter().take(SHOWN).copied());
+    if rendered.len() > SHOWN {
+        text += &format!("and {} more\n", rendered.len() - SHOWN);
+    }
+    let unresolved = |error: &Value| {
+        matches!(error["message"]["code"]["code"].text(), "E0432" | "E0433" | "E0463")
+    };
+    if errors(report).any(unresolved) {
+        text += "the GPU build has no `std`, dx-runtime or host-only dependency; put `#[dx_host]` on an item that needs one";
+    }
+    text
+}

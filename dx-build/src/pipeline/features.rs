@@ -1,0 +1,84 @@
+//! Finds features of a local helper crate that the host build may have and the GPU build lacks.
+//!
+//! Cargo gives a crate the union of what all its dependents ask for. The GPU build starts at the
+//! kernel package, so it misses what an application asks of a helper.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::cargo::Field;
+use super::library::{Libraries, Library};
+use super::{Job, files};
+
+/// These add host code or choose a backend, and by convention change no result.
+const HARMLESS: &[&str] = &["default", "std", "alloc", "cpu", "cuda", "opencl"];
+
+/// The warnings, and the manifests that they were drawn from.
+pub fn compare(job: &Job, libraries: &Libraries) -> Result<(Vec<String>, BTreeSet<PathBuf>)> {
+    let (mut warnings, mut manifests) = (Vec::new(), BTreeSet::new());
+    let is_helper = |library: &&Library| {
+        library.local
+            && library.manifest != libraries.kernels.manifest
+            && !matches!(&*library.crate_name, "dx_std" | "dx_runtime")
+    };
+    let others = job.workspace.members.iter().filter(|member| member["name"] != *job.package.name);
+    for member in others {
+        for dependency in member["dependencies"].items().iter().filter(|d| d["kind"] != "build") {
+            let manifest = dependency["path"].path().join("Cargo.toml");
+            let mut helpers = libraries.all.iter().filter(is_helper);
+            let Some(helper) = helpers.find(|helper| helper.manifest == manifest) else { continue };
+            manifests.insert(member["manifest_path"].path());
+
+            let table = serde_json::to_value(files::read_toml(&manifest)?.get("features"))?;
+            let lacks = |feature: &String| {
+                !helper.features.contains(feature)
+                    && !HARMLESS.contains(&feature.as_str())
+                    && !feature.contains([':', '/'])
+            };
+            for feature in implied(&table, requested(member, dependency)).into_iter().filter(lacks)
+            {
+                warnings.push(format!(
+                    "`{}` turns on the feature `{feature}` of `{}`, but the GPU build does not \
+                     get it, so results may differ; turn it on in the manifest of `{}` too",
+                    member["name"].text(),
+                    dependency["name"].text(),
+                    job.package.name,
+                ));
+            }
+        }
+    }
+    warnings.dedup();
+    Ok((warnings, manifests))
+}
+
+/// What `member` asks of a dependency, directly and through its own default features.
+fn requested(member: &Value, dependency: &Value) -> Vec<String> {
+    let name = dependency["rename"].as_str().unwrap_or(dependency["name"].text());
+    let mut features = dependency["features"].texts();
+    if dependency["uses_default_features"] == true {
+        features.push("default".into());
+    }
+    for entry in implied(&member["features"], vec!["default".into()]) {
+        if let Some((package, feature)) = entry.split_once('/')
+            && package.trim_end_matches('?') == name
+        {
+            features.push(feature.into());
+        }
+    }
+    features
+}
+
+/// The features with all that they turn on in a `[features]` table.
+fn implied(table: &Value, mut pending: Vec<String>) -> BTreeSet<String> {
+    let mut all = BTreeSet::new();
+    while let Some(feature) = pending.pop() {
+        if !all.contains(&feature) {
+            pending.extend(table[&feature].texts());
+            all.insert(feature);
+        }
+    }
+    all
+}

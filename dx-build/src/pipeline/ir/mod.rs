@@ -1,0 +1,88 @@
+//! Reads from the LLVM IR what the PTX no longer shows.
+
+mod debug;
+mod hazard;
+mod module;
+
+use std::collections::BTreeSet;
+
+use crate::pipeline::pending::{Facts, Refusal};
+
+use debug::Place;
+use hazard::Hazard;
+use module::{Function, Module};
+
+pub fn facts(ir: &str, crate_name: &str) -> Facts {
+    let module = Module::read(ir);
+    let globals = |wanted: fn(&module::Global) -> bool| {
+        module
+            .globals
+            .iter()
+            .filter(|global| wanted(global))
+            .map(|global| global.symbol.into())
+            .collect()
+    };
+    let remainders = module.functions.iter().filter(|function| hazard::takes_remainder(function));
+    let refusals = findings(&module).into_iter().map(|finding| Refusal {
+        function: finding.function.symbol.into(),
+        place: finding.place.as_ref().map(|place| format!("{}:{}", place.file, place.line)),
+        reason: match &finding.place {
+            Some(place) => format!("`{}` {}", place.function, finding.hazard),
+            None => format!("it {}", finding.hazard),
+        },
+    });
+    Facts {
+        crate_name: crate_name.into(),
+        constants: globals(|global| global.in_constant_memory),
+        mutable_statics: globals(|global| global.mutable),
+        remainders: remainders.map(|function| function.symbol.into()).collect(),
+        refusals: refusals.collect(),
+    }
+}
+
+/// Why LLVM could not turn this IR into PTX, if the cause is a known one.
+pub fn fatal(ir: &str) -> Option<String> {
+    let module = Module::read(ir);
+    let mut findings = findings(&module).into_iter();
+    let Finding { function, place, hazard } = findings.find(|finding| finding.hazard.is_fatal())?;
+    Some(match place {
+        Some(Place { file, line, function }) => format!("{file}:{line}: `{function}` {hazard}"),
+        None => format!("`{}` {hazard}", crate::pipeline::pending::demangle(function.symbol)),
+    })
+}
+
+struct Finding<'a> {
+    function: &'a Function<'a>,
+    place: Option<Place>,
+    hazard: Hazard<'a>,
+}
+
+/// Every hazard, those at a line of the user's first.
+fn findings<'a>(module: &'a Module<'a>) -> Vec<Finding<'a>> {
+    let mut findings = Vec::new();
+    for function in &module.functions {
+        for (hazard, instruction) in hazard::find(function) {
+            findings.push(Finding {
+                function,
+                place: module.debug.place(instruction.text),
+                hazard,
+            });
+        }
+    }
+    // What a library function does is reported where the user's code calls it, too.
+    let mut followed = BTreeSet::new();
+    let mut next = 0;
+    while let Some(&Finding { function: callee, hazard, ref place }) = findings.get(next) {
+        next += 1;
+        if place.is_some() || !followed.insert((callee.symbol, hazard)) {
+            continue;
+        }
+        for function in &module.functions {
+            for call in function.body.iter().filter(|call| call.callee == Some(callee.symbol)) {
+                findings.push(Finding { function, place: module.debug.place(call.text), hazard });
+            }
+        }
+    }
+    findings.sort_by_key(|finding| finding.place.is_none());
+    findings
+}

@@ -1,0 +1,129 @@
+//! Has cargo compile the user's library and its dependencies to LLVM bitcode for the GPU.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail};
+use serde_json::Value;
+
+use super::cargo::{self, Field, Report};
+use super::manifest::{self, PROFILE};
+use super::sysroot::Sysroot;
+use super::toolchain::TARGET;
+use super::watch::Inputs;
+use super::{Job, diagnose, files};
+
+/// One crate, compiled for the GPU.
+#[derive(Clone)]
+pub struct Library {
+    pub crate_name: String,
+    pub manifest: PathBuf,
+    /// It comes from a folder, not from a registry or git.
+    pub local: bool,
+    pub features: Vec<String>,
+    pub rlib: PathBuf,
+}
+
+pub struct Libraries {
+    pub kernels: Library,
+    pub dx_std: Library,
+    pub all: Vec<Library>,
+    /// The folders that hold them and their procedural macros.
+    pub folders: BTreeSet<PathBuf>,
+    pub inputs: Inputs,
+}
+
+pub fn build(job: &Job, sysroot: &Sysroot) -> Result<Libraries> {
+    let folder = job.folder.join("workspace");
+    files::create_folder(&folder)?;
+    files::write(&folder.join("unused.rs"), "")?;
+    let lock = job.workspace.root.join("Cargo.lock");
+    let lock = if lock.exists() { files::read(&lock)? } else { "version = 4\n".into() };
+    files::write(&folder.join("Cargo.lock"), &lock)?;
+
+    let mut own_asm = BTreeSet::from(["dx-std".to_owned()]);
+    // A build script is not told of `--offline`, and the host build has fetched nearly everything.
+    let mut offline = true;
+    loop {
+        files::write(&folder.join("Cargo.toml"), &manifest::text(job, &own_asm))?;
+        let mut cargo = command(job, sysroot, &folder);
+        let report = Report::of(cargo.args(offline.then_some("--offline")))?;
+        if report.success {
+            return collect(job, &report);
+        }
+        let known = own_asm.len();
+        own_asm.extend(diagnose::packages_with_own_asm(&report)?);
+        if offline && report.failure().contains("--offline") {
+            offline = false;
+        } else if own_asm.len() == known {
+            bail!(diagnose::explain(&report, &job.package));
+        }
+    }
+}
+
+fn command(job: &Job, sysroot: &Sysroot, folder: &Path) -> Command {
+    // In the user's workspace, so that its `.cargo/config.toml` names the sources.
+    let mut cargo = cargo::command(&job.workspace.root);
+    cargo.args(["rustc", "--lib", "--crate-type=lib", "--message-format=json"]);
+    cargo.args(["--target", TARGET, "--profile", PROFILE]);
+    cargo.arg(format!("--package={}@{}", job.package.name, job.package.version));
+    cargo.arg("--manifest-path").arg(folder.join("Cargo.toml"));
+    // The outer cargo holds the locks of both its folders.
+    cargo.arg("--target-dir").arg(&job.folder).env("CARGO_BUILD_BUILD_DIR", &job.folder);
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", [sysroot.flags(), job.cfgs.clone()].concat().join("\x1f"));
+
+    // This spares the build scripts from compiling dx-build's dependencies again.
+    cargo.args(["-Zhost-config", "-Ztarget-applies-to-host"]);
+    cargo.arg("--config=target-applies-to-host=false");
+    cargo.arg("--config=host.rustflags=['--cfg=dx_gpu_build']");
+    if let Ok(linker) = env::var("RUSTC_LINKER")
+        && env::var_os("HOST") == env::var_os("TARGET")
+    {
+        cargo.arg(format!("--config=host.linker={}", toml::Value::from(linker)));
+    }
+    cargo
+}
+
+fn collect(job: &Job, report: &Report) -> Result<Libraries> {
+    let artifacts = || report.with_reason("compiler-artifact");
+    let all: Vec<_> = artifacts().filter_map(|artifact| library(job, artifact)).collect();
+    let is_macro = |artifact: &&Value| artifact["target"]["kind"][0] == "proc-macro";
+    let macros = artifacts().filter(is_macro).map(|artifact| artifact["filenames"][0].path());
+    let built = all.iter().map(|library| library.rlib.clone()).chain(macros);
+
+    let manifest = job.package.folder.join("Cargo.toml");
+    let kernels = all.iter().find(|library| library.manifest == manifest);
+    let kernels = kernels.context("cargo built no library for the package")?.clone();
+    let dx_std = all.iter().find(|library| library.crate_name == "dx_std");
+    let dx_std = dx_std.context("dx-std must be under `[dependencies]`, for every target")?.clone();
+    Ok(Libraries {
+        inputs: Inputs::of(job, report, &kernels, &all)?,
+        folders: built.filter_map(|file| Some(file.parent()?.to_owned())).collect(),
+        kernels,
+        dx_std,
+        all,
+    })
+}
+
+fn library(job: &Job, artifact: &Value) -> Option<Library> {
+    // The `.rlib` that cargo reports may be a copy without the hash of the settings in its name.
+    let is_metadata = |file: &PathBuf| file.extension().is_some_and(|end| end == "rmeta");
+    let metadata = artifact["filenames"].items().iter().map(Field::path).find(is_metadata)?;
+    metadata.starts_with(job.folder.join(TARGET)).then(|| Library {
+        crate_name: artifact["target"]["name"].text().into(),
+        manifest: artifact["manifest_path"].path(),
+        local: artifact["package_id"].text().starts_with("path+"),
+        features: artifact["features"].texts(),
+        rlib: metadata.with_extension("rlib"),
+    })
+}
+
+impl Library {
+    /// The crate's name with cargo's hash of its settings.
+    pub fn unit(&self) -> String {
+        let stem = self.rlib.file_stem().unwrap_or_default().to_string_lossy();
+        stem.strip_prefix("lib").unwrap_or(&stem).to_owned()
+    }
+}

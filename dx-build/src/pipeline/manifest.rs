@@ -1,0 +1,104 @@
+//! The manifest through which cargo builds the user's library for the GPU.
+//!
+//! It makes a workspace of its own, so that the user's is neither read for profiles nor written.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use toml::{Table, Value, toml};
+
+use super::Job;
+
+pub const PROFILE: &str = "gpu";
+
+/// Inline PTX, which stable Rust has no way to ask for.
+const ALLOW_ASM: &str = "-Zcrate-attr=feature(asm_experimental_arch)";
+
+/// `own_asm` names the packages that turn inline PTX on themselves, which may not be done twice.
+pub fn text(job: &Job, own_asm: &BTreeSet<String>) -> String {
+    let (name, features) = (job.package.name.as_str(), job.features.clone());
+    let path = job.package.folder.display().to_string();
+    let (overflow, assertions) = (job.checks.overflow.usual, job.checks.assertions.usual);
+    let packages = Table::from_iter(exceptions(job, own_asm));
+    let mut manifest = toml! {
+        cargo-features = ["profile-rustflags"]
+
+        [workspace]
+
+        [package]
+        name = "dx-gpu-build"
+        edition = "2024"
+
+        [lib]
+        path = "unused.rs"
+
+        [dependencies.kernels]
+        package = name
+        path = path
+        default-features = false
+        features = features
+
+        [profile.gpu]
+        inherits = "release"
+        lto = "fat"
+        codegen-units = 1
+        panic = "abort"
+        strip = false
+        overflow-checks = overflow
+        debug-assertions = assertions
+        rustflags = [ALLOW_ASM]
+        package = packages
+
+        // The same in every profile, so that macros and build scripts are compiled once.
+        [profile.gpu.build-override]
+        opt-level = 0
+        codegen-units = 16
+        debug = false
+        overflow-checks = false
+        debug-assertions = false
+        rustflags = []
+    };
+    for key in ["patch", "replace"] {
+        if let Some(mut table) = job.workspace.manifest.get(key).cloned() {
+            anchor_paths(&mut table, job);
+            manifest.insert(key.into(), table);
+        }
+    }
+    manifest.to_string()
+}
+
+/// The profile's table for each package that is built differently from the rest.
+fn exceptions(job: &Job, own_asm: &BTreeSet<String>) -> impl Iterator<Item = (String, Value)> {
+    let members: BTreeSet<_> = job.workspace.member_names().collect();
+    // On the host, a panic names a member's file from the root of the workspace.
+    let remap = format!("--remap-path-prefix={}=", job.workspace.root.display());
+
+    let mut tables = BTreeMap::<String, Table>::new();
+    for name in members.iter().copied().chain(own_asm.iter().map(String::as_str)) {
+        let flags = [
+            (!own_asm.contains(name)).then_some(ALLOW_ASM),
+            members.contains(name).then_some(&remap),
+        ];
+        let flags: Vec<_> = flags.into_iter().flatten().collect();
+        tables.entry(name.into()).or_default().insert("rustflags".into(), flags.into());
+    }
+    let checks = &job.checks;
+    for (key, switch) in
+        [("overflow-checks", &checks.overflow), ("debug-assertions", &checks.assertions)]
+    {
+        for (name, &on) in &switch.exceptions {
+            tables.entry(name.clone()).or_default().insert(key.into(), on.into());
+        }
+    }
+    tables.into_iter().map(|(name, table)| (name, table.into()))
+}
+
+fn anchor_paths(value: &mut Value, job: &Job) {
+    for (key, value) in value.as_table_mut().into_iter().flatten() {
+        match value {
+            Value::String(path) if key == "path" => {
+                *path = job.workspace.root.join(&path).display().to_string();
+            }
+            _ => anchor_paths(value, job),
+        }
+    }
+}

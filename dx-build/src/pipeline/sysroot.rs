@@ -1,0 +1,68 @@
+//! `core` and `alloc` for the GPU, built once and kept in the cache folder.
+
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+use rustc_build_sysroot::{SysrootBuilder, SysrootConfig};
+
+use super::toolchain::{self, FLAGS, TARGET};
+use super::{cargo, files};
+
+pub struct Sysroot {
+    folder: PathBuf,
+    /// When it was finished. Libraries built against one that was since deleted do not load.
+    built: SystemTime,
+}
+
+impl Sysroot {
+    pub fn get() -> Result<Self> {
+        let rustc = toolchain::version()?;
+        let key = hash((&rustc.short_version_string, &rustc.host, FLAGS));
+        let name = format!("sysroot-{}-{}-{key}", env!("CARGO_PKG_VERSION"), rustc.semver);
+        let folder = toolchain::cache_dir()?.join(name);
+        let stamp = folder.join("complete");
+
+        if !stamp.exists() {
+            let source = toolchain::rust_src()?;
+            let _turn = files::lock(&folder)?;
+            if !stamp.exists() {
+                // This is how the standard library's paths read in a panic on the host.
+                let commit = rustc.commit_hash.clone().unwrap_or_else(|| rustc.semver.to_string());
+                let remap =
+                    format!("--remap-path-prefix={}=/rustc/{commit}/library", source.display());
+                let mut cargo = cargo::command(&folder);
+                cargo.env("CARGO_NET_OFFLINE", "true");
+                SysrootBuilder::new(&folder, TARGET)
+                    .sysroot_config(SysrootConfig::NoStd)
+                    .rustc_version(rustc)
+                    .rustflags(FLAGS)
+                    .rustflags(["-Cembed-bitcode=yes", &remap])
+                    .cargo(cargo)
+                    .build_from_source(&source)
+                    .with_context(|| {
+                        format!("cannot build `core` for the GPU from {}", source.display())
+                    })?;
+                files::write(&stamp, "")?;
+            }
+        }
+        Ok(Self { built: fs::metadata(stamp)?.modified()?, folder })
+    }
+
+    /// The flags of every compilation against it.
+    pub fn flags(&self) -> Vec<String> {
+        let own = [
+            format!("--sysroot={}", self.folder.display()),
+            format!("--cfg=dx_sysroot_{}", hash(self.built)),
+        ];
+        FLAGS.iter().map(ToString::to_string).chain(own).collect()
+    }
+}
+
+fn hash(value: impl Hash) -> String {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
+}

@@ -1,0 +1,82 @@
+//! Finding rustc and the source of `core`, and the flags of every compilation for the GPU.
+
+use std::env;
+use std::path::{self, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail};
+use etcetera::BaseStrategy;
+use rustc_version::VersionMeta;
+
+pub const TARGET: &str = "nvptx64-nvidia-cuda";
+
+pub const FLAGS: &[&str] = &[
+    "-Ctarget-cpu=sm_70",
+    "-Ctarget-feature=+ptx70",
+    "-Copt-level=3",
+    "-Cpanic=abort",
+    "-Cdebuginfo=line-tables-only",
+    "-Csymbol-mangling-version=v0",
+    "-Zub-checks=no",
+    // Without these, a barrier or a shuffle is copied into both arms of a branch.
+    "-Zmir-enable-passes=-JumpThreading",
+    "-Cllvm-args=-force-attribute=convergent",
+    "-Cllvm-args=-simplifycfg-max-small-block-size=0",
+    // There is no library routine to convert a 128-bit integer to a float.
+    "-Cllvm-args=-expand-fp-convert-bits=64",
+    // The host build reports warnings. With `allow`, cargo could not probe the target.
+    "--cap-lints=warn",
+];
+
+/// Where rust-src lies in a rustc sysroot.
+const LIBRARY: &str = "lib/rustlib/src/rust/library";
+
+pub fn rustc() -> Command {
+    let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
+    rustc.env("RUSTC_BOOTSTRAP", "1");
+    rustc
+}
+
+pub fn version() -> Result<VersionMeta> {
+    VersionMeta::for_command(rustc()).context("cannot ask rustc for its version")
+}
+
+/// A path from the environment. An empty value counts as none.
+pub fn path_variable(name: &str) -> Option<PathBuf> {
+    path::absolute(env::var_os(name)?).ok()
+}
+
+pub fn cache_dir() -> Result<PathBuf> {
+    if let Some(folder) = path_variable("DX_CACHE_DIR") {
+        return Ok(folder);
+    }
+    let folders = etcetera::choose_base_strategy().context("set DX_CACHE_DIR")?;
+    Ok(folders.cache_dir().join("dx"))
+}
+
+pub fn rust_src_prefix() -> Result<PathBuf> {
+    Ok(cache_dir()?.join(format!("rust-src-{}", version()?.semver)))
+}
+
+pub fn rust_src() -> Result<PathBuf> {
+    let is_library = |folder: &PathBuf| folder.join("core/Cargo.toml").is_file();
+    let installed = rustc_build_sysroot::rustc_sysroot_src(rustc())?;
+    if is_library(&installed) {
+        return Ok(installed);
+    }
+    if let Some(given) = path_variable("DX_RUST_SRC") {
+        if !is_library(&given) {
+            bail!("DX_RUST_SRC is {}, not the `library` folder of rust-src", given.display());
+        }
+        return Ok(given);
+    }
+    let cached = rust_src_prefix()?.join(LIBRARY);
+    if !is_library(&cached) {
+        bail!(
+            "a GPU backend needs the source of Rust's `core`; run `rustup component add rust-src`\n\
+             without rustup, set DX_RUST_SRC to the `library` folder of rust-src {}",
+            version()?.semver
+        );
+    }
+    Ok(cached)
+}
