@@ -52,8 +52,9 @@ __global__ void __launch_bounds__(BLOCK_X * BLOCK_Y)
             const double r_squared = fma(s, s, fma(t, t, source.depth_squared));
             const double r = sqrt(r_squared);
             const double reach = plane.max_sine * r;
-            if ((fabs(s) >= reach) | (fabs(t) >= reach)) continue;
+            const bool shallow = (fabs(s) < reach) & (fabs(t) < reach);
             size = source.gain * (1.0 / r_squared);
+            size = shallow ? size : 0.0;
             phase = r;
         }
         double sin, cos;

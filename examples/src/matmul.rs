@@ -54,11 +54,11 @@ pub fn matmul(sizes: Sizes, a: &[f32], b: &[f32], c: &[DxCell<f32>]) {
                 left[i] = a_tile[y + i * SIDE][k].get();
                 right[i] = b_tile[k][x + i * SIDE].get();
             });
-            for (sums, left) in sums.iter_mut().zip(left) {
-                for (sum, right) in sums.iter_mut().zip(right) {
-                    *sum = math::mul_add(left, right, *sum);
-                }
-            }
+            dx_unroll!(for i in 0..EACH {
+                dx_unroll!(for j in 0..EACH {
+                    sums[i][j] = math::mul_add(left[i], right[j], sums[i][j]);
+                });
+            });
         });
         dx_syncthreads!();
     }

@@ -87,10 +87,10 @@ pub fn hologram<const FRESNEL: bool>(plane: Plane, sources: &[Source], field: Sp
                 let r = math::sqrt(r_squared);
                 // The limit on a ray's slope, put as one on its sine, needs no further root.
                 let reach = plane.max_sine * r;
-                if (math::abs(s) >= reach) | (math::abs(t) >= reach) {
-                    continue;
-                }
-                (source.gain * (1.0 / r_squared), r)
+                // Only the window's rim fails it, so a branch would save next to nothing.
+                let shallow = (math::abs(s) < reach) & (math::abs(t) < reach);
+                let size = source.gain * (1.0 / r_squared);
+                (if shallow { size } else { 0.0 }, r)
             };
             // exp(iφ) / i = sin φ - i cos φ
             let (sin, cos) = math::sincospi(phase);

@@ -15,12 +15,14 @@ pub mod kernel;
 
 dx_std::dx_host! {
     mod cloud;
+    mod devices;
     mod job;
     mod optics;
     mod ply;
     mod render;
 
     pub use cloud::{Channel, Cloud, Point};
+    pub use devices::devices;
     pub use job::Job;
     pub use optics::{Method, Optics, Size};
     pub use render::{Renderer, checksum};

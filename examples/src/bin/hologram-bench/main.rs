@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 use dx_examples::hologram::kernel::Complex;
-use dx_examples::hologram::{Cloud, Job, Method, Optics, Point, Renderer, checksum};
+use dx_examples::hologram::{Cloud, Job, Method, Optics, Point, Renderer, checksum, devices};
 use dx_runtime::Device;
 
 use twin::Twin;
@@ -38,7 +38,7 @@ struct Options {
 fn main() -> Result<()> {
     let Options { twin, cloud, optics } = Options::parse();
     let points = cloud.read()?.unwrap_or_else(sphere);
-    let mut gpus = Device::all()?;
+    let mut gpus = devices()?;
     gpus.retain(Device::is_gpu);
     ensure!(
         !gpus.is_empty(),

@@ -3,7 +3,6 @@
 mod picture;
 mod scene;
 
-use std::env;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -11,8 +10,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use dx_examples::hologram::kernel::Complex;
-use dx_examples::hologram::{Cloud, Job, Method, Optics, Renderer, checksum};
-use dx_runtime::{Backend, Device, ErrorKind};
+use dx_examples::hologram::{Cloud, Job, Method, Optics, Renderer, checksum, devices};
+use dx_runtime::{Device, ErrorKind};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use picture::Picture;
@@ -76,24 +75,6 @@ fn run(Options { cloud, optics, method, output }: &Options) -> Result<()> {
     picture.write(job.size, &field)?;
     eprintln!("wrote {}", output.display());
     Ok(())
-}
-
-fn devices() -> Result<Vec<Device>> {
-    if env::var_os("DX_BACKEND").is_some_and(|name| !name.is_empty()) {
-        return Ok(vec![Device::best()?]);
-    }
-    let devices = Device::all()?;
-    let built =
-        [(Backend::Cuda, cfg!(feature = "cuda")), (Backend::OpenCl, cfg!(feature = "opencl"))];
-    for (backend, built) in built {
-        if built
-            && devices.iter().all(|device| device.backend() != backend)
-            && let Err(why) = Device::open(backend, 0)
-        {
-            eprintln!("warning: skipped {backend}: {why}");
-        }
-    }
-    Ok(devices)
 }
 
 fn render(device: &Device, job: &Job) -> dx_runtime::Result<(Vec<Complex>, Duration)> {
