@@ -3,10 +3,11 @@
 use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::Path;
+use std::string::ToString;
 use std::vec::Vec;
 
-use anyhow::{Context, Result, bail, ensure};
-use ply_rs_bw::parser::{Parser, Reader};
+use anyhow::{Context, Error, Result, anyhow, bail, ensure};
+use ply_rs_bw::parser::{ParseError, Parser, Reader};
 use ply_rs_bw::ply::{ElementDef, Property, PropertyAccess, PropertyAccessResult};
 use ply_rs_bw::ply::{PropertyType, ScalarType};
 
@@ -21,7 +22,8 @@ const COLOURS: [[&str; 3]; 3] =
 /// The vertices, in the file's own unit.
 pub(super) fn read(path: &Path, channel: Channel) -> Result<Vec<Point>> {
     let mut reader = Reader::new(BufReader::new(File::open(path)?));
-    let header = Parser::<Skipped>::new().read_header(&mut reader)?;
+    let skipper = Parser::<Skipped>::new();
+    let header = skipper.read_header(&mut reader).map_err(brief)?;
     for ElementDef { name, count, .. } in header.elements.values() {
         ensure!(*count <= MAX_ELEMENTS, "it declares {count} of `{name}`; the most is {MAX_ELEMENTS}");
     }
@@ -35,9 +37,10 @@ pub(super) fn read(path: &Path, channel: Channel) -> Result<Vec<Point>> {
     let mut vertices = Vec::<Vertex>::new();
     for element in header.elements.values() {
         if element.name == layout.name {
-            vertices = Parser::new().read_payload_for_element(&mut reader, element, &header)?;
+            let read = Parser::new().read_payload_for_element(&mut reader, element, &header);
+            vertices = read.map_err(brief)?;
         } else {
-            Parser::<Skipped>::new().read_payload_for_element(&mut reader, element, &header)?;
+            skipper.read_payload_for_element(&mut reader, element, &header).map_err(brief)?;
         }
     }
     for byte in reader.into_inner().bytes() {
@@ -49,6 +52,13 @@ pub(super) fn read(path: &Path, channel: Channel) -> Result<Vec<Point>> {
         Point { x, y, z, amplitude }
     };
     Ok(vertices.into_iter().map(point).collect())
+}
+
+/// The cause and the start of the line at fault, without the parser's dump of its state.
+fn brief(error: ParseError) -> Error {
+    let text = error.to_string();
+    let cause = text.split("\n\tError:").next().unwrap_or_default().replace("\n\tString:", "");
+    anyhow!("{:.160}", cause.replace(char::is_control, " "))
 }
 
 /// The value at which the channel is fully on, or `None` if the vertices have no colours.

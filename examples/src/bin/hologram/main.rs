@@ -16,6 +16,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use picture::Picture;
 
+/// How often progress is told where there is no terminal to draw a bar on.
+const NOTE_EVERY: Duration = Duration::from_secs(5);
+
 #[derive(Parser)]
 #[command(
     name = "hologram",
@@ -87,10 +90,14 @@ fn render(device: &Device, job: &Job) -> dx_runtime::Result<(Vec<Complex>, Durat
 
     let mut renderer = Renderer::new(device, job)?;
     bar.reset_eta();
-    let mut time = Duration::ZERO;
+    let (mut time, mut next_note) = (Duration::ZERO, NOTE_EVERY);
     for rows in renderer.strips() {
         time += renderer.render(rows.clone())?;
         bar.set_position(rows.end as u64);
+        if bar.is_hidden() && time >= next_note {
+            eprintln!("  {}% on {device}", 100 * rows.end / job.size.height);
+            next_note = time + NOTE_EVERY;
+        }
     }
     Ok((renderer.field()?, time))
 }

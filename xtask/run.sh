@@ -1,0 +1,73 @@
+#!/bin/sh
+# Runs the bundle on a Linux machine that has NVIDIA's driver and nvcc, and needs no Rust.
+set -u
+
+usage="Usage: $0 [STEP [ARGUMENTS...]]
+
+With no step, it runs the first three. The arguments go to the step's program.
+
+  conformance  The suite on every device, then on OpenCL with DX_OPENCL_PORTABLE=1
+  demo         The hologram on every device
+  bench        The hologram's time on every GPU, beside its twin in CUDA C++
+  sanitize     The suite on CUDA, under compute-sanitizer's memcheck"
+
+here=$(cd "$(dirname "$0")" && pwd)
+scratch=$(mktemp -d) || exit
+trap 'rm -rf "$scratch"' EXIT
+trap 'exit 130' INT TERM
+failed=
+
+# The toolkit has nvcc, and an OpenCL loader for a machine that has no other.
+PATH=$PATH:/usr/local/cuda/bin
+export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/cuda/lib64"
+
+# Containers often get NVIDIA's OpenCL driver without the file that tells the loader of it.
+if [ -z "${OCL_ICD_VENDORS-}" ] && ! grep -qs nvidia /etc/OpenCL/vendors/*.icd; then
+    export OCL_ICD_VENDORS="$scratch/vendors/"
+    mkdir "$OCL_ICD_VENDORS"
+    cp /etc/OpenCL/vendors/*.icd "$OCL_ICD_VENDORS" 2>/dev/null
+    echo libnvidia-opencl.so.1 >"$OCL_ICD_VENDORS/nvidia.icd"
+fi
+
+# step NAME SECONDS COMMAND...
+step() {
+    name=$1 seconds=$2
+    shift 2
+    printf '\n== %s\n' "$name"
+    timeout --foreground --kill-after=5 "$seconds" "$@" && return
+    case $? in
+        124) failed="$failed $name(over ${seconds}s)" ;;
+        *) failed="$failed $name" ;;
+    esac
+    return 1
+}
+
+conformance() {
+    step conformance 240 "$here/dx-conformance" "$@"
+    step conformance-portable 180 \
+        env DX_BACKEND=opencl DX_OPENCL_PORTABLE=1 "$here/dx-conformance" "$@"
+}
+
+demo() {
+    step demo 300 "$here/hologram" "$@"
+}
+
+bench() {
+    step nvcc 120 nvcc -O3 -arch=native "$here/hologram.cu" -o "$scratch/twin" &&
+        step bench 300 "$here/hologram-bench" --twin "$scratch/twin" "$@"
+}
+
+sanitize() {
+    # The suite makes driver calls fail on purpose, which is no fault of memory.
+    step sanitize 540 env DX_BACKEND=cuda compute-sanitizer --tool memcheck --error-exitcode 1 \
+        --report-api-errors no "$here/dx-conformance" "$@"
+}
+
+case ${1-} in
+    '') conformance; demo; bench ;;
+    conformance | demo | bench | sanitize) "$@" ;;
+    help | --help | -h) echo "$usage"; exit ;;
+    *) echo "$usage" >&2; exit 2 ;;
+esac
+
+[ -z "$failed" ] || { echo "failed:$failed" >&2; exit 1; }

@@ -1,0 +1,43 @@
+//! `cargo xtask bundle`.
+
+use std::fs;
+
+use anyhow::{Context, Result, ensure};
+use xshell::cmd;
+
+use crate::workspace::Workspace;
+use crate::{cuda, setup};
+
+const PACKAGES: [&str; 2] = ["dx-examples", "dx-conformance"];
+const PROGRAMS: [&str; 3] = ["hologram", "hologram-bench", "dx-conformance"];
+const FILES: [(&str, &str); 2] = [("examples/cuda", "hologram.cu"), ("xtask", "run.sh")];
+const MAX_MIB: f64 = 50.0;
+
+pub fn run(workspace: &Workspace) -> Result<()> {
+    let shell = &workspace.shell;
+    setup::rust_src(shell)?;
+    let library = cuda::driver(shell).map_or_else(|| cuda::stub(shell), Ok);
+    cuda::link_with(workspace, &library.context("there is no CUDA library to link with")?)?;
+    (workspace.cargo("build").arg("--release"))
+        .args(PACKAGES.map(|package| format!("--package={package}")))
+        .args(PACKAGES.map(|package| format!("--features={package}/cuda,{package}/opencl")))
+        .args(PROGRAMS.map(|program| format!("--bin={program}")))
+        .run()?;
+
+    let dist = shell.create_dir(workspace.root().join("dist"))?;
+    for program in PROGRAMS {
+        let built = workspace.target("release").join(program);
+        cmd!(shell, "strip {built} -o {dist}/{program}").quiet().run()?;
+    }
+    for (folder, file) in FILES {
+        shell.copy_file(workspace.root().join(folder).join(file), &dist)?;
+    }
+
+    let mut mib = 0.0;
+    for name in PROGRAMS.into_iter().chain(FILES.map(|(_, file)| file)) {
+        mib += fs::metadata(dist.join(name))?.len() as f64 / f64::from(1 << 20);
+    }
+    ensure!(mib < MAX_MIB, "the bundle takes {mib:.1} MiB, and must stay under {MAX_MIB}");
+    println!("{} holds {mib:.1} MiB; run its run.sh on the GPU machine", dist.display());
+    Ok(())
+}

@@ -1,0 +1,51 @@
+//! The chores of the dx repository.
+
+mod bundle;
+mod cuda;
+mod demo;
+mod install;
+mod ptx;
+mod setup;
+mod test;
+mod workspace;
+
+use std::env;
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+use workspace::Workspace;
+
+const USAGE: &str = "\
+Usage: cargo xtask TASK
+
+Tasks:
+  setup      Installs what the GPU backends lack: rust-src, and PoCL if there is no OpenCL device
+  demo       Renders a hologram on every device: [--ply FILE] [--size WxH], and more under --help
+  build-ptx  Writes target/ptx/<crate>.ptx for each kernel crate, and lists the kernels
+  test       Runs every test on every device, and has ptxas assemble all the PTX
+  bundle     Fills dist/ with programs for a GPU machine that has no Rust";
+
+fn main() -> ExitCode {
+    let arguments: Vec<OsString> = env::args_os().skip(1).collect();
+    let outcome = run(&arguments).inspect_err(|error| eprintln!("xtask: {error:#}"));
+    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn run(arguments: &[OsString]) -> Result<()> {
+    let Some((task, rest)) = arguments.split_first() else { bail!("name a task\n\n{USAGE}") };
+    let task = match (&*task.to_string_lossy(), rest) {
+        ("demo", _) => return demo::run(&Workspace::open()?, rest),
+        ("setup", []) => setup::run,
+        ("build-ptx", []) => ptx::run,
+        ("test", []) => test::run,
+        ("bundle", []) => bundle::run,
+        ("help" | "--help" | "-h", _) => {
+            println!("{USAGE}");
+            return Ok(());
+        }
+        _ => bail!("there is no task `{}`\n\n{USAGE}", arguments.join(" ".as_ref()).display()),
+    };
+    task(&Workspace::open()?)
+}
