@@ -47,5 +47,6 @@ pub fn opencl(shell: &Shell) -> Result<()> {
     if devices.any(|devices| !devices.is_empty()) {
         return Ok(());
     }
-    install::apt(shell, &["pocl-opencl-icd"]).context("there is no OpenCL device")
+    install::apt(shell, &["pocl-opencl-icd", "ocl-icd-libopencl1"])
+        .context("there is no OpenCL device")
 }

@@ -4,6 +4,7 @@ mod twin;
 
 use std::f64::consts::PI;
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -35,8 +36,12 @@ struct Options {
     optics: Optics,
 }
 
-fn main() -> Result<()> {
-    let Options { twin, cloud, optics } = Options::parse();
+fn main() -> ExitCode {
+    let outcome = run(Options::parse()).inspect_err(|error| eprintln!("error: {error:#}"));
+    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn run(Options { twin, cloud, optics }: Options) -> Result<()> {
     let points = cloud.read()?.unwrap_or_else(sphere);
     let mut gpus = devices()?;
     gpus.retain(Device::is_gpu);
