@@ -1,0 +1,101 @@
+//! Runs the conformance suite on every device that dx finds.
+
+mod report;
+mod run;
+
+use std::env;
+use std::error::Error;
+use std::num::NonZero;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::Parser;
+use dx_conformance::{Case, Child};
+use dx_runtime::{Backend, Device};
+
+/// Runs dx's conformance suite on every device found.
+#[derive(Parser)]
+struct Options {
+    /// Run only the cases whose name holds this text
+    filter: Option<String>,
+    /// Run only on this backend's devices: cuda, opencl or cpu
+    #[arg(long)]
+    backend: Option<Backend>,
+    /// Print the names of the cases, and run none
+    #[arg(long)]
+    list: bool,
+    /// How many cases run at once
+    #[arg(long, default_value = "2")]
+    jobs: NonZero<usize>,
+    /// The seconds after which a case counts as hung, and ends the run
+    #[arg(long, default_value = "180")]
+    timeout: u64,
+    /// Be the child process of a case
+    #[arg(long, hide = true)]
+    child: Option<Child>,
+}
+
+fn main() -> ExitCode {
+    match suite(Options::parse()) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Whether nothing failed.
+fn suite(options: Options) -> Result<bool, Box<dyn Error>> {
+    if let Some(child) = options.child {
+        child.run()?;
+        return Ok(true);
+    }
+    let filter = options.filter.unwrap_or_default();
+    let mut cases = Case::all();
+    cases.retain(|case| case.name().contains(&filter));
+    if cases.is_empty() {
+        return Err(format!("no case has `{filter}` in its name; `--list` prints them").into());
+    }
+    if options.list {
+        cases.iter().for_each(|case| println!("{}", case.name()));
+        return Ok(true);
+    }
+
+    let mut report = report::Report::default();
+    let devices = devices(options.backend)?;
+    let enabled =
+        [(Backend::Cuda, cfg!(feature = "cuda")), (Backend::OpenCl, cfg!(feature = "opencl"))];
+    for (backend, _) in enabled.into_iter().filter(|&(_, on)| on && options.backend.is_none()) {
+        if !devices.iter().any(|device| device.backend() == backend) {
+            let required =
+                backend == Backend::OpenCl && env::var("CI").is_ok_and(|ci| ci == "true");
+            report.missing(backend, Device::open(backend, 0).err(), required);
+        }
+    }
+    let timeout = Duration::from_secs(options.timeout);
+    for device in devices {
+        let outcomes = run::all(&cases, &device, options.jobs.get(), timeout);
+        let hung = outcomes.iter().any(|(_, outcome)| matches!(outcome, run::Outcome::Hung));
+        report.add(&device, outcomes);
+        if hung {
+            // Closing the device would wait for the kernel that hangs.
+            report.print();
+            std::process::exit(1);
+        }
+    }
+    Ok(report.print())
+}
+
+fn devices(only: Option<Backend>) -> dx_runtime::Result<Vec<Device>> {
+    let mut devices = Device::all()?;
+    if let Some(backend) = only {
+        devices.retain(|device| device.backend() == backend);
+        if devices.is_empty() {
+            // Its error says what is missing.
+            devices.push(Device::open(backend, 0)?);
+        }
+    }
+    Ok(devices)
+}

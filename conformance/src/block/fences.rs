@@ -1,0 +1,48 @@
+//! Passing data between blocks.
+
+use dx_std::prelude::*;
+
+/// Each thread publishes a square. The block that finishes last adds them all up.
+#[dx_global(block = 64)]
+fn last_block_sums(
+    x: &[u32],
+    squares: &[DxCell<u64>],
+    finished: &[DxAtomic<u32>],
+    total: &[DxAtomic<u64>],
+) {
+    let (is_last, t, i) = (&dx_shared!([u32; 1])[0], dx_thread_idx_x!(), dx_global_idx_x!());
+    squares[i].set(u64::from(x[i]).pow(2));
+    dx_threadfence!();
+    dx_syncthreads!();
+    if t == 0 {
+        is_last.set((finished[0].fetch_add(1) as usize == dx_grid_dim_x!() - 1).into());
+        dx_threadfence!();
+    }
+    dx_syncthreads!();
+    if is_last.get() != 0 {
+        dx_threadfence!();
+        let own = squares.iter().skip(t).step_by(64);
+        total[0].fetch_add(own.fold(0, |sum, square| square.get().wrapping_add(sum)));
+    }
+}
+
+#[dx_host]
+mod check {
+    use super::*;
+    use crate::harness::*;
+
+    cases![last_block_sees_every_write];
+
+    fn last_block_sees_every_write(queue: &Queue) -> Check {
+        let (len, mut rng) = (300 * 64, inputs::rng());
+        let mut squares = queue.zeros(len)?;
+        for _ in 0..10 {
+            let x: Vec<u32> = (0..len).map(|_| rng.u32(..1 << 20)).collect();
+            let (mut finished, mut total) = (queue.zeros(1)?, queue.zeros(1)?);
+            let args = (&queue.upload(&x)?, &mut squares, &mut finished, &mut total);
+            queue.launch(Launch::cover(len), last_block_sums, args)?;
+            same(&queue.download(&total)?, [x.iter().map(|&x| u64::from(x).pow(2)).sum()]);
+        }
+        Ok(())
+    }
+}

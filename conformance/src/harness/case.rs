@@ -1,0 +1,65 @@
+//! What a case is, and how it is registered.
+
+use std::panic::Location;
+
+use super::*;
+
+/// One check, to be run on each device.
+pub struct Case {
+    pub(crate) path: &'static str,
+    pub(crate) check: fn(&Queue) -> Check,
+}
+
+inventory::collect!(Case);
+
+impl Case {
+    /// Every case, in order of name.
+    pub fn all() -> Vec<&'static Self> {
+        let mut cases: Vec<_> = inventory::iter::<Self>().collect();
+        cases.sort_by_key(|case| case.path);
+        cases
+    }
+
+    /// Its topic and function, as in `block::shared::nested_arrays`.
+    pub fn name(&self) -> String {
+        self.path.trim_start_matches("dx_conformance::").replace("::check::", "::")
+    }
+
+    /// Runs it on a queue of its own. A failed assertion unwinds.
+    pub fn run(&self, device: &Device) -> Check {
+        let queue = device.queue()?;
+        (self.check)(&queue)?;
+        Ok(queue.wait()?)
+    }
+}
+
+/// How a case ended.
+pub type Check<T = ()> = Result<T, Stop>;
+
+/// Why a case did not pass.
+#[derive(Debug)]
+pub enum Stop {
+    /// An error that the case did not expect.
+    Failed(String),
+    /// dx refused, where and how the case allows it to.
+    Refused(dx_runtime::Error),
+    /// The case cannot run on this device, for this reason.
+    Skipped(&'static str),
+}
+
+impl<E: std::error::Error> From<E> for Stop {
+    #[track_caller]
+    fn from(error: E) -> Self {
+        Self::Failed(format!("{}: {error}", Location::caller()))
+    }
+}
+
+/// Registers functions of this module as cases.
+macro_rules! cases {
+    ($($check:ident),* $(,)?) => {$(
+        inventory::submit!($crate::Case {
+            path: concat!(module_path!(), "::", stringify!($check)),
+            check: $check,
+        });
+    )*};
+}

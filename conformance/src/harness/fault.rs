@@ -1,0 +1,38 @@
+//! Checking the report of a kernel's panic.
+
+use dx_runtime::Panic;
+
+use super::*;
+
+/// Waits, and gives the panic that must be reported, and only once.
+#[track_caller]
+pub fn panic_of(queue: &Queue) -> Panic {
+    let error = rejected(queue.wait(), ErrorKind::Panic, "panicked");
+    queue.wait().expect("a panic is reported once");
+    error.panic().expect("this kind of error has a report").clone()
+}
+
+/// A file of the suite, in which to look up where a panic should be.
+pub struct Source {
+    pub path: &'static str,
+    pub text: &'static str,
+}
+
+/// The calling file, whose name is the argument.
+macro_rules! source {
+    ($name:literal) => {
+        Source { path: file!(), text: include_str!($name) }
+    };
+}
+
+impl Source {
+    /// Asserts that the panic is at the start of the first `code` in the file.
+    #[track_caller]
+    pub fn assert_at(&self, panic: &Panic, code: &str) {
+        let mut lines = self.text.lines().enumerate();
+        let found = lines.find_map(|(line, text)| Some((line + 1, text.find(code)? + 1)));
+        let (line, column) = found.expect("the code is in the file");
+        let got = panic.location.as_ref().map(ToString::to_string);
+        assert_eq!(got, Some(format!("{}:{line}:{column}", self.path)), "{panic}");
+    }
+}

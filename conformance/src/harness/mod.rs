@@ -1,0 +1,20 @@
+//! The host's side of a case. A `check` module imports all of it.
+
+#[macro_use]
+mod case;
+mod compare;
+#[macro_use]
+mod fault;
+pub mod inputs;
+
+pub use std::borrow::ToOwned;
+pub use std::string::{String, ToString};
+pub use std::vec::Vec;
+pub use std::{format, vec};
+
+pub use dx_runtime::ErrorKind;
+pub use dx_runtime::prelude::*;
+
+pub use case::{Case, Check, Stop};
+pub use compare::{UNTOUCHED, rejected, same};
+pub use fault::{Source, panic_of};

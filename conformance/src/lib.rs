@@ -1,0 +1,110 @@
+//! The cases of dx's conformance suite. The `dx-conformance` program runs each on every device.
+//!
+//! A file holds one topic. There are two ways to add a case to it:
+//!
+//! - Write a kernel, and in the file's `check` module a `fn(&Queue) -> Check` that launches it and
+//!   asserts on the result. List the function in `cases!`.
+//! - For ordinary Rust, write a function that passes its results to `record!`, and list it in
+//!   `mirrored!`. It then runs in a kernel and on the host, and the bits must agree.
+//!
+//! Take inputs from buffers, so that the compiler cannot fold them. Every kernel and block size
+//! costs a build on OpenCL, so let cases share them.
+
+#![no_std]
+#![allow(unexpected_cfgs, reason = "`inventory::submit!` names systems that rustc does not know")]
+// Only the host's checks use the kernels' handles.
+#![cfg_attr(target_arch = "nvptx64", allow(dead_code))]
+
+dx_std::dx_host! {
+    extern crate std;
+
+    #[macro_use]
+    mod harness;
+
+    pub use harness::{Case, Check, Stop};
+    pub use runtime::process::Child;
+}
+
+#[macro_use]
+mod mirror;
+
+mod authoring {
+    mod constants;
+    mod cuda_only;
+    pub mod demo;
+    mod generics;
+    mod indices;
+    mod parameters;
+    mod params_struct;
+    pub mod split;
+    mod unroll;
+    mod vectors;
+}
+
+#[cfg(not(target_arch = "nvptx64"))]
+mod runtime {
+    mod bad_input;
+    pub mod process;
+    mod queues;
+    mod sample;
+    mod transfers;
+}
+
+mod panics {
+    mod barriers;
+    mod causes;
+    mod reports;
+}
+
+mod block {
+    mod atomics;
+    mod barriers;
+    mod collectives;
+    mod divergence;
+    mod fences;
+    mod shared;
+    mod shuffles;
+    #[cfg(not(target_arch = "nvptx64"))]
+    mod teams;
+}
+
+mod numbers {
+    mod casts;
+    mod fast;
+    mod floats;
+    mod integers;
+    mod math;
+}
+
+mod rust {
+    mod calls;
+    mod control;
+    mod iterators;
+    mod pointers;
+    mod slices;
+    mod statics;
+    mod text;
+}
+
+mod crates {
+    mod hashes;
+    mod numeric;
+    mod utilities;
+}
+
+/// Faults that other GPU compilers and runtimes have had.
+mod faults {
+    mod barriers;
+    mod code;
+    #[cfg(not(target_arch = "nvptx64"))]
+    mod host;
+    mod numbers;
+    mod resources;
+}
+
+/// Operations that mean one thing in PTX and another in OpenCL C.
+mod instructions {
+    mod arithmetic;
+    mod core_atomics;
+    mod memory;
+}
