@@ -26,3 +26,18 @@ pub struct Refusal {
     /// The cause and the cure.
     pub reason: String,
 }
+
+impl Facts {
+    /// The same, with each symbol as LLVM writes it in PTX.
+    pub(crate) fn spelt_as_ptx(&self) -> Self {
+        let mut facts = self.clone();
+        let Self { constants, mutable_statics, remainders, refusals, .. } = &mut facts;
+        let refused = refusals.iter_mut().map(|refusal| &mut refusal.function);
+        for symbol in [constants, mutable_statics, remainders].into_iter().flatten().chain(refused)
+        {
+            *symbol =
+                symbol.replace(|c: char| !c.is_ascii_alphanumeric() && !"_$".contains(c), "_$_");
+        }
+        facts
+    }
+}

@@ -1,3 +1,23 @@
-//! PTX.
+//! The middle of dx: rustc's PTX goes in, and PTX for CUDA or OpenCL C comes out.
+//!
+//! [`compile`] runs at build time and [`opencl::lower`] when a kernel is first launched. Neither
+//! does any I/O. This crate serves dx-build and dx-runtime, which pin its version; it is not an
+//! interface for other programs.
+
+pub mod abi;
+mod analysis;
+mod compile;
+mod error;
 mod facts;
+mod ir;
+mod kernel;
+pub mod opencl;
+mod passes;
+mod syntax;
+
+pub use compile::{Compiled, compile};
+pub use error::{Error, demangle};
 pub use facts::{Facts, Refusal};
+pub use ir::Module;
+pub use kernel::{KernelInfo, Slot};
+pub use syntax::parse;

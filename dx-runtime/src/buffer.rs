@@ -38,16 +38,23 @@ impl Drop for Allocation {
 impl<T: Pod> Buffer<T> {
     /// The caller must write every element before the buffer gets out.
     pub(crate) fn unwritten(device: &Device, len: usize) -> Result<Self> {
-        const { assert!(align_of::<T>() <= 128, "a buffer's elements can be aligned to 128 bytes at most") };
+        const {
+            assert!(
+                align_of::<T>() <= 128,
+                "a buffer's elements can be aligned to 128 bytes at most"
+            )
+        };
         let size = size_of::<T>();
         let most = isize::MAX as usize - ALIGNMENT;
         let Some(bytes) = len.checked_mul(size).filter(|&bytes| bytes.max(len) <= most) else {
             fail!(OutOfMemory, "{len} elements of {size} bytes fit in no memory; allocate less");
         };
         // An empty buffer gets memory too: drivers refuse a size of 0, and no slice may be null.
-        let memory = (device.0.driver.allocate(bytes.max(1)))
-            .map_err(|error| error.during(format_args!("cannot allocate {bytes} bytes on {device}")))?;
-        let allocation = Allocation { memory, last_queue: Mutex::new(None), device: device.clone() };
+        let memory = (device.0.driver.allocate(bytes.max(1))).map_err(|error| {
+            error.during(format_args!("cannot allocate {bytes} bytes on {device}"))
+        })?;
+        let allocation =
+            Allocation { memory, last_queue: Mutex::new(None), device: device.clone() };
         Ok(Self { allocation, len, element: PhantomData })
     }
 

@@ -15,7 +15,9 @@ impl Device {
         let index = match variable("DX_DEVICE").map(|text| text.parse().map_err(|_| text)) {
             None => 0,
             Some(Ok(index)) => index,
-            Some(Err(text)) => fail!(InvalidArgument, "DX_DEVICE is `{text}`; write a number, from 0"),
+            Some(Err(text)) => {
+                fail!(InvalidArgument, "DX_DEVICE is `{text}`; write a number, from 0")
+            }
         };
         if let Some(name) = variable("DX_BACKEND") {
             let backend = name.parse::<Backend>().map_err(|error| error.during("DX_BACKEND"))?;
@@ -32,12 +34,17 @@ impl Device {
                     }
                     return Ok(device);
                 }
-                Err(error) if error.kind() == ErrorKind::NoDevice => reasons.push(error.to_string()),
+                Err(error) if error.kind() == ErrorKind::NoDevice => {
+                    reasons.push(error.to_string())
+                }
                 Err(error) => return Err(error),
             }
         }
         if reasons.is_empty() {
-            fail!(NoDevice, "no backend is on; turn on dx-runtime's feature `cpu`, `opencl` or `cuda`");
+            fail!(
+                NoDevice,
+                "no backend is on; turn on dx-runtime's feature `cpu`, `opencl` or `cuda`"
+            );
         }
         fail!(NoDevice, "{}", reasons.join("; and "))
     }

@@ -22,7 +22,9 @@ pub fn dx_init_device() -> Result<()> {
 pub fn dx_get_device_queue() -> Result<Queue> {
     match &*lock(&DEFAULT) {
         Some(queue) => Ok(queue.clone()),
-        None => fail!(NotInitialized, "there is no process-wide device; call `dx_init_device()` first"),
+        None => {
+            fail!(NotInitialized, "there is no process-wide device; call `dx_init_device()` first")
+        }
     }
 }
 

@@ -93,9 +93,13 @@ impl Launch {
                  each thread take several elements"
             );
         }
-        let ends = [0, 1, 2].map(|i| axes(self.offset)[i].saturating_add(axes(grid)[i] * axes(block)[i]));
+        let ends =
+            [0, 1, 2].map(|i| axes(self.offset)[i].saturating_add(axes(grid)[i] * axes(block)[i]));
         if ends.into_iter().chain([count(grid).saturating_mul(threads)]).any(|end| end >> 63 != 0) {
-            fail!(InvalidLaunch, "the number of threads and every global index must stay below 2^63");
+            fail!(
+                InvalidLaunch,
+                "the number of threads and every global index must stay below 2^63"
+            );
         }
         let shared = self.shared_bytes.saturating_add(limits.shared_bytes);
         if shared > MAX_SHARED_BYTES {

@@ -26,7 +26,8 @@ struct Inner {
 
 impl Queue {
     pub(crate) fn new(device: &Device) -> Result<Self> {
-        let stream = device.0.driver.stream().map_err(|error| error.during("cannot make a queue"))?;
+        let stream =
+            device.0.driver.stream().map_err(|error| error.during("cannot make a queue"))?;
         Ok(Self(Arc::new(Inner { stream, device: device.clone() })))
     }
 
@@ -40,7 +41,12 @@ impl Queue {
     /// A wrong shape or argument is an error at once, and nothing runs. A panic in the kernel is
     /// the error of the next [`wait`](Self::wait), [`download`](Self::download) or
     /// [`read`](Self::read) on this queue.
-    pub fn launch<P>(&self, launch: Launch, kernel: impl IntoKernel<P>, args: impl Args<P>) -> Result<()> {
+    pub fn launch<P>(
+        &self,
+        launch: Launch,
+        kernel: impl IntoKernel<P>,
+        args: impl Args<P>,
+    ) -> Result<()> {
         // SAFETY: a safe kernel asks nothing of its caller.
         unsafe { self.launch_any(launch, Kernel::of(kernel).__handle(), &args) }
     }
@@ -63,7 +69,12 @@ impl Queue {
     /// # Safety
     ///
     /// The kernel must take `P`, and its safety conditions must hold.
-    unsafe fn launch_any<P>(&self, launch: Launch, kernel: Handle, args: &impl Args<P>) -> Result<()> {
+    unsafe fn launch_any<P>(
+        &self,
+        launch: Launch,
+        kernel: Handle,
+        args: &impl Args<P>,
+    ) -> Result<()> {
         let instance = programs::instance(kernel)?;
         let mut arguments = Arguments::new();
         arguments.encode(args);
@@ -84,7 +95,10 @@ impl Queue {
         arguments.check()?;
         let device = self.device();
         if instance.entry.is_none() && device.backend() != Backend::Cuda {
-            fail!(Unsupported, "it is `cuda_only`, and this queue is on {device}; use a CUDA device");
+            fail!(
+                Unsupported,
+                "it is `cuda_only`, and this queue is on {device}; use a CUDA device"
+            );
         }
         arguments.buffers().try_for_each(|buffer| self.check_owner(buffer))?;
         let kernel = programs::number(instance);

@@ -22,8 +22,9 @@ impl Queue {
         if all.bytes() != 0 {
             let _turn = self.order([all.allocation()])?;
             // SAFETY: the span is the new buffer's.
-            unsafe { self.stream().clear(all.span(), all.bytes()) }
-                .map_err(|error| error.during(format_args!("cannot allocate {} bytes", all.bytes())))?;
+            unsafe { self.stream().clear(all.span(), all.bytes()) }.map_err(|error| {
+                error.during(format_args!("cannot allocate {} bytes", all.bytes()))
+            })?;
         }
         Ok(buffer)
     }
@@ -33,7 +34,11 @@ impl Queue {
         let from = from.__view();
         let mut data = Vec::<T>::new();
         if data.try_reserve_exact(from.len()).is_err() {
-            fail!(OutOfMemory, "the host has no room for {} bytes; download in parts", from.bytes());
+            fail!(
+                OutOfMemory,
+                "the host has no room for {} bytes; download in parts",
+                from.bytes()
+            );
         }
         // SAFETY: there is room for the elements, and any bits make a `Pod`.
         unsafe {
@@ -118,7 +123,10 @@ impl Queue {
 
 fn same_length(from: usize, to: usize) -> Result<()> {
     if from != to {
-        fail!(InvalidArgument, "cannot copy {from} elements to {to}; take a view of the longer side");
+        fail!(
+            InvalidArgument,
+            "cannot copy {from} elements to {to}; take a view of the longer side"
+        );
     }
     Ok(())
 }

@@ -146,7 +146,14 @@ pub trait Sealed<T> {
 /// so references to references are among them.
 macro_rules! readers {
     ($each:ident) => {
-        $each!(&Buffer<T>, &&Buffer<T>, &&mut Buffer<T>, View<'_, T>, &View<'_, T>, &ViewMut<'_, T>);
+        $each!(
+            &Buffer<T>,
+            &&Buffer<T>,
+            &&mut Buffer<T>,
+            View<'_, T>,
+            &View<'_, T>,
+            &ViewMut<'_, T>
+        );
         $crate::view::writers!($each);
     };
 }

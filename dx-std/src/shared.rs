@@ -53,6 +53,7 @@ macro_rules! dx_shared {
 macro_rules! __dx_cells {
     ([[$($inner:tt)*]; $len:expr]) => { [$crate::__dx_cells!([$($inner)*]); $len] };
     ([$element:ty; $len:expr]) => { [<$element as $crate::__private::Element>::Cell; $len] };
+    ($other:tt) => { [$crate::DxCell<u8>; $crate::dx_shared!()] };
 }
 
 /// What shared memory may hold.

@@ -107,7 +107,12 @@ pub(crate) trait Stream: Any + Send + Sync {
     /// # Safety
     ///
     /// The arguments must be the program's, and meet its safety conditions.
-    unsafe fn launch(&self, program: &dyn Program, shape: &Shape, arguments: &mut Arguments<'_>) -> Result<()>;
+    unsafe fn launch(
+        &self,
+        program: &dyn Program,
+        shape: &Shape,
+        arguments: &mut Arguments<'_>,
+    ) -> Result<()>;
 
     /// Holds later work back until `other` has done all that it was given so far.
     fn follow(&self, other: &dyn Stream) -> Result<()>;

@@ -54,8 +54,8 @@ unsafe impl<T: Pod> Arg<T> for T {
     }
 }
 
+// With no implementation of `Arg` to suggest, rustc would list all those of `Args`.
 // SAFETY: it writes the byte that `Param` reads.
-#[diagnostic::do_not_recommend]
 unsafe impl Arg<bool> for bool {
     #[inline]
     fn __encode(&self, sink: &mut impl Sink) {

@@ -57,10 +57,11 @@ impl Cursor {
 ///
 /// `decode` must read what `SHAPE` describes.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be a kernel parameter",
+    message = "`{Self}` cannot be a kernel parameter; take a `Pod` value, `&[T]`, `Split<T>` or `&[DxCell<T>]`",
     label = "not a kernel parameter",
     note = "pass a value as a number, a `bool`, an array or a `#[derive(Pod)]` struct",
-    note = "pass a buffer as `&[T]` to read it, and as `Split<T>`, `&[DxCell<T>]` or `&[DxAtomic<T>]` to write it"
+    note = "pass a buffer as `&[T]` to read it, and as `Split<T>`, `&[DxCell<T>]` or `&[DxAtomic<T>]` to write it",
+    note = "the elements of a buffer must be `Pod`; store a `bool`, `char` or enum as an integer"
 )]
 pub unsafe trait Param<'a>: Sized {
     const SHAPE: Shape;

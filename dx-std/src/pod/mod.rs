@@ -26,7 +26,8 @@ use crate::target::Word;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not plain data, so it cannot live in device memory",
     note = "use a number, an array of plain data, or a `#[repr(C)]` struct with `#[derive(Pod)]`",
-    note = "store a `bool`, `char` or enum as an integer, and a tuple as an array or a struct"
+    note = "store a `bool`, `char` or enum as an integer, and a tuple as an array or a struct",
+    note = "for a `DxCell<T>`, write `T`; the cell is only how a kernel sees it"
 )]
 pub unsafe trait Pod: Copy + Send + Sync + 'static {
     /// Copies a value word by word, and leaves padding alone.

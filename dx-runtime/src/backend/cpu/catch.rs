@@ -12,7 +12,10 @@ use crate::{Error, Location, lock};
 
 /// Why a thread did not return.
 pub enum Stop {
-    Panicked { location: Option<Location>, message: Option<String> },
+    Panicked {
+        location: Option<Location>,
+        message: Option<String>,
+    },
     /// The backend could not go on.
     Failed(Error),
 }
@@ -46,7 +49,11 @@ fn push_hook() {
             return previous(info);
         }
         let place = info.location();
-        PLACE.set(place.map(|at| Location { file: at.file().to_owned(), line: at.line(), column: at.column() }));
+        PLACE.set(place.map(|at| Location {
+            file: at.file().to_owned(),
+            line: at.line(),
+            column: at.column(),
+        }));
     }));
 }
 

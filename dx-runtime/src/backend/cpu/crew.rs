@@ -165,7 +165,8 @@ impl<'a> Crew<'a> {
 
     /// Runs the other threads until the driver may go on, or all are done.
     fn drive(&self, driver: usize, waiting: &Waiting) {
-        let (mut coroutines, mut stacks) = (waiting.coroutines.borrow_mut(), waiting.stacks.borrow_mut());
+        let (mut coroutines, mut stacks) =
+            (waiting.coroutines.borrow_mut(), waiting.stacks.borrow_mut());
         loop {
             for (thread, slot) in coroutines.iter_mut().enumerate().skip(driver + 1) {
                 if !waiting.turns.get(thread).may_run() {

@@ -31,7 +31,9 @@ impl Driver for Cpu {
         // SAFETY: the size is not zero.
         match NonNull::new(unsafe { alloc::alloc(layout) }) {
             Some(start) => Ok(Box::new(Heap { start, layout })),
-            None => fail!(OutOfMemory, "the host is out of memory; drop some buffers or allocate less"),
+            None => {
+                fail!(OutOfMemory, "the host is out of memory; drop some buffers or allocate less")
+            }
         }
     }
 
@@ -102,7 +104,12 @@ impl Stream for Immediate {
         Ok(())
     }
 
-    unsafe fn launch(&self, program: &dyn Program, shape: &Shape, arguments: &mut Arguments<'_>) -> Result<()> {
+    unsafe fn launch(
+        &self,
+        program: &dyn Program,
+        shape: &Shape,
+        arguments: &mut Arguments<'_>,
+    ) -> Result<()> {
         // SAFETY: passed on from the caller.
         if let Err(error) = unsafe { own::<grid::Native>(program).run(shape, arguments.words()) } {
             lock(&self.failure).get_or_insert(error);

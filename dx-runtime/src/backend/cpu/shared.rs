@@ -40,7 +40,8 @@ impl SharedMemory {
 
     #[inline]
     pub fn array(&self, key: SharedKey, layout: Layout) -> Option<*mut u8> {
-        let known = self.arrays.borrow().iter().find(|(known, _)| *known == key).map(|array| array.1);
+        let known =
+            self.arrays.borrow().iter().find(|(known, _)| *known == key).map(|array| array.1);
         known.or_else(|| self.add(key, layout))
     }
 

@@ -56,7 +56,8 @@ impl Lease {
     /// Takes all that a block needs at once, so that no two blocks can each hold half and wait.
     pub fn take(count: usize) -> Result<Self> {
         let short = |pool: &mut Pool| pool.free.len() + (MAX_STACKS - pool.made) < count;
-        let mut pool = RETURNED.wait_while(lock(&POOL), short).unwrap_or_else(PoisonError::into_inner);
+        let mut pool =
+            RETURNED.wait_while(lock(&POOL), short).unwrap_or_else(PoisonError::into_inner);
         while pool.free.len() < count {
             let memory = match DefaultStack::new(STACK_BYTES) {
                 Ok(memory) => memory,

@@ -11,7 +11,10 @@ pub enum State {
     /// Free to run, with the result of its warp operation.
     Ready(u32),
     AtBarrier,
-    InWarp { mask: u32, op: WarpOp },
+    InWarp {
+        mask: u32,
+        op: WarpOp,
+    },
     /// Free to run, but only to report that it never could have.
     Deadlocked,
     Done,
@@ -56,7 +59,10 @@ impl Turns {
             return waiting.map(|state| state.set(State::Ready(0))).count() != 0;
         }
         if self.0.chunks(warp::SIZE).map(release_warp).sum::<usize>() == 0 {
-            self.0.iter().filter(|state| in_warp(state)).for_each(|state| state.set(State::Deadlocked));
+            self.0
+                .iter()
+                .filter(|state| in_warp(state))
+                .for_each(|state| state.set(State::Deadlocked));
         }
         true
     }
@@ -95,7 +101,9 @@ fn release_warp(warp: &[Cell<State>]) -> usize {
         }
         for (_, state) in warp.iter().enumerate().filter(|(lane, _)| group >> lane & 1 != 0) {
             state.set(State::Ready(match state.get() {
-                State::InWarp { op: WarpOp::Shuffle { from, .. }, .. } => words[from as usize % warp::SIZE],
+                State::InWarp { op: WarpOp::Shuffle { from, .. }, .. } => {
+                    words[from as usize % warp::SIZE]
+                }
                 _ => ballot,
             }));
         }

@@ -1,0 +1,42 @@
+//! The numbers that dx-ptx shares with dx-std. dx-runtime, which sees both, checks them.
+
+/// Byte offsets in the header that starts a kernel's arguments.
+pub mod header {
+    /// The address of the word that the first thread to fail sets.
+    pub const CLAIM: usize = 0;
+    /// The address of the fault record.
+    pub const FAULT: usize = 8;
+    /// The kernel's number.
+    pub const KERNEL: usize = 16;
+}
+
+/// Byte offsets in the fault record, whose fields are all `u32`.
+pub mod fault {
+    /// Set once the record is filled.
+    pub const RAISED: usize = 0;
+    /// A [`Cause`](super::Cause).
+    pub const CAUSE: usize = 4;
+    /// The kernel's number.
+    pub const KERNEL: usize = 8;
+    /// The block's position, followed by the thread's.
+    pub const BLOCK: usize = 20;
+}
+
+/// Why a thread failed, where its panic has no literal message.
+#[derive(Clone, Copy, Debug)]
+pub enum Cause {
+    /// Nothing more is known.
+    Other = 0,
+    /// An index was out of bounds.
+    Index = 1,
+    /// A range was out of bounds.
+    Range = 2,
+    /// `assert_eq!` or `assert_ne!` failed.
+    Comparison = 3,
+    /// `unwrap` or `expect` failed.
+    Unwrap = 4,
+    /// No thread of the block could go on.
+    Deadlock = 5,
+    /// It reached a `trap`.
+    Abort = 6,
+}

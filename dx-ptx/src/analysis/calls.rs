@@ -1,0 +1,140 @@
+//! Which functions each kernel can call.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::graph::Graph;
+use crate::ir::{End, Function, Instruction, Module, Symbol, Symbols, VarId};
+
+pub struct Calls {
+    pub symbols: Symbols,
+    /// For each function, whether it can return.
+    pub returns: Vec<bool>,
+    pub kernels: Vec<KernelCalls>,
+}
+
+pub struct KernelCalls {
+    pub entry: usize,
+    /// The functions that it can run, each ahead of those it calls, unless there is recursion.
+    pub order: Vec<usize>,
+    /// The functions whose address it may call.
+    taken: BTreeSet<usize>,
+}
+
+impl Calls {
+    pub fn of(module: &Module) -> Self {
+        let symbols = module.symbols();
+        let returns =
+            |function: &Function| function.blocks.iter().any(|block| block.end == End::Return);
+        let returns = module.functions.iter().map(returns).collect();
+
+        let direct = module.functions.iter().map(|function| {
+            function
+                .instructions()
+                .filter_map(|instruction| symbols.function(instruction.call()?.target.symbol()?))
+                .collect()
+        });
+        let direct = Graph(direct.collect());
+        let indirect =
+            (0..direct.0.len()).filter(|&i| module.functions[i].instructions().any(is_indirect));
+        let leads_to_indirect = direct.reversed().reach(indirect);
+
+        let mut calls = Self { symbols, returns, kernels: Vec::new() };
+        let mut addresses = HashMap::new();
+        for entry in module.kernels() {
+            let mut kernel = KernelCalls { entry, order: Vec::new(), taken: BTreeSet::new() };
+            // A function reached through an address may take further addresses.
+            loop {
+                kernel.order = calls.order(module, &kernel);
+                let before = kernel.taken.len();
+                for &i in kernel.order.iter().filter(|_| leads_to_indirect[entry]) {
+                    let own = || calls.addresses(module, &module.functions[i], &leads_to_indirect);
+                    kernel.taken.extend(&*addresses.entry(i).or_insert_with(own));
+                }
+                if kernel.taken.len() == before {
+                    break;
+                }
+            }
+            calls.kernels.push(kernel);
+        }
+        calls
+    }
+
+    fn order(&self, module: &Module, kernel: &KernelCalls) -> Vec<usize> {
+        let mut graph = Graph(vec![Vec::new(); module.functions.len()]);
+        let (mut pending, mut seen) = (vec![kernel.entry], HashSet::from([kernel.entry]));
+        while let Some(i) = pending.pop() {
+            let function = &module.functions[i];
+            graph.0[i] = function
+                .instructions()
+                .flat_map(|call| self.targets(module, kernel, function, call))
+                .collect();
+            pending.extend(graph.0[i].iter().filter(|&&callee| seen.insert(callee)));
+        }
+        graph.postorder(kernel.entry).into_iter().rev().collect()
+    }
+
+    /// What an instruction of `caller` may call: for an indirect call, any taken function that fits.
+    pub fn targets(
+        &self,
+        module: &Module,
+        kernel: &KernelCalls,
+        caller: &Function,
+        instruction: &Instruction,
+    ) -> Vec<usize> {
+        let Some(call) = instruction.call() else { return Vec::new() };
+        if let Some(name) = call.target.symbol() {
+            return self.symbols.function(name).into_iter().collect();
+        }
+        let sizes = |function: &Function, result: Option<VarId>, params: &[VarId]| {
+            let size = |var: &VarId| function.variables[var.0].size;
+            (result.as_ref().map(size), params.iter().map(size).collect::<Vec<_>>())
+        };
+        let wanted = sizes(caller, call.result, &call.args);
+        let fits = |callee: &Function| {
+            !callee.is_entry && sizes(callee, callee.result, &callee.params) == wanted
+        };
+        kernel.taken.iter().copied().filter(|&i| fits(&module.functions[i])).collect()
+    }
+
+    /// The functions whose addresses `function` takes, itself or through statics.
+    ///
+    /// A panic takes those of formatters, which nothing calls. So an address is left out if from
+    /// there on the thread can neither return it nor make an indirect call.
+    fn addresses(
+        &self,
+        module: &Module,
+        function: &Function,
+        leads_to_indirect: &[bool],
+    ) -> Vec<usize> {
+        let may_use = |instruction: &Instruction| {
+            let callee =
+                instruction.call().and_then(|call| self.symbols.function(call.target.symbol()?));
+            is_indirect(instruction) || callee.is_some_and(|callee| leads_to_indirect[callee])
+        };
+        let blocks = function.blocks.iter().enumerate();
+        let users =
+            blocks.filter(|(_, block)| block.end == End::Return || block.body.iter().any(may_use));
+        let matters = Graph::of(function).reversed().reach(users.map(|(id, _)| id));
+
+        let blocks = function.blocks.iter().zip(matters).filter(|(_, matters)| *matters);
+        let instructions = blocks
+            .flat_map(|(block, _)| &block.body)
+            .filter(|instruction| instruction.call().is_none());
+        let mut pending: Vec<_> = instructions.flat_map(Instruction::symbols).collect();
+        let (mut seen, mut functions) = (HashSet::new(), Vec::new());
+        while let Some(name) = pending.pop() {
+            match self.symbols.get(name).filter(|&symbol| seen.insert(symbol)) {
+                Some(Symbol::Function(i)) => functions.push(i),
+                Some(Symbol::Variable(i)) => {
+                    pending.extend(module.variables[i].addresses.iter().map(|address| &address.of))
+                }
+                None => {}
+            }
+        }
+        functions
+    }
+}
+
+pub fn is_indirect(instruction: &Instruction) -> bool {
+    instruction.call().is_some_and(|call| call.target.reg().is_some())
+}

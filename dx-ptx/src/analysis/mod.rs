@@ -1,0 +1,8 @@
+//! Questions about the IR. Nothing here changes it.
+
+pub mod calls;
+pub mod definitions;
+pub mod graph;
+pub mod liveness;
+pub mod pointers;
+pub mod uniformity;

@@ -1,0 +1,231 @@
+//! Where each address leads.
+//!
+//! PTX has only integers, so this tracks which of them were made from a pointer by adding an
+//! offset. When in doubt it says nothing, and the access stays generic.
+
+use std::collections::HashMap;
+
+use crate::ir::{Function, Instruction, IntOp, Module, Name, Op, Operand, Space, Type};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pointer {
+    pub space: Space,
+    /// It is a generic address. A global address is both, and counts as generic.
+    pub generic: bool,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Origin {
+    /// By its index among the kernel's slots.
+    Buffer(usize),
+    SomeBuffer,
+    Symbol(Name),
+    SomeSymbol,
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Value {
+    /// Made from literals alone. Where it meets a pointer it is null or dangling, and never used.
+    Constant,
+    Integer,
+    /// Read from memory that may hold pointers: one of them, or an integer.
+    Loaded,
+    Pointer(Pointer),
+    /// Adding a pointer to it may give an address in any space.
+    Mixed,
+}
+
+/// The space of each of a module's variables.
+pub struct Spaces(HashMap<Name, Space>);
+
+impl Spaces {
+    pub fn of(module: &Module) -> Self {
+        Self(
+            module
+                .variables
+                .iter()
+                .map(|variable| (variable.name.clone(), variable.space))
+                .collect(),
+        )
+    }
+}
+
+pub struct Pointers {
+    registers: Vec<Value>,
+    variables: Vec<Space>,
+    symbols: HashMap<Name, Space>,
+    /// A `Constant` may still turn out to be a pointer, so nothing is concluded from it yet.
+    settling: bool,
+}
+
+impl Pointers {
+    pub fn of(function: &Function, spaces: &Spaces) -> Self {
+        let mentioned = function.instructions().flat_map(Instruction::symbols);
+        // A device function's parameter is in local memory once its address is taken.
+        let space =
+            |space| if space == Space::Param && !function.is_entry { Space::Local } else { space };
+        let mut pointers = Self {
+            registers: vec![Value::Constant; function.registers.len()],
+            variables: function.variables.iter().map(|variable| space(variable.space)).collect(),
+            symbols: mentioned
+                .filter_map(|name| Some((name.clone(), *spaces.0.get(name)?)))
+                .collect(),
+            settling: true,
+        };
+        let mut readers = vec![Vec::new(); function.registers.len()];
+        for instruction in function.instructions() {
+            instruction.reads().for_each(|reg| readers[reg.0].push(instruction));
+        }
+        for settling in [true, false] {
+            pointers.settling = settling;
+            let mut pending: std::collections::VecDeque<_> = function.instructions().collect();
+            while let Some(instruction) = pending.pop_front() {
+                for (i, reg) in instruction.outputs.iter().enumerate() {
+                    let wide = function.registers[reg.0] == Type::B64;
+                    let made = if wide {
+                        pointers.result(function, instruction, i)
+                    } else {
+                        Value::Integer
+                    };
+                    let joined = join(pointers.registers[reg.0].clone(), made);
+                    if joined != pointers.registers[reg.0] {
+                        pointers.registers[reg.0] = joined;
+                        pending.extend(&readers[reg.0]);
+                    }
+                }
+            }
+        }
+        pointers
+    }
+
+    /// What the operand points to, if that is certain.
+    pub fn get(&self, operand: &Operand) -> Option<Pointer> {
+        if let Value::Pointer(pointer) = self.value(operand) { Some(pointer) } else { None }
+    }
+
+    fn value(&self, operand: &Operand) -> Value {
+        let pointer = |space, origin| {
+            Value::Pointer(Pointer { space, generic: space == Space::Global, origin })
+        };
+        match operand {
+            // A register added since the analysis ran is unknown to it.
+            Operand::Reg(reg) => self.registers.get(reg.0).cloned().unwrap_or(Value::Mixed),
+            Operand::Int(_) | Operand::F32(_) | Operand::F64(_) => Value::Constant,
+            Operand::Special(_) => Value::Integer,
+            Operand::Var(var) => pointer(self.variables[var.0], Origin::Unknown),
+            Operand::Symbol(name) => match self.symbols.get(name) {
+                Some(&space) => pointer(space, Origin::Symbol(name.clone())),
+                None => Value::Integer,
+            },
+        }
+    }
+
+    fn result(&self, function: &Function, instruction: &Instruction, output: usize) -> Value {
+        use Value::{Constant, Integer, Loaded, Mixed};
+        let input = |i: usize| self.value(&instruction.inputs[i]);
+        // A literal operand cannot become a pointer, unlike a register that holds one so far.
+        let undecided = |i: usize| {
+            self.settling && input(i) == Constant && instruction.inputs[i].reg().is_some()
+        };
+        let known =
+            |i: usize| if let Value::Pointer(pointer) = input(i) { Some(pointer) } else { None };
+        match instruction.op {
+            Op::Mov(_) => input(0),
+            Op::Select(_) | Op::Int(IntOp::Min | IntOp::Max, _) => join(input(0), input(1)),
+            Op::ToGeneric(_) | Op::FromGeneric(_) | Op::Load(_) if undecided(0) => Constant,
+            Op::ToGeneric(space) | Op::FromGeneric(space) => Value::Pointer(Pointer {
+                space,
+                generic: space == Space::Global || matches!(instruction.op, Op::ToGeneric(_)),
+                origin: known(0).map_or(Origin::Unknown, |pointer| pointer.origin),
+            }),
+            Op::Load(access) if access.ty.bits() < 64 => Integer,
+            Op::Load(access) => match (known(0), &function.kernel) {
+                (Some(Pointer { space: Space::Param, .. }), Some(kernel)) => {
+                    match instruction.inputs[0].var() {
+                        Some(var) if function.params.contains(&var) => {
+                            let offset = access.offset.wrapping_add(8 * output as i64);
+                            let slot = kernel
+                                .slots
+                                .iter()
+                                .position(|s| s.is_buffer() && i64::from(s.offset) == offset);
+                            let buffer = |slot| Pointer {
+                                space: Space::Global,
+                                generic: true,
+                                origin: Origin::Buffer(slot),
+                            };
+                            slot.map_or(Integer, |slot| Value::Pointer(buffer(slot)))
+                        }
+                        _ => Loaded,
+                    }
+                }
+                // Buffers and shared arrays hold plain data.
+                (Some(Pointer { space: Space::Shared, .. }), _) => Integer,
+                (Some(Pointer { origin: Origin::Buffer(_) | Origin::SomeBuffer, .. }), _) => {
+                    Integer
+                }
+                _ => Loaded,
+            },
+            Op::Int(IntOp::Add | IntOp::Or, _) => match (known(0), known(1)) {
+                (None, None) if undecided(0) || undecided(1) => Constant,
+                _ => sum(input(0), input(1)),
+            },
+            Op::Int(IntOp::MadLo | IntOp::MadWide, _) if undecided(2) => Constant,
+            Op::Int(IntOp::MadLo | IntOp::MadWide, _) => sum(Integer, input(2)),
+            Op::Int(IntOp::Sub, _) if undecided(0) => Constant,
+            Op::Int(IntOp::Sub, _) => match (input(0), input(1)) {
+                (a, b @ (Constant | Integer)) => sum(a, b),
+                _ => Mixed,
+            },
+            Op::Int(IntOp::And, _) => match (instruction.inputs[1].int(), input(0), input(1)) {
+                (Some(0..), ..) => Integer,
+                (Some(_), aligned, _) => aligned,
+                (None, Constant | Integer, Constant | Integer) => Integer,
+                _ => Mixed,
+            },
+            Op::Int(
+                IntOp::Shl | IntOp::Shr | IntOp::MulWide | IntOp::MulHi | IntOp::Div | IntOp::Rem,
+                _,
+            ) => Integer,
+            Op::Int(IntOp::MulLo, _) => Integer,
+            Op::Int(..)
+                if (0..instruction.inputs.len())
+                    .any(|i| !matches!(input(i), Constant | Integer)) =>
+            {
+                Mixed
+            }
+            Op::Unknown(_) | Op::Marker(_) => Mixed,
+            _ => Integer,
+        }
+    }
+}
+
+fn sum(a: Value, b: Value) -> Value {
+    use Value::{Mixed, Pointer};
+    match (a, b) {
+        (Mixed, _) | (_, Mixed) | (Pointer(_), Pointer(_)) => Mixed,
+        (pointer @ Pointer(_), _) | (_, pointer @ Pointer(_)) => pointer,
+        (a, b) => join(a, b),
+    }
+}
+
+/// The value of a register that may hold either.
+fn join(a: Value, b: Value) -> Value {
+    use Origin::{Buffer, SomeBuffer, SomeSymbol, Symbol, Unknown};
+    use Value::{Constant, Integer, Loaded, Mixed};
+    match (a, b) {
+        (Constant, other) | (other, Constant) => other,
+        (a, b) if a == b => a,
+        (Integer, Loaded) | (Loaded, Integer) => Loaded,
+        (Value::Pointer(a), Value::Pointer(b)) if (a.space, a.generic) == (b.space, b.generic) => {
+            let origin = match (&a.origin, &b.origin) {
+                (Buffer(_) | SomeBuffer, Buffer(_) | SomeBuffer) => SomeBuffer,
+                (Symbol(_) | SomeSymbol, Symbol(_) | SomeSymbol) => SomeSymbol,
+                _ => Unknown,
+            };
+            Value::Pointer(Pointer { origin, ..a })
+        }
+        _ => Mixed,
+    }
+}

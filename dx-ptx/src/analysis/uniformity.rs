@@ -1,0 +1,125 @@
+//! Whether the threads of a block always meet at the same barrier.
+//!
+//! The graph is cut at each barrier. They meet if the arms of every branch on a value that differs
+//! between threads join again before they reach one.
+
+use super::graph::Graph;
+use crate::ir::{Function, Instruction, Op, Operand, Reg, Space, Special};
+
+/// What becomes of a thread that ends.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Exits {
+    /// It no longer counts, as on NVIDIA's hardware.
+    Leave,
+    /// The others would wait for it.
+    AreMissed,
+}
+
+/// Each barrier must end its block.
+pub fn barriers_are_uniform(function: &Function, exits: Exits) -> bool {
+    let (graph, sink) = cut(function, exits);
+    let joins = graph.post_dominators(sink);
+
+    let mut readers = vec![Vec::new(); function.registers.len()];
+    let mut branches = vec![Vec::new(); function.registers.len()];
+    let mut pending: Vec<Reg> = Vec::new();
+    for (id, block) in function.blocks.iter().enumerate() {
+        for instruction in &block.body {
+            instruction.reads().for_each(|reg| readers[reg.0].push(instruction));
+            if varies(function, instruction) {
+                pending.extend(&instruction.outputs);
+            }
+        }
+        block.end.reads().iter().for_each(|reg| branches[reg.0].push(id));
+    }
+
+    let mut varying = vec![false; function.registers.len()];
+    let mut visited = vec![usize::MAX; graph.0.len()];
+    while let Some(reg) = pending.pop() {
+        if std::mem::replace(&mut varying[reg.0], true) {
+            continue;
+        }
+        pending.extend(readers[reg.0].iter().flat_map(|reader| &reader.outputs));
+        for &branch in &branches[reg.0] {
+            let Some(join) = joins[branch] else { continue };
+            if join == sink {
+                return false;
+            }
+            // What only some threads write, or write a differing number of times, varies too.
+            let mut region = graph.0[branch].clone();
+            while let Some(node) = region.pop() {
+                if node != join
+                    && joins[node].is_some()
+                    && std::mem::replace(&mut visited[node], branch) != branch
+                {
+                    let body = function.blocks.get(node).into_iter().flat_map(|block| &block.body);
+                    pending.extend(
+                        body.flat_map(|instruction| &instruction.outputs)
+                            .filter(|reg| !varying[reg.0]),
+                    );
+                    region.extend(&graph.0[node]);
+                }
+            }
+        }
+    }
+    true
+}
+
+/// Whether every thread passes each barrier exactly once. Each barrier must end its block.
+pub fn barriers_are_unconditional(function: &Function) -> bool {
+    let (graph, sink) = cut(function, Exits::AreMissed);
+    let joins = graph.post_dominators(sink);
+    let mut left =
+        function.instructions().filter(|instruction| instruction.op.is_barrier()).count();
+    let mut at = 0;
+    // Follow what every thread must pass. It has to take in each barrier, and then the end.
+    while let Some(block) = function.blocks.get(at) {
+        at = match joins[at] {
+            Some(_) if ends_in_barrier(function, at) && left > 0 => {
+                left -= 1;
+                block.end.targets()[0]
+            }
+            Some(join) if join != sink => join,
+            _ => return false,
+        };
+    }
+    true
+}
+
+fn ends_in_barrier(function: &Function, block: usize) -> bool {
+    function.blocks[block].body.last().is_some_and(|last| last.op.is_barrier())
+}
+
+/// The blocks, a node for having ended, and a sink that barriers lead to.
+fn cut(function: &Function, exits: Exits) -> (Graph, usize) {
+    let mut graph = Graph::of(function);
+    let (ended, sink) = (graph.0.len(), graph.0.len() + 1);
+    for (block, targets) in graph.0.iter_mut().enumerate() {
+        if ends_in_barrier(function, block) {
+            *targets = vec![sink];
+        } else if targets.is_empty() {
+            targets.push(ended);
+        }
+    }
+    graph.0.push(if exits == Exits::AreMissed { vec![sink] } else { Vec::new() });
+    graph.0.push(Vec::new());
+    (graph, sink)
+}
+
+/// Whether the result may differ between threads although the input registers do not.
+fn varies(function: &Function, instruction: &Instruction) -> bool {
+    use Special::{Lane, ThreadX, ThreadY, ThreadZ};
+    let own =
+        |input: &Operand| matches!(input, Operand::Special(ThreadX | ThreadY | ThreadZ | Lane));
+    instruction.inputs.iter().any(own)
+        || match &instruction.op {
+            Op::Load(access) => match access.space {
+                Space::Param => {
+                    instruction.inputs[0].var().is_some_and(|var| !function.params.contains(&var))
+                }
+                space => space != Space::Const && !access.read_only,
+            },
+            Op::Int(op, _) => op.reads_carry(),
+            op => !op.is_pure(),
+        }
+}

@@ -1,0 +1,67 @@
+//! The pipeline from rustc's PTX to dx's.
+
+use crate::analysis::calls::Calls;
+use crate::error::Result;
+use crate::ir::{Module, Symbols};
+use crate::{Facts, KernelInfo, parse, passes};
+
+/// A crate's kernels, ready for CUDA or for lowering to OpenCL C.
+pub struct Compiled {
+    module: Module,
+    symbols: Symbols,
+}
+
+/// Resolves dx-std's markers in rustc's PTX, optimises it, and refuses what cannot run exactly.
+pub fn compile(ptx: &str, facts: &Facts) -> Result<Compiled> {
+    let facts = &facts.spelt_as_ptx();
+    let mut module = parse(ptx)?;
+    let Some(support) = passes::entries::run(&mut module, facts)? else {
+        return Ok(Compiled::new(&module));
+    };
+    let unmatched = passes::remainder::run(&mut module, facts, &support);
+    passes::failures::run(&mut module, &support);
+    passes::shared::run(&mut module)?;
+
+    let calls = Calls::of(&module);
+    passes::refuse::before_inlining(&module, &calls, facts.refusals.iter().chain(&unmatched))?;
+    passes::inline::run(&mut module, &calls)?;
+    passes::function_addresses::run(&mut module);
+    let mut module = Compiled::new(&module).module;
+
+    for function in &mut module.functions {
+        passes::params::run(function);
+        passes::context::run(function);
+    }
+    passes::spaces::run(&mut module, facts);
+    passes::local_atomics::run(&mut module)?;
+    for function in &mut module.functions {
+        passes::dead_stores::run(function);
+        passes::dead_code::run(function);
+        passes::barriers::run(function);
+    }
+    passes::refuse::storage(&mut module, facts)?;
+    Ok(Compiled::new(&module))
+}
+
+impl Compiled {
+    /// Keeps only what the kernels need.
+    fn new(module: &Module) -> Self {
+        let module = module.extract(&module.symbols(), module.kernels());
+        Self { symbols: module.symbols(), module }
+    }
+
+    /// Every instance of every kernel.
+    pub fn kernels(&self) -> impl Iterator<Item = &KernelInfo> {
+        self.module.functions.iter().filter_map(|function| function.kernel.as_ref())
+    }
+
+    /// One module with all the kernels.
+    pub fn to_ptx(&self) -> String {
+        self.module.to_string()
+    }
+
+    /// A module with just this kernel. [`KernelInfo::find`] picks one out of several joined.
+    pub fn kernel_ptx(&self, kernel: &KernelInfo) -> String {
+        self.module.extract(&self.symbols, self.symbols.function(&kernel.entry)).to_string()
+    }
+}

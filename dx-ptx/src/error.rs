@@ -1,0 +1,66 @@
+//! What can go wrong, and naming Rust functions in it.
+
+use std::fmt;
+
+/// Why PTX could not be parsed, compiled or lowered.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// The text is not PTX that dx can read.
+    #[non_exhaustive]
+    Syntax {
+        /// The line of the text, from 1.
+        line: usize,
+        /// What is wrong there.
+        message: String,
+    },
+    /// A kernel does something that cannot run exactly, or is past a limit.
+    #[non_exhaustive]
+    Refused {
+        /// The kernel's Rust path.
+        kernel: String,
+        /// The Rust function that does it, when that is not the kernel itself.
+        function: Option<String>,
+        /// `file:line` in the Rust source, if it is known.
+        place: Option<String>,
+        /// The cause and the cure.
+        reason: String,
+    },
+    /// The PTX is not what this version of dx-std and a known rustc make.
+    Unexpected(String),
+}
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Syntax { line, message } => write!(f, "line {line} of the PTX: {message}"),
+            Self::Refused { kernel, function, place, reason } => {
+                write!(f, "kernel `{kernel}`")?;
+                function.iter().try_for_each(|function| write!(f, ", in `{function}`"))?;
+                place.iter().try_for_each(|place| write!(f, " at {place}"))?;
+                write!(f, ": {reason}")
+            }
+            Self::Unexpected(what) => write!(
+                f,
+                "{what}; this rustc emits something that dx does not know, so use a rustc that \
+                 this version of dx lists, and report it"
+            ),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// The Rust path of a symbol, without hashes or the items that `#[dx_global]` adds.
+pub fn demangle(symbol: &str) -> String {
+    // LLVM's suffixes start with a dot, which is spelt so in PTX.
+    let symbol = if symbol.starts_with("_R") {
+        symbol.split("_$_").next().unwrap_or(symbol)
+    } else {
+        symbol
+    };
+    let path = format!("{:#}", rustc_demangle::demangle(symbol));
+    path.replace("::__dx_body", "").replace("::__dx_entry", "")
+}

@@ -1,0 +1,266 @@
+//! What an instruction does.
+//!
+//! A new instruction gets a spelling here and a lowering in `opencl`; the compiler finds the rest.
+
+use std::sync::Arc;
+
+use super::types::{Space, Type, spelled};
+
+/// The comment on each variant gives its outputs and inputs, where they are not the usual ones.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Op {
+    Mov(Type),
+    /// whole = parts, the lowest first
+    Pack(Type),
+    /// parts = whole
+    Unpack(Type),
+    Int(IntOp, Type),
+    Float(FloatOp, Type),
+    Compare(Comparison, Type),
+    /// value = if true, if false, predicate
+    Select(Type),
+    Convert {
+        rounding: Option<Rounding>,
+        to: Type,
+        from: Type,
+    },
+    ToGeneric(Space),
+    FromGeneric(Space),
+    /// values = address
+    Load(Access),
+    /// nothing = address, values
+    Store(Access),
+    /// old value = address, operands
+    Atomic(AtomicOp, Access),
+    Fence(FenceKind, Scope),
+    /// `aligned` promises that all live threads meet at this very instruction.
+    Barrier {
+        aligned: bool,
+    },
+    /// nothing = mask
+    WarpBarrier,
+    /// word = word, source lane, mask
+    Shuffle,
+    /// lanes = predicate, mask
+    Ballot,
+    /// nothing = function, the result's variable if it `returns`, the arguments' variables
+    Call {
+        returns: bool,
+    },
+    NoUnroll,
+    Marker(Marker),
+    /// Text that dx passes on to CUDA. Its outputs are among its inputs too.
+    Unknown(Arc<[Piece]>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Piece {
+    Text(String),
+    /// The next input.
+    Input,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Access {
+    pub space: Space,
+    pub ty: Type,
+    /// Bytes to add to the address.
+    pub offset: i64,
+    pub order: Option<Order>,
+    pub scope: Option<Scope>,
+    /// Nothing writes the memory during the launch.
+    pub read_only: bool,
+}
+
+impl Access {
+    pub fn plain(space: Space, ty: Type, offset: i64) -> Self {
+        Self { space, ty, offset, order: None, scope: None, read_only: false }
+    }
+}
+
+impl Op {
+    pub fn access(&self) -> Option<&Access> {
+        match self {
+            Self::Load(access) | Self::Store(access) | Self::Atomic(_, access) => Some(access),
+            _ => None,
+        }
+    }
+
+    pub fn access_mut(&mut self) -> Option<&mut Access> {
+        match self {
+            Self::Load(access) | Self::Store(access) | Self::Atomic(_, access) => Some(access),
+            _ => None,
+        }
+    }
+
+    pub fn is_warp(&self) -> bool {
+        matches!(self, Self::WarpBarrier | Self::Shuffle | Self::Ballot)
+    }
+
+    pub fn is_barrier(&self) -> bool {
+        matches!(self, Self::Barrier { .. })
+    }
+
+    /// Whether it waits for other threads.
+    pub fn waits(&self) -> bool {
+        self.is_barrier() || self.is_warp()
+    }
+
+    /// Whether it can go when nothing reads its outputs.
+    pub fn is_pure(&self) -> bool {
+        use Op::*;
+        match self {
+            Int(op, _) => !op.sets_carry(),
+            Load(access) => access.order.is_none(),
+            Mov(_) | Pack(_) | Unpack(_) | Float(..) | Compare(..) | Select(_) | Convert { .. } => {
+                true
+            }
+            ToGeneric(_) | FromGeneric(_) => true,
+            Store(_) | Atomic(..) | Fence(..) | Barrier { .. } | WarpBarrier | Shuffle | Ballot => {
+                false
+            }
+            Call { .. } | NoUnroll | Marker(_) | Unknown(_) => false,
+        }
+    }
+}
+
+spelled! {
+    IntOp {
+        Add = "add", Sub = "sub", Div = "div", Rem = "rem", Abs = "abs", Neg = "neg",
+        Min = "min", Max = "max",
+        MulLo = "mul.lo", MulHi = "mul.hi", MulWide = "mul.wide",
+        MadLo = "mad.lo", MadHi = "mad.hi", MadWide = "mad.wide",
+        AddSetCarry = "add.cc", AddCarry = "addc", AddCarrySetCarry = "addc.cc",
+        SubSetCarry = "sub.cc", SubCarry = "subc", SubCarrySetCarry = "subc.cc",
+        And = "and", Or = "or", Xor = "xor", Not = "not", Shl = "shl", Shr = "shr",
+        FunnelLeftWrap = "shf.l.wrap", FunnelLeftClamp = "shf.l.clamp",
+        FunnelRightWrap = "shf.r.wrap", FunnelRightClamp = "shf.r.clamp",
+        CountOnes = "popc", LeadingZeros = "clz", Reverse = "brev",
+        Extract = "bfe", Insert = "bfi", Permute = "prmt",
+    }
+}
+
+impl IntOp {
+    pub fn arity(self) -> usize {
+        use IntOp::*;
+        match self {
+            Abs | Neg | Not | CountOnes | LeadingZeros | Reverse => 1,
+            MadLo | MadHi | MadWide | Extract | Permute => 3,
+            FunnelLeftWrap | FunnelLeftClamp | FunnelRightWrap | FunnelRightClamp => 3,
+            Insert => 4,
+            _ => 2,
+        }
+    }
+
+    pub fn sets_carry(self) -> bool {
+        use IntOp::*;
+        matches!(self, AddSetCarry | AddCarrySetCarry | SubSetCarry | SubCarrySetCarry)
+    }
+
+    pub fn reads_carry(self) -> bool {
+        use IntOp::*;
+        matches!(self, AddCarry | AddCarrySetCarry | SubCarry | SubCarrySetCarry)
+    }
+}
+
+spelled! {
+    /// A bare `add`, `sub` or `mul` may be fused, so it is read as the form that may not.
+    FloatOp {
+        Add = "add.rn" | "add", Sub = "sub.rn" | "sub", Mul = "mul.rn" | "mul",
+        Div = "div.rn", Fma = "fma.rn", Recip = "rcp.rn", Sqrt = "sqrt.rn",
+        Neg = "neg", Abs = "abs", Min = "min", Max = "max", CopySign = "copysign",
+        IsInfinite = "testp.infinite",
+        FastDiv = "div.approx", FastDivFtz = "div.approx.ftz",
+        FastRecip = "rcp.approx", FastRecipFtz = "rcp.approx.ftz",
+        FastSqrt = "sqrt.approx", FastSqrtFtz = "sqrt.approx.ftz",
+        FastRsqrt = "rsqrt.approx", FastRsqrtFtz = "rsqrt.approx.ftz",
+        FastSin = "sin.approx", FastSinFtz = "sin.approx.ftz",
+        FastCos = "cos.approx", FastCosFtz = "cos.approx.ftz",
+        FastExp2 = "ex2.approx", FastExp2Ftz = "ex2.approx.ftz",
+        FastLog2 = "lg2.approx", FastLog2Ftz = "lg2.approx.ftz",
+    }
+}
+
+impl FloatOp {
+    pub fn arity(self) -> usize {
+        use FloatOp::*;
+        match self {
+            Fma => 3,
+            Add | Sub | Mul | Div | Min | Max | CopySign | FastDiv | FastDivFtz => 2,
+            _ => 1,
+        }
+    }
+}
+
+spelled! {
+    /// Those that end in `u` also hold when an operand is NaN.
+    Comparison {
+        Eq = "eq", Ne = "ne", Lt = "lt" | "lo", Le = "le" | "ls", Gt = "gt" | "hi", Ge = "ge" | "hs",
+        Equ = "equ", Neu = "neu", Ltu = "ltu", Leu = "leu", Gtu = "gtu", Geu = "geu",
+        Numbers = "num", Nan = "nan",
+    }
+}
+
+spelled! {
+    Rounding {
+        Nearest = "rn",
+        IntegerNearest = "rni", IntegerZero = "rzi", IntegerDown = "rmi", IntegerUp = "rpi",
+    }
+}
+
+spelled! {
+    AtomicOp {
+        Add = "add", And = "and", Or = "or", Xor = "xor", Min = "min", Max = "max",
+        Swap = "exch", CompareSwap = "cas",
+    }
+}
+
+spelled! {
+    Order {
+        Volatile = "volatile", Relaxed = "relaxed", Acquire = "acquire", Release = "release",
+        AcquireRelease = "acq_rel",
+    }
+}
+
+spelled! {
+    Scope { Block = "cta", Device = "gpu" | "gl", System = "sys", }
+}
+
+spelled! {
+    FenceKind { Sequential = "sc", AcquireRelease = "acq_rel" | "acquire" | "release", }
+}
+
+spelled! {
+    /// What dx-std leaves for the passes. Each has one output.
+    Marker {
+        /// site, hash of the instance, size, alignment
+        Shared = "dx.shared",
+        /// alignment
+        LaunchShared = "dx.launch_shared",
+        /// byte offset
+        Header = "dx.header",
+        Cause = "dx.cause",
+        /// The cause, and no output. Only a pass makes it.
+        SetCause = "dx.set_cause",
+        TruncF32 = "dx.trunc.f32", TruncF64 = "dx.trunc.f64",
+    }
+}
+
+impl Marker {
+    pub fn arity(self) -> usize {
+        match self {
+            Self::Shared => 4,
+            Self::Cause => 0,
+            _ => 1,
+        }
+    }
+}
+
+spelled! {
+    Special {
+        ThreadX = "%tid.x", ThreadY = "%tid.y", ThreadZ = "%tid.z", Lane = "%laneid",
+        BlockX = "%ctaid.x", BlockY = "%ctaid.y", BlockZ = "%ctaid.z",
+        BlockDimX = "%ntid.x", BlockDimY = "%ntid.y", BlockDimZ = "%ntid.z",
+        GridDimX = "%nctaid.x", GridDimY = "%nctaid.y", GridDimZ = "%nctaid.z",
+    }
+}

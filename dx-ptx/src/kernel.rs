@@ -1,0 +1,124 @@
+//! What dx records about a kernel, in a comment ahead of its entry.
+
+use std::fmt::{self, Write};
+
+/// Starts the comment.
+pub(crate) const MARK: &str = "// dx.kernel ";
+/// Starts every module that dx prints, so that several can share a file.
+pub(crate) const MODULE_MARK: &str = "// Made by dx.\n";
+
+/// One instance of a kernel.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KernelInfo {
+    /// The Rust path, such as `demo::reverse_tiles<u32>`.
+    pub path: String,
+    /// The line of its attribute, which tells apart kernels with one path.
+    pub line: u32,
+    /// Its name in the PTX and in the OpenCL C.
+    pub entry: String,
+    /// The only block size that it may have.
+    pub block: Option<[usize; 3]>,
+    /// Whether it may hold instructions that dx does not know.
+    pub cuda_only: bool,
+    /// What its static shared arrays take.
+    pub shared_bytes: usize,
+    /// Its values and buffers, the header's first.
+    pub slots: Vec<Slot>,
+    /// The offsets of the header's words that it reads.
+    pub header_reads: Vec<usize>,
+}
+
+/// A value or a buffer in the block of arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Slot {
+    /// dx-std's number for the kind of parameter.
+    pub kind: u16,
+    /// Where it starts. A buffer starts with its address.
+    pub offset: u16,
+    /// The size of the value, or of an element.
+    pub size: u32,
+}
+
+impl Slot {
+    pub(crate) fn is_buffer(&self) -> bool {
+        self.kind != 0
+    }
+
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.kind == 1
+    }
+}
+
+impl KernelInfo {
+    /// The function's own name, without its module or generic arguments.
+    pub fn name(&self) -> &str {
+        let path = self.path.split('<').next().unwrap_or_default();
+        path.rsplit("::").next().unwrap_or_default()
+    }
+
+    /// Finds a kernel among modules that `Compiled::kernel_ptx` made, with the text of its own.
+    pub fn find<'a>(modules: &'a str, path: &str, line: u32) -> Option<(Self, &'a str)> {
+        modules.split(MODULE_MARK).find_map(|module| {
+            let info = Self::parse(module.lines().find(|text| text.starts_with(MARK))?)?;
+            (info.path == path && info.line == line).then_some((info, module))
+        })
+    }
+
+    pub(crate) fn parse(comment: &str) -> Option<Self> {
+        fn numbers<T: std::str::FromStr>(text: &str, separator: char) -> Option<Vec<T>> {
+            text.split_terminator(separator).map(|number| number.parse().ok()).collect()
+        }
+        let mut info = Self::default();
+        for field in comment.strip_prefix(MARK)?.split_whitespace() {
+            match field.split_once('=')? {
+                ("path", text) => info.path = unescape(text)?,
+                ("line", text) => info.line = text.parse().ok()?,
+                ("entry", text) => info.entry = text.to_owned(),
+                ("block", text) => info.block = Some(numbers(text, ',')?.try_into().ok()?),
+                ("cuda_only", text) => info.cuda_only = text.parse().ok()?,
+                ("shared_bytes", text) => info.shared_bytes = text.parse().ok()?,
+                ("header_reads", text) => info.header_reads = numbers(text, ',')?,
+                ("slots", text) => {
+                    for slot in text.split_terminator(',') {
+                        let [kind, offset, size]: [u32; 3] = numbers(slot, ':')?.try_into().ok()?;
+                        let (kind, offset) = (kind.try_into().ok()?, offset.try_into().ok()?);
+                        info.slots.push(Slot { kind, offset, size });
+                    }
+                }
+                _ => return None,
+            }
+        }
+        Some(info)
+    }
+
+    pub(crate) fn write_comment(&self, f: &mut impl Write) -> fmt::Result {
+        let Self { line, entry, cuda_only, shared_bytes, .. } = self;
+        write!(f, "{MARK}path=")?;
+        // ptxas takes nothing but ASCII, even in a comment.
+        for byte in self.path.bytes() {
+            match byte {
+                b'!'..=b'~' if byte != b'%' => f.write_char(byte.into())?,
+                _ => write!(f, "%{byte:02x}")?,
+            }
+        }
+        write!(f, " line={line} entry={entry} cuda_only={cuda_only} shared_bytes={shared_bytes}")?;
+        self.block.iter().try_for_each(|[x, y, z]| write!(f, " block={x},{y},{z}"))?;
+        let slots: Vec<_> =
+            self.slots.iter().map(|s| format!("{}:{}:{}", s.kind, s.offset, s.size)).collect();
+        let reads: Vec<_> = self.header_reads.iter().map(usize::to_string).collect();
+        writeln!(f, " slots={} header_reads={}", slots.join(","), reads.join(","))
+    }
+}
+
+fn unescape(text: &str) -> Option<String> {
+    let mut parts = text.split('%');
+    let mut bytes = parts.next()?.as_bytes().to_vec();
+    for part in parts {
+        let (hex, rest) = part.split_at_checked(2)?;
+        bytes.push(u8::from_str_radix(hex, 16).ok()?);
+        bytes.extend(rest.as_bytes());
+    }
+    String::from_utf8(bytes).ok()
+}

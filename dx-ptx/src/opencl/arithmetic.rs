@@ -1,0 +1,243 @@
+//! Instructions that only compute. Sums and products are unsigned, where C defines overflow.
+
+use super::Target;
+use super::body::{Body, c_type};
+use crate::ir::{Comparison, FloatOp, Instruction, IntOp, Op, Rounding, Space, Type};
+
+impl Body<'_> {
+    pub(super) fn arithmetic(&self, instruction: &Instruction) -> Option<String> {
+        let input = |i: usize, ty| self.value(&instruction.inputs[i], ty);
+        let (ty, value) = match instruction.op {
+            Op::Mov(ty) => (ty.untyped(), input(0, ty.untyped())),
+            Op::Select(ty) => {
+                let ty = ty.untyped();
+                (ty, format!("{} ? {} : {}", input(2, Type::Pred), input(0, ty), input(1, ty)))
+            }
+            Op::Pack(ty) => {
+                let bits = ty.bits() / instruction.inputs.len() as u32;
+                let part = |i| {
+                    format!(
+                        "({}){} << {}",
+                        c_type(ty.untyped()),
+                        input(i, Type::of_bits(bits)),
+                        i as u32 * bits
+                    )
+                };
+                (
+                    ty.untyped(),
+                    (0..instruction.inputs.len()).map(part).collect::<Vec<_>>().join(" | "),
+                )
+            }
+            Op::Unpack(ty) => {
+                let bits = ty.bits() / instruction.outputs.len() as u32;
+                let parts = instruction.outputs.iter().zip(0..).map(|(&reg, i)| {
+                    self.assign(
+                        reg,
+                        Type::of_bits(bits),
+                        &format!("{} >> {}", input(0, ty.untyped()), i * bits),
+                    )
+                });
+                return Some(parts.collect::<Vec<_>>().join(" "));
+            }
+            Op::Int(op, ty) if op.sets_carry() || op.reads_carry() => {
+                return Some(self.with_carry(instruction, op, ty));
+            }
+            Op::Int(op, ty) => self.integer(instruction, op, ty)?,
+            Op::Float(FloatOp::IsInfinite, ty) => {
+                (Type::Pred, format!("isinf({}) != 0", input(0, ty)))
+            }
+            Op::Float(op, ty) => (ty, self.float(instruction, op, ty)?),
+            Op::Compare(comparison, ty) => {
+                (Type::Pred, compare(comparison, ty, &input(0, ty), &input(1, ty)))
+            }
+            Op::Convert { rounding, to, from } => {
+                (to, convert(rounding, to, from, &input(0, from)))
+            }
+            Op::ToGeneric(space) => {
+                (Type::B64, format!("{}{}", input(0, Type::B64), tag(space, '+')))
+            }
+            Op::FromGeneric(space) => {
+                (Type::B64, format!("{}{}", input(0, Type::B64), tag(space, '-')))
+            }
+            _ => return None,
+        };
+        Some(self.assign(instruction.outputs[0], ty, &value))
+    }
+
+    fn integer(&self, instruction: &Instruction, op: IntOp, ty: Type) -> Option<(Type, String)> {
+        use IntOp::*;
+        let input = |i: usize, ty| {
+            instruction.inputs.get(i).map(|input| self.value(input, ty)).unwrap_or_default()
+        };
+        // C would promote a `ushort` to `int`, whose products overflow.
+        let unsigned = |i| {
+            if ty.bits() == 16 {
+                format!("(uint){}", input(i, Type::U16))
+            } else {
+                input(i, ty.untyped())
+            }
+        };
+        let (a, b) = (unsigned(0), unsigned(1));
+        let (x, y) = (input(0, ty), input(1, ty));
+        let count = |i| input(i, Type::U32);
+        let (bits, sign) = (ty.bits().max(32), if ty.is_signed() { 's' } else { 'u' });
+        let wide = Type::integer(2 * ty.bits(), ty.is_signed());
+        let product = format!("({})(({1}){x} * ({1}){y})", c_type(wide.untyped()), c_type(wide));
+        let high = if ty.bits() == 64 {
+            format!("(ulong)mul_hi({x}, {y})")
+        } else {
+            format!("({product} >> {})", ty.bits())
+        };
+        let pair = format!("((ulong){b} << 32 | {a})");
+        let value = match op {
+            Add => format!("{a} + {b}"),
+            Sub => format!("{a} - {b}"),
+            Neg => format!("-{a}"),
+            Abs => format!("{x} < 0 ? -{a} : {a}"),
+            Min => format!("{x} < {y} ? {a} : {b}"),
+            Max => format!("{x} > {y} ? {a} : {b}"),
+            MulLo => format!("{a} * {b}"),
+            MadLo => format!("{a} * {b} + {}", unsigned(2)),
+            MulHi => high,
+            MadHi => format!("{high} + {}", unsigned(2)),
+            MulWide => return Some((wide, product)),
+            MadWide => return Some((wide, format!("{product} + {}", input(2, wide.untyped())))),
+            // Rust has checked, but LLVM may divide ahead of the check, and a CPU would fault.
+            Div if ty.is_signed() => format!("{y} == 0 || {y} == -1 ? -{a} : {x} / {y}"),
+            Rem if ty.is_signed() => format!("{y} == 0 || {y} == -1 ? 0 : {x} % {y}"),
+            Div => format!("{b} == 0 ? 0 : {a} / {b}"),
+            Rem => format!("{b} == 0 ? 0 : {a} % {b}"),
+            And => format!("{a} & {b}"),
+            Or => format!("{a} | {b}"),
+            Xor => format!("{a} ^ {b}"),
+            Not if ty == Type::Pred => format!("!{a}"),
+            Not => format!("~{a}"),
+            Shl => format!("dx_shl{bits}({a}, {})", count(1)),
+            Shr => format!("dx_shr_{sign}{bits}({x}, {})", count(1)),
+            FunnelLeftWrap => format!("{pair} << ({} & 31) >> 32", count(2)),
+            FunnelLeftClamp => format!("{pair} << min({}, 32u) >> 32", count(2)),
+            FunnelRightWrap => format!("{pair} >> ({} & 31)", count(2)),
+            FunnelRightClamp => format!("{pair} >> min({}, 32u)", count(2)),
+            CountOnes => return Some((Type::U32, format!("popcount({a})"))),
+            LeadingZeros => return Some((Type::U32, format!("clz({a})"))),
+            Reverse => format!("dx_brev{bits}({a})"),
+            Extract => format!("dx_bfe_{sign}{bits}({x}, {}, {})", count(1), count(2)),
+            Insert => format!("dx_bfi{bits}({a}, {b}, {}, {})", count(2), count(3)),
+            Permute => format!("dx_prmt({a}, {b}, {})", count(2)),
+            AddSetCarry | AddCarry | AddCarrySetCarry | SubSetCarry | SubCarry
+            | SubCarrySetCarry => return None,
+        };
+        Some((ty, value))
+    }
+
+    fn with_carry(&self, instruction: &Instruction, op: IntOp, ty: Type) -> String {
+        let ty = ty.untyped();
+        let [a, b] = [0, 1].map(|i| self.value(&instruction.inputs[i], ty));
+        let adds = matches!(op, IntOp::AddSetCarry | IntOp::AddCarry | IntOp::AddCarrySetCarry);
+        let (sign, wrapped) = if adds { ('+', '<') } else { ('-', '>') };
+        let carried = if op.reads_carry() { "carry" } else { "0" };
+        let set = if op.sets_carry() {
+            format!(" carry = (part {wrapped} a) | (all {wrapped} part);")
+        } else {
+            String::new()
+        };
+        let result = self.assign(instruction.outputs[0], ty, "all");
+        format!(
+            "{{ {} a = {a}, part = a {sign} {b}, all = part {sign} {carried};{set} {result} }}",
+            c_type(ty)
+        )
+    }
+
+    fn float(&self, instruction: &Instruction, op: FloatOp, ty: Type) -> Option<String> {
+        use FloatOp::*;
+        let [a, b, c] = [0, 1, 2].map(|i| {
+            instruction.inputs.get(i).map(|input| self.value(input, ty)).unwrap_or_default()
+        });
+        Some(match op {
+            Add => format!("{a} + {b}"),
+            Sub => format!("{a} - {b}"),
+            Mul => format!("{a} * {b}"),
+            Div => format!("{a} / {b}"),
+            Recip => format!("1 / {a}"),
+            Fma => format!("fma({a}, {b}, {c})"),
+            Sqrt => format!("sqrt({a})"),
+            Neg => format!("-{a}"),
+            Abs => format!("fabs({a})"),
+            CopySign => format!("copysign({b}, {a})"),
+            Min if self.program.target == Target::Nvidia => format!("fmin({a}, {b})"),
+            Max if self.program.target == Target::Nvidia => format!("fmax({a}, {b})"),
+            // Elsewhere `fmin` may return a signalling NaN.
+            Min => format!("{b} < {a} || {a} != {a} ? {b} : {a}"),
+            Max => format!("{b} > {a} || {a} != {a} ? {b} : {a}"),
+            FastDiv | FastDivFtz => format!("native_divide({a}, {b})"),
+            FastRecip | FastRecipFtz => format!("native_recip({a})"),
+            FastSqrt | FastSqrtFtz => format!("native_sqrt({a})"),
+            FastRsqrt | FastRsqrtFtz => format!("native_rsqrt({a})"),
+            FastSin | FastSinFtz => format!("native_sin({a})"),
+            FastCos | FastCosFtz => format!("native_cos({a})"),
+            FastExp2 | FastExp2Ftz => format!("native_exp2({a})"),
+            FastLog2 | FastLog2Ftz => format!("native_log2({a})"),
+            IsInfinite => return None,
+        })
+    }
+}
+
+fn tag(space: Space, sign: char) -> String {
+    match space {
+        Space::Shared => format!(" {sign} DX_SHARED"),
+        Space::Local => format!(" {sign} DX_PRIVATE"),
+        _ => String::new(),
+    }
+}
+
+fn compare(comparison: Comparison, ty: Type, a: &str, b: &str) -> String {
+    use Comparison::*;
+    match comparison {
+        Eq => format!("{a} == {b}"),
+        Ne if ty.is_float() => format!("{a} < {b} || {a} > {b}"),
+        Ne | Neu => format!("{a} != {b}"),
+        Lt => format!("{a} < {b}"),
+        Le => format!("{a} <= {b}"),
+        Gt => format!("{a} > {b}"),
+        Ge => format!("{a} >= {b}"),
+        Equ => format!("!({a} < {b} || {a} > {b})"),
+        Ltu => format!("!({a} >= {b})"),
+        Leu => format!("!({a} > {b})"),
+        Gtu => format!("!({a} <= {b})"),
+        Geu => format!("!({a} < {b})"),
+        Numbers => format!("{a} == {a} && {b} == {b}"),
+        Nan => format!("{a} != {a} || {b} != {b}"),
+    }
+}
+
+fn convert(rounding: Option<Rounding>, to: Type, from: Type, value: &str) -> String {
+    let function = match rounding {
+        None | Some(Rounding::Nearest) => return format!("({}){value}", c_type(to)),
+        Some(Rounding::IntegerZero) if !to.is_float() => "",
+        Some(Rounding::IntegerZero) => "trunc",
+        Some(Rounding::IntegerNearest) => "rint",
+        Some(Rounding::IntegerDown) => "floor",
+        Some(Rounding::IntegerUp) => "ceil",
+    };
+    let whole = format!("{function}({value})");
+    if to.is_float() {
+        return whole;
+    }
+    // PTX saturates, where a C cast is undefined. The limits are powers of two, so exact.
+    let (bits, suffix) = (to.bits(), if from == Type::F32 { "f" } else { "" });
+    let (ty, top) = (c_type(to), 1u64 << (bits - 1));
+    let nan = if from == Type::F64 || bits == 64 { top } else { 0 };
+    let (high, max, low, min) = match to.is_signed() {
+        true => (
+            format!("0x1p{}{suffix}", bits - 1),
+            top - 1,
+            format!("-0x1p{}{suffix}", bits - 1),
+            top,
+        ),
+        false => (format!("0x1p{bits}{suffix}"), u64::MAX >> (64 - bits), "0".to_owned(), 0),
+    };
+    format!(
+        "{whole} >= {high} ? ({ty}){max:#x}UL : {whole} <= {low} ? ({ty}){min:#x}UL : \
+         {value} != {value} ? ({ty}){nan:#x}UL : ({ty}){whole}"
+    )
+}

@@ -1,0 +1,275 @@
+//! The body of a function: its declarations, blocks and calls, and how operands are spelt.
+
+use std::collections::BTreeSet;
+
+use super::{Form, Program};
+use crate::analysis::liveness;
+use crate::analysis::pointers::Pointers;
+use crate::error::{Error, Result};
+use crate::ir::{End, Function, Instruction, Name, Op, Operand, Reg, Space, Special, Type, VarId};
+use crate::passes::refuse::refusal;
+use crate::syntax::mnemonic;
+
+/// What every function is given ahead of its own parameters.
+pub const CONTEXT: &str = "const Ids* ids, __local uchar* shared, __global uchar* statics";
+
+pub struct Body<'a> {
+    pub program: &'a Program<'a>,
+    pub function: &'a Function,
+    pub pointers: Pointers,
+    pub form: Form,
+    /// The registers that live in the loop form's `State`.
+    pub in_state: Vec<bool>,
+    /// Where each local variable is in `frame`.
+    frame: Vec<u64>,
+}
+
+pub fn signature(program: &Program<'_>, function: &Function) -> String {
+    let params: String =
+        function.signature().map(|var| format!(", __private uchar* v{}", var.0)).collect();
+    format!(
+        "static __attribute__((noinline)) void {}({CONTEXT}{params})",
+        helper_name(program, &function.name)
+    )
+}
+
+/// PTX names may hold a `$`.
+fn helper_name(program: &Program<'_>, name: &Name) -> String {
+    let index = program.module.functions.iter().position(|function| function.name == *name);
+    format!("helper{}", index.unwrap_or_default())
+}
+
+/// The C type of a PTX type. Bits count as unsigned.
+pub fn c_type(ty: Type) -> &'static str {
+    match ty {
+        Type::Pred => "bool",
+        Type::B8 | Type::U8 => "uchar",
+        Type::B16 | Type::U16 => "ushort",
+        Type::B32 | Type::U32 => "uint",
+        Type::B64 | Type::U64 | Type::B128 => "ulong",
+        Type::S8 => "char",
+        Type::S16 => "short",
+        Type::S32 => "int",
+        Type::S64 => "long",
+        Type::F32 => "float",
+        Type::F64 => "double",
+    }
+}
+
+/// The declaration of a private array. PoCL packs its copies, so the size is kept aligned.
+pub fn private_array(name: &str, size: u64, align: u64) -> String {
+    format!(
+        "uchar {name}[{}] __attribute__((aligned({align})));",
+        size.max(1).next_multiple_of(align)
+    )
+}
+
+impl<'a> Body<'a> {
+    pub fn new(program: &'a Program<'a>, function: &'a Function, form: Form) -> Self {
+        let in_state = match form {
+            Form::Loop => liveness::across_waits(function),
+            Form::Straight => vec![false; function.registers.len()],
+        };
+        let pointers = Pointers::of(function, &program.spaces);
+        Self { program, function, pointers, form, in_state, frame: function.frame().0 }
+    }
+
+    pub fn text(&self) -> Result<String> {
+        let mut lines = self.declarations();
+        if self.form == Form::Loop {
+            lines.extend(self.resumptions());
+        }
+        let mut text: String = lines.iter().map(|line| format!("    {line}\n")).collect();
+        for (id, block) in self.function.blocks.iter().enumerate() {
+            text += &format!("b{id}:;\n");
+            let mut suspended = false;
+            for instruction in &block.body {
+                suspended = self.form == Form::Loop && instruction.op.waits();
+                let statement = if suspended {
+                    self.suspend(instruction, id)
+                } else {
+                    self.statement(instruction)?
+                };
+                text += &format!("    {statement}\n");
+            }
+            if !suspended && block.end != End::Jump(id + 1) {
+                text += &format!("    {}\n", self.end(&block.end)?);
+            }
+        }
+        Ok(format!("{{\n{text}}}\n"))
+    }
+
+    fn declarations(&self) -> Vec<String> {
+        let function = self.function;
+        let mentioned = function
+            .instructions()
+            .flat_map(|instruction| instruction.reads().chain(instruction.outputs.clone()));
+        let ends = function.blocks.iter().filter_map(|block| block.end.reads());
+        let used: BTreeSet<_> = mentioned.chain(ends).filter(|reg| !self.in_state[reg.0]).collect();
+        let mut lines = Vec::new();
+        for ty in [Type::Pred, Type::B8, Type::B16, Type::B32, Type::B64] {
+            // LLVM's PTX reads registers that nothing wrote, which C would take as licence.
+            let names: Vec<_> = used
+                .iter()
+                .filter(|reg| function.registers[reg.0] == ty)
+                .map(|reg| format!("r{} = 0", reg.0))
+                .collect();
+            lines.extend(
+                names.chunks(10).map(|names| format!("{} {};", c_type(ty), names.join(", "))),
+            );
+        }
+        if function.instructions().any(|instruction| matches!(instruction.op, Op::Int(op, _) if op.sets_carry() || op.reads_carry())) {
+            lines.push("uint carry = 0;".to_owned());
+        }
+        let (_, size, align) = function.frame();
+        if size != 0 && self.form == Form::Straight {
+            lines.push(private_array("frame", size, align));
+        }
+        for (i, (variable, used)) in
+            function.variables.iter().zip(function.used_variables()).enumerate()
+        {
+            if used && variable.space == Space::Param && !function.signature().any(|var| var.0 == i)
+            {
+                lines.push(private_array(&format!("v{i}"), variable.size, variable.align.max(8)));
+            }
+        }
+        lines
+    }
+
+    fn end(&self, end: &End) -> Result<String> {
+        Ok(match end {
+            End::Jump(to) => format!("goto b{to};"),
+            End::Branch(on, [yes, no]) => {
+                format!("if ({}) goto b{yes}; else goto b{no};", self.register(*on))
+            }
+            End::Switch(on, targets) => {
+                let cases = targets
+                    .iter()
+                    .enumerate()
+                    .skip(1)
+                    .map(|(i, to)| format!(" case {i}: goto b{to};"));
+                format!(
+                    "switch ({}) {{ default: goto b{};{} }}",
+                    self.register(*on),
+                    targets[0],
+                    cases.collect::<String>()
+                )
+            }
+            End::Return | End::Exit if self.form == Form::Loop => {
+                "state->wait = DX_DONE; return;".to_owned()
+            }
+            End::Return => "return;".to_owned(),
+            End::Exit if self.function.is_entry => "return;".to_owned(),
+            End::Exit => return Err(self.unsupported("exit", None)),
+            End::Trap => return Err(self.unsupported("trap", None)),
+        })
+    }
+
+    fn statement(&self, instruction: &Instruction) -> Result<String> {
+        let unsupported = || self.unsupported(&mnemonic(instruction), Some(instruction));
+        match &instruction.op {
+            Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Fence(..) => self.memory(instruction),
+            Op::Call { .. } => instruction.inputs[0].symbol().map(|name| {
+                let args: String = instruction
+                    .inputs
+                    .iter()
+                    .filter_map(Operand::var)
+                    .map(|var| format!(", v{}", var.0))
+                    .collect();
+                format!("{}(ids, shared, statics{args});", helper_name(self.program, name))
+            }),
+            Op::NoUnroll => Some(";".to_owned()),
+            op if op.waits() => self.native_wait(instruction),
+            _ => self.arithmetic(instruction),
+        }
+        .ok_or_else(unsupported)
+    }
+
+    fn unsupported(&self, what: &str, instruction: Option<&Instruction>) -> Error {
+        let module = self.program.module;
+        let entry =
+            module.functions.iter().find(|function| function.is_entry).unwrap_or(self.function);
+        let place = module.place(instruction.and_then(|instruction| instruction.loc));
+        refusal(
+            entry,
+            self.function,
+            place,
+            format!("the PTX instruction `{what}` has no form in OpenCL C; run it on CUDA"),
+        )
+    }
+
+    pub fn register(&self, reg: Reg) -> String {
+        format!("{}r{}", if self.in_state[reg.0] { "state->" } else { "" }, reg.0)
+    }
+
+    /// A private pointer to the start of a variable.
+    pub fn variable(&self, var: VarId) -> String {
+        match self.function.variables[var.0].space {
+            Space::Local => format!("(frame + {})", self.frame[var.0]),
+            _ => format!("v{}", var.0),
+        }
+    }
+
+    /// The operand as a value of `ty`. A register may be wider than that.
+    pub fn value(&self, operand: &Operand, ty: Type) -> String {
+        let literal = |bits: u64| {
+            (
+                format!(
+                    "{:#x}{}",
+                    bits & u64::MAX >> (64 - ty.bits()),
+                    if ty.bits() > 32 { "UL" } else { "u" }
+                ),
+                ty.bits().max(32),
+            )
+        };
+        let (text, bits) = match operand {
+            Operand::Reg(reg) => (self.register(*reg), self.function.registers[reg.0].bits()),
+            Operand::Int(value) if ty == Type::Pred => return (*value != 0).to_string(),
+            Operand::Int(value) => literal(*value as u64),
+            Operand::F64(bits) if ty.bits() == 32 => {
+                literal((f64::from_bits(*bits) as f32).to_bits().into())
+            }
+            Operand::F32(bits) if ty.bits() == 64 => {
+                literal(f64::from(f32::from_bits(*bits)).to_bits())
+            }
+            Operand::F32(bits) => literal((*bits).into()),
+            Operand::F64(bits) => literal(*bits),
+            Operand::Special(special) => (index(*special), 32),
+            Operand::Var(var) => (format!("(ulong){}", self.variable(*var)), 64),
+            Operand::Symbol(name) => {
+                literal(self.program.layout.addresses.get(name).copied().unwrap_or_default())
+            }
+        };
+        let text =
+            if bits == ty.bits() { text } else { format!("({}){text}", c_type(ty.untyped())) };
+        match ty {
+            _ if ty.is_float() => format!("as_{}({text})", c_type(ty)),
+            _ if ty.is_signed() => format!("({}){text}", c_type(ty)),
+            _ => text,
+        }
+    }
+
+    /// Writes a value of `ty`, extended by that type's sign if the register is wider.
+    pub fn assign(&self, reg: Reg, ty: Type, value: &str) -> String {
+        let to = self.register(reg);
+        match ty {
+            _ if ty.is_float() => format!("{to} = as_{}({value});", c_type(ty.untyped())),
+            _ if ty.bits() < self.function.registers[reg.0].bits() => {
+                format!("{to} = ({})({value});", c_type(ty))
+            }
+            _ => format!("{to} = {value};"),
+        }
+    }
+}
+
+fn index(special: Special) -> String {
+    use Special::*;
+    let (field, axes) = match special {
+        Lane => return "(ids->number & 31)".to_owned(),
+        ThreadX | ThreadY | ThreadZ => ("thread", [ThreadX, ThreadY, ThreadZ]),
+        BlockX | BlockY | BlockZ => ("block", [BlockX, BlockY, BlockZ]),
+        BlockDimX | BlockDimY | BlockDimZ => ("block_dim", [BlockDimX, BlockDimY, BlockDimZ]),
+        GridDimX | GridDimY | GridDimZ => ("grid_dim", [GridDimX, GridDimY, GridDimZ]),
+    };
+    format!("ids->{field}[{}]", axes.iter().position(|&axis| axis == special).unwrap_or_default())
+}

@@ -1,0 +1,72 @@
+//! Where a module's variables go: statics in one buffer, and shared and constant data in one
+//! array each.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use crate::error::{Error, Result};
+use crate::ir::{Module, Name, Space};
+
+/// The top four bits of an address that is not a buffer's. prelude.cl has them too.
+pub const STATIC_TAG: u64 = 3 << 60;
+const MAX_BYTES: u64 = 1 << 31;
+
+pub struct Layout {
+    /// What each variable's address is, within its space.
+    pub addresses: HashMap<Name, u64>,
+    pub statics: Vec<u8>,
+    pub constants: Vec<u8>,
+    /// Up to the start of the launch-sized array, if there is one.
+    pub shared_bytes: u64,
+    pub has_launch_sized: bool,
+}
+
+impl Layout {
+    pub fn of(module: &Module) -> Result<Self> {
+        let mut variables: Vec<_> = module.variables.iter().collect();
+        variables.sort_by_key(|variable| (variable.external, Reverse(variable.align)));
+        let mut ends: HashMap<Space, u64> = HashMap::new();
+        let mut addresses = HashMap::new();
+        for variable in &variables {
+            let end = ends.entry(variable.space).or_default();
+            let offset = end.next_multiple_of(variable.align);
+            *end = offset + variable.size.max((!variable.external).into());
+            if *end > MAX_BYTES {
+                return Err(Error::Unexpected(format!(
+                    "the {} variables take over 2 GiB",
+                    variable.space
+                )));
+            }
+            let tag = if variable.space == Space::Global { STATIC_TAG } else { 0 };
+            addresses.insert(variable.name.clone(), tag + offset);
+        }
+
+        let image = |space| {
+            let mut image = vec![0; ends.get(&space).copied().unwrap_or(0) as usize];
+            for variable in variables.iter().filter(|variable| variable.space == space) {
+                let bytes = &mut image[(addresses[&variable.name] & !STATIC_TAG) as usize..];
+                bytes[..variable.bytes.len()].copy_from_slice(&variable.bytes);
+                for address in &variable.addresses {
+                    let value = addresses
+                        .get(&address.of)
+                        .map_or(0, |of| of.wrapping_add_signed(address.plus));
+                    bytes[address.at as usize..][..8].copy_from_slice(&value.to_le_bytes());
+                }
+            }
+            image
+        };
+        Ok(Self {
+            statics: image(Space::Global),
+            constants: image(Space::Const),
+            shared_bytes: ends.get(&Space::Shared).copied().unwrap_or(0),
+            has_launch_sized: variables
+                .iter()
+                .any(|variable| variable.external && variable.space == Space::Shared),
+            addresses,
+        })
+    }
+
+    pub fn has_shared(&self) -> bool {
+        self.shared_bytes != 0 || self.has_launch_sized
+    }
+}

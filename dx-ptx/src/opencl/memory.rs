@@ -1,0 +1,173 @@
+//! Loads, stores, atomics and fences. OpenCL C 1.2 needs the space of every pointer.
+
+use super::Target;
+use super::body::{Body, c_type};
+use crate::analysis::pointers::Origin;
+use crate::ir::{Access, AtomicOp, Instruction, Op, Operand, Order, Space, Type};
+
+/// The atomic that an instruction is lowered to. OpenCL C 1.2 has no atomic load or store.
+pub fn as_atomic(op: &Op) -> Option<(AtomicOp, &Access)> {
+    let ordered = |access: &Access| {
+        access.order.is_some_and(|order| order != Order::Volatile) && access.ty.bits() >= 32
+    };
+    match op {
+        Op::Atomic(op, access) => Some((*op, access)),
+        Op::Load(access) if ordered(access) => Some((AtomicOp::Or, access)),
+        Op::Store(access) if ordered(access) => Some((AtomicOp::Swap, access)),
+        _ => None,
+    }
+}
+
+impl Body<'_> {
+    pub(super) fn memory(&self, instruction: &Instruction) -> Option<String> {
+        let Some(access) = instruction.op.access() else { return Some(self.fence()) };
+        let base = &instruction.inputs[0];
+        let at = |space: &str, pointer: String| {
+            let pointer =
+                if access.offset == 0 { pointer } else { format!("{pointer} + {}", access.offset) };
+            self.access(instruction, access, space, &pointer)
+        };
+        let (address, layout) = (self.value(base, Type::B64), &self.program.layout);
+        // The offset may be what brings a register into range, so the index keeps its sign.
+        let in_array = |array: &str| format!("{array} + (int){address}");
+        let in_statics = || format!("statics + ({address} - DX_STATIC)");
+        let global = || match self.pointers.get(base).map(|pointer| pointer.origin) {
+            // Going through the buffer tells the compiler what the access can alias.
+            Some(Origin::Buffer(slot)) => {
+                format!("buffer{slot} + ({address} - (ulong)buffer{slot})")
+            }
+            Some(Origin::Symbol(_) | Origin::SomeSymbol) => in_statics(),
+            Some(Origin::Unknown) | None if !layout.statics.is_empty() => {
+                format!(
+                    "({} ? {} : (__global uchar*){address})",
+                    self.is("DX_STATIC", &address),
+                    in_statics()
+                )
+            }
+            _ => format!("(__global uchar*){address}"),
+        };
+        let text = match (access.space, base) {
+            (Space::Local | Space::Param, Operand::Var(var)) => {
+                at("__private", self.variable(*var))?
+            }
+            (Space::Local | Space::Param, _) => {
+                at("__private", format!("(__private uchar*){address}"))?
+            }
+            (Space::Shared, _) => at("__local", in_array("shared"))?,
+            (Space::Const, _) => at("__constant", in_array("(__constant uchar*)constants"))?,
+            (Space::Global, _) => at("__global", global())?,
+            (Space::Generic, _) => {
+                let shared =
+                    layout.has_shared().then(|| at("__local", in_array("shared"))).flatten();
+                let private =
+                    at("__private", format!("(__private uchar*)({address} - DX_PRIVATE)"));
+                let cases = [("DX_SHARED", shared), ("DX_PRIVATE", private)]
+                    .into_iter()
+                    .filter_map(|(tag, access)| {
+                        Some(format!("if ({}) {{ {} }} else ", self.is(tag, &address), access?))
+                    });
+                format!("{}{{ {} }}", cases.collect::<String>(), at("__global", global())?)
+            }
+        };
+        let fence = |needed| if needed { self.fence() } else { String::new() };
+        let before = fence(matches!(access.order, Some(Order::Release | Order::AcquireRelease)));
+        let after = fence(matches!(access.order, Some(Order::Acquire | Order::AcquireRelease)));
+        Some(format!("{before}{text}{after}"))
+    }
+
+    fn is(&self, tag: &str, address: &str) -> String {
+        format!("DX_IS({tag}, {address})")
+    }
+
+    /// `mem_fence` orders memory within a work-group only.
+    fn fence(&self) -> String {
+        match self.program.target {
+            Target::Nvidia | Target::NvidiaAsGpu => {
+                "asm volatile(\"membar.gl;\" ::: \"memory\");".to_owned()
+            }
+            Target::Cpu | Target::Gpu => "__atomic_thread_fence(__ATOMIC_SEQ_CST);".to_owned(),
+        }
+    }
+
+    fn access(
+        &self,
+        instruction: &Instruction,
+        access: &Access,
+        space: &str,
+        pointer: &str,
+    ) -> Option<String> {
+        // On NVIDIA's hardware a volatile access is a relaxed atomic one.
+        let volatile_serves = space == "__private" || self.program.target == Target::Nvidia;
+        match as_atomic(&instruction.op) {
+            Some(_) if volatile_serves && !matches!(instruction.op, Op::Atomic(..)) => {}
+            Some((op, _)) => {
+                return (space != "__private")
+                    .then(|| self.atomic(instruction, op, access.ty, space, pointer));
+            }
+            None => {}
+        }
+        let (ty, stores) = (access.ty.untyped(), matches!(instruction.op, Op::Store(_)));
+        let count = if stores { instruction.inputs.len() - 1 } else { instruction.outputs.len() };
+        let element =
+            if count == 1 { c_type(ty).to_owned() } else { format!("{}{count}", c_type(ty)) };
+        let volatile = if access.order.is_some() { "volatile " } else { "" };
+        let place = format!("*({volatile}{space} any_{element}*)({pointer})");
+        let loaded = if access.ty.is_signed() { access.ty } else { ty };
+        Some(match &instruction.outputs[..] {
+            [] => {
+                let values: Vec<_> =
+                    instruction.inputs[1..].iter().map(|value| self.value(value, ty)).collect();
+                format!("{place} = ({element})({});", values.join(", "))
+            }
+            [reg] => self.assign(*reg, loaded, &place),
+            regs => {
+                let lanes = regs
+                    .iter()
+                    .enumerate()
+                    .map(|(i, reg)| self.assign(*reg, loaded, &format!("all.s{i}")));
+                format!("{{ {element} all = {place}; {} }}", lanes.collect::<Vec<_>>().join(" "))
+            }
+        })
+    }
+
+    fn atomic(
+        &self,
+        instruction: &Instruction,
+        op: AtomicOp,
+        ty: Type,
+        space: &str,
+        pointer: &str,
+    ) -> String {
+        let integer = Type::integer(ty.bits(), ty.is_signed());
+        let (prefix, name) = (if ty.bits() == 64 { "atom" } else { "atomic" }, c_type(integer));
+        let place = format!("(volatile {space} {name}*)({pointer})");
+        let operand =
+            |i: usize, ty| self.value(instruction.inputs.get(i).unwrap_or(&Operand::Int(0)), ty);
+        let keep = |old: &str| {
+            instruction
+                .outputs
+                .first()
+                .map_or(format!("{old};"), |&reg| self.assign(reg, integer, old))
+        };
+        let function = match op {
+            AtomicOp::Add if ty.is_float() => {
+                let sum = format!("as_{name}(as_{}(old) + {})", c_type(ty), operand(1, ty));
+                return format!(
+                    "{{ {name} old, seen = 0; do {{ old = seen; seen = {prefix}_cmpxchg({place}, old, {sum}); }} \
+                     while (seen != old); {} }}",
+                    keep("old")
+                );
+            }
+            AtomicOp::CompareSwap => {
+                return keep(&format!(
+                    "{prefix}_cmpxchg({place}, {}, {})",
+                    operand(1, integer),
+                    operand(2, integer)
+                ));
+            }
+            AtomicOp::Swap => "xchg".to_owned(),
+            same => same.to_string(),
+        };
+        keep(&format!("{prefix}_{function}({place}, {})", operand(1, integer)))
+    }
+}

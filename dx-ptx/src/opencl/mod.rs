@@ -1,0 +1,130 @@
+//! OpenCL C 1.2 from the PTX of one kernel.
+//!
+//! Every register is an unsigned integer, and every block a label. An address is an integer too:
+//! that of a buffer is the device's own, and the others carry their space in their top four bits.
+
+mod arithmetic;
+mod body;
+mod kernel;
+mod layout;
+mod memory;
+mod needs;
+mod waits;
+
+pub use needs::Needs;
+
+use crate::analysis::pointers::Spaces;
+use crate::analysis::uniformity::{Exits, barriers_are_unconditional, barriers_are_uniform};
+use crate::error::{Error, Result};
+use crate::ir::{Function, Module, Op};
+use body::Body;
+use layout::Layout;
+
+/// The sort of device to lower for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// One that runs work-items in loops, as PoCL does. It mishandles any conditional barrier.
+    Cpu,
+    /// Any GPU.
+    Gpu,
+    /// NVIDIA's driver, which takes inline PTX.
+    Nvidia,
+    /// NVIDIA's driver, used as any GPU's but for its fences.
+    NvidiaAsGpu,
+}
+
+/// How a kernel's waits are expressed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// Each barrier is the device's own.
+    Straight,
+    /// A loop around one barrier, in which each thread runs from one wait to its next.
+    Loop,
+}
+
+/// A kernel in OpenCL C.
+///
+/// It takes the block of arguments by value, with offsets in place of addresses; then each of the
+/// block's buffers; then those of `statics`, `shared` and `exchange` that it has, in that order.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Lowered {
+    /// The program, whose kernel has the name of the entry.
+    pub source: String,
+    /// The form that the target needs for it.
+    pub form: Form,
+    /// The contents of a read-only buffer.
+    pub statics: Option<Vec<u8>>,
+    /// Local memory of this many bytes, plus those of the launch-sized array.
+    pub shared: Option<usize>,
+    /// Local memory of this many bytes for each thread of the block.
+    pub exchange: Option<usize>,
+    /// What a device that runs work-items in loops must keep for each of them.
+    pub private_bytes: usize,
+    /// What the device must support.
+    pub needs: Needs,
+}
+
+impl Lowered {
+    /// The local memory that the loop form declares for itself.
+    pub fn scheduler_bytes(&self) -> usize {
+        if self.form == Form::Loop { 32 } else { 0 }
+    }
+}
+
+/// What all the functions of one program share.
+struct Program<'a> {
+    module: &'a Module,
+    spaces: Spaces,
+    layout: Layout,
+    target: Target,
+}
+
+/// Lowers the one kernel of a module that [`Compiled::kernel_ptx`](crate::Compiled::kernel_ptx) made.
+pub fn lower(module: &Module, target: Target) -> Result<Lowered> {
+    let [index] = module.kernels()[..] else {
+        return Err(Error::Unexpected("a module to lower must hold one dx kernel".to_owned()));
+    };
+    let mut entry = module.functions[index].clone();
+    entry.split_after(Op::waits);
+    let form = form(&entry, target);
+    let program =
+        Program { module, spaces: Spaces::of(module), layout: Layout::of(module)?, target };
+    let needs = Needs::of(module);
+
+    let helpers = || module.functions.iter().filter(|function| !function.is_entry);
+    let mut source = kernel::preamble(&program, &needs);
+    for helper in helpers() {
+        source += &format!("{};\n", body::signature(&program, helper));
+    }
+    for helper in helpers() {
+        let body = Body::new(&program, helper, Form::Straight).text()?;
+        source += &format!("\n{}\n{body}", body::signature(&program, helper));
+    }
+    let kernel = kernel::Kernel::new(&program, &entry, form);
+    source += &kernel.text()?;
+
+    Ok(Lowered {
+        source,
+        form,
+        shared: program.layout.has_launch_sized.then_some(program.layout.shared_bytes as usize),
+        exchange: kernel.exchanges().then_some(waits::EXCHANGE_BYTES),
+        private_bytes: kernel.private_bytes(),
+        statics: Some(program.layout.statics.clone()).filter(|bytes| !bytes.is_empty()),
+        needs,
+    })
+}
+
+fn form(entry: &Function, target: Target) -> Form {
+    let has = |test: fn(&Op) -> bool| entry.instructions().any(|instruction| test(&instruction.op));
+    let straight = match target {
+        Target::Nvidia => true,
+        _ if has(Op::is_warp) => false,
+        _ if !has(Op::is_barrier) => true,
+        Target::Gpu | Target::NvidiaAsGpu => barriers_are_uniform(entry, Exits::AreMissed),
+        // PoCL gives work-items their own copy of an array only if it sees it used after a
+        // barrier, and it cannot see through an address that is held as an integer.
+        Target::Cpu => barriers_are_unconditional(entry) && entry.frame().1 == 0,
+    };
+    if straight { Form::Straight } else { Form::Loop }
+}

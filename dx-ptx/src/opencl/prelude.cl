@@ -1,0 +1,58 @@
+#pragma OPENCL FP_CONTRACT OFF
+
+// PTX memory has no types, so no access may rely on C's aliasing rules.
+#define DX_ALIAS(type) \
+    typedef type __attribute__((may_alias)) any_##type; \
+    typedef type##2 __attribute__((may_alias)) any_##type##2; \
+    typedef type##4 __attribute__((may_alias)) any_##type##4;
+DX_ALIAS(uchar) DX_ALIAS(ushort) DX_ALIAS(uint) DX_ALIAS(ulong)
+
+// The top four bits of a generic address. Any others mean a buffer.
+#define DX_SHARED (1UL << 60)
+#define DX_PRIVATE (2UL << 60)
+#define DX_STATIC (3UL << 60)
+#define DX_IS(space, address) ((address) >> 60 == (space) >> 60)
+
+// PoCL breaks if a function that is not inlined asks for these itself.
+typedef struct { uint thread[3], block[3], block_dim[3], grid_dim[3], number; } Ids;
+
+#define DX_INLINE static inline __attribute__((always_inline))
+
+// PTX clamps the amount of a shift, where C would mask it.
+#define DX_BITS(U, S, BITS) \
+    DX_INLINE U dx_shl##BITS(U a, uint n) { return n < BITS ? a << n : 0; } \
+    DX_INLINE U dx_shr_u##BITS(U a, uint n) { return n < BITS ? a >> n : 0; } \
+    DX_INLINE U dx_shr_s##BITS(S a, uint n) { return a >> (n < BITS ? n : BITS - 1); } \
+    DX_INLINE U dx_bfe_u##BITS(U a, uint at, uint len) { \
+        return dx_shr_u##BITS(a, at & 255) & ~dx_shl##BITS(~(U)0, len & 255); \
+    } \
+    DX_INLINE U dx_bfe_s##BITS(S a, uint at, uint len) { \
+        uint spare = (len & 255) < BITS ? BITS - (len & 255) : 0; \
+        return dx_shr_s##BITS(dx_shl##BITS(dx_shr_s##BITS(a, at & 255), spare), spare); \
+    } \
+    DX_INLINE U dx_bfi##BITS(U field, U into, uint at, uint len) { \
+        U mask = dx_shl##BITS(~dx_shl##BITS(~(U)0, len & 255), at & 255); \
+        return (into & ~mask) | (dx_shl##BITS(field, at & 255) & mask); \
+    }
+DX_BITS(uint, int, 32)
+DX_BITS(ulong, long, 64)
+
+DX_INLINE uint dx_brev32(uint a) {
+    a = (a & 0x55555555u) << 1 | (a >> 1 & 0x55555555u);
+    a = (a & 0x33333333u) << 2 | (a >> 2 & 0x33333333u);
+    a = (a & 0x0f0f0f0fu) << 4 | (a >> 4 & 0x0f0f0f0fu);
+    return a << 24 | (a & 0xff00u) << 8 | (a >> 8 & 0xff00u) | a >> 24;
+}
+
+DX_INLINE ulong dx_brev64(ulong a) { return (ulong)dx_brev32(a) << 32 | dx_brev32(a >> 32); }
+
+DX_INLINE uint dx_pick(ulong bytes, uint choice) {
+    uint byte = (uint)(bytes >> 8 * (choice & 7)) & 255;
+    return choice & 8 ? (byte >> 7) * 255 : byte;
+}
+
+DX_INLINE uint dx_prmt(uint low, uint high, uint choices) {
+    ulong bytes = (ulong)high << 32 | low;
+    return dx_pick(bytes, choices) | dx_pick(bytes, choices >> 4) << 8 |
+           dx_pick(bytes, choices >> 8) << 16 | dx_pick(bytes, choices >> 12) << 24;
+}

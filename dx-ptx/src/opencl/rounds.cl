@@ -1,0 +1,34 @@
+    __local Round rounds[2];
+    if (ids.number == 0) rounds[0] = rounds[1] = (Round){0, 0, 0};
+    barrier(CLK_LOCAL_MEM_FENCE);
+    State state = {0};
+    bool runs = true;
+    for (uint round = 1;; round++) {
+        __local Round* now = &rounds[round & 1];
+        if (runs) DX_STEP;
+        if (state.wait != DX_DONE) now->alive = round;
+#if DX_WARPS
+        uint threads = ids.block_dim[0] * ids.block_dim[1] * ids.block_dim[2];
+        __local Post* posted = posts + (round & 1) * threads;
+        posted[ids.number] = (Post){state.wait, state.mask, state.word};
+        if (state.wait > DX_BARRIER) now->in_warp = round;
+        if (runs) now->ran = round;
+#endif
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        if (now->alive != round) break;
+        runs = state.wait == DX_BARRIER;
+#if DX_WARPS
+        runs = runs && now->in_warp != round;
+        if (state.wait > DX_BARRIER) {
+            uint first = ids.number & ~31u;
+            runs = dx_meet(posted + first, min(threads - first, 32u), state.wait, state.mask,
+                           state.from, &state.word);
+            if (!runs && now->ran != round) {
+                dx_report_deadlock(&ids, (__global uint*)block.words[DX_HEADER_CLAIM],
+                                   (__global uint*)block.words[DX_HEADER_FAULT],
+                                   block.words[DX_HEADER_KERNEL]);
+                state.wait = DX_DONE;
+            }
+        }
+#endif
+    }

@@ -1,0 +1,79 @@
+//! Barriers and warp operations: the device's own, or steps of the loop form.
+
+use super::Target;
+use super::body::Body;
+use crate::ir::{Instruction, Op, Type};
+
+/// Two `Post`s of scheduler.cl.
+pub const EXCHANGE_BYTES: usize = 24;
+
+impl Body<'_> {
+    pub(super) fn native_wait(&self, instruction: &Instruction) -> Option<String> {
+        let word = |i: usize| self.value(&instruction.inputs[i], Type::B32);
+        let result = || self.register(instruction.outputs[0]);
+        let (ptx, outputs, inputs) = match instruction.op {
+            Op::Barrier { aligned } if aligned || self.program.target != Target::Nvidia => {
+                return Some("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);".to_owned());
+            }
+            _ if self.program.target != Target::Nvidia => return None,
+            Op::Barrier { .. } => ("barrier.sync 0;", None, vec![]),
+            Op::WarpBarrier => ("bar.warp.sync %0;", None, vec![word(0)]),
+            Op::Shuffle => (
+                "shfl.sync.idx.b32 %0, %1, %2, 31, %3;",
+                Some(result()),
+                vec![word(0), word(1), word(2)],
+            ),
+            Op::Ballot => (
+                "{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }",
+                Some(result()),
+                vec![format!("(uint){}", self.value(&instruction.inputs[0], Type::Pred)), word(1)],
+            ),
+            _ => return None,
+        };
+        let outputs = outputs.map_or(String::new(), |output| format!("\"=r\"({output})"));
+        let inputs: Vec<_> = inputs.iter().map(|input| format!("\"r\"({input})")).collect();
+        Some(format!("asm volatile(\"{ptx}\" : {outputs} : {} : \"memory\");", inputs.join(", ")))
+    }
+
+    /// Hands the wait that ends `block` to the scheduler.
+    pub(super) fn suspend(&self, instruction: &Instruction, block: usize) -> String {
+        let (wait, fields): (_, &[_]) = match instruction.op {
+            Op::WarpBarrier => ("DX_SYNC", &[("mask", Type::B32)]),
+            Op::Ballot => ("DX_BALLOT", &[("word", Type::Pred), ("mask", Type::B32)]),
+            Op::Shuffle => {
+                ("DX_SHUFFLE", &[("word", Type::B32), ("from", Type::B32), ("mask", Type::B32)])
+            }
+            _ => ("DX_BARRIER", &[]),
+        };
+        let posts = fields
+            .iter()
+            .zip(&instruction.inputs)
+            .map(|((field, ty), input)| format!("state->{field} = {}; ", self.value(input, *ty)));
+        format!(
+            "{}state->wait = {wait}; state->resume = {}; return;",
+            posts.collect::<String>(),
+            block + 1
+        )
+    }
+
+    /// The jump to where the thread left off.
+    pub(super) fn resumptions(&self) -> Vec<String> {
+        let mut lines = vec!["switch (state->resume) {".to_owned()];
+        for (id, block) in self.function.blocks.iter().enumerate() {
+            if let Some(wait) = block.body.last().filter(|last| last.op.waits()) {
+                let result = wait
+                    .outputs
+                    .first()
+                    .map(|&reg| self.assign(reg, Type::B32, "state->word") + " ");
+                lines.push(format!(
+                    "case {}: {}goto b{};",
+                    id + 1,
+                    result.unwrap_or_default(),
+                    block.end.targets()[0]
+                ));
+            }
+        }
+        lines.push("}".to_owned());
+        lines
+    }
+}

@@ -1,0 +1,17 @@
+//! Uses the faster `bar.sync` where all live threads provably meet at the same barrier.
+
+use crate::analysis::uniformity::{Exits, barriers_are_uniform};
+use crate::ir::{Function, Op};
+
+pub fn run(function: &mut Function) {
+    if !function.instructions().any(|instruction| instruction.op.is_barrier()) {
+        return;
+    }
+    function.split_after(Op::is_barrier);
+    let aligned = barriers_are_uniform(function, Exits::Leave);
+    for instruction in function.instructions_mut().filter(|instruction| instruction.op.is_barrier())
+    {
+        instruction.op = Op::Barrier { aligned };
+    }
+    function.tidy();
+}

@@ -1,0 +1,39 @@
+//! Resolves the markers that remain once everything that uses them is in the entry.
+
+use std::collections::BTreeSet;
+
+use crate::abi::Cause;
+use crate::ir::{Access, Function, Instruction, Marker, Op, Operand, Rounding, Space, Type};
+
+pub fn run(function: &mut Function) {
+    let cause = function.add_register(Type::B32);
+    let start = Instruction::mov(Type::B32, cause, Operand::Int(Cause::Other as i64));
+    function.blocks[0].body.insert(0, start);
+
+    let block = function.params.first().copied().map(Operand::Var);
+    let mut header_reads = BTreeSet::new();
+    for instruction in function.instructions_mut() {
+        let Op::Marker(marker) = instruction.op else { continue };
+        let truncate = |ty| Op::Convert { rounding: Some(Rounding::IntegerZero), to: ty, from: ty };
+        match marker {
+            Marker::Header => {
+                let offset = instruction.inputs[0].int().unwrap_or_default();
+                header_reads.insert(offset as usize);
+                instruction.op = Op::Load(Access::plain(Space::Param, Type::B64, offset));
+                instruction.inputs = block.iter().cloned().collect();
+            }
+            Marker::Cause => {
+                (instruction.op, instruction.inputs) = (Op::Mov(Type::B32), vec![cause.into()])
+            }
+            Marker::SetCause => {
+                (instruction.op, instruction.outputs) = (Op::Mov(Type::B32), vec![cause])
+            }
+            Marker::TruncF32 => instruction.op = truncate(Type::F32),
+            Marker::TruncF64 => instruction.op = truncate(Type::F64),
+            Marker::Shared | Marker::LaunchShared => {}
+        }
+    }
+    if let Some(kernel) = &mut function.kernel {
+        kernel.header_reads = header_reads.into_iter().collect();
+    }
+}

@@ -1,0 +1,31 @@
+//! Drops stores to the stack after which a kernel never reads it. A panic lays out its arguments
+//! for formatting there, and keeping them would hold registers on the hot path.
+
+use crate::analysis::graph::Graph;
+use crate::ir::{Function, Instruction, Op, Space};
+
+pub fn run(function: &mut Function) {
+    if !function.is_entry {
+        return;
+    }
+    let may_read = |instruction: &Instruction| match &instruction.op {
+        Op::Load(access) | Op::Atomic(_, access) => {
+            matches!(access.space, Space::Local | Space::Generic)
+        }
+        Op::Call { .. } | Op::Unknown(_) => true,
+        _ => false,
+    };
+    let readers =
+        (0..function.blocks.len()).filter(|&id| function.blocks[id].body.iter().any(may_read));
+    let leads_to_read = Graph::of(function).reversed().reach(readers);
+    for block in &mut function.blocks {
+        let mut read_later = block.end.targets().iter().any(|&target| leads_to_read[target]);
+        block.body.reverse();
+        block.body.retain(|instruction| {
+            read_later |= may_read(instruction);
+            read_later
+                || !matches!(instruction.op, Op::Store(access) if access.space == Space::Local)
+        });
+        block.body.reverse();
+    }
+}

@@ -1,0 +1,196 @@
+//! Builds one function out of a root and the bodies of its callees.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::analysis::calls::{Calls, KernelCalls};
+use crate::ir::{
+    Block, BlockId, Comparison, End, Function, Instruction, Module, Op, Operand, Reg, Type, VarId,
+};
+use crate::passes::function_addresses::address_of;
+
+/// Where one copy of a function has its registers, variables and blocks.
+#[derive(Clone, Copy)]
+struct Frame {
+    function: usize,
+    registers: usize,
+    variables: usize,
+    blocks: BlockId,
+}
+
+struct Flattener<'a> {
+    module: &'a Module,
+    calls: &'a Calls,
+    kernel: &'a KernelCalls,
+    inlined: &'a HashSet<usize>,
+    flat: Function,
+    order: Vec<BlockId>,
+    /// A call that never returns is a jump, so each such function needs only one copy.
+    endings: HashMap<usize, Frame>,
+    unfilled: Vec<Frame>,
+    /// Variables that are really another: a call's argument and the callee's parameter are one.
+    aliases: HashMap<VarId, VarId>,
+}
+
+pub fn flatten(
+    module: &Module,
+    calls: &Calls,
+    kernel: &KernelCalls,
+    root: usize,
+    inlined: &HashSet<usize>,
+) -> Function {
+    let (variables, registers, blocks, order, endings, unfilled, aliases) = Default::default();
+    let flat = Function { variables, registers, blocks, ..module.functions[root].clone() };
+    let mut this =
+        Flattener { module, calls, kernel, inlined, flat, order, endings, unfilled, aliases };
+    let frame = this.frame(root);
+    this.fill(frame, &End::Return);
+    while let Some(frame) = this.unfilled.pop() {
+        this.fill(frame, &End::Exit);
+    }
+
+    let Flattener { mut flat, order, aliases, .. } = this;
+    for input in flat.instructions_mut().flat_map(|instruction| &mut instruction.inputs) {
+        if let Some(&real) = input.var().and_then(|var| aliases.get(&var)) {
+            *input = Operand::Var(real);
+        }
+    }
+    flat.reorder(&order);
+    flat.tidy();
+    flat
+}
+
+impl Flattener<'_> {
+    fn frame(&mut self, function: usize) -> Frame {
+        let (source, flat) = (&self.module.functions[function], &mut self.flat);
+        let frame = Frame {
+            function,
+            registers: flat.registers.len(),
+            variables: flat.variables.len(),
+            blocks: flat.blocks.len(),
+        };
+        flat.registers.extend(&source.registers);
+        flat.variables.extend(source.variables.iter().cloned());
+        for _ in &source.blocks {
+            self.block();
+        }
+        frame
+    }
+
+    fn block(&mut self) -> BlockId {
+        self.flat.blocks.push(Block { body: Vec::new(), end: End::Exit });
+        self.flat.blocks.len() - 1
+    }
+
+    fn finish(&mut self, block: BlockId, end: End) {
+        self.flat.blocks[block].end = end;
+        self.order.push(block);
+    }
+
+    /// Copies a function's body, with `on_return` in place of each return.
+    fn fill(&mut self, frame: Frame, on_return: &End) {
+        let source = &self.module.functions[frame.function];
+        let reg = |reg: Reg| Reg(reg.0 + frame.registers);
+        for (id, block) in source.blocks.iter().enumerate() {
+            let mut current = frame.blocks + id;
+            for original in &block.body {
+                let mut instruction = original.clone();
+                instruction.outputs.iter_mut().for_each(|output| *output = reg(*output));
+                for input in &mut instruction.inputs {
+                    match input {
+                        Operand::Reg(input) => *input = reg(*input),
+                        Operand::Var(var) => var.0 += frame.variables,
+                        _ => {}
+                    }
+                }
+                let targets = self.calls.targets(self.module, self.kernel, source, original);
+                match instruction.call().map(|call| call.target.reg()) {
+                    Some(Some(address)) => {
+                        current = self.indirect(current, &instruction, address, &targets)
+                    }
+                    Some(None)
+                        if let [callee] = targets[..]
+                            && self.inlined.contains(&callee) =>
+                    {
+                        current = self.direct(current, &instruction, callee);
+                    }
+                    _ => self.flat.blocks[current].body.push(instruction),
+                }
+            }
+            let mut end = block.end.clone();
+            end.targets_mut().iter_mut().for_each(|target| *target += frame.blocks);
+            match &mut end {
+                End::Branch(on, _) | End::Switch(on, _) => *on = reg(*on),
+                End::Return => end = on_return.clone(),
+                _ => {}
+            }
+            self.finish(current, end);
+        }
+    }
+
+    /// Pairs the variables of a call with those of a copy of its callee.
+    fn pairs(&self, call: &Instruction, frame: Frame) -> Vec<(VarId, VarId)> {
+        let callee = &self.module.functions[frame.function];
+        let own = |var: VarId| VarId(var.0 + frame.variables);
+        let pairs = call.call().map(|call| {
+            call.result
+                .zip(callee.result)
+                .into_iter()
+                .chain(call.args.into_iter().zip(callee.params.clone()))
+        });
+        pairs.into_iter().flatten().map(|(arg, param)| (arg, own(param))).collect()
+    }
+
+    /// Each of these ends `current`, and gives the block in which the caller goes on.
+    fn direct(&mut self, current: BlockId, call: &Instruction, callee: usize) -> BlockId {
+        let after = self.block();
+        if self.calls.returns[callee] {
+            let frame = self.frame(callee);
+            self.finish(current, End::Jump(frame.blocks));
+            self.enter(call, frame, after);
+        } else {
+            let frame = self.endings.get(&callee).copied().unwrap_or_else(|| self.frame(callee));
+            if self.endings.insert(callee, frame).is_none() {
+                self.unfilled.push(frame);
+            }
+            self.aliases.extend(self.pairs(call, frame));
+            self.finish(current, End::Jump(frame.blocks));
+        }
+        after
+    }
+
+    /// The address is that of some target, so the last needs no test.
+    fn indirect(
+        &mut self,
+        mut current: BlockId,
+        call: &Instruction,
+        address: Reg,
+        targets: &[usize],
+    ) -> BlockId {
+        let after = self.block();
+        if targets.is_empty() {
+            self.finish(current, End::Exit);
+        }
+        for (i, &callee) in targets.iter().enumerate() {
+            let (frame, next) = (self.frame(callee), self.block());
+            let end = if i + 1 == targets.len() {
+                End::Jump(frame.blocks)
+            } else {
+                let chosen = self.flat.add_register(Type::Pred);
+                let inputs = [address.into(), Operand::Int(address_of(callee))];
+                let test =
+                    Instruction::new(Op::Compare(Comparison::Eq, Type::B64), [chosen], inputs);
+                self.flat.blocks[current].body.push(test.at(call.loc));
+                End::Branch(chosen, [frame.blocks, next])
+            };
+            self.finish(current, end);
+            self.enter(call, frame, after);
+            current = next;
+        }
+        after
+    }
+
+    fn enter(&mut self, call: &Instruction, frame: Frame, after: BlockId) {
+        self.aliases.extend(self.pairs(call, frame).into_iter().map(|(arg, param)| (param, arg)));
+        self.fill(frame, &End::Jump(after));
+    }
+}

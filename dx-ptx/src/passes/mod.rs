@@ -1,0 +1,48 @@
+//! The transformations, one to a file. `compile.rs` gives their order.
+
+pub mod barriers;
+pub mod context;
+pub mod dead_code;
+pub mod dead_stores;
+pub mod entries;
+pub mod failures;
+pub mod function_addresses;
+pub mod inline;
+pub mod local_atomics;
+pub mod params;
+pub mod refuse;
+pub mod remainder;
+pub mod shared;
+pub mod spaces;
+
+use crate::ir::{Access, Function, Instruction, Name, Op, Operand, Reg, Space, Type, Variable};
+
+/// The instructions of a call to one of dx-std's helpers, whose values are all of type `ty`.
+fn call_helper(
+    function: &mut Function,
+    helper: &Name,
+    ty: Type,
+    result: Option<Reg>,
+    args: &[Operand],
+) -> Vec<Instruction> {
+    let ty = ty.untyped();
+    let access = Access::plain(Space::Param, ty, 0);
+    let mut param = || {
+        let variable = Variable {
+            scalar: Some(ty),
+            ..Variable::new("", Space::Param, ty.bytes(), ty.bytes())
+        };
+        Operand::Var(function.add_variable(variable))
+    };
+    let (mut code, mut operands) = (Vec::new(), vec![Operand::Symbol(helper.clone())]);
+    let result = result.map(|reg| Instruction::new(Op::Load(access), [reg], [param()]));
+    operands.extend(result.as_ref().map(|load| load.inputs[0].clone()));
+    for arg in args {
+        let param = param();
+        code.push(Instruction::new(Op::Store(access), [], [param.clone(), arg.clone()]));
+        operands.push(param);
+    }
+    code.push(Instruction::new(Op::Call { returns: result.is_some() }, [], operands));
+    code.extend(result);
+    code
+}

@@ -1,0 +1,166 @@
+//! Refuses what cannot run the same on every backend.
+
+use std::collections::HashMap;
+
+use crate::analysis::calls::{Calls, KernelCalls, is_indirect};
+use crate::error::{Error, Result};
+use crate::ir::{Function, Module, Op, Space, Symbol};
+use crate::syntax::mnemonic;
+use crate::{Facts, Refusal, demangle};
+
+const MAX_SHARED_BYTES: u64 = 48 << 10;
+const MAX_CONSTANT_BYTES: u64 = 64 << 10;
+const MAX_LOCAL_BYTES: u64 = 500 << 10;
+
+/// The error for something that `function` does on behalf of the kernel `entry`.
+pub fn refusal(
+    entry: &Function,
+    function: &Function,
+    place: Option<String>,
+    reason: impl Into<String>,
+) -> Error {
+    Error::Refused {
+        kernel: entry
+            .kernel
+            .as_ref()
+            .map_or_else(|| demangle(&entry.name), |kernel| kernel.path.clone()),
+        function: (function.name != entry.name).then(|| demangle(&function.name)),
+        place,
+        reason: reason.into(),
+    }
+}
+
+/// The checks that name a function, which must come while functions are still apart.
+pub fn before_inlining<'a>(
+    module: &Module,
+    calls: &Calls,
+    known: impl Iterator<Item = &'a Refusal>,
+) -> Result<()> {
+    let known: HashMap<_, _> = known.map(|refusal| (&*refusal.function, refusal)).collect();
+    for kernel in &calls.kernels {
+        let entry = &module.functions[kernel.entry];
+        let functions = || kernel.order.iter().map(|&i| &module.functions[i]);
+        for function in functions() {
+            if let Some(found) = known.get(function.rustc_name()) {
+                return Err(refusal(entry, function, found.place.clone(), &found.reason));
+            }
+        }
+        if entry.kernel.as_ref().is_some_and(|kernel| !kernel.cuda_only) {
+            functions().try_for_each(|function| unknown_instructions(module, entry, function))?;
+        }
+        bad_calls(module, calls, kernel)?;
+    }
+    Ok(())
+}
+
+fn unknown_instructions(module: &Module, entry: &Function, function: &Function) -> Result<()> {
+    function.instructions().filter(|instruction| matches!(instruction.op, Op::Unknown(_))).try_for_each(|unknown| {
+        let reason = format!(
+            "dx does not know the PTX instruction `{}`, so it cannot run it on every backend; if it \
+             is inline PTX, mark the kernel `#[dx_global(cuda_only)]`",
+            mnemonic(unknown)
+        );
+        Err(refusal(entry, function, module.place(unknown.loc), reason))
+    })
+}
+
+fn bad_calls(module: &Module, calls: &Calls, kernel: &KernelCalls) -> Result<()> {
+    let rank: HashMap<_, _> = kernel.order.iter().enumerate().map(|(rank, &i)| (i, rank)).collect();
+    for &caller in &kernel.order {
+        let function = &module.functions[caller];
+        for instruction in function.instructions() {
+            for callee in calls.targets(module, kernel, function, instruction) {
+                let name = || demangle(&module.functions[callee].name);
+                // One copy of a function that never returns serves all its callers, so core's
+                // panics may call each other in a circle.
+                let is_panic = || {
+                    !calls.returns[callee]
+                        && !is_indirect(instruction)
+                        && name().starts_with("core::")
+                };
+                let reason = if module.functions[callee].blocks.is_empty() {
+                    format!(
+                        "it calls `{}`, which is not defined for the GPU; write that function in Rust",
+                        name()
+                    )
+                } else if rank[&callee] > rank[&caller] || is_panic() {
+                    continue;
+                } else if name().contains("core::fmt")
+                    || demangle(&function.name).contains("core::fmt")
+                {
+                    "`core::fmt` calls itself, and recursion cannot run on every device; use `dx_println!`, \
+                     or format on the host"
+                        .to_owned()
+                } else {
+                    format!(
+                        "it may call `{}` while that is running, and recursion cannot run on every device; \
+                         use a loop. A call through `dyn` or a function pointer counts as reaching every \
+                         function of its signature whose address is taken",
+                        name()
+                    )
+                };
+                return Err(refusal(
+                    &module.functions[kernel.entry],
+                    function,
+                    module.place(instruction.loc),
+                    reason,
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Checks the memory that each kernel still uses, and records how much of it is shared.
+pub fn storage(module: &mut Module, facts: &Facts) -> Result<()> {
+    let symbols = module.symbols();
+    for index in module.kernels() {
+        let entry = &module.functions[index];
+        let refuse = |reason: String| Err(refusal(entry, entry, None, reason));
+        let (mut shared, mut constant, mut local) = (0, 0, 0);
+        for symbol in module.reachable(&symbols, [index]) {
+            let variable = match symbol {
+                Symbol::Variable(i) => &module.variables[i],
+                Symbol::Function(i) => {
+                    local += module.functions[i].frame().1;
+                    continue;
+                }
+            };
+            let (name, bytes) =
+                (demangle(&variable.name), variable.size.next_multiple_of(variable.align));
+            match variable.space {
+                Space::Shared => shared += bytes,
+                Space::Const => constant += bytes,
+                _ if variable.external => {
+                    return refuse(format!(
+                        "it uses `{name}`, which is not defined for the GPU; define it in Rust"
+                    ));
+                }
+                _ if facts.mutable_statics.iter().any(|mutable| **mutable == *variable.name) => {
+                    return refuse(format!(
+                        "it uses the mutable static `{name}`, of which the host and each device would \
+                         have their own copy; keep that state in a buffer"
+                    ));
+                }
+                _ => {}
+            }
+        }
+        for (bytes, limit, what, cure) in [
+            (shared, MAX_SHARED_BYTES, "shared memory", "use smaller arrays"),
+            (constant, MAX_CONSTANT_BYTES, "constant memory", "take `#[dx_constant]` off a static"),
+            (local, MAX_LOCAL_BYTES, "stack for each thread", "keep large arrays in a buffer"),
+        ] {
+            if bytes > limit {
+                return refuse(format!(
+                    "it needs {bytes} bytes of {what}, and the limit is {} KiB; {cure}",
+                    limit >> 10
+                ));
+            }
+        }
+        module.functions[index]
+            .kernel
+            .iter_mut()
+            .for_each(|kernel| kernel.shared_bytes = shared as usize);
+    }
+    Ok(())
+}

@@ -1,0 +1,13 @@
+//! PTX text: reading it into the IR, and printing it back.
+
+mod body;
+mod decode;
+mod encode;
+mod lexer;
+mod names;
+mod parser;
+mod print;
+mod variable;
+
+pub use encode::mnemonic;
+pub use parser::parse;

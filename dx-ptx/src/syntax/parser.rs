@@ -1,0 +1,161 @@
+//! The module level of PTX.
+
+use std::collections::HashMap;
+
+use super::lexer::{Token, Tokens};
+use super::{body, variable};
+use crate::KernelInfo;
+use crate::error::Result;
+use crate::ir::{Function, Module, Name, Space, Symbol};
+
+/// The module's symbols so far. PTX declares each before its first use.
+pub type Declared = HashMap<Name, Symbol>;
+
+/// Parses a PTX module, in time that is linear in its size. Debug sections are dropped.
+pub fn parse(text: &str) -> Result<Module> {
+    let tokens = &mut Tokens::new(text);
+    let (mut module, mut declared) = (header(tokens)?, Declared::new());
+    let mut kernel = None;
+    while tokens.next != Token::End {
+        let (line, mut external) = (tokens.line, false);
+        while let Token::Word(word @ (".extern" | ".visible" | ".weak")) = tokens.next {
+            external |= word == ".extern";
+            tokens.take();
+        }
+        match tokens.next {
+            Token::Kernel(_) => {
+                kernel =
+                    Some(tokens.read("a valid description of a kernel", |token| match token {
+                        Token::Kernel(comment) => KernelInfo::parse(comment),
+                        _ => None,
+                    })?);
+            }
+            Token::Word(".file") => {
+                tokens.take();
+                let number = tokens.number()?;
+                let Token::Text(path) = tokens.next else { return tokens.expected("a path") };
+                module.files.insert(number, path.to_owned());
+                tokens.skip_line(line);
+            }
+            Token::Word(".section") => section(tokens)?,
+            // Debug sections refer to labels between them.
+            Token::Word(label) if label.starts_with('$') => {
+                tokens.take();
+                tokens.expect(':')?;
+            }
+            Token::Word(".entry" | ".func") => {
+                function(tokens, &mut module, &mut declared, kernel.take())?
+            }
+            Token::Word(".global" | ".const" | ".shared") => {
+                let mut variable = variable::declaration(tokens)?;
+                variable.external = external;
+                let symbol = Symbol::Variable(module.variables.len());
+                if declared.insert(variable.name.clone(), symbol).is_some() {
+                    return tokens.error(format!("`{}` is declared twice", variable.name));
+                }
+                if tokens.eat('=') {
+                    variable::initial_value(tokens, &mut variable, &declared)?;
+                }
+                tokens.expect(';')?;
+                module.variables.push(variable);
+            }
+            _ => return tokens.expected("a function or a variable"),
+        }
+    }
+    Ok(module)
+}
+
+fn header(tokens: &mut Tokens<'_>) -> Result<Module> {
+    if !tokens.eat_word(".version") {
+        return tokens.expected("`.version`");
+    }
+    let version = tokens.read("a version", |token| match token {
+        Token::Number(text) => Some(text.to_owned()),
+        _ => None,
+    })?;
+    if !tokens.eat_word(".target") {
+        return tokens.expected("`.target`");
+    }
+    let target = tokens.name()?.to_owned();
+    while tokens.eat(',') {
+        tokens.name()?;
+    }
+    if !tokens.eat_word(".address_size") || tokens.next != Token::Number("64") {
+        return tokens.expected("`.address_size 64`");
+    }
+    tokens.take();
+    Ok(Module { version, target, ..Module::default() })
+}
+
+fn section(tokens: &mut Tokens<'_>) -> Result<()> {
+    while !tokens.eat('}') {
+        if matches!(tokens.next, Token::End | Token::Invalid) {
+            return tokens.expected("the end of the section");
+        }
+        tokens.take();
+    }
+    Ok(())
+}
+
+fn function(
+    tokens: &mut Tokens<'_>,
+    module: &mut Module,
+    declared: &mut Declared,
+    kernel: Option<KernelInfo>,
+) -> Result<()> {
+    let is_entry = tokens.take() == Token::Word(".entry");
+    let mut function = Function { is_entry, ..Function::default() };
+    match parameters(tokens, &mut function)?[..] {
+        [] => {}
+        [result] if !is_entry => function.result = Some(result),
+        _ => return tokens.error("too many results"),
+    }
+    function.name = tokens.name()?.into();
+    function.params = parameters(tokens, &mut function)?;
+    while let Token::Word(directive) = tokens.next {
+        if !directive.starts_with('.') {
+            break;
+        }
+        tokens.take();
+        let mut numbers = Vec::new();
+        while matches!(tokens.next, Token::Number(_)) || !numbers.is_empty() && tokens.eat(',') {
+            numbers.push(tokens.number()?);
+        }
+        // Calls are followed by an `exit` anyway, and the promise would have to match everywhere.
+        if directive != ".noreturn" {
+            function.directives.push((directive.to_owned(), numbers));
+        }
+    }
+    if kernel.is_some() && !(is_entry && function.params.len() == 1) {
+        return tokens.error("a dx kernel is an entry with one parameter");
+    }
+    function.kernel = kernel;
+
+    let fresh = Symbol::Function(module.functions.len());
+    let index = match *declared.entry(function.name.clone()).or_insert(fresh) {
+        Symbol::Function(index)
+            if module.functions.get(index).is_none_or(|old| old.blocks.is_empty()) =>
+        {
+            index
+        }
+        _ => return tokens.error(format!("`{}` is defined twice", function.name)),
+    };
+    if !tokens.eat(';') {
+        body::parse(tokens, &mut function, declared)?;
+    }
+    match module.functions.get_mut(index) {
+        Some(declaration) => *declaration = function,
+        None => module.functions.push(function),
+    }
+    Ok(())
+}
+
+fn parameters(tokens: &mut Tokens<'_>, function: &mut Function) -> Result<Vec<crate::ir::VarId>> {
+    if !tokens.eat('(') {
+        return Ok(Vec::new());
+    }
+    tokens.list(')', |tokens| match variable::declaration(tokens)? {
+        variable if variable.space == Space::Param => Ok(function.add_variable(variable)),
+        _ => tokens.error("a parameter must be in `.param` space"),
+    })
+}

@@ -1,0 +1,250 @@
+//! Printing a module. Names within a function are given in order of use, so the text is canonical.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt::{self, Display, Write};
+
+use super::encode;
+use crate::ir::{
+    End, Function, Instruction, Loc, Module, Operand, Reg, Space, Symbols, Type, VarId, Variable,
+};
+use crate::kernel::MODULE_MARK;
+
+impl Display for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "{MODULE_MARK}.version {}\n.target {}\n.address_size 64\n",
+            self.version, self.target
+        )?;
+        let symbols = self.symbols();
+        // Declaring them all first lets variables and calls refer to them in any order.
+        for function in &self.functions {
+            let linkage = if function.blocks.is_empty() { ".extern " } else { "" };
+            writeln!(f, "{linkage}{};", Printer::new(self, function).signature())?;
+        }
+        for variable in &self.variables {
+            let linkage = if variable.external { ".extern " } else { "" };
+            writeln!(f, "{linkage}{};", module_variable(variable, &symbols))?;
+        }
+        for function in self.functions.iter().filter(|function| !function.blocks.is_empty()) {
+            writeln!(f)?;
+            Printer::new(self, function).definition(f)?;
+        }
+        let instructions = self.functions.iter().flat_map(Function::instructions);
+        let used: BTreeSet<_> =
+            instructions.filter_map(|instruction| Some(instruction.loc?.file)).collect();
+        let mut files = used.iter().filter_map(|number| self.files.get_key_value(number));
+        files.try_for_each(|(number, path)| writeln!(f, ".file {number} \"{path}\""))
+    }
+}
+
+fn module_variable(variable: &Variable, symbols: &Symbols) -> String {
+    let Variable { name, space, align, size, .. } = variable;
+    let (ty, len, values): (_, _, Vec<_>) = if variable.addresses.is_empty() {
+        (Type::B8, *size, variable.bytes.iter().map(u8::to_string).collect())
+    } else {
+        let mut words: Vec<_> = (0..variable.bytes.len() as u64)
+            .step_by(8)
+            .map(|at| variable.word(at).to_string())
+            .collect();
+        for address in &variable.addresses {
+            let of = &address.of;
+            let base = if symbols.variable(of).is_some() {
+                format!("generic({of})")
+            } else {
+                of.to_string()
+            };
+            words[address.at as usize / 8] =
+                if address.plus == 0 { base } else { format!("{base}+{}", address.plus) };
+        }
+        (Type::U64, size / 8, words)
+    };
+    let len = if len == 0 { String::new() } else { len.to_string() };
+    let value =
+        if values.is_empty() { String::new() } else { format!(" = {{{}}}", values.join(", ")) };
+    format!(".{space} .align {align} .{ty} {name}[{len}]{value}")
+}
+
+fn declaration(variable: &Variable, name: &str) -> String {
+    let Variable { space, align, size, .. } = variable;
+    match variable.scalar {
+        Some(ty) if *align == ty.bytes() => format!(".{space} .{ty} {name}"),
+        _ => format!(".{space} .align {align} .b8 {name}[{size}]"),
+    }
+}
+
+const CLASSES: [(Type, &str); 6] = [
+    (Type::Pred, "%p"),
+    (Type::B8, "%rb"),
+    (Type::B16, "%rs"),
+    (Type::B32, "%r"),
+    (Type::B64, "%rd"),
+    (Type::B128, "%rq"),
+];
+
+struct Printer<'a> {
+    module: &'a Module,
+    function: &'a Function,
+    registers: HashMap<Reg, String>,
+    counts: [usize; CLASSES.len()],
+    variables: HashMap<VarId, String>,
+    /// The variables in the order in which they were named.
+    named: Vec<VarId>,
+    loc: Option<Loc>,
+    text: String,
+}
+
+impl<'a> Printer<'a> {
+    fn new(module: &'a Module, function: &'a Function) -> Self {
+        let (registers, counts, variables, named, loc, text) = Default::default();
+        Self { module, function, registers, counts, variables, named, loc, text }
+    }
+
+    fn register(&mut self, reg: Reg) -> String {
+        let name = self.registers.entry(reg).or_insert_with(|| {
+            let class = CLASSES
+                .iter()
+                .position(|class| class.0 == self.function.registers[reg.0])
+                .unwrap_or(0);
+            self.counts[class] += 1;
+            format!("{}{}", CLASSES[class].1, self.counts[class] - 1)
+        });
+        name.clone()
+    }
+
+    fn variable(&mut self, var: VarId) -> String {
+        let name = self.variables.entry(var).or_insert_with(|| {
+            self.named.push(var);
+            let kind = if self.function.variables[var.0].space == Space::Param {
+                "param"
+            } else {
+                "local"
+            };
+            format!("${kind}{}", self.named.len() - 1)
+        });
+        name.clone()
+    }
+
+    fn operand(&mut self, operand: &Operand) -> String {
+        match operand {
+            Operand::Reg(reg) => self.register(*reg),
+            Operand::Int(value) => value.to_string(),
+            Operand::F32(bits) => format!("0f{bits:08X}"),
+            Operand::F64(bits) => format!("0d{bits:016X}"),
+            Operand::Special(special) => special.to_string(),
+            Operand::Var(var) => self.variable(*var),
+            Operand::Symbol(name) => name.to_string(),
+        }
+    }
+
+    /// `(result) name (parameters)`, with the variables `named` or left as `_`.
+    fn prototype(
+        &mut self,
+        name: &str,
+        result: Option<VarId>,
+        params: &[VarId],
+        named: bool,
+    ) -> String {
+        let mut declare = |var: &VarId| {
+            let name = if named { self.variable(*var) } else { "_".to_owned() };
+            declaration(&self.function.variables[var.0], &name)
+        };
+        let result = result.map_or(String::new(), |var| format!("({}) ", declare(&var)));
+        format!("{result}{name}({})", params.iter().map(declare).collect::<Vec<_>>().join(", "))
+    }
+
+    fn signature(&mut self) -> String {
+        let function = self.function;
+        let kind = if function.is_entry { ".visible .entry" } else { ".func" };
+        let kind =
+            if function.blocks.is_empty() { kind.trim_start_matches(".visible ") } else { kind };
+        format!(
+            "{kind} {}",
+            self.prototype(&function.name, function.result, &function.params, true)
+        )
+    }
+
+    fn definition(mut self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let function = self.function;
+        function.kernel.iter().try_for_each(|kernel| kernel.write_comment(f))?;
+        writeln!(f, "{}", self.signature())?;
+        for (directive, numbers) in &function.directives {
+            writeln!(
+                f,
+                "{directive} {}",
+                numbers.iter().map(u64::to_string).collect::<Vec<_>>().join(", ")
+            )?;
+        }
+        let in_signature = self.named.len();
+        self.blocks()?;
+
+        writeln!(f, "{{")?;
+        for ((ty, prefix), count) in CLASSES.iter().zip(self.counts).filter(|(_, count)| *count > 0)
+        {
+            writeln!(f, "\t.reg .{ty} {prefix}<{count}>;")?;
+        }
+        for var in &self.named[in_signature..] {
+            writeln!(f, "\t{};", declaration(&function.variables[var.0], &self.variables[var]))?;
+        }
+        writeln!(f, "{}}}", self.text)
+    }
+
+    fn blocks(&mut self) -> fmt::Result {
+        for (id, block) in self.function.blocks.iter().enumerate() {
+            writeln!(self.text, "$B{id}:")?;
+            for (i, instruction) in block.body.iter().enumerate() {
+                self.instruction(instruction, (id, i))?;
+            }
+            let on = block.end.reads().map(|reg| self.register(reg)).unwrap_or_default();
+            let text = &mut self.text;
+            match &block.end {
+                End::Jump(to) if *to == id + 1 => {}
+                End::Jump(to) => writeln!(text, "\tbra.uni $B{to};")?,
+                End::Branch(_, [yes, no]) if *no == id + 1 => {
+                    writeln!(text, "\t@{on} bra $B{yes};")?
+                }
+                End::Branch(_, [yes, no]) if *yes == id + 1 => {
+                    writeln!(text, "\t@!{on} bra $B{no};")?
+                }
+                End::Branch(_, [yes, no]) => {
+                    writeln!(text, "\t@{on} bra $B{yes};\n\tbra.uni $B{no};")?
+                }
+                End::Switch(_, targets) => {
+                    let labels: Vec<_> =
+                        targets.iter().map(|target| format!("$B{target}")).collect();
+                    writeln!(
+                        text,
+                        "\t$T{id}: .branchtargets {};\n\tbrx.idx {on}, $T{id};",
+                        labels.join(", ")
+                    )?;
+                }
+                End::Return => writeln!(text, "\tret;")?,
+                End::Exit => writeln!(text, "\texit;")?,
+                End::Trap => writeln!(text, "\ttrap;")?,
+            }
+        }
+        Ok(())
+    }
+
+    fn instruction(
+        &mut self,
+        instruction: &Instruction,
+        (block, index): (usize, usize),
+    ) -> fmt::Result {
+        let known = instruction.loc.filter(|loc| self.module.files.contains_key(&loc.file));
+        if let Some(Loc { file, line, column }) = known.filter(|&loc| Some(loc) != self.loc) {
+            self.loc = known;
+            writeln!(self.text, "\t.loc {file} {line} {column}")?;
+        }
+        let outputs: Vec<_> = instruction.outputs.iter().map(|&reg| self.register(reg)).collect();
+        let inputs: Vec<_> = instruction.inputs.iter().map(|input| self.operand(input)).collect();
+        let mut operands = encode::operands(instruction, &outputs, &inputs);
+        if let Some(call) = instruction.call().filter(|call| call.target.reg().is_some()) {
+            let prototype = self.prototype("_ ", call.result, &call.args, false);
+            writeln!(self.text, "\t$P{block}_{index}: .callprototype {prototype};")?;
+            write!(operands, ", $P{block}_{index}")?;
+        }
+        let space = if operands.is_empty() { "" } else { " " };
+        writeln!(self.text, "\t{}{space}{operands};", encode::mnemonic(instruction))
+    }
+}

@@ -1,0 +1,73 @@
+//! What the two backends that run PTX have in common.
+
+use std::mem::offset_of;
+
+use dx_ptx::{KernelInfo, abi};
+use dx_std::__private::{Cause, Fault, Header, Instance};
+use dx_std::Dim3;
+
+use crate::error::fail;
+use crate::{Error, Location, Panic, Result, programs};
+
+/// What each of 1024 threads may have of an NVIDIA multiprocessor's registers.
+pub const FULL_BLOCK_REGISTERS: usize = 64;
+
+// dx-ptx cannot depend on dx-std, so it repeats these numbers.
+const _: () = {
+    assert!(abi::header::CLAIM == offset_of!(Header, claim));
+    assert!(abi::header::FAULT == offset_of!(Header, fault));
+    assert!(abi::header::KERNEL == offset_of!(Header, kernel));
+    assert!(abi::fault::RAISED == offset_of!(Fault, raised));
+    assert!(abi::fault::CAUSE == offset_of!(Fault, cause));
+    assert!(abi::fault::KERNEL == offset_of!(Fault, kernel));
+    assert!(abi::fault::BLOCK == offset_of!(Fault, block));
+    assert!(abi::fault::BLOCK + 12 == offset_of!(Fault, thread));
+    assert!(abi::Cause::Index as u32 == Cause::Index as u32);
+    assert!(abi::Cause::Range as u32 == Cause::Range as u32);
+    assert!(abi::Cause::Comparison as u32 == Cause::Comparison as u32);
+    assert!(abi::Cause::Unwrap as u32 == Cause::Unwrap as u32);
+    assert!(abi::Cause::Deadlock as u32 == Cause::Deadlock as u32);
+    assert!(abi::Cause::Abort as u32 == Cause::Abort as u32);
+};
+
+/// The kernel's embedded module, once it is known to agree with the host's build.
+pub fn ptx(kernel: &Instance) -> Result<(KernelInfo, &'static str)> {
+    let Some((info, text)) = KernelInfo::find(kernel.ptx, kernel.path, kernel.line) else {
+        fail!(
+            Build,
+            "it has no PTX; a kernel must be in the library of a package whose build.rs calls \
+             `dx_build::build()`, and under no `cfg` that holds on the host alone"
+        );
+    };
+    let host =
+        kernel.signature.slots().iter().map(|slot| (slot.kind as u16, slot.offset, slot.size));
+    let same_block = info.block == kernel.block.map(crate::launch::axes);
+    if !same_block || !host.eq(info.slots.iter().map(|slot| (slot.kind, slot.offset, slot.size))) {
+        fail!(
+            Build,
+            "its parameters or its block size differ between the host and GPU builds; look for a \
+             type that depends on `cfg`, or on a feature that only the application turns on"
+        );
+    }
+    Ok((info, text))
+}
+
+/// The error for a record that a thread has filled.
+pub fn panic_of(fault: &Fault) -> Error {
+    let text = |bytes: &[u8], len: u32| {
+        let bytes = bytes.get(..len as usize).filter(|bytes| !bytes.is_empty())?;
+        Some(String::from_utf8_lossy(bytes).into_owned())
+    };
+    let position = |[x, y, z]: [u32; 3]| Dim3::new(x as usize, y as usize, z as usize);
+    let (line, column) = (fault.line, fault.column);
+    let cause = Cause::from_number(fault.cause).message().map(str::to_owned);
+    Error::panicked(Panic {
+        kernel: programs::numbered(fault.kernel as usize)
+            .map_or("?", |kernel| kernel.path)
+            .to_owned(),
+        location: text(&fault.file, fault.file_len).map(|file| Location { file, line, column }),
+        block: position(fault.block),
+        thread: position(fault.thread),
+        message: text(&fault.message, fault.message_len).or(cause),
+    })
+}

@@ -1,0 +1,73 @@
+//! Checked calls and owned handles.
+//!
+//! opencl3's own objects panic when a release fails, so dx uses the plain calls that it exports.
+
+use std::ffi::c_void;
+
+use opencl3::error_codes::{
+    CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE,
+    CL_OUT_OF_HOST_MEMORY, ClError, error_text,
+};
+use opencl3::types::cl_int;
+
+use crate::{Error, ErrorKind, Result};
+
+pub trait Checked<T> {
+    fn checked(self) -> Result<T>;
+}
+
+impl<T> Checked<T> for Result<T, cl_int> {
+    #[inline]
+    fn checked(self) -> Result<T> {
+        self.map_err(|code| {
+            let (kind, meaning) = match code {
+                CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY | CL_INVALID_BUFFER_SIZE => (
+                    ErrorKind::OutOfMemory,
+                    "the device is out of memory, or allows no buffer so large; drop some buffers or allocate less",
+                ),
+                CL_BUILD_PROGRAM_FAILURE => (ErrorKind::Build, "the driver refused the OpenCL C"),
+                _ => (ErrorKind::Driver, "the OpenCL driver failed"),
+            };
+            Error::new(kind, format_args!("{meaning} ({} {code})", error_text(code)))
+        })
+    }
+}
+
+impl<T> Checked<T> for Result<T, ClError> {
+    fn checked(self) -> Result<T> {
+        self.map_err(|error| error.0).checked()
+    }
+}
+
+type Release = unsafe fn(*mut c_void) -> Result<(), cl_int>;
+
+/// One reference to an OpenCL object.
+pub struct Owned {
+    raw: *mut c_void,
+    release: Release,
+}
+
+// SAFETY: OpenCL's calls are thread-safe, but for setting a kernel's arguments, which takes a lock.
+unsafe impl Send for Owned {}
+// SAFETY: as above.
+unsafe impl Sync for Owned {}
+
+impl Owned {
+    /// # Safety
+    ///
+    /// The caller must own a reference to `raw`, which `release` gives up.
+    pub unsafe fn new(raw: *mut c_void, release: Release) -> Self {
+        Self { raw, release }
+    }
+
+    pub fn get(&self) -> *mut c_void {
+        self.raw
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // SAFETY: see `new`. A failure means that the driver has lost the object already.
+        let _ = unsafe { (self.release)(self.raw) };
+    }
+}

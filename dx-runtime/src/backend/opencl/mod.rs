@@ -1,0 +1,105 @@
+//! The OpenCL backend: each kernel is lowered from its PTX and built when it is first launched.
+
+mod api;
+mod features;
+mod program;
+mod stream;
+
+use std::ptr;
+use std::sync::Arc;
+
+use dx_std::__private::Instance;
+use opencl3::context::context::{create_context, release_context};
+use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, Device};
+use opencl3::error_codes::DLOPEN_RUNTIME_LOAD_FAILED;
+use opencl3::memory::{CL_MEM_READ_WRITE, create_buffer, release_mem_object};
+use opencl3::platform::get_platforms;
+
+use super::{Driver, Found, Memory, Program, Stream};
+use crate::Result;
+use crate::error::fail;
+use api::{Checked, Owned};
+use features::Features;
+
+const INSTALL: &str = "install your GPU's OpenCL driver, or PoCL (`apt install pocl-opencl-icd`)";
+
+pub fn find() -> Result<Vec<Found>> {
+    // Some loaders crash when two threads start them at once.
+    static FINDING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _finding = crate::lock(&FINDING);
+    let platforms = match get_platforms() {
+        Ok(platforms) => platforms,
+        Err(error) if error.0 == DLOPEN_RUNTIME_LOAD_FAILED => {
+            fail!(NoDevice, "the OpenCL loader (libOpenCL) is missing; {INSTALL}")
+        }
+        Err(_) => Vec::new(),
+    };
+    // A platform that fails must not hide the others.
+    let ids = platforms
+        .iter()
+        .flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
+    let describe = |device: Device| {
+        let (name, gpu) = (
+            device.name().ok()?.trim().to_owned(),
+            device.dev_type().ok()? & CL_DEVICE_TYPE_GPU != 0,
+        );
+        Some(Found { name, gpu, open: Box::new(move || open(device)) })
+    };
+    let mut devices: Vec<_> = ids.map(Device::new).filter_map(describe).collect();
+    if devices.is_empty() {
+        fail!(NoDevice, "OpenCL has no device; {INSTALL}");
+    }
+    devices.sort_by_key(|device| !device.gpu);
+    Ok(devices)
+}
+
+fn open(device: Device) -> Result<Box<dyn Driver>> {
+    let features = Features::of(device)?;
+    let raw = create_context(&[device.id()], ptr::null(), None, ptr::null_mut()).checked()?;
+    // SAFETY: the context is new, so this is its one owner.
+    let raw = unsafe { Owned::new(raw, release_context) };
+    Ok(Box::new(OpenCl(Arc::new(Context { raw, device, features }))))
+}
+
+struct Context {
+    raw: Owned,
+    device: Device,
+    features: Features,
+}
+
+/// OpenCL keeps a released buffer until the work that uses it is done.
+struct Buffer(Owned);
+
+impl Buffer {
+    fn new(context: &Context, bytes: usize) -> Result<Self> {
+        // SAFETY: no host memory is given, and the new buffer gets one owner.
+        unsafe {
+            let raw = create_buffer(context.raw.get(), CL_MEM_READ_WRITE, bytes, ptr::null_mut())
+                .checked()?;
+            Ok(Self(Owned::new(raw, release_mem_object)))
+        }
+    }
+}
+
+impl Memory for Buffer {
+    /// The host cannot know it. The kernel gets an offset, and adds the buffer's address itself.
+    fn address(&self) -> *mut u8 {
+        ptr::null_mut()
+    }
+}
+
+struct OpenCl(Arc<Context>);
+
+impl Driver for OpenCl {
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
+        Ok(Box::new(Buffer::new(&self.0, bytes)?))
+    }
+
+    fn stream(&self) -> Result<Box<dyn Stream>> {
+        Ok(Box::new(stream::ClStream::new(&self.0)?))
+    }
+
+    fn load(&self, kernel: &'static Instance) -> Result<Box<dyn Program>> {
+        Ok(Box::new(program::ClProgram::load(&self.0, kernel)?))
+    }
+}

@@ -1,0 +1,210 @@
+//! An in-order command queue, with the record in which its kernels report a panic.
+
+use std::mem::{MaybeUninit, offset_of};
+use std::ptr;
+use std::sync::Mutex;
+
+use dx_std::__private::Fault;
+use opencl3::command_queue::{
+    create_command_queue, enqueue_barrier_with_wait_list, enqueue_copy_buffer, enqueue_fill_buffer,
+    enqueue_marker_with_wait_list, enqueue_nd_range_kernel, enqueue_read_buffer,
+    enqueue_write_buffer, finish, flush, release_command_queue,
+};
+use opencl3::event::release_event;
+use opencl3::types::{CL_BLOCKING, cl_event, cl_int, cl_mem};
+
+use super::api::{Checked, Owned};
+use super::program::ClProgram;
+use super::{Buffer, Context};
+use crate::arguments::Arguments;
+use crate::backend::{Program, Shape, Span, Stream, gpu, own};
+use crate::launch::axes;
+use crate::{Result, lock};
+
+#[repr(C)]
+struct Report {
+    claim: u32,
+    fault: Fault,
+}
+
+pub struct ClStream {
+    raw: Owned,
+    /// Holds a `Report`.
+    report: Buffer,
+    /// Held while the host looks at it.
+    reporting: Mutex<()>,
+}
+
+impl ClStream {
+    pub fn new(context: &Context) -> Result<Self> {
+        // SAFETY: the device is the context's, and the new queue gets one owner.
+        let raw = unsafe {
+            Owned::new(
+                create_command_queue(context.raw.get(), context.device.id(), 0).checked()?,
+                release_command_queue,
+            )
+        };
+        let stream = Self {
+            raw,
+            report: Buffer::new(context, size_of::<Report>())?,
+            reporting: Mutex::new(()),
+        };
+        stream.clear_report()?;
+        Ok(stream)
+    }
+
+    fn clear_report(&self) -> Result<()> {
+        // SAFETY: that is the buffer's size.
+        unsafe { self.clear(Span { memory: &self.report, offset: 0 }, size_of::<Report>()) }
+    }
+}
+
+fn raw(span: Span<'_>) -> cl_mem {
+    own::<Buffer>(span.memory).0.get()
+}
+
+/// Every command gives an event, wanted or not.
+fn event(command: Result<cl_event, cl_int>) -> Result<Owned, cl_int> {
+    // SAFETY: the event is new, so this is its one owner.
+    command.map(|event| unsafe { Owned::new(event, release_event) })
+}
+
+fn queued(command: Result<cl_event, cl_int>) -> Result<()> {
+    event(command).map(drop).checked()
+}
+
+impl Stream for ClStream {
+    unsafe fn read(&self, from: Span<'_>, to: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: passed on from the caller, and the call blocks.
+        queued(unsafe {
+            enqueue_read_buffer(
+                self.raw.get(),
+                raw(from),
+                CL_BLOCKING,
+                from.offset,
+                bytes,
+                to.cast(),
+                0,
+                ptr::null(),
+            )
+        })
+    }
+
+    unsafe fn write(&self, from: *const u8, to: Span<'_>, bytes: usize) -> Result<()> {
+        // SAFETY: passed on from the caller, and the call blocks until it has taken the bytes.
+        queued(unsafe {
+            enqueue_write_buffer(
+                self.raw.get(),
+                raw(to),
+                CL_BLOCKING,
+                to.offset,
+                bytes,
+                from.cast(),
+                0,
+                ptr::null(),
+            )
+        })?;
+        // The driver may still be copying them, and no later queue has been made to wait for that.
+        finish(self.raw.get()).checked()
+    }
+
+    unsafe fn copy(&self, from: Span<'_>, to: Span<'_>, bytes: usize) -> Result<()> {
+        // SAFETY: passed on from the caller.
+        queued(unsafe {
+            enqueue_copy_buffer(
+                self.raw.get(),
+                raw(from),
+                raw(to),
+                from.offset,
+                to.offset,
+                bytes,
+                0,
+                ptr::null(),
+            )
+        })
+    }
+
+    unsafe fn clear(&self, to: Span<'_>, bytes: usize) -> Result<()> {
+        // PoCL fills one pattern at a time, so take the widest that fits.
+        let (zero, width) = (0u128, 1 << (to.offset | bytes | 16).trailing_zeros());
+        let pattern = (&raw const zero).cast();
+        // SAFETY: passed on from the caller, and the driver copies the pattern.
+        queued(unsafe {
+            enqueue_fill_buffer(
+                self.raw.get(),
+                raw(to),
+                pattern,
+                width,
+                to.offset,
+                bytes,
+                0,
+                ptr::null(),
+            )
+        })
+    }
+
+    unsafe fn launch(
+        &self,
+        program: &dyn Program,
+        shape: &Shape,
+        arguments: &mut Arguments<'_>,
+    ) -> Result<()> {
+        let header = arguments.header();
+        (header.claim, header.fault) = (offset_of!(Report, claim), offset_of!(Report, fault));
+        let (grid, local) = (axes(shape.grid), axes(shape.block));
+        let global = [0, 1, 2].map(|axis| grid[axis] * local[axis]);
+        own::<ClProgram>(program).launch(shape, &[self.report.0.get(); 2], arguments, |kernel| {
+            let (global, local) = (global.as_ptr(), local.as_ptr());
+            // SAFETY: the arguments are set, and the caller vouches for them.
+            event(unsafe {
+                enqueue_nd_range_kernel(
+                    self.raw.get(),
+                    kernel,
+                    3,
+                    ptr::null(),
+                    global,
+                    local,
+                    0,
+                    ptr::null(),
+                )
+            })
+            .map(drop)
+        })
+    }
+
+    fn follow(&self, other: &dyn Stream) -> Result<()> {
+        let other = own::<Self>(other).raw.get();
+        // SAFETY: both queues are live and in one context, and the list holds one live event.
+        unsafe {
+            let marker = event(enqueue_marker_with_wait_list(other, 0, ptr::null())).checked()?;
+            flush(other).checked()?;
+            queued(enqueue_barrier_with_wait_list(self.raw.get(), 1, &marker.get()))
+        }
+    }
+
+    fn wait(&self) -> Result<()> {
+        let _reporting = lock(&self.reporting);
+        let mut report = MaybeUninit::<Report>::uninit();
+        // SAFETY: the buffer holds a report, whose fields take any bits. The read waits for all work.
+        let report = unsafe {
+            self.read(
+                Span { memory: &self.report, offset: 0 },
+                report.as_mut_ptr().cast(),
+                size_of::<Report>(),
+            )?;
+            report.assume_init()
+        };
+        if report.fault.raised == 0 {
+            return Ok(());
+        }
+        self.clear_report()?;
+        Err(gpu::panic_of(&report.fault))
+    }
+}
+
+impl Drop for ClStream {
+    fn drop(&mut self) {
+        // A driver whose workers are still busy when the process exits may crash.
+        let _ = finish(self.raw.get());
+    }
+}
