@@ -20,7 +20,7 @@ pub fn device(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         }
     };
     let says = function.attrs.iter().any(|attribute| attribute.path().is_ident("inline"));
-    let inline = (!says).then(|| quote!(#[inline(always)]));
+    let inline = (!says).then(|| quote!(#[inline(always)] #[allow(clippy::inline_always)]));
     Ok(quote!(#only #inline #function))
 }
 

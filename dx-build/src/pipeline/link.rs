@@ -64,7 +64,7 @@ fn failure(folder: &Path, log: &str) -> Result<anyhow::Error> {
             "dx brings the GPU's `#[panic_handler]`; put `#[dx_host]` on the other one"
         ));
     }
-    if log.contains("conflicts with global allocator") {
+    if log.contains("__rust_alloc") || log.contains("global allocator") {
         return Ok(anyhow!("a GPU has no heap; put `#[dx_host]` on the `#[global_allocator]`"));
     }
     let saved = folder.join("rustc.log");

@@ -8,7 +8,7 @@ use toml::{Table, Value, toml};
 
 use super::Job;
 
-pub const PROFILE: &str = "gpu";
+pub const PROFILE: &str = "dx";
 
 /// Inline PTX, which stable Rust has no way to ask for.
 const ALLOW_ASM: &str = "-Zcrate-attr=feature(asm_experimental_arch)";
@@ -37,8 +37,10 @@ pub fn text(job: &Job, own_asm: &BTreeSet<String>) -> String {
         default-features = false
         features = features
 
-        [profile.gpu]
+        [profile.dx]
         inherits = "release"
+        opt-level = 3
+        debug = "line-tables-only"
         lto = "fat"
         codegen-units = 1
         panic = "abort"
@@ -49,7 +51,7 @@ pub fn text(job: &Job, own_asm: &BTreeSet<String>) -> String {
         package = packages
 
         // The same in every profile, so that macros and build scripts are compiled once.
-        [profile.gpu.build-override]
+        [profile.dx.build-override]
         opt-level = 0
         codegen-units = 16
         debug = false

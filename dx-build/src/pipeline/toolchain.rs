@@ -22,6 +22,8 @@ pub const FLAGS: &[&str] = &[
     "-Zmir-enable-passes=-JumpThreading",
     "-Cllvm-args=-force-attribute=convergent",
     "-Cllvm-args=-simplifycfg-max-small-block-size=0",
+    // These two turn a static that only host code writes into a constant, and so hide it.
+    "-Cllvm-args=-opt-disable=globalopt,ipsccp",
     // There is no library routine to convert a 128-bit integer to a float.
     "-Cllvm-args=-expand-fp-convert-bits=64",
     // The host build reports warnings. With `allow`, cargo could not probe the target.

@@ -4,7 +4,7 @@ mod embed;
 mod options;
 mod signature;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
@@ -41,13 +41,21 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
 
     let cuda_only = options.cuda_only;
     let gpu_only = cuda_only.then(|| quote!(#[cfg(target_arch = "nvptx64")]));
-    let shapes = types
-        .iter()
-        .map(|ty| quote_spanned!(ty.span()=> <#ty as ::dx_std::__private::Param<'_>>::SHAPE));
     let block = options.block();
-    // The types are inferred, so that each borrows from the cursor whatever lifetime it names.
-    let decoded: Vec<_> =
-        types.iter().map(|_| quote!(::dx_std::__private::Param::decode(__dx_cursor))).collect();
+    let params: Vec<_> = types
+        .iter()
+        .map(|ty| quote_spanned!(ty.span()=> <#ty as ::dx_std::__private::Param<'_>>))
+        .collect();
+    // Each parameter borrows from the cursor, so a `'static` behind an alias is an error. That
+    // error shows this name.
+    let cursor = quote!(__dx_buffers_are_only_borrowed_for_the_launch);
+    let decoded = params.iter().zip(&types).map(|(param, ty)| {
+        quote_spanned!(Span::call_site().located_at(ty.span())=> #param::decode(#cursor))
+    });
+    let call = {
+        let turbofish = used.as_turbofish();
+        quote_spanned!(Span::call_site().located_at(name.span())=> __dx_body #turbofish(#(#decoded),*))
+    };
 
     let instances = options.instances().into_iter().map(|instance| {
         let (arguments, suffix) = (&instance.arguments, &instance.suffix);
@@ -60,7 +68,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
                     #cuda_only,
                     __DX_PTX,
                     #[inline(always)]
-                    |__dx_cursor| __dx_body::<#arguments>(#(#decoded),*)
+                    |__dx_cursor| __dx_call::<#arguments>(__dx_cursor)
                 ))
             } else
         }
@@ -82,8 +90,14 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
             #[allow(clippy::too_many_arguments)]
             #unsafety fn __dx_body #declared(#inputs) #bounds #body
 
+            #gpu_only
+            #[inline(always)]
+            unsafe fn __dx_call #declared(#cursor: &::dx_std::__private::Cursor) #bounds {
+                unsafe { #call }
+            }
+
             const fn __dx_signature #declared() -> ::dx_std::__private::Signature #bounds {
-                ::dx_std::__private::Signature::of(&[#(#shapes),*])
+                ::dx_std::__private::Signature::of(&[#(#params::SHAPE),*])
             }
             const fn __dx_block #declared() -> ::core::option::Option<::dx_std::Dim3> #bounds {
                 #block

@@ -9,6 +9,8 @@ use syn::{Expr, GenericParam, Generics, Ident, Result, Token, Type};
 
 use crate::refuse;
 
+const BLOCK_FORMS: &str = "write `block = x`, `(x, y)` or `(x, y, z)`";
+
 pub struct Options {
     pub cuda_only: bool,
     block: Option<Vec<Expr>>,
@@ -43,9 +45,13 @@ impl Options {
             if let Some(i) = parameters.iter().position(|parameter| name(parameter) == &key) {
                 options.values[i] = values(&meta, parameters[i])?;
             } else if key == "cuda_only" {
+                if meta.input.peek(Token![=]) {
+                    return refuse(key, "write `cuda_only` alone, or leave it out");
+                }
                 options.cuda_only = true;
             } else if key == "block" {
-                options.block = Some(axes(meta.value()?.parse()?)?);
+                let value = meta.value().or_else(|_| refuse(&key, BLOCK_FORMS))?;
+                options.block = Some(axes(value.parse()?)?);
             } else {
                 let known =
                     "`block = ...`, `cuda_only`, or a generic parameter as in `T = [u32, f32]`";
@@ -148,9 +154,7 @@ fn axes(block: Expr) -> Result<Vec<Expr>> {
         Expr::Tuple(tuple) if (1..=3).contains(&tuple.elems.len()) => {
             Ok(tuple.elems.into_iter().collect())
         }
-        Expr::Tuple(_) | Expr::Array(_) => {
-            refuse(block, "write `block = x`, `(x, y)` or `(x, y, z)`")
-        }
+        Expr::Tuple(_) | Expr::Array(_) => refuse(block, BLOCK_FORMS),
         _ => Ok(vec![block]),
     }
 }

@@ -1,5 +1,7 @@
 //! The checks on a kernel's signature that give a better message than a trait bound would.
 
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::{FnArg, Result, ReturnType, Signature, Type};
 
 use crate::refuse;
@@ -60,10 +62,18 @@ pub fn check_parameter(ty: &Type, allow_pointers: bool) -> Result<()> {
         Type::Ptr(_) if !allow_pointers => {
             "only an `unsafe fn` kernel may take a raw pointer; add `unsafe`, or take a slice"
         }
-        Type::ImplTrait(_) => {
+        _ if has_impl(ty.to_token_stream()) => {
             "name the type as a generic parameter, and list its values: `#[dx_global(T = [f32])]`"
         }
         _ => return Ok(()),
     };
     refuse(ty, why)
+}
+
+fn has_impl(tokens: TokenStream) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => has_impl(group.stream()),
+        TokenTree::Ident(word) => word == "impl",
+        _ => false,
+    })
 }
