@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::pipeline::pending::Compiled;
 use anyhow::Result;
+use dx_ptx::Compiled;
 
 use super::files;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
@@ -35,20 +35,19 @@ pub struct Libraries {
     pub inputs: Inputs,
 }
 
-pub fn build(job: &Job, sysroot: &Sysroot) -> Result<Libraries> {
-    let folder = job.folder.join("workspace");
-    files::create_folder(&folder)?;
-    files::write(&folder.join("unused.rs"), "")?;
-    let lock = job.workspace.root.join("Cargo.lock");
-    let lock = if lock.exists() { files::read(&lock)? } else { "version = 4\n".into() };
-    files::write(&folder.join("Cargo.lock"), &lock)?;
+/// Builds the macros and build scripts alone. They need no sysroot, and the rest fails for want of one.
+pub fn build_host_parts(job: &Job) -> Result<()> {
+    let no_sysroot = format!("--sysroot={}", job.folder.display());
+    let mut cargo = command(job, vec![no_sysroot], &BTreeSet::new())?;
+    Report::of(cargo.args(["--offline", "--keep-going"])).map(drop)
+}
 
+pub fn build(job: &Job, sysroot: &Sysroot) -> Result<Libraries> {
     let mut own_asm = BTreeSet::from(["dx-std".to_owned()]);
     // A build script is not told of `--offline`, and the host build has fetched nearly everything.
     let mut offline = true;
     loop {
-        files::write(&folder.join("Cargo.toml"), &manifest::text(job, &own_asm))?;
-        let mut cargo = command(job, sysroot, &folder);
+        let mut cargo = command(job, sysroot.flags(), &own_asm)?;
         let report = Report::of(cargo.args(offline.then_some("--offline")))?;
         if report.success {
             return collect(job, &report);
@@ -63,7 +62,16 @@ pub fn build(job: &Job, sysroot: &Sysroot) -> Result<Libraries> {
     }
 }
 
-fn command(job: &Job, sysroot: &Sysroot, folder: &Path) -> Command {
+/// Writes the inner workspace, and gives the command that builds it.
+fn command(job: &Job, flags: Vec<String>, own_asm: &BTreeSet<String>) -> Result<Command> {
+    let folder = job.folder.join("workspace");
+    files::create_folder(&folder)?;
+    files::write(&folder.join("Cargo.toml"), &manifest::text(job, own_asm))?;
+    files::write(&folder.join("unused.rs"), "")?;
+    let lock = job.workspace.root.join("Cargo.lock");
+    let lock = if lock.exists() { files::read(&lock)? } else { "version = 4\n".into() };
+    files::write(&folder.join("Cargo.lock"), &lock)?;
+
     // In the user's workspace, so that its `.cargo/config.toml` names the sources.
     let mut cargo = cargo::command(&job.workspace.root);
     cargo.args(["rustc", "--lib", "--crate-type=lib", "--message-format=json"]);
@@ -72,7 +80,7 @@ fn command(job: &Job, sysroot: &Sysroot, folder: &Path) -> Command {
     cargo.arg("--manifest-path").arg(folder.join("Cargo.toml"));
     // The outer cargo holds the locks of both its folders.
     cargo.arg("--target-dir").arg(&job.folder).env("CARGO_BUILD_BUILD_DIR", &job.folder);
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", [sysroot.flags(), job.cfgs.clone()].concat().join("\x1f"));
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", [flags, job.cfgs.clone()].concat().join("\x1f"));
 
     // This spares the build scripts from compiling dx-build's dependencies again.
     cargo.args(["-Zhost-config", "-Ztarget-applies-to-host"]);
@@ -83,7 +91,7 @@ fn command(job: &Job, sysroot: &Sysroot, folder: &Path) -> Command {
     {
         cargo.arg(format!("--config=host.linker={}", toml::Value::from(linker)));
     }
-    cargo
+    Ok(cargo)
 }
 
 fn collect(job: &Job, report: &Report) -> Result<Libraries> {

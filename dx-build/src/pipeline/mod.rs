@@ -10,7 +10,6 @@ mod ir;
 mod library;
 mod link;
 mod manifest;
-mod pending;
 pub mod script;
 mod sysroot;
 mod toolchain;
@@ -20,8 +19,8 @@ mod workspace;
 
 use std::path::PathBuf;
 
-use crate::pipeline::pending::Compiled;
 use anyhow::Result;
+use dx_ptx::Compiled;
 
 use checks::Checks;
 use library::Libraries;
@@ -42,14 +41,15 @@ struct Job {
 
 impl Job {
     fn run(&self) -> Result<(Compiled, Libraries)> {
-        let sysroot = Sysroot::get()?;
         // Cargo's own lock ends with cargo, but the link reads the libraries after that.
         let turn = files::lock(&self.folder)?;
+        // Whatever goes wrong in the head start goes wrong again in the build, which reports it.
+        let sysroot = Sysroot::get(|| drop(library::build_host_parts(self)))?;
         let libraries = library::build(self, &sysroot)?;
         let (ptx, ir) = link::link(self, &sysroot, &libraries)?;
         drop(turn);
 
         let facts = ir::facts(&ir, &libraries.kernels.crate_name);
-        Ok((crate::pipeline::pending::compile(&ptx, &facts)?, libraries))
+        Ok((dx_ptx::compile(&ptx, &facts)?, libraries))
     }
 }

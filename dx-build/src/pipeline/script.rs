@@ -47,7 +47,7 @@ fn make_ptx(checks_overflow: fn() -> bool) -> Result<Option<PathBuf>> {
     for name in libraries.inputs.variables.iter().map(String::as_str).chain(["DX_WORKSPACE"]) {
         println!("cargo::rerun-if-env-changed={name}");
     }
-    Ok(compiled.kernels().next().map(|_| folder))
+    Ok(Some(folder))
 }
 
 fn job(out_dir: &Path, overflow: bool) -> Result<Job> {

@@ -1,12 +1,13 @@
 //! `core` and `alloc` for the GPU, built once and kept in the cache folder.
 
-use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+use std::{fs, thread};
 
 use anyhow::{Context, Result};
 use rustc_build_sysroot::{SysrootBuilder, SysrootConfig};
+use rustc_version::VersionMeta;
 
 use super::toolchain::{self, FLAGS, TARGET};
 use super::{cargo, files};
@@ -18,7 +19,8 @@ pub struct Sysroot {
 }
 
 impl Sysroot {
-    pub fn get() -> Result<Self> {
+    /// Building it keeps one core busy for a while, and `meanwhile` then gets the others.
+    pub fn get(meanwhile: impl FnOnce() + Send) -> Result<Self> {
         let rustc = toolchain::version()?;
         let key = hash((&rustc.short_version_string, &rustc.host, FLAGS));
         let name = format!("sysroot-{}-{}-{key}", env!("CARGO_PKG_VERSION"), rustc.semver);
@@ -27,26 +29,15 @@ impl Sysroot {
 
         if !stamp.exists() {
             let source = toolchain::rust_src()?;
-            let _turn = files::lock(&folder)?;
-            if !stamp.exists() {
-                // This is how the standard library's paths read in a panic on the host.
-                let commit = rustc.commit_hash.clone().unwrap_or_else(|| rustc.semver.to_string());
-                let remap =
-                    format!("--remap-path-prefix={}=/rustc/{commit}/library", source.display());
-                let mut cargo = cargo::command(&folder);
-                cargo.env("CARGO_NET_OFFLINE", "true");
-                SysrootBuilder::new(&folder, TARGET)
-                    .sysroot_config(SysrootConfig::NoStd)
-                    .rustc_version(rustc)
-                    .rustflags(FLAGS)
-                    .rustflags(["-Cembed-bitcode=yes", &remap])
-                    .cargo(cargo)
-                    .build_from_source(&source)
-                    .with_context(|| {
-                        format!("cannot build `core` for the GPU from {}", source.display())
-                    })?;
-                files::write(&stamp, "")?;
-            }
+            thread::scope(|scope| {
+                scope.spawn(meanwhile);
+                let _turn = files::lock(&folder)?;
+                if stamp.exists() {
+                    return Ok(());
+                }
+                build(&folder, &source, rustc)?;
+                files::write(&stamp, "")
+            })?;
         }
         Ok(Self { built: fs::metadata(stamp)?.modified()?, folder })
     }
@@ -59,6 +50,23 @@ impl Sysroot {
         ];
         FLAGS.iter().map(ToString::to_string).chain(own).collect()
     }
+}
+
+fn build(folder: &Path, source: &Path, rustc: VersionMeta) -> Result<()> {
+    // This is how the standard library's paths read in a panic on the host.
+    let commit = rustc.commit_hash.clone().unwrap_or_else(|| rustc.semver.to_string());
+    let remap = format!("--remap-path-prefix={}=/rustc/{commit}/library", source.display());
+    let mut cargo = cargo::command(folder);
+    cargo.env("CARGO_NET_OFFLINE", "true");
+    SysrootBuilder::new(folder, TARGET)
+        .sysroot_config(SysrootConfig::NoStd)
+        .rustc_version(rustc)
+        .rustflags(FLAGS)
+        .rustflags(["-Cembed-bitcode=yes", &remap])
+        .cargo(cargo)
+        .build_from_source(source)
+        .with_context(|| format!("cannot build `core` for the GPU from {}", source.display()))?;
+    Ok(())
 }
 
 fn hash(value: impl Hash) -> String {

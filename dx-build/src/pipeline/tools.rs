@@ -3,8 +3,8 @@
 use std::fmt;
 use std::path::{self, Path, PathBuf};
 
-use crate::pipeline::pending::Compiled;
 use anyhow::Context;
+use dx_ptx::Compiled;
 
 use super::checks::Checks;
 use super::workspace::{Package, Workspace};

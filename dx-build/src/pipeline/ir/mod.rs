@@ -6,7 +6,7 @@ mod module;
 
 use std::collections::BTreeSet;
 
-use crate::pipeline::pending::{Facts, Refusal};
+use dx_ptx::{Facts, Refusal};
 
 use debug::Place;
 use hazard::Hazard;
@@ -27,8 +27,11 @@ pub fn facts(ir: &str, crate_name: &str) -> Facts {
         function: finding.function.symbol.into(),
         place: finding.place.as_ref().map(|place| format!("{}:{}", place.file, place.line)),
         reason: match &finding.place {
-            Some(place) => format!("`{}` {}", place.function, finding.hazard),
-            None => format!("it {}", finding.hazard),
+            // dx-ptx names the function that is left after inlining.
+            Some(place) if place.function != dx_ptx::demangle(finding.function.symbol) => {
+                format!("`{}` {}", place.function, finding.hazard)
+            }
+            _ => format!("it {}", finding.hazard),
         },
     });
     Facts {
@@ -47,7 +50,7 @@ pub fn fatal(ir: &str) -> Option<String> {
     let Finding { function, place, hazard } = findings.find(|finding| finding.hazard.is_fatal())?;
     Some(match place {
         Some(Place { file, line, function }) => format!("{file}:{line}: `{function}` {hazard}"),
-        None => format!("`{}` {hazard}", crate::pipeline::pending::demangle(function.symbol)),
+        None => format!("`{}` {hazard}", dx_ptx::demangle(function.symbol)),
     })
 }
 

@@ -1,0 +1,138 @@
+#![no_std]
+use core::sync::atomic::{AtomicU32, Ordering};
+
+use dx_std::prelude::*;
+
+// rust-lang/rust#137086: stock rustc copies the barrier into both arms of the branch.
+#[dx_global]
+pub fn guarded_copy(n: usize, x: &[u32], out: &[DxCell<u32>]) {
+    let i = dx_global_idx_x!();
+    let inside = i < n;
+    let mut value = 0;
+    if inside {
+        value = x[i];
+    }
+    dx_syncthreads!();
+    if inside {
+        out[i].set(value);
+    }
+}
+
+#[inline(never)]
+fn meet() {
+    dx_syncthreads!();
+}
+
+#[dx_global]
+pub fn guarded_copy_by_helper(n: usize, x: &[u32], out: &[DxCell<u32>]) {
+    let i = dx_global_idx_x!();
+    let inside = i < n;
+    let mut value = 0;
+    if inside {
+        value = x[i];
+    }
+    meet();
+    if inside {
+        out[i].set(value);
+    }
+}
+
+#[dx_global(cuda_only)]
+pub fn guarded_copy_by_asm(n: usize, x: &[u32], out: &[DxCell<u32>]) {
+    let i = dx_global_idx_x!();
+    let inside = i < n;
+    let mut value = 0;
+    if inside {
+        value = x[i];
+    }
+    unsafe { core::arch::asm!("bar.sync 0;") };
+    if inside {
+        out[i].set(value);
+    }
+}
+
+// NVlabs/cuda-oxide#229: the same for a shuffle.
+#[dx_global]
+pub fn guarded_shuffle(n: usize, x: &[u32], out: &[DxCell<u32>]) {
+    let i = dx_global_idx_x!();
+    let inside = i < n;
+    let mut value = 0;
+    if inside {
+        value = x[i];
+    }
+    let neighbour = warp::shuffle_xor(warp::ALL, value, 1);
+    if inside {
+        out[i].set(neighbour);
+    }
+}
+
+#[dx_global]
+pub fn first_twin(out: Split<u32>) {
+    out.into_iter().for_each(|(_, out)| *out = 7);
+}
+
+#[dx_global]
+pub fn second_twin(out: Split<u32>) {
+    out.into_iter().for_each(|(_, out)| *out = 7);
+}
+
+#[dx_global]
+pub unsafe fn acquire(flag: *mut u32, out: Split<u32>) {
+    for (_, out) in out {
+        *out = unsafe { AtomicU32::from_ptr(flag) }.load(Ordering::Acquire);
+    }
+}
+
+#[dx_global]
+pub fn panics(x: &[u32], out: Split<u32>) {
+    for (i, out) in out {
+        *out = match x[i] {
+            0 => panic!("zero"),
+            1 => unreachable!("one at {i}"),
+            2 => x[i..x[2] as usize].iter().copied().max().unwrap(),
+            3 => u8::try_from(x[3]).expect("a byte").into(),
+            other => 100 / (other - x[4]),
+        };
+    }
+}
+
+#[dx_global]
+pub fn library_calls(x: &[u8], y: &[u8], wide: u128, out: &[DxCell<f64>]) {
+    out[0].set(x.cmp(y) as i8 as f64);
+    out[1].set(wide as f64);
+    out[2].set(unsafe { core::ffi::CStr::from_ptr(x.as_ptr().cast()) }.count_bytes() as f64);
+}
+
+#[dx_global(block = (16, 16))]
+pub fn matmul(n: usize, a: &[f32], b: &[f32], c: &[DxCell<f32>]) {
+    let (tile_a, tile_b) = (dx_shared!([[f32; 16]; 16]), dx_shared!([[f32; 16]; 16]));
+    let (x, y) = (dx_thread_idx_x!(), dx_thread_idx_y!());
+    let (column, row) = (dx_global_idx_x!(), dx_global_idx_y!());
+    let mut sum = 0.0;
+    for k in (0..n).step_by(16) {
+        tile_a[y][x].set(a[row * n + k + x]);
+        tile_b[y][x].set(b[(k + y) * n + column]);
+        dx_syncthreads!();
+        for j in 0..16 {
+            sum = math::mul_add(tile_a[y][j].get(), tile_b[j][x].get(), sum);
+        }
+        dx_syncthreads!();
+    }
+    c[row * n + column].set(sum);
+}
+
+#[dx_global]
+pub fn copy4(x: &[f32], out: &[DxCell<f32>]) {
+    let i = 4 * dx_global_idx_x!();
+    out.store4(i, x.load4(i));
+}
+
+#[dx_constant]
+static WEIGHTS: [f32; 8] = [0.5, 1.25, 2.0, 4.5, 8.0, 17.0, 32.0, 65.0];
+
+#[dx_global]
+pub fn weights(out: Split<f32>) {
+    for (i, out) in out {
+        *out = WEIGHTS[i % 8];
+    }
+}

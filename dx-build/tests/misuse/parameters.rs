@@ -1,0 +1,56 @@
+#![no_std]
+use dx_std::prelude::*;
+
+#[derive(Clone, Copy)]
+pub struct Opaque(u32);
+
+#[dx_global]
+pub fn not_pod(
+    _: Opaque, //~ ERROR a `#[derive(Pod)]` struct
+) {}
+
+#[dx_global]
+pub fn tuple(
+    _: (u32, f32), //~ ERROR a `#[derive(Pod)]` struct
+) {}
+
+#[dx_global]
+pub fn text(
+    _: &str, //~ ERROR pass a buffer as `&[T]`
+) {}
+
+#[dx_global]
+pub fn flags(
+    _: &[bool], //~ ERROR the elements of a buffer must be `Pod`
+) {}
+
+#[dx_global]
+pub fn reference(
+    _: &f32, //~ ERROR pass a value as a number
+) {}
+
+type Exclusive<'a> = &'a mut [f32];
+
+#[dx_global]
+pub fn exclusive_alias(
+    _: Exclusive, //~ ERROR `Split<T>` or `&[DxCell<T>]`
+) {}
+
+type Forever = &'static [f32];
+
+#[dx_global]
+pub fn forever_alias(
+    _: Forever, //~ ERROR only_borrowed_for_the_launch
+) {}
+
+#[dx_global(block = 2048)] //~ ERROR a block has 1 to 1024 threads
+pub fn large_block() {}
+
+#[dx_global(block = 0)] //~ ERROR a block has 1 to 1024 threads
+pub fn empty_block() {}
+
+#[dx_global(block = (1, 1, 128))] //~ ERROR at most 64 along z
+pub fn deep_block() {}
+
+#[dx_global] //~ ERROR pass large values in a buffer
+pub fn large_value(_: [f32; 256]) {}

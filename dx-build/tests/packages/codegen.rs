@@ -1,0 +1,90 @@
+//! What the PTX of `tests/kernels/codegen.rs` must look like.
+
+use std::sync::OnceLock;
+
+use crate::project::{Project, needs_rust_src};
+
+/// The self-contained PTX of one kernel.
+pub fn ptx(kernel: &str) -> &'static str {
+    static KERNELS: OnceLock<Vec<(String, String)>> = OnceLock::new();
+    let kernels = KERNELS.get_or_init(|| {
+        // A test runner may give each test a process of its own.
+        let name = format!("codegen_{kernel}");
+        let compiled =
+            Project::new(&name, include_str!("../kernels/codegen.rs"), "").compile().unwrap();
+        compiled
+            .kernels()
+            .map(|kernel| (kernel.name().to_owned(), compiled.kernel_ptx(kernel)))
+            .collect()
+    });
+    &kernels.iter().find(|(name, _)| name == kernel).expect("the kernel was built").1
+}
+
+/// The opcodes with their modifiers, in order.
+fn opcodes(ptx: &str) -> Vec<&str> {
+    let words =
+        ptx.lines().filter_map(|line| line.split_whitespace().find(|word| !word.starts_with('@')));
+    words.map(|word| word.trim_end_matches(';')).collect()
+}
+
+fn count(kernel: &str, prefixes: &[&str]) -> usize {
+    let matches = |opcode: &&str| prefixes.iter().any(|prefix| opcode.starts_with(prefix));
+    opcodes(ptx(kernel)).into_iter().filter(matches).count()
+}
+
+#[test]
+fn a_barrier_is_not_copied_into_both_arms_of_a_branch() {
+    needs_rust_src!();
+    for kernel in ["guarded_copy", "guarded_copy_by_helper", "guarded_copy_by_asm"] {
+        assert_eq!(count(kernel, &["bar.", "barrier."]), 1, "{}", ptx(kernel));
+    }
+}
+
+#[test]
+fn a_shuffle_is_not_copied_into_both_arms_of_a_branch() {
+    needs_rust_src!();
+    assert_eq!(count("guarded_shuffle", &["shfl."]), 1, "{}", ptx("guarded_shuffle"));
+}
+
+#[test]
+fn identical_kernels_each_keep_their_entry() {
+    needs_rust_src!();
+    for kernel in ["first_twin", "second_twin"] {
+        let entries: Vec<_> = ptx(kernel).lines().filter(|line| line.contains(".entry")).collect();
+        assert!(matches!(entries[..], [entry] if entry.contains(kernel)), "{entries:?}");
+        assert_ne!(count(kernel, &["st."]), 0);
+    }
+}
+
+#[test]
+fn an_acquire_load_keeps_its_ordering() {
+    needs_rust_src!();
+    assert_ne!(count("acquire", &["ld.acquire"]), 0, "{}", ptx("acquire"));
+}
+
+#[test]
+fn a_panic_ends_in_exit_and_never_in_trap() {
+    needs_rust_src!();
+    let ptx = ptx("panics");
+    assert_eq!(count("panics", &["trap"]), 0, "{ptx}");
+    assert_ne!(count("panics", &["exit"]), 0, "{ptx}");
+
+    // No path runs off the end of a function, as one would after a call that does not return.
+    for function in ptx.split("\n}").filter(|text| text.contains("\n{")) {
+        let last = function.lines().map(str::trim).rfind(|line| line.ends_with(';')).unwrap();
+        assert!(["exit", "ret", "bra"].iter().any(|end| last.starts_with(end)), "{function}");
+    }
+}
+
+#[test]
+fn the_routines_that_core_calls_are_defined() {
+    needs_rust_src!();
+    assert!(!ptx("library_calls").contains(".extern .func"), "{}", ptx("library_calls"));
+}
+
+#[test]
+fn the_target_is_old_and_asks_for_no_debug_build() {
+    needs_rust_src!();
+    let lines: Vec<_> = ptx("matmul").lines().collect();
+    assert!(lines.contains(&".version 7.0") && lines.contains(&".target sm_70"), "{lines:#?}");
+}

@@ -1,0 +1,12 @@
+//! Generates small packages and builds them as a user would.
+
+mod checks;
+mod codegen;
+mod isolation;
+mod misuse;
+mod project;
+mod rebuilds;
+mod refusals;
+mod sass;
+mod setup;
+mod sources;

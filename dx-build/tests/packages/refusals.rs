@@ -1,0 +1,157 @@
+//! What cannot run exactly on a GPU fails the build, with the name of the Rust function.
+
+use crate::project::{Project, assert_has, library, needs_rust_src};
+
+/// A library with `items` from line 3 on, and a kernel that passes its value to `culprit`.
+fn calling(name: &str, options: &str, items: &str) -> Project {
+    let kernel = "pub fn k(x: u32, out: &[DxCell<u32>]) { out[0].set(culprit(x, out)) }";
+    Project::new(name, &library(&format!("{items}\n#[dx_global({options})] {kernel}")), "")
+}
+
+macro_rules! refused {
+    ($($name:ident: $items:literal => $parts:expr;)*) => {$(
+        #[test]
+        fn $name() {
+            needs_rust_src!();
+            let error = calling(stringify!($name), "", $items).compile().err().expect("it was built");
+            assert_has(&error, &$parts);
+            assert!(!error.contains("LLVM ERROR") && !error.contains("_RNv"), "{error}");
+        }
+    )*};
+}
+
+refused! {
+    recursion: "fn culprit(x: u32, out: &[DxCell<u32>]) -> u32 {
+        if x < 2 { x } else { culprit(x - 1, out) ^ culprit(x - 2, out).rotate_left(1) }
+    }" => ["recursion::culprit", "recurs"];
+
+    allocation: "extern crate alloc;
+    fn culprit(x: u32, out: &[DxCell<u32>]) -> u32 {
+        let mut list = alloc::vec::Vec::new();
+        for cell in out { list.push(cell.get()) }
+        list[x as usize]
+    }" => ["allocation::culprit", "src/lib.rs:6", "no heap"];
+
+    undefined: "unsafe extern \"C\" { safe fn missing(x: u32) -> u32; }
+    #[inline(never)] fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 { missing(x) + 1 }"
+    => ["undefined::culprit", "`missing`"];
+
+    inline_ptx: "#[inline(never)] fn culprit(mut x: u32, _: &[DxCell<u32>]) -> u32 {
+        unsafe { core::arch::asm!(\"nanosleep.u32 {};\", inout(reg32) x) };
+        x
+    }" => ["inline_ptx::culprit", "nanosleep", "cuda_only"];
+
+    wide_cast: "fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 {
+        (f32::from_bits(x) as u128 >> 70) as u32
+    }" => ["wide_cast::culprit", "src/lib.rs:4", "128-bit", "cast to `u64`"];
+
+    ordered_update: "use core::sync::atomic::*;
+    fn culprit(x: u32, out: &[DxCell<u32>]) -> u32 {
+        unsafe { AtomicU32::from_ptr(out[1].as_ptr()) }.fetch_add(x, Ordering::AcqRel)
+    }" => ["ordered_update::culprit", "src/lib.rs:5", "`DxAtomic` with `dx_threadfence!()`"];
+
+    ordered_exchange: "use core::sync::atomic::{AtomicU32, Ordering::*};
+    fn culprit(x: u32, out: &[DxCell<u32>]) -> u32 {
+        unsafe { AtomicU32::from_ptr(out[1].as_ptr()) }.compare_exchange(0, x, Relaxed, Acquire).is_ok().into()
+    }" => ["ordered_exchange::culprit", "src/lib.rs:5", "stronger than `Relaxed`"];
+
+    mutable_static: "use core::sync::atomic::*;
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    #[inline(never)] fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 { COUNT.fetch_add(x, Ordering::Relaxed) }"
+    => ["mutable_static::culprit", "COUNT"];
+
+    static_that_the_host_sets: "use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+    static GAIN: AtomicU32 = AtomicU32::new(3);
+    #[dx_host] pub fn set_gain(gain: u32) { GAIN.store(gain, Relaxed) }
+    #[inline(never)] fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 { x ^ GAIN.load(Relaxed) }"
+    => ["static_that_the_host_sets::culprit", "GAIN"];
+
+    much_shared: "fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 {
+        let tile = dx_shared!([u32; 12 * 1024 + 1]);
+        tile[dx_thread_idx_x!()].set(x);
+        dx_syncthreads!();
+        tile[x as usize].get()
+    }" => ["much_shared::k", "shared", "48 KiB"];
+
+    much_constant: "#[dx_constant] static TABLE: [u32; 16 * 1024 + 1] = {
+        let mut table = [1; _];
+        table[5] = 2;
+        table
+    };
+    fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 { TABLE[x as usize] }"
+    => ["much_constant::k", "constant", "64 KiB"];
+
+    infinite_divisor: "fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 {
+        (f32::from_bits(x) % f32::NEG_INFINITY).to_bits()
+    }" => ["infinite_divisor::culprit", "src/lib.rs:4", "`math::fmod(x, y)`"];
+}
+
+/// Stable Rust cannot spell these, but a dependency may when it finds a nightly compiler.
+#[test]
+fn intrinsics() {
+    needs_rust_src!();
+    let cases = [
+        ("sinf32(x)", "`dx_std::math`"),
+        ("powf32(x, y)", "`dx_std::math`"),
+        ("exp2f32(x)", "`dx_std::math`"),
+        ("truncf32(x) + x % y", "`math::fmod(x, y)`"),
+        ("fadd_algebraic(x, y)", "reorder or fuse"),
+        ("fmuladdf32(x, y, y)", "`math::mul_add`"),
+    ];
+    let project = Project::new("intrinsics", "", "");
+    for (expression, cure) in cases {
+        let source = library(&format!(
+            "fn culprit(x: f32, y: f32) -> f32 {{ use core::intrinsics::*; {expression} }}
+            #[dx_global] pub fn k(x: f32, y: f32, out: &[DxCell<f32>]) {{ out[0].set(culprit(x, y)) }}"
+        ));
+        project.write("src/lib.rs", &format!("#![feature(core_intrinsics)]{source}"));
+        let error = project.compile().err().unwrap_or_else(|| panic!("`{expression}` was built"));
+        assert_has(&error, &["intrinsics::culprit", "src/lib.rs:3", cure]);
+    }
+}
+
+#[test]
+fn statics_that_refer_to_each_other() {
+    needs_rust_src!();
+    let items = "struct Node(u32, &'static Node);
+    static EVEN: Node = Node(0, &ODD);
+    static ODD: Node = Node(1, &EVEN);
+    fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 { (0..x).fold(&EVEN, |node, _| node.1).0 }";
+    let error = calling("cycle", "", items).compile().err().expect("it was built");
+    assert_has(&error, &["src/lib.rs:4", "cycle involving `EVEN`"]);
+}
+
+#[test]
+fn an_unknown_failure_of_llvm_is_not_shown_raw() {
+    needs_rust_src!();
+    let items = "#[unsafe(export_name = \"gr\u{fc}n\")] #[inline(never)]
+    pub fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 { x ^ 1 }";
+    let error = calling("unknown", "", items).compile().err().expect("it was built");
+    assert_has(&error, &["dx cannot handle", "rustc.log"]);
+    assert!(!error.contains("LLVM"), "{error}");
+}
+
+#[test]
+fn inline_ptx_is_allowed_in_a_cuda_only_kernel() {
+    needs_rust_src!();
+    let items = "#[dx_device(cuda_only)] fn culprit(mut x: u32, _: &[DxCell<u32>]) -> u32 {
+        unsafe { core::arch::asm!(\"nanosleep.u32 {};\", inout(reg32) x) };
+        x
+    }";
+    let project = calling("cuda_only", "cuda_only", items);
+    assert_has(&project.compile().unwrap().to_ptx(), &["nanosleep.u32"]);
+
+    // A crate written for a nightly compiler turns the feature on itself.
+    project.edit("src/lib.rs", "#![no_std]", "#![no_std] #![feature(asm_experimental_arch)]");
+    assert_has(&project.compile().unwrap().to_ptx(), &["nanosleep.u32"]);
+}
+
+#[test]
+fn what_no_kernel_reaches_is_not_refused() {
+    needs_rust_src!();
+    let items = "extern crate alloc;
+    pub fn list(x: u32) -> alloc::vec::Vec<u32> { (0..x).collect() }
+    pub fn wide(x: f64) -> u128 { x as u128 }
+    fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 { x }";
+    assert_eq!(calling("unreached", "", items).compile().unwrap().kernels().count(), 1);
+}

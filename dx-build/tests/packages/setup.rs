@@ -1,0 +1,104 @@
+//! A package or a machine that is set up wrongly gets a message with the cure.
+
+use crate::project::{Outcome, Project, assert_has, dx, library, needs_rust_src, writing};
+
+#[test]
+fn dx_std_must_be_a_direct_dependency() {
+    let project = Project::empty("indirect");
+    let manifest = format!(
+        "[workspace]\n[build-dependencies]\n{}[dependencies]\nmiddle.path = 'middle'",
+        dx("dx-build")
+    );
+    project
+        .package(".", "indirect", "", &manifest)
+        .write("build.rs", "fn main() { dx_build::build() }");
+    project.package("middle", "middle", "", &format!("[dependencies]\n{}", dx("dx-std")));
+    project.check().failed_with(&["must depend on dx-std directly"]);
+}
+
+#[test]
+fn a_missing_rust_src_gives_the_command() {
+    let installed = rustc_build_sysroot::rustc_sysroot_src(std::process::Command::new("rustc"));
+    let project = Project::new("sourceless", &writing("x"), "");
+    let mut cargo = project.cargo("check");
+    cargo.env("DX_CACHE_DIR", project.root.join("cache")).env_remove("DX_RUST_SRC");
+    if installed.unwrap().exists() {
+        return eprintln!("skipped: rustc's own rust-src cannot be hidden");
+    }
+    Outcome::of(&mut cargo).failed_with(&["`rustup component add rust-src`"]);
+    Outcome::of(cargo.env("DX_RUST_SRC", &project.root)).failed_with(&["not the `library` folder"]);
+}
+
+#[test]
+fn a_compile_error_shows_the_users_line() {
+    needs_rust_src!();
+    let project = Project::new("broken", &writing("1.5"), "");
+    project.check().failed_with(&[
+        "does not compile for the GPU",
+        "mismatched types",
+        "--> src/lib.rs:3:",
+    ]);
+}
+
+#[track_caller]
+fn assert_refused(project: &Project, parts: &[&str]) {
+    assert_has(&project.compile().err().expect("the build passed"), parts);
+}
+
+#[test]
+fn the_library_must_do_without_std() {
+    needs_rust_src!();
+    let project = Project::new("with_std", &writing("x").replace("#![no_std]", ""), "");
+    assert_refused(&project, &["lib.rs with `#![no_std]`"]);
+
+    project.write("src/lib.rs", &library("extern crate std;"));
+    assert_refused(&project, &["src/lib.rs:3", "put `#[dx_host]` on `extern crate std`"]);
+
+    project.write("src/lib.rs", &library("#[dx_host] extern crate std;\npub use std::vec::Vec;"));
+    assert_refused(&project, &["src/lib.rs:4", "put `#[dx_host]` on an item that needs one"]);
+}
+
+#[test]
+fn a_dependency_that_needs_std_is_named() {
+    needs_rust_src!();
+    let project = Project::new("std_user", &writing("x"), "hosted.path = 'hosted'");
+    project.package("hosted", "hosted", "pub fn f() { println!() }", "");
+    let table = "[target.'cfg(not(target_arch = \"nvptx64\"))'.dependencies]";
+    assert_refused(&project, &["`hosted` needs `std`", "default-features = false", table]);
+
+    project.edit("Cargo.toml", "hosted.path", &format!("{table}\nhosted.path"));
+    assert_eq!(project.compile().unwrap().kernels().count(), 1);
+}
+
+#[test]
+fn the_panic_handler_and_the_allocator_are_dxs() {
+    needs_rust_src!();
+    let source = library("#[panic_handler] fn stop(_: &core::panic::PanicInfo) -> ! { loop {} }");
+    let project = Project::new("handlers", &source, "");
+    assert_refused(&project, &["`#[panic_handler]`", "`#[dx_host]`"]);
+
+    let source = library(
+        "use core::alloc::*;
+        #[global_allocator] static HEAP: Heap = Heap;
+        struct Heap;
+        unsafe impl GlobalAlloc for Heap {
+            unsafe fn alloc(&self, _: Layout) -> *mut u8 { core::ptr::null_mut() }
+            unsafe fn dealloc(&self, _: *mut u8, _: Layout) {}
+        }",
+    );
+    assert_refused(
+        project.write("src/lib.rs", &source),
+        &["`#[dx_host]` on the `#[global_allocator]`"],
+    );
+}
+
+#[test]
+fn a_library_may_have_no_kernels_and_be_a_cdylib() {
+    needs_rust_src!();
+    let project = Project::new(
+        "bare",
+        "#![no_std]",
+        "[lib]\nname = 'other'\ncrate-type = ['cdylib', 'rlib']",
+    );
+    assert_eq!(project.compile().unwrap().kernels().count(), 0);
+}
