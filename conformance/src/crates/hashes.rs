@@ -4,7 +4,7 @@ use core::hash::Hasher;
 
 use crc::Crc;
 use dx_std::prelude::*;
-use rand_xoshiro::rand_core::{RngCore, SeedableRng};
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use rand_xoshiro::{Xoroshiro64Star, Xoshiro256PlusPlus};
 use sha2::{Digest, Sha256, Sha512};
 use siphasher::sip::SipHasher24;

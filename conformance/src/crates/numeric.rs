@@ -105,7 +105,7 @@ fn libm_functions([x, y, _]: [f64; 3], out: &mut impl Record) {
         libm::erfc(x),
         libm::lgamma(x),
         libm::fmod(x, y),
-        libm::frexp(x),
+        libm::modf(x),
         libm::ldexp(x, y as i16 as i32)
     );
     let (x, y) = (x as f32, y as f32);

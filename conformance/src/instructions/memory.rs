@@ -20,8 +20,8 @@ unsafe fn pun(view: *mut u64, same: *mut u64, x: u32) -> [u64; 4] {
         let second = *view.cast::<u32>().add(1);
         *same.cast::<f64>() = f64::from(x) / 3.0;
         let third = *view.cast::<i16>().add(1);
-        *same.cast::<u8>().add(2) = 0x80;
-        [first, second.into(), third as u64, *view]
+        same.cast::<u8>().add(2).write_volatile(0x80);
+        [first, second.into(), third as u64, view.read_volatile()]
     }
 }
 

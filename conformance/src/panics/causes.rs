@@ -46,6 +46,7 @@ causes!(
     UnwrapErr,
     Expect,
     Range,
+    Boundary,
     Lengths,
     Borrow,
     Divide,
@@ -78,6 +79,7 @@ fn provoke(cause: Cause, x: &[u32], out: &[DxCell<u32>]) -> u32 {
         Cause::UnwrapErr => return u8::try_from(max).unwrap().into(),
         Cause::Expect => return max.checked_add(nine).expect("it fits"),
         Cause::Range => return x[1..far].len() as u32,
+        Cause::Boundary => return "ééééé"[far..].len() as u32,
         Cause::Lengths => [0; 4].copy_from_slice(x),
         Cause::Borrow => {
             let cell = RefCell::new(zero);
@@ -230,6 +232,7 @@ mod check {
 
     fn slicing(queue: &Queue) -> Check {
         formatted(queue, Cause::Range, "[1..far]", "range", "range end index 9")?;
+        formatted(queue, Cause::Boundary, "[far..]", "", "not a char boundary")?;
         formatted(queue, Cause::Lengths, "copy_from_slice", "", "does not match")
     }
 
