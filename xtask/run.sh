@@ -44,8 +44,12 @@ step() {
 
 conformance() {
     step conformance 240 "$here/dx-conformance" "$@"
-    step conformance-portable 180 \
-        env DX_BACKEND=opencl DX_OPENCL_PORTABLE=1 "$here/dx-conformance" "$@"
+    case $* in
+        *--backend?opencl*) ;;
+        *--backend*) return ;;
+        *) set -- --backend opencl "$@" ;;
+    esac
+    step conformance-portable 180 env DX_OPENCL_PORTABLE=1 "$here/dx-conformance" "$@"
 }
 
 demo() {
@@ -59,8 +63,8 @@ bench() {
 
 sanitize() {
     # The suite makes driver calls fail on purpose, which is no fault of memory.
-    step sanitize 540 env DX_BACKEND=cuda compute-sanitizer --tool memcheck --error-exitcode 1 \
-        --report-api-errors no "$here/dx-conformance" "$@"
+    step sanitize 540 compute-sanitizer --tool memcheck --error-exitcode 1 \
+        --report-api-errors no "$here/dx-conformance" --backend cuda "$@"
 }
 
 case ${1-} in
