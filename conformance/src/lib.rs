@@ -18,13 +18,14 @@
 dx_std::dx_host! {
     extern crate std;
 
-    #[macro_use]
-    mod harness;
-
     pub use harness::{Case, Check, Stop};
     pub use runtime::process::Child;
 }
 
+// rustfmt would not find a module inside `dx_host!`.
+#[cfg(not(target_arch = "nvptx64"))]
+#[macro_use]
+mod harness;
 #[macro_use]
 mod mirror;
 

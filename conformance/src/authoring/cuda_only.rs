@@ -8,7 +8,11 @@ fn dot_bytes(a: u32, b: u32, c: u32) -> u32 {
     let sum;
     // SAFETY: it only computes.
     unsafe {
-        core::arch::asm!("dp4a.u32.u32 {}, {}, {}, {};", out(reg32) sum, in(reg32) a, in(reg32) b, in(reg32) c, options(pure, nomem));
+        core::arch::asm!(
+            "dp4a.u32.u32 {}, {}, {}, {};",
+            out(reg32) sum, in(reg32) a, in(reg32) b, in(reg32) c,
+            options(pure, nomem),
+        );
     }
     sum
 }
@@ -22,7 +26,11 @@ fn inline_ptx(x: &[u32], out: Split<[u32; 4]>) {
     let (peers, odd_or_zero, swapped): (u32, u32, u32);
     // SAFETY: they only compute, and every lane takes part.
     unsafe {
-        core::arch::asm!("match.any.sync.b32 {}, {}, 0xffffffff;", out(reg32) peers, in(reg32) own % 3);
+        core::arch::asm!(
+            "match.any.sync.b32 {}, {}, 0xffffffff;",
+            out(reg32) peers,
+            in(reg32) own % 3,
+        );
         core::arch::asm!(
             "{{ .reg .pred p; .reg .b32 low;",
             "and.b32 low, {x}, 1; setp.ne.u32 p, low, 0; selp.b32 {out}, {x}, 0, p; }}",

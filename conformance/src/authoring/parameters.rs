@@ -136,9 +136,10 @@ mod check {
         let (m, n, wide) = (f32::from_bits(0x7fa0_0001), -0.0f64, 0x0123_4567_89ab_cdef << 60);
         #[rustfmt::skip]
         let args = (
-            200u8, -100i8, 60_000u16, -30_000i16, u32::MAX, i32::MIN, u64::MAX, i64::MIN, wide as u128,
-            -wide, usize::MAX, -5isize, m, n, true, false, [1u8, 2, 3, 4, 5], [0u32; 0],
-            [[1i16, 2, 3], [4, 5, -6]], Vec4::new(7u32, 8, 9, 10), aligned, 11u8, &mut out, &mut echo,
+            200u8, -100i8, 60_000u16, -30_000i16, u32::MAX, i32::MIN, u64::MAX, i64::MIN,
+            wide as u128, -wide, usize::MAX, -5isize, m, n, true, false, [1u8, 2, 3, 4, 5],
+            [0u32; 0], [[1i16, 2, 3], [4, 5, -6]], Vec4::new(7u32, 8, 9, 10), aligned, 11u8,
+            &mut out, &mut echo,
         );
         queue.launch(Launch::new(1, 1), values, args)?;
         let unsigned = i128::from(u64::MAX);

@@ -127,8 +127,12 @@ fn samples<T>(make: impl Fn(&mut dyn FnMut() -> f32) -> T) -> std::vec::Vec<T> {
 
 mirrored! {
     glam_geometry: [Vec3; 3] = samples(|next| [(); 3].map(|()| Vec3::new(next(), next(), next())));
-    glam_simd_types: [Mat4; 2] = samples(|next| [(); 2].map(|()| Mat4::from_cols_array(&[(); 16].map(|()| next().round()))));
-    complex_numbers: [Complex32; 2] = samples(|next| [(); 2].map(|()| Complex::new(next(), next())));
+    glam_simd_types: [Mat4; 2] = samples(|next| {
+        [(); 2].map(|()| Mat4::from_cols_array(&[(); 16].map(|()| next().round())))
+    });
+    complex_numbers: [Complex32; 2] = samples(|next| {
+        [(); 2].map(|()| Complex::new(next(), next()))
+    });
     half_floats: [f32; 3] = inputs::singles();
     libm_functions: [f64; 3] = inputs::doubles();
 }

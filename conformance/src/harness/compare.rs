@@ -21,7 +21,11 @@ pub fn same<T: PartialEq + Debug>(got: &[T], want: impl IntoIterator<Item = T>) 
 
 /// Asserts that a call failed with this kind of error, whose text holds `words`.
 #[track_caller]
-pub fn rejected<T>(result: dx_runtime::Result<T>, kind: ErrorKind, words: &str) -> dx_runtime::Error {
+pub fn rejected<T>(
+    result: dx_runtime::Result<T>,
+    kind: ErrorKind,
+    words: &str,
+) -> dx_runtime::Error {
     let Err(error) = result else { panic!("the call succeeded; expected {kind:?}") };
     assert_eq!(error.kind(), kind, "{error}");
     assert!(error.to_string().contains(words), "`{words}` is not in: {error}");

@@ -30,7 +30,9 @@ impl Source {
     #[track_caller]
     pub fn assert_at(&self, panic: &Panic, code: &str) {
         let mut lines = self.text.lines().enumerate();
-        let found = lines.find_map(|(line, text)| Some((line + 1, text.split_once(code)?.0.chars().count() + 1)));
+        let found = lines.find_map(|(line, text)| {
+            Some((line + 1, text.split_once(code)?.0.chars().count() + 1))
+        });
         let (line, column) = found.expect("the code is in the file");
         let got = panic.location.as_ref().map(ToString::to_string);
         assert_eq!(got, Some(format!("{}:{line}:{column}", self.path)), "{panic}");

@@ -2,7 +2,8 @@
 
 use crate::mirror::Record;
 
-/// PTX clamps a shift's amount where OpenCL C masks it, and LLVM drops guards that PTX makes needless.
+/// PTX clamps a shift's amount where OpenCL C masks it, and LLVM drops the guards that
+/// this makes needless.
 fn shifts_and_bit_fields([a, b, n]: [u128; 3], out: &mut impl Record) {
     let (long, other, n) = (a as u64, b as u64, n as u32);
     let (word, short, high) = (long as u32, long as u16, other as u32);

@@ -1,8 +1,7 @@
 //! Running one plain function in a kernel and on the host, and comparing what it records.
 
-dx_std::dx_host! {
-    pub mod host;
-}
+#[cfg(not(target_arch = "nvptx64"))]
+pub mod host;
 mod words;
 
 pub use words::Words;

@@ -44,8 +44,9 @@ fn parsing(bytes: Text, out: &mut impl Record) {
 
 #[cfg(not(target_arch = "nvptx64"))]
 fn texts() -> std::vec::Vec<Text> {
-    let numbers = "0 255 256 -1 +17 -9223372036854775808 9223372036854775808 ffFF00 0.1 -1e-45 1e39 NaN \
-                   inf 4.9e-324 1.7976931348623157e308 9007199254740993.00000000000001 1e";
+    let numbers = "0 255 256 -1 +17 -9223372036854775808 9223372036854775808 ffFF00 0.1 \
+                   -1e-45 1e39 NaN inf 4.9e-324 1.7976931348623157e308 \
+                   9007199254740993.00000000000001 1e";
     let words = ["", "  two words", "straße", "Ωμέγα ٣", "三🦀é"];
     let broken: [&[u8]; 3] = [b"ab\xff", b"\xe4\xb8", b"\xed\xa0\x80"];
     let all = numbers.split(' ').chain(words).map(str::as_bytes).chain(broken);
