@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::project::{Project, needs_rust_src};
+use crate::project::{Project, entries, needs_rust_src};
 
 /// The self-contained PTX of one kernel.
 pub fn ptx(kernel: &str) -> &'static str {
@@ -50,7 +50,7 @@ fn a_shuffle_is_not_copied_into_both_arms_of_a_branch() {
 fn identical_kernels_each_keep_their_entry() {
     needs_rust_src!();
     for kernel in ["first_twin", "second_twin"] {
-        let entries: Vec<_> = ptx(kernel).lines().filter(|line| line.contains(".entry")).collect();
+        let entries = entries(ptx(kernel));
         assert!(matches!(entries[..], [entry] if entry.contains(kernel)), "{entries:?}");
         assert_ne!(count(kernel, &["st."]), 0);
     }

@@ -193,6 +193,11 @@ pub fn holds_text(ptx: &str, text: &str) -> bool {
     ptx.replace(' ', "").contains(&bytes.join(","))
 }
 
+/// The first line of each kernel that the PTX defines.
+pub fn entries(ptx: &str) -> Vec<&str> {
+    ptx.lines().filter(|line| line.contains(".entry") && !line.ends_with(';')).collect()
+}
+
 pub fn host() -> String {
     rustc_version::version_meta().unwrap().host
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::project::{Outcome, Project, assert_has, library, needs_rust_src, writing};
+use crate::project::{Outcome, Project, assert_has, entries, library, needs_rust_src, writing};
 
 #[test]
 fn an_edit_to_a_helper_crate_reaches_the_ptx() {
@@ -50,7 +50,7 @@ fn each_name_has_one_file_and_unchanged_files_are_left_alone() {
     );
     let project = Project::new("files", &source, "");
     let outcome = project.check();
-    assert_eq!(outcome.ptx("files").matches(".entry").count(), 3);
+    assert_eq!(entries(&outcome.ptx("files")).len(), 3);
     let folder = outcome.ptx_folder("files");
     let written = || folder.join("k.ptx").metadata().unwrap().modified().unwrap();
     let first = written();

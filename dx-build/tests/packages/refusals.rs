@@ -58,13 +58,13 @@ refused! {
     mutable_static: "use core::sync::atomic::*;
     static COUNT: AtomicU32 = AtomicU32::new(0);
     #[inline(never)] fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 { COUNT.fetch_add(x, Ordering::Relaxed) }"
-    => ["mutable_static::culprit", "COUNT"];
+    => ["`mutable_static::k`", "COUNT", "in a buffer"];
 
     static_that_the_host_sets: "use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
     static GAIN: AtomicU32 = AtomicU32::new(3);
     #[dx_host] pub fn set_gain(gain: u32) { GAIN.store(gain, Relaxed) }
     #[inline(never)] fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 { x ^ GAIN.load(Relaxed) }"
-    => ["static_that_the_host_sets::culprit", "GAIN"];
+    => ["`static_that_the_host_sets::k`", "GAIN"];
 
     much_shared: "fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 {
         let tile = dx_shared!([u32; 12 * 1024 + 1]);
@@ -94,7 +94,7 @@ fn intrinsics() {
         ("sinf32(x)", "`dx_std::math`"),
         ("powf32(x, y)", "`dx_std::math`"),
         ("exp2f32(x)", "`dx_std::math`"),
-        ("truncf32(x) + x % y", "`math::fmod(x, y)`"),
+        ("truncf32(x) + x % y", "`math::fmod"),
         ("fadd_algebraic(x, y)", "reorder or fuse"),
         ("fmuladdf32(x, y, y)", "`math::mul_add`"),
     ];
@@ -106,7 +106,7 @@ fn intrinsics() {
         ));
         project.write("src/lib.rs", &format!("#![feature(core_intrinsics)]{source}"));
         let error = project.compile().err().unwrap_or_else(|| panic!("`{expression}` was built"));
-        assert_has(&error, &["intrinsics::culprit", "src/lib.rs:3", cure]);
+        assert_has(&error, &["`intrinsics::", "src/lib.rs:3", cure]);
     }
 }
 
