@@ -33,8 +33,8 @@ pub fn compile(ptx: &str, facts: &Facts) -> Result<Compiled> {
         passes::context::run(function);
     }
     passes::spaces::run(&mut module, facts);
-    passes::local_atomics::run(&mut module)?;
     for function in &mut module.functions {
+        passes::local_atomics::run(function);
         passes::dead_stores::run(function);
         passes::dead_code::run(function);
         passes::barriers::run(function);

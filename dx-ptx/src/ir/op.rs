@@ -26,6 +26,8 @@ pub enum Op {
     },
     ToGeneric(Space),
     FromGeneric(Space),
+    /// Whether a generic address leads to the stack.
+    IsLocal,
     /// values = address
     Load(Access),
     /// nothing = address, values
@@ -115,7 +117,7 @@ impl Op {
             Mov(_) | Pack(_) | Unpack(_) | Float(..) | Compare(..) | Select(_) | Convert { .. } => {
                 true
             }
-            ToGeneric(_) | FromGeneric(_) => true,
+            ToGeneric(_) | FromGeneric(_) | IsLocal => true,
             Store(_) | Atomic(..) | Fence(..) | Barrier { .. } | WarpBarrier | Shuffle | Ballot => {
                 false
             }

@@ -53,6 +53,7 @@ impl Body<'_> {
             Op::Convert { rounding, to, from } => {
                 (to, convert(rounding, to, from, &input(0, from)))
             }
+            Op::IsLocal => (Type::Pred, format!("DX_IS(DX_PRIVATE, {})", input(0, Type::B64))),
             Op::ToGeneric(space) => {
                 (Type::B64, format!("{}{}", input(0, Type::B64), tag(space, '+')))
             }

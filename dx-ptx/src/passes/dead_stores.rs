@@ -2,7 +2,7 @@
 //! for formatting there, and keeping them would hold registers on the hot path.
 
 use crate::analysis::graph::Graph;
-use crate::ir::{Function, Instruction, Op, Space};
+use crate::ir::{Function, Instruction, Op, Operand, Space};
 
 pub fn run(function: &mut Function) {
     if !function.is_entry {
@@ -27,5 +27,23 @@ pub fn run(function: &mut Function) {
                 || !matches!(instruction.op, Op::Store(access) if access.space == Space::Local)
         });
         block.body.reverse();
+    }
+    if !function.instructions().any(may_read) {
+        drop_frame(function);
+    }
+}
+
+/// With no accesses left, a variable's address only needs to be aligned and its own.
+fn drop_frame(function: &mut Function) {
+    let (offsets, _, align) = function.frame();
+    let is_local: Vec<_> = function.variables.iter().map(|variable| variable.space == Space::Local).collect();
+    // A store through an unknown address could still land in the frame.
+    if function.instructions().any(|store| store.op.access().is_some_and(|access| access.space == Space::Generic)) {
+        return;
+    }
+    for input in function.instructions_mut().flat_map(|instruction| &mut instruction.inputs) {
+        if let Some(var) = input.var().filter(|var| is_local[var.0]) {
+            *input = Operand::Int((align + offsets[var.0]) as i64);
+        }
     }
 }

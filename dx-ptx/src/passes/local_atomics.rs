@@ -1,43 +1,50 @@
 //! Safe Rust may apply one of core's atomics to a stack variable, which PTX forbids. No other
 //! thread can see the stack, so plain accesses do the same.
 
-use super::refuse::refusal;
-use crate::error::Result;
 use crate::ir::{
-    Access, AtomicOp, Comparison, FloatOp, Function, Instruction, IntOp, Module, Op, Operand,
-    Scope, Space, Type,
+    Access, AtomicOp, Block, Comparison, End, FloatOp, Function, Instruction, IntOp, Op, Operand, Scope, Space, Type,
 };
 
-pub fn run(module: &mut Module) -> Result<()> {
-    for function in &module.functions {
-        // `DxAtomic` is never on the stack, and is known by its scope.
-        let unproved = |instruction: &&Instruction| matches!(instruction.op, Op::Atomic(_, access) if access.space == Space::Generic && access.scope != Some(Scope::Device));
-        if let Some(atomic) = function.instructions().find(unproved) {
-            let reason = "dx cannot tell whether this atomic is on the stack, where a GPU would fault; \
-                          use `DxAtomic` for memory that threads share, and `Cell` for a thread's own";
-            return Err(refusal(function, function, module.place(atomic.loc), reason));
+pub fn run(function: &mut Function) {
+    if function.instructions().any(|instruction| may_be_local(&instruction.op)) {
+        test_addresses(function);
+    }
+    function.rewrite(|function, mut instruction, code| {
+        if let Some(access) = instruction.op.access_mut().filter(|access| access.space == Space::Local) {
+            *access = Access::plain(Space::Local, access.ty, access.offset);
         }
-    }
-    for function in &mut module.functions {
-        function.rewrite(|function, mut instruction, code| {
-            if let Some(access) =
-                instruction.op.access_mut().filter(|access| access.space == Space::Local)
-            {
-                *access = Access::plain(Space::Local, access.ty, access.offset);
+        match instruction.op {
+            Op::Atomic(op, access) if access.space == Space::Local => {
+                code.extend(expand(function, op, access, &instruction).into_iter().map(|step| step.at(instruction.loc)));
             }
-            match instruction.op {
-                Op::Atomic(op, access) if access.space == Space::Local => {
-                    code.extend(
-                        expand(function, op, access, &instruction)
-                            .into_iter()
-                            .map(|step| step.at(instruction.loc)),
-                    );
-                }
-                _ => code.push(instruction),
-            }
-        });
+            _ => code.push(instruction),
+        }
+    });
+}
+
+/// A `DxAtomic` is never on the stack, and is known by its scope.
+fn may_be_local(op: &Op) -> bool {
+    matches!(op, Op::Atomic(_, access) if access.space == Space::Generic && access.scope != Some(Scope::Device))
+}
+
+/// Gives each atomic whose space is unknown a local twin, and a branch between the two.
+fn test_addresses(function: &mut Function) {
+    function.split_after(may_be_local);
+    for id in 0..function.blocks.len() {
+        let Some(atomic) = function.blocks[id].body.pop_if(|last| may_be_local(&last.op)) else { continue };
+        let (is_local, address) = (function.add_register(Type::Pred), function.add_register(Type::B64));
+        let on_address = |op, output| Instruction::new(op, [output], [atomic.inputs[0].clone()]).at(atomic.loc);
+        let mut twin = atomic.clone();
+        twin.inputs[0] = address.into();
+        twin.op.access_mut().into_iter().for_each(|access| access.space = Space::Local);
+        let local = vec![on_address(Op::FromGeneric(Space::Local), address), twin];
+
+        let first = function.blocks.len();
+        let block = &mut function.blocks[id];
+        block.body.push(on_address(Op::IsLocal, is_local));
+        let end = std::mem::replace(&mut block.end, End::Branch(is_local, [first, first + 1]));
+        function.blocks.extend([local, vec![atomic]].map(|body| Block { body, end: end.clone() }));
     }
-    Ok(())
 }
 
 fn expand(

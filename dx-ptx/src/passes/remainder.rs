@@ -85,7 +85,12 @@ impl Found {
     /// The quotient, dividend and divisor, if the instruction is the last of an expansion.
     fn last(&self, instruction: &Instruction) -> Option<(&Operand, [Operand; 2])> {
         let Op::Float(op, ty) = instruction.op else { return None };
+        let zero = constant(ty, 0.0);
         let (multiple, x, y) = match (op, &instruction.inputs[..]) {
+            // For a dividend of -0, the sum is just this product negated.
+            (FloatOp::Mul, [unit, y @ Operand::Reg(_)]) => {
+                (self.multiple(unit).filter(|unit| unit.divisor.is_none())?, &zero, Some(y))
+            }
             (FloatOp::Fma, [a, b, x]) => {
                 let (unit, y) = self
                     .multiple(a)

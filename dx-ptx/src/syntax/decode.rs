@@ -130,6 +130,7 @@ fn known(mnemonic: &str, args: Vec<Arg>, function: &mut Function) -> Option<Inst
         }
         ["cvta", space, "u64"] => (Op::ToGeneric(windowed(space)?), 1),
         ["cvta", "to", space, "u64"] => (Op::FromGeneric(windowed(space)?), 1),
+        ["isspacep", "local"] => (Op::IsLocal, 1),
         ["cvt", to, from] => (convert(None, number(to)?, number(from)?)?, 1),
         ["cvt", rounding, to, from] => {
             (convert(Some(Rounding::from_text(rounding)?), number(to)?, number(from)?)?, 1)

@@ -13,6 +13,7 @@ pub fn mnemonic(instruction: &Instruction) -> String {
         Op::Convert { rounding, to, from } => format!("cvt{}.{to}.{from}", dotted(*rounding)),
         Op::ToGeneric(space) => format!("cvta.{space}.u64"),
         Op::FromGeneric(space) => format!("cvta.to.{space}.u64"),
+        Op::IsLocal => "isspacep.local".to_owned(),
         Op::Load(access) => memory("ld", access, vector(instruction.outputs.len())),
         Op::Store(access) => memory("st", access, vector(instruction.inputs.len() - 1)),
         Op::Atomic(op, access) => memory("atom", access, format!(".{op}")),

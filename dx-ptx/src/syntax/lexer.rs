@@ -155,6 +155,15 @@ impl<'a> Tokens<'a> {
         Ok(items)
     }
 
+    /// Passes over all that comes before the next `end`, without reading it.
+    pub fn skip_to(&mut self, end: char) {
+        if self.next != Token::Punct(end) {
+            let (skipped, rest) = self.rest.split_at(self.rest.find(end).unwrap_or(self.rest.len()));
+            (self.line, self.rest) = (self.line + skipped.matches('\n').count(), rest);
+            self.take();
+        }
+    }
+
     /// Passes over what is left of a directive that ends with its line.
     pub fn skip_line(&mut self, line: usize) {
         while self.line == line && !matches!(self.next, Token::End | Token::Invalid) {

@@ -37,7 +37,10 @@ pub fn parse(text: &str) -> Result<Module> {
                 module.files.insert(number, path.to_owned());
                 tokens.skip_line(line);
             }
-            Token::Word(".section") => section(tokens)?,
+            Token::Word(".section") => {
+                tokens.skip_to('}');
+                tokens.expect('}')?;
+            }
             // Debug sections refer to labels between them.
             Token::Word(label) if label.starts_with('$') => {
                 tokens.take();
@@ -87,15 +90,7 @@ fn header(tokens: &mut Tokens<'_>) -> Result<Module> {
     Ok(Module { version, target, ..Module::default() })
 }
 
-fn section(tokens: &mut Tokens<'_>) -> Result<()> {
-    while !tokens.eat('}') {
-        if matches!(tokens.next, Token::End | Token::Invalid) {
-            return tokens.expected("the end of the section");
-        }
-        tokens.take();
-    }
-    Ok(())
-}
+
 
 fn function(
     tokens: &mut Tokens<'_>,
