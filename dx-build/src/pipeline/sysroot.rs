@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, thread};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 use rustc_build_sysroot::{SysrootBuilder, SysrootConfig};
 use rustc_version::VersionMeta;
 
@@ -65,8 +65,13 @@ fn build(folder: &Path, source: &Path, rustc: VersionMeta) -> Result<()> {
         .rustflags(["-Cembed-bitcode=yes", &remap])
         .cargo(cargo)
         .build_from_source(source)
-        .with_context(|| format!("cannot build `core` for the GPU from {}", source.display()))?;
-    Ok(())
+        .map(drop)
+        .map_err(|error| {
+            // The builder's message starts with the whole command and its environment.
+            let error = format!("{error:#}");
+            let cause = error.split_once("stderr:\n").map_or(&*error, |(_, cause)| cause);
+            anyhow!("cannot build `core` for the GPU from {}\n{cause}", source.display())
+        })
 }
 
 fn hash(value: impl Hash) -> String {

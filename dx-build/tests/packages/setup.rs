@@ -18,13 +18,23 @@ fn dx_std_must_be_a_direct_dependency() {
 
 #[test]
 fn a_missing_rust_src_gives_the_command() {
-    let installed = rustc_build_sysroot::rustc_sysroot_src(std::process::Command::new("rustc"));
     let project = Project::new("sourceless", &writing("x"), "");
+    // The script also stands in for a rustc whose sysroot is empty.
+    project.write(
+        "build.rs",
+        r#"use std::env::*;
+        fn main() {
+            if let Ok(rustc) = var("REAL_RUSTC") {
+                std::process::Command::new(rustc).arg("--sysroot=.").args(args().skip(1)).status().unwrap();
+                return;
+            }
+            unsafe { set_var("REAL_RUSTC", var("RUSTC").unwrap()) };
+            unsafe { set_var("RUSTC", current_exe().unwrap()) };
+            dx_build::build()
+        }"#,
+    );
     let mut cargo = project.cargo("check");
     cargo.env("DX_CACHE_DIR", project.root.join("cache")).env_remove("DX_RUST_SRC");
-    if installed.unwrap().exists() {
-        return eprintln!("skipped: rustc's own rust-src cannot be hidden");
-    }
     Outcome::of(&mut cargo).failed_with(&["`rustup component add rust-src`"]);
     Outcome::of(cargo.env("DX_RUST_SRC", &project.root)).failed_with(&["not the `library` folder"]);
 }
