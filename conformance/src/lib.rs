@@ -37,6 +37,7 @@ mod authoring {
     mod indices;
     mod parameters;
     mod params_struct;
+    pub mod printing;
     pub mod split;
     mod unroll;
     mod vectors;

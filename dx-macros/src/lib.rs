@@ -6,6 +6,7 @@ mod global;
 mod items;
 mod params;
 mod pod;
+mod print;
 
 use proc_macro::TokenStream;
 
@@ -63,6 +64,16 @@ pub fn derive_pod(item: TokenStream) -> TokenStream {
 #[proc_macro_derive(DxParams)]
 pub fn derive_params(item: TokenStream) -> TokenStream {
     emit(syn::parse(item).and_then(params::expand))
+}
+
+/// Prints a line from a kernel, with the syntax of `println!`.
+///
+/// The thread only stores the values, which must be `Print`. The host formats them to standard
+/// output when it next waits for the queue. A thread's lines keep their order. A queue holds 1 MiB
+/// between waits; further lines are dropped, and standard error says how many.
+#[proc_macro]
+pub fn dx_println(input: TokenStream) -> TokenStream {
+    emit(print::expand(input.into()))
 }
 
 fn emit(result: syn::Result<proc_macro2::TokenStream>) -> TokenStream {

@@ -19,6 +19,8 @@ pub fn compile(ptx: &str, facts: &Facts) -> Result<Compiled> {
         return Ok(Compiled::new(&module));
     };
     let unmatched = passes::remainder::run(&mut module, facts, &support);
+    passes::guarded_shifts::run(&mut module, facts);
+    module.functions.iter_mut().for_each(passes::params::read_as_local);
     passes::failures::run(&mut module, &support);
     passes::shared::run(&mut module)?;
 
@@ -35,6 +37,7 @@ pub fn compile(ptx: &str, facts: &Facts) -> Result<Compiled> {
     passes::spaces::run(&mut module, facts);
     for function in &mut module.functions {
         passes::local_atomics::run(function);
+        passes::narrow_negation::run(function);
         passes::dead_stores::run(function);
         passes::dead_code::run(function);
         passes::barriers::run(function);

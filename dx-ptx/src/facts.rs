@@ -12,8 +12,21 @@ pub struct Facts {
     pub mutable_statics: Vec<String>,
     /// The functions that take a float remainder.
     pub remainders: Vec<String>,
+    /// The shifts that give zero when a 64-bit amount is out of range.
+    pub guarded_shifts: Vec<GuardedShift>,
     /// Functions that cannot run exactly. Each is an error if a kernel reaches it.
     pub refusals: Vec<Refusal>,
+}
+
+/// Where the choice between a shift and zero stands in the source.
+#[derive(Clone, Debug)]
+pub struct GuardedShift {
+    /// The function's symbol.
+    pub function: String,
+    /// The line.
+    pub line: u32,
+    /// The column.
+    pub column: u32,
 }
 
 /// Why a function cannot run on a GPU.
@@ -31,9 +44,15 @@ impl Facts {
     /// The same, with each symbol as LLVM writes it in PTX.
     pub(crate) fn spelt_as_ptx(&self) -> Self {
         let mut facts = self.clone();
-        let Self { constants, mutable_statics, remainders, refusals, .. } = &mut facts;
+        let Self { constants, mutable_statics, remainders, guarded_shifts, refusals, .. } =
+            &mut facts;
         let refused = refusals.iter_mut().map(|refusal| &mut refusal.function);
-        for symbol in [constants, mutable_statics, remainders].into_iter().flatten().chain(refused)
+        let shifting = guarded_shifts.iter_mut().map(|shift| &mut shift.function);
+        for symbol in [constants, mutable_statics, remainders]
+            .into_iter()
+            .flatten()
+            .chain(refused)
+            .chain(shifting)
         {
             *symbol =
                 symbol.replace(|c: char| !c.is_ascii_alphanumeric() && !"_$".contains(c), "_$_");

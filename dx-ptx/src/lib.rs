@@ -17,7 +17,7 @@ mod syntax;
 
 pub use compile::{Compiled, compile};
 pub use error::{Error, demangle};
-pub use facts::{Facts, Refusal};
+pub use facts::{Facts, GuardedShift, Refusal};
 pub use ir::Module;
 pub use kernel::{KernelInfo, Slot};
 pub use syntax::parse;

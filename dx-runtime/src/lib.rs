@@ -40,6 +40,7 @@ mod error;
 mod global;
 mod launch;
 mod panic;
+mod print;
 mod programs;
 mod queue;
 mod rows;

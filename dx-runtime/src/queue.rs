@@ -107,14 +107,14 @@ impl Queue {
         let Some(shape) = launch.resolve(instance.block, program.limits())? else { return Ok(()) };
 
         let (shared_bytes, offset) = (shape.shared_bytes, shape.offset);
-        *arguments.header() = Header { claim: 0, fault: 0, kernel, shared_bytes, offset };
+        *arguments.header() = Header { claim: 0, fault: 0, log: 0, kernel, shared_bytes, offset };
         let _turn = self.order(arguments.buffers())?;
         // SAFETY: the shape is checked, the buffers are this device's, and the caller vouches for
         // the rest.
         unsafe { self.stream().launch(program, &shape, arguments) }
     }
 
-    /// Waits until all the work given so far is done.
+    /// Waits until all the work given so far is done, and shows what its kernels printed.
     ///
     /// If a kernel has panicked since the last wait, that is the error. Its other threads and
     /// later work have still run, and the queue stays usable.

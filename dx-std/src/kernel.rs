@@ -5,9 +5,10 @@ use core::marker::PhantomData;
 
 use crate::target::Instance;
 
-/// What `#[dx_global]` functions take. Its `'static` borrow fills in their elided lifetimes.
+/// What `#[dx_global]` functions take. Its `'static` borrow fills in their elided lifetimes,
+/// and its name shows in rustc's error when a plain function is launched.
 #[non_exhaustive]
-pub struct Token;
+pub struct MarkedDxGlobal;
 
 /// A kernel with its parameter types erased.
 #[derive(Clone, Copy)]
@@ -87,12 +88,12 @@ macro_rules! handle {
         }
 
         #[diagnostic::do_not_recommend]
-        impl<P, F: FnOnce(&'static Token) -> $name<P>> $into<P> for F {}
+        impl<P, F: FnOnce(&'static MarkedDxGlobal) -> $name<P>> $into<P> for F {}
 
-        impl<P, F: FnOnce(&'static Token) -> $name<P>> $sealed<P> for F {
+        impl<P, F: FnOnce(&'static MarkedDxGlobal) -> $name<P>> $sealed<P> for F {
             #[inline]
             fn __kernel(self) -> $name<P> {
-                self(&Token)
+                self(&MarkedDxGlobal)
             }
         }
     };

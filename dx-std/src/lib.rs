@@ -45,6 +45,7 @@ mod index_macros;
 mod kernel;
 pub mod math;
 mod pod;
+mod print;
 mod scalar;
 mod shared;
 mod split;
@@ -60,9 +61,10 @@ pub use abi::arg::{Arg, Args};
 pub use atomic::DxAtomic;
 pub use cell::DxCell;
 pub use dim::Dim3;
-pub use dx_macros::{DxParams, Pod, dx_constant, dx_device, dx_global};
+pub use dx_macros::{DxParams, Pod, dx_constant, dx_device, dx_global, dx_println};
 pub use kernel::{IntoKernel, IntoUnsafeKernel, Kernel, UnsafeKernel};
 pub use pod::Pod;
+pub use print::Print;
 pub use scalar::{Integer, Scalar};
 pub use split::{Split, SplitIter};
 pub use split2::{Split2, Split2Iter};
@@ -88,7 +90,8 @@ pub mod prelude {
         dx_thread_idx, dx_thread_idx_x, dx_thread_idx_y, dx_thread_idx_z,
     };
     pub use crate::{
-        dx_constant, dx_device, dx_global, dx_shared, dx_syncthreads, dx_threadfence, dx_unroll,
+        dx_constant, dx_device, dx_global, dx_println, dx_shared, dx_syncthreads, dx_threadfence,
+        dx_unroll,
     };
     // One module cannot hold both the attribute and the macro of this name.
     pub use dx_macros::dx_host;
@@ -100,11 +103,13 @@ pub mod __private {
     pub use crate::abi::arg::{BufferArg, Sink};
     pub use crate::abi::fault::{Cause, Fault};
     pub use crate::abi::header::Header;
+    pub use crate::abi::log::{LOG_WORDS, LogHead, Tag};
     pub use crate::abi::param::{Block as ArgBlock, Cursor, Param, Window};
     pub use crate::abi::signature::{Kind, MAX_BYTES, Shape, Signature, Slot};
     pub use crate::index::{global_idx, global_offset};
-    pub use crate::kernel::{Handle, Token};
+    pub use crate::kernel::{Handle, MarkedDxGlobal};
     pub use crate::pod::Mover;
+    pub use crate::print::print;
     pub use crate::shared::{Element, Site, launch_sized, shared};
     pub use crate::target::*;
     pub use crate::unroll::{Step, unroll};

@@ -75,7 +75,7 @@ macro_rules! runs {
     };
     (@bit $run:ident $count:literal $body:ident) => {
         if const { END.saturating_sub(START) & $count != 0 }
-            && !$run(const { START + END.saturating_sub(START) % $count }, &mut $body)
+            && !$run(const { START + (END.saturating_sub(START) & ($count - 1)) }, &mut $body)
         {
             return;
         }

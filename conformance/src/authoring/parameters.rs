@@ -55,7 +55,7 @@ fn values(
 }
 
 /// With its buffer, this fills the room that arguments have.
-const WORDS: usize = 224;
+const WORDS: usize = 186;
 
 #[dx_global]
 fn large_value(mut table: [u32; WORDS], out: Split<[u32; 2]>) {

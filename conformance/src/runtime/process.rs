@@ -25,6 +25,12 @@ pub enum Child {
     Lifecycle,
     /// Prints the backend and number of the default device, or why there is none.
     Open,
+    /// Prints in many formats from a kernel.
+    Formats,
+    /// Prints from every thread of a kernel that then panics.
+    Count,
+    /// Prints more than a queue holds.
+    Flood,
 }
 
 impl Child {
@@ -33,6 +39,9 @@ impl Child {
         match self {
             Self::Sample => return super::sample::main(),
             Self::Lifecycle => return lifecycle(),
+            Self::Formats | Self::Count | Self::Flood => {
+                return crate::authoring::printing::check::print(self);
+            }
             Self::Open => match dx_init_device().and_then(|()| dx_get_device_context()) {
                 Ok(device) => println!("{}", short_name(&device)),
                 Err(error) => println!("{:?}: {error}", error.kind()),
@@ -52,9 +61,9 @@ impl Child {
         Ok((out.trim_end().to_owned(), err))
     }
 
-    fn output_on(self, device: &Device) -> Check<String> {
+    pub(crate) fn output_on(self, device: &Device) -> Check<(String, String)> {
         let (backend, index) = (device.backend().to_string(), device.index().to_string());
-        Ok(self.output(&[("DX_BACKEND", &backend), ("DX_DEVICE", &index)])?.0)
+        self.output(&[("DX_BACKEND", &backend), ("DX_DEVICE", &index)])
     }
 }
 
@@ -96,12 +105,12 @@ fn lifecycle() -> dx_runtime::Result<()> {
 }
 
 fn sample_program(queue: &Queue) -> Check {
-    assert_eq!(Child::Sample.output_on(queue.device())?, "[3.0, 3.0, 3.0, 3.0]");
+    assert_eq!(Child::Sample.output_on(queue.device())?.0, "[3.0, 3.0, 3.0, 3.0]");
     Ok(())
 }
 
 fn lifecycle_of_the_default_device(queue: &Queue) -> Check {
-    assert_eq!(Child::Lifecycle.output_on(queue.device())?, short_name(queue.device()));
+    assert_eq!(Child::Lifecycle.output_on(queue.device())?.0, short_name(queue.device()));
     Ok(())
 }
 

@@ -84,7 +84,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         #(#attrs)*
         #[inline]
         #[allow(unknown_lints, mismatched_lifetime_syntaxes, clippy::type_complexity)]
-        #vis fn #name #declared(_: &'static ::dx_std::__private::Token) -> #kernel<(#(#types,)*)> #bounds {
+        #vis fn #name #declared(_: &'static ::dx_std::__private::MarkedDxGlobal) -> #kernel<(#(#types,)*)> #bounds {
             #gpu_only
             #[inline(always)]
             #[allow(clippy::too_many_arguments)]

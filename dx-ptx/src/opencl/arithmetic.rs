@@ -2,7 +2,7 @@
 
 use super::Target;
 use super::body::{Body, c_type};
-use crate::ir::{Comparison, FloatOp, Instruction, IntOp, Op, Rounding, Space, Type};
+use crate::ir::{Comparison, FloatOp, Instruction, IntOp, Op, Operand, Rounding, Space, Type};
 
 impl Body<'_> {
     pub(super) fn arithmetic(&self, instruction: &Instruction) -> Option<String> {
@@ -41,6 +41,15 @@ impl Body<'_> {
             }
             Op::Int(op, ty) if op.sets_carry() || op.reads_carry() => {
                 return Some(self.with_carry(instruction, op, ty));
+            }
+            // NVIDIA's compiler would narrow these again; see `passes::narrow_negation`.
+            Op::Int(op @ (IntOp::Neg | IntOp::Abs), Type::S32)
+                if self.program.target.is_nvidia() =>
+            {
+                let (output, input) = (self.register(instruction.outputs[0]), input(0, Type::B32));
+                return Some(format!(
+                    "asm(\"{op}.s32 %0, %1;\" : \"=r\"({output}) : \"r\"({input}));"
+                ));
             }
             Op::Int(op, ty) => self.integer(instruction, op, ty)?,
             Op::Float(FloatOp::IsInfinite, ty) => {
@@ -90,6 +99,11 @@ impl Body<'_> {
             format!("({product} >> {})", ty.bits())
         };
         let pair = format!("((ulong){b} << 32 | {a})");
+        let in_range = instruction
+            .inputs
+            .get(1)
+            .and_then(Operand::int)
+            .is_some_and(|n| (0..bits.into()).contains(&n));
         let value = match op {
             Add => format!("{a} + {b}"),
             Sub => format!("{a} - {b}"),
@@ -113,6 +127,8 @@ impl Body<'_> {
             Xor => format!("{a} ^ {b}"),
             Not if ty == Type::Pred => format!("!{a}"),
             Not => format!("~{a}"),
+            Shl if in_range => format!("{a} << {}", count(1)),
+            Shr if in_range => format!("{x} >> {}", count(1)),
             Shl => format!("dx_shl{bits}({a}, {})", count(1)),
             Shr => format!("dx_shr_{sign}{bits}({x}, {})", count(1)),
             FunnelLeftWrap => format!("{pair} << ({} & 31) >> 32", count(2)),

@@ -9,6 +9,8 @@ use crate::{KernelInfo, Slot};
 
 /// On a CPU, a larger frame stays in a function of its own, so that work-items share one copy.
 const INLINE_FRAME_BYTES: u64 = 1024;
+/// So does a longer body, which then builds in half the time.
+const INLINE_INSTRUCTIONS: usize = 2000;
 
 pub fn preamble(program: &Program<'_>, needs: &Needs) -> String {
     let extensions = [
@@ -64,7 +66,12 @@ impl<'a> Kernel<'a> {
         let (function, on_cpu) = (self.body.function, self.body.program.target == Target::Cpu);
         match self.body.form {
             Form::Loop => on_cpu,
-            Form::Straight => on_cpu && function.frame().1 > INLINE_FRAME_BYTES,
+            Form::Straight if function.instructions().any(|wait| wait.op.waits()) => false,
+            Form::Straight => {
+                on_cpu
+                    && (function.frame().1 > INLINE_FRAME_BYTES
+                        || function.instructions().count() > INLINE_INSTRUCTIONS)
+            }
         }
     }
 
@@ -114,7 +121,7 @@ impl<'a> Kernel<'a> {
         let layout = &self.body.program.layout;
         let optional = [
             (!layout.statics.is_empty(), "__global uchar* statics"),
-            (layout.has_launch_sized, "__local uint4* shared"),
+            (self.body.program.shared_is_argument(), "__local uint4* shared"),
             (self.exchanges(), "__local Post* posts"),
         ];
         let optional: String = optional
@@ -177,7 +184,7 @@ impl<'a> Kernel<'a> {
             lines.push("__global uchar* statics = 0;".to_owned());
         }
         match layout.shared_bytes {
-            _ if layout.has_launch_sized => {}
+            _ if self.body.program.shared_is_argument() => {}
             0 => lines.push("__local uint4* shared = 0;".to_owned()),
             bytes => lines.push(format!("__local uint4 shared[{}];", bytes.div_ceil(16))),
         }

@@ -10,12 +10,16 @@ use crate::ir::{Module, Name, Space};
 /// The top four bits of an address that is not a buffer's. prelude.cl has them too.
 pub const STATIC_TAG: u64 = 3 << 60;
 const MAX_BYTES: u64 = 1 << 31;
+/// A driver puts tables of its own in the 64 KiB that a device must have.
+const MAX_CONSTANT_BYTES: usize = 60 << 10;
 
 pub struct Layout {
     /// What each variable's address is, within its space.
     pub addresses: HashMap<Name, u64>,
     pub statics: Vec<u8>,
     pub constants: Vec<u8>,
+    /// Where the constants start, if there were too many for constant memory.
+    pub constants_in_statics: Option<usize>,
     /// Up to the start of the launch-sized array, if there is one.
     pub shared_bytes: u64,
     pub has_launch_sized: bool,
@@ -55,9 +59,17 @@ impl Layout {
             }
             image
         };
+        let (mut statics, mut constants) = (image(Space::Global), image(Space::Const));
+        let constants_in_statics = (constants.len() > MAX_CONSTANT_BYTES).then(|| {
+            let start = statics.len().next_multiple_of(16);
+            statics.resize(start, 0);
+            statics.append(&mut constants);
+            start
+        });
         Ok(Self {
-            statics: image(Space::Global),
-            constants: image(Space::Const),
+            statics,
+            constants,
+            constants_in_statics,
             shared_bytes: ends.get(&Space::Shared).copied().unwrap_or(0),
             has_launch_sized: variables
                 .iter()

@@ -54,6 +54,9 @@ impl Body<'_> {
                 at("__private", format!("(__private uchar*){address}"))?
             }
             (Space::Shared, _) => at("__local", in_array("shared"))?,
+            (Space::Const, _) if let Some(start) = layout.constants_in_statics => {
+                at("__global", in_array(&format!("statics + {start}")))?
+            }
             (Space::Const, _) => at("__constant", in_array("(__constant uchar*)constants"))?,
             (Space::Global, _) => at("__global", global())?,
             (Space::Generic, _) => {

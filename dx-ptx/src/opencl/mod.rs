@@ -33,6 +33,16 @@ pub enum Target {
     NvidiaAsGpu,
 }
 
+impl Target {
+    /// Whether NVIDIA's compiler builds it.
+    pub fn is_nvidia(self) -> bool {
+        matches!(self, Self::Nvidia | Self::NvidiaAsGpu)
+    }
+}
+
+/// PoCL's time to build the straight form grows faster than the number of barriers.
+const MOST_STRAIGHT_BARRIERS: usize = 16;
+
 /// How a kernel's waits are expressed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -80,6 +90,14 @@ struct Program<'a> {
     target: Target,
 }
 
+impl Program<'_> {
+    fn shared_is_argument(&self) -> bool {
+        // PoCL gives each group its own copy of a declared array only in the kernel function. One
+        // that is not inlined would share a single copy with all groups.
+        self.layout.has_launch_sized || self.target == Target::Cpu && self.layout.has_shared()
+    }
+}
+
 /// Lowers the one kernel of a module that [`Compiled::kernel_ptx`](crate::Compiled::kernel_ptx) made.
 pub fn lower(module: &Module, target: Target) -> Result<Lowered> {
     let [index] = module.kernels()[..] else {
@@ -107,7 +125,7 @@ pub fn lower(module: &Module, target: Target) -> Result<Lowered> {
     Ok(Lowered {
         source,
         form,
-        shared: program.layout.has_launch_sized.then_some(program.layout.shared_bytes as usize),
+        shared: program.shared_is_argument().then_some(program.layout.shared_bytes as usize),
         exchange: kernel.exchanges().then_some(waits::EXCHANGE_BYTES),
         private_bytes: kernel.private_bytes(),
         statics: Some(program.layout.statics.clone()).filter(|bytes| !bytes.is_empty()),
@@ -122,6 +140,12 @@ fn form(entry: &Function, target: Target) -> Form {
         _ if has(Op::is_warp) => false,
         _ if !has(Op::is_barrier) => true,
         Target::Gpu | Target::NvidiaAsGpu => barriers_are_uniform(entry, Exits::AreMissed),
+        Target::Cpu
+            if entry.instructions().filter(|wait| wait.op.is_barrier()).count()
+                > MOST_STRAIGHT_BARRIERS =>
+        {
+            false
+        }
         // PoCL gives work-items their own copy of an array only if it sees it used after a
         // barrier, and it cannot see through an address that is held as an integer.
         Target::Cpu => barriers_are_unconditional(entry) && entry.frame().1 == 0,

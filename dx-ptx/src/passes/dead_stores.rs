@@ -36,9 +36,13 @@ pub fn run(function: &mut Function) {
 /// With no accesses left, a variable's address only needs to be aligned and its own.
 fn drop_frame(function: &mut Function) {
     let (offsets, _, align) = function.frame();
-    let is_local: Vec<_> = function.variables.iter().map(|variable| variable.space == Space::Local).collect();
+    let is_local: Vec<_> =
+        function.variables.iter().map(|variable| variable.space == Space::Local).collect();
     // A store through an unknown address could still land in the frame.
-    if function.instructions().any(|store| store.op.access().is_some_and(|access| access.space == Space::Generic)) {
+    if function
+        .instructions()
+        .any(|store| store.op.access().is_some_and(|access| access.space == Space::Generic))
+    {
         return;
     }
     for input in function.instructions_mut().flat_map(|instruction| &mut instruction.inputs) {

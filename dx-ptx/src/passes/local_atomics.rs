@@ -2,7 +2,8 @@
 //! thread can see the stack, so plain accesses do the same.
 
 use crate::ir::{
-    Access, AtomicOp, Block, Comparison, End, FloatOp, Function, Instruction, IntOp, Op, Operand, Scope, Space, Type,
+    Access, AtomicOp, Block, Comparison, End, FloatOp, Function, Instruction, IntOp, Op, Operand,
+    Scope, Space, Type,
 };
 
 pub fn run(function: &mut Function) {
@@ -10,12 +11,18 @@ pub fn run(function: &mut Function) {
         test_addresses(function);
     }
     function.rewrite(|function, mut instruction, code| {
-        if let Some(access) = instruction.op.access_mut().filter(|access| access.space == Space::Local) {
+        if let Some(access) =
+            instruction.op.access_mut().filter(|access| access.space == Space::Local)
+        {
             *access = Access::plain(Space::Local, access.ty, access.offset);
         }
         match instruction.op {
             Op::Atomic(op, access) if access.space == Space::Local => {
-                code.extend(expand(function, op, access, &instruction).into_iter().map(|step| step.at(instruction.loc)));
+                code.extend(
+                    expand(function, op, access, &instruction)
+                        .into_iter()
+                        .map(|step| step.at(instruction.loc)),
+                );
             }
             _ => code.push(instruction),
         }
@@ -31,9 +38,13 @@ fn may_be_local(op: &Op) -> bool {
 fn test_addresses(function: &mut Function) {
     function.split_after(may_be_local);
     for id in 0..function.blocks.len() {
-        let Some(atomic) = function.blocks[id].body.pop_if(|last| may_be_local(&last.op)) else { continue };
-        let (is_local, address) = (function.add_register(Type::Pred), function.add_register(Type::B64));
-        let on_address = |op, output| Instruction::new(op, [output], [atomic.inputs[0].clone()]).at(atomic.loc);
+        let Some(atomic) = function.blocks[id].body.pop_if(|last| may_be_local(&last.op)) else {
+            continue;
+        };
+        let (is_local, address) =
+            (function.add_register(Type::Pred), function.add_register(Type::B64));
+        let on_address =
+            |op, output| Instruction::new(op, [output], [atomic.inputs[0].clone()]).at(atomic.loc);
         let mut twin = atomic.clone();
         twin.inputs[0] = address.into();
         twin.op.access_mut().into_iter().for_each(|access| access.space = Space::Local);

@@ -7,6 +7,19 @@ use crate::ir::{Function, Instruction, Op, Operand, Reg, Space, Type, VarId};
 /// How a variable is used at each offset: the width of its stores, and of its widest load.
 type Fields = BTreeMap<i64, (Option<u64>, u64)>;
 
+/// The address of a device function's parameter is a local one, yet LLVM reads it with `ld.param`.
+pub fn read_as_local(function: &mut Function) {
+    let is_entry = function.is_entry;
+    for instruction in function.instructions_mut().filter(|_| !is_entry) {
+        if let Op::Load(access) = &mut instruction.op
+            && access.space == Space::Param
+            && instruction.inputs[0].reg().is_some()
+        {
+            access.space = Space::Local;
+        }
+    }
+}
+
 pub fn run(function: &mut Function) {
     let mut leftovers: HashMap<VarId, Option<Fields>> = (0..function.variables.len())
         .filter(|&i| function.variables[i].space == Space::Param)

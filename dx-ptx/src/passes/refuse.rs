@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::analysis::calls::{Calls, KernelCalls, is_indirect};
 use crate::error::{Error, Result};
-use crate::ir::{Function, Module, Op, Space, Symbol};
+use crate::ir::{Function, Instruction, Module, Op, Piece, Space, Symbol};
 use crate::syntax::mnemonic;
 use crate::{Facts, Refusal, demangle};
 
@@ -58,10 +58,20 @@ fn unknown_instructions(module: &Module, entry: &Function, function: &Function) 
         let reason = format!(
             "dx does not know the PTX instruction `{}`, so it cannot run it on every backend; if it \
              is inline PTX, mark the kernel `#[dx_global(cuda_only)]`",
-            mnemonic(unknown)
+            text(unknown)
         );
         Err(refusal(entry, function, module.place(unknown.loc), reason))
     })
+}
+
+/// With the words that dx could not read, as they may be why it is unknown.
+fn text(unknown: &Instruction) -> String {
+    let Op::Unknown(pieces) = &unknown.op else { return mnemonic(unknown) };
+    let words = pieces.iter().filter_map(|piece| match piece {
+        Piece::Text(text) if text.starts_with('%') => Some(format!(" {text}")),
+        _ => None,
+    });
+    mnemonic(unknown) + &words.collect::<String>()
 }
 
 fn bad_calls(module: &Module, calls: &Calls, kernel: &KernelCalls) -> Result<()> {

@@ -158,7 +158,8 @@ impl<'a> Tokens<'a> {
     /// Passes over all that comes before the next `end`, without reading it.
     pub fn skip_to(&mut self, end: char) {
         if self.next != Token::Punct(end) {
-            let (skipped, rest) = self.rest.split_at(self.rest.find(end).unwrap_or(self.rest.len()));
+            let (skipped, rest) =
+                self.rest.split_at(self.rest.find(end).unwrap_or(self.rest.len()));
             (self.line, self.rest) = (self.line + skipped.matches('\n').count(), rest);
             self.take();
         }

@@ -90,8 +90,6 @@ fn header(tokens: &mut Tokens<'_>) -> Result<Module> {
     Ok(Module { version, target, ..Module::default() })
 }
 
-
-
 fn function(
     tokens: &mut Tokens<'_>,
     module: &mut Module,

@@ -117,7 +117,7 @@ pub(crate) trait Stream: Any + Send + Sync {
     /// Holds later work back until `other` has done all that it was given so far.
     fn follow(&self, other: &dyn Stream) -> Result<()>;
 
-    /// Waits for all work, and reports a panic once.
+    /// Waits for all work, shows what was printed, and reports a panic once.
     fn wait(&self) -> Result<()>;
 
     /// Called before memory that this stream used last is dropped.

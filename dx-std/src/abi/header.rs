@@ -14,5 +14,7 @@ pub struct Header {
     pub kernel: usize,
     /// The size of the launch-sized shared array.
     pub shared_bytes: usize,
+    /// The [`LogHead`](super::log::LogHead), if the kernel prints.
+    pub log: usize,
     pub offset: Dim3,
 }

@@ -8,5 +8,6 @@
 pub mod arg;
 pub mod fault;
 pub mod header;
+pub mod log;
 pub mod param;
 pub mod signature;

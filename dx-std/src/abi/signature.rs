@@ -5,8 +5,10 @@ use core::mem::offset_of;
 use super::header::Header;
 use super::param::Window;
 
-/// OpenCL promises 1024 bytes of arguments; the lowering keeps a few for itself.
-pub const MAX_BYTES: usize = 1024 - 32;
+/// OpenCL promises 1024 bytes of arguments. dx keeps the rest, so that its header can grow.
+const MAX_PARAMETER_BYTES: usize = 768;
+pub const MAX_BYTES: usize = size_of::<Header>() + MAX_PARAMETER_BYTES;
+const HEADER_SLOTS: usize = 3;
 const MAX_SLOTS: usize = 100;
 
 /// dx-ptx reads these numbers: 0 is no buffer, 1 a read-only one, and the rest may be written.
@@ -52,17 +54,18 @@ impl Signature {
         }
         let mut slots = [pointer(offset_of!(Header, claim)); MAX_SLOTS];
         slots[1] = pointer(offset_of!(Header, fault));
-        let signature = Self { bytes: size_of::<Header>(), len: 2, slots }.with(parameters);
+        slots[2] = pointer(offset_of!(Header, log));
+        let signature = Self { bytes: size_of::<Header>(), len: HEADER_SLOTS, slots }.with(parameters);
 
         // OpenCL takes each buffer as an argument of its own as well.
-        let (mut total, mut i) = (signature.bytes, 0);
+        let (mut total, mut i) = (signature.bytes, HEADER_SLOTS);
         while i < signature.len {
             total += if matches!(signature.slots[i].kind, Kind::Value) { 0 } else { 8 };
             i += 1;
         }
         assert!(
             total <= MAX_BYTES,
-            "the kernel's arguments take more than the 1024 bytes that every device accepts; \
+            "the kernel's arguments take more than the 768 bytes that fit on every device; \
              pass large values in a buffer, as `&[T]`"
         );
         signature

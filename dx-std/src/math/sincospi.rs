@@ -1,5 +1,7 @@
 //! Sine and cosine of an angle in half turns.
 
+use core::hint::select_unpredictable;
+
 use super::bits::{exponent_shift, flip_sign, high, low};
 use super::coefficients::{COS_PI, SIN_PI};
 use super::real::lit;
@@ -7,7 +9,7 @@ use super::{Real, abs, mul_add};
 
 /// `(sin(πx), cos(πx))`, each within 1.1 ulp.
 ///
-/// This is faster and more accurate than `sincos(PI * x)`, and has no branch. Multiples of ½ give
+/// This is faster and more accurate than `sincos(PI * x)`. Multiples of ½ give
 /// exact results: a zero sine has the sign of `x`, and a zero cosine is positive.
 #[inline(always)]
 pub fn sincospi<T: Real>(x: T) -> (T, T) {
@@ -27,6 +29,7 @@ pub fn sincospi<T: Real>(x: T) -> (T, T) {
     // Adding zero makes an exact zero positive in every quadrant.
     let s = mul_add(r, T::PI, mul_add(r, SIN_PI.at(z), T::ZERO));
     let c = flip_sign(mul_add(z, COS_PI.at(z), T::ONE), quadrant);
-    let (sin, cos) = if quadrant & 1 << 30 == 0 { (s, c) } else { (c, s) };
+    let even = quadrant & 1 << 30 == 0;
+    let (sin, cos) = (select_unpredictable(even, s, c), select_unpredictable(even, c, s));
     (flip_sign(sin, high(x)), cos)
 }

@@ -38,6 +38,12 @@ impl<'a> DebugInfo<'a> {
         places.min_by_key(|place| Path::new(&place.file).is_absolute())
     }
 
+    /// The line and column that the PTX will give the instruction.
+    pub fn position(&self, instruction: &str) -> (u32, u32) {
+        let location = self.link(instruction, "!dbg !").unwrap_or_default();
+        ["line: ", "column: "].map(|key| number(location, key).unwrap_or(0) as u32).into()
+    }
+
     fn frame(&self, location: &'a str) -> Option<Place> {
         let scopes =
             || successors(self.link(location, "scope: !"), |scope| self.link(scope, "scope: !"));

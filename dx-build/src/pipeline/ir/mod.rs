@@ -3,10 +3,11 @@
 mod debug;
 mod hazard;
 mod module;
+mod shifts;
 
 use std::collections::BTreeSet;
 
-use dx_ptx::{Facts, Refusal};
+use dx_ptx::{Facts, GuardedShift, Refusal};
 
 use debug::Place;
 use hazard::Hazard;
@@ -34,7 +35,14 @@ pub fn facts(ir: &str, crate_name: &str) -> Facts {
             _ => format!("it {}", finding.hazard),
         },
     });
+    let guarded_shifts = module.functions.iter().flat_map(|function| {
+        shifts::guarded(function).map(|select| {
+            let (line, column) = module.debug.position(select.text);
+            GuardedShift { function: function.symbol.into(), line, column }
+        })
+    });
     Facts {
+        guarded_shifts: guarded_shifts.collect(),
         crate_name: crate_name.into(),
         constants: globals(|global| global.in_constant_memory),
         mutable_statics: globals(|global| global.mutable),

@@ -21,6 +21,8 @@ pub struct Function<'a> {
 }
 
 pub struct Instruction<'a> {
+    /// The name of its value, such as `%5`.
+    pub result: &'a str,
     /// From the opcode on.
     pub text: &'a str,
     pub opcode: &'a str,
@@ -63,9 +65,9 @@ impl<'a> Global<'a> {
 
 impl<'a> Instruction<'a> {
     fn read(line: &'a str) -> Self {
-        let mut text = line.trim_ascii_start();
+        let (mut result, mut text) = ("", line.trim_ascii_start());
         if text.starts_with('%') {
-            text = text.split_once(" = ").map_or(text, |(_, value)| value);
+            (result, text) = text.split_once(" = ").unwrap_or(("", text));
         }
         if let Some(("tail" | "musttail" | "notail", call)) = text.split_once(' ') {
             text = call;
@@ -73,7 +75,7 @@ impl<'a> Instruction<'a> {
         let opcode = text.split_once(' ').map_or(text, |(opcode, _)| opcode);
         let callee = if opcode == "call" { symbol(text) } else { None };
         let callee = callee.filter(|(_, rest)| rest.starts_with('(')).map(|(callee, _)| callee);
-        Self { text, opcode, callee }
+        Self { result, text, opcode, callee }
     }
 }
 

@@ -19,6 +19,7 @@ use super::stacks::{Lease, Stack};
 use super::turns::{State, Turns};
 use crate::backend::Shape;
 use crate::launch::count;
+use crate::print::Log;
 use crate::{Error, Panic};
 
 /// Runs blocks of one launch, one after another, on one OS thread.
@@ -33,6 +34,7 @@ pub struct Crew<'a> {
     waiting: OnceCell<Waiting>,
     shared: SharedMemory,
     failure: RefCell<Option<Failure>>,
+    log: RefCell<Log>,
 }
 
 struct Waiting {
@@ -44,7 +46,7 @@ struct Waiting {
 }
 
 pub struct Failure {
-    pub block: usize,
+    block: usize,
     thread: usize,
     stop: Stop,
 }
@@ -83,13 +85,14 @@ impl<'a> Crew<'a> {
             waiting: OnceCell::new(),
             shared: SharedMemory::new(shape.shared_bytes),
             failure: RefCell::new(None),
+            log: RefCell::default(),
         }
     }
 
     /// # Safety
     ///
     /// The words must suit the kernel, and nothing else may run these blocks.
-    pub unsafe fn run(&self, blocks: Range<usize>) -> Option<Failure> {
+    pub unsafe fn run(&self, blocks: Range<usize>) -> (Option<Failure>, Log) {
         let threads = count(self.shape.block);
         for block in blocks {
             self.block.set(block);
@@ -104,7 +107,7 @@ impl<'a> Crew<'a> {
                 self.driver.set(None);
             }
         }
-        self.failure.take()
+        (self.failure.take(), self.log.take())
     }
 
     /// Runs threads until one panics or has waited, and gives the number of the last one.
@@ -203,6 +206,10 @@ impl Team for Crew<'_> {
 
     fn shared(&self, key: SharedKey, layout: Layout) -> Option<*mut u8> {
         self.shared.array(key, layout)
+    }
+
+    fn reserve_in_log(&self, words: usize) -> *mut u64 {
+        self.log.borrow_mut().reserve(words).map_or(ptr::null_mut(), <[u64]>::as_mut_ptr)
     }
 
     fn launch_shared(&self) -> *mut u8 {

@@ -9,10 +9,11 @@ use std::time::Instant;
 use dx_std::__private::Instance;
 use rayon::prelude::*;
 
-use super::crew::{Crew, Failure};
-use crate::Result;
+use super::crew::Crew;
+use crate::Error;
 use crate::backend::{Limits, Program, Shape};
 use crate::launch::count;
+use crate::print::Log;
 
 /// Waking other cores costs about this much.
 const INLINE_PICOSECONDS: u64 = 30_000_000;
@@ -41,28 +42,31 @@ impl Native {
     /// # Safety
     ///
     /// The words must be the kernel's arguments, and meet its safety conditions.
-    pub unsafe fn run(&self, shape: &Shape, words: &[MaybeUninit<u64>]) -> Result<()> {
+    pub unsafe fn run(&self, shape: &Shape, words: &[MaybeUninit<u64>]) -> (Option<Error>, Log) {
         let (blocks, threads) = (count(shape.grid), count(shape.block));
         let piece = |range: Range<usize>| {
             let (start, total) = (Instant::now(), range.len() * threads);
             let crew = Crew::new(self.kernel, shape, words);
             // SAFETY: passed on from the caller, and the pieces do not overlap.
-            let failure = unsafe { crew.run(range) };
+            let outcome = unsafe { crew.run(range) };
             let spent = start.elapsed().as_nanos() as u64;
             self.picoseconds.store(spent.saturating_mul(1000) / total as u64, Relaxed);
-            failure
+            outcome
         };
         let expected = self.picoseconds.load(Relaxed).saturating_mul((blocks * threads) as u64);
-        let failure: Option<Failure> = if blocks == 1 || expected < INLINE_PICOSECONDS {
+        let (failure, log) = if blocks == 1 || expected < INLINE_PICOSECONDS {
             piece(0..blocks)
         } else {
             let size = blocks.div_ceil(PIECES_PER_CORE * rayon::current_num_threads());
             (0..blocks.div_ceil(size))
                 .into_par_iter()
                 .with_max_len(1)
-                .filter_map(|i| piece(i * size..blocks.min((i + 1) * size)))
-                .min_by_key(|failure| failure.block)
+                .map(|i| piece(i * size..blocks.min((i + 1) * size)))
+                .reduce(Default::default, |(first, mut log), (second, later)| {
+                    log.append(&later);
+                    (first.or(second), log)
+                })
         };
-        failure.map_or(Ok(()), |failure| Err(failure.into_error(self.kernel, shape)))
+        (failure.map(|failure| failure.into_error(self.kernel, shape)), log)
     }
 }

@@ -16,6 +16,7 @@ use dx_std::__private::Instance;
 use super::{ALIGNMENT, Driver, Found, Memory, Program, Shape, Span, Stream, own};
 use crate::arguments::Arguments;
 use crate::error::fail;
+use crate::print::Log;
 use crate::{Error, Result, lock};
 
 pub fn find() -> Found {
@@ -70,10 +71,11 @@ impl Drop for Heap {
     }
 }
 
-/// Does everything at once, but keeps a panic for the next wait, as a GPU would.
+/// Does everything at once, but keeps a panic and printed lines for the next wait, as a GPU would.
 #[derive(Default)]
 struct Immediate {
     failure: Mutex<Option<Error>>,
+    log: Mutex<Log>,
 }
 
 fn at(span: Span<'_>) -> *mut u8 {
@@ -111,9 +113,11 @@ impl Stream for Immediate {
         arguments: &mut Arguments<'_>,
     ) -> Result<()> {
         // SAFETY: passed on from the caller.
-        if let Err(error) = unsafe { own::<grid::Native>(program).run(shape, arguments.words()) } {
+        let (failure, log) = unsafe { own::<grid::Native>(program).run(shape, arguments.words()) };
+        if let Some(error) = failure {
             lock(&self.failure).get_or_insert(error);
         }
+        lock(&self.log).append(&log);
         Ok(())
     }
 
@@ -122,6 +126,7 @@ impl Stream for Immediate {
     }
 
     fn wait(&self) -> Result<()> {
+        std::mem::take(&mut *lock(&self.log)).show();
         lock(&self.failure).take().map_or(Ok(()), Err)
     }
 }

@@ -21,6 +21,7 @@ use crate::{Error, ErrorKind, Result};
 pub struct CudaProgram {
     ptx: &'static str,
     entry: String,
+    pub prints: bool,
     limits: Limits,
     free: Module,
     /// The largest block that the registers of `free` allow.
@@ -52,6 +53,7 @@ impl CudaProgram {
         let limits = Limits { threads: usize::MAX, shared_bytes: info.shared_bytes };
         Ok(Self {
             ptx,
+            prints: gpu::prints(&info),
             entry: info.entry,
             limits,
             free,

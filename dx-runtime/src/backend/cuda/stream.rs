@@ -23,6 +23,7 @@ pub struct CudaStream {
     fault: MappedMemory,
     /// Held while the host looks at `fault`.
     reporting: Mutex<()>,
+    log: gpu::DeviceLog<DeviceMemory>,
     context: Arc<Context>,
 }
 
@@ -34,8 +35,14 @@ impl CudaStream {
         let raw = Handle::made(|raw| {
             context.call(|| unsafe { api::cuStreamCreate(raw, CU_STREAM_NON_BLOCKING as u32) })
         })?;
-        let stream =
-            Self { raw, claim, fault, reporting: Mutex::new(()), context: context.clone() };
+        let stream = Self {
+            raw,
+            claim,
+            fault,
+            reporting: Mutex::new(()),
+            log: gpu::DeviceLog::new(),
+            context: context.clone(),
+        };
         stream.release_claim()?;
         Ok(stream)
     }
@@ -92,8 +99,12 @@ impl Stream for CudaStream {
         shape: &Shape,
         arguments: &mut Arguments<'_>,
     ) -> Result<()> {
-        let function = own::<CudaProgram>(program).function(count(shape.block))?;
-        let header = arguments.header();
+        let program = own::<CudaProgram>(program);
+        let function = program.function(count(shape.block))?;
+        let open = || self.log.open(self, |bytes| DeviceMemory::new(&self.context, bytes));
+        let (header, log) = (arguments.header(), program.prints.then(open).transpose()?);
+        header.log =
+            log.as_ref().and_then(|log| log.memory.as_ref()).map_or(0, |log| log.address as usize);
         (header.claim, header.fault) = (self.claim.address as usize, self.fault.address as usize);
         let mut block = arguments.words().as_ptr().cast_mut().cast();
         let ([gx, gy, gz], [bx, by, bz]) =
@@ -135,6 +146,7 @@ impl Stream for CudaStream {
 
     fn wait(&self) -> Result<()> {
         self.finish()?;
+        self.log.drain(self)?;
         let (_reporting, fault) = (lock(&self.reporting), self.fault.host.0.cast::<Fault>());
         // SAFETY: the record is mapped. The read is volatile because the device writes it.
         if unsafe { (&raw const (*fault).raised).read_volatile() } == 0 {

@@ -58,10 +58,6 @@ impl Features {
         })
     }
 
-    pub fn is_nvidia(&self) -> bool {
-        matches!(self.target, Target::Nvidia | Target::NvidiaAsGpu)
-    }
-
     pub fn check(&self, needs: Needs) -> Result<()> {
         let lacks = [
             (needs.f64 && !self.f64, "`f64`"),

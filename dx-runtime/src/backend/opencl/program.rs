@@ -30,7 +30,7 @@ use crate::{Error, ErrorKind, Result, lock};
 
 pub struct ClProgram {
     context: Arc<Context>,
-    info: KernelInfo,
+    pub info: KernelInfo,
     lowered: Lowered,
     limits: Limits,
     statics: Option<Owned>,
@@ -56,7 +56,7 @@ impl ClProgram {
 
         let mut threads = features.threads_with(lowered.private_bytes);
         // NVIDIA's driver answers 256 whatever the kernel.
-        if !features.is_nvidia() {
+        if !features.target.is_nvidia() {
             let most = get_kernel_work_group_info(
                 free.get(),
                 context.device.id(),
@@ -126,7 +126,9 @@ impl ClProgram {
         };
         let free = lock(&self.free);
         match attempt(free.get()) {
-            Err(CL_INVALID_WORK_GROUP_SIZE | CL_OUT_OF_RESOURCES) if features.is_nvidia() => {
+            Err(CL_INVALID_WORK_GROUP_SIZE | CL_OUT_OF_RESOURCES)
+                if features.target.is_nvidia() =>
+            {
                 let option = format!("-cl-nv-maxrregcount={FULL_BLOCK_REGISTERS}");
                 let capped = self.capped.get_or_init(|| {
                     build(&self.context, &self.lowered.source, &self.info.entry, &option)

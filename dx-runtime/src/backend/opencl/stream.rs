@@ -2,7 +2,7 @@
 
 use std::mem::{MaybeUninit, offset_of};
 use std::ptr;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use dx_std::__private::Fault;
 use opencl3::command_queue::{
@@ -33,10 +33,12 @@ pub struct ClStream {
     report: Buffer,
     /// Held while the host looks at it.
     reporting: Mutex<()>,
+    log: gpu::DeviceLog<Buffer>,
+    context: Arc<Context>,
 }
 
 impl ClStream {
-    pub fn new(context: &Context) -> Result<Self> {
+    pub fn new(context: &Arc<Context>) -> Result<Self> {
         // SAFETY: the device is the context's, and the new queue gets one owner.
         let raw = unsafe {
             Owned::new(
@@ -48,6 +50,8 @@ impl ClStream {
             raw,
             report: Buffer::new(context, size_of::<Report>())?,
             reporting: Mutex::new(()),
+            log: gpu::DeviceLog::new(),
+            context: context.clone(),
         };
         stream.clear_report()?;
         Ok(stream)
@@ -153,23 +157,33 @@ impl Stream for ClStream {
         (header.claim, header.fault) = (offset_of!(Report, claim), offset_of!(Report, fault));
         let (grid, local) = (axes(shape.grid), axes(shape.block));
         let global = [0, 1, 2].map(|axis| grid[axis] * local[axis]);
-        own::<ClProgram>(program).launch(shape, &[self.report.0.get(); 2], arguments, |kernel| {
-            let (global, local) = (global.as_ptr(), local.as_ptr());
-            // SAFETY: the arguments are set, and the caller vouches for them.
-            event(unsafe {
-                enqueue_nd_range_kernel(
-                    self.raw.get(),
-                    kernel,
-                    3,
-                    ptr::null(),
-                    global,
-                    local,
-                    0,
-                    ptr::null(),
-                )
-            })
-            .map(drop)
-        })
+        let program = own::<ClProgram>(program);
+        let open = || self.log.open(self, |bytes| Buffer::new(&self.context, bytes));
+        let log = gpu::prints(&program.info).then(open).transpose()?;
+        // A kernel that never prints still has the parameter.
+        let log = log.as_ref().and_then(|log| log.memory.as_ref()).unwrap_or(&self.report);
+        program.launch(
+            shape,
+            &[&self.report, &self.report, log].map(|buffer| buffer.0.get()),
+            arguments,
+            |kernel| {
+                let (global, local) = (global.as_ptr(), local.as_ptr());
+                // SAFETY: the arguments are set, and the caller vouches for them.
+                event(unsafe {
+                    enqueue_nd_range_kernel(
+                        self.raw.get(),
+                        kernel,
+                        3,
+                        ptr::null(),
+                        global,
+                        local,
+                        0,
+                        ptr::null(),
+                    )
+                })
+                .map(drop)
+            },
+        )
     }
 
     fn follow(&self, other: &dyn Stream) -> Result<()> {
@@ -183,6 +197,7 @@ impl Stream for ClStream {
     }
 
     fn wait(&self) -> Result<()> {
+        self.log.drain(self)?;
         let _reporting = lock(&self.reporting);
         let mut report = MaybeUninit::<Report>::uninit();
         // SAFETY: the buffer holds a report, whose fields take any bits. The read waits for all work.

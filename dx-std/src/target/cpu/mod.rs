@@ -11,4 +11,6 @@ pub use thread::{
     Job, SharedKey, Team, WarpOp, barrier, block_dim, block_idx, fence, grid_dim, in_kernel,
     thread_idx,
 };
-pub(crate) use thread::{ballot, header, lane, launch_shared, shared_array, shuffle, warp_barrier};
+pub(crate) use thread::{
+    ballot, header, lane, launch_shared, reserve_in_log, shared_array, shuffle, warp_barrier,
+};

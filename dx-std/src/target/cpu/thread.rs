@@ -22,6 +22,8 @@ pub trait Team {
     fn shared(&self, key: SharedKey, layout: Layout) -> Option<*mut u8>;
     /// The start of the launch-sized array, aligned to 256 bytes.
     fn launch_shared(&self) -> *mut u8;
+    /// Room for a printed line until the next call, or null if the line is dropped.
+    fn reserve_in_log(&self, words: usize) -> *mut u64;
 }
 
 #[derive(Clone, Copy)]
@@ -148,6 +150,12 @@ pub fn lane() -> usize {
 #[track_caller]
 pub fn barrier() {
     wait(|team, thread| team.barrier(thread));
+}
+
+#[inline(always)]
+#[track_caller]
+pub fn reserve_in_log(words: usize) -> *mut u64 {
+    frame().job.team.reserve_in_log(words)
 }
 
 #[inline(always)]

@@ -3,11 +3,13 @@
 //! Instructions that start with `dx.` are markers, which dx-ptx resolves.
 
 mod entry;
+mod log;
 mod memory;
 mod panic;
 mod thread;
 
 pub use entry::{Instance, Record, run};
+pub(crate) use log::reserve_in_log;
 pub use memory::Raced;
 pub(crate) use memory::{load, load4, load4 as read4, store, store4};
 pub use panic::on_panic;

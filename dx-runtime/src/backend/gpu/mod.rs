@@ -1,5 +1,7 @@
 //! What the two backends that run PTX have in common.
 
+mod log;
+
 use std::mem::offset_of;
 
 use dx_ptx::{KernelInfo, abi};
@@ -8,6 +10,8 @@ use dx_std::Dim3;
 
 use crate::error::fail;
 use crate::{Error, Location, Panic, Result, programs};
+
+pub use log::DeviceLog;
 
 /// What each of 1024 threads may have of an NVIDIA multiprocessor's registers.
 pub const FULL_BLOCK_REGISTERS: usize = 64;
@@ -50,6 +54,10 @@ pub fn ptx(kernel: &Instance) -> Result<(KernelInfo, &'static str)> {
         );
     }
     Ok((info, text))
+}
+
+pub fn prints(kernel: &KernelInfo) -> bool {
+    kernel.header_reads.contains(&offset_of!(Header, log))
 }
 
 /// The error for a record that a thread has filled.

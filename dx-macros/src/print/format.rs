@@ -1,0 +1,101 @@
+//! Rust's format syntax.
+
+pub enum Piece {
+    Text(String),
+    Placeholder {
+        argument: Argument,
+        /// The fill, the alignment, the sign, `#`, `0` and the type, with a space for each of the
+        /// middle four that is absent.
+        style: String,
+        width: Option<Count>,
+        precision: Option<Count>,
+    },
+}
+
+pub enum Argument {
+    Position(usize),
+    Name(String),
+}
+
+pub enum Count {
+    Literal(usize),
+    From(Argument),
+}
+
+/// Gives nothing for what is malformed, and for `{:p}`, whose value would differ between backends.
+pub fn parse(mut rest: &str) -> Option<Vec<Piece>> {
+    let (mut pieces, mut text, mut next) = (Vec::new(), String::new(), 0);
+    while let Some(brace) = rest.find(['{', '}']) {
+        text += &rest[..brace];
+        rest = &rest[brace..];
+        if rest.starts_with("{{") || rest.starts_with("}}") {
+            text += &rest[..1];
+            rest = &rest[2..];
+        } else {
+            rest = rest.strip_prefix('{')?;
+            pieces.extend([
+                Piece::Text(std::mem::take(&mut text)),
+                placeholder(&mut rest, &mut next)?,
+            ]);
+        }
+    }
+    pieces.push(Piece::Text(text + rest));
+    pieces.retain(|piece| !matches!(piece, Piece::Text(text) if text.is_empty()));
+    Some(pieces)
+}
+
+fn placeholder(rest: &mut &str, next: &mut usize) -> Option<Piece> {
+    let mut take_next = || Argument::Position(std::mem::replace(next, *next + 1));
+    let named = argument(rest);
+    *rest = rest.trim_start();
+    let (mut style, mut width, mut precision) = (" ".repeat(5), None, None);
+    if eat(rest, ":").is_some() {
+        let filled = rest.chars().nth(1).is_some_and(|second| "<^>".contains(second));
+        let fill =
+            rest.chars().next().filter(|_| filled).inspect(|fill| *rest = &rest[fill.len_utf8()..]);
+        let [align, sign, alternate] = ["<^>", "+-", "#"].map(|choices| eat(rest, choices));
+        let zero = if rest.starts_with("0$") { None } else { eat(rest, "0") };
+        style = [fill, align, sign, alternate, zero]
+            .map(|flag| flag.unwrap_or(' '))
+            .into_iter()
+            .collect();
+        width = count(rest);
+        if eat(rest, ".").is_some() {
+            precision =
+                if eat(rest, "*").is_some() { Some(Count::From(take_next())) } else { count(rest) };
+        }
+        style.extend([eat(rest, "xXobeE"), eat(rest, "?")].into_iter().flatten());
+    }
+    *rest = rest.trim_start().strip_prefix('}')?;
+    Some(Piece::Placeholder { argument: named.unwrap_or_else(take_next), style, width, precision })
+}
+
+fn eat(rest: &mut &str, choices: &str) -> Option<char> {
+    rest.chars().next().filter(|&first| choices.contains(first)).inspect(|_| *rest = &rest[1..])
+}
+
+fn argument(rest: &mut &str) -> Option<Argument> {
+    let numbered = rest.starts_with(|first: char| first.is_ascii_digit());
+    let part_of =
+        |c: char| if numbered { c.is_ascii_digit() } else { c.is_alphanumeric() || c == '_' };
+    let (word, after) = rest.split_at(rest.find(|c| !part_of(c))?);
+    let found = match word {
+        "" | "_" | "crate" | "super" | "Self" => return None,
+        _ if numbered => Argument::Position(word.parse().ok()?),
+        _ => Argument::Name(word.to_owned()),
+    };
+    *rest = after;
+    Some(found)
+}
+
+fn count(rest: &mut &str) -> Option<Count> {
+    let mut after = *rest;
+    let count = match (argument(&mut after)?, eat(&mut after, "$")) {
+        (argument, Some(_)) => Count::From(argument),
+        (Argument::Position(number), None) => Count::Literal(number),
+        // It was the type.
+        (Argument::Name(_), None) => return None,
+    };
+    *rest = after;
+    Some(count)
+}

@@ -1,0 +1,35 @@
+//! Taking room in the queue's log, which all threads share.
+
+use core::mem::offset_of;
+use core::ptr;
+
+use super::thread::header;
+use crate::abi::header::Header;
+use crate::abi::log::{LOG_WORDS, LogHead};
+use crate::target::Atomic;
+
+/// Room for a line of `len` words, or null if it is dropped.
+#[inline(always)]
+pub fn reserve_in_log(len: usize) -> *mut u64 {
+    let head = header::<{ offset_of!(Header, log) }>() as *mut LogHead;
+    // SAFETY: the runtime gives a kernel that reads this word a log with `LOG_WORDS` after its head.
+    unsafe {
+        let (used, words) = (&raw mut (*head).used, head.add(1).cast::<u64>());
+        if len <= LOG_WORDS && (Atomic::load(used) as usize) < LOG_WORDS {
+            let start = Atomic::add(used, len as u32) as usize;
+            if start.wrapping_add(len) <= LOG_WORDS {
+                return words.add(start);
+            }
+            if start < LOG_WORDS {
+                words.add(start).write(0);
+            } else {
+                // Many threads may get here at once, and the count must not wrap.
+                Atomic::min_unsigned(used, LOG_WORDS as u32);
+            }
+        }
+        if Atomic::add(&raw mut (*head).dropped[0], 1) == u32::MAX {
+            Atomic::add(&raw mut (*head).dropped[1], 1);
+        }
+    }
+    ptr::null_mut()
+}
