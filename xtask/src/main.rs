@@ -3,6 +3,7 @@
 mod bundle;
 mod cuda;
 mod demo;
+mod fuzz;
 mod install;
 mod ptx;
 mod setup;
@@ -25,6 +26,8 @@ Tasks:
   demo       Renders a hologram on every device: [--ply FILE] [--size WxH], and more under --help
   build-ptx  Writes target/ptx/<crate>.ptx for each kernel crate, and lists the kernels
   test       Runs every test on every device, and has ptxas assemble all the PTX
+  fuzz       Compares random kernels on every device: [--seed N] [--count N] [--backend NAME];
+             with --bundle, fills dist/fuzz/ with them for a GPU machine that has no Rust
   bundle     Fills dist/ with programs for a GPU machine that has no Rust";
 
 fn main() -> ExitCode {
@@ -37,6 +40,7 @@ fn run(arguments: &[OsString]) -> Result<()> {
     let Some((task, rest)) = arguments.split_first() else { bail!("name a task\n\n{USAGE}") };
     let task = match (&*task.to_string_lossy(), rest) {
         ("demo", _) => return demo::run(&Workspace::open()?, rest),
+        ("fuzz", _) => return fuzz::run(&Workspace::open()?, rest),
         ("setup", []) => setup::run,
         ("build-ptx", []) => ptx::run,
         ("test", []) => test::run,

@@ -1,0 +1,137 @@
+//! Runs one kernel on one device, and judges the result.
+
+use std::cell::Cell;
+use std::{panic, ptr};
+
+use dx_fuzz::{Case, Input, Row, Thread};
+use dx_runtime::{Launch, Panic, Queue};
+use dx_std::DxCell;
+use fastrand::Rng;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+thread_local! {
+    /// While plain Rust runs: the line at which it panicked, or 0.
+    static LINE: Cell<Option<u32>> = const { Cell::new(None) };
+}
+
+/// Has panics of plain Rust note their line in place of printing.
+pub fn install_hook() {
+    let usual = panic::take_hook();
+    panic::set_hook(Box::new(move |info| match LINE.get() {
+        Some(_) => LINE.set(info.location().map(|at| at.line())),
+        None => usual(info),
+    }));
+}
+
+/// Whether a thread panicked, as it should have.
+pub fn case(case: &Case, queue: &Queue, cpu: &Queue) -> Result<bool> {
+    let run = Run::new(case);
+    let (expected, cpu_panic) = run.on(cpu).map_err(|error| format!("on the CPU: {error}"))?;
+    let (words, panic) = run.on(queue)?;
+    if let Some(body) = case.plain {
+        run.compare(&words, &run.plain(body)?, "plain Rust")?;
+    }
+    run.compare(&words, &expected, "the CPU backend")?;
+    run.judge(&expected, cpu_panic.as_ref()).map_err(|error| format!("on the CPU: {error}"))?;
+    run.judge(&words, panic.as_ref())?;
+    Ok(panic.is_some())
+}
+
+struct Run<'a> {
+    case: &'a Case,
+    size: usize,
+    input: Vec<Input>,
+    salt: u64,
+}
+
+impl<'a> Run<'a> {
+    fn new(case: &'a Case) -> Self {
+        let (mut rng, size) = (Rng::with_seed(!case.seed), Thread::count(case.block));
+        let threads = 0..size * Thread::count(case.grid);
+        let input = threads.map(|_| std::array::from_fn(|_| word(&mut rng))).collect();
+        Self { case, size, input, salt: rng.u64(..) }
+    }
+
+    fn on(&self, queue: &Queue) -> Result<(Vec<u64>, Option<Panic>)> {
+        let input = queue.upload(&self.input)?;
+        let mut out = queue.zeros::<u64>(self.input.len() * Row::LEN)?;
+        let launch = Launch::new(self.case.grid, self.case.block);
+        queue.launch(launch, (self.case.kernel)(), (&input, self.salt, &mut out))?;
+        let panic = queue.wait().err().map(|error| error.panic().cloned().ok_or(error));
+        let panic = panic.transpose()?;
+        Ok((queue.download(&out)?, panic))
+    }
+
+    fn plain(&self, body: fn(Thread)) -> Result<Vec<u64>> {
+        let words = vec![Cell::new(0u64); self.input.len() * Row::LEN];
+        // SAFETY: both are transparent wrappers of `UnsafeCell<u64>`.
+        let out = unsafe { &*(ptr::from_ref(words.as_slice()) as *const [DxCell<u64>]) };
+        for number in 0..self.input.len() {
+            let (block, id) = (number / self.size, number % self.size);
+            let thread = Thread::new((&self.input, self.salt, out), block, self.size, id);
+            LINE.set(Some(0));
+            drop(panic::catch_unwind(panic::AssertUnwindSafe(|| body(thread))));
+            let line = LINE.take().unwrap_or_default();
+            if u64::from(line) != words[number * Row::LEN].get() {
+                Err(format!("the generator is wrong: it did not mark the panic at line {line}"))?;
+            }
+        }
+        Ok(words.iter().map(Cell::get).collect())
+    }
+
+    fn compare(&self, words: &[u64], expected: &[u64], reference: &str) -> Result<()> {
+        let mut wrong = (0..words.len()).filter(|&i| words[i] != expected[i]);
+        let Some(first) = wrong.next() else { return Ok(()) };
+        let what = match first % Row::LEN {
+            0 => "the line of its panic".into(),
+            1 => "its hash".into(),
+            word => format!("its value {}", word - 2),
+        };
+        let (got, expected, more) = (words[first], expected[first], wrong.count());
+        let thread = self.name(first / Row::LEN);
+        Err(format!(
+            "{thread} has {got:#x} as {what}, but {reference} gives {expected:#x}; {more} more \
+             words differ"
+        ))?
+    }
+
+    /// Holds the report of a panic against the lines that the threads noted.
+    fn judge(&self, words: &[u64], panic: Option<&Panic>) -> Result<()> {
+        let mut lines = words.iter().step_by(Row::LEN);
+        let Some(panic) = panic else {
+            let Some(number) = lines.position(|&line| line != 0) else { return Ok(()) };
+            return Err(format!("{} panicked, and that was not reported", self.name(number)))?;
+        };
+        let block = Thread::number(panic.block, self.case.grid);
+        let noted = lines.nth(block * self.size + Thread::number(panic.thread, self.case.block));
+        let file = format!("k{}.rs", self.case.seed);
+        match (&panic.location, noted) {
+            (Some(at), Some(&line)) if u64::from(at.line) == line && at.file.ends_with(&file) => {
+                Ok(())
+            }
+            _ => Err(format!("the thread noted line {noted:?}, but the report is: {panic}"))?,
+        }
+    }
+
+    fn name(&self, number: usize) -> String {
+        format!("thread {} of block {}", number % self.size, number / self.size)
+    }
+}
+
+/// A word that is often an edge value of some type, or a float of moderate size.
+fn word(rng: &mut Rng) -> u64 {
+    let near = rng.i64(-1..=1) as u64;
+    let moderate = (rng.f64() - 0.5) * f64::from(1 << rng.u8(..20));
+    let floats = [0.0, -0.0, 0.5, -1.5, 2.5, 255.5, 2147483648.0, f64::INFINITY, f64::NAN];
+    let edge = floats[rng.usize(..floats.len())];
+    match rng.u8(..10) {
+        0 => rng.i64(-4..40) as u64,
+        1 => (1u64 << ((8 << rng.u8(..4)) - 1)).wrapping_add(near),
+        2 => rng.u64(..) >> rng.u8(..64),
+        3 => edge.to_bits(),
+        4 => u64::from((edge as f32).to_bits()),
+        5..8 => moderate.to_bits() & !0xffff_ffff | u64::from((moderate as f32).to_bits()),
+        _ => rng.u64(..),
+    }
+}
