@@ -3,8 +3,8 @@
 use std::error::Error;
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::Duration;
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use dx_fuzz::CASES;
@@ -58,12 +58,13 @@ impl Worker {
 
     /// Whether the kernel rightly panicked, or what was wrong.
     pub fn run(&mut self, seed: u64, timeout: Duration) -> Result<bool, String> {
+        let start = Instant::now();
         // If the child has died, the missing answer says so.
         drop(writeln!(self.child.stdin.as_ref().expect("it is piped"), "{seed}"));
         match self.answers.recv_timeout(timeout) {
+            _ if start.elapsed() >= timeout => Err(format!("it hung for {timeout:?}")),
             Ok(answer) => answer.parse().map_err(|_| answer),
-            Err(RecvTimeoutError::Timeout) => Err(format!("it hung for {timeout:?}")),
-            Err(RecvTimeoutError::Disconnected) => {
+            Err(_) => {
                 let status = self.child.wait().map_err(|error| error.to_string())?;
                 Err(format!("the process crashed with {status}"))
             }
