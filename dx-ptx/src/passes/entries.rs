@@ -77,9 +77,9 @@ fn records<'a>(module: &'a Module, magic: &'a [u8; 8]) -> impl Iterator<Item = &
 /// dx-std's `Record`, word by word.
 fn kernel(module: &Module, symbols: &Symbols, record: &Variable) -> Option<(usize, KernelInfo)> {
     let word = |index: u64| record.word(8 * index);
-    let entry = symbols
-        .function(&record.address(8)?.of)
-        .filter(|&i| module.functions[i].params.len() == 1)?;
+    let entry = symbols.function(&record.address(8)?.of).filter(|&i| {
+        module.functions[i].params.len() == 1 && !module.functions[i].blocks.is_empty()
+    })?;
     let path = record.address(16)?;
     let text = module.variables[symbols.variable(&path.of)?]
         .bytes

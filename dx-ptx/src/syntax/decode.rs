@@ -1,5 +1,7 @@
 //! From an instruction's words to its typed form.
 
+use super::print::is_reserved;
+use super::variable::MAX_SIZE;
 use crate::ir::{
     Access, AtomicOp, Comparison, FenceKind, FloatOp, Function, Instruction, IntOp, Marker, Op,
     Operand, Order, Piece, Reg, Rounding, Scope, Space, Type,
@@ -75,7 +77,7 @@ fn arguments(mut words: &[Word<'_>]) -> Option<Vec<Arg>> {
             [Punct('['), Word::Operand(base), offset @ .., Punct(']')] => match offset {
                 [] => Arg::Address(base.clone(), 0),
                 [Punct('+'), offset @ ..] | offset @ [Punct('-'), _] => {
-                    Arg::Address(base.clone(), scalar(offset)?.int()?)
+                    Arg::Address(base.clone(), i32::try_from(scalar(offset)?.int()?).ok()?.into())
                 }
                 _ => return None,
             },
@@ -135,15 +137,24 @@ fn known(mnemonic: &str, args: Vec<Arg>, function: &mut Function) -> Option<Inst
         ["cvt", rounding, to, from] => {
             (convert(Some(Rounding::from_text(rounding)?), number(to)?, number(from)?)?, 1)
         }
-        ["dx", ..] => {
-            Marker::from_text(mnemonic).map(|marker| (Op::Marker(marker), marker.arity()))?
-        }
+        ["dx", ..] => return marker(Marker::from_text(mnemonic)?, args),
         _ => {
             let (name, of) = mnemonic.rsplit_once('.')?;
             arithmetic(name, ty(of)?)?
         }
     };
     plain(op, arity, args)
+}
+
+/// A shared array's size and alignment have the limits of a declaration's.
+fn marker(marker: Marker, args: Vec<Arg>) -> Option<Instruction> {
+    let instruction = plain(Op::Marker(marker), marker.arity(), args)?;
+    let (size, align) = match (marker, &instruction.inputs[..]) {
+        (Marker::Shared, [.., Operand::Int(size), Operand::Int(align)]) => (*size, *align),
+        (Marker::LaunchShared, [Operand::Int(align)]) => (0, *align),
+        _ => return Some(instruction),
+    };
+    (size as u64 <= MAX_SIZE && u32::try_from(align).ok()?.is_power_of_two()).then_some(instruction)
 }
 
 /// The spaces that generic addresses can lead to, as far as dx lowers them.
@@ -289,10 +300,15 @@ fn unknown(mnemonic: &str, words: &[Word<'_>]) -> Result<Instruction, String> {
             return Err(format!("a comma or `;` is missing after `{mnemonic:.60}`"));
         }
         pieces.push(match word {
+            // A sign is a word of its own, so this was written as a large unsigned number.
+            Word::Operand(Operand::Int(bits @ ..0)) => Piece::Text((*bits as u64).to_string()),
             Word::Operand(operand) => {
                 outputs.extend(operand.reg().filter(|_| first));
                 inputs.push(operand.clone());
                 Piece::Input
+            }
+            Word::Other(name) if is_reserved(name) => {
+                return Err(format!("`{name:.60}` is not declared"));
             }
             Word::Other(text) => Piece::Text((*text).to_owned()),
             Word::Punct(c) => {

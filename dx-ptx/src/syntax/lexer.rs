@@ -69,7 +69,10 @@ impl<'a> Tokens<'a> {
     /// Returns `next` and moves on, though never past the end or an invalid token.
     pub fn take(&mut self) -> Token<'a> {
         let skipped = blank.take().parse_next(&mut self.rest).unwrap_or_default();
-        self.line += skipped.bytes().filter(|&byte| byte == b'\n').count();
+        // The end belongs to the line of the last token.
+        if !self.rest.is_empty() {
+            self.line += skipped.bytes().filter(|&byte| byte == b'\n').count();
+        }
         let mut rest = self.rest;
         let following = match token(&mut rest) {
             Ok(token) => {
@@ -159,7 +162,7 @@ impl<'a> Tokens<'a> {
     pub fn skip_to(&mut self, end: char) {
         if self.next != Token::Punct(end) {
             let (skipped, rest) =
-                self.rest.split_at(self.rest.find(end).unwrap_or(self.rest.len()));
+                self.rest.split_at(self.rest.find(end).unwrap_or(self.rest.trim_end().len()));
             (self.line, self.rest) = (self.line + skipped.matches('\n').count(), rest);
             self.take();
         }

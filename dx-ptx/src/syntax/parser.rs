@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::lexer::{Token, Tokens};
-use super::{body, variable};
+use super::{body, print, variable};
 use crate::KernelInfo;
 use crate::error::Result;
 use crate::ir::{Function, Module, Name, Space, Symbol};
@@ -51,6 +51,7 @@ pub fn parse(text: &str) -> Result<Module> {
             }
             Token::Word(".global" | ".const" | ".shared") => {
                 let mut variable = variable::declaration(tokens)?;
+                check_name(tokens, &variable.name)?;
                 variable.external = external;
                 let symbol = Symbol::Variable(module.variables.len());
                 if declared.insert(variable.name.clone(), symbol).is_some() {
@@ -66,6 +67,14 @@ pub fn parse(text: &str) -> Result<Module> {
         }
     }
     Ok(module)
+}
+
+/// A symbol keeps its name when printed, so none of a function's names may hide it.
+fn check_name(tokens: &Tokens<'_>, name: &str) -> Result<()> {
+    if print::is_reserved(name) {
+        return tokens.error(format!("dx keeps the name `{name:.60}` for itself; use another"));
+    }
+    Ok(())
 }
 
 fn header(tokens: &mut Tokens<'_>) -> Result<Module> {
@@ -104,6 +113,7 @@ fn function(
         _ => return tokens.error("too many results"),
     }
     function.name = tokens.name()?.into();
+    check_name(tokens, &function.name)?;
     function.params = parameters(tokens, &mut function)?;
     while let Token::Word(directive) = tokens.next {
         if !directive.starts_with('.') {
@@ -119,8 +129,10 @@ fn function(
             function.directives.push((directive.to_owned(), numbers));
         }
     }
-    if kernel.is_some() && !(is_entry && function.params.len() == 1) {
-        return tokens.error("a dx kernel is an entry with one parameter");
+    if kernel.is_some()
+        && !(is_entry && function.params.len() == 1 && tokens.next == Token::Punct('{'))
+    {
+        return tokens.error("a dx kernel is an entry with one parameter and a body");
     }
     function.kernel = kernel;
 

@@ -82,6 +82,13 @@ const CLASSES: [(Type, &str); 6] = [
     (Type::B128, "%rq"),
 ];
 
+/// Whether the printer may give this name to a register, a variable or a label.
+pub fn is_reserved(name: &str) -> bool {
+    let prefix = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let registers = CLASSES.iter().map(|(_, prefix)| *prefix);
+    prefix != name && registers.chain(["$param", "$local", "$B", "$T"]).any(|own| own == prefix)
+}
+
 struct Printer<'a> {
     module: &'a Module,
     function: &'a Function,

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::ir::{Address, Operand, Space, Type, Variable};
 
 /// No device could hold more, and sums of sizes then never overflow.
-const MAX_SIZE: u64 = 1 << 40;
+pub const MAX_SIZE: u64 = 1 << 40;
 
 /// From the space up to and including the dimensions.
 pub fn declaration(tokens: &mut Tokens<'_>) -> Result<Variable> {

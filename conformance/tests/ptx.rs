@@ -1,0 +1,48 @@
+//! dx-ptx on every kernel of the suite, for every target. It needs no device.
+
+#![cfg(any(feature = "opencl", feature = "cuda"))]
+
+use std::fs;
+
+use dx_ptx::opencl::{Target, lower};
+
+const MODULE_MARK: &str = "// Made by dx.\n";
+
+/// Each module that the build made, with the comment that describes its kernel.
+fn modules() -> Vec<(String, String)> {
+    let mut modules = Vec::new();
+    for entry in fs::read_dir(env!("DX_PTX_DIR")).unwrap() {
+        let path = entry.unwrap().path();
+        if path.extension().is_some_and(|extension| extension == "ptx") {
+            for text in fs::read_to_string(path).unwrap().split(MODULE_MARK).skip(1) {
+                let kernel = text.lines().find(|line| line.starts_with("// dx.kernel ")).unwrap();
+                modules.push((kernel.to_owned(), format!("{MODULE_MARK}{text}")));
+            }
+        }
+    }
+    assert!(!modules.is_empty(), "the build made no PTX");
+    modules
+}
+
+#[test]
+fn every_module_prints_as_it_was_read() {
+    for (kernel, text) in modules() {
+        let module = dx_ptx::parse(&text).unwrap_or_else(|error| panic!("{kernel}\n{error}"));
+        let printed = module.to_string();
+        let difference = text.lines().zip(printed.lines()).find(|(old, new)| old != new);
+        assert!(printed == text, "{kernel}\nfirst differs at {difference:?}");
+    }
+}
+
+#[test]
+fn every_portable_kernel_lowers_for_every_target() {
+    for (kernel, text) in modules().iter().filter(|(kernel, _)| !kernel.contains("cuda_only=true"))
+    {
+        let module = dx_ptx::parse(text).unwrap();
+        for target in [Target::Cpu, Target::Gpu, Target::Nvidia, Target::NvidiaAsGpu] {
+            if let Err(error) = lower(&module, target) {
+                panic!("{kernel}\nfor {target:?}: {error}");
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+#include "prelude.cl"
+
+// The kernel.
+typedef struct { ulong words[13]; } Arguments;
+#define DX_WARPS 0
+#define DX_HEADER_CLAIM 0
+#define DX_HEADER_FAULT 1
+#define DX_HEADER_KERNEL 2
+#define DX_FAULT_RAISED 0
+#define DX_FAULT_CAUSE 1
+#define DX_FAULT_KERNEL 2
+#define DX_FAULT_BLOCK 5
+#define DX_DEADLOCK 5
+#include "scheduler.cl"
+
+typedef struct {
+    uint resume, wait, mask, word, from;
+    uint r0;
+} State;
+
+static __attribute__((noinline)) void body(const Ids* ids, __local uchar* shared, __global uchar* statics,
+    __private uchar* v0, State* restrict state, __private uchar* frame,
+    __global uchar* buffer0,
+    __global uchar* buffer1,
+    const __global uchar* restrict buffer2,
+    __global uchar* buffer3)
+{
+    bool r1 = 0;
+    ulong r2 = 0;
+    switch (state->resume) {
+    case 3: goto b3;
+    }
+b0:;
+    state->r0 = ids->thread[0];
+    r1 = state->r0 > 0x63u;
+    if (r1) goto b1; else goto b2;
+b1:;
+    state->wait = DX_DONE; return;
+b2:;
+    state->wait = DX_BARRIER; state->resume = 3; return;
+b3:;
+    r2 = *(__private any_ulong*)(v0 + 80);
+    *(__global any_uint*)(buffer3 + (r2 - (ulong)buffer3)) = (uint)(state->r0);
+    state->wait = DX_DONE; return;
+}
+
+__kernel void demo__kernel(Arguments arguments,
+    __global uchar* buffer0,
+    __global uchar* buffer1,
+    const __global uchar* restrict buffer2,
+    __global uchar* buffer3)
+{
+    __global uchar* statics = 0;
+    __local uint4* shared = 0;
+    Ids ids = {{get_local_id(0), get_local_id(1), get_local_id(2)},
+               {get_group_id(0), get_group_id(1), get_group_id(2)},
+               {get_local_size(0), get_local_size(1), get_local_size(2)},
+               {get_num_groups(0), get_num_groups(1), get_num_groups(2)}, 0};
+    ids.number = (ids.thread[2] * ids.block_dim[1] + ids.thread[1]) * ids.block_dim[0] + ids.thread[0];
+    Arguments block = arguments;
+    block.words[0] += (ulong)buffer0;
+    block.words[1] += (ulong)buffer1;
+    block.words[8] += (ulong)buffer2;
+    block.words[10] += (ulong)buffer3;
+    uchar frame[1] __attribute__((aligned(1)));
+#define DX_STEP body(&ids, (__local uchar*)shared, statics, (__private uchar*)&block, &state, frame, buffer0, buffer1, buffer2, buffer3)
+#include "rounds.cl"
+}

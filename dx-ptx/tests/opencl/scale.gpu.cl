@@ -1,0 +1,47 @@
+#include "prelude.cl"
+
+// The kernel.
+typedef struct { ulong words[13]; } Arguments;
+
+DX_INLINE void body(const Ids* ids, __local uchar* shared, __global uchar* statics,
+    __private uchar* v0,
+    __global uchar* buffer0,
+    __global uchar* buffer1,
+    const __global uchar* restrict buffer2,
+    __global uchar* buffer3)
+{
+    uint r2 = 0, r5 = 0, r6 = 0;
+    ulong r0 = 0, r1 = 0, r3 = 0, r4 = 0, r7 = 0;
+b0:;
+    r0 = *(__private any_ulong*)(v0 + 80);
+    r1 = *(__private any_ulong*)(v0 + 64);
+    r2 = ids->thread[0];
+    r3 = (ulong)((ulong)r2 * (ulong)0x4u);
+    r4 = r1 + r3;
+    r5 = *(__global any_uint*)(buffer2 + (r4 - (ulong)buffer2));
+    r6 = as_uint(as_float(r5) * as_float(0x40000000u));
+    r7 = r0 + r3;
+    *(__global any_uint*)(buffer3 + (r7 - (ulong)buffer3)) = (uint)(r6);
+    return;
+}
+
+__kernel void demo__kernel(Arguments arguments,
+    __global uchar* buffer0,
+    __global uchar* buffer1,
+    const __global uchar* restrict buffer2,
+    __global uchar* buffer3)
+{
+    __global uchar* statics = 0;
+    __local uint4* shared = 0;
+    Ids ids = {{get_local_id(0), get_local_id(1), get_local_id(2)},
+               {get_group_id(0), get_group_id(1), get_group_id(2)},
+               {get_local_size(0), get_local_size(1), get_local_size(2)},
+               {get_num_groups(0), get_num_groups(1), get_num_groups(2)}, 0};
+    ids.number = (ids.thread[2] * ids.block_dim[1] + ids.thread[1]) * ids.block_dim[0] + ids.thread[0];
+    Arguments block = arguments;
+    block.words[0] += (ulong)buffer0;
+    block.words[1] += (ulong)buffer1;
+    block.words[8] += (ulong)buffer2;
+    block.words[10] += (ulong)buffer3;
+    body(&ids, (__local uchar*)shared, statics, (__private uchar*)&block, buffer0, buffer1, buffer2, buffer3);
+}

@@ -1,0 +1,126 @@
+//! Damaged PTX is an error or a module, and never a panic.
+
+use std::panic;
+
+use dx_ptx::{Error, Facts, Module, compile, opencl, parse};
+use fastrand::Rng;
+
+use crate::fixture::Fixture;
+use crate::opencl::TARGETS;
+
+const ROUNDS: u64 = 500;
+const NUMBERS: [&str; 12] = [
+    "0",
+    "-1",
+    "3",
+    "65535",
+    "2147483648",
+    "4294967296",
+    "1099511627776",
+    "9223372036854775807",
+    "9223372036854775808",
+    "18446744073709551615",
+    "340282366920938463463374607431768211456",
+    "0f7FC00000",
+];
+const ODD: [&str; 10] = ["é", "\u{0}", "\u{feff}", "🦀", "\"", "\\", "/*", "//", "\r", "::"];
+
+/// A module prints as text that reads back the same, and an error points into the text.
+pub fn check_syntax(text: &str) -> Option<Module> {
+    match parse(text) {
+        Ok(module) => {
+            check_reprint(&module.to_string());
+            Some(module)
+        }
+        Err(Error::Syntax { line, .. }) => {
+            assert!((1..=text.lines().count().max(1)).contains(&line), "line {line}");
+            None
+        }
+        Err(other) => panic!("not a syntax error: {other}"),
+    }
+}
+
+/// Reading drops a branch whose arms are one, and only the next reading sees what that emptied.
+fn check_reprint(printed: &str) {
+    let again = parse(printed).unwrap_or_else(|error| panic!("{error}:\n{printed}")).to_string();
+    let blocks = |text: &str| text.matches("\n$B").count();
+    if blocks(&again) < blocks(printed) {
+        return check_reprint(&again);
+    }
+    assert!(again == printed, "this:\n{printed}\nbecame:\n{again}");
+}
+
+/// Whether it parsed, and so went on to the passes and the lowering.
+fn check(text: &str, facts: &Facts, rng: &mut Rng) -> bool {
+    let Some(module) = check_syntax(text) else { return false };
+    let compiled = compile(text, facts).ok().and_then(|compiled| parse(&compiled.to_ptx()).ok());
+    for module in compiled.iter().chain([&module]) {
+        // A refusal is as good as a program here.
+        drop(opencl::lower(module, rng.choice(TARGETS).unwrap()));
+    }
+    true
+}
+
+/// Words, and single characters between them. Joined, they are the text.
+fn tokens(text: &str) -> Vec<&str> {
+    let apart = |c: char| !c.is_ascii_alphanumeric() && !"_$%.".contains(c);
+    let pieces = text.split_inclusive(apart).flat_map(|piece| {
+        let (word, mark) = piece.split_at(piece.find(apart).unwrap_or(piece.len()));
+        [word, mark]
+    });
+    pieces.filter(|piece| !piece.is_empty()).collect()
+}
+
+fn damage(text: &str, rng: &mut Rng) -> String {
+    let mut parts =
+        if rng.u8(..4) == 0 { text.split_inclusive('\n').collect() } else { tokens(text) };
+    let solid: Vec<_> = (0..parts.len()).filter(|&i| !parts[i].trim().is_empty()).collect();
+    let mut pick = |wanted: fn(&str) -> bool| {
+        let fitting: Vec<_> = solid.iter().copied().filter(|&i| wanted(parts[i])).collect();
+        rng.choice(fitting)
+    };
+    let (Some(a), Some(b)) = (pick(|_| true), pick(|_| true)) else { return text.to_owned() };
+    let number = pick(|part| part.starts_with(|c: char| c.is_ascii_digit())).unwrap_or(a);
+    let register = pick(|part| part.starts_with('%')).unwrap_or(a);
+    let bytes: Vec<_> = (0..rng.usize(1..8)).map(|_| rng.u8(..)).collect();
+    let noise = String::from_utf8_lossy(&bytes);
+    match rng.u8(..10) {
+        0 => parts.truncate(a),
+        1 => drop(parts.remove(a)),
+        2 => parts.swap(a, b),
+        3 => parts.insert(a, parts[a]),
+        4 => parts.insert(a, &noise),
+        5 => parts.insert(a, rng.choice(ODD).unwrap()),
+        6 | 7 => parts[number] = rng.choice(NUMBERS).unwrap(),
+        _ => parts[register] = parts[b],
+    }
+    parts.concat()
+}
+
+/// Damages the text that `source` makes of each fixture.
+fn survives(source: impl Fn(&Fixture) -> Option<String>) {
+    let fixtures = ["passes", "opencl"].into_iter().flat_map(Fixture::all);
+    let (mut parsed, mut tried) = (0, 0);
+    for fixture in fixtures.filter(|fixture| fixture.notes("repeat").count() == 0) {
+        let (Some(whole), facts) = (source(&fixture), fixture.facts()) else { continue };
+        assert!(check_syntax(&whole).is_some(), "{}", fixture.name);
+        for seed in tried..tried + ROUNDS {
+            let mut rng = Rng::with_seed(seed);
+            let text = (0..rng.u8(1..3)).fold(whole.clone(), |text, _| damage(&text, &mut rng));
+            let outcome = panic::catch_unwind(|| check(&text, &facts, &mut Rng::with_seed(seed)));
+            parsed += u64::from(outcome.unwrap_or_else(|_| panic!("seed {seed} gave:\n{text}")));
+        }
+        tried += ROUNDS;
+    }
+    assert!((tried / 10..tried * 9 / 10).contains(&parsed), "{parsed} of {tried} parsed");
+}
+
+#[test]
+fn damaged_input_of_the_passes() {
+    survives(|fixture| Some(fixture.ptx()));
+}
+
+#[test]
+fn damaged_output_of_the_passes() {
+    survives(|fixture| Some(fixture.compile().ok()?.to_ptx()));
+}

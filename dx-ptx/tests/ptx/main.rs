@@ -1,0 +1,7 @@
+//! dx-ptx on hand-written PTX, which needs neither rustc's GPU target nor a device.
+
+mod damage;
+mod fixture;
+mod opencl;
+mod passes;
+mod syntax;
