@@ -50,9 +50,11 @@ impl<T: Pod> Buffer<T> {
             fail!(OutOfMemory, "{len} elements of {size} bytes fit in no memory; allocate less");
         };
         // An empty buffer gets memory too: drivers refuse a size of 0, and no slice may be null.
-        let memory = (device.0.driver.allocate(bytes.max(1))).map_err(|error| {
-            error.during(format_args!("cannot allocate {bytes} bytes on {device}"))
-        })?;
+        let memory = device
+            .0
+            .driver
+            .allocate(bytes.max(1))
+            .map_err(|error| device.not_allocated(error, bytes))?;
         let allocation =
             Allocation { memory, last_queue: Mutex::new(None), device: device.clone() };
         Ok(Self { allocation, len, element: PhantomData })

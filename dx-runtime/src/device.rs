@@ -108,6 +108,11 @@ impl Device {
         Ok(Self(Arc::new(Inner { backend, index, name, gpu, programs, submitting, driver })))
     }
 
+    /// Some drivers find out that memory is short only when it is first written.
+    pub(crate) fn not_allocated(&self, error: Error, bytes: usize) -> Error {
+        error.during(format_args!("cannot allocate {bytes} bytes on {self}"))
+    }
+
     /// Makes a new queue.
     pub fn queue(&self) -> Result<Queue> {
         Queue::new(self)

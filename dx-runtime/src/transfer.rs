@@ -11,7 +11,8 @@ impl Queue {
     /// A new buffer that holds a copy of `data`.
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
         let mut buffer = Buffer::unwritten(self.device(), data.len())?;
-        self.write(&mut buffer, data)?;
+        self.write(&mut buffer, data)
+            .map_err(|error| self.device().not_allocated(error, size_of_val(data)))?;
         Ok(buffer)
     }
 
@@ -22,9 +23,8 @@ impl Queue {
         if all.bytes() != 0 {
             let _turn = self.order([all.allocation()])?;
             // SAFETY: the span is the new buffer's.
-            unsafe { self.stream().clear(all.span(), all.bytes()) }.map_err(|error| {
-                error.during(format_args!("cannot allocate {} bytes", all.bytes()))
-            })?;
+            unsafe { self.stream().clear(all.span(), all.bytes()) }
+                .map_err(|error| self.device().not_allocated(error, all.bytes()))?;
         }
         Ok(buffer)
     }

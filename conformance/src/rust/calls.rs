@@ -151,11 +151,12 @@ fn structs_by_value(x: [u32; 4], out: &mut impl Record) {
     record!(out, scalars(x[1] as i8, first.wide, first.flag, pair, bytes, char::from(x[2] as u8)));
 }
 
-/// Too large to copy into each of its callers. It writes to the stack, and can panic.
+/// Too large to copy into each of its callers. It writes to the stack. It cannot panic, or dx
+/// would have to inline it.
 #[inline(never)]
-fn scramble(state: &mut [u32; 8], key: &[u32], round: usize) -> u32 {
+fn scramble(state: &mut [u32; 8], key: &[u32; 4], round: usize) -> u32 {
     dx_unroll!(for i in 0..96 {
-        let mixed = state[(i + 1) % 8].rotate_left(i as u32 % 31) ^ state[(i + 5) % 8] >> 3;
+        let mixed = state[(i ^ 1) % 8].rotate_left(i as u32 % 31) ^ state[(i ^ 5) % 8] >> 3;
         state[i % 8] = state[i % 8].wrapping_mul(0x9e37_79b1).wrapping_add(mixed);
     });
     state[round % 8] ^= key[state[0] as usize % 4];
@@ -164,9 +165,9 @@ fn scramble(state: &mut [u32; 8], key: &[u32], round: usize) -> u32 {
 
 fn large_helper_with_many_callers(x: [u32; 8], out: &mut impl Record) {
     static KEY: [u32; 4] = [2, 3, 5, 7];
-    let mut state = x;
+    let (mut state, own) = (x, [x[3], x[2], x[1], x[0]]);
     dx_unroll!(for round in 0..60 {
-        let key = if round % 2 == 0 { &KEY } else { &x[..4 + x[0] as usize % 4] };
+        let key = if round % 2 == 0 { &KEY } else { &own };
         record!(out, scramble(&mut state, key, round));
     });
 }

@@ -4,11 +4,12 @@
 //! between threads join again before they reach one.
 
 use super::graph::Graph;
-use crate::ir::{Function, Instruction, Op, Operand, Reg, Space, Special};
+use crate::ir::{End, Function, Instruction, Op, Operand, Reg, Space, Special};
 
-/// What becomes of a thread that ends.
+/// What becomes of a thread that panics. One that returns is always missed: NVIDIA's compilers
+/// take an aligned barrier to mean that its loop runs equally often in all threads, and then hang.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Exits {
+pub enum Panics {
     /// It no longer counts, as on NVIDIA's hardware.
     Leave,
     /// The others would wait for it.
@@ -16,8 +17,8 @@ pub enum Exits {
 }
 
 /// Each barrier must end its block.
-pub fn barriers_are_uniform(function: &Function, exits: Exits) -> bool {
-    let (graph, sink) = cut(function, exits);
+pub fn barriers_are_uniform(function: &Function, panics: Panics) -> bool {
+    let (graph, sink) = cut(function, panics);
     let joins = graph.post_dominators(sink);
 
     let mut readers = vec![Vec::new(); function.registers.len()];
@@ -67,7 +68,7 @@ pub fn barriers_are_uniform(function: &Function, exits: Exits) -> bool {
 
 /// Whether every thread passes each barrier exactly once. Each barrier must end its block.
 pub fn barriers_are_unconditional(function: &Function) -> bool {
-    let (graph, sink) = cut(function, Exits::AreMissed);
+    let (graph, sink) = cut(function, Panics::AreMissed);
     let joins = graph.post_dominators(sink);
     let mut left =
         function.instructions().filter(|instruction| instruction.op.is_barrier()).count();
@@ -91,17 +92,19 @@ fn ends_in_barrier(function: &Function, block: usize) -> bool {
 }
 
 /// The blocks, a node for having ended, and a sink that barriers lead to.
-fn cut(function: &Function, exits: Exits) -> (Graph, usize) {
+fn cut(function: &Function, panics: Panics) -> (Graph, usize) {
     let mut graph = Graph::of(function);
     let (ended, sink) = (graph.0.len(), graph.0.len() + 1);
     for (block, targets) in graph.0.iter_mut().enumerate() {
         if ends_in_barrier(function, block) {
             *targets = vec![sink];
-        } else if targets.is_empty() {
+        } else if targets.is_empty()
+            && (function.blocks[block].end == End::Return || panics == Panics::AreMissed)
+        {
             targets.push(ended);
         }
     }
-    graph.0.push(if exits == Exits::AreMissed { vec![sink] } else { Vec::new() });
+    graph.0.push(vec![sink]);
     graph.0.push(Vec::new());
     (graph, sink)
 }

@@ -119,9 +119,10 @@ impl<'a> Kernel<'a> {
         );
 
         let layout = &self.body.program.layout;
+        let whole = self.body.program.can_declare_whole_shared(self.body.form);
         let optional = [
             (!layout.statics.is_empty(), "__global uchar* statics"),
-            (self.body.program.shared_is_argument(), "__local uint4* shared"),
+            (self.body.program.shared_is_argument() && !whole, "__local uint4* shared"),
             (self.exchanges(), "__local Post* posts"),
         ];
         let optional: String = optional
@@ -129,6 +130,12 @@ impl<'a> Kernel<'a> {
             .filter(|(has, _)| *has)
             .map(|(_, param)| format!(",\n    {param}"))
             .collect();
+        let optional = optional
+            + if whole {
+                "\n#ifndef DX_WHOLE_SHARED\n    , __local uint4* shared\n#endif\n"
+            } else {
+                ""
+            };
         if let Some([x, y, z]) = self.info.block {
             text += &format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))\n");
         }
@@ -184,6 +191,12 @@ impl<'a> Kernel<'a> {
             lines.push("__global uchar* statics = 0;".to_owned());
         }
         match layout.shared_bytes {
+            _ if self.body.program.can_declare_whole_shared(self.body.form) => {
+                lines.extend(
+                    ["#ifdef DX_WHOLE_SHARED", "__local uint4 shared[48 * 1024 / 16];", "#endif"]
+                        .map(String::from),
+                );
+            }
             _ if self.body.program.shared_is_argument() => {}
             0 => lines.push("__local uint4* shared = 0;".to_owned()),
             bytes => lines.push(format!("__local uint4 shared[{}];", bytes.div_ceil(16))),

@@ -14,7 +14,7 @@ mod waits;
 pub use needs::Needs;
 
 use crate::analysis::pointers::Spaces;
-use crate::analysis::uniformity::{Exits, barriers_are_unconditional, barriers_are_uniform};
+use crate::analysis::uniformity::{Panics, barriers_are_unconditional, barriers_are_uniform};
 use crate::error::{Error, Result};
 use crate::ir::{Function, Module, Op};
 use body::Body;
@@ -67,6 +67,9 @@ pub struct Lowered {
     pub statics: Option<Vec<u8>>,
     /// Local memory of this many bytes, plus those of the launch-sized array.
     pub shared: Option<usize>,
+    /// NVIDIA's driver keeps a few bytes of local memory back from arguments. If this is true, a
+    /// build with `DX_WHOLE_SHARED` defined declares all 48 KiB itself, and takes no `shared`.
+    pub whole_shared: bool,
     /// Local memory of this many bytes for each thread of the block.
     pub exchange: Option<usize>,
     /// What a device that runs work-items in loops must keep for each of them.
@@ -91,6 +94,10 @@ struct Program<'a> {
 }
 
 impl Program<'_> {
+    fn can_declare_whole_shared(&self, form: Form) -> bool {
+        self.layout.has_launch_sized && self.target.is_nvidia() && form == Form::Straight
+    }
+
     fn shared_is_argument(&self) -> bool {
         // PoCL gives each group its own copy of a declared array only in the kernel function. One
         // that is not inlined would share a single copy with all groups.
@@ -126,6 +133,7 @@ pub fn lower(module: &Module, target: Target) -> Result<Lowered> {
         source,
         form,
         shared: program.shared_is_argument().then_some(program.layout.shared_bytes as usize),
+        whole_shared: program.can_declare_whole_shared(form),
         exchange: kernel.exchanges().then_some(waits::EXCHANGE_BYTES),
         private_bytes: kernel.private_bytes(),
         statics: Some(program.layout.statics.clone()).filter(|bytes| !bytes.is_empty()),
@@ -139,7 +147,7 @@ fn form(entry: &Function, target: Target) -> Form {
         Target::Nvidia => true,
         _ if has(Op::is_warp) => false,
         _ if !has(Op::is_barrier) => true,
-        Target::Gpu | Target::NvidiaAsGpu => barriers_are_uniform(entry, Exits::AreMissed),
+        Target::Gpu | Target::NvidiaAsGpu => barriers_are_uniform(entry, Panics::AreMissed),
         Target::Cpu
             if entry.instructions().filter(|wait| wait.op.is_barrier()).count()
                 > MOST_STRAIGHT_BARRIERS =>

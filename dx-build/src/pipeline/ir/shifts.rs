@@ -10,28 +10,29 @@ pub fn guarded<'a>(function: &'a Function<'a>) -> impl Iterator<Item = &'a Instr
     let made: HashMap<_, _> =
         function.body.iter().filter(wanted).map(|made| (made.result, made)).collect();
     function.body.iter().filter(|select| select.opcode == "select").filter(move |select| {
-        let operands = values(select);
-        let made = |value: &str| made.get(value).copied();
-        let Some(test) = operands
-            .first()
-            .and_then(|&test| made(test))
-            .filter(|test| test.text.contains(" i64 "))
+        let operands = |value: &str, opcodes: &[&str]| {
+            made.get(value)
+                .filter(|made| opcodes.contains(&made.opcode))
+                .map_or(Vec::new(), |made| values(made))
+        };
+        let [test, shift] = values(select)[..] else { return false };
+        let ([tested], Some(&amount)) =
+            (&operands(test, &["icmp"])[..], operands(shift, &["shl", "lshr"]).last())
         else {
             return false;
         };
-        let amount = |shift: &'a Instruction<'a>| {
-            let amount = *values(shift).last()?;
-            let uncut = made(amount)
-                .filter(|cut| cut.opcode == "trunc")
-                .and_then(|cut| values(cut).first().copied());
-            Some(uncut.unwrap_or(amount))
-        };
-        let shifts = operands[1..]
-            .iter()
-            .filter_map(|&arm| made(arm))
-            .filter(|arm| matches!(arm.opcode, "shl" | "lshr"));
-        shifts.filter_map(amount).any(|amount| values(test).first() == Some(&amount))
+        is_range_test(made[test])
+            && (amount == *tested || operands(amount, &["trunc"]) == [*tested])
     })
+}
+
+fn is_range_test(test: &Instruction) -> bool {
+    let words: Vec<_> =
+        test.text.split([' ', ',']).filter(|word| !["", "samesign"].contains(word)).collect();
+    matches!(
+        words[1..],
+        ["ult", "i64", _, "16" | "32" | "64", ..] | ["ugt", "i64", _, "15" | "31" | "63", ..]
+    )
 }
 
 /// The operands that are not constants.

@@ -36,7 +36,7 @@ pub struct ClProgram {
     statics: Option<Owned>,
     /// The lock is held from setting the first argument until the launch is queued.
     free: Mutex<Owned>,
-    /// Built with fewer registers when NVIDIA's driver first refuses a large block.
+    /// Built when NVIDIA's driver first finds too few registers or too little local memory.
     capped: OnceLock<Result<Owned>>,
 }
 
@@ -108,7 +108,7 @@ impl ClProgram {
                  this device has {most}; use smaller arrays or blocks"
             );
         }
-        let attempt = |kernel: cl_kernel| {
+        let attempt = |kernel: cl_kernel, shared: Option<usize>| {
             let mut index = 0..;
             // SAFETY: the lowered kernel takes these in this order, and each pointer has that size.
             let mut set = |size, value| unsafe {
@@ -125,15 +125,17 @@ impl ClProgram {
             enqueue(kernel)
         };
         let free = lock(&self.free);
-        match attempt(free.get()) {
+        match attempt(free.get(), shared) {
             Err(CL_INVALID_WORK_GROUP_SIZE | CL_OUT_OF_RESOURCES)
                 if features.target.is_nvidia() =>
             {
-                let option = format!("-cl-nv-maxrregcount={FULL_BLOCK_REGISTERS}");
+                let option =
+                    format!("-cl-nv-maxrregcount={FULL_BLOCK_REGISTERS} -DDX_WHOLE_SHARED");
                 let capped = self.capped.get_or_init(|| {
                     build(&self.context, &self.lowered.source, &self.info.entry, &option)
                 });
-                attempt(capped.as_ref().map_err(Error::clone)?.get()).checked()
+                let shared = shared.filter(|_| !self.lowered.whole_shared);
+                attempt(capped.as_ref().map_err(Error::clone)?.get(), shared).checked()
             }
             result => result.checked(),
         }
