@@ -9,6 +9,7 @@ With no step, it runs the first three. The arguments go to the step's program.
   conformance  The suite on every device, then on OpenCL with DX_OPENCL_PORTABLE=1
   demo         The hologram on every device
   bench        The hologram's time on every GPU, beside its twin in CUDA C++
+  math         The time of exp, ln, sin and cos on CUDA, beside CUDA's own
   sanitize     The suite on CUDA, under compute-sanitizer's memcheck"
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -61,6 +62,11 @@ bench() {
         step bench 300 "$here/hologram-bench" --twin "$scratch/twin" "$@"
 }
 
+math() {
+    step nvcc 120 nvcc -O3 -arch=native "$here/math.cu" -o "$scratch/math" &&
+        step math 120 "$here/math-bench" --twin "$scratch/math" "$@"
+}
+
 sanitize() {
     # The suite makes driver calls fail on purpose, which is no fault of memory.
     step sanitize 540 compute-sanitizer --tool memcheck --error-exitcode 1 \
@@ -69,7 +75,7 @@ sanitize() {
 
 case ${1-} in
     '') conformance; demo; bench ;;
-    conformance | demo | bench | sanitize) "$@" ;;
+    conformance | demo | bench | math | sanitize) "$@" ;;
     help | --help | -h) echo "$usage"; exit ;;
     *) echo "$usage" >&2; exit 2 ;;
 esac

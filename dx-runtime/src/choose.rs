@@ -26,14 +26,15 @@ impl Device {
 
         let mut reasons = Vec::new();
         for backend in Backend::ALL.into_iter().filter(|&backend| backend::enabled(backend)) {
-            match backend::find(backend) {
-                Ok(_) => {
-                    let device = Self::open(backend, index)?;
+            match Self::open(backend, index) {
+                Ok(device) => {
                     for reason in reasons {
                         eprintln!("dx: using {device}, because {reason}");
                     }
                     return Ok(device);
                 }
+                // A number that was asked for must be among the devices of the first backend with any.
+                Err(error) if index != 0 && backend::find(backend).is_ok() => return Err(error),
                 Err(error) if error.kind() == ErrorKind::NoDevice => {
                     reasons.push(error.to_string())
                 }

@@ -73,14 +73,20 @@ pub(crate) struct Inner {
 impl Device {
     /// Opens every device of every backend that is turned on: CUDA's, then OpenCL's, then the CPU.
     ///
-    /// A backend without a driver adds none; [`Device::open`] says why.
+    /// A backend without a driver adds none; [`Device::open`] says why. A device that dx cannot use
+    /// is left out with a note on standard error.
     pub fn all() -> Result<Vec<Self>> {
         let mut devices = Vec::new();
         for backend in Backend::ALL {
             match backend::find(backend) {
                 Ok(found) => {
                     for (index, found) in found.into_iter().enumerate() {
-                        devices.push(Self::from_found(backend, index, found)?);
+                        match Self::from_found(backend, index, found) {
+                            Err(error) if error.kind() == ErrorKind::NoDevice => {
+                                eprintln!("dx: {error}")
+                            }
+                            opened => devices.push(opened?),
+                        }
                     }
                 }
                 Err(error) if error.kind() == ErrorKind::NoDevice => {}

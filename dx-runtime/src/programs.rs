@@ -64,6 +64,10 @@ impl Programs {
 }
 
 impl Slot {
+    pub fn is_loaded(&self) -> bool {
+        self.program.get().is_some()
+    }
+
     pub fn load(&self, driver: &dyn Driver, instance: &'static Instance) -> Result<&dyn Program> {
         if let Some(program) = self.program.get() {
             return Ok(&**program);

@@ -7,7 +7,7 @@ use dx_std::__private::{Handle, Header};
 use dx_std::{Args, IntoKernel, IntoUnsafeKernel, Kernel, UnsafeKernel};
 
 use crate::arguments::Arguments;
-use crate::backend::Stream;
+use crate::backend::{Limits, Stream};
 use crate::buffer::Allocation;
 use crate::error::fail;
 use crate::{Backend, Device, Launch, Result, lock, programs};
@@ -103,6 +103,10 @@ impl Queue {
         arguments.buffers().try_for_each(|buffer| self.check_owner(buffer))?;
         let kernel = programs::number(instance);
         let slot = device.0.programs.slot(kernel);
+        // A build can take seconds, which a launch that is empty or wrong anywhere should not cost.
+        if !slot.is_loaded() && launch.resolve(instance.block, &Limits::NONE)?.is_none() {
+            return Ok(());
+        }
         let program = slot.load(&*device.0.driver, instance)?;
         let Some(shape) = launch.resolve(instance.block, program.limits())? else { return Ok(()) };
 

@@ -9,8 +9,9 @@ use crate::workspace::Workspace;
 use crate::{cuda, setup};
 
 const PACKAGES: [&str; 2] = ["dx-examples", "dx-conformance"];
-const PROGRAMS: [&str; 3] = ["hologram", "hologram-bench", "dx-conformance"];
-const FILES: [(&str, &str); 2] = [("examples/cuda", "hologram.cu"), ("xtask", "run.sh")];
+const PROGRAMS: [&str; 4] = ["hologram", "hologram-bench", "math-bench", "dx-conformance"];
+const FILES: [(&str, &str); 3] =
+    [("examples/cuda", "hologram.cu"), ("examples/cuda", "math.cu"), ("xtask", "run.sh")];
 const MAX_MIB: f64 = 50.0;
 
 pub fn run(workspace: &Workspace) -> Result<()> {

@@ -172,10 +172,22 @@ mod check {
         Ok(())
     }
 
+    /// The loop form needs a few bytes of its own, which a GPU with just 48 KiB cannot spare.
+    fn unless_full(queue: &Queue, launched: dx_runtime::Result<()>) -> Check {
+        let may_refuse = queue.device().backend() == Backend::OpenCl && queue.device().is_gpu();
+        match launched {
+            Err(error) if may_refuse && error.kind() == ErrorKind::Unsupported => {
+                Err(Stop::Refused(error))
+            }
+            launched => Ok(launched?),
+        }
+    }
+
     fn launch_sized_up_to_48_kib(queue: &Queue) -> Check {
         for len in [0, 1, 12288, 100] {
             let mut out = queue.upload(&[UNTOUCHED; 192])?;
-            queue.launch(Launch::new(3, 64).shared::<u32>(len), all_launch_sized, (&mut out,))?;
+            let launch = Launch::new(3, 64).shared::<u32>(len);
+            unless_full(queue, queue.launch(launch, all_launch_sized, (&mut out,)))?;
             same(&queue.download(&out)?, hashes(len));
         }
         Ok(())
@@ -184,11 +196,8 @@ mod check {
     fn launch_sized_beside_static(queue: &Queue) -> Check {
         for bytes in [256, 263, (48 << 10) - 128] {
             let mut out = queue.zeros(64)?;
-            queue.launch(
-                Launch::new(1, 64).shared::<u8>(bytes),
-                static_and_launch_sized,
-                (&mut out,),
-            )?;
+            let launch = Launch::new(1, 64).shared::<u8>(bytes);
+            unless_full(queue, queue.launch(launch, static_and_launch_sized, (&mut out,)))?;
             same(
                 &queue.download(&out)?,
                 (0..64).map(|t| [bytes / 4, bytes, bytes / 8, 1063 - t, 63 - t]),

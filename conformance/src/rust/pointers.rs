@@ -51,7 +51,7 @@ fn read_all(spaces: [&[u32]; 6], choice: u32) -> [u32; 11] {
         digest(local),
         digest(fixed),
         digest(constant),
-        digest(parameter),
+        digest(parameter) ^ pick(16)[3 - choice as usize % 4],
         digest(pick(0)),
         digest(either(choice & 16 == 0, pick(8), either(choice & 32 == 0, shared, local))),
         chased,

@@ -202,9 +202,11 @@ impl Pointers {
 }
 
 fn sum(a: Value, b: Value) -> Value {
-    use Value::{Mixed, Pointer};
+    use Value::{Loaded, Mixed, Pointer};
     match (a, b) {
         (Mixed, _) | (_, Mixed) | (Pointer(_), Pointer(_)) => Mixed,
+        // An enum may hold a pointer or an index in one register, and here it may be the index.
+        (Pointer(_), Loaded) | (Loaded, Pointer(_)) => Mixed,
         (pointer @ Pointer(_), _) | (_, pointer @ Pointer(_)) => pointer,
         (a, b) => join(a, b),
     }

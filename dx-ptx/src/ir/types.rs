@@ -67,19 +67,19 @@ impl Type {
     pub fn of_bits(bits: u32) -> Self {
         match bits {
             1 => Self::Pred,
-            ..=8 => Self::B8,
-            ..=16 => Self::B16,
-            ..=32 => Self::B32,
-            ..=64 => Self::B64,
+            8 => Self::B8,
+            16 => Self::B16,
+            32 => Self::B32,
+            64 => Self::B64,
             _ => Self::B128,
         }
     }
 
     pub fn integer(bits: u32, signed: bool) -> Self {
         let [unsigned_type, signed_type] = match bits {
-            ..=8 => [Self::U8, Self::S8],
-            ..=16 => [Self::U16, Self::S16],
-            ..=32 => [Self::U32, Self::S32],
+            8 => [Self::U8, Self::S8],
+            16 => [Self::U16, Self::S16],
+            32 => [Self::U32, Self::S32],
             _ => [Self::U64, Self::S64],
         };
         if signed { signed_type } else { unsigned_type }

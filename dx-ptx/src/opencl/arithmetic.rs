@@ -56,6 +56,11 @@ impl Body<'_> {
                 (Type::Pred, format!("isinf({}) != 0", input(0, ty)))
             }
             Op::Float(op, ty) => (ty, self.float(instruction, op, ty)?),
+            Op::Compare(comparison, ty)
+                if self.program.target.is_nvidia() && is_integer_order(comparison, ty) =>
+            {
+                return Some(self.hidden_comparison(instruction, comparison, ty));
+            }
             Op::Compare(comparison, ty) => {
                 (Type::Pred, compare(comparison, ty, &input(0, ty), &input(1, ty)))
             }
@@ -147,6 +152,27 @@ impl Body<'_> {
         Some((ty, value))
     }
 
+    /// NVIDIA's compiler miscounts a loop that compares its counter with its own start, as an
+    /// overflow check does, and runs it once. It cannot reason about what comes out of an `asm`.
+    fn hidden_comparison(
+        &self,
+        instruction: &Instruction,
+        comparison: Comparison,
+        ty: Type,
+    ) -> String {
+        let (bits, class) = (ty.untyped(), ["h", "r", "l"][ty.bits() as usize / 32]);
+        let hide = |name: &str, input: &Operand| match (self.value(input, bits), input) {
+            (value, Operand::Reg(_)) => format!(
+                "asm(\"mov.{bits} %0, %1;\" : \"={class}\"({name}) : \"{class}\"({value}));"
+            ),
+            (value, _) => format!("{name} = {value};"),
+        };
+        let (a, b) = (hide("a", &instruction.inputs[0]), hide("b", &instruction.inputs[1]));
+        let result =
+            self.assign(instruction.outputs[0], Type::Pred, &compare(comparison, ty, "a", "b"));
+        format!("{{ {} a, b; {a} {b} {result} }}", c_type(ty))
+    }
+
     fn with_carry(&self, instruction: &Instruction, op: IntOp, ty: Type) -> String {
         let ty = ty.untyped();
         let [a, b] = [0, 1].map(|i| self.value(&instruction.inputs[i], ty));
@@ -197,6 +223,10 @@ impl Body<'_> {
             IsInfinite => return None,
         })
     }
+}
+
+fn is_integer_order(comparison: Comparison, ty: Type) -> bool {
+    !ty.is_float() && ty.bits() >= 16 && !matches!(comparison, Comparison::Eq | Comparison::Ne)
 }
 
 fn tag(space: Space, sign: char) -> String {

@@ -212,7 +212,7 @@ impl<'a> Kernel<'a> {
             format!("           {size},"),
             format!("           {}, 0}};", axes("get_num_groups")),
             "ids.number = (ids.thread[2] * ids.block_dim[1] + ids.thread[1]) * ids.block_dim[0] + ids.thread[0];".to_owned(),
-            "Arguments block = arguments;".to_owned(),
+            "Arguments block __attribute__((aligned(16))) = arguments;".to_owned(),
         ]);
         lines.extend(
             self.buffers()

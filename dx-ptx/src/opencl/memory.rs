@@ -30,6 +30,7 @@ impl Body<'_> {
         let (address, layout) = (self.value(base, Type::B64), &self.program.layout);
         // The offset may be what brings a register into range, so the index keeps its sign.
         let in_array = |array: &str| format!("{array} + (int){address}");
+        let is = |tag: &str| format!("DX_IS({tag}, {address} + {})", access.offset);
         let in_statics = || format!("statics + ({address} - DX_STATIC)");
         let global = || match self.pointers.get(base).map(|pointer| pointer.origin) {
             // Going through the buffer tells the compiler what the access can alias.
@@ -38,11 +39,7 @@ impl Body<'_> {
             }
             Some(Origin::Symbol(_) | Origin::SomeSymbol) => in_statics(),
             Some(Origin::Unknown) | None if !layout.statics.is_empty() => {
-                format!(
-                    "({} ? {} : (__global uchar*){address})",
-                    self.is("DX_STATIC", &address),
-                    in_statics()
-                )
+                format!("({} ? {} : (__global uchar*){address})", is("DX_STATIC"), in_statics())
             }
             _ => format!("(__global uchar*){address}"),
         };
@@ -64,11 +61,10 @@ impl Body<'_> {
                     layout.has_shared().then(|| at("__local", in_array("shared"))).flatten();
                 let private =
                     at("__private", format!("(__private uchar*)({address} - DX_PRIVATE)"));
-                let cases = [("DX_SHARED", shared), ("DX_PRIVATE", private)]
-                    .into_iter()
-                    .filter_map(|(tag, access)| {
-                        Some(format!("if ({}) {{ {} }} else ", self.is(tag, &address), access?))
-                    });
+                let cases =
+                    [("DX_SHARED", shared), ("DX_PRIVATE", private)].into_iter().filter_map(
+                        |(tag, access)| Some(format!("if ({}) {{ {} }} else ", is(tag), access?)),
+                    );
                 format!("{}{{ {} }}", cases.collect::<String>(), at("__global", global())?)
             }
         };
@@ -76,10 +72,6 @@ impl Body<'_> {
         let before = fence(matches!(access.order, Some(Order::Release | Order::AcquireRelease)));
         let after = fence(matches!(access.order, Some(Order::Acquire | Order::AcquireRelease)));
         Some(format!("{before}{text}{after}"))
-    }
-
-    fn is(&self, tag: &str, address: &str) -> String {
-        format!("DX_IS({tag}, {address})")
     }
 
     /// `mem_fence` orders memory within a work-group only.

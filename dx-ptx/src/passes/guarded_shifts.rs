@@ -4,53 +4,54 @@
 //! The PTX alone cannot tell that from a program's own `n as u32`, so such a shift is known by
 //! the source position that the LLVM IR gives it.
 
+use std::collections::HashMap;
+
 use crate::Facts;
-use crate::ir::{Instruction, IntOp, Module, Op, Operand, Type};
+use crate::ir::{Function, Instruction, IntOp, Module, Op, Operand, Reg, Type};
 
 pub fn run(module: &mut Module, facts: &Facts) {
     for function in &mut module.functions {
         let own =
             facts.guarded_shifts.iter().filter(|shift| shift.function == function.rustc_name());
         let places: Vec<_> = own.map(|shift| (shift.line, shift.column)).collect();
-        if places.is_empty() {
-            continue;
+        if !places.is_empty() {
+            saturate(function, &places);
         }
-        // The amount is usually cut just ahead of the shift, but one cut may serve several, and
-        // its input may have changed by then. So each cut gets a saturating twin.
-        let mut twins = std::collections::HashMap::new();
-        function.rewrite(|function, instruction, code| {
+    }
+}
+
+fn saturate(function: &mut Function, places: &[(u32, u32)]) {
+    let amount = |shift: &Instruction| {
+        let guarded = shift.loc.is_some_and(|loc| places.contains(&(loc.line, loc.column)));
+        (guarded && matches!(shift.op, Op::Int(IntOp::Shl | IntOp::Shr, _)))
+            .then(|| shift.inputs[1].reg())?
+    };
+    // The amount may serve other instructions too, so the shift gets a twin of it.
+    let amounts: Vec<_> = function.instructions().filter_map(amount).collect();
+    let twins: HashMap<Reg, Reg> =
+        amounts.into_iter().map(|reg| (reg, function.add_register(Type::B32))).collect();
+    function.rewrite(|function, mut instruction, code| {
+        if let Some(amount) = amount(&instruction) {
+            instruction.inputs[1] = twins[&amount].into();
+        }
+        code.push(instruction.clone());
+        for (&output, &twin) in
+            instruction.outputs.iter().filter_map(|reg| Some((reg, twins.get(reg)?)))
+        {
             if let Op::Convert { to: Type::U32, from: Type::U64, .. } = instruction.op {
-                let twin = *twins
-                    .entry(instruction.outputs[0])
-                    .or_insert_with(|| function.add_register(Type::B32));
                 let limited = function.add_register(Type::B64);
                 let inputs = [instruction.inputs[0].clone(), Operand::Int(64)];
                 code.push(
                     Instruction::new(Op::Int(IntOp::Min, Type::U64), [limited], inputs)
                         .at(instruction.loc),
                 );
-                code.push(Instruction {
-                    outputs: vec![twin],
-                    inputs: vec![limited.into()],
-                    ..instruction.clone()
-                });
-            }
-            code.push(instruction);
-        });
-        let mut writes = vec![0; function.registers.len()];
-        function
-            .instructions()
-            .flat_map(|instruction| &instruction.outputs)
-            .for_each(|reg| writes[reg.0] += 1);
-        for shift in function
-            .instructions_mut()
-            .filter(|shift| matches!(shift.op, Op::Int(IntOp::Shl | IntOp::Shr, _)))
-        {
-            let guarded = shift.loc.is_some_and(|loc| places.contains(&(loc.line, loc.column)));
-            let amount = shift.inputs[1].reg().filter(|amount| guarded && writes[amount.0] == 1);
-            if let Some(&twin) = amount.and_then(|amount| twins.get(&amount)) {
-                shift.inputs[1] = twin.into();
+                code.push(
+                    Instruction::new(instruction.op.clone(), [twin], [limited.into()])
+                        .at(instruction.loc),
+                );
+            } else {
+                code.push(Instruction::mov(Type::B32, twin, output).at(instruction.loc));
             }
         }
-    }
+    });
 }

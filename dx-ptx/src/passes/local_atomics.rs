@@ -43,16 +43,26 @@ fn test_addresses(function: &mut Function) {
         };
         let (is_local, address) =
             (function.add_register(Type::Pred), function.add_register(Type::B64));
+        let (generic, offset) = (
+            function.add_register(Type::B64),
+            atomic.op.access().map_or(0, |access| access.offset),
+        );
+        let inputs = [atomic.inputs[0].clone(), Operand::Int(offset)];
+        let sum =
+            Instruction::new(Op::Int(IntOp::Add, Type::S64), [generic], inputs).at(atomic.loc);
         let on_address =
-            |op, output| Instruction::new(op, [output], [atomic.inputs[0].clone()]).at(atomic.loc);
+            |op, output| Instruction::new(op, [output], [generic.into()]).at(atomic.loc);
         let mut twin = atomic.clone();
         twin.inputs[0] = address.into();
-        twin.op.access_mut().into_iter().for_each(|access| access.space = Space::Local);
+        twin.op
+            .access_mut()
+            .into_iter()
+            .for_each(|access| (access.space, access.offset) = (Space::Local, 0));
         let local = vec![on_address(Op::FromGeneric(Space::Local), address), twin];
 
         let first = function.blocks.len();
         let block = &mut function.blocks[id];
-        block.body.push(on_address(Op::IsLocal, is_local));
+        block.body.extend([sum, on_address(Op::IsLocal, is_local)]);
         let end = std::mem::replace(&mut block.end, End::Branch(is_local, [first, first + 1]));
         function.blocks.extend([local, vec![atomic]].map(|body| Block { body, end: end.clone() }));
     }

@@ -121,9 +121,20 @@ fn find(function: &Function) -> Result<Found, Instruction> {
     }) {
         found.multiples.insert(new.0, new.1);
     }
-    let tests =
-        function.instructions().filter(|test| matches!(test.op, Op::Float(FloatOp::IsInfinite, _)));
-    found.tests = tests.map(|test| test.outputs[0]).collect();
+    let chooses_result = |select: &&Instruction| {
+        let is_result =
+            |operand| definitions.only(operand).is_some_and(|made| found.last(made).is_some());
+        let result = |operand| {
+            definitions.source(operand, |made| matches!(made.op, Op::Float(FloatOp::Neg, _)))
+        };
+        matches!(select.op, Op::Select(_)) && is_result(result(&select.inputs[1]))
+    };
+    let tests = function
+        .instructions()
+        .filter(chooses_result)
+        .filter_map(|select| definitions.only(&select.inputs[2]));
+    let is_test = |test: &&Instruction| matches!(test.op, Op::Float(FloatOp::IsInfinite, _));
+    found.tests = tests.filter(is_test).map(|test| test.outputs[0]).collect();
 
     for instruction in function.instructions() {
         let makes = instruction.outputs.iter().any(|reg| found.multiples.contains_key(reg));
@@ -131,6 +142,7 @@ fn find(function: &Function) -> Result<Found, Instruction> {
         let fits = match found.last(instruction) {
             _ if makes => definitions.all(instruction.outputs[0]).len() == 1,
             Some((quotient, [x, _])) => divides(&definitions, quotient, &x),
+            None if is_test(&instruction) => found.tests.contains(&instruction.outputs[0]),
             None => !uses,
         };
         if !fits {

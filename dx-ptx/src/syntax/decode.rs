@@ -240,6 +240,9 @@ fn memory(parts: &[&str], args: Vec<Arg>, function: &mut Function) -> Option<Ins
             _ => atomic = Some(AtomicOp::from_text(modifier)?),
         }
     }
+    if count > 1 && access.order.is_some_and(|order| order != Order::Volatile) {
+        return None;
+    }
     let elements = |arg| match arg {
         Arg::One(operand) if count == 1 => Some(vec![Some(operand)]),
         Arg::Vector(elements) if elements.len() == count => Some(elements),

@@ -80,6 +80,11 @@ pub(crate) struct Limits {
     pub shared_bytes: usize,
 }
 
+impl Limits {
+    /// No more than those that hold everywhere.
+    pub const NONE: Self = Self { threads: usize::MAX, shared_bytes: 0 };
+}
+
 /// A checked launch with at least one thread.
 pub(crate) struct Shape {
     pub grid: Dim3,

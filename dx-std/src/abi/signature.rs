@@ -55,7 +55,8 @@ impl Signature {
         let mut slots = [pointer(offset_of!(Header, claim)); MAX_SLOTS];
         slots[1] = pointer(offset_of!(Header, fault));
         slots[2] = pointer(offset_of!(Header, log));
-        let signature = Self { bytes: size_of::<Header>(), len: HEADER_SLOTS, slots }.with(parameters);
+        let signature =
+            Self { bytes: size_of::<Header>(), len: HEADER_SLOTS, slots }.with(parameters);
 
         // OpenCL takes each buffer as an argument of its own as well.
         let (mut total, mut i) = (signature.bytes, HEADER_SLOTS);

@@ -28,7 +28,7 @@ pub struct Native {
 
 impl Program for Native {
     fn limits(&self) -> &Limits {
-        &Limits { threads: usize::MAX, shared_bytes: 0 }
+        &Limits::NONE
     }
 }
 
