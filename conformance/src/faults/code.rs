@@ -74,6 +74,16 @@ fn r#struct(out: Split<u32>) {
     out.into_iter().for_each(|(_, out)| *out *= 2);
 }
 
+/// As a type does whose crate has other features in the two builds.
+type Shifting = [u32; if cfg!(target_arch = "nvptx64") { 1 } else { 2 }];
+
+#[dx_global]
+fn last_of_each(x: &[Shifting], out: Split<u32>) {
+    for (i, out) in out {
+        *out = x[i][x[i].len() - 1];
+    }
+}
+
 #[dx_host]
 mod check {
     use super::*;
@@ -81,10 +91,23 @@ mod check {
 
     cases![
         arguments_laid_out_differently,
+        builds_disagree_on_a_size,
         undefined_memcmp,
         identical_kernels_merged,
         awkward_kernel_names
     ];
+
+    fn builds_disagree_on_a_size(queue: &Queue) -> Check {
+        let (x, mut out) = (queue.upload(&[[1, 2], [3, 4]])?, queue.zeros(2)?);
+        let launched = queue.launch(Launch::cover(2), last_of_each, (&x, &mut out));
+        if queue.device().backend() == Backend::Cpu {
+            launched?;
+            same(&queue.download(&out)?, [2, 4]);
+        } else {
+            rejected(launched, ErrorKind::Build, "differ between the host and GPU builds");
+        }
+        Ok(())
+    }
 
     fn arguments_laid_out_differently(queue: &Queue) -> Check {
         let (slice, mut out) = (queue.upload(&[1u16, 0xfffe, 3])?, queue.zeros(1)?);

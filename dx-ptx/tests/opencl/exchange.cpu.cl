@@ -38,7 +38,7 @@ __kernel void demo__kernel(Arguments arguments,
                {get_local_size(0), get_local_size(1), get_local_size(2)},
                {get_num_groups(0), get_num_groups(1), get_num_groups(2)}, 0};
     ids.number = (ids.thread[2] * ids.block_dim[1] + ids.thread[1]) * ids.block_dim[0] + ids.thread[0];
-    Arguments block = arguments;
+    Arguments block __attribute__((aligned(16))) = arguments;
     block.words[0] += (ulong)buffer0;
     block.words[1] += (ulong)buffer1;
     block.words[8] += (ulong)buffer2;

@@ -17,7 +17,7 @@ b0:;
     r0 = (ids->number & 31);
     asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, %3;" : "=r"(r1) : "r"(r0), "r"(0x3u), "r"(0xffffffffu) : "memory");
 b1:;
-    r2 = r0 < r1;
+    { uint a, b; asm("mov.b32 %0, %1;" : "=r"(a) : "r"(r0)); asm("mov.b32 %0, %1;" : "=r"(b) : "r"(r1)); r2 = a < b; }
     asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }" : "=r"(r0) : "r"((uint)r2), "r"(0xffffffffu) : "memory");
 b2:;
     asm volatile("bar.warp.sync %0;" :  : "r"(0xffffffffu) : "memory");
@@ -40,7 +40,7 @@ __kernel void demo__kernel(Arguments arguments,
                {get_local_size(0), get_local_size(1), get_local_size(2)},
                {get_num_groups(0), get_num_groups(1), get_num_groups(2)}, 0};
     ids.number = (ids.thread[2] * ids.block_dim[1] + ids.thread[1]) * ids.block_dim[0] + ids.thread[0];
-    Arguments block = arguments;
+    Arguments block __attribute__((aligned(16))) = arguments;
     block.words[0] += (ulong)buffer0;
     block.words[1] += (ulong)buffer1;
     block.words[8] += (ulong)buffer2;
