@@ -135,7 +135,9 @@ pub trait AsView<T>: Sealed<T> {}
     message = "`{Self}` is not device memory of `{T}` to write",
     note = "pass `&mut buffer` or a `ViewMut`"
 )]
-pub trait AsViewMut<T>: AsView<T> {}
+pub trait AsViewMut<T>: AsView<T> + SealedMut {}
+
+pub trait SealedMut {}
 
 pub trait Sealed<T> {
     #[doc(hidden)]
@@ -179,7 +181,10 @@ macro_rules! as_view {
 }
 
 macro_rules! as_view_mut {
-    ($($type:ty),*) => { $(impl<T: Pod> AsViewMut<T> for $type {})* };
+    ($($type:ty),*) => {$(
+        impl<T: Pod> AsViewMut<T> for $type {}
+        impl<T: Pod> SealedMut for $type {}
+    )*};
 }
 
 impl<T: Pod> View<'_, T> {

@@ -60,18 +60,19 @@ unsafe impl<T: Scalar> Pod for Vec4<T> {
 }
 
 /// Reading four elements of a slice in 16-byte loads. The trait is sealed.
-pub trait Load4<T>: Sealed {
+pub trait Load4<T>: Readable<T> {
     /// Elements `i..i + 4`.
     ///
     /// # Panics
     ///
     /// If they are out of range, or element `i` is not aligned to 16 bytes. Buffers and shared
-    /// arrays start aligned, so there a multiple of 4 always is.
+    /// arrays start aligned, so there a multiple of 4 always is. A local array or a static may
+    /// be aligned on one backend and not on another.
     fn load4(&self, i: usize) -> Vec4<T>;
 }
 
 /// Writing four cells of a slice in 16-byte stores. The trait is sealed.
-pub trait Store4<T>: Sealed {
+pub trait Store4<T>: Writable<T> {
     /// Sets elements `i..i + 4`.
     ///
     /// # Panics
@@ -80,8 +81,12 @@ pub trait Store4<T>: Sealed {
     fn store4(&self, i: usize, value: Vec4<T>);
 }
 
-pub trait Sealed {}
-impl<T> Sealed for [T] {}
+pub trait Readable<T> {}
+impl<T: Scalar> Readable<T> for [T] {}
+impl<T: Scalar> Readable<T> for [DxCell<T>] {}
+
+pub trait Writable<T> {}
+impl<T: Scalar> Writable<T> for [DxCell<T>] {}
 
 #[inline(always)]
 #[track_caller]

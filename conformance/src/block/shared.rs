@@ -119,6 +119,22 @@ fn alignments(mask: usize, out: Split<[usize; 4]>) {
     out.into_iter().for_each(|(_, out)| *out = addresses.map(|address| address & mask));
 }
 
+/// Its instances differ in a closure, and all closures of one function have the same name.
+#[dx_device]
+fn stage<T: Pod>(make: impl Fn() -> T) -> &'static [DxCell<T>; 64] {
+    let tile = dx_shared!([T; 64]);
+    tile[dx_thread_idx_x!()].set(make());
+    tile
+}
+
+#[dx_global(block = 64)]
+fn stage_two_types(out: Split<[u64; 2]>) {
+    let t = dx_thread_idx_x!();
+    let (small, large) = (stage(|| t as u8), stage(|| (t as u64) << 40));
+    dx_syncthreads!();
+    out.into_iter().for_each(|(_, out)| *out = [small[63 - t].get().into(), large[63 - t].get()]);
+}
+
 #[dx_host]
 mod check {
     use super::*;
@@ -128,6 +144,7 @@ mod check {
         nested_arrays,
         atomic_elements,
         static_48_kib,
+        instances_with_one_name,
         launch_sized_up_to_48_kib,
         launch_sized_beside_static,
         the_limit_counts_both_kinds,
@@ -169,6 +186,13 @@ mod check {
         let mut out = queue.zeros(192)?;
         queue.launch(Launch::new(3, 64), all_static, (&mut out,))?;
         same(&queue.download(&out)?, hashes(12288));
+        Ok(())
+    }
+
+    fn instances_with_one_name(queue: &Queue) -> Check {
+        let mut out = queue.zeros(64)?;
+        queue.launch(Launch::new(1, 64), stage_two_types, (&mut out,))?;
+        same(&queue.download(&out)?, (0..64u64).rev().map(|t| [t, t << 40]));
         Ok(())
     }
 

@@ -164,12 +164,19 @@ fn divides(definitions: &Definitions<'_>, quotient: &Operand, x: &Operand) -> bo
         }
     };
     let (quotient, x) = (magnitude(quotient), magnitude(x));
+    // A register that is written in several places may hold a literal dividend just here.
+    let holds_x = |operand: &Operand| {
+        let mut moves = operand
+            .reg()
+            .into_iter()
+            .flat_map(|reg| definitions.all(reg))
+            .filter(|made| matches!(made.op, Op::Mov(_)));
+        magnitude(operand) == x || moves.any(|made| magnitude(&made.inputs[0]) == x)
+    };
     quotient == x
         || definitions.only(&quotient).is_some_and(|made| match made.op {
             Op::Float(FloatOp::Recip, _) => x == constant(Type::F64, 1.0),
-            Op::Float(FloatOp::Div | FloatOp::Mul | FloatOp::Add, _) => {
-                magnitude(&made.inputs[0]) == x
-            }
+            Op::Float(FloatOp::Div | FloatOp::Mul | FloatOp::Add, _) => holds_x(&made.inputs[0]),
             _ => false,
         })
 }

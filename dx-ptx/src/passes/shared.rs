@@ -12,7 +12,7 @@ const LAUNCH_SIZED: &str = "dx_launch_shared";
 pub fn run(module: &mut Module) -> Result<()> {
     let mut launch_sized =
         Variable { external: true, ..Variable::new(LAUNCH_SIZED, Space::Shared, 0, 16) };
-    let mut arrays: HashMap<(Name, i64), Name> = HashMap::new();
+    let mut arrays: HashMap<(Name, i64, u64, u64), Name> = HashMap::new();
     for function in &mut module.functions {
         let mut names = Vec::new();
         let definitions = Definitions::of(function);
@@ -38,15 +38,17 @@ pub fn run(module: &mut Module) -> Result<()> {
                         .ok_or_else(unclear)?;
                     let (size, align) = (number(2)? as u64, number(3)? as u64);
                     let fresh: Name = format!("dx_shared_{}", arrays.len()).into();
-                    let name = arrays.entry((site.clone(), number(1)?)).or_insert_with(|| {
-                        module.variables.push(Variable::new(
-                            fresh.clone(),
-                            Space::Shared,
-                            size.max(1),
-                            align,
-                        ));
-                        fresh
-                    });
+                    let name = arrays
+                        .entry((site.clone(), number(1)?, size, align))
+                        .or_insert_with(|| {
+                            module.variables.push(Variable::new(
+                                fresh.clone(),
+                                Space::Shared,
+                                size.max(1),
+                                align,
+                            ));
+                            fresh
+                        });
                     names.push(name.clone());
                 }
                 _ => {}

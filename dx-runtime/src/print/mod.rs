@@ -15,11 +15,11 @@ pub(crate) struct Log {
 }
 
 impl Log {
-    /// Room for a line, unless it or an earlier one did not fit.
+    /// Room for a line, if it fits.
     #[cfg(feature = "cpu")]
     pub fn reserve(&mut self, len: usize) -> Option<&mut [u64]> {
         let start = self.words.len();
-        if self.dropped != 0 || len > LOG_WORDS - start {
+        if len > LOG_WORDS - start {
             self.dropped += 1;
             return None;
         }

@@ -3,7 +3,6 @@
 //! They start as a plain loop. The first one to wait becomes the driver: it stays on the OS
 //! thread's stack, and runs the later ones on coroutines until it may go on itself.
 
-use std::alloc::Layout;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -204,8 +203,8 @@ impl Team for Crew<'_> {
         self.wait(thread, State::InWarp { mask, op })
     }
 
-    fn shared(&self, key: SharedKey, layout: Layout) -> Option<*mut u8> {
-        self.shared.array(key, layout)
+    fn shared(&self, key: SharedKey) -> Option<*mut u8> {
+        self.shared.array(key)
     }
 
     fn reserve_in_log(&self, words: usize) -> *mut u64 {

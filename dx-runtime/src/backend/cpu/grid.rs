@@ -9,7 +9,7 @@ use std::time::Instant;
 use dx_std::__private::Instance;
 use rayon::prelude::*;
 
-use super::crew::Crew;
+use super::crew::{Crew, Failure};
 use crate::Error;
 use crate::backend::{Limits, Program, Shape};
 use crate::launch::count;
@@ -53,19 +53,28 @@ impl Native {
             self.picoseconds.store(spent.saturating_mul(1000) / total as u64, Relaxed);
             outcome
         };
-        let expected = self.picoseconds.load(Relaxed).saturating_mul((blocks * threads) as u64);
-        let (failure, log) = if blocks == 1 || expected < INLINE_PICOSECONDS {
-            piece(0..blocks)
-        } else {
+        let join = |(first, mut log): (Option<Failure>, Log), (second, later)| {
+            log.append(&later);
+            (first.or(second), log)
+        };
+        let in_parallel = |from: usize| {
             let size = blocks.div_ceil(PIECES_PER_CORE * rayon::current_num_threads());
-            (0..blocks.div_ceil(size))
-                .into_par_iter()
-                .with_max_len(1)
-                .map(|i| piece(i * size..blocks.min((i + 1) * size)))
-                .reduce(Default::default, |(first, mut log), (second, later)| {
-                    log.append(&later);
-                    (first.or(second), log)
-                })
+            let starts = (from..blocks).into_par_iter().step_by(size).with_max_len(1);
+            starts
+                .map(|start| piece(start..blocks.min(start + size)))
+                .reduce(Default::default, join)
+        };
+        let is_quick = || {
+            self.picoseconds.load(Relaxed).saturating_mul((blocks * threads) as u64)
+                < INLINE_PICOSECONDS
+        };
+        let (failure, log) = match blocks {
+            1 => piece(0..1),
+            // The last launch may have had far less to do, so time one block of this one.
+            _ if is_quick() => {
+                join(piece(0..1), if is_quick() { piece(1..blocks) } else { in_parallel(1) })
+            }
+            _ => in_parallel(0),
         };
         (failure.map(|failure| failure.into_error(self.kernel, shape)), log)
     }

@@ -1,6 +1,5 @@
 //! A block's shared memory.
 
-use std::alloc::Layout;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr::NonNull;
 use std::sync::Mutex;
@@ -39,14 +38,15 @@ impl SharedMemory {
     }
 
     #[inline]
-    pub fn array(&self, key: SharedKey, layout: Layout) -> Option<*mut u8> {
+    pub fn array(&self, key: SharedKey) -> Option<*mut u8> {
         let known =
             self.arrays.borrow().iter().find(|(known, _)| *known == key).map(|array| array.1);
-        known.or_else(|| self.add(key, layout))
+        known.or_else(|| self.add(key))
     }
 
     #[cold]
-    fn add(&self, key: SharedKey, layout: Layout) -> Option<*mut u8> {
+    fn add(&self, key: SharedKey) -> Option<*mut u8> {
+        let layout = key.layout;
         let offset = self.used.get().next_multiple_of(layout.align());
         self.used.set(offset.checked_add(layout.size()).filter(|&end| end <= MAX_SHARED_BYTES)?);
         let array = self.start().wrapping_add(offset);

@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use dx_ptx::KernelInfo;
-use dx_ptx::opencl::{Lowered, lower};
+use dx_ptx::opencl::{Lowered, Target, lower};
 use dx_std::__private::Instance;
 use opencl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES};
 use opencl3::kernel::{
@@ -34,8 +34,9 @@ pub struct ClProgram {
     lowered: Lowered,
     limits: Limits,
     statics: Option<Owned>,
-    /// The lock is held from setting the first argument until the launch is queued.
-    free: Mutex<Owned>,
+    /// An event, kept on a CPU device only. The lock is held from setting the first argument until the launch is queued.
+    last_launch: Mutex<Option<Owned>>,
+    free: Owned,
     /// Built when NVIDIA's driver first finds too few registers or too little local memory.
     capped: OnceLock<Result<Owned>>,
 }
@@ -74,26 +75,28 @@ impl ClProgram {
             }
         };
         let statics = lowered.statics.as_ref().map(upload).transpose().checked()?;
-        let (limits, free) =
-            (Limits { threads, shared_bytes: info.shared_bytes }, Mutex::new(free));
+        let (limits, last_launch) =
+            (Limits { threads, shared_bytes: info.shared_bytes }, Mutex::new(None));
         Ok(Self {
             context: context.clone(),
             info,
             lowered,
             limits,
             statics,
+            last_launch,
             free,
             capped: OnceLock::new(),
         })
     }
 
-    /// Sets the arguments, and calls `enqueue` with the kernel. `header` has the header's buffers.
+    /// Sets the arguments, and calls `enqueue` with the kernel and an event to wait for.
+    /// `header` has the header's buffers.
     pub fn launch(
         &self,
         shape: &Shape,
         header: &[cl_mem],
         arguments: &Arguments<'_>,
-        enqueue: impl Fn(cl_kernel) -> Result<(), cl_int>,
+        enqueue: impl Fn(cl_kernel, Option<&Owned>) -> Result<Owned, cl_int>,
     ) -> Result<()> {
         let shared = self.lowered.shared.map(|fixed| (fixed + shape.shared_bytes).max(1));
         let exchange = self.lowered.exchange.map(|each| each * count(shape.block));
@@ -108,7 +111,8 @@ impl ClProgram {
                  this device has {most}; use smaller arrays or blocks"
             );
         }
-        let attempt = |kernel: cl_kernel, shared: Option<usize>| {
+        let mut last_launch = lock(&self.last_launch);
+        let mut attempt = |kernel: cl_kernel, shared: Option<usize>| {
             let mut index = 0..;
             // SAFETY: the lowered kernel takes these in this order, and each pointer has that size.
             let mut set = |size, value| unsafe {
@@ -122,10 +126,12 @@ impl ClProgram {
                 set(size_of::<cl_mem>(), (&raw const buffer).cast())?;
             }
             shared.into_iter().chain(exchange).try_for_each(|bytes| set(bytes, ptr::null()))?;
-            enqueue(kernel)
+            // PoCL may abort if one kernel runs on two queues at once, and a CPU gains nothing by it.
+            let event = enqueue(kernel, last_launch.as_ref())?;
+            *last_launch = (features.target == Target::Cpu).then_some(event);
+            Ok(())
         };
-        let free = lock(&self.free);
-        match attempt(free.get(), shared) {
+        match attempt(self.free.get(), shared) {
             Err(CL_INVALID_WORK_GROUP_SIZE | CL_OUT_OF_RESOURCES)
                 if features.target.is_nvidia() =>
             {

@@ -4,6 +4,7 @@ use std::mem::{MaybeUninit, offset_of};
 use std::ptr;
 use std::sync::{Arc, Mutex};
 
+use dx_ptx::opencl::Target;
 use dx_std::__private::Fault;
 use opencl3::command_queue::{
     create_command_queue, enqueue_barrier_with_wait_list, enqueue_copy_buffer, enqueue_fill_buffer,
@@ -166,10 +167,12 @@ impl Stream for ClStream {
             shape,
             &[&self.report, &self.report, log].map(|buffer| buffer.0.get()),
             arguments,
-            |kernel| {
+            |kernel, after| {
+                let after = after.map(Owned::get);
+                let (count, events) = after.as_ref().map_or((0, ptr::null()), |event| (1, event));
                 let (global, local) = (global.as_ptr(), local.as_ptr());
                 // SAFETY: the arguments are set, and the caller vouches for them.
-                event(unsafe {
+                let launched = event(unsafe {
                     enqueue_nd_range_kernel(
                         self.raw.get(),
                         kernel,
@@ -177,11 +180,15 @@ impl Stream for ClStream {
                         ptr::null(),
                         global,
                         local,
-                        0,
-                        ptr::null(),
+                        count,
+                        events,
                     )
-                })
-                .map(drop)
+                })?;
+                // Another queue may come to wait for it.
+                if self.context.features.target == Target::Cpu {
+                    flush(self.raw.get())?;
+                }
+                Ok(launched)
             },
         )
     }

@@ -19,7 +19,7 @@ pub trait Team {
     /// Waits for the lanes of `mask`, and gives the operation's result.
     fn exchange(&self, thread: usize, mask: u32, op: WarpOp) -> u32;
     /// The storage of a shared array, or `None` if the block would then have too much.
-    fn shared(&self, key: SharedKey, layout: Layout) -> Option<*mut u8>;
+    fn shared(&self, key: SharedKey) -> Option<*mut u8>;
     /// The start of the launch-sized array, aligned to 256 bytes.
     fn launch_shared(&self) -> *mut u8;
     /// Room for a printed line until the next call, or null if the line is dropped.
@@ -33,14 +33,20 @@ pub enum WarpOp {
     Shuffle { word: u32, from: u32 },
 }
 
-/// One use of `dx_shared!` in one instance of its function.
+/// One use of `dx_shared!` in one instance of its function. Two types may have one name, so the
+/// layout is part of it.
 #[derive(Clone, Copy)]
-pub struct SharedKey(*const Site, &'static str);
+pub struct SharedKey {
+    site: *const Site,
+    instance: &'static str,
+    pub layout: Layout,
+}
 
 impl PartialEq for SharedKey {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0 && (ptr::eq(self.1, other.1) || self.1 == other.1)
+        (self.site, self.layout) == (other.site, other.layout)
+            && (ptr::eq(self.instance, other.instance) || self.instance == other.instance)
     }
 }
 
@@ -110,13 +116,19 @@ fn frame<'a>() -> &'a Frame<'a> {
 #[inline(always)]
 #[track_caller]
 fn wait<R>(call: impl FnOnce(&dyn Team, usize) -> R) -> R {
+    /// The call may unwind, and destructors are still kernel code.
+    struct Resume(*const Frame<'static>);
+    impl Drop for Resume {
+        #[inline(always)]
+        fn drop(&mut self) {
+            FRAME.set(self.0);
+        }
+    }
     let frame = frame();
     frame.handed_over.set(true);
     // A thread that starts meanwhile must not take this frame for its caller's.
-    let own = FRAME.replace(ptr::null());
-    let result = call(frame.job.team, frame.number.get());
-    FRAME.set(own);
-    result
+    let _resume = Resume(FRAME.replace(ptr::null()));
+    call(frame.job.team, frame.number.get())
 }
 
 macro_rules! indices {
@@ -187,7 +199,11 @@ pub fn shared_array<C, Instance>(site: &'static Site) -> *const C {
             Err(_) => panic!("the shared array is too large"),
         }
     };
-    match frame().job.team.shared(SharedKey(site, core::any::type_name::<Instance>()), layout) {
+    match frame().job.team.shared(SharedKey {
+        site,
+        instance: core::any::type_name::<(Instance, C)>(),
+        layout,
+    }) {
         Some(storage) => storage.cast(),
         None => panic!("the block needs more than 48 KiB of shared memory; use smaller arrays"),
     }

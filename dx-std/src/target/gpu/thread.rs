@@ -99,7 +99,7 @@ pub fn shared_array<C, Instance>(site: &'static Site) -> *const C {
             "dx.shared {}, {}, {}, {}, {};",
             out(reg64) storage,
             in(reg64) site,
-            const hash(core::any::type_name::<Instance>()),
+            const hash(core::any::type_name::<(Instance, C)>()),
             const size_of::<C>(),
             const alignment::<C>(),
             options(pure, nomem, nostack),
