@@ -16,7 +16,8 @@ pub trait Bits {
 
 /// A float.
 pub trait Float {
-    /// The same number, or the one quiet, positive NaN.
+    /// The same number, or 1.5 for a NaN. LLVM may take any NaN for another, so a fixed one would
+    /// not hide the sign.
     fn tame(self) -> Self;
 }
 
@@ -57,7 +58,7 @@ macro_rules! float {
         impl Bits for $ty {
             #[inline]
             fn of(word: u64) -> Self {
-                Self::from_bits(word as _).tame()
+                Some(Self::from_bits(word as _)).filter(|number| !number.is_nan()).unwrap_or(Self::NAN)
             }
 
             #[inline]
@@ -69,7 +70,7 @@ macro_rules! float {
         impl Float for $ty {
             #[inline]
             fn tame(self) -> Self {
-                Self::from_bits(self.bits() as _)
+                if self.is_nan() { 1.5 } else { self }
             }
         }
     )*};
@@ -77,4 +78,4 @@ macro_rules! float {
 
 narrow!(u8 i8 u16 i16 u32 i32 u64 i64 usize isize);
 wide!(u128 i128);
-float!(f32: 0x7fc0_0000, f64: 0x7ff8_0000_0000_0000);
+float!(f32: 0x1234_5678, f64: 0x1234_5678_9abc_def0);

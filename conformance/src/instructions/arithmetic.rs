@@ -25,6 +25,8 @@ fn shifts_and_bit_fields([a, b, n]: [u128; 3], out: &mut impl Record) {
         if n > 15 { 0 } else { short >> n },
         short as i16 >> n.min(15)
     );
+    // A rotation by whole bytes has an instruction of its own.
+    record!(out, word.rotate_right(n << 3), word.rotate_left(n << 3));
     // The amount is wider than the 32 bits that PTX takes.
     record!(
         out,

@@ -139,6 +139,8 @@ spelled! {
         FunnelRightWrap = "shf.r.wrap", FunnelRightClamp = "shf.r.clamp",
         CountOnes = "popc", LeadingZeros = "clz", Reverse = "brev",
         Extract = "bfe", Insert = "bfi", Permute = "prmt",
+        /// Its mode follows its type, as in `prmt.b32.f4e`.
+        FunnelRightBytes = "f4e",
     }
 }
 
@@ -147,7 +149,7 @@ impl IntOp {
         use IntOp::*;
         match self {
             Abs | Neg | Not | CountOnes | LeadingZeros | Reverse => 1,
-            MadLo | MadHi | MadWide | Extract | Permute => 3,
+            MadLo | MadHi | MadWide | Extract | Permute | FunnelRightBytes => 3,
             FunnelLeftWrap | FunnelLeftClamp | FunnelRightWrap | FunnelRightClamp => 3,
             Insert => 4,
             _ => 2,

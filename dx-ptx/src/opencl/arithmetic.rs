@@ -140,6 +140,7 @@ impl Body<'_> {
             FunnelLeftClamp => format!("{pair} << min({}, 32u) >> 32", count(2)),
             FunnelRightWrap => format!("{pair} >> ({} & 31)", count(2)),
             FunnelRightClamp => format!("{pair} >> min({}, 32u)", count(2)),
+            FunnelRightBytes => format!("{pair} >> 8 * ({} & 3)", count(2)),
             CountOnes => return Some((Type::U32, format!("popcount({a})"))),
             LeadingZeros => return Some((Type::U32, format!("clz({a})"))),
             Reverse => format!("dx_brev{bits}({a})"),

@@ -132,6 +132,7 @@ fn known(mnemonic: &str, args: Vec<Arg>, function: &mut Function) -> Option<Inst
         }
         ["cvta", space, "u64"] => (Op::ToGeneric(windowed(space)?), 1),
         ["cvta", "to", space, "u64"] => (Op::FromGeneric(windowed(space)?), 1),
+        ["prmt", "b32", "f4e"] => (Op::Int(IntOp::FunnelRightBytes, Type::B32), 3),
         ["isspacep", "local"] => (Op::IsLocal, 1),
         ["cvt", to, from] => (convert(None, number(to)?, number(from)?)?, 1),
         ["cvt", rounding, to, from] => {
@@ -173,6 +174,7 @@ fn arithmetic(name: &str, ty: Type) -> Option<(Op, usize)> {
     let op = IntOp::from_text(name)?;
     let allowed = match op {
         And | Or | Xor | Not => ty.bits() != 8,
+        FunnelRightBytes => false,
         MulWide | MadWide => matches!(ty.bits(), 16 | 32),
         Permute | FunnelLeftWrap | FunnelLeftClamp | FunnelRightWrap | FunnelRightClamp => {
             ty.bits() == 32

@@ -1,11 +1,12 @@
 //! From a typed instruction back to its text.
 
-use crate::ir::{Access, Instruction, Op, Piece, Space};
+use crate::ir::{Access, Instruction, IntOp, Op, Piece, Space};
 
 /// The instruction's name with its modifiers, such as `ld.shared.v2.b32`.
 pub fn mnemonic(instruction: &Instruction) -> String {
     match &instruction.op {
         Op::Mov(ty) | Op::Pack(ty) | Op::Unpack(ty) => format!("mov.{ty}"),
+        Op::Int(op @ IntOp::FunnelRightBytes, ty) => format!("prmt.{ty}.{op}"),
         Op::Int(op, ty) => format!("{op}.{ty}"),
         Op::Float(op, ty) => format!("{op}.{ty}"),
         Op::Compare(comparison, ty) => format!("setp.{comparison}.{ty}"),
