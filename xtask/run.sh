@@ -68,9 +68,11 @@ math() {
 }
 
 sanitize() {
-    # The suite makes driver calls fail on purpose, which is no fault of memory.
+    # The suite makes driver calls fail on purpose, which is no fault of memory. It also hides the
+    # GPU from some of its children, which the sanitizer would undo.
     step sanitize 540 compute-sanitizer --tool memcheck --error-exitcode 1 \
-        --report-api-errors no "$here/dx-conformance" --backend cuda "$@"
+        --report-api-errors no --target-processes application-only \
+        "$here/dx-conformance" --backend cuda "$@"
 }
 
 case ${1-} in

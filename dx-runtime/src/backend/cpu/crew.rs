@@ -36,11 +36,13 @@ pub struct Crew<'a> {
     log: RefCell<Log>,
 }
 
+type Coroutine = corosensei::Coroutine<(), (), (), Stack>;
+
 struct Waiting {
     turns: Turns,
     yielders: Box<[Cell<*const Yielder<(), ()>>]>,
     /// Only the driver touches these two.
-    coroutines: RefCell<Vec<Option<corosensei::Coroutine<(), (), (), Stack>>>>,
+    coroutines: RefCell<Vec<Option<Coroutine>>>,
     stacks: RefCell<Lease>,
 }
 
@@ -180,11 +182,11 @@ impl<'a> Crew<'a> {
                         self.enter(thread..thread + 1);
                     };
                     // SAFETY: `run` drives every coroutine to its end before the borrows expire.
-                    unsafe { corosensei::Coroutine::with_stack_unchecked(stacks.pop(), body) }
+                    unsafe { Coroutine::with_stack_unchecked(stacks.pop(), body) }
                 });
                 if let CoroutineResult::Return(()) = coroutine.resume(()) {
                     waiting.turns.set(thread, State::Done);
-                    stacks.extend(slot.take().map(corosensei::Coroutine::into_stack));
+                    stacks.extend(slot.take().map(Coroutine::into_stack));
                 }
             }
             if !waiting.turns.release() || waiting.turns.get(driver).may_run() {

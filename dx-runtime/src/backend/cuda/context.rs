@@ -76,8 +76,8 @@ pub struct MappedMemory {
 
 impl MappedMemory {
     pub fn new(context: &Arc<Context>, bytes: usize) -> Result<Self> {
-        // SAFETY: it only writes the address.
         let host = Handle::made(|host| {
+            // SAFETY: it only writes the address.
             context.call(|| unsafe { api::cuMemHostAlloc(host, bytes, CU_MEMHOSTALLOC_DEVICEMAP) })
         })?;
         let mut memory = Self { host, address: 0, context: context.clone() };

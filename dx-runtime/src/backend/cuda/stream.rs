@@ -31,8 +31,8 @@ impl CudaStream {
     pub fn new(context: &Arc<Context>) -> Result<Self> {
         let (claim, fault) =
             (DeviceMemory::new(context, 4)?, MappedMemory::new(context, size_of::<Fault>())?);
-        // SAFETY: it only writes the handle.
         let raw = Handle::made(|raw| {
+            // SAFETY: it only writes the handle.
             context.call(|| unsafe { api::cuStreamCreate(raw, CU_STREAM_NON_BLOCKING as u32) })
         })?;
         let stream = Self {
@@ -67,17 +67,15 @@ fn at(span: Span<'_>) -> CUdeviceptr {
 impl Stream for CudaStream {
     unsafe fn read(&self, from: Span<'_>, to: *mut u8, bytes: usize) -> Result<()> {
         // SAFETY: passed on from the caller, and the copy ends before this call does.
-        self.context
-            .call(|| unsafe { api::cuMemcpyDtoHAsync_v2(to.cast(), at(from), bytes, self.raw.0) })
-            .check()?;
+        let copy = || unsafe { api::cuMemcpyDtoHAsync_v2(to.cast(), at(from), bytes, self.raw.0) };
+        self.context.call(copy).check()?;
         self.finish()
     }
 
     unsafe fn write(&self, from: *const u8, to: Span<'_>, bytes: usize) -> Result<()> {
         // SAFETY: passed on from the caller, and the copy ends before this call does.
-        self.context
-            .call(|| unsafe { api::cuMemcpyHtoDAsync_v2(at(to), from.cast(), bytes, self.raw.0) })
-            .check()?;
+        let copy = || unsafe { api::cuMemcpyHtoDAsync_v2(at(to), from.cast(), bytes, self.raw.0) };
+        self.context.call(copy).check()?;
         self.finish()
     }
 

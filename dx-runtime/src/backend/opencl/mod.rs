@@ -6,7 +6,7 @@ mod program;
 mod stream;
 
 use std::ptr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
 
 use dx_std::__private::Instance;
 use opencl3::context::context::{create_context, release_context};
@@ -16,8 +16,8 @@ use opencl3::memory::{CL_MEM_READ_WRITE, create_buffer, release_mem_object};
 use opencl3::platform::get_platforms;
 
 use super::{Driver, Found, Memory, Program, Stream};
-use crate::Result;
 use crate::error::fail;
+use crate::{Result, lock};
 use api::{Checked, Owned};
 use features::Features;
 
@@ -25,8 +25,8 @@ const INSTALL: &str = "install your GPU's OpenCL driver, or PoCL (`apt install p
 
 pub fn find() -> Result<Vec<Found>> {
     // Some loaders crash when two threads start them at once.
-    static FINDING: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let _finding = crate::lock(&FINDING);
+    static FINDING: Mutex<()> = Mutex::new(());
+    let _finding = lock(&FINDING);
     let platforms = match get_platforms() {
         Ok(platforms) => platforms,
         Err(error) if error.0 == DLOPEN_RUNTIME_LOAD_FAILED => {
@@ -58,13 +58,24 @@ fn open(device: Device) -> Result<Box<dyn Driver>> {
     let raw = create_context(&[device.id()], ptr::null(), None, ptr::null_mut()).checked()?;
     // SAFETY: the context is new, so this is its one owner.
     let raw = unsafe { Owned::new(raw, release_context) };
-    Ok(Box::new(OpenCl(Arc::new(Context { raw, device, features }))))
+    static OPEN: Mutex<Vec<Weak<Context>>> = Mutex::new(Vec::new());
+    let mut open = lock(&OPEN);
+    open.retain(|context| context.strong_count() != 0);
+    let same =
+        open.iter().filter_map(Weak::upgrade).filter(|context| context.device.id() == device.id());
+    let taken: Vec<_> = same.map(|context| context.number).collect();
+    let number = (0..).find(|number| !taken.contains(number)).unwrap_or_default();
+    let context = Arc::new(Context { raw, device, features, number });
+    open.push(Arc::downgrade(&context));
+    Ok(Box::new(OpenCl(context)))
 }
 
 struct Context {
     raw: Owned,
     device: Device,
     features: Features,
+    /// The lowest that no other open context of this device has.
+    number: usize,
 }
 
 /// OpenCL keeps a released buffer until the work that uses it is done.

@@ -155,10 +155,14 @@ fn build(context: &Context, source: &str, entry: &str, option: &str) -> Result<O
     } else {
         ""
     };
+    // PoCL takes equal programs of two contexts for one, which must not run twice at once either.
+    let number = if context.features.target == Target::Cpu { context.number } else { 0 };
     let c_string =
         |text: &str| CString::new(text).map_err(|error| Error::new(ErrorKind::Build, error));
-    let (options, device) =
-        (c_string(format!("-cl-std=CL1.2 -w {exact} {option}").trim_end())?, context.device.id());
+    let (options, device) = (
+        c_string(format!("-cl-std=CL1.2 -w -DDX_CONTEXT={number} {exact} {option}").trim_end())?,
+        context.device.id(),
+    );
     // SAFETY: the program is new, so this is its one owner.
     let program = unsafe {
         Owned::new(
