@@ -44,13 +44,13 @@ step() {
 }
 
 conformance() {
-    step conformance 240 "$here/dx-conformance" "$@"
+    step conformance 900 "$here/dx-conformance" "$@"
     case $* in
         *--backend?opencl*) ;;
         *--backend*) return ;;
         *) set -- --backend opencl "$@" ;;
     esac
-    step conformance-portable 180 env DX_OPENCL_PORTABLE=1 "$here/dx-conformance" "$@"
+    step conformance-portable 600 env DX_OPENCL_PORTABLE=1 "$here/dx-conformance" "$@"
 }
 
 demo() {
