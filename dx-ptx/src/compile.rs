@@ -58,9 +58,11 @@ impl Compiled {
         self.module.functions.iter().filter_map(|function| function.kernel.as_ref())
     }
 
-    /// One module with all the kernels.
+    /// One module with all the kernels. If their constants do not fit together, they are global.
     pub fn to_ptx(&self) -> String {
-        self.module.to_string()
+        let mut module = self.module.clone();
+        passes::crowded_constants::run(&mut module);
+        module.to_string()
     }
 
     /// A module with just this kernel. [`KernelInfo::find`] picks one out of several joined.

@@ -2,6 +2,7 @@
 
 pub mod barriers;
 pub mod context;
+pub mod crowded_constants;
 pub mod dead_code;
 pub mod dead_stores;
 pub mod entries;

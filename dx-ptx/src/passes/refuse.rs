@@ -9,7 +9,7 @@ use crate::syntax::mnemonic;
 use crate::{Facts, Refusal, demangle};
 
 const MAX_SHARED_BYTES: u64 = 48 << 10;
-const MAX_CONSTANT_BYTES: u64 = 64 << 10;
+pub const MAX_CONSTANT_BYTES: u64 = 64 << 10;
 const MAX_LOCAL_BYTES: u64 = 500 << 10;
 
 /// The error for something that `function` does on behalf of the kernel `entry`.
