@@ -95,7 +95,20 @@ macro_rules! floats {
 floats!(f32: f32_operators, f32_remainder);
 floats!(f64: f64_operators, f64_remainder);
 
+#[inline(never)]
+fn roundings<T: dx_std::math::Real>(x: T) -> [T; 4] {
+    use dx_std::math::{ceil, floor, round_ties_even, trunc};
+    [floor(x), ceil(x), trunc(x), round_ties_even(x)]
+}
+
+/// Only a driver's compiler sees that these arguments are constants.
+fn rounded_constants([a, ..]: [f64; 3], out: &mut impl Record) {
+    record!(out, roundings(f64::NEG_INFINITY), roundings(1e300f64), roundings(a));
+    record!(out, roundings(f32::INFINITY), roundings(-1e30f32), roundings(a as f32));
+}
+
 mirrored! {
+    rounded_constants: [f64; 3] = inputs::doubles();
     f32_operators: [f32; 3] = inputs::singles();
     f64_operators: [f64; 3] = inputs::doubles();
     f32_remainder: [f32; 3] = inputs::singles();

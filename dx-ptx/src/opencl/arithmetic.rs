@@ -65,7 +65,7 @@ impl Body<'_> {
                 (Type::Pred, compare(comparison, ty, &input(0, ty), &input(1, ty)))
             }
             Op::Convert { rounding, to, from } => {
-                (to, convert(rounding, to, from, &input(0, from)))
+                (to, convert(rounding, to, from, &input(0, from), self.program.target))
             }
             Op::IsLocal => (Type::Pred, format!("DX_IS(DX_PRIVATE, {})", input(0, Type::B64))),
             Op::ToGeneric(space) => {
@@ -258,7 +258,13 @@ fn compare(comparison: Comparison, ty: Type, a: &str, b: &str) -> String {
     }
 }
 
-fn convert(rounding: Option<Rounding>, to: Type, from: Type, value: &str) -> String {
+fn convert(
+    rounding: Option<Rounding>,
+    to: Type,
+    from: Type,
+    value: &str,
+    target: Target,
+) -> String {
     let function = match rounding {
         None | Some(Rounding::Nearest) => return format!("({}){value}", c_type(to)),
         Some(Rounding::IntegerZero) if !to.is_float() => "",
@@ -267,7 +273,13 @@ fn convert(rounding: Option<Rounding>, to: Type, from: Type, value: &str) -> Str
         Some(Rounding::IntegerDown) => "floor",
         Some(Rounding::IntegerUp) => "ceil",
     };
-    let whole = format!("{function}({value})");
+    let whole = match (target, from) {
+        _ if function.is_empty() => format!("({value})"),
+        // PoCL's own functions go wrong when their argument is a constant infinity.
+        (Target::Cpu, Type::F32) => format!("__builtin_{function}f({value})"),
+        (Target::Cpu, _) => format!("__builtin_{function}({value})"),
+        _ => format!("{function}({value})"),
+    };
     if to.is_float() {
         return whole;
     }
