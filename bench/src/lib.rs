@@ -1,0 +1,16 @@
+//! The kernels that the program `dx-bench` times, in safe Rust as a user would write them.
+//!
+//! `peers/` has each of them in CUDA C++ and in OpenCL C. The hologram and saxpy are dx-examples'.
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+pub mod barrier;
+pub mod matmul;
+pub mod nbody;
+pub mod repeat;
+pub mod sha256;
+pub mod spmv;
+pub mod stencil;
+pub mod stream;
+pub mod transpose;
