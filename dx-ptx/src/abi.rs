@@ -8,6 +8,8 @@ pub mod header {
     pub const FAULT: usize = 8;
     /// The kernel's number.
     pub const KERNEL: usize = 16;
+    /// Whether no thread has a second element of a `Split`.
+    pub const SINGLE: usize = 64;
 }
 
 /// Byte offsets in the fault record, whose fields are all `u32`.

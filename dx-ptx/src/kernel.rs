@@ -19,6 +19,8 @@ pub struct KernelInfo {
     pub entry: String,
     /// The only block size that it may have.
     pub block: Option<[usize; 3]>,
+    /// The most registers that a thread may have on NVIDIA's hardware.
+    pub registers: Option<u32>,
     /// Whether it may hold instructions that dx does not know.
     pub cuda_only: bool,
     /// What its static shared arrays take.
@@ -77,6 +79,7 @@ impl KernelInfo {
                 ("line", text) => info.line = text.parse().ok()?,
                 ("entry", text) => info.entry = text.to_owned(),
                 ("block", text) => info.block = Some(numbers(text, ',')?.try_into().ok()?),
+                ("registers", text) => info.registers = Some(text.parse().ok()?),
                 ("cuda_only", text) => info.cuda_only = text.parse().ok()?,
                 ("shared_bytes", text) => info.shared_bytes = text.parse().ok()?,
                 ("header_reads", text) => info.header_reads = numbers(text, ',')?,
@@ -105,6 +108,7 @@ impl KernelInfo {
         }
         write!(f, " line={line} entry={entry} cuda_only={cuda_only} shared_bytes={shared_bytes}")?;
         self.block.iter().try_for_each(|[x, y, z]| write!(f, " block={x},{y},{z}"))?;
+        self.registers.iter().try_for_each(|registers| write!(f, " registers={registers}"))?;
         let slots: Vec<_> =
             self.slots.iter().map(|s| format!("{}:{}:{}", s.kind, s.offset, s.size)).collect();
         let reads: Vec<_> = self.header_reads.iter().map(usize::to_string).collect();

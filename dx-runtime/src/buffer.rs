@@ -11,6 +11,9 @@ use crate::backend::{ALIGNMENT, Memory};
 use crate::error::fail;
 use crate::{Device, Queue, Result, RowsMut, View, ViewMut, lock};
 
+/// What every OpenCL device aligns a buffer to.
+pub(crate) const MAX_ALIGNMENT: usize = 128;
+
 /// An array in a device's memory, made by [`Queue::upload`] or [`Queue::zeros`].
 ///
 /// It may be dropped while queued work still uses it.
@@ -40,7 +43,7 @@ impl<T: Pod> Buffer<T> {
     pub(crate) fn unwritten(device: &Device, len: usize) -> Result<Self> {
         const {
             assert!(
-                align_of::<T>() <= 128,
+                align_of::<T>() <= MAX_ALIGNMENT,
                 "a buffer's elements can be aligned to 128 bytes at most"
             )
         };

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use crate::backend::{self, Driver, Found};
 use crate::error::fail;
 use crate::programs::Programs;
-use crate::{Error, ErrorKind, Queue, Result};
+use crate::{DeviceInfo, Error, ErrorKind, Queue, Result};
 
 /// A way to run kernels. Each is behind the feature of its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -110,7 +110,7 @@ impl Device {
     fn from_found(backend: Backend, index: usize, found: Found) -> Result<Self> {
         let Found { name, gpu, open } = found;
         let driver = open().map_err(|error| error.during(format_args!("cannot open {name}")))?;
-        let (programs, submitting) = Default::default();
+        let (programs, submitting) = (Programs::new(), Mutex::new(()));
         Ok(Self(Arc::new(Inner { backend, index, name, gpu, programs, submitting, driver })))
     }
 
@@ -137,6 +137,11 @@ impl Device {
     /// The name that its driver gives.
     pub fn name(&self) -> &str {
         &self.0.name
+    }
+
+    /// What it is like.
+    pub fn info(&self) -> &DeviceInfo {
+        self.0.driver.info()
     }
 
     /// Whether it is a GPU.

@@ -44,8 +44,9 @@ pub enum ErrorKind {
 }
 
 impl Error {
+    /// An error of this kind, for a library built on dx to refuse its own arguments with.
     #[cold]
-    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+    pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self(Box::new(Detail::Message(kind, message.to_string())))
     }
 

@@ -58,6 +58,17 @@ impl Launch {
         Self { shared_bytes: len.saturating_mul(size_of::<T>()), ..self }
     }
 
+    /// No more than the threads that it has along each axis, whatever block is picked.
+    pub(crate) fn least_threads(self) -> Dim3 {
+        match self.size {
+            Size::Cover(size) => size,
+            Size::Exact { grid, block } => {
+                let [x, y, z] = [0, 1, 2].map(|i| axes(grid)[i].saturating_mul(axes(block)[i]));
+                Dim3::new(x, y, z)
+            }
+        }
+    }
+
     /// The checked shape, or `None` if there are no threads.
     pub(crate) fn resolve(self, fixed: Option<Dim3>, limits: &Limits) -> Result<Option<Shape>> {
         let (grid, block) = match self.size {

@@ -37,7 +37,10 @@ mod buffer;
 mod choose;
 mod device;
 mod error;
+mod event;
 mod global;
+mod info;
+pub mod interop;
 mod launch;
 mod panic;
 mod print;
@@ -45,16 +48,19 @@ mod programs;
 mod queue;
 mod rows;
 mod transfer;
+mod variant;
 mod view;
 
 pub use buffer::Buffer;
 pub use device::{Backend, Device};
 pub use dx_std::{Arg, Args, Dim3, IntoKernel, IntoUnsafeKernel, Kernel, Pod, UnsafeKernel};
 pub use error::{Error, ErrorKind, Result};
+pub use event::Event;
 pub use global::{
     dx_exec_kernel, dx_get_device_context, dx_get_device_queue, dx_global_sync, dx_init_device,
     dx_shutdown_device,
 };
+pub use info::DeviceInfo;
 pub use launch::Launch;
 pub use panic::{Location, Panic};
 pub use queue::Queue;

@@ -1,12 +1,13 @@
 //! The kernels that a device has loaded, found by number.
 
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Mutex, OnceLock};
 
 use dx_std::__private::{Handle, Instance};
 
 use crate::backend::{Driver, Program};
 use crate::error::fail;
+use crate::variant::Variant;
 use crate::{Result, lock};
 
 /// Every kernel launched so far; number `n` is at `n - 1`.
@@ -43,8 +44,10 @@ pub(crate) fn instance(handle: Handle) -> Result<&'static Instance> {
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Programs(Mutex<Vec<Arc<Slot>>>);
+/// Page `p` has the kernels numbered from `2^p`. Pages never move, so a launch takes no lock.
+pub(crate) struct Programs([OnceLock<Box<[Variants]>>; usize::BITS as usize]);
+
+type Variants = [Slot; Variant::COUNT];
 
 /// Loading takes its own lock, so that a slow build holds up no other kernel.
 #[derive(Default)]
@@ -54,12 +57,15 @@ pub(crate) struct Slot {
 }
 
 impl Programs {
-    pub fn slot(&self, number: usize) -> Arc<Slot> {
-        let mut slots = lock(&self.0);
-        if slots.len() <= number {
-            slots.resize_with(number + 1, Arc::default);
-        }
-        slots[number].clone()
+    pub fn new() -> Self {
+        Self([const { OnceLock::new() }; _])
+    }
+
+    #[inline]
+    pub fn slot(&self, number: usize, variant: Variant) -> &Slot {
+        let page = number.ilog2() as usize;
+        let empty = || (0..1 << page).map(|_| Variants::default()).collect();
+        &self.0[page].get_or_init(empty)[number - (1 << page)][variant.number()]
     }
 }
 
@@ -68,7 +74,12 @@ impl Slot {
         self.program.get().is_some()
     }
 
-    pub fn load(&self, driver: &dyn Driver, instance: &'static Instance) -> Result<&dyn Program> {
+    pub fn load(
+        &self,
+        driver: &dyn Driver,
+        instance: &'static Instance,
+        variant: Variant,
+    ) -> Result<&dyn Program> {
         if let Some(program) = self.program.get() {
             return Ok(&**program);
         }
@@ -76,7 +87,7 @@ impl Slot {
         Ok(&**match self.program.get() {
             Some(program) => program,
             None => {
-                let program = driver.load(instance)?;
+                let program = driver.load(instance, variant)?;
                 self.program.get_or_init(|| program)
             }
         })

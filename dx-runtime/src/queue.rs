@@ -10,6 +10,7 @@ use crate::arguments::Arguments;
 use crate::backend::{Limits, Stream};
 use crate::buffer::Allocation;
 use crate::error::fail;
+use crate::variant::Variant;
 use crate::{Backend, Device, Launch, Result, lock, programs};
 
 /// Work for a device, which runs in the order in which it was given.
@@ -102,16 +103,22 @@ impl Queue {
         }
         arguments.buffers().try_for_each(|buffer| self.check_owner(buffer))?;
         let kernel = programs::number(instance);
-        let slot = device.0.programs.slot(kernel);
+        let variant = match device.backend() {
+            Backend::Cpu => Variant::ANY,
+            _ => Variant::of(launch, instance, arguments),
+        };
+        let slot = device.0.programs.slot(kernel, variant);
         // A build can take seconds, which a launch that is empty or wrong anywhere should not cost.
         if !slot.is_loaded() && launch.resolve(instance.block, &Limits::NONE)?.is_none() {
             return Ok(());
         }
-        let program = slot.load(&*device.0.driver, instance)?;
+        let program = slot.load(&*device.0.driver, instance, variant)?;
         let Some(shape) = launch.resolve(instance.block, program.limits())? else { return Ok(()) };
 
-        let (shared_bytes, offset) = (shape.shared_bytes, shape.offset);
-        *arguments.header() = Header { claim: 0, fault: 0, log: 0, kernel, shared_bytes, offset };
+        let (shared_bytes, offset, single) =
+            (shape.shared_bytes, shape.offset, variant.single.into());
+        *arguments.header() =
+            Header { claim: 0, fault: 0, log: 0, kernel, shared_bytes, offset, single };
         let _turn = self.order(arguments.buffers())?;
         // SAFETY: the shape is checked, the buffers are this device's, and the caller vouches for
         // the rest.

@@ -115,7 +115,10 @@ impl Queue {
         Ok(())
     }
 
-    fn prepare(&self, buffers: &[&Allocation]) -> Result<Option<std::sync::MutexGuard<'_, ()>>> {
+    pub(crate) fn prepare(
+        &self,
+        buffers: &[&Allocation],
+    ) -> Result<Option<std::sync::MutexGuard<'_, ()>>> {
         buffers.iter().try_for_each(|buffer| self.check_owner(buffer))?;
         self.order(buffers.iter().copied())
     }

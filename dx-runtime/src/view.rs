@@ -7,7 +7,7 @@ use std::ops::{Bound, Range, RangeBounds};
 use dx_std::Pod;
 
 use crate::backend::Span;
-use crate::buffer::Allocation;
+use crate::buffer::{Allocation, MAX_ALIGNMENT};
 use crate::error::fail;
 use crate::{Buffer, Result, RowsMut};
 
@@ -15,7 +15,8 @@ use crate::{Buffer, Result, RowsMut};
 #[derive(Clone, Copy)]
 pub struct View<'a, T> {
     allocation: &'a Allocation,
-    start: usize,
+    /// In bytes.
+    offset: usize,
     len: usize,
     element: PhantomData<T>,
 }
@@ -25,7 +26,7 @@ pub struct ViewMut<'a, T>(pub(crate) View<'a, T>);
 
 impl<'a, T: Pod> View<'a, T> {
     pub(crate) fn whole(allocation: &'a Allocation, len: usize) -> Self {
-        Self { allocation, start: 0, len, element: PhantomData }
+        Self { allocation, offset: 0, len, element: PhantomData }
     }
 
     pub(crate) fn allocation(self) -> &'a Allocation {
@@ -33,7 +34,7 @@ impl<'a, T: Pod> View<'a, T> {
     }
 
     pub(crate) fn span(self) -> Span<'a> {
-        Span { memory: &*self.allocation.memory, offset: self.start * size_of::<T>() }
+        Span { memory: &*self.allocation.memory, offset: self.offset }
     }
 
     pub(crate) fn bytes(self) -> usize {
@@ -56,7 +57,32 @@ impl<'a, T: Pod> View<'a, T> {
         if range.start > range.end || range.end > len {
             fail!(InvalidArgument, "{range:?} is not a range of {len} elements");
         }
-        Ok(Self { start: self.start + range.start, len: range.len(), ..*self })
+        Ok(Self { offset: self.offset + range.start * size_of::<T>(), len: range.len(), ..*self })
+    }
+
+    /// Whether it starts on a multiple of `bytes`, which is a power of two up to 128.
+    pub fn is_aligned_to(&self, bytes: usize) -> bool {
+        bytes.is_power_of_two() && bytes <= MAX_ALIGNMENT && self.offset.is_multiple_of(bytes)
+    }
+
+    /// The same bytes as elements of another type. They must be aligned for it, and divide evenly.
+    ///
+    /// # Safety
+    ///
+    /// No byte that was last written as padding may be read as part of a number.
+    pub unsafe fn cast<U: Pod>(self) -> Result<View<'a, U>> {
+        let (bytes, size, align) = (self.bytes(), size_of::<U>(), align_of::<U>());
+        if size == 0 || !bytes.is_multiple_of(size) || !self.is_aligned_to(align) {
+            fail!(
+                InvalidArgument,
+                "{bytes} bytes at offset {} are no array of `{}`, which has size {size} and \
+                 alignment {align}; take a view that is",
+                self.offset,
+                std::any::type_name::<U>()
+            );
+        }
+        let Self { allocation, offset, .. } = self;
+        Ok(View { allocation, offset, len: bytes / size, element: PhantomData })
     }
 }
 
@@ -75,7 +101,17 @@ pub(crate) fn bounded(range: impl RangeBounds<usize>, len: usize) -> Range<usize
     start..end
 }
 
-impl<T: Pod> ViewMut<'_, T> {
+impl<'a, T: Pod> ViewMut<'a, T> {
+    /// As [`View::cast`].
+    ///
+    /// # Safety
+    ///
+    /// As there, for as long as the buffer lives.
+    pub unsafe fn cast<U: Pod>(self) -> Result<ViewMut<'a, U>> {
+        // SAFETY: passed on from the caller.
+        unsafe { self.0.cast() }.map(ViewMut)
+    }
+
     pub(crate) fn split(self, mid: usize) -> Result<(Self, Self)> {
         Ok((Self(self.0.view(..mid)?), Self(self.0.view(mid..)?)))
     }
@@ -111,15 +147,22 @@ impl<T: Pod> ViewMut<'_, T> {
     }
 }
 
+impl<T> View<'_, T> {
+    fn range(&self) -> Range<usize> {
+        let start = self.offset / size_of::<T>().max(1);
+        start..start + self.len
+    }
+}
+
 impl<T> fmt::Debug for View<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("View").field(&(self.start..self.start + self.len)).finish()
+        f.debug_tuple("View").field(&self.range()).finish()
     }
 }
 
 impl<T> fmt::Debug for ViewMut<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("ViewMut").field(&(self.0.start..self.0.start + self.0.len)).finish()
+        f.debug_tuple("ViewMut").field(&self.0.range()).finish()
     }
 }
 
@@ -128,14 +171,24 @@ impl<T> fmt::Debug for ViewMut<'_, T> {
     message = "`{Self}` is not device memory of `{T}` to read",
     note = "pass `&buffer` or a view"
 )]
-pub trait AsView<T>: Sealed<T> {}
+pub trait AsView<T>: Sealed<T> {
+    /// All of it as a view.
+    fn to_view(&self) -> View<'_, T> {
+        self.__view()
+    }
+}
 
 /// Device memory to write: `&mut buffer`, or a [`ViewMut`]. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not device memory of `{T}` to write",
     note = "pass `&mut buffer` or a `ViewMut`"
 )]
-pub trait AsViewMut<T>: AsView<T> + SealedMut {}
+pub trait AsViewMut<T>: AsView<T> + SealedMut {
+    /// All of it as a view to write.
+    fn to_view_mut(&mut self) -> ViewMut<'_, T> {
+        ViewMut(self.__view())
+    }
+}
 
 pub trait SealedMut {}
 

@@ -2,6 +2,10 @@
 
 use core::iter::FusedIterator;
 use core::marker::PhantomData;
+use core::mem::offset_of;
+
+use crate::abi::header::Header;
+use crate::target;
 
 /// A buffer whose elements are shared out so that each belongs to one thread.
 ///
@@ -26,6 +30,8 @@ pub(crate) struct Stride {
     pub next: usize,
     pub step: usize,
     pub end: usize,
+    /// The first index is known to be the only one, so the loop can compile away.
+    pub single: bool,
 }
 
 impl Stride {
@@ -34,9 +40,9 @@ impl Stride {
     pub fn new(next: usize, step: usize, end: usize, once: bool) -> Self {
         if once {
             // SAFETY: no index reaches 2^63.
-            Self { next, step: 1, end: unsafe { next.unchecked_add(1) } }
+            Self { next, step: 1, end: unsafe { next.unchecked_add(1) }, single: false }
         } else {
-            Self { next, step, end }
+            Self { next, step, end, single: is_single() }
         }
     }
 
@@ -44,10 +50,16 @@ impl Stride {
     pub fn take(&mut self) -> Option<usize> {
         let index = self.next;
         (index < self.end).then(|| {
-            self.next = index.wrapping_add(self.step);
+            self.next = if self.single { self.end } else { index.wrapping_add(self.step) };
             index
         })
     }
+}
+
+/// A GPU backend makes this a constant when it compiles the kernel for a launch.
+#[inline(always)]
+fn is_single() -> bool {
+    cfg!(target_arch = "nvptx64") && target::header::<{ offset_of!(Header, single) }>() != 0
 }
 
 impl<T> Split<'_, T> {

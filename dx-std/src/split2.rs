@@ -79,7 +79,9 @@ impl<'a, T> Iterator for Split2Iter<'a, T> {
             return None;
         }
         self.xs.next = x.wrapping_add(self.xs.step);
-        if self.xs.next >= self.xs.end {
+        if self.xs.single {
+            self.ys.next = self.ys.end;
+        } else if self.xs.next >= self.xs.end {
             self.xs.next = self.first_x;
             self.ys.next = y.wrapping_add(self.ys.step);
         }

@@ -41,7 +41,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
 
     let cuda_only = options.cuda_only;
     let gpu_only = cuda_only.then(|| quote!(#[cfg(target_arch = "nvptx64")]));
-    let block = options.block();
+    let (block, registers) = (options.block(), options.registers());
     let params: Vec<_> = types
         .iter()
         .map(|ty| quote_spanned!(ty.span()=> <#ty as ::dx_std::__private::Param<'_>>))
@@ -65,6 +65,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
                     ::core::concat!(::core::module_path!(), "::", #plain_name, #suffix),
                     __dx_signature::<#arguments>(),
                     __dx_block::<#arguments>(),
+                    __dx_registers::<#arguments>(),
                     #cuda_only,
                     __DX_PTX,
                     #[inline(always)]
@@ -101,6 +102,9 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
             }
             const fn __dx_block #declared() -> ::core::option::Option<::dx_std::Dim3> #bounds {
                 #block
+            }
+            const fn __dx_registers #declared() -> u32 #bounds {
+                #registers
             }
             struct __DxKey<#(#key_parameters),*>(::core::marker::PhantomData<(#(#key_types,)*)>);
             #[cfg(not(target_arch = "nvptx64"))]

@@ -14,6 +14,7 @@ const BLOCK_FORMS: &str = "write `block = x`, `(x, y)` or `(x, y, z)`";
 pub struct Options {
     pub cuda_only: bool,
     block: Option<Vec<Expr>>,
+    registers: Option<Expr>,
     /// The values of each generic parameter, in the order of the parameters.
     values: Vec<Vec<Value>>,
 }
@@ -34,8 +35,8 @@ pub struct Instance {
 impl Options {
     pub fn parse(tokens: TokenStream, generics: &Generics) -> Result<Self> {
         let parameters: Vec<_> = generics.params.iter().collect();
-        let mut options =
-            Self { cuda_only: false, block: None, values: vec![vec![]; parameters.len()] };
+        let lists = vec![vec![]; parameters.len()];
+        let mut options = Self { cuda_only: false, block: None, registers: None, values: lists };
         let mut seen = Vec::new();
         let parser = syn::meta::parser(|meta| {
             let key = meta.path.require_ident()?.clone();
@@ -52,9 +53,12 @@ impl Options {
             } else if key == "block" {
                 let value = meta.value().or_else(|_| refuse(&key, BLOCK_FORMS))?;
                 options.block = Some(axes(value.parse()?)?);
+            } else if key == "registers" {
+                let value = meta.value().or_else(|_| refuse(&key, "write `registers = n`"))?;
+                options.registers = Some(value.parse()?);
             } else {
-                let known =
-                    "`block = ...`, `cuda_only`, or a generic parameter as in `T = [u32, f32]`";
+                let known = "`block = ...`, `registers = ...`, `cuda_only`, or a generic parameter \
+                             as in `T = [u32, f32]`";
                 return refuse(&key, format!("unknown option `{key}`; write {known}"));
             }
             seen.push(key);
@@ -88,6 +92,16 @@ impl Options {
             let #name = ::dx_std::Dim3::new(#(#axes),*);
             #check
             ::core::option::Option::Some(#name)
+        }
+    }
+
+    /// A constant `u32`, which is 0 for no limit and may use the kernel's generic parameters.
+    pub fn registers(&self) -> TokenStream {
+        let Some(most) = &self.registers else { return quote!(0) };
+        quote_spanned! {most.span()=>
+            let most: usize = #most;
+            ::core::assert!(::core::matches!(most, 24..=255), "`registers` is from 24 to 255");
+            most as u32
         }
     }
 

@@ -62,6 +62,8 @@ pub fn run(module: &mut Module, facts: &Facts) -> Result<Option<Support>> {
         function.directives.extend(
             info.block.map(|block| (".reqntid".to_owned(), block.map(|n| n as u64).into())),
         );
+        let cap = info.registers.map(|most| (".maxnreg".to_owned(), vec![most.into()]));
+        function.directives.extend(cap);
         function.kernel = Some(info);
     }
     Ok(Some(support))
@@ -91,7 +93,8 @@ fn kernel(module: &Module, symbols: &Symbols, record: &Variable) -> Option<(usiz
     let info = KernelInfo {
         path: String::from_utf8(text.get(..word(3) as usize)?.to_vec()).ok()?,
         line: word(4) as u32,
-        cuda_only: word(5) != 0,
+        cuda_only: word(5) as u32 != 0,
+        registers: Some((word(5) >> 32) as u32).filter(|&most| most != 0),
         block: (word(6) != 0).then(|| [6, 7, 8].map(|i| word(i) as usize)),
         slots: (0..word(10).min(record.size / 8)).map(slot).collect(),
         ..KernelInfo::default()

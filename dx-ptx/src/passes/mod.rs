@@ -1,4 +1,4 @@
-//! The transformations, one to a file. `compile.rs` gives their order.
+//! The transformations, one to a file. `compile.rs` gives the order of those that run at build time.
 
 pub mod barriers;
 pub mod context;
@@ -17,6 +17,7 @@ pub mod refuse;
 pub mod remainder;
 pub mod shared;
 pub mod spaces;
+mod specialise;
 
 use crate::ir::{Access, Function, Instruction, Name, Op, Operand, Reg, Space, Type, Variable};
 

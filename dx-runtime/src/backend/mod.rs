@@ -12,13 +12,16 @@ mod gpu;
 mod opencl;
 
 use std::any::Any;
+use std::time::Duration;
 
 use dx_std::__private::Instance;
 use dx_std::Dim3;
 
 use crate::arguments::Arguments;
 use crate::error::fail;
-use crate::{Backend, Result};
+use crate::interop::{RawDevice, RawMemory, RawQueue};
+use crate::variant::Variant;
+use crate::{Backend, DeviceInfo, Result};
 
 /// Of the start of a buffer, where the driver lets dx choose.
 pub(crate) const ALIGNMENT: usize = 256;
@@ -60,12 +63,23 @@ pub(crate) trait Driver: Send + Sync {
     /// `bytes` is not zero. The contents are unspecified.
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>>;
     fn stream(&self) -> Result<Box<dyn Stream>>;
-    fn load(&self, kernel: &'static Instance) -> Result<Box<dyn Program>>;
+    fn load(&self, kernel: &'static Instance, variant: Variant) -> Result<Box<dyn Program>>;
+    fn info(&self) -> &DeviceInfo;
+    fn raw(&self) -> RawDevice;
 }
 
 pub(crate) trait Memory: Any + Send + Sync {
     /// What a kernel is given for the first byte.
     fn address(&self) -> *mut u8;
+    fn raw(&self, offset: usize) -> RawMemory;
+}
+
+/// A point in a stream's work.
+pub(crate) trait Mark: Any + Send + Sync {
+    fn wait(&self) -> Result<()>;
+    fn is_done(&self) -> Result<bool>;
+    /// Both are done.
+    fn since(&self, earlier: &dyn Mark) -> Result<Duration>;
 }
 
 /// A kernel that is ready to launch.
@@ -124,6 +138,9 @@ pub(crate) trait Stream: Any + Send + Sync {
 
     /// Waits for all work, shows what was printed, and reports a panic once.
     fn wait(&self) -> Result<()>;
+
+    fn mark(&self) -> Result<Box<dyn Mark>>;
+    fn raw(&self) -> RawQueue;
 
     /// Called before memory that this stream used last is dropped.
     fn before_free(&self) {}

@@ -17,4 +17,6 @@ pub struct Header {
     /// The [`LogHead`](super::log::LogHead), if the kernel prints.
     pub log: usize,
     pub offset: Dim3,
+    /// 1 if no thread has a second element of a `Split` or `Split2`, else 0.
+    pub single: usize,
 }

@@ -10,21 +10,30 @@ mod turns;
 use std::alloc::{self, Layout};
 use std::ptr::{self, NonNull};
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use dx_std::__private::Instance;
 
-use super::{ALIGNMENT, Driver, Found, Memory, Program, Shape, Span, Stream, own};
+use super::{ALIGNMENT, Driver, Found, Mark, Memory, Program, Shape, Span, Stream, own};
 use crate::arguments::Arguments;
 use crate::error::fail;
+use crate::interop::{RawDevice, RawMemory, RawQueue};
 use crate::print::Log;
-use crate::{Error, Result, lock};
+use crate::variant::Variant;
+use crate::{DeviceInfo, Error, Result, lock};
 
 pub fn find() -> Found {
     let name = format!("{}, {} threads", std::env::consts::ARCH, rayon::current_num_threads());
-    Found { name, gpu: false, open: Box::new(|| Ok(Box::new(Cpu))) }
+    let info = DeviceInfo {
+        compute_units: rayon::current_num_threads(),
+        memory_bytes: None,
+        native_warps: false,
+        blocks_make_progress: true,
+    };
+    Found { name, gpu: false, open: Box::new(|| Ok(Box::new(Cpu(info)))) }
 }
 
-struct Cpu;
+struct Cpu(DeviceInfo);
 
 impl Driver for Cpu {
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
@@ -42,7 +51,15 @@ impl Driver for Cpu {
         Ok(Box::new(Immediate::default()))
     }
 
-    fn load(&self, kernel: &'static Instance) -> Result<Box<dyn Program>> {
+    fn info(&self) -> &DeviceInfo {
+        &self.0
+    }
+
+    fn raw(&self) -> RawDevice {
+        RawDevice::Cpu
+    }
+
+    fn load(&self, kernel: &'static Instance, _: Variant) -> Result<Box<dyn Program>> {
         catch::install_hook();
         Ok(Box::new(grid::Native::new(kernel)))
     }
@@ -61,6 +78,24 @@ unsafe impl Sync for Heap {}
 impl Memory for Heap {
     fn address(&self) -> *mut u8 {
         self.start.as_ptr()
+    }
+
+    fn raw(&self, offset: usize) -> RawMemory {
+        RawMemory::Cpu { address: self.address().wrapping_add(offset).cast() }
+    }
+}
+
+impl Mark for Instant {
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn is_done(&self) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn since(&self, earlier: &dyn Mark) -> Result<Duration> {
+        Ok(self.duration_since(*own(earlier)))
     }
 }
 
@@ -119,6 +154,14 @@ impl Stream for Immediate {
         }
         lock(&self.log).append(&log);
         Ok(())
+    }
+
+    fn mark(&self) -> Result<Box<dyn Mark>> {
+        Ok(Box::new(Instant::now()))
+    }
+
+    fn raw(&self) -> RawQueue {
+        RawQueue::Cpu
     }
 
     fn follow(&self, _: &dyn Stream) -> Result<()> {

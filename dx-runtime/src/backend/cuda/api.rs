@@ -56,6 +56,9 @@ unsafe extern "C" {
     pub fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint) -> Status;
     pub fn cuEventCreate(event: *mut CUevent, flags: c_uint) -> Status;
     pub fn cuEventRecord(event: CUevent, stream: CUstream) -> Status;
+    pub fn cuEventQuery(event: CUevent) -> Status;
+    pub fn cuEventSynchronize(event: CUevent) -> Status;
+    pub fn cuEventElapsedTime(milliseconds: *mut f32, start: CUevent, end: CUevent) -> Status;
     pub fn cuEventDestroy_v2(event: CUevent) -> Status;
 
     pub fn cuModuleLoadDataEx(
@@ -100,6 +103,12 @@ impl Status {
     #[inline]
     pub fn check(self) -> Result<()> {
         if self.0 == 0 { Ok(()) } else { Err(self.error()) }
+    }
+
+    /// The answer of a query for whether work is done.
+    pub fn ready(self) -> Result<bool> {
+        const NOT_READY: c_int = 600;
+        if self.0 == NOT_READY { Ok(false) } else { self.check().map(|()| true) }
     }
 
     /// For a release in `drop`. It fails only once the context is lost, which frees everything.

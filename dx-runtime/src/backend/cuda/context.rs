@@ -9,6 +9,7 @@ use cust::sys::{CU_MEMHOSTALLOC_DEVICEMAP, CUctx_st, CUdeviceptr};
 use super::api::{self, Handle, Status};
 use crate::Result;
 use crate::backend::Memory;
+use crate::interop::{RawDevice, RawMemory};
 
 /// The device's primary context, which other CUDA libraries in the process share.
 pub struct Context {
@@ -22,6 +23,10 @@ impl Context {
         let raw =
             Handle::made(|raw| unsafe { api::cuDevicePrimaryCtxRetain(raw, device.as_raw()) })?;
         Ok(Arc::new(Self { raw, device }))
+    }
+
+    pub fn raw(&self) -> RawDevice {
+        RawDevice::Cuda { context: self.raw.0.cast(), device: self.device.as_raw() }
     }
 
     /// Makes a driver call in this context, from whichever thread.
@@ -57,6 +62,10 @@ impl DeviceMemory {
 impl Memory for DeviceMemory {
     fn address(&self) -> *mut u8 {
         std::ptr::without_provenance_mut(self.address as usize)
+    }
+
+    fn raw(&self, offset: usize) -> RawMemory {
+        RawMemory::Cuda { address: self.address + offset as u64 }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod api;
 mod context;
+mod event;
 mod program;
 mod stream;
 
@@ -12,7 +13,9 @@ use dx_std::__private::Instance;
 
 use super::{Driver, Found, Memory, Program, Stream};
 use crate::error::fail;
-use crate::{Error, ErrorKind, Result};
+use crate::interop::RawDevice;
+use crate::variant::Variant;
+use crate::{DeviceInfo, Error, ErrorKind, Result};
 use context::{Context, DeviceMemory};
 
 /// The PTX is for `sm_70`, the first with a barrier that threads may reach apart.
@@ -50,10 +53,17 @@ fn open(device: Device) -> Result<Box<dyn Driver>> {
     if major < OLDEST_MAJOR_VERSION {
         fail!(NoDevice, "dx needs compute capability 7.0 or later on CUDA; use the opencl backend");
     }
-    Ok(Box::new(Cuda(Context::retain(device)?)))
+    let units = device.get_attribute(DeviceAttribute::MultiprocessorCount).map_err(from_cust)?;
+    let info = DeviceInfo {
+        compute_units: units as usize,
+        memory_bytes: Some(device.total_memory().map_err(from_cust)?),
+        native_warps: true,
+        blocks_make_progress: true,
+    };
+    Ok(Box::new(Cuda(Context::retain(device)?, info)))
 }
 
-struct Cuda(Arc<Context>);
+struct Cuda(Arc<Context>, DeviceInfo);
 
 impl Driver for Cuda {
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
@@ -64,7 +74,15 @@ impl Driver for Cuda {
         Ok(Box::new(stream::CudaStream::new(&self.0)?))
     }
 
-    fn load(&self, kernel: &'static Instance) -> Result<Box<dyn Program>> {
-        Ok(Box::new(program::CudaProgram::load(&self.0, kernel)?))
+    fn load(&self, kernel: &'static Instance, variant: Variant) -> Result<Box<dyn Program>> {
+        Ok(Box::new(program::CudaProgram::load(&self.0, kernel, variant)?))
+    }
+
+    fn info(&self) -> &DeviceInfo {
+        &self.1
+    }
+
+    fn raw(&self) -> RawDevice {
+        self.0.raw()
     }
 }

@@ -16,10 +16,11 @@ use super::api::{self, Handle};
 use super::context::Context;
 use crate::backend::gpu::{self, FULL_BLOCK_REGISTERS};
 use crate::backend::{Limits, Program};
+use crate::variant::Variant;
 use crate::{Error, ErrorKind, Result};
 
 pub struct CudaProgram {
-    ptx: &'static str,
+    ptx: String,
     entry: String,
     pub prints: bool,
     limits: Limits,
@@ -37,9 +38,10 @@ impl Program for CudaProgram {
 }
 
 impl CudaProgram {
-    pub fn load(context: &Arc<Context>, kernel: &Instance) -> Result<Self> {
-        let (info, ptx) = gpu::ptx(kernel)?;
-        let free = Module::load(context, ptx, &info.entry, None)?;
+    pub fn load(context: &Arc<Context>, kernel: &Instance, variant: Variant) -> Result<Self> {
+        let (info, module) = gpu::module(kernel, variant)?;
+        let ptx = module.to_string();
+        let free = Module::load(context, &ptx, &info.entry, None)?;
         let mut threads = 0;
         // SAFETY: the function is loaded.
         let query = || unsafe {
@@ -68,7 +70,7 @@ impl CudaProgram {
             return Ok(self.free.function.0);
         }
         let capped =
-            || Module::load(&self.free.context, self.ptx, &self.entry, Some(FULL_BLOCK_REGISTERS));
+            || Module::load(&self.free.context, &self.ptx, &self.entry, Some(FULL_BLOCK_REGISTERS));
         self.capped
             .get_or_init(capped)
             .as_ref()

@@ -3,16 +3,18 @@
 use std::ptr;
 use std::sync::{Arc, Mutex};
 
-use cust::sys::CUevent_flags::CU_EVENT_DISABLE_TIMING;
+use cust::sys::CUevent_flags::{CU_EVENT_DEFAULT, CU_EVENT_DISABLE_TIMING};
 use cust::sys::CUstream_flags::CU_STREAM_NON_BLOCKING;
 use cust::sys::{CUdeviceptr, CUstream_st};
 use dx_std::__private::Fault;
 
 use super::api::{self, Handle};
 use super::context::{Context, DeviceMemory, MappedMemory};
+use super::event::CudaEvent;
 use super::program::CudaProgram;
 use crate::arguments::Arguments;
-use crate::backend::{Program, Shape, Span, Stream, gpu, own};
+use crate::backend::{Mark, Program, Shape, Span, Stream, gpu, own};
+use crate::interop::RawQueue;
 use crate::launch::{axes, count};
 use crate::{Result, lock};
 
@@ -128,18 +130,21 @@ impl Stream for CudaStream {
     }
 
     fn follow(&self, other: &dyn Stream) -> Result<()> {
-        // SAFETY: both streams are live, and the driver keeps a destroyed event until it has fired.
+        let other = own::<Self>(other).raw.0;
+        // SAFETY: both streams are live, and in this context.
         unsafe {
-            let event = Handle::made(|event| {
-                self.context.call(|| api::cuEventCreate(event, CU_EVENT_DISABLE_TIMING as u32))
-            })?
-            .0;
-            let recorded = api::cuEventRecord(event, own::<Self>(other).raw.0).check();
-            let waited =
-                recorded.and_then(|()| api::cuStreamWaitEvent(self.raw.0, event, 0).check());
-            api::cuEventDestroy_v2(event).ignore();
-            waited
+            let event = CudaEvent::record(&self.context, other, CU_EVENT_DISABLE_TIMING)?;
+            api::cuStreamWaitEvent(self.raw.0, event.raw.0, 0).check()
         }
+    }
+
+    fn mark(&self) -> Result<Box<dyn Mark>> {
+        // SAFETY: the stream is live.
+        Ok(Box::new(unsafe { CudaEvent::record(&self.context, self.raw.0, CU_EVENT_DEFAULT) }?))
+    }
+
+    fn raw(&self) -> RawQueue {
+        RawQueue::Cuda { stream: self.raw.0.cast() }
     }
 
     fn wait(&self) -> Result<()> {

@@ -4,12 +4,13 @@ mod log;
 
 use std::mem::offset_of;
 
-use dx_ptx::{KernelInfo, abi};
+use dx_ptx::{KernelInfo, Module, abi};
 use dx_std::__private::{Cause, Fault, Header, Instance};
 use dx_std::Dim3;
 
 use crate::error::fail;
-use crate::{Error, Location, Panic, Result, programs};
+use crate::variant::Variant;
+use crate::{Error, ErrorKind, Location, Panic, Result, programs};
 
 pub use log::DeviceLog;
 
@@ -21,6 +22,7 @@ const _: () = {
     assert!(abi::header::CLAIM == offset_of!(Header, claim));
     assert!(abi::header::FAULT == offset_of!(Header, fault));
     assert!(abi::header::KERNEL == offset_of!(Header, kernel));
+    assert!(abi::header::SINGLE == offset_of!(Header, single));
     assert!(abi::fault::RAISED == offset_of!(Fault, raised));
     assert!(abi::fault::CAUSE == offset_of!(Fault, cause));
     assert!(abi::fault::KERNEL == offset_of!(Fault, kernel));
@@ -34,8 +36,8 @@ const _: () = {
     assert!(abi::Cause::Abort as u32 == Cause::Abort as u32);
 };
 
-/// The kernel's embedded module, once it is known to agree with the host's build.
-pub fn ptx(kernel: &Instance) -> Result<(KernelInfo, &'static str)> {
+/// The kernel's embedded module as this variant, once it is known to agree with the host's build.
+pub fn module(kernel: &Instance, variant: Variant) -> Result<(KernelInfo, Module)> {
     let Some((info, text)) = KernelInfo::find(kernel.ptx, kernel.path, kernel.line) else {
         fail!(
             Build,
@@ -53,7 +55,9 @@ pub fn ptx(kernel: &Instance) -> Result<(KernelInfo, &'static str)> {
              type that depends on `cfg`, or on a feature that only the application turns on"
         );
     }
-    Ok((info, text))
+    let mut module = dx_ptx::parse(text).map_err(|error| Error::new(ErrorKind::Build, error))?;
+    module.specialise(variant.axes, variant.single);
+    Ok((info, module))
 }
 
 pub fn prints(kernel: &KernelInfo) -> bool {

@@ -7,13 +7,14 @@ use opencl3::device::{
 };
 
 use super::api::Checked;
-use crate::Result;
 use crate::choose::variable;
 use crate::error::fail;
+use crate::{DeviceInfo, Result};
 
 const NVIDIA: u32 = 0x10de;
 
 pub struct Features {
+    pub info: DeviceInfo,
     pub target: Target,
     pub rounds_division: bool,
     pub threads: usize,
@@ -47,7 +48,15 @@ impl Features {
             device.single_fp_config().checked()?,
             CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST,
         );
+        let info = DeviceInfo {
+            compute_units: device.max_compute_units().checked()? as usize,
+            memory_bytes: Some(device.global_mem_size().checked()? as usize),
+            native_warps: target == Target::Nvidia,
+            // OpenCL itself promises nothing.
+            blocks_make_progress: target == Target::Nvidia,
+        };
         Ok(Self {
+            info,
             target,
             rounds_division: single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
             threads: device.max_work_group_size().checked()?,

@@ -1,6 +1,7 @@
 //! The OpenCL backend: each kernel is lowered from its PTX and built when it is first launched.
 
 mod api;
+mod event;
 mod features;
 mod program;
 mod stream;
@@ -17,7 +18,9 @@ use opencl3::platform::get_platforms;
 
 use super::{Driver, Found, Memory, Program, Stream};
 use crate::error::fail;
-use crate::{Result, lock};
+use crate::interop::{RawDevice, RawMemory};
+use crate::variant::Variant;
+use crate::{DeviceInfo, Result, lock};
 use api::{Checked, Owned};
 use features::Features;
 
@@ -97,6 +100,10 @@ impl Memory for Buffer {
     fn address(&self) -> *mut u8 {
         ptr::null_mut()
     }
+
+    fn raw(&self, offset: usize) -> RawMemory {
+        RawMemory::OpenCl { memory: self.0.get(), offset }
+    }
 }
 
 struct OpenCl(Arc<Context>);
@@ -110,7 +117,15 @@ impl Driver for OpenCl {
         Ok(Box::new(stream::ClStream::new(&self.0)?))
     }
 
-    fn load(&self, kernel: &'static Instance) -> Result<Box<dyn Program>> {
-        Ok(Box::new(program::ClProgram::load(&self.0, kernel)?))
+    fn load(&self, kernel: &'static Instance, variant: Variant) -> Result<Box<dyn Program>> {
+        Ok(Box::new(program::ClProgram::load(&self.0, kernel, variant)?))
+    }
+
+    fn info(&self) -> &DeviceInfo {
+        &self.0.features.info
+    }
+
+    fn raw(&self) -> RawDevice {
+        RawDevice::OpenCl { context: self.0.raw.get(), device: self.0.device.id() }
     }
 }

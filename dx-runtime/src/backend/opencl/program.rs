@@ -26,6 +26,7 @@ use crate::backend::gpu::{self, FULL_BLOCK_REGISTERS};
 use crate::backend::{Limits, Program, Shape, own};
 use crate::error::fail;
 use crate::launch::count;
+use crate::variant::Variant;
 use crate::{Error, ErrorKind, Result, lock};
 
 pub struct ClProgram {
@@ -48,12 +49,14 @@ impl Program for ClProgram {
 }
 
 impl ClProgram {
-    pub fn load(context: &Arc<Context>, kernel: &Instance) -> Result<Self> {
-        let (features, (info, ptx)) = (&context.features, gpu::ptx(kernel)?);
-        let lowered = dx_ptx::parse(ptx).and_then(|module| lower(&module, features.target));
+    pub fn load(context: &Arc<Context>, kernel: &Instance, variant: Variant) -> Result<Self> {
+        let (features, (info, module)) = (&context.features, gpu::module(kernel, variant)?);
+        let lowered = lower(&module, features.target);
         let lowered = lowered.map_err(|error| Error::new(ErrorKind::Unsupported, error))?;
         features.check(lowered.needs)?;
-        let free = build(context, &lowered.source, &info.entry, "")?;
+        let cap = info.registers.filter(|_| features.target.is_nvidia());
+        let option = cap.map(|most| format!("-cl-nv-maxrregcount={most}")).unwrap_or_default();
+        let free = build(context, &lowered.source, &info.entry, &option)?;
 
         let mut threads = features.threads_with(lowered.private_bytes);
         // NVIDIA's driver answers 256 whatever the kernel.

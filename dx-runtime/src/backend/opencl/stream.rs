@@ -7,18 +7,21 @@ use std::sync::{Arc, Mutex};
 use dx_ptx::opencl::Target;
 use dx_std::__private::Fault;
 use opencl3::command_queue::{
-    create_command_queue, enqueue_barrier_with_wait_list, enqueue_copy_buffer, enqueue_fill_buffer,
-    enqueue_marker_with_wait_list, enqueue_nd_range_kernel, enqueue_read_buffer,
-    enqueue_write_buffer, finish, flush, release_command_queue,
+    CL_QUEUE_PROFILING_ENABLE, create_command_queue, enqueue_barrier_with_wait_list,
+    enqueue_copy_buffer, enqueue_fill_buffer, enqueue_marker_with_wait_list,
+    enqueue_nd_range_kernel, enqueue_read_buffer, enqueue_write_buffer, finish, flush,
+    release_command_queue,
 };
 use opencl3::event::release_event;
 use opencl3::types::{CL_BLOCKING, cl_event, cl_int, cl_mem};
 
 use super::api::{Checked, Owned};
+use super::event::Marker;
 use super::program::ClProgram;
 use super::{Buffer, Context};
 use crate::arguments::Arguments;
-use crate::backend::{Program, Shape, Span, Stream, gpu, own};
+use crate::backend::{Mark, Program, Shape, Span, Stream, gpu, own};
+use crate::interop::RawQueue;
 use crate::launch::axes;
 use crate::{Result, lock};
 
@@ -43,7 +46,12 @@ impl ClStream {
         // SAFETY: the device is the context's, and the new queue gets one owner.
         let raw = unsafe {
             Owned::new(
-                create_command_queue(context.raw.get(), context.device.id(), 0).checked()?,
+                create_command_queue(
+                    context.raw.get(),
+                    context.device.id(),
+                    CL_QUEUE_PROFILING_ENABLE,
+                )
+                .checked()?,
                 release_command_queue,
             )
         };
@@ -56,6 +64,14 @@ impl ClStream {
         };
         stream.clear_report()?;
         Ok(stream)
+    }
+
+    /// It is flushed, or a wait for it elsewhere might never end.
+    fn marker(&self) -> Result<Owned> {
+        // SAFETY: the queue is live, and the list is empty.
+        let marker =
+            event(unsafe { enqueue_marker_with_wait_list(self.raw.get(), 0, ptr::null()) });
+        flush(self.raw.get()).and(marker).checked()
     }
 
     fn clear_report(&self) -> Result<()> {
@@ -194,13 +210,17 @@ impl Stream for ClStream {
     }
 
     fn follow(&self, other: &dyn Stream) -> Result<()> {
-        let other = own::<Self>(other).raw.get();
-        // SAFETY: both queues are live and in one context, and the list holds one live event.
-        unsafe {
-            let marker = event(enqueue_marker_with_wait_list(other, 0, ptr::null())).checked()?;
-            flush(other).checked()?;
-            queued(enqueue_barrier_with_wait_list(self.raw.get(), 1, &marker.get()))
-        }
+        let marker = own::<Self>(other).marker()?;
+        // SAFETY: both queues are in one context, and the list holds one live event.
+        queued(unsafe { enqueue_barrier_with_wait_list(self.raw.get(), 1, &marker.get()) })
+    }
+
+    fn mark(&self) -> Result<Box<dyn Mark>> {
+        Ok(Box::new(Marker(self.marker()?)))
+    }
+
+    fn raw(&self) -> RawQueue {
+        RawQueue::OpenCl { queue: self.raw.get() }
     }
 
     fn wait(&self) -> Result<()> {

@@ -32,7 +32,9 @@ pub struct Instance {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __dx_instance {
-    ($path:expr, $signature:expr, $block:expr, $cuda_only:tt, $ptx:expr, $call:expr) => {{
+    ($path:expr, $signature:expr, $block:expr, $registers:expr, $cuda_only:tt, $ptx:expr, $call:expr) => {{
+        // Only the GPU build uses it, but any build should check it.
+        const _: u32 = $registers;
         const __DX_SIGNATURE: &$crate::__private::Signature = &$signature;
         static __DX_INSTANCE: $crate::__private::Instance = $crate::__private::Instance {
             path: $path,

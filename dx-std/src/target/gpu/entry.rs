@@ -21,7 +21,9 @@ pub struct Record {
     path: *const u8,
     path_len: usize,
     line: usize,
-    cuda_only: usize,
+    cuda_only: u32,
+    /// Zero for no limit.
+    registers: u32,
     /// All zero when any block will do.
     block: Dim3,
     signature: Signature,
@@ -36,6 +38,7 @@ impl Record {
         (path, line): (&'static str, u32),
         signature: Signature,
         block: Option<Dim3>,
+        registers: u32,
         cuda_only: bool,
     ) -> Self {
         Self {
@@ -44,7 +47,8 @@ impl Record {
             path: path.as_ptr(),
             path_len: path.len(),
             line: line as usize,
-            cuda_only: cuda_only as usize,
+            cuda_only: cuda_only as u32,
+            registers,
             block: if let Some(block) = block { block } else { Dim3::new(0, 0, 0) },
             signature,
         }
@@ -77,7 +81,7 @@ static SUPPORT: Support = Support {
 #[macro_export]
 #[allow_internal_unstable(abi_ptx)]
 macro_rules! __dx_instance {
-    ($path:expr, $signature:expr, $block:expr, $cuda_only:tt, $ptx:expr, $call:expr) => {{
+    ($path:expr, $signature:expr, $block:expr, $registers:expr, $cuda_only:tt, $ptx:expr, $call:expr) => {{
         const __DX_SIGNATURE: $crate::__private::Signature = $signature;
         unsafe extern "ptx-kernel" fn __dx_entry(
             block: $crate::__private::ArgBlock<{ __DX_SIGNATURE.words() }>,
@@ -91,6 +95,7 @@ macro_rules! __dx_instance {
             ($path, ::core::line!()),
             __DX_SIGNATURE,
             $block,
+            $registers,
             $cuda_only,
         );
         &$crate::__private::Instance { path: $path }

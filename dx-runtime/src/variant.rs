@@ -1,0 +1,53 @@
+//! Choosing the build of a kernel that suits a launch.
+
+use dx_std::__private::{Instance, Kind, Window};
+use dx_std::Dim3;
+
+use crate::Launch;
+use crate::arguments::Arguments;
+use crate::launch::count;
+
+/// What is known of a launch, for a GPU backend's compiler to simplify a kernel by.
+#[derive(Clone, Copy)]
+pub(crate) struct Variant {
+    /// Neither the grid nor the block extends along any later axis.
+    pub axes: usize,
+    /// There is a `Split` or a `Split2`, and no thread has a second element of any.
+    pub single: bool,
+}
+
+impl Variant {
+    pub const COUNT: usize = 6;
+    /// The one that serves every launch.
+    pub const ANY: Self = Self { axes: 3, single: false };
+
+    pub fn of(launch: Launch, kernel: &Instance, arguments: &Arguments<'_>) -> Self {
+        let threads = launch.least_threads();
+        let block = kernel.block.unwrap_or(Dim3::new(1, 1, 1));
+        let axes = match (threads.y.max(block.y), threads.z.max(block.z)) {
+            (_, 2..) => 3,
+            (2.., _) => 2,
+            _ => 1,
+        };
+        let mut fits = kernel.signature.slots().iter().filter_map(|slot| {
+            let rest = || arguments.words()[usize::from(slot.offset) / 8 + 1..].as_ptr();
+            match slot.kind {
+                // SAFETY: the length follows the address.
+                Kind::Split => Some(unsafe { rest().cast::<usize>().read() } <= count(threads)),
+                Kind::Split2 => {
+                    // SAFETY: the window follows the address.
+                    let Window { xs, ys, .. } = unsafe { rest().cast::<Window>().read() };
+                    let rows = threads.y.saturating_mul(threads.z);
+                    Some(xs[1] - xs[0] <= threads.x && ys[1] - ys[0] <= rows)
+                }
+                _ => None,
+            }
+        });
+        let single = fits.next().is_some_and(|first| first && fits.all(|fit| fit));
+        Self { axes, single }
+    }
+
+    pub fn number(self) -> usize {
+        2 * (self.axes - 1) + usize::from(self.single)
+    }
+}
