@@ -8,27 +8,12 @@ With no step, it runs the first three. The arguments go to the step's program.
 
   conformance  The suite on every device, then on OpenCL with DX_OPENCL_PORTABLE=1
   demo         The hologram on every device
-  bench        The hologram's time on every GPU, beside its twin in CUDA C++
-  math         The time of exp, ln, sin and cos on CUDA, beside CUDA's own
+  bench        dx's time beside its peers', on every device
   sanitize     The suite on CUDA, under compute-sanitizer's memcheck"
 
 here=$(cd "$(dirname "$0")" && pwd)
-scratch=$(mktemp -d) || exit
-trap 'rm -rf "$scratch"' EXIT
-trap 'exit 130' INT TERM
+. "$here/machine.sh"
 failed=
-
-# The toolkit has nvcc, and an OpenCL loader for a machine that has no other.
-PATH=$PATH:/usr/local/cuda/bin
-export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/cuda/lib64"
-
-# Containers often get NVIDIA's OpenCL driver without the file that tells the loader of it.
-if [ -z "${OCL_ICD_VENDORS-}" ] && ! grep -qs nvidia /etc/OpenCL/vendors/*.icd; then
-    export OCL_ICD_VENDORS="$scratch/vendors/"
-    mkdir "$OCL_ICD_VENDORS"
-    cp /etc/OpenCL/vendors/*.icd "$OCL_ICD_VENDORS" 2>/dev/null
-    echo libnvidia-opencl.so.1 >"$OCL_ICD_VENDORS/nvidia.icd"
-fi
 
 # step NAME SECONDS COMMAND...
 step() {
@@ -58,13 +43,7 @@ demo() {
 }
 
 bench() {
-    step nvcc 120 nvcc -O3 -arch=native "$here/hologram.cu" -o "$scratch/twin" &&
-        step bench 300 "$here/hologram-bench" --twin "$scratch/twin" "$@"
-}
-
-math() {
-    step nvcc 120 nvcc -O3 -arch=native "$here/math.cu" -o "$scratch/math" &&
-        step math 120 "$here/math-bench" --twin "$scratch/math" "$@"
+    step bench 900 "$here/dx-bench" "$@"
 }
 
 sanitize() {
@@ -77,7 +56,7 @@ sanitize() {
 
 case ${1-} in
     '') conformance; demo; bench ;;
-    conformance | demo | bench | math | sanitize) "$@" ;;
+    conformance | demo | bench | sanitize) "$@" ;;
     help | --help | -h) echo "$usage"; exit ;;
     *) echo "$usage" >&2; exit 2 ;;
 esac

@@ -2,12 +2,12 @@
 
 use dx_std::prelude::*;
 
-/// The functions, in the order of `FUNCTION`.
-pub const NAMES: [&str; 4] = ["exp", "ln", "sin", "cos"];
+/// From one point to the next.
+pub const STEP: f32 = 0.015625;
 
-/// What one thread computes: the sum of the function at `terms` points from `x` on.
+/// What one thread computes: the sum of exp, ln, sin or cos at `terms` points from `x` on.
 #[dx_device]
-pub fn sum<const FUNCTION: usize>(mut x: f32, terms: u32) -> f32 {
+fn sum<const FUNCTION: usize>(mut x: f32, terms: u32) -> f32 {
     let mut sum = 0.0;
     for _ in 0..terms {
         sum += match FUNCTION {
@@ -16,12 +16,12 @@ pub fn sum<const FUNCTION: usize>(mut x: f32, terms: u32) -> f32 {
             2 => math::sin(x),
             _ => math::cos(x),
         };
-        x += 0.015625;
+        x += STEP;
     }
     sum
 }
 
-/// [`sum`] for each element of `x`.
+/// For each element of `x`, a sum of exp, ln, sin or cos, as `FUNCTION` counts them.
 #[dx_global(block = 256, FUNCTION = [0, 1, 2, 3])]
 pub fn sums<const FUNCTION: usize>(terms: u32, x: &[f32], out: &[DxCell<f32>]) {
     let i = dx_global_idx_x!();

@@ -4,8 +4,7 @@
 //! |---|---|---|
 //! | [`saxpy()`], [`reverse_tiles()`] | `saxpy` | A first kernel, shared memory, generics |
 //! | [`matmul`] | `matmul` | Tiles, barriers and unrolling |
-//! | [`hologram`] | `hologram`, `hologram-bench` | A whole application in `f64`, beside CUDA C++ |
-//! | [`repeat`] | `math-bench` | Const generics, and the time of `math` beside CUDA's own |
+//! | [`hologram`] | `hologram` | A whole application in `f64`, with const generics |
 //!
 //! `cargo run --release -p dx-examples --bin NAME` runs a program on the CPU. Add
 //! `--features opencl` or `--features cuda` for a GPU.
@@ -20,7 +19,6 @@ extern crate std;
 
 pub mod hologram;
 pub mod matmul;
-pub mod repeat;
 
 /// `y += a * x`.
 #[dx_global]

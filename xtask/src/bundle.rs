@@ -8,10 +8,9 @@ use xshell::cmd;
 use crate::workspace::Workspace;
 use crate::{cuda, setup};
 
-const PACKAGES: [&str; 2] = ["dx-examples", "dx-conformance"];
-const PROGRAMS: [&str; 4] = ["hologram", "hologram-bench", "math-bench", "dx-conformance"];
-const FILES: [(&str, &str); 3] =
-    [("examples/cuda", "hologram.cu"), ("examples/cuda", "math.cu"), ("xtask", "run.sh")];
+const PACKAGES: [&str; 3] = ["dx-examples", "dx-conformance", "dx-bench"];
+const PROGRAMS: [&str; 3] = ["hologram", "dx-conformance", "dx-bench"];
+const SCRIPTS: [&str; 2] = ["run.sh", "machine.sh"];
 const MAX_MIB: f64 = 50.0;
 
 pub fn run(workspace: &Workspace) -> Result<()> {
@@ -30,12 +29,12 @@ pub fn run(workspace: &Workspace) -> Result<()> {
         let built = workspace.target("release").join(program);
         cmd!(shell, "strip {built} -o {dist}/{program}").quiet().run()?;
     }
-    for (folder, file) in FILES {
-        shell.copy_file(workspace.root().join(folder).join(file), &dist)?;
+    for script in SCRIPTS {
+        shell.copy_file(workspace.root().join("xtask").join(script), &dist)?;
     }
 
     let mut mib = 0.0;
-    for name in PROGRAMS.into_iter().chain(FILES.map(|(_, file)| file)) {
+    for name in PROGRAMS.into_iter().chain(SCRIPTS) {
         mib += fs::metadata(dist.join(name))?.len() as f64 / f64::from(1 << 20);
     }
     ensure!(mib < MAX_MIB, "the bundle takes {mib:.1} MiB, and must stay under {MAX_MIB}");

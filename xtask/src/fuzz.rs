@@ -84,7 +84,9 @@ fn bundle(workspace: &Workspace, options: &Options, features: &str) -> Result<()
     let (shell, dist) = (&workspace.shell, workspace.root().join("dist/fuzz"));
     shell.remove_path(&dist)?;
     shell.create_dir(&dist)?;
-    shell.copy_file(workspace.root().join("fuzz/run.sh"), &dist)?;
+    for script in ["fuzz/run.sh", "xtask/machine.sh"] {
+        shell.copy_file(workspace.root().join(script), &dist)?;
+    }
     let mut mib = 0.0;
     for seeds in options.batches() {
         let runner = dist.join(format!("seeds-{}-{}", seeds.start, seeds.end - 1));

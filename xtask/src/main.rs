@@ -2,9 +2,9 @@
 
 mod bundle;
 mod cuda;
-mod demo;
 mod fuzz;
 mod install;
+mod program;
 mod ptx;
 mod setup;
 mod test;
@@ -24,6 +24,7 @@ Usage: cargo xtask TASK
 Tasks:
   setup      Installs what the GPU backends lack: rust-src, and PoCL if there is no OpenCL device
   demo       Renders a hologram on every device: [--ply FILE] [--size WxH], and more under --help
+  bench      Times dx beside its peers on every device: [--json FILE], and more under --help
   build-ptx  Writes target/ptx/<crate>.ptx for each kernel crate, and lists the kernels
   test       Runs every test on every device, and has ptxas assemble all the PTX
   fuzz       Compares random kernels on every device: [--seed N] [--count N] [--backend NAME];
@@ -39,7 +40,8 @@ fn main() -> ExitCode {
 fn run(arguments: &[OsString]) -> Result<()> {
     let Some((task, rest)) = arguments.split_first() else { bail!("name a task\n\n{USAGE}") };
     let task = match (&*task.to_string_lossy(), rest) {
-        ("demo", _) => return demo::run(&Workspace::open()?, rest),
+        ("demo", _) => return program::run(&Workspace::open()?, "dx-examples", "hologram", rest),
+        ("bench", _) => return program::run(&Workspace::open()?, "dx-bench", "dx-bench", rest),
         ("fuzz", _) => return fuzz::run(&Workspace::open()?, rest),
         ("setup", []) => setup::run,
         ("build-ptx", []) => ptx::run,

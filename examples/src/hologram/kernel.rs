@@ -1,4 +1,4 @@
-//! All that runs on the device. `cuda/hologram.cu` is the same in CUDA C++.
+//! All that runs on the device.
 //!
 //! Lengths are in half wavelengths, which makes a distance its own phase in half turns.
 

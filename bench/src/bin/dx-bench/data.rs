@@ -1,0 +1,37 @@
+//! Random inputs, made on all cores and only when a row first needs them.
+
+use std::sync::LazyLock;
+
+use dx_runtime::Pod;
+use fastrand::Rng;
+use rayon::prelude::*;
+
+use crate::check;
+
+/// Force it before a parallel loop reads it, as an upload does.
+pub type Lazy<'a, T> = LazyLock<Vec<T>, Box<dyn FnOnce() -> Vec<T> + Send + 'a>>;
+
+pub fn lazy<'a, T>(make: impl FnOnce() -> Vec<T> + Send + 'a) -> Lazy<'a, T> {
+    LazyLock::new(Box::new(make))
+}
+
+/// `len` elements, which depend on the seed alone.
+pub fn random<'a, T: Send>(
+    len: usize,
+    seed: u64,
+    make: impl Fn(&mut Rng) -> T + Send + Sync + 'a,
+) -> Lazy<'a, T> {
+    // A forked generator shares no run of numbers with its neighbours.
+    let generator = move |i: usize| Rng::with_seed(seed << 40 | i as u64).fork();
+    lazy(move || (0..len).into_par_iter().map(|i| make(&mut generator(i))).collect())
+}
+
+/// In -1..1.
+pub fn signed(rng: &mut Rng) -> f32 {
+    2.0 * rng.f32() - 1.0
+}
+
+/// Room for results. One thread would take longer over its page faults than the download does.
+pub fn poisoned<T: Pod + Send>(len: usize) -> Vec<T> {
+    (0..len).into_par_iter().map(|_| check::poison()).collect()
+}

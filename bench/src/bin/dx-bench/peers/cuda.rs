@@ -1,0 +1,110 @@
+//! CUDA's driver, and the library of CUDA C++, CUB and cuBLAS peers.
+
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::ptr;
+use std::rc::Rc;
+
+use anyhow::{Result, bail, ensure};
+use libloading::Library;
+
+use super::nvcc::CudaLibrary;
+use super::{Argument, Driver, Handle, MAX_ARGUMENTS, Shape};
+
+const NON_BLOCKING: u32 = 1;
+
+type WithHandle = unsafe extern "C" fn(Handle) -> i32;
+type CreateStream = unsafe extern "C" fn(*mut Handle, u32) -> i32;
+type FindKernel = unsafe extern "C" fn(*const c_char, *mut Handle) -> *const c_char;
+#[rustfmt::skip]
+type LaunchKernel = unsafe extern "C" fn(
+    Handle, u32, u32, u32, u32, u32, u32, u32, Handle, *const *const c_void, *const *const c_void,
+) -> i32;
+
+pub struct Cuda {
+    context: Handle,
+    stream: Handle,
+    set_context: WithHandle,
+    synchronize: WithHandle,
+    launch: LaunchKernel,
+    library: Rc<CudaLibrary>,
+    _driver: Library,
+}
+
+impl Cuda {
+    /// The context must outlive it, and ends its stream too.
+    pub fn new(context: Handle, library: Rc<CudaLibrary>) -> Result<Self> {
+        // SAFETY: dx has loaded the driver already, and these are the types that cuda.h declares.
+        unsafe {
+            let driver = Library::new("libcuda.so.1")?;
+            let set_context = *driver.get::<WithHandle>(b"cuCtxSetCurrent")?;
+            let mut stream = ptr::null_mut();
+            checked(set_context(context))?;
+            checked(driver.get::<CreateStream>(b"cuStreamCreate")?(&mut stream, NON_BLOCKING))?;
+            let synchronize = *driver.get(b"cuStreamSynchronize")?;
+            let launch = *driver.get(b"cuLaunchKernel")?;
+            Ok(Self { context, stream, set_context, synchronize, launch, library, _driver: driver })
+        }
+    }
+
+    /// CUDA's runtime works in the thread's current context.
+    fn bind(&self) -> Result<()> {
+        // SAFETY: the context is live.
+        checked(unsafe { (self.set_context)(self.context) })
+    }
+}
+
+impl Driver for Cuda {
+    fn kernel(&self, name: &str) -> Result<Handle> {
+        self.bind()?;
+        let (name, mut kernel) = (CString::new(name)?, ptr::null_mut());
+        // SAFETY: that is its type in kernels.cu.
+        unsafe {
+            let find = self.library.function::<FindKernel>("find_kernel")?;
+            answered(find(name.as_ptr(), &mut kernel))?;
+        }
+        Ok(kernel)
+    }
+
+    fn plain_queue(&self) -> Handle {
+        self.stream
+    }
+
+    unsafe fn launch(
+        &self,
+        queue: Handle,
+        kernel: Handle,
+        shape: Shape,
+        arguments: &[Argument],
+    ) -> Result<()> {
+        let mut list = [ptr::null(); MAX_ARGUMENTS];
+        for (i, argument) in arguments.iter().enumerate() {
+            list[i] = argument.pointer();
+        }
+        let [[gx, gy], [bx, by]] = [shape.grid, shape.block].map(|axes| axes.map(|n| n as u32));
+        // SAFETY: passed on from the caller.
+        checked(unsafe {
+            (self.launch)(kernel, gx, gy, 1, bx, by, 1, 0, queue, list.as_ptr(), ptr::null())
+        })
+    }
+
+    fn finish(&self) -> Result<()> {
+        // SAFETY: the stream is live.
+        checked(unsafe { (self.synchronize)(self.stream) })
+    }
+}
+
+fn checked(status: i32) -> Result<()> {
+    ensure!(status == 0, "CUDA's driver gave error {status}");
+    Ok(())
+}
+
+/// # Safety
+///
+/// `error` must be null or a C string, as the library's functions return.
+unsafe fn answered(error: *const c_char) -> Result<()> {
+    if !error.is_null() {
+        // SAFETY: passed on from the caller.
+        bail!("{}", unsafe { CStr::from_ptr(error) }.to_string_lossy());
+    }
+    Ok(())
+}

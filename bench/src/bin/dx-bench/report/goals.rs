@@ -1,0 +1,31 @@
+//! The most that dx's time may be, over its peer's.
+
+use super::{Group, Peer, Row};
+
+/// For one row.
+pub fn of(row: &Row) -> Option<f64> {
+    Some(match (row.group, row.peer, &*row.name) {
+        (Group::Other, ..) => return None,
+        (Group::Kernel, Peer::CudaCpp, _) => 1.10,
+        (Group::Kernel, Peer::OpenClGpu, _) => 1.25,
+        (Group::Kernel, Peer::Rayon, "saxpy") => 1.25,
+        (Group::Kernel, Peer::Rayon, "n-body" | "sha256" | "hologram") => 1.10,
+        (Group::Kernel, ..) => 3.0,
+        (Group::Primitive, Peer::Rayon, _) => 2.0,
+        (Group::Primitive, _, "sum u32") => 1.02,
+        (Group::Primitive, _, "sort u32") => 1.20,
+        (Group::Primitive, ..) => 1.10,
+        (Group::Launch, _, "enqueue") => 1.05,
+        (Group::Launch, ..) => 1.15,
+    })
+}
+
+/// For the geometric mean of a device's kernels, which have this peer.
+pub fn of_mean(peer: Peer) -> f64 {
+    match peer {
+        Peer::CudaCpp => 1.0,
+        Peer::OpenClGpu => 1.05,
+        Peer::OpenClCpu => 1.25,
+        _ => 1.5,
+    }
+}

@@ -1,0 +1,123 @@
+//! The measured rows, and the forms in which they are shown and kept.
+
+mod chart;
+mod goals;
+mod table;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+pub use chart::draw;
+pub use table::tables;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Group {
+    Kernel,
+    Primitive,
+    Launch,
+    /// A row with no target for its ratio.
+    Other,
+}
+
+impl Group {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Kernel => "kernel",
+            Self::Primitive => "primitive",
+            Self::Launch => "launch",
+            Self::Other => "other",
+        }
+    }
+}
+
+/// Declares `Peer` with one name for the JSON and the tables.
+macro_rules! peers {
+    ($($peer:ident = $name:literal,)*) => {
+        /// What dx is compared with.
+        #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+        pub enum Peer {
+            $(#[serde(rename = $name)] $peer,)*
+        }
+
+        impl Peer {
+            fn name(self) -> &'static str {
+                match self {
+                    $(Self::$peer => $name,)*
+                }
+            }
+        }
+    };
+}
+
+peers! {
+    CudaCpp = "CUDA C++",
+    OpenClGpu = "OpenCL C",
+    OpenClCpu = "OpenCL C on a CPU",
+    Rayon = "rayon",
+    Cub = "CUB",
+    Cublas = "cuBLAS",
+    RawCuda = "cuLaunchKernel",
+    RawOpenCl = "raw OpenCL",
+    PlainCall = "a plain call",
+}
+
+/// One comparison on one device.
+#[derive(Serialize, Deserialize)]
+pub struct Row {
+    pub group: Group,
+    pub name: String,
+    pub backend: String,
+    pub device: String,
+    pub dx_ms: f64,
+    pub peer: Peer,
+    pub peer_ms: f64,
+}
+
+impl Row {
+    pub fn ratio(&self) -> f64 {
+        self.dx_ms / self.peer_ms
+    }
+
+    /// The backend and the device.
+    fn place(&self) -> String {
+        format!("{} ({})", self.backend, self.device)
+    }
+}
+
+pub fn write(rows: &[Row], file: &Path) -> Result<()> {
+    let text = serde_json::to_string_pretty(rows)? + "\n";
+    fs::write(file, text).with_context(|| format!("cannot write {}", file.display()))
+}
+
+pub fn read(files: &[PathBuf]) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for file in files {
+        let read = || anyhow::Ok(serde_json::from_str::<Vec<Row>>(&fs::read_to_string(file)?)?);
+        rows.extend(read().with_context(|| format!("cannot read {}", file.display()))?);
+    }
+    Ok(rows)
+}
+
+/// The rows that share a key, in the order of each key's first row. CUDA comes first.
+fn grouped<'a, K: PartialEq>(
+    rows: impl IntoIterator<Item = &'a Row>,
+    key: impl Fn(&Row) -> K,
+) -> Vec<(K, Vec<&'a Row>)> {
+    let mut rows = Vec::from_iter(rows);
+    rows.sort_by_key(|row| {
+        (row.backend != "cuda", row.backend == "cpu", row.peer == Peer::OpenClCpu)
+    });
+    let mut groups: Vec<(K, Vec<&Row>)> = Vec::new();
+    for row in rows {
+        let key = key(row);
+        match groups.iter_mut().find(|(known, _)| *known == key) {
+            Some((_, rows)) => rows.push(row),
+            None => groups.push((key, vec![row])),
+        }
+    }
+    groups
+}

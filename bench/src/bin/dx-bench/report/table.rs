@@ -1,0 +1,79 @@
+//! The rows as Markdown, padded to read well in a terminal too.
+
+use std::iter;
+
+use super::{Group, Row, goals, grouped};
+
+/// A table for each group, with a column for each device.
+pub fn tables(rows: &[Row]) -> String {
+    let places = Vec::from_iter(grouped(rows, Row::place).into_iter().map(|(place, _)| place));
+    let mut text =
+        String::from("\ndx's time over the peer's, and dx's time. Bold misses its target.\n\n");
+    for (number, place) in (1..).zip(&places) {
+        text += &format!("{number}. {place}\n");
+    }
+    let mut groups = grouped(rows, |row| row.group);
+    groups.sort_by_key(|(group, _)| *group);
+    for (group, rows) in groups {
+        let lines = lines(group, &rows, &places);
+        let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max();
+        let widths = Vec::from_iter((0..lines[0].len()).filter_map(width));
+        let rule = Vec::from_iter(widths.iter().map(|&width| "-".repeat(width)));
+        text += "\n";
+        for line in [&lines[0], &rule].into_iter().chain(&lines[1..]) {
+            text.extend(line.iter().zip(&widths).map(|(cell, width)| format!("| {cell:width$} ")));
+            text += "|\n";
+        }
+    }
+    text
+}
+
+fn lines(group: Group, rows: &[&Row], places: &[String]) -> Vec<Vec<String>> {
+    let columns = grouped(rows.iter().copied(), Row::place);
+    let line = |title: &str, cell: &dyn Fn(&[&Row]) -> String| {
+        iter::once(title.to_owned()).chain(columns.iter().map(|(_, rows)| cell(rows))).collect()
+    };
+    let mut lines = vec![line(group.name(), &|rows| {
+        let number = 1 + places.iter().take_while(|&place| *place != rows[0].place()).count();
+        let peers = grouped(rows.iter().copied(), |row| row.peer);
+        let peers = Vec::from_iter(peers.iter().map(|(peer, _)| peer.name()));
+        format!("{number}. {}: {}", rows[0].backend, peers.join(", "))
+    })];
+    for (name, _) in grouped(rows.iter().copied(), |row| row.name.clone()) {
+        lines.push(line(&name, &|rows| {
+            let row = rows.iter().find(|row| row.name == name);
+            row.map_or_else(String::new, |row| format!("{} ({})", judged(row), time(row.dx_ms)))
+        }));
+    }
+    if group == Group::Kernel {
+        lines.push(line("geometric mean", &|rows| {
+            let logarithms: f64 = rows.iter().map(|row| row.ratio().ln()).sum();
+            marked((logarithms / rows.len() as f64).exp(), Some(goals::of_mean(rows[0].peer)))
+        }));
+        lines.push(line("worst", &|rows| {
+            let worst = rows.iter().max_by(|a, b| a.ratio().total_cmp(&b.ratio()));
+            worst.map_or_else(String::new, |row| format!("{} ({})", judged(row), row.name))
+        }));
+    }
+    lines
+}
+
+fn judged(row: &Row) -> String {
+    marked(row.ratio(), goals::of(row))
+}
+
+fn marked(ratio: f64, goal: Option<f64>) -> String {
+    let mark = if goal.is_some_and(|goal| ratio > goal) { "**" } else { "" };
+    format!("{mark}{ratio:.3}{mark}")
+}
+
+/// With at least three digits.
+fn time(ms: f64) -> String {
+    let (number, unit) = match ms {
+        ..0.001 => (ms * 1e6, "ns"),
+        0.001..1.0 => (ms * 1e3, "µs"),
+        _ => (ms, "ms"),
+    };
+    let decimals = usize::from(number < 100.0) + usize::from(number < 10.0);
+    format!("{number:.decimals$} {unit}")
+}

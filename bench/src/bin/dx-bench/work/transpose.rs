@@ -1,0 +1,40 @@
+//! The tiled transpose.
+
+use dx_bench::transpose::{ROWS, TILE, transpose};
+
+use super::prelude::*;
+
+pub fn run(suite: &mut Suite) {
+    let n = suite.scale.pick([8192, 4096, 75]);
+    let matrix = data::random(n * n, 1, data::signed);
+    let shape = Shape { block: [TILE, ROWS], ..Shape::cover([n, n], [TILE, TILE]) };
+
+    suite.row("transpose", Groups::BARRIER, |on| {
+        let from = on.queue.upload(&matrix)?;
+        let rayon = |to: &mut Buffer<f32>| {
+            let from = on.host(&from)?;
+            in_parts!(on.host_mut(to)?, TILE * n, |start, to| {
+                for (left, band) in (start / n..).step_by(TILE).zip(to.chunks_mut(TILE * n)) {
+                    for top in (0..n).step_by(TILE) {
+                        for (x, row) in (left..).zip(band.chunks_mut(n)) {
+                            for y in top..n.min(top + TILE) {
+                                row[y] = from[y * n + x];
+                            }
+                        }
+                    }
+                }
+            })
+        };
+        on.race_into(
+            n * n,
+            |to| on.queue.launch(shape.launch(), transpose, (n, n, &from, to)),
+            |to| {
+                let side = Argument::size(n);
+                let arguments = [side, side, on.memory(&from)?, on.memory(to)?];
+                // SAFETY: both matrices have that side.
+                unsafe { on.peer("transpose", shape, &arguments, || rayon(to)) }
+            },
+            |to| check::transpose(n, &matrix, to),
+        )
+    });
+}

@@ -1,0 +1,23 @@
+//! `cargo xtask demo` and `cargo xtask bench`.
+
+use std::ffi::OsString;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use crate::workspace::Workspace;
+use crate::{cuda, setup};
+
+/// Runs a package's program, with every backend that this machine has.
+pub fn run(workspace: &Workspace, package: &str, name: &str, arguments: &[OsString]) -> Result<()> {
+    setup::run(workspace)?;
+    let features = match cuda::driver(&workspace.shell) {
+        Some(driver) => cuda::link_with(workspace, &driver).map(|()| "opencl,cuda")?,
+        None => "opencl",
+    };
+    let program = ["--package", package, "--bin", name, "--features", features];
+    let run = workspace.cargo("run").arg("--release").args(program).arg("--").args(arguments);
+    // Unlike xshell, this leaves the program its standard input.
+    ensure!(Command::from(run).status()?.success(), "{name} failed");
+    Ok(())
+}
