@@ -64,6 +64,7 @@ mod block {
     mod collectives;
     mod divergence;
     mod fences;
+    mod neighbours;
     mod shared;
     mod shuffles;
     #[cfg(not(target_arch = "nvptx64"))]

@@ -40,7 +40,7 @@ impl Stride {
     pub fn new(next: usize, step: usize, end: usize, once: bool) -> Self {
         if once {
             // SAFETY: no index reaches 2^63.
-            Self { next, step: 1, end: unsafe { next.unchecked_add(1) }, single: false }
+            Self { next, step: 1, end: unsafe { next.unchecked_add(1) }, single: true }
         } else {
             Self { next, step, end, single: is_single() }
         }

@@ -86,7 +86,12 @@ impl<'a, T> Iterator for Split2Iter<'a, T> {
             self.ys.next = y.wrapping_add(self.ys.step);
         }
         // SAFETY: the pixel is in the image, belongs to this thread and comes up once.
-        Some(((x, y), unsafe { &mut *self.data.add(mad(y, self.width, x)) }))
+        unsafe {
+            let pixel = self.data.add(mad(y, self.width, x));
+            // LLVM forgets this, and would test for `None` at each pixel.
+            core::hint::assert_unchecked(!pixel.is_null());
+            Some(((x, y), &mut *pixel))
+        }
     }
 }
 

@@ -108,6 +108,11 @@ params! {
         };
         let xs = stride(c.place.along_columns(), window.xs);
         let ys = stride(c.place.along_rows(), window.ys);
+        #[cfg(not(target_arch = "nvptx64"))]
+        if c.once {
+            crate::target::assume_inside(xs.next, window.width);
+            crate::target::assume_inside(ys.next, window.height);
+        }
         Split2::new(data, (window.width, window.height), xs, ys)
     };
 }

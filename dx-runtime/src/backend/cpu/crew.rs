@@ -1,49 +1,39 @@
-//! Running the threads of a block.
+//! Running blocks on one OS thread.
 //!
-//! They start as a plain loop. The first one to wait becomes the driver: it stays on the OS
-//! thread's stack, and runs the later ones on coroutines until it may go on itself.
+//! Each row of a strip is one plain loop across all its blocks. Once a thread waits or uses shared
+//! memory, the rest of the strip runs block by block.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::ptr;
+use std::{iter, ptr};
 
-use corosensei::{CoroutineResult, Yielder};
-use dx_std::__private::{Instance, Job, SharedKey, Team, WarpOp};
+use dx_std::__private::{Answer, Instance, Job, On, SharedArray, Site, Strip, Team, Wait, Yielder};
 use dx_std::Dim3;
 
 use super::catch::{self, Stop};
 use super::shared::SharedMemory;
-use super::stacks::{Lease, Stack};
-use super::turns::{State, Turns};
+use super::stacks::Lease;
 use crate::backend::Shape;
 use crate::launch::count;
 use crate::print::Log;
 use crate::{Error, Panic};
 
-/// Runs blocks of one launch, one after another, on one OS thread.
+/// Runs blocks of one launch.
 pub struct Crew<'a> {
     kernel: &'static Instance,
     shape: &'a Shape,
     words: &'a [MaybeUninit<u64>],
-    block: Cell<usize>,
-    position: Cell<Dim3>,
+    /// The running strip, and the number of its first block in the grid.
+    strip: Cell<*const Strip<'static>>,
+    first: Cell<usize>,
+    /// The first thread of the running block to have waited.
     driver: Cell<Option<usize>>,
-    /// Made at the first wait, so that a kernel without one allocates nothing.
-    waiting: OnceCell<Waiting>,
+    /// Taken at the first wait, so that a kernel without one pays nothing for it.
+    lease: RefCell<Option<Lease>>,
     shared: SharedMemory,
     failure: RefCell<Option<Failure>>,
     log: RefCell<Log>,
-}
-
-type Coroutine = corosensei::Coroutine<(), (), (), Stack>;
-
-struct Waiting {
-    turns: Turns,
-    yielders: Box<[Cell<*const Yielder<(), ()>>]>,
-    /// Only the driver touches these two.
-    coroutines: RefCell<Vec<Option<Coroutine>>>,
-    stacks: RefCell<Lease>,
 }
 
 pub struct Failure {
@@ -80,10 +70,10 @@ impl<'a> Crew<'a> {
             kernel,
             shape,
             words,
-            block: Cell::new(0),
-            position: Cell::new(Dim3::new(0, 0, 0)),
+            strip: Cell::new(ptr::null()),
+            first: Cell::new(0),
             driver: Cell::new(None),
-            waiting: OnceCell::new(),
+            lease: RefCell::new(None),
             shared: SharedMemory::new(shape.shared_bytes),
             failure: RefCell::new(None),
             log: RefCell::default(),
@@ -93,120 +83,114 @@ impl<'a> Crew<'a> {
     /// # Safety
     ///
     /// The words must suit the kernel, and nothing else may run these blocks.
-    pub unsafe fn run(&self, blocks: Range<usize>) -> (Option<Failure>, Log) {
-        let threads = count(self.shape.block);
-        for block in blocks {
-            self.block.set(block);
-            self.position.set(position(block, self.shape.grid));
-            let mut next = 0;
-            while next < threads && self.driver.get().is_none() {
-                next = self.enter(next..threads) + 1;
-            }
-            if let (Some(driver), Some(waiting)) = (self.driver.get(), self.waiting.get()) {
-                waiting.turns.set(driver, State::Done);
-                self.drive(driver, waiting);
-                self.driver.set(None);
-            }
+    pub unsafe fn run(&self, mut blocks: Range<usize>) -> (Option<Failure>, Log) {
+        let (signature, &Shape { grid, block, .. }) = (self.kernel.signature, self.shape);
+        let most = Strip::most_blocks(signature, block);
+        while !blocks.is_empty() {
+            let first = position(blocks.start, grid);
+            let len = blocks.len().min(grid.x - first.x).min(most);
+            let arguments = self.words.as_ptr().cast();
+            // SAFETY: passed on from the caller.
+            let strip = unsafe { Strip::new(signature, arguments, [first, block, grid], self) };
+            self.strip.set(ptr::from_ref(&strip).cast());
+            self.first.set(blocks.start);
+            self.run_strip(&strip, len);
+            blocks.start += len;
         }
         (self.failure.take(), self.log.take())
     }
 
-    /// Runs threads until one panics or has waited, and gives the number of the last one.
-    fn enter(&self, threads: Range<usize>) -> usize {
-        let entry = self.kernel.entry.expect("the queue refuses `cuda_only` kernels");
-        let job = Job {
-            block: self.words.as_ptr().cast(),
-            index: self.position.get(),
-            block_dim: self.shape.block,
-            grid_dim: self.shape.grid,
-            team: self,
-            last: Cell::new(threads.start),
-        };
-        // SAFETY: the caller of `run` vouches for the words, and each thread is entered once.
-        if let Err(stop) = catch::stop_of(|| unsafe { entry(&job, threads) }) {
-            let (block, thread) = (self.block.get(), job.last.get());
-            self.failure.borrow_mut().get_or_insert(Failure { block, thread, stop });
+    fn run_strip(&self, strip: &Strip<'_>, blocks: usize) {
+        let Dim3 { x: width, y, z } = self.shape.block;
+        let (mut row, mut x) = (0, 0);
+        while strip.sweeping.get() {
+            if x == blocks * width {
+                (row, x) = (row + 1, 0);
+            }
+            if row == y * z {
+                return;
+            }
+            x = self.enter(Job::new(strip, row, x..blocks * width), row) + 1;
         }
-        job.last.get()
+        // The block that ended the sweep has its shared memory in use, so it goes first.
+        let begun = x.saturating_sub(1) / width;
+        for block in iter::once(begun).chain((0..blocks).filter(|&block| block != begun)) {
+            let xs = block * width..(block + 1) * width;
+            self.finish_block(strip, (row, x.clamp(xs.start, xs.end)), xs);
+        }
+        self.lease.borrow_mut().iter_mut().for_each(Lease::dismiss);
     }
 
-    /// Parks `thread` in `state`, and returns what it was released with.
+    /// Runs the block that spans `xs`, from the thread at `row` and `x` on.
+    fn finish_block(&self, strip: &Strip<'_>, (mut row, mut x): (usize, usize), xs: Range<usize>) {
+        while self.driver.get().is_none() {
+            if x == xs.end {
+                (row, x) = (row + 1, xs.start);
+            }
+            if row == self.shape.block.y * self.shape.block.z {
+                return;
+            }
+            x = self.enter(Job::new(strip, row, x..xs.end), row) + 1;
+        }
+        self.drive(On::Block.into());
+        self.driver.set(None);
+    }
+
+    /// Runs a job in `row`, and gives the `x` of its last thread.
     #[inline]
-    fn wait(&self, thread: usize, state: State) -> u32 {
-        let (driver, waiting) = match (self.driver.get(), self.waiting.get()) {
-            (Some(driver), Some(waiting)) => (driver, waiting),
-            _ => (thread, self.take_over(thread)),
-        };
-        waiting.turns.set(thread, state);
-        if thread == driver {
-            self.drive(driver, waiting);
-        } else {
-            // SAFETY: the coroutine that this call runs on stored its yielder when it started.
-            unsafe { &*waiting.yielders[thread].get() }.suspend(());
+    fn enter(&self, job: Job<'_>, row: usize) -> usize {
+        let entry = self.kernel.entry.expect("the queue refuses `cuda_only` kernels");
+        // SAFETY: the caller of `run` vouches for the words, and each thread is entered once.
+        if let Err(stop) = catch::stop_of(|| unsafe { job.run(entry) }) {
+            self.fail(row, job.last(), stop);
         }
-        match waiting.turns.get(thread) {
-            State::Ready(result) => result,
-            _ => catch::raise(Stop::deadlock()),
-        }
+        job.last()
     }
 
     #[cold]
-    fn take_over(&self, driver: usize) -> &Waiting {
-        let threads = count(self.shape.block);
-        let waiting = self.waiting.get_or_init(|| Waiting {
-            stacks: match Lease::take(threads - 1) {
-                Ok(lease) => RefCell::new(lease),
-                Err(error) => catch::raise(Stop::Failed(error)),
-            },
-            turns: Turns::new(threads),
-            yielders: (0..threads).map(|_| Cell::new(ptr::null())).collect(),
-            coroutines: RefCell::new((0..threads).map(|_| None).collect()),
-        });
-        waiting.turns.start_at(driver);
-        self.driver.set(Some(driver));
-        waiting
+    fn fail(&self, row: usize, x: usize, stop: Stop) {
+        let width = self.shape.block.x;
+        let (block, thread) = (self.first.get() + x / width, row * width + x % width);
+        let mut failure = self.failure.borrow_mut();
+        if failure.as_ref().is_none_or(|earlier| block < earlier.block) {
+            *failure = Some(Failure { block, thread, stop });
+        }
     }
 
-    /// Runs the other threads until the driver may go on, or all are done.
-    fn drive(&self, driver: usize, waiting: &Waiting) {
-        let (mut coroutines, mut stacks) =
-            (waiting.coroutines.borrow_mut(), waiting.stacks.borrow_mut());
-        loop {
-            for (thread, slot) in coroutines.iter_mut().enumerate().skip(driver + 1) {
-                if !waiting.turns.get(thread).may_run() {
-                    continue;
-                }
-                let coroutine = slot.get_or_insert_with(|| {
-                    let body = move |yielder: &Yielder<(), ()>, ()| {
-                        waiting.yielders[thread].set(yielder);
-                        self.enter(thread..thread + 1);
-                    };
-                    // SAFETY: `run` drives every coroutine to its end before the borrows expire.
-                    unsafe { Coroutine::with_stack_unchecked(stacks.pop(), body) }
-                });
-                if let CoroutineResult::Return(()) = coroutine.resume(()) {
-                    waiting.turns.set(thread, State::Done);
-                    stacks.extend(slot.take().map(Coroutine::into_stack));
-                }
-            }
-            if !waiting.turns.release() || waiting.turns.get(driver).may_run() {
-                return;
-            }
-        }
+    fn drive(&self, wait: Wait) -> Answer {
+        // SAFETY: threads run only inside `run_strip`, whose strip this is.
+        let strip = unsafe { &*self.strip.get().cast::<Strip<'_>>() };
+        let body = move |block: usize, thread: usize, yielder: &Yielder| {
+            let width = self.shape.block.x;
+            let (row, x) = (thread / width, block * width + thread % width);
+            self.enter(Job::on_coroutine(strip, row, x, yielder), row);
+        };
+        let mut lease = self.lease.borrow_mut();
+        let (lease, driver) = lease.as_mut().zip(self.driver.get()).expect("a thread has waited");
+        // SAFETY: `run_strip` dismisses the coroutines, and `enter` catches panics.
+        unsafe { lease.drive(driver, wait, &strip.mask, body) }
     }
 }
 
 impl Team for Crew<'_> {
-    fn barrier(&self, thread: usize) {
-        self.wait(thread, State::AtBarrier);
+    fn wait(&self, block: usize, thread: usize, wait: Wait) -> Answer {
+        if self.driver.get().is_none() {
+            let take = || {
+                Lease::take(count(self.shape.block))
+                    .unwrap_or_else(|error| catch::raise(Stop::Failed(error)))
+            };
+            self.lease.borrow_mut().get_or_insert_with(take).start(block, thread);
+            self.driver.set(Some(thread));
+        }
+        self.drive(wait)
     }
 
-    fn exchange(&self, thread: usize, mask: u32, op: WarpOp) -> u32 {
-        self.wait(thread, State::InWarp { mask, op })
+    fn deadlock(&self) -> ! {
+        catch::raise(Stop::deadlock())
     }
 
-    fn shared(&self, key: SharedKey) -> Option<*mut u8> {
-        self.shared.array(key)
+    fn shared(&self, site: &'static Site, array: &'static SharedArray) -> Option<*mut u8> {
+        self.shared.array(site, array)
     }
 
     fn reserve_in_log(&self, words: usize) -> *mut u64 {

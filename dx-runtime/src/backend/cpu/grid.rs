@@ -1,7 +1,7 @@
 //! Running the blocks of a launch: inline when that is quick, else in parallel.
 
 use std::mem::MaybeUninit;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
@@ -17,8 +17,14 @@ use crate::print::Log;
 
 /// Waking other cores costs about this much.
 const INLINE_PICOSECONDS: u64 = 30_000_000;
+/// Starting a piece of a launch, with a coroutine for each thread, is small beside this.
+const PIECE_PICOSECONDS: u64 = 200_000_000;
 /// Enough pieces to even out blocks that differ in cost.
-const PIECES_PER_CORE: usize = 32;
+const PIECES_PER_CORE: RangeInclusive<usize> = 4..=32;
+/// One part in this many of a launch is timed before the rest runs inline.
+const PROBE: usize = 32;
+
+type Outcome = (Option<Failure>, Log);
 
 pub struct Native {
     kernel: &'static Instance,
@@ -44,38 +50,48 @@ impl Native {
     /// The words must be the kernel's arguments, and meet its safety conditions.
     pub unsafe fn run(&self, shape: &Shape, words: &[MaybeUninit<u64>]) -> (Option<Error>, Log) {
         let (blocks, threads) = (count(shape.grid), count(shape.block));
-        let piece = |range: Range<usize>| {
-            let (start, total) = (Instant::now(), range.len() * threads);
-            let crew = Crew::new(self.kernel, shape, words);
-            // SAFETY: passed on from the caller, and the pieces do not overlap.
-            let outcome = unsafe { crew.run(range) };
+        // SAFETY: passed on from the caller, and the pieces do not overlap.
+        let run = |piece| unsafe { Crew::new(self.kernel, shape, words).run(piece) };
+        let timed = |piece: Range<usize>| {
+            let (start, total) = (Instant::now(), piece.len() * threads);
+            let outcome = run(piece);
             let spent = start.elapsed().as_nanos() as u64;
             self.picoseconds.store(spent.saturating_mul(1000) / total as u64, Relaxed);
             outcome
         };
-        let join = |(first, mut log): (Option<Failure>, Log), (second, later)| {
-            log.append(&later);
-            (first.or(second), log)
-        };
-        let in_parallel = |from: usize| {
-            let size = blocks.div_ceil(PIECES_PER_CORE * rayon::current_num_threads());
-            let starts = (from..blocks).into_par_iter().step_by(size).with_max_len(1);
-            starts
-                .map(|start| piece(start..blocks.min(start + size)))
-                .reduce(Default::default, join)
-        };
-        let is_quick = || {
-            self.picoseconds.load(Relaxed).saturating_mul((blocks * threads) as u64)
-                < INLINE_PICOSECONDS
-        };
-        let (failure, log) = match blocks {
-            1 => piece(0..1),
-            // The last launch may have had far less to do, so time one block of this one.
-            _ if is_quick() => {
-                join(piece(0..1), if is_quick() { piece(1..blocks) } else { in_parallel(1) })
+        let forecast = || self.picoseconds.load(Relaxed).saturating_mul((blocks * threads) as u64);
+        let (failure, log) = if blocks == 1 {
+            run(0..1)
+        } else if forecast() >= INLINE_PICOSECONDS {
+            in_parallel(0..blocks, forecast(), timed)
+        } else {
+            // The last launch may have had far less to do in each thread.
+            let probe = blocks.div_ceil(PROBE);
+            let first = timed(0..probe);
+            match forecast() {
+                ..INLINE_PICOSECONDS => join(first, timed(probe..blocks)),
+                forecast => join(first, in_parallel(probe..blocks, forecast, timed)),
             }
-            _ => in_parallel(0),
         };
         (failure.map(|failure| failure.into_error(self.kernel, shape)), log)
     }
+}
+
+fn in_parallel(
+    blocks: Range<usize>,
+    picoseconds: u64,
+    run: impl Fn(Range<usize>) -> Outcome + Sync,
+) -> Outcome {
+    let cores = rayon::current_num_threads();
+    let each = (picoseconds / PIECE_PICOSECONDS) as usize / cores;
+    let pieces = cores * each.clamp(*PIECES_PER_CORE.start(), *PIECES_PER_CORE.end());
+    let (size, longer) = (blocks.len() / pieces, blocks.len() % pieces);
+    let start = |piece: usize| blocks.start + piece * size + piece.min(longer);
+    let pieces = (0..pieces.min(blocks.len())).into_par_iter().with_max_len(1);
+    pieces.map(|piece| run(start(piece)..start(piece + 1))).reduce(Outcome::default, join)
+}
+
+fn join((first, mut log): Outcome, (second, later): Outcome) -> Outcome {
+    log.append(&later);
+    (first.or(second), log)
 }

@@ -1,10 +1,13 @@
 //! The CPU backend: the kernel's host build, run at once, with rayon over the blocks.
 
 mod catch;
+mod coroutines;
 mod crew;
 mod grid;
 mod shared;
 mod stacks;
+#[cfg(test)]
+mod tests;
 mod turns;
 
 use std::alloc::{self, Layout};

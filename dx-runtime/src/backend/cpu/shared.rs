@@ -1,10 +1,10 @@
 //! A block's shared memory.
 
-use std::cell::{Cell, OnceCell, RefCell};
-use std::ptr::NonNull;
+use std::cell::{Cell, RefCell};
+use std::ptr::{self, NonNull};
 use std::sync::Mutex;
 
-use dx_std::__private::SharedKey;
+use dx_std::__private::{SharedArray, Site};
 
 use crate::launch::MAX_SHARED_BYTES;
 use crate::lock;
@@ -12,7 +12,10 @@ use crate::lock;
 #[repr(C, align(256))]
 struct Bytes([u8; MAX_SHARED_BYTES]);
 
-struct Arena(NonNull<Bytes>);
+struct Arena {
+    bytes: NonNull<Bytes>,
+    arrays: Vec<(&'static Site, &'static SharedArray, *mut u8)>,
+}
 
 // SAFETY: one crew at a time holds it, and kernels reach it through atomics alone.
 unsafe impl Send for Arena {}
@@ -20,44 +23,60 @@ unsafe impl Send for Arena {}
 /// Arenas are never freed, because `dx_shared!` gives out `'static` references.
 static ARENAS: Mutex<Vec<Arena>> = Mutex::new(Vec::new());
 
+impl Arena {
+    fn take() -> Self {
+        lock(&ARENAS).pop().unwrap_or_else(|| {
+            // SAFETY: zeros are bytes. They are not built on the stack, which may be a kernel's.
+            let bytes = unsafe { Box::<Bytes>::new_zeroed().assume_init() };
+            Self { bytes: Box::leak(bytes).into(), arrays: Vec::new() }
+        })
+    }
+}
+
 /// The launch-sized array comes first, and the others follow as the kernel first asks for them.
 pub struct SharedMemory {
-    arena: OnceCell<Arena>,
+    arena: RefCell<Option<Arena>>,
     used: Cell<usize>,
-    arrays: RefCell<Vec<(SharedKey, *mut u8)>>,
 }
 
 impl SharedMemory {
     pub fn new(launch_bytes: usize) -> Self {
-        Self { arena: OnceCell::new(), used: Cell::new(launch_bytes), arrays: RefCell::default() }
+        Self { arena: RefCell::new(None), used: Cell::new(launch_bytes) }
     }
 
     pub fn start(&self) -> *mut u8 {
-        let fresh = || Arena(Box::leak(Box::new(Bytes([0; MAX_SHARED_BYTES]))).into());
-        self.arena.get_or_init(|| lock(&ARENAS).pop().unwrap_or_else(fresh)).0.as_ptr().cast()
+        self.arena.borrow_mut().get_or_insert_with(Arena::take).bytes.as_ptr().cast()
     }
 
     #[inline]
-    pub fn array(&self, key: SharedKey) -> Option<*mut u8> {
-        let known =
-            self.arrays.borrow().iter().find(|(known, _)| *known == key).map(|array| array.1);
-        known.or_else(|| self.add(key))
+    pub fn array(&self, site: &'static Site, array: &'static SharedArray) -> Option<*mut u8> {
+        let known = self.arena.borrow().as_ref().and_then(|arena| {
+            let mut arrays = arena.arrays.iter();
+            arrays.find(|known| ptr::eq(known.0, site) && ptr::eq(known.1, array)).map(|it| it.2)
+        });
+        known.or_else(|| self.add(site, array))
     }
 
     #[cold]
-    fn add(&self, key: SharedKey) -> Option<*mut u8> {
-        let layout = key.layout;
-        let offset = self.used.get().next_multiple_of(layout.align());
-        self.used.set(offset.checked_add(layout.size()).filter(|&end| end <= MAX_SHARED_BYTES)?);
-        let array = self.start().wrapping_add(offset);
-        self.arrays.borrow_mut().push((key, array));
-        Some(array)
+    fn add(&self, site: &'static Site, array: &'static SharedArray) -> Option<*mut u8> {
+        let mut arena = self.arena.borrow_mut();
+        let Arena { bytes, arrays } = arena.get_or_insert_with(Arena::take);
+        let twin = arrays.iter().find(|known| ptr::eq(known.0, site) && known.1 == array);
+        let storage = twin.map(|twin| twin.2).or_else(|| {
+            let offset = self.used.get().next_multiple_of(array.layout.align());
+            let end = offset.checked_add(array.layout.size());
+            self.used.set(end.filter(|&end| end <= MAX_SHARED_BYTES)?);
+            Some(bytes.as_ptr().cast::<u8>().wrapping_add(offset))
+        })?;
+        arrays.push((site, array, storage));
+        Some(storage)
     }
 }
 
 impl Drop for SharedMemory {
     fn drop(&mut self) {
-        if let Some(arena) = self.arena.take() {
+        if let Some(mut arena) = self.arena.take() {
+            arena.arrays.clear();
             lock(&ARENAS).push(arena);
         }
     }

@@ -1,9 +1,12 @@
 //! The process-wide pool of coroutine stacks.
 
 use std::sync::{Condvar, Mutex, PoisonError};
+use std::{io, mem};
 
 use corosensei::stack::{DefaultStack, StackPointer};
+use dx_std::__private::{Answer, Wait};
 
+use super::turns::Turns;
 use crate::error::fail;
 use crate::{Result, lock};
 
@@ -13,12 +16,16 @@ const STACK_BYTES: usize = 1 << 20;
 const MAX_STACKS: usize = 16 * 1024;
 
 struct Pool {
-    free: Vec<Stack>,
+    idle: Vec<Idle>,
     made: usize,
+    leased: usize,
+    waiters: usize,
 }
 
-static POOL: Mutex<Pool> = Mutex::new(Pool { free: Vec::new(), made: 0 });
+static POOL: Mutex<Pool> = Mutex::new(Pool { idle: Vec::new(), made: 0, leased: 0, waiters: 0 });
 static RETURNED: Condvar = Condvar::new();
+
+pub type Coroutine = corosensei::Coroutine<Answer, Wait, (), Stack>;
 
 pub struct Stack {
     memory: DefaultStack,
@@ -49,44 +56,78 @@ unsafe impl corosensei::stack::Stack for Stack {
     }
 }
 
-/// Stacks that go back to the pool when it is dropped.
-pub struct Lease(Vec<Stack>);
+/// What a block needs in order to wait. Whole sets are pooled, so that a warm launch allocates
+/// nothing and a core tends to get back the stacks that are in its cache.
+#[derive(Default)]
+pub struct Set {
+    pub stacks: Vec<Stack>,
+    pub turns: Turns,
+    /// One place for each thread. All are empty while the set is in the pool.
+    pub coroutines: Vec<Option<Coroutine>>,
+}
+
+struct Idle(Set);
+
+// SAFETY: an idle set holds no coroutine, and its other parts are `Send`.
+unsafe impl Send for Idle {}
+
+/// A set that goes back to the pool when it is dropped.
+pub struct Lease(pub Set);
 
 impl Lease {
     /// Takes all that a block needs at once, so that no two blocks can each hold half and wait.
-    pub fn take(count: usize) -> Result<Self> {
-        let short = |pool: &mut Pool| pool.free.len() + (MAX_STACKS - pool.made) < count;
-        let mut pool =
-            RETURNED.wait_while(lock(&POOL), short).unwrap_or_else(PoisonError::into_inner);
-        while pool.free.len() < count {
-            let memory = match DefaultStack::new(STACK_BYTES) {
-                Ok(memory) => memory,
-                Err(error) => fail!(
-                    OutOfMemory,
-                    "cannot map stacks for {count} threads at a barrier ({error}); use smaller blocks"
-                ),
-            };
-            // Windows tracks how much of a stack is committed, from its true top.
-            let skew = if cfg!(windows) { 0 } else { pool.made * 7 % 64 * 64 };
-            pool.free.push(Stack { memory, skew });
-            pool.made += 1;
+    pub fn take(threads: usize) -> Result<Self> {
+        // One thread stays on the OS thread's stack.
+        let count = threads - 1;
+        let mut pool = lock(&POOL);
+        while MAX_STACKS - pool.leased < count {
+            pool.waiters += 1;
+            pool = RETURNED.wait(pool).unwrap_or_else(PoisonError::into_inner);
+            pool.waiters -= 1;
         }
-        let keep = pool.free.len() - count;
-        Ok(Self(pool.free.split_off(keep)))
+        let mut set = pool.idle.pop().map_or_else(Set::default, |idle| idle.0);
+        while set.stacks.len() < count {
+            match pool.stack() {
+                Ok(stack) => set.stacks.push(stack),
+                Err(error) => {
+                    pool.idle.push(Idle(set));
+                    fail!(
+                        OutOfMemory,
+                        "cannot map stacks for {count} threads at a barrier ({error}); use smaller blocks"
+                    )
+                }
+            }
+        }
+        pool.leased += set.stacks.len();
+        set.coroutines.resize_with(threads, || None);
+        Ok(Self(set))
     }
+}
 
-    pub fn pop(&mut self) -> Stack {
-        self.0.pop().expect("there is a stack for every thread but the driver")
-    }
-
-    pub fn extend(&mut self, stack: Option<Stack>) {
-        self.0.extend(stack);
+impl Pool {
+    /// A new stack, or at the limit one from an idle set.
+    fn stack(&mut self) -> io::Result<Stack> {
+        if self.made == MAX_STACKS {
+            let spare = self.idle.iter_mut().find_map(|idle| idle.0.stacks.pop());
+            return Ok(spare.expect("what is not leased is idle"));
+        }
+        let memory = DefaultStack::new(STACK_BYTES)?;
+        // Windows tracks how much of a stack is committed, from its true top.
+        let skew = if cfg!(windows) { 0 } else { self.made * 7 % 64 * 64 };
+        self.made += 1;
+        Ok(Stack { memory, skew })
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        lock(&POOL).free.append(&mut self.0);
-        RETURNED.notify_all();
+        assert!(self.0.coroutines.iter().all(Option::is_none), "a strip ends its coroutines");
+        let mut pool = lock(&POOL);
+        pool.leased -= self.0.stacks.len();
+        pool.idle.push(Idle(mem::take(&mut self.0)));
+        // Notifying is a system call, even with nobody to hear it.
+        if pool.waiters != 0 {
+            RETURNED.notify_all();
+        }
     }
 }

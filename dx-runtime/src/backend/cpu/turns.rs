@@ -1,113 +1,143 @@
-//! Which waiting threads of a block may go on.
+//! Which thread of a block runs next.
 
 use std::cell::Cell;
-use std::mem::discriminant;
+use std::{iter, mem};
 
-use dx_std::__private::WarpOp;
-use dx_std::warp;
+use dx_std::__private::{Answer, On, Wait};
+use dx_std::warp::SIZE;
 
-#[derive(Clone, Copy)]
-pub enum State {
-    /// Free to run, with the result of its warp operation.
-    Ready(u32),
-    AtBarrier,
-    InWarp {
-        mask: u32,
-        op: WarpOp,
-    },
-    /// Free to run, but only to report that it never could have.
-    Deadlocked,
-    Done,
+/// A warp runs on through this many operations while its stacks are in the cache. Then the others
+/// get a turn, because it may be spinning until one of them acts.
+const OPERATIONS_IN_A_TURN: usize = 32;
+
+#[derive(Default)]
+pub struct Turns {
+    warps: Vec<Warp>,
+    /// The warp whose turn it is.
+    current: usize,
+    operations: usize,
 }
 
-impl State {
-    #[inline]
-    pub fn may_run(self) -> bool {
-        matches!(self, Self::Ready(_) | Self::Deadlocked)
-    }
+/// Each mask has a bit for each lane.
+pub struct Warp {
+    /// Lanes that have not returned. Those in neither of the next two masks are at a barrier.
+    live: u32,
+    ready: u32,
+    calling: u32,
+    calls: [Wait; SIZE],
+    masks: [u32; SIZE],
+    answers: [Answer; SIZE],
 }
-
-pub struct Turns(Box<[Cell<State>]>);
 
 impl Turns {
-    pub fn new(threads: usize) -> Self {
-        Self(vec![Cell::new(State::Done); threads].into())
-    }
-
-    /// Begins a block in which the threads before `first` have finished.
-    pub fn start_at(&self, first: usize) {
-        for (thread, state) in self.0.iter().enumerate() {
-            state.set(if thread < first { State::Done } else { State::Ready(0) });
+    /// Begins a block of `threads`, in which `running` runs and those before it have returned.
+    /// The others start with `answer`.
+    pub fn start(&mut self, threads: usize, running: usize, answer: Answer) {
+        self.warps.resize_with(threads.div_ceil(SIZE), Warp::new);
+        for (first, warp) in (0..).step_by(SIZE).zip(&mut self.warps) {
+            let below = |end: usize| !u32::MAX.unbounded_shl(end.saturating_sub(first) as u32);
+            warp.live = below(threads) & !below(running);
+            warp.ready = below(threads) & !below(running + 1);
+            warp.answers.fill(answer);
         }
+        (self.current, self.operations) = (running / SIZE, 0);
     }
 
-    #[inline]
-    pub fn get(&self, thread: usize) -> State {
-        self.0[thread].get()
+    /// The warp whose turn it is, and the number of its first thread.
+    #[inline(always)]
+    pub fn current(&mut self) -> (&mut Warp, usize) {
+        (&mut self.warps[self.current], self.current * SIZE)
     }
 
-    #[inline]
-    pub fn set(&self, thread: usize, state: State) {
-        self.0[thread].set(state);
+    /// Once the current warp has no ready lane, finds one that has. It is false if all are done.
+    pub fn advance(&mut self) -> bool {
+        self.next_warp().map(|next| self.current = next).is_some()
     }
 
-    /// With every thread waiting or done, frees some. It is false if all are done.
-    pub fn release(&self) -> bool {
-        let in_warp = |state: &Cell<State>| matches!(state.get(), State::InWarp { .. });
-        if !self.0.iter().any(in_warp) {
-            let waiting = self.0.iter().filter(|state| matches!(state.get(), State::AtBarrier));
-            return waiting.map(|state| state.set(State::Ready(0))).count() != 0;
+    fn next_warp(&mut self) -> Option<usize> {
+        let warp = &mut self.warps[self.current];
+        if warp.calling != 0 {
+            warp.answer_calls();
+            self.operations += 1;
+            if self.operations < OPERATIONS_IN_A_TURN {
+                return Some(self.current);
+            }
         }
-        if self.0.chunks(warp::SIZE).map(release_warp).sum::<usize>() == 0 {
-            self.0
-                .iter()
-                .filter(|state| in_warp(state))
-                .for_each(|state| state.set(State::Deadlocked));
-        }
-        true
+        self.operations = 0;
+        let mut around = (self.current + 1..self.warps.len()).chain(0..=self.current);
+        around.find(|&warp| self.warps[warp].ready != 0).or_else(|| {
+            // A warp with calls always has a ready lane, so every live thread is at a barrier.
+            self.warps.iter_mut().for_each(|warp| warp.ready = warp.live);
+            self.warps.iter().position(|warp| warp.ready != 0)
+        })
     }
 }
 
-/// Completes each operation whose lanes have all arrived, and counts them.
-fn release_warp(warp: &[Cell<State>]) -> usize {
-    let mut completed = 0;
-    let mut tried = 0u32;
-    for (first, state) in warp.iter().enumerate() {
-        let State::InWarp { mask, op } = state.get() else { continue };
-        if tried >> first & 1 != 0 {
-            continue;
-        }
-        let (mut group, mut missing, mut ballot) = (0u32, false, 0);
-        let mut words = [0; warp::SIZE];
-        for (lane, state) in warp.iter().enumerate().filter(|(lane, _)| mask >> lane & 1 != 0) {
-            match state.get() {
-                State::InWarp { mask: theirs, op: given }
-                    if theirs == mask && discriminant(&given) == discriminant(&op) =>
-                {
-                    group |= 1 << lane;
-                    match given {
-                        WarpOp::Ballot(vote) => ballot |= u32::from(vote) << lane,
-                        WarpOp::Shuffle { word, .. } => words[lane] = word,
-                        WarpOp::Sync => {}
-                    }
-                }
-                State::Done => {}
-                _ => missing = true,
+impl Warp {
+    fn new() -> Self {
+        let (calls, answers) = ([On::Barrier.into(); SIZE], [Answer::NONE; SIZE]);
+        Self { live: 0, ready: 0, calling: 0, calls, masks: [0; SIZE], answers }
+    }
+
+    /// A lane to run, and the answer to its wait.
+    #[inline(always)]
+    pub fn next(&mut self) -> Option<(usize, Answer)> {
+        let lane = lanes(self.ready).next()?;
+        self.ready &= self.ready - 1;
+        Some((lane, self.answers[lane]))
+    }
+
+    /// Notes what a lane that has run waits for.
+    #[inline(always)]
+    pub fn park(&mut self, lane: usize, wait: Wait, mask: &Cell<u32>) {
+        match wait.on {
+            On::Barrier => {}
+            On::Block => self.live &= !(1 << lane),
+            _ => {
+                self.calling |= 1 << lane;
+                (self.calls[lane], self.masks[lane]) = (wait, mask.get());
             }
         }
-        tried |= group;
-        if missing {
-            continue;
-        }
-        for (_, state) in warp.iter().enumerate().filter(|(lane, _)| group >> lane & 1 != 0) {
-            state.set(State::Ready(match state.get() {
-                State::InWarp { op: WarpOp::Shuffle { from, .. }, .. } => {
-                    words[from as usize % warp::SIZE]
-                }
-                _ => ballot,
-            }));
-        }
-        completed += 1;
     }
-    completed
+
+    /// With no lane ready, completes each operation whose lanes have all arrived.
+    fn answer_calls(&mut self) {
+        let mut untried = self.calling;
+        while let Some(first) = lanes(untried).next() {
+            let (on, mask) = (self.calls[first].on, self.masks[first]);
+            let group = untried & which(|i| (self.calls[i].on == on) & (self.masks[i] == mask));
+            untried &= !group;
+            if mask & self.live & !group != 0 {
+                continue;
+            }
+            self.ready |= group;
+            if on == On::Shuffle {
+                for lane in lanes(group) {
+                    let from = self.calls[lane].from as usize % SIZE;
+                    self.answers[lane] = Answer::new(self.calls[from].word);
+                }
+            } else {
+                let votes = Answer::new(group & which(|lane| self.calls[lane].word != 0));
+                lanes(group).for_each(|lane| self.answers[lane] = votes);
+            }
+        }
+        self.calling &= !self.ready;
+        if self.ready == 0 {
+            // The lanes that they wait for wait too, and no barrier opens without these.
+            self.ready = mem::take(&mut self.calling);
+            self.answers.fill(Answer::NONE);
+        }
+    }
+}
+
+fn which(test: impl Fn(usize) -> bool) -> u32 {
+    (0..SIZE).fold(0, |lanes, lane| lanes | u32::from(test(lane)) << lane)
+}
+
+fn lanes(mut mask: u32) -> impl Iterator<Item = usize> {
+    iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(lane)
+    })
 }

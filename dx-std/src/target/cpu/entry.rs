@@ -1,17 +1,19 @@
-//! The host's record of a kernel, and the loop that runs a block's threads.
+//! The host's record of a kernel, and the loop that runs its threads.
 
 use core::cell::Cell;
-use core::ops::Range;
+use core::hint::assert_unchecked;
 use core::sync::atomic::AtomicUsize;
 
-use super::thread::{Entered, Frame, Job};
+use super::strip::Job;
+use super::thread::{self, Frame};
 use crate::Dim3;
-use crate::abi::param::{Block, Cursor, Window};
+use crate::abi::header::Header;
+use crate::abi::param::{Block, Cursor};
 use crate::abi::signature::{Kind, Signature};
 use crate::index::Place;
 
-/// Runs these threads of a block in order, until one of them waits for the others.
-pub type Entry = unsafe fn(&Job<'_>, Range<usize>);
+/// What [`Job::run`] calls.
+pub type Entry = unsafe fn(&Job<'_>);
 
 /// One instance of a kernel, as the runtime sees it.
 pub struct Instance {
@@ -41,22 +43,22 @@ macro_rules! __dx_instance {
             line: ::core::line!(),
             signature: __DX_SIGNATURE,
             block: $block,
-        entry: $crate::__dx_instance!(@entry $cuda_only $call),
+        entry: $crate::__dx_instance!(@entry $cuda_only $block, $call),
             ptx: $ptx,
             number: ::core::sync::atomic::AtomicUsize::new(0),
         };
         &__DX_INSTANCE
     }};
-    (@entry true $call:expr) => {
+    (@entry true $block:expr, $call:expr) => {
         ::core::option::Option::None
     };
-    (@entry false $call:expr) => {
-        // SAFETY: the runtime passes a block that matches the signature.
-        ::core::option::Option::Some(|job, threads| unsafe {
+    (@entry false $block:expr, $call:expr) => {
+        // SAFETY: the runtime passes a block that matches the signature, and obeys `$block`.
+        ::core::option::Option::Some(|job| unsafe {
             $crate::__private::run::<{ __DX_SIGNATURE.words() }, { __DX_SIGNATURE.splits() }>(
-                __DX_SIGNATURE,
                 job,
-                threads,
+                #[inline(always)]
+                || const { $block },
                 $call,
             )
         })
@@ -66,9 +68,14 @@ macro_rules! __dx_instance {
 impl Signature {
     /// Whether there is a `Split` or a `Split2`.
     pub const fn splits(&self) -> bool {
+        self.has(Kind::Split) || self.has(Kind::Split2)
+    }
+
+    /// Whether the kernel has a parameter of this kind.
+    pub(super) const fn has(&self, kind: Kind) -> bool {
         let mut slots = self.slots();
         while let [slot, rest @ ..] = slots {
-            if matches!(slot.kind, Kind::Split | Kind::Split2) {
+            if slot.kind as u16 == kind as u16 && slot.offset as usize >= size_of::<Header>() {
                 return true;
             }
             slots = rest;
@@ -77,124 +84,112 @@ impl Signature {
     }
 }
 
-/// The body of every [`Entry`].
+/// The body of every [`Entry`]. It picks one of the kernel's copies, each of which costs build time,
+/// so a profile that optimises little goes without the last.
 ///
 /// # Safety
 ///
-/// `job.block` must match `signature`, which is what `kernel` decodes, and no thread may run twice.
+/// As [`Job::run`], where `kernel` decodes the arguments. Blocks must have the size `fixed`.
 #[inline(always)]
 pub unsafe fn run<const WORDS: usize, const SPLITS: bool>(
-    signature: &Signature,
     job: &Job<'_>,
-    threads: Range<usize>,
-    kernel: impl Fn(&Cursor) + Copy,
+    fixed: impl Fn() -> Option<Dim3>,
+    kernel: impl Fn(&Cursor),
 ) {
     // SAFETY: passed on from the caller, and `wide` runs only where its features were found.
     unsafe {
-        if !has_wide_features() {
-            narrow::<WORDS>(job, threads, kernel)
-        } else if SPLITS && one_each(signature, job) {
-            wide::<WORDS, SPLITS>(job, threads, kernel)
+        if SPLITS && job.single {
+            wide::<WORDS, SPLITS>(job, fixed, kernel)
+        } else if const { ALWAYS_WIDE || cfg!(dx_quick_build) } || !job.strip.wide {
+            plain::<WORDS>(job, fixed, kernel)
         } else {
-            wide::<WORDS, false>(job, threads, kernel)
+            wide::<WORDS, false>(job, fixed, kernel)
         }
     }
 }
 
-#[inline(always)]
-fn has_wide_features() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return std::is_x86_feature_detected!("avx2") && std::is_x86_feature_detected!("fma");
-    #[cfg(not(target_arch = "x86_64"))]
-    true
+macro_rules! wide {
+    ($($feature:tt),*) => {
+        /// The whole program is built with the features, so `plain` has them too.
+        const ALWAYS_WIDE: bool =
+            cfg!(any(not(target_arch = "x86_64"), all($(target_feature = $feature),*)));
+
+        pub(super) fn has_wide_features() -> bool {
+            #[cfg(target_arch = "x86_64")]
+            return $(std::is_x86_feature_detected!($feature))&&*;
+            #[cfg(not(target_arch = "x86_64"))]
+            true
+        }
+
+        #[cfg_attr(target_arch = "x86_64", target_feature($(enable = $feature),*))]
+        #[inline(never)]
+        unsafe fn wide<const WORDS: usize, const SINGLE: bool>(
+            job: &Job<'_>,
+            fixed: impl Fn() -> Option<Dim3>,
+            kernel: impl Fn(&Cursor),
+        ) {
+            // SAFETY: passed on from the caller.
+            unsafe { each_thread::<WORDS>(job, SINGLE, fixed(), kernel) }
+        }
+    };
 }
 
+wide!("avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt");
+
 #[inline(never)]
-unsafe fn narrow<const WORDS: usize>(
+unsafe fn plain<const WORDS: usize>(
     job: &Job<'_>,
-    threads: Range<usize>,
+    fixed: impl Fn() -> Option<Dim3>,
     kernel: impl Fn(&Cursor),
 ) {
     // SAFETY: passed on from the caller.
-    unsafe { each_thread::<WORDS>(job, threads, false, kernel) }
-}
-
-#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
-#[inline(never)]
-unsafe fn wide<const WORDS: usize, const ONCE: bool>(
-    job: &Job<'_>,
-    threads: Range<usize>,
-    kernel: impl Fn(&Cursor),
-) {
-    // SAFETY: passed on from the caller.
-    unsafe { each_thread::<WORDS>(job, threads, ONCE, kernel) }
+    unsafe { each_thread::<WORDS>(job, false, fixed(), kernel) }
 }
 
 #[inline(always)]
 unsafe fn each_thread<const WORDS: usize>(
     job: &Job<'_>,
-    threads: Range<usize>,
-    once: bool,
+    single: bool,
+    fixed: Option<Dim3>,
     kernel: impl Fn(&Cursor),
 ) {
-    // SAFETY: the caller vouches for the block. A copy cannot alias the kernel's stores.
-    let (header, block) = unsafe { (job.block.read(), job.block.cast::<Block<WORDS>>().read()) };
-    let mut place = place_of(job, threads.start);
-    let frame = Frame {
-        job,
-        header,
-        place: Cell::new(place),
-        number: Cell::new(threads.start),
-        handed_over: Cell::new(false),
-    };
-    let _entered = Entered::new(&frame);
-    let mut row = threads.start - place.thread.x;
-    while row < threads.end {
-        for x in place.thread.x..place.block_dim.x.min(threads.end - row) {
-            place.thread.x = x;
-            // SAFETY: the frame is this thread's own, and nothing borrows its cells.
-            unsafe { (*frame.place.as_ptr()).thread.x = x };
-            frame.number.set(row.wrapping_add(x));
-            kernel(&Cursor::new(&block, place, once));
-            if frame.handed_over.get() {
+    let Job { strip, row, end, yielder, .. } = *job;
+    // Buffers whose addresses are read before the frame's is given out cannot overlap it. That is
+    // how LLVM learns that a plain kernel never sets `stop`, and can vectorise the loop.
+    // SAFETY: the caller vouches for the arguments.
+    let (header, arguments) =
+        unsafe { (*strip.arguments, *strip.arguments.cast::<Block<WORDS>>()) };
+    let (start, mut x) = (strip.place(row), job.x.get() as usize);
+    let (stop, reciprocal) = (Cell::new(false), strip.reciprocal);
+    let frame = Frame { stop, yielder, strip, x: &job.x, start, reciprocal, header };
+    frame.enter();
+    loop {
+        if !single {
+            // Stored again, so that the kernel need not load it to find its indices.
+            frame.enter();
+        }
+        job.x.set(x as u32);
+        if let Some(fixed) = fixed.filter(|_| !single) {
+            let (thread, size) = (thread::thread_idx(), thread::block_dim());
+            // SAFETY: passed on from the caller. It removes bounds checks on a tile of that size.
+            unsafe {
+                assert_unchecked((size.x == fixed.x) & (thread.x < fixed.x));
+                assert_unchecked((size.y == fixed.y) & (thread.y < fixed.y));
+                assert_unchecked((size.z == fixed.z) & (thread.z < fixed.z));
+            }
+        }
+        let place = Place { thread: Dim3 { x, ..row }, ..start };
+        kernel(&Cursor::new(&arguments, place, single));
+        if frame.stop.get() {
+            match if single { None } else { frame.next_block() } {
+                Some(next) => x = next,
+                None => return,
+            }
+        } else {
+            x = x.wrapping_add(1);
+            if x >= end {
                 return;
             }
         }
-        row += place.block_dim.x;
-        place = place_of(job, row);
-        frame.place.set(place);
     }
-}
-
-#[inline(always)]
-fn place_of(job: &Job<'_>, thread: usize) -> Place {
-    let Job { index, block_dim, grid_dim, .. } = *job;
-    let thread = if thread < block_dim.x {
-        Dim3::new(thread, 0, 0)
-    } else {
-        let row = thread / block_dim.x;
-        Dim3::new(thread % block_dim.x, row % block_dim.y, row / block_dim.y)
-    };
-    Place { thread, block: index, block_dim, grid_dim }
-}
-
-/// Whether every thread of the block has exactly one element of each `Split` and `Split2`.
-unsafe fn one_each(signature: &Signature, job: &Job<'_>) -> bool {
-    let Job { index, block_dim, grid_dim, .. } = *job;
-    let thread = Dim3::new(block_dim.x - 1, block_dim.y - 1, block_dim.z - 1);
-    let last = Place { thread, block: index, block_dim, grid_dim };
-    let fits = |(first, step): (usize, usize), len: usize| first < len && len <= step;
-    signature.slots().iter().all(|slot| {
-        let rest = job.block.wrapping_byte_add(usize::from(slot.offset) + 8);
-        match slot.kind {
-            // SAFETY: the length follows the address.
-            Kind::Split => fits(last.along_line(), unsafe { rest.cast::<usize>().read() }),
-            Kind::Split2 => {
-                // SAFETY: the window follows the address.
-                let Window { xs, ys, .. } = unsafe { rest.cast::<Window>().read() };
-                fits(last.along_columns(), xs[1] - xs[0]) && fits(last.along_rows(), ys[1] - ys[0])
-            }
-            _ => true,
-        }
-    })
 }

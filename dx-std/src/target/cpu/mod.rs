@@ -2,15 +2,18 @@
 
 mod entry;
 mod memory;
+mod single;
+mod strip;
+mod team;
 mod thread;
 
 pub use entry::{Entry, Instance, run};
 pub use memory::Raced;
 pub(crate) use memory::{load, load4, read4, store, store4};
-pub use thread::{
-    Job, SharedKey, Team, WarpOp, barrier, block_dim, block_idx, fence, grid_dim, in_kernel,
-    thread_idx,
-};
+pub(crate) use single::assume_inside;
+pub use strip::{Job, Strip};
+pub use team::{Answer, On, SharedArray, Team, Wait, Yielder};
 pub(crate) use thread::{
     ballot, header, lane, launch_shared, reserve_in_log, shared_array, shuffle, warp_barrier,
 };
+pub use thread::{barrier, block_dim, block_idx, fence, grid_dim, in_kernel, thread_idx};

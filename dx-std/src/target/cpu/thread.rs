@@ -1,99 +1,94 @@
 //! The running kernel thread, and its way to the others of its block.
 
 use core::alloc::Layout;
+use core::any::type_name;
 use core::cell::Cell;
 use core::ptr;
 use core::sync::atomic::{self, Ordering};
 
+use super::strip::Strip;
+use super::team::{Answer, On, SharedArray, Wait, Yielder};
 use crate::abi::header::Header;
+use crate::dim::mad;
 use crate::index::Place;
 use crate::shared::{Site, alignment};
 use crate::{Dim3, warp};
 
-/// What the runtime does for the threads of one block. Threads go by their number in it.
-///
-/// A call that waits takes over all the later threads of the block.
-pub trait Team {
-    /// Waits at a barrier.
-    fn barrier(&self, thread: usize);
-    /// Waits for the lanes of `mask`, and gives the operation's result.
-    fn exchange(&self, thread: usize, mask: u32, op: WarpOp) -> u32;
-    /// The storage of a shared array, or `None` if the block would then have too much.
-    fn shared(&self, key: SharedKey) -> Option<*mut u8>;
-    /// The start of the launch-sized array, aligned to 256 bytes.
-    fn launch_shared(&self) -> *mut u8;
-    /// Room for a printed line until the next call, or null if the line is dropped.
-    fn reserve_in_log(&self, words: usize) -> *mut u64;
-}
-
-#[derive(Clone, Copy)]
-pub enum WarpOp {
-    Sync,
-    Ballot(bool),
-    Shuffle { word: u32, from: u32 },
-}
-
-/// One use of `dx_shared!` in one instance of its function. Two types may have one name, so the
-/// layout is part of it.
-#[derive(Clone, Copy)]
-pub struct SharedKey {
-    site: *const Site,
-    instance: &'static str,
-    pub layout: Layout,
-}
-
-impl PartialEq for SharedKey {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        (self.site, self.layout) == (other.site, other.layout)
-            && (ptr::eq(self.instance, other.instance) || self.instance == other.instance)
-    }
-}
-
-/// One block of a launch.
-pub struct Job<'a> {
-    /// The header and the arguments.
-    pub block: *const Header,
-    pub index: Dim3,
-    pub block_dim: Dim3,
-    pub grid_dim: Dim3,
-    pub team: &'a dyn Team,
-    /// The thread that an entry was running when it returned or unwound.
-    pub last: Cell<usize>,
-}
-
-/// It lives in the entry's own stack frame, where the optimiser can keep it in registers.
+/// It lives in the entry's own stack frame and holds copies, so that the optimiser can keep the
+/// indices in registers.
 pub(super) struct Frame<'a> {
-    pub job: &'a Job<'a>,
+    /// The team decides which thread runs after this one.
+    pub stop: Cell<bool>,
+    pub yielder: Option<&'a Yielder>,
+    pub strip: &'a Strip<'a>,
+    pub x: &'a Cell<u32>,
+    /// The first thread of the row.
+    pub start: Place,
+    pub reciprocal: usize,
     pub header: Header,
-    pub place: Cell<Place>,
-    pub number: Cell<usize>,
-    /// The team now runs the later threads.
-    pub handed_over: Cell<bool>,
 }
 
 std::thread_local! {
     static FRAME: Cell<*const Frame<'static>> = const { Cell::new(ptr::null()) };
 }
 
-/// Makes a frame the current one until it is dropped.
-pub(super) struct Entered<'a> {
-    frame: &'a Frame<'a>,
-    outer: *const Frame<'static>,
-}
-
-impl<'a> Entered<'a> {
+impl Frame<'_> {
+    /// Makes this the current frame. The [`Outer`] in `Job::run` undoes that.
     #[inline(always)]
-    pub fn new(frame: &'a Frame<'a>) -> Self {
-        Self { frame, outer: FRAME.replace(ptr::from_ref(frame).cast()) }
+    pub fn enter(&self) {
+        FRAME.set(ptr::from_ref(self).cast());
+    }
+
+    /// On a coroutine, waits to be this thread of another block, and gives its `x`.
+    #[inline(always)]
+    pub fn next_block(&self) -> Option<usize> {
+        let block = self.yielder?.suspend(On::Block.into()).get()?;
+        Some(mad(block as usize, self.start.block_dim.x, self.locate().1))
+    }
+
+    /// The thread's block in the strip, and its x in that block.
+    #[inline(always)]
+    fn locate(&self) -> (usize, usize) {
+        let x = self.x.get() as usize;
+        let block = x.wrapping_mul(self.reciprocal) >> 32;
+        (block, x.wrapping_sub(block.wrapping_mul(self.start.block_dim.x)))
+    }
+
+    #[inline(always)]
+    fn thread(&self) -> Dim3 {
+        Dim3 { x: self.locate().1, ..self.start.thread }
+    }
+
+    #[inline(always)]
+    fn number(&self) -> usize {
+        self.thread().number_in(self.start.block_dim)
+    }
+
+    /// From here on this OS thread runs no other block until this one is done.
+    fn keep_to_block(&self) {
+        if self.strip.sweeping.replace(false) {
+            self.stop.set(true);
+        }
     }
 }
 
-impl Drop for Entered<'_> {
-    #[inline(always)]
+/// Restores the current frame when it is dropped.
+pub(super) struct Outer(*const Frame<'static>);
+
+impl Outer {
+    /// A coroutine returns to its scheduler, which is not kernel code.
+    pub const NONE: Self = Self(ptr::null());
+
+    #[inline]
+    pub fn leave() -> Self {
+        Self(FRAME.replace(ptr::null()))
+    }
+}
+
+impl Drop for Outer {
+    #[inline]
     fn drop(&mut self) {
-        self.frame.job.last.set(self.frame.number.get());
-        FRAME.set(self.outer);
+        FRAME.set(self.0);
     }
 }
 
@@ -103,45 +98,78 @@ pub fn in_kernel() -> bool {
 }
 
 #[inline(always)]
-#[track_caller]
-fn frame<'a>() -> &'a Frame<'a> {
-    // SAFETY: the pointer is set only while its frame lives, and no caller keeps the reference.
-    match unsafe { FRAME.get().cast::<Frame<'a>>().as_ref() } {
-        Some(frame) => frame,
-        None => panic!("this dx operation only works inside a kernel; launch one with dx-runtime"),
-    }
+fn current<'a>() -> Option<&'a Frame<'a>> {
+    // SAFETY: kernel code runs only while its frame lives, and no caller keeps the reference.
+    unsafe { FRAME.get().cast::<Frame<'a>>().as_ref() }
 }
 
-/// Runs a call during which other threads of the block use this OS thread.
 #[inline(always)]
 #[track_caller]
-fn wait<R>(call: impl FnOnce(&dyn Team, usize) -> R) -> R {
-    /// The call may unwind, and destructors are still kernel code.
-    struct Resume(*const Frame<'static>);
-    impl Drop for Resume {
-        #[inline(always)]
-        fn drop(&mut self) {
-            FRAME.set(self.0);
-        }
+fn frame<'a>() -> &'a Frame<'a> {
+    match current() {
+        Some(frame) => frame,
+        None => outside(),
     }
+}
+
+#[cold]
+#[track_caller]
+fn outside() -> ! {
+    panic!("this dx operation only works inside a kernel; launch one with dx-runtime")
+}
+
+#[inline]
+#[track_caller]
+fn wait(wait: Wait, mask: Option<u32>) -> Answer {
+    let Some(frame @ Frame { yielder: Some(yielder), .. }) = current() else {
+        return drive(wait, mask.unwrap_or(0));
+    };
+    if let Some(mask) = mask {
+        frame.strip.mask.set(mask);
+    }
+    frame.stop.set(true);
+    let answer = yielder.suspend(wait);
+    frame.enter();
+    answer
+}
+
+/// Waits in the one thread of a block that has no coroutine.
+#[cold]
+#[inline(never)]
+#[track_caller]
+fn drive(wait: Wait, mask: u32) -> Answer {
     let frame = frame();
-    frame.handed_over.set(true);
-    // A thread that starts meanwhile must not take this frame for its caller's.
-    let _resume = Resume(FRAME.replace(ptr::null()));
-    call(frame.job.team, frame.number.get())
+    frame.keep_to_block();
+    frame.stop.set(true);
+    frame.strip.mask.set(mask);
+    let _resume = Outer::leave();
+    frame.strip.team.wait(frame.locate().0, frame.number(), wait)
 }
 
-macro_rules! indices {
-    ($($name:ident: $field:ident),*) => {$(
-        #[inline(always)]
-        #[track_caller]
-        pub fn $name() -> Dim3 {
-            frame().place.get().$field
-        }
-    )*};
+#[inline(always)]
+#[track_caller]
+pub fn thread_idx() -> Dim3 {
+    frame().thread()
 }
 
-indices!(thread_idx: thread, block_idx: block, block_dim: block_dim, grid_dim: grid_dim);
+#[inline(always)]
+#[track_caller]
+pub fn block_idx() -> Dim3 {
+    let frame = frame();
+    Dim3 { x: frame.start.block.x.wrapping_add(frame.locate().0), ..frame.start.block }
+}
+
+#[inline(always)]
+#[track_caller]
+pub fn block_dim() -> Dim3 {
+    frame().start.block_dim
+}
+
+#[inline(always)]
+#[track_caller]
+pub fn grid_dim() -> Dim3 {
+    frame().start.grid_dim
+}
 
 /// The word of the header at byte `OFFSET`.
 #[inline(always)]
@@ -155,19 +183,18 @@ pub fn header<const OFFSET: usize>() -> usize {
 #[inline(always)]
 #[track_caller]
 pub fn lane() -> usize {
-    frame().number.get() % warp::SIZE
+    frame().number() % warp::SIZE
 }
 
 #[inline(always)]
 #[track_caller]
 pub fn barrier() {
-    wait(|team, thread| team.barrier(thread));
+    wait(On::Barrier.into(), None);
 }
 
-#[inline(always)]
 #[track_caller]
 pub fn reserve_in_log(words: usize) -> *mut u64 {
-    frame().job.team.reserve_in_log(words)
+    frame().strip.team.reserve_in_log(words)
 }
 
 #[inline(always)]
@@ -175,36 +202,51 @@ pub fn fence() {
     atomic::fence(Ordering::SeqCst);
 }
 
+#[inline]
+fn exchange(mask: u32, call: Wait) -> u32 {
+    wait(call, Some(mask)).get().unwrap_or_else(|| deadlock())
+}
+
+#[cold]
+#[inline(never)]
+fn deadlock() -> ! {
+    frame().strip.team.deadlock()
+}
+
 #[inline(always)]
 pub fn warp_barrier(mask: u32) {
-    wait(|team, thread| team.exchange(thread, mask, WarpOp::Sync));
+    exchange(mask, On::WarpBarrier.into());
 }
 
 #[inline(always)]
 pub fn ballot(mask: u32, vote: bool) -> u32 {
-    wait(|team, thread| team.exchange(thread, mask, WarpOp::Ballot(vote)))
+    exchange(mask, Wait { on: On::Ballot, from: 0, word: vote.into() })
 }
 
 #[inline(always)]
 pub fn shuffle(mask: u32, word: u32, from: u32) -> u32 {
-    wait(|team, thread| team.exchange(thread, mask, WarpOp::Shuffle { word, from }))
+    exchange(mask, Wait { on: On::Shuffle, from: from as u16, word })
 }
 
 #[inline(always)]
 #[track_caller]
 pub fn shared_array<C, Instance>(site: &'static Site) -> *const C {
-    let layout = const {
-        match Layout::from_size_align(size_of::<C>(), alignment::<C>()) {
-            Ok(layout) => layout,
-            Err(_) => panic!("the shared array is too large"),
-        }
+    let array = const {
+        let Ok(layout) = Layout::from_size_align(size_of::<C>(), alignment::<C>()) else {
+            panic!("the shared array is too large")
+        };
+        &SharedArray { name: type_name::<(Instance, C)>, layout }
     };
-    match frame().job.team.shared(SharedKey {
-        site,
-        instance: core::any::type_name::<(Instance, C)>(),
-        layout,
-    }) {
-        Some(storage) => storage.cast(),
+    storage(site, array).cast()
+}
+
+#[inline(never)]
+#[track_caller]
+fn storage(site: &'static Site, array: &'static SharedArray) -> *const u8 {
+    let frame = frame();
+    frame.keep_to_block();
+    match frame.strip.team.shared(site, array) {
+        Some(storage) => storage,
         None => panic!("the block needs more than 48 KiB of shared memory; use smaller arrays"),
     }
 }
@@ -212,5 +254,12 @@ pub fn shared_array<C, Instance>(site: &'static Site) -> *const C {
 #[inline(always)]
 pub fn launch_shared<C>() -> *const C {
     const { alignment::<C>() };
-    frame().job.team.launch_shared().cast()
+    launch_storage().cast()
+}
+
+#[inline(never)]
+fn launch_storage() -> *const u8 {
+    let frame = frame();
+    frame.keep_to_block();
+    frame.strip.team.launch_shared()
 }

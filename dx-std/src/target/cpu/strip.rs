@@ -1,0 +1,144 @@
+//! Blocks that lie side by side, and the rows of threads that cross them.
+
+use core::cell::Cell;
+use core::ops::Range;
+
+use super::entry::{Entry, has_wide_features};
+use super::single::Single;
+use super::team::{Team, Yielder};
+use super::thread::Outer;
+use crate::Dim3;
+use crate::abi::header::Header;
+use crate::abi::signature::{Kind, Signature};
+use crate::index::Place;
+
+/// Blocks that follow each other along x. A thread goes by its row, which counts y and z within
+/// its block, and by an `x` that counts on through all the blocks.
+pub struct Strip<'a> {
+    /// The header and the arguments.
+    pub(super) arguments: *const Header,
+    first: Dim3,
+    block_dim: Dim3,
+    grid_dim: Dim3,
+    /// 2^32 over the width of a block, rounded up.
+    pub(super) reciprocal: usize,
+    pub(super) team: &'a dyn Team,
+    /// Threads of several blocks may take turns. The first to need its block's others clears it.
+    pub sweeping: Cell<bool>,
+    /// The mask of the latest warp operation.
+    pub mask: Cell<u32>,
+    /// The processor has the features of the wide copies.
+    pub(super) wide: bool,
+    single: Option<Single>,
+}
+
+/// Threads of one row, for an entry to run in order.
+pub struct Job<'a> {
+    pub(super) strip: &'a Strip<'a>,
+    /// The row's first thread.
+    pub(super) row: Dim3,
+    /// The running thread, which stays here when it unwinds. A wider store would halve the lanes
+    /// of a vectorised `f32` loop.
+    pub(super) x: Cell<u32>,
+    pub(super) end: usize,
+    pub(super) yielder: Option<&'a Yielder>,
+    /// The threads are [`Single`].
+    pub(super) single: bool,
+}
+
+impl<'a> Strip<'a> {
+    /// The most threads in a row for which `reciprocal` divides exactly.
+    const MAX_WIDTH: usize = 1 << 22;
+    /// The rows of a taller block often read the same memory, which should stay in the cache.
+    const MAX_TALL_WIDTH: usize = 1 << 12;
+
+    /// The most blocks that a strip may have.
+    pub fn most_blocks(signature: &Signature, block_dim: Dim3) -> usize {
+        match block_dim {
+            Dim3 { x, y: 1, z: 1 } => Self::MAX_WIDTH / x,
+            // The index of a `Split` would jump where a row enters the next block.
+            _ if signature.has(Kind::Split) => 1,
+            Dim3 { x, .. } => Self::MAX_TALL_WIDTH / x,
+        }
+    }
+
+    /// The strip that starts at the block `first`.
+    ///
+    /// # Safety
+    ///
+    /// `arguments` must match `signature` for as long as the strip lives.
+    pub unsafe fn new(
+        signature: &Signature,
+        arguments: *const Header,
+        [first, block_dim, grid_dim]: [Dim3; 3],
+        team: &'a dyn Team,
+    ) -> Self {
+        let place = Place { thread: Dim3::new(0, 0, 0), block: first, block_dim, grid_dim };
+        // A thread may spin until a block that has started writes a cell, so such blocks must not
+        // be left half done.
+        let may_spin = signature.has(Kind::Cells) || signature.has(Kind::Pointer);
+        let wide = has_wide_features();
+        Self {
+            arguments,
+            first,
+            block_dim,
+            grid_dim,
+            reciprocal: (1usize << 32).div_ceil(block_dim.x),
+            team,
+            sweeping: Cell::new(block_dim.y * block_dim.z == 1 || !may_spin),
+            mask: Cell::new(0),
+            wide,
+            // SAFETY: passed on from the caller.
+            single: unsafe { Single::of(signature, arguments, place) }.filter(|_| wide),
+        }
+    }
+
+    /// A place that gives a `Split` the thread's indices, though its x runs past the first block.
+    #[inline(always)]
+    pub(super) fn place(&self, thread: Dim3) -> Place {
+        Place { thread, block: self.first, block_dim: self.block_dim, grid_dim: self.grid_dim }
+    }
+}
+
+impl<'a> Job<'a> {
+    /// The first of the threads `xs`, and as many more as one copy of the kernel can run.
+    #[inline]
+    pub fn new(strip: &'a Strip<'a>, row: usize, xs: Range<usize>) -> Self {
+        let height = strip.block_dim.y;
+        let (y, z) = if row < height { (row, 0) } else { (row % height, row / height) };
+        let row = Dim3::new(0, y, z);
+        let singles = strip.single.as_ref().map_or(0..0, |single| single.in_row(strip.place(row)));
+        let single = singles.contains(&xs.start);
+        let end = match single {
+            true => xs.end.min(singles.end),
+            false if xs.start < singles.start => xs.end.min(singles.start),
+            false => xs.end,
+        };
+        Self { strip, row, x: Cell::new(xs.start as u32), end, yielder: None, single }
+    }
+
+    /// One thread on a coroutine. If it waits, the same thread of later blocks follows.
+    #[inline]
+    pub fn on_coroutine(strip: &'a Strip<'a>, row: usize, x: usize, yielder: &'a Yielder) -> Self {
+        Self { yielder: Some(yielder), single: false, ..Self::new(strip, row, x..x + 1) }
+    }
+
+    /// Runs the threads, until one panics or has needed its block's others.
+    ///
+    /// # Safety
+    ///
+    /// The strip's arguments must be those of `entry`. There must be a thread to run, within
+    /// [`Strip::most_blocks`] and the launch, and no thread may run twice.
+    #[inline]
+    pub unsafe fn run(&self, entry: Entry) {
+        let _outer = if self.yielder.is_some() { Outer::NONE } else { Outer::leave() };
+        // SAFETY: passed on from the caller.
+        unsafe { entry(self) }
+    }
+
+    /// The `x` of the last thread that ran.
+    #[inline]
+    pub fn last(&self) -> usize {
+        self.x.get() as usize
+    }
+}
