@@ -46,6 +46,7 @@ mod authoring {
 #[cfg(not(target_arch = "nvptx64"))]
 mod runtime {
     mod bad_input;
+    mod events;
     pub mod process;
     mod queues;
     mod sample;
@@ -93,6 +94,23 @@ mod crates {
     mod hashes;
     mod numeric;
     mod utilities;
+}
+
+/// dx-kernels.
+mod primitives {
+    #[cfg(not(target_arch = "nvptx64"))]
+    mod counting;
+    #[cfg(not(target_arch = "nvptx64"))]
+    mod matrices;
+    #[cfg(not(target_arch = "nvptx64"))]
+    mod misuse;
+    mod operators;
+    #[cfg(not(target_arch = "nvptx64"))]
+    mod setup;
+    #[cfg(not(target_arch = "nvptx64"))]
+    mod sorting;
+    #[cfg(not(target_arch = "nvptx64"))]
+    mod sums;
 }
 
 /// Faults that other GPU compilers and runtimes have had.

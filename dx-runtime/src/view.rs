@@ -9,7 +9,7 @@ use dx_std::Pod;
 use crate::backend::Span;
 use crate::buffer::{Allocation, MAX_ALIGNMENT};
 use crate::error::fail;
-use crate::{Buffer, Result, RowsMut};
+use crate::{Buffer, Device, Result, RowsMut};
 
 /// A range of a [`Buffer`] to read, as `&[T]` is of a `Vec<T>`.
 #[derive(Clone, Copy)]
@@ -60,6 +60,11 @@ impl<'a, T: Pod> View<'a, T> {
         Ok(Self { offset: self.offset + range.start * size_of::<T>(), len: range.len(), ..*self })
     }
 
+    /// The device that it is on.
+    pub fn device(&self) -> &'a Device {
+        &self.allocation.device
+    }
+
     /// Whether it starts on a multiple of `bytes`, which is a power of two up to 128.
     pub fn is_aligned_to(&self, bytes: usize) -> bool {
         bytes.is_power_of_two() && bytes <= MAX_ALIGNMENT && self.offset.is_multiple_of(bytes)
@@ -72,16 +77,18 @@ impl<'a, T: Pod> View<'a, T> {
     /// No byte that was last written as padding may be read as part of a number.
     pub unsafe fn cast<U: Pod>(self) -> Result<View<'a, U>> {
         let (bytes, size, align) = (self.bytes(), size_of::<U>(), align_of::<U>());
-        if size == 0 || !bytes.is_multiple_of(size) || !self.is_aligned_to(align) {
+        let Self { allocation, offset, .. } = self;
+        if bytes == 0 {
+            return Ok(View::whole(allocation, 0));
+        }
+        if !bytes.is_multiple_of(size) || !self.is_aligned_to(align) {
             fail!(
                 InvalidArgument,
-                "{bytes} bytes at offset {} are no array of `{}`, which has size {size} and \
+                "{bytes} bytes at offset {offset} are no array of `{}`, which has size {size} and \
                  alignment {align}; take a view that is",
-                self.offset,
                 std::any::type_name::<U>()
             );
         }
-        let Self { allocation, offset, .. } = self;
         Ok(View { allocation, offset, len: bytes / size, element: PhantomData })
     }
 }
@@ -102,6 +109,11 @@ pub(crate) fn bounded(range: impl RangeBounds<usize>, len: usize) -> Range<usize
 }
 
 impl<'a, T: Pod> ViewMut<'a, T> {
+    /// [`view_mut`](Self::view_mut), for as long as this one could have lived.
+    pub fn into_view_mut(self, range: impl RangeBounds<usize>) -> Result<Self> {
+        self.0.view(range).map(Self)
+    }
+
     /// As [`View::cast`].
     ///
     /// # Safety

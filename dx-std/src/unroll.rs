@@ -17,7 +17,7 @@
 /// ```
 #[macro_export]
 macro_rules! dx_unroll {
-    (for $counter:pat in $start:tt..$end:tt $body:block) => {
+    (for $counter:pat in $start:tt..$end:tt $body:block) => {{
         #[allow(unused_braces, unused_parens, unreachable_code, clippy::never_loop)]
         $crate::__private::unroll::<{ $start }, { $end }>(
             #[inline(always)]
@@ -32,8 +32,8 @@ macro_rules! dx_unroll {
                 }
                 $crate::__private::Step::Break
             },
-        )
-    };
+        );
+    }};
     ($($other:tt)*) => {
         ::core::compile_error!(
             "write `dx_unroll!(for i in START..END { ... })`, with a bound that is an expression in parentheses"

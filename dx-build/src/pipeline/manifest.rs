@@ -13,6 +13,10 @@ pub const PROFILE: &str = "dx";
 /// Inline PTX, which stable Rust has no way to ask for.
 const ALLOW_ASM: &str = "-Zcrate-attr=feature(asm_experimental_arch)";
 
+/// Without it a crate's kernels get no entries, so a library of kernels is not compiled again for
+/// each edit of its user.
+const ENTRIES: &str = "--cfg=dx_entries";
+
 /// `own_asm` names the packages that turn inline PTX on themselves, which may not be done twice.
 pub fn text(job: &Job, own_asm: &BTreeSet<String>) -> String {
     let (name, features) = (job.package.name.as_str(), job.features.clone());
@@ -75,10 +79,12 @@ fn exceptions(job: &Job, own_asm: &BTreeSet<String>) -> impl Iterator<Item = (St
     let remap = format!("--remap-path-prefix={}=", job.workspace.root.display());
 
     let mut tables = BTreeMap::<String, Table>::new();
-    for name in members.iter().copied().chain(own_asm.iter().map(String::as_str)) {
+    let own = job.package.name.as_str();
+    for name in members.iter().copied().chain(own_asm.iter().map(String::as_str)).chain([own]) {
         let flags = [
             (!own_asm.contains(name)).then_some(ALLOW_ASM),
             members.contains(name).then_some(&remap),
+            (name == own).then_some(ENTRIES),
         ];
         let flags: Vec<_> = flags.into_iter().flatten().collect();
         tables.entry(name.into()).or_default().insert("rustflags".into(), flags.into());

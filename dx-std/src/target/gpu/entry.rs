@@ -83,12 +83,14 @@ static SUPPORT: Support = Support {
 macro_rules! __dx_instance {
     ($path:expr, $signature:expr, $block:expr, $registers:expr, $cuda_only:tt, $ptx:expr, $call:expr) => {{
         const __DX_SIGNATURE: $crate::__private::Signature = $signature;
+        #[cfg(dx_entries)]
         unsafe extern "ptx-kernel" fn __dx_entry(
             block: $crate::__private::ArgBlock<{ __DX_SIGNATURE.words() }>,
         ) {
             // SAFETY: the runtime passes a block that matches the signature, and obeys `$block`.
             unsafe { $crate::__private::run(&block, $block, $call) }
         }
+        #[cfg(dx_entries)]
         #[used]
         static __DX_RECORD: $crate::__private::Record = $crate::__private::Record::new(
             __dx_entry as *const (),

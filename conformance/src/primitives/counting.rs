@@ -1,0 +1,83 @@
+//! Select and histogram.
+
+use core::ops::RangeBounds;
+
+use dx_kernels::Sample;
+
+use super::setup::*;
+use crate::harness::*;
+
+cases![select, integer_bins, float_bins];
+
+fn selects<T: Tested>(queue: &Queue, kept_of_8: u8) -> Check {
+    let values = made(LONGEST, T::any);
+    let flags = made(LONGEST, |rng| if rng.u8(..8) < kept_of_8 { 1 << rng.u8(..8) } else { 0 });
+    let (on_device, mut count) = ((queue.upload(&values)?, queue.upload(&flags)?), queue.zeros(1)?);
+    each_plan(queue, |primitives| {
+        for range in ranges() {
+            let views = (on_device.0.view(range.clone())?, on_device.1.view(range.clone())?);
+            let mut want: Vec<T> = range.filter(|&i| flags[i] != 0).map(|i| values[i]).collect();
+            let mut out = queue.upload(&values)?;
+            assert_eq!(primitives.select(views.0, views.1, &mut out)?, want.len());
+            primitives.select_into(views.0, views.1, &mut out, &mut count)?;
+            assert_eq!(queue.download(&count)?, [want.len()]);
+            want.extend(&values[want.len()..]);
+            same_bits(&queue.download(&out)?, want);
+        }
+        Ok(())
+    })
+}
+
+fn select(queue: &Queue) -> Check {
+    [0, 4, 8].into_iter().try_for_each(|kept| selects::<f32>(queue, kept))?;
+    selects::<i64>(queue, 1)
+}
+
+fn counts<T: Sample>(
+    queue: &Queue,
+    samples: &[T],
+    range: impl RangeBounds<T> + Clone,
+    bins: usize,
+    bin: impl Fn(T) -> Option<usize>,
+) -> Check {
+    let (on_device, mut counts) = (queue.upload(samples)?, queue.upload(&vec![7; bins])?);
+    each_plan(queue, |primitives| {
+        for own in [0..0, 1..samples.len()] {
+            let mut want = vec![0; bins];
+            samples[own.clone()].iter().filter_map(|&x| bin(x)).for_each(|bin| want[bin] += 1);
+            primitives.histogram(on_device.view(own)?, range.clone(), &mut counts)?;
+            same(&queue.download(&counts)?, want);
+        }
+        Ok(())
+    })
+}
+
+fn integer_bins(queue: &Queue) -> Check {
+    fn even<T: Into<i128>>(low: i128, end: i128, bins: usize) -> impl Fn(T) -> Option<usize> {
+        move |x| {
+            let x = Some(x.into()).filter(|x| (low..end).contains(x))?;
+            Some(((x - low) * bins as i128 / (end - low)) as usize)
+        }
+    }
+    let bytes = made(LONGEST, |rng| rng.u8(..));
+    counts(queue, &bytes, .., 256, even(0, 256, 256))?;
+    counts(queue, &bytes, 10..=20, 30, even(10, 21, 30))?;
+    counts(queue, &made(LONGEST, |rng| rng.u16(..)), 5.., 20_000, even(5, 1 << 16, 20_000))?;
+    counts(queue, &made(LONGEST, u32::any), .., 1, even(0, 1 << 32, 1))?;
+    counts(queue, &made(LONGEST, i32::any), ..i32::MAX, 999, even(-1 << 31, (1 << 31) - 1, 999))?;
+    // Either side of each edge of bins whose width is no whole number.
+    let (end, bins) = (4_000_000_007, 7001);
+    let edges = (0..=bins).map(|bin| (bin * end / bins) as u32);
+    let samples: Vec<_> = edges.flat_map(|edge| [edge.wrapping_sub(1), edge, edge + 1]).collect();
+    counts(queue, &samples, 0..end as u32, bins as usize, even(0, end, bins as usize))
+}
+
+fn float_bins(queue: &Queue) -> Check {
+    let even = |x: f64, bins: usize| (((x + 1.5) * (bins as f64 / 4.0)) as usize).min(bins - 1);
+    let mut samples = made(LONGEST, |rng| rng.f64() * 6.0 - 3.0);
+    samples.extend([-1.5, 2.5, 2.5f64.next_down(), f64::NAN, f64::INFINITY, -1e300]);
+    let bin = |x| (-1.5..2.5).contains(&x).then(|| even(x, 100));
+    counts(queue, &samples, -1.5..2.5, 100, bin)?;
+    let samples: Vec<_> = samples.iter().map(|&x| x as f32).collect();
+    counts(queue, &samples, -1.5..=2.5, 7, |x| (-1.5..=2.5).contains(&x).then(|| even(x.into(), 7)))
+}

@@ -1,0 +1,90 @@
+//! Reduce and scan with types and operators that are not dx-kernels' own.
+
+use dx_kernels::Operator;
+use dx_std::prelude::*;
+
+/// The map `x -> a * x + b`, with padding. Composing two does not commute.
+#[derive(Clone, Copy, Debug, PartialEq, Pod)]
+#[repr(C)]
+pub struct Line {
+    a: u64,
+    b: u16,
+}
+
+pub struct Then;
+
+impl Operator<Line> for Then {
+    const IDENTITY: Line = Line { a: 1, b: 0 };
+
+    fn combine(f: Line, g: Line) -> Line {
+        Line { a: g.a.wrapping_mul(f.a), b: (g.a as u16).wrapping_mul(f.b).wrapping_add(g.b) }
+    }
+}
+
+/// A permutation of `N` things. Three bytes fill no word, and forty are too many for a tile.
+impl<const N: usize> Operator<[u8; N]> for Then {
+    const IDENTITY: [u8; N] = {
+        let (mut identity, mut i) = ([0; N], 0);
+        while i < N {
+            (identity[i], i) = (i as u8, i + 1);
+        }
+        identity
+    };
+
+    fn combine(f: [u8; N], g: [u8; N]) -> [u8; N] {
+        f.map(|i| g[usize::from(i) % N])
+    }
+}
+
+dx_kernels::operator!(Then, Line);
+dx_kernels::operator!(Then, [u8; 3]);
+dx_kernels::operator!(Then, [u8; 40]);
+
+#[dx_host]
+mod check {
+    use dx_kernels::Compiled;
+
+    use super::*;
+    use crate::harness::*;
+    use crate::primitives::setup::*;
+
+    cases![padded_struct, three_bytes, large_type];
+
+    fn agrees_with_a_fold<T: Pod + PartialEq + core::fmt::Debug>(queue: &Queue, x: &[T]) -> Check
+    where
+        Then: Compiled<T>,
+    {
+        let on_device = queue.upload(x)?;
+        each_plan(queue, |primitives| {
+            for range in [0..0, 0..1, 1..38, 0..x.len(), 1..x.len()] {
+                let (view, mut out) = (on_device.view(range.clone())?, queue.zeros(range.len())?);
+                let mut want = vec![Then::IDENTITY];
+                x[range].iter().for_each(|&x| want.push(Then::combine(want[want.len() - 1], x)));
+                assert_eq!(primitives.reduce(view, Then)?, want[view.len()]);
+                primitives.exclusive_scan(view, &mut out, Then)?;
+                same(&queue.download(&out)?, want[..view.len()].to_vec());
+                primitives.inclusive_scan(view, &mut out, Then)?;
+                same(&queue.download(&out)?, want[1..].to_vec());
+            }
+            Ok(())
+        })
+    }
+
+    fn padded_struct(queue: &Queue) -> Check {
+        agrees_with_a_fold(queue, &made(140_001, |rng| Line { a: rng.u64(..) | 1, b: rng.u16(..) }))
+    }
+
+    fn permutation<const N: usize>(rng: &mut fastrand::Rng) -> [u8; N] {
+        let mut permutation = <Then as Operator<[u8; N]>>::IDENTITY;
+        rng.shuffle(&mut permutation);
+        permutation
+    }
+
+    fn three_bytes(queue: &Queue) -> Check {
+        agrees_with_a_fold(queue, &made(40_001, permutation::<3>))
+    }
+
+    fn large_type(queue: &Queue) -> Check {
+        agrees_with_a_fold(queue, &made(17_001, permutation::<40>))
+    }
+}

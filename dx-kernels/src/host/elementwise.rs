@@ -1,0 +1,56 @@
+//! `fill`, `iota` and `axpy`.
+
+use dx_runtime::{AsView, AsViewMut, Launch, Result, ViewMut};
+use dx_std::math::Real;
+
+use super::scratch::bits_mut;
+use super::{Primitives, Target, expect_len, refuse};
+use crate::Number;
+use crate::kernels::elementwise::{axpy, fill, iota};
+use crate::number::Bits;
+
+impl Target {
+    /// For a kernel that only writes. A GPU cannot start threads as fast as it can store.
+    fn writers(&self, len: usize) -> Launch {
+        Launch::cover(if self.plan.gpu { len.div_ceil(8) } else { len })
+    }
+
+    pub(super) fn fill<B: Bits>(&self, out: ViewMut<'_, B>, value: B) -> Result<()> {
+        self.queue.launch(self.writers(out.len()), fill::<B>, (out, value))
+    }
+}
+
+impl Primitives {
+    /// Sets every element to `value`. Unlike `Queue::fill`, it does not wait for earlier work.
+    pub fn fill<T: Number>(&mut self, mut out: impl AsViewMut<T>, value: T) -> Result<()> {
+        self.on.fill(bits_mut(out.to_view_mut())?, value.__bits())
+    }
+
+    /// Sets each element to its index. It is an error if `T` cannot hold them all exactly.
+    pub fn iota<T: Number>(&mut self, mut out: impl AsViewMut<T>) -> Result<()> {
+        let out = out.to_view_mut();
+        if out.len().saturating_sub(1) as u64 > T::__LAST_EXACT {
+            return refuse(format_args!(
+                "`iota` of {} elements needs more than `{}`, which is exact up to {}; use a wider type",
+                out.len(),
+                core::any::type_name::<T>(),
+                T::__LAST_EXACT
+            ));
+        }
+        // SAFETY: neither type has padding.
+        let out = unsafe { out.cast::<T::__Counter>() }?;
+        self.on.queue.launch(self.on.writers(out.len()), iota::<T::__Counter>, (out,))
+    }
+
+    /// Sets `y` to `a * x + y`, with one rounding.
+    pub fn axpy<T: Real>(
+        &mut self,
+        a: T,
+        x: impl AsView<T>,
+        mut y: impl AsViewMut<T>,
+    ) -> Result<()> {
+        let (x, y) = (x.to_view(), y.to_view_mut());
+        expect_len("axpy", "y", y.len(), x.len())?;
+        self.on.queue.launch(Launch::cover(x.len()), axpy::<T>, (a, x, y))
+    }
+}

@@ -1,0 +1,50 @@
+//! `histogram`.
+
+use core::ops::RangeBounds;
+
+use dx_runtime::{AsView, AsViewMut, Launch, Result};
+
+use super::{Primitives, refuse};
+use crate::Sample;
+use crate::kernels::histogram::{BATCH, JobArgs, THREADS, histogram_chunks, histogram_tiles};
+
+/// As many as fit in the shared memory that every OpenCL device has, with some to spare.
+const SHARED_BINS: usize = 7 << 10;
+
+impl Primitives {
+    /// Divides `range` into one even bin for each of `counts`, and sets those to how many samples
+    /// lie in each. Samples outside it, and NaNs, are not counted.
+    ///
+    /// With `n` bins over `low..high`, a sample `x` is in bin `(x - low) * n / (high - low)`,
+    /// rounded down. For integers that is exact, and `low..=last` is `low..last + 1`. For floats it
+    /// is `(x - low) * (n / (high - low))` in `f64`, and at most `n - 1`.
+    pub fn histogram<T: Sample>(
+        &mut self,
+        samples: impl AsView<T>,
+        range: impl RangeBounds<T>,
+        mut counts: impl AsViewMut<u64>,
+    ) -> Result<()> {
+        let (on, mut counts) = (&self.on, counts.to_view_mut());
+        let Ok(bins @ 1..) = u32::try_from(counts.len()) else {
+            return refuse(format_args!(
+                "`histogram` takes 1 to 2^32 - 1 bins, and `counts` has {}",
+                counts.len()
+            ));
+        };
+        let bins = T::__bins((range.start_bound().cloned(), range.end_bound().cloned()), bins)
+            .or_else(|why| refuse(format_args!("the range of a `histogram` {why}")))?;
+        // SAFETY: neither type has padding.
+        let samples = unsafe { samples.to_view().cast::<T::__Binned>() }?;
+        on.check_device("histogram", samples)?;
+        on.fill(counts.view_mut(..)?, 0)?;
+
+        let size = on.plan.run_size(samples.len(), BATCH * THREADS);
+        let (blocks, near) = (samples.len().div_ceil(size), counts.len().min(SHARED_BINS));
+        let launch = |threads| Launch::new(blocks, threads).shared::<u32>(near);
+        let arguments = (JobArgs { samples, size, counts }, bins);
+        match on.plan.gpu {
+            true => on.queue.launch(launch(THREADS), histogram_tiles::<T::__Binned>, arguments),
+            false => on.queue.launch(launch(1), histogram_chunks::<T::__Binned>, arguments),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! The shapes that suit a device. None changes a result.
+
+use dx_runtime::{Device, Launch};
+
+use crate::kernels::reduce::LEAF;
+use crate::kernels::sort;
+use crate::kernels::tree::Path;
+
+/// How the primitives run on a device.
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    /// Barriers are cheap, and neighbouring threads should touch neighbouring elements.
+    pub gpu: bool,
+    /// Warp operations are cheap too, and a block may wait for another.
+    pub cooperative: bool,
+    /// What a thread that works alone reduces, scans or selects: a power of two, from 32.
+    pub chunk: usize,
+    /// What it sorts, which must be enough to outweigh its 256 counts.
+    pub sort_chunk: usize,
+    /// The most keys for one launch over tiles.
+    pub sort_portion: usize,
+    /// How many runs of a long input keep the device busy.
+    pub runs: usize,
+}
+
+const CPU_CHUNK: usize = 1 << 14;
+const _: () = assert!(CPU_CHUNK / LEAF < 1 << Path::DEPTH);
+
+impl Plan {
+    /// The one for this device.
+    pub fn of(device: &Device) -> Self {
+        let (gpu, info) = (device.is_gpu(), device.info());
+        Self {
+            gpu,
+            cooperative: info.native_warps && info.blocks_make_progress,
+            chunk: if gpu { 256 } else { CPU_CHUNK },
+            sort_chunk: 1 << 16,
+            sort_portion: sort::tiles::MOST_KEYS,
+            runs: 8 * info.compute_units,
+        }
+    }
+
+    /// A thread for each chunk.
+    pub(super) fn chunks(&self, count: usize) -> Launch {
+        let threads = if self.gpu { 64 } else { 1 };
+        Launch::new(count.div_ceil(threads), threads)
+    }
+
+    /// The size of a run, which is a multiple of `unit` that a `u32` can count.
+    pub(super) fn run_size(&self, len: usize, unit: usize) -> usize {
+        len.div_ceil(self.runs).clamp(1, 1 << 31).next_multiple_of(unit)
+    }
+}

@@ -1,0 +1,81 @@
+//! `inclusive_scan` and `exclusive_scan`.
+
+use dx_runtime::{AsView, AsViewMut, Launch, Pod, Result, View, ViewMut};
+
+use super::reduce::aligned;
+use super::{Primitives, Scratch, Target, expect_len};
+use crate::Compiled;
+use crate::kernels::board::{self, Padded};
+use crate::kernels::scan::JobArgs;
+use crate::kernels::tile::{self, THREADS};
+use crate::operator::Kernels;
+
+type Job<'a, T> = JobArgs<View<'a, T>, ViewMut<'a, T>, bool>;
+
+impl Target {
+    pub(super) fn scan<T: Pod, O: Compiled<T>>(
+        &self,
+        JobArgs { x, out, inclusive }: Job<'_, T>,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        // SAFETY: the element is `T` itself, or both are integers.
+        let job = unsafe { JobArgs { x: x.cast()?, out: out.cast()?, inclusive } };
+        if !self.uses_tiles::<T>() {
+            let spare = scratch.array(&self.queue, 2 * self.spare::<T>(x.len()))?;
+            return self.scan_chunks(&O::__kernels(), job, spare);
+        }
+        let tiles = x.len().div_ceil(tile::size(tile::rows_for::<T>()));
+        let mut board = scratch.array(&self.queue, board::words::<T>(tiles))?;
+        self.fill(board.view_mut(..)?, 0)?;
+        let launch = Launch::new(tiles, THREADS).shared::<Padded<T>>(board::USERS);
+        self.queue.launch(launch, O::__kernels().scan_tiles, (job, board))
+    }
+
+    fn scan_chunks<T: Pod>(
+        &self,
+        kernels: &Kernels<T>,
+        job: Job<'_, T>,
+        mut spare: ViewMut<'_, T>,
+    ) -> Result<()> {
+        let chunks = job.x.len().div_ceil(self.plan.chunk);
+        let count = if chunks > 1 { chunks } else { 0 };
+        let (mut totals, mut spare) = spare.split_at_mut(aligned(count))?;
+        let (mut starts, spare) = spare.split_at_mut(aligned(count))?;
+        if count != 0 {
+            self.totals(kernels, job.x, totals.view_mut(..count)?)?;
+            let (x, out) = (totals.view(..count)?, starts.view_mut(..count)?);
+            self.scan_chunks(kernels, JobArgs { x, out, inclusive: false }, spare)?;
+        }
+        let arguments = (job, starts.view(..count)?, self.plan.chunk);
+        self.queue.launch(self.plan.chunks(chunks), kernels.scan_chunks, arguments)
+    }
+}
+
+impl Primitives {
+    /// Sets `out[i]` to the combination of the elements before `x[i]`.
+    ///
+    /// Those fall into one run for each set bit of `i`, the longest first. Starting from the
+    /// operator's identity, the [`reduce`](Self::reduce) of each run is combined in turn.
+    pub fn exclusive_scan<T: Pod, O: Compiled<T>>(
+        &mut self,
+        x: impl AsView<T>,
+        mut out: impl AsViewMut<T>,
+        _operator: O,
+    ) -> Result<()> {
+        let (x, out) = (x.to_view(), out.to_view_mut());
+        expect_len("exclusive_scan", "out", out.len(), x.len())?;
+        self.on.scan::<T, O>(JobArgs { x, out, inclusive: false }, &mut self.scanning)
+    }
+
+    /// Sets `out[i]` to what [`exclusive_scan`](Self::exclusive_scan) would, combined with `x[i]`.
+    pub fn inclusive_scan<T: Pod, O: Compiled<T>>(
+        &mut self,
+        x: impl AsView<T>,
+        mut out: impl AsViewMut<T>,
+        _operator: O,
+    ) -> Result<()> {
+        let (x, out) = (x.to_view(), out.to_view_mut());
+        expect_len("inclusive_scan", "out", out.len(), x.len())?;
+        self.on.scan::<T, O>(JobArgs { x, out, inclusive: true }, &mut self.scanning)
+    }
+}

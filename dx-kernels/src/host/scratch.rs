@@ -1,0 +1,54 @@
+//! Device memory that is reused as arrays of any type.
+
+use dx_runtime::{Buffer, Pod, Queue, Result, View, ViewMut};
+
+use crate::Number;
+
+/// What a view may have to be aligned to.
+const ALIGNMENT: usize = 128;
+
+#[derive(Default)]
+pub struct Scratch(Option<Buffer<u8>>);
+
+impl Scratch {
+    pub fn bytes(&self) -> usize {
+        self.0.as_ref().map_or(0, Buffer::len)
+    }
+
+    /// An array with unspecified values. Kernels must write it through cells or atomics, or else
+    /// write no padding.
+    pub fn array<T: Pod>(&mut self, queue: &Queue, len: usize) -> Result<ViewMut<'_, T>> {
+        Ok(self.arrays::<T, u8>(queue, len, 0)?.0)
+    }
+
+    /// Two such arrays.
+    pub fn arrays<A: Pod, B: Pod>(
+        &mut self,
+        queue: &Queue,
+        first: usize,
+        second: usize,
+    ) -> Result<(ViewMut<'_, A>, ViewMut<'_, B>)> {
+        let (first, second) = (first * size_of::<A>(), second * size_of::<B>());
+        let middle = first.next_multiple_of(ALIGNMENT);
+        // One that is too small goes first, so that the two are never held together.
+        let buffer = match self.0.take().filter(|buffer| buffer.len() >= middle + second) {
+            Some(buffer) => buffer,
+            None => queue.zeros(middle + second)?,
+        };
+        let (front, back) = self.0.insert(buffer).split_at_mut(middle)?;
+        // SAFETY: the bytes start as zeros, and a cell leaves those of padding as they were.
+        unsafe {
+            Ok((front.into_view_mut(..first)?.cast()?, back.into_view_mut(..second)?.cast()?))
+        }
+    }
+}
+
+pub fn bits<T: Number>(numbers: View<'_, T>) -> Result<View<'_, T::__Word>> {
+    // SAFETY: neither type has padding.
+    unsafe { numbers.cast() }
+}
+
+pub fn bits_mut<T: Number>(numbers: ViewMut<'_, T>) -> Result<ViewMut<'_, T::__Word>> {
+    // SAFETY: neither type has padding.
+    unsafe { numbers.cast() }
+}

@@ -1,0 +1,131 @@
+//! Where the tiles of a scan post their totals for later ones.
+//!
+//! Level 0 has an entry for each tile, and each further level one for every 32 entries of the one
+//! below. A tile reads at most 31 entries of each level, all at once. It never takes another's
+//! prefix, so no chain of waits forms, and the order of combining does not depend on timing.
+
+use dx_std::prelude::*;
+
+use super::tile::LANE_LEVELS;
+use super::tree;
+use crate::Operator;
+
+/// Enough for the largest grid.
+pub const LEVELS: usize = 7;
+/// The threads that use the board: a warp to post, and one to read each level.
+pub const USERS: usize = (1 + LEVELS) * warp::SIZE;
+
+/// Marks a word as written. The value's half of the word arrives with it, so no fence is needed.
+const POSTED: u64 = 1 << 32;
+
+/// A value in a whole number of halves. The launch gives shared memory for `USERS` of them.
+#[derive(Clone, Copy, Pod)]
+#[repr(C, align(4))]
+pub struct Padded<T>(T);
+
+const fn halves<T>() -> usize {
+    size_of::<Padded<T>>() / 4
+}
+
+/// The number of words, which must start as zero.
+pub fn words<T>(tiles: usize) -> usize {
+    1 + halves::<T>() * (0..LEVELS).map(|level| tiles >> (level * LANE_LEVELS)).sum::<usize>()
+}
+
+#[derive(Clone, Copy)]
+pub struct Board<'a>(pub &'a [DxAtomic<u64>]);
+
+impl<'a> Board<'a> {
+    /// The block's tile. Taking them in turn means that every earlier tile's block has started.
+    #[dx_device]
+    pub fn take_tile(self) -> usize {
+        let tile = dx_shared!([u32; 1]);
+        if dx_thread_idx_x!() == 0 {
+            tile[0].set(self.0[0].fetch_add(1) as u32);
+        }
+        dx_syncthreads!();
+        tile[0].get() as usize
+    }
+
+    #[dx_device]
+    fn entry<T>(self, level: usize, entry: usize) -> &'a [DxAtomic<u64>] {
+        let below: usize = (0..level).map(|level| dx_grid_dim_x!() >> (level * LANE_LEVELS)).sum();
+        &self.0[1 + (below + entry) * halves::<T>()..][..halves::<T>()]
+    }
+
+    #[dx_device]
+    fn post<T: Pod>(self, level: usize, entry: usize, value: T) {
+        let (whole, halves) = own_slot::<T>();
+        whole.set(Padded(value));
+        for (word, half) in self.entry::<T>(level, entry).iter().zip(halves) {
+            word.store(POSTED | u64::from(half.get()));
+        }
+    }
+
+    /// For each lane, the entry in its place among the 32 around `entry`, or `own` from there on.
+    #[dx_device]
+    fn siblings<T: Pod>(self, level: usize, entry: usize, own: T) -> T {
+        let (lane, earlier) = (dx_thread_idx_x!() % warp::SIZE, entry % warp::SIZE);
+        if lane >= earlier {
+            return own;
+        }
+        let (whole, halves) = own_slot::<T>();
+        for (word, half) in self.entry::<T>(level, entry - earlier + lane).iter().zip(halves) {
+            half.set(loop {
+                let seen = word.load();
+                if seen >= POSTED {
+                    break seen as u32;
+                }
+            });
+        }
+        whole.get().0
+    }
+
+    /// Posts a tile's total, and each entry above that it completes. A whole warp calls it.
+    #[dx_device]
+    pub fn post_total<T: Pod, O: Operator<T>>(self, tile: usize, mut total: T) {
+        let (last, mut level, mut entry) = (warp::SIZE - 1, 0, tile);
+        loop {
+            if dx_thread_idx_x!() % warp::SIZE == last {
+                self.post(level, entry, total);
+            }
+            if entry % warp::SIZE != last {
+                return;
+            }
+            let leaf = self.siblings(level, entry, total);
+            total = tree::lane_node::<T, O, LANE_LEVELS>(leaf, warp::SIZE);
+            (level, entry) = (level + 1, entry / warp::SIZE);
+        }
+    }
+
+    /// Sets `nodes[b]` to the node for each set bit `b` of `tile` that belongs to this level. A
+    /// whole warp calls it.
+    #[dx_device]
+    pub fn read_level<T: Pod, O: Operator<T>>(
+        self,
+        tile: usize,
+        level: usize,
+        nodes: &[DxCell<T>],
+    ) {
+        let entry = tile >> (level * LANE_LEVELS);
+        let (earlier, end) = (entry % warp::SIZE, dx_thread_idx_x!() % warp::SIZE + 1);
+        if earlier != 0 {
+            let leaf = self.siblings(level, entry, O::IDENTITY);
+            let node = tree::lane_node::<T, O, LANE_LEVELS>(leaf, earlier);
+            let bit = end.trailing_zeros() as usize;
+            if earlier >> bit == end >> bit {
+                nodes[level * LANE_LEVELS + bit].set(node);
+            }
+        }
+    }
+}
+
+/// The same bytes seen in two ways, as all launch-sized arrays start at one address.
+#[dx_device]
+fn own_slot<T: Pod>() -> (&'static DxCell<Padded<T>>, &'static [DxCell<u32>]) {
+    let thread = dx_thread_idx_x!();
+    (
+        &dx_shared!([Padded<T>])[thread],
+        &dx_shared!([u32])[thread * halves::<T>()..][..halves::<T>()],
+    )
+}

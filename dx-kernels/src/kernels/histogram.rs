@@ -1,0 +1,72 @@
+//! Counting samples into bins. A block or thread takes a run of fewer than 2^32 of them.
+
+use dx_std::prelude::*;
+
+use super::{each, run};
+use crate::sample::Binned;
+
+pub const THREADS: usize = 512;
+/// The loads that a thread has in flight.
+pub const BATCH: usize = 16;
+
+#[derive(DxParams)]
+pub struct Job<'a, T> {
+    pub samples: &'a [T],
+    pub size: usize,
+    pub counts: &'a [DxAtomic<u64>],
+}
+
+/// Shared memory has a counter for each of the first bins. Any others are counted in the buffer.
+#[dx_global(block = THREADS, T = [u8, u16, u32, f32, f64])]
+pub fn histogram_tiles<T: Binned>(job: Job<'_, T>, bins: T::Bins) {
+    let (thread, near) = (dx_thread_idx_x!(), dx_shared!([DxAtomic<u32>]));
+    near.iter().skip(thread).step_by(THREADS).for_each(|counter| counter.store(0));
+    dx_syncthreads!();
+
+    let own = &job.samples[run(dx_block_idx_x!(), job.size, job.samples.len())];
+    let (batches, rest) = own.as_chunks::<{ BATCH * THREADS }>();
+    let all_near = near.len() == job.counts.len();
+    let batches = if all_near { batches } else { &[] };
+    for batch in batches {
+        let samples: [T; BATCH] = each(batch[thread], |i| batch[i * THREADS + thread]);
+        repeat!(for i in 0..BATCH {
+            if let Some(counter) = samples[i].bin(&bins).and_then(|bin| near.get(bin as usize)) {
+                counter.fetch_add(1);
+            }
+        });
+    }
+    let rest = if all_near { rest } else { own };
+    for bin in rest.iter().skip(thread).step_by(THREADS).filter_map(|sample| sample.bin(&bins)) {
+        match near.get(bin as usize) {
+            Some(counter) => drop(counter.fetch_add(1)),
+            None => drop(job.counts[bin as usize].fetch_add(1)),
+        }
+    }
+    dx_syncthreads!();
+
+    for bin in (thread..near.len()).step_by(THREADS) {
+        add(&job.counts[bin], near[bin].load());
+    }
+}
+
+/// For blocks of one thread, whose counters need no atomics.
+#[dx_global(block = 1, T = [u8, u16, u32, f32, f64])]
+pub fn histogram_chunks<T: Binned>(job: Job<'_, T>, bins: T::Bins) {
+    let near = dx_shared!([u32]);
+    near.iter().for_each(|counter| counter.set(0));
+    let own = &job.samples[run(dx_block_idx_x!(), job.size, job.samples.len())];
+    for bin in own.iter().filter_map(|sample| sample.bin(&bins)) {
+        match near.get(bin as usize) {
+            Some(counter) => counter.update(|count| count + 1),
+            None => drop(job.counts[bin as usize].fetch_add(1)),
+        }
+    }
+    job.counts.iter().zip(near).for_each(|(total, counter)| add(total, counter.get()));
+}
+
+#[dx_device]
+fn add(total: &DxAtomic<u64>, count: u32) {
+    if count != 0 {
+        total.fetch_add(count.into());
+    }
+}

@@ -1,0 +1,51 @@
+//! The code that runs on the device, with a file for each primitive. `host` launches it.
+//!
+//! Most primitives have two shapes. In *tiles*, the threads of a block work together, as suits a
+//! GPU. In *chunks*, each thread works alone through a run of elements, as suits a CPU.
+
+/// `dx_unroll!` for the GPU alone. On the host it would mostly make tiles slow to compile.
+macro_rules! repeat {
+    (for $counter:ident in $start:tt..$end:tt $body:block) => {{
+        #[cfg(target_arch = "nvptx64")]
+        dx_std::dx_unroll!(for $counter in $start..$end $body);
+        #[cfg(not(target_arch = "nvptx64"))]
+        #[allow(unused_parens, clippy::needless_range_loop)]
+        for $counter in $start..$end $body
+    }};
+}
+
+pub mod board;
+pub mod dot;
+pub mod elementwise;
+pub mod extreme;
+pub mod gemm;
+pub mod histogram;
+pub mod reduce;
+pub mod scan;
+pub mod select;
+pub mod sort;
+pub mod source;
+pub mod tile;
+pub mod transpose;
+pub mod tree;
+
+use core::ops::Range;
+
+use dx_std::prelude::*;
+
+/// The indices below `len` of run number `number`.
+#[dx_device]
+pub fn run(number: usize, size: usize, len: usize) -> Range<usize> {
+    let start = (number * size).min(len);
+    start..start + size.min(len - start)
+}
+
+/// The array of `f` of each index, with no loop, so that it can stay in registers.
+#[dx_device]
+pub fn each<T: Copy, const N: usize>(blank: T, mut f: impl FnMut(usize) -> T) -> [T; N] {
+    let mut values = [blank; N];
+    repeat!(for i in 0..N {
+        values[i] = f(i);
+    });
+    values
+}

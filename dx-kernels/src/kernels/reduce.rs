@@ -1,0 +1,73 @@
+//! One level of a reduction: the total of each tile or chunk.
+
+use dx_std::prelude::*;
+
+use super::source::{GROUP, Source, index, ragged_rows};
+use super::tile::{self, LANE_LEVELS, WARP_LEVELS, WARPS};
+use super::tree::{self, Path};
+use super::{each, run};
+use crate::Operator;
+
+/// The values that a chunk's thread combines with no loop. A chunk is a power of two of them.
+pub const LEAF: usize = 16;
+
+#[derive(DxParams)]
+pub struct Job<'a, T> {
+    pub x: &'a [T],
+    pub totals: &'a [DxCell<T>],
+}
+
+#[dx_device]
+pub fn tile<T: Pod, O: Operator<T>, const ROWS: usize>(x: impl Source<T>, totals: &[DxCell<T>]) {
+    if const { tile::suits::<T>() } {
+        let (thread, number) = (dx_thread_idx_x!(), dx_block_idx_x!());
+        let (warp, lane) = (thread / warp::SIZE, thread % warp::SIZE);
+        let first = number * tile::size(ROWS) / GROUP + tile::group::<ROWS>(0);
+        let groups: [T; ROWS] = match x.rows::<ROWS>(first) {
+            Some(rows) => each(O::IDENTITY, |row| tree::root::<T, O, _>(rows[row], GROUP)),
+            None => {
+                let rows = ragged_rows::<T, ROWS>(x, first, O::IDENTITY);
+                let present = |row| x.count().saturating_sub(index(first, row, 0));
+                each(O::IDENTITY, |row| tree::root::<T, O, _>(rows[row], present(row)))
+            }
+        };
+
+        // How many nodes of a size there are, from the one of this number on.
+        let len = run(number, tile::size(ROWS), x.count()).len() as u32;
+        let from = |node, size: usize| (len.div_ceil(size as u32) as usize).saturating_sub(node);
+        let own = tree::root::<T, O, _>(tile::to_neighbours(groups), from(thread * ROWS, GROUP));
+        let own = tree::lane_node::<T, O, LANE_LEVELS>(own, from(thread - lane, ROWS * GROUP));
+        let warps = dx_shared!([T; WARPS]);
+        if lane == warp::SIZE - 1 {
+            warps[warp].set(own);
+        }
+        dx_syncthreads!();
+        if warp == 0 {
+            let present = from(0, warp::SIZE * ROWS * GROUP);
+            let total = tree::lane_node::<T, O, WARP_LEVELS>(warps[lane % WARPS].get(), present);
+            if lane == WARPS - 1 {
+                totals[number].set(total);
+            }
+        }
+    }
+}
+
+#[dx_device]
+pub fn chunk<T: Pod, O: Operator<T>>(x: impl Source<T>, totals: &[DxCell<T>], size: usize) {
+    let number = dx_global_idx_x!();
+    let Some(total) = totals.get(number) else { return };
+    let (mut path, own) = (Path::new(O::IDENTITY), run(number, size, x.count()));
+    let mut start = own.start;
+    while own.end - start >= LEAF {
+        path.push::<O>(tree::root::<T, O, LEAF>(x.array(start), LEAF), O::IDENTITY);
+        start += LEAF;
+    }
+    if start < own.end {
+        let mut rest = Path::new(O::IDENTITY);
+        for i in start..own.end {
+            rest.push::<O>(x.get(i), O::IDENTITY);
+        }
+        path.push::<O>(rest.root::<O>(), O::IDENTITY);
+    }
+    total.set(path.root::<O>());
+}

@@ -1,0 +1,103 @@
+//! Where a reduction's values come from, and moving them 16 bytes at a time.
+
+use dx_std::prelude::*;
+
+use super::each;
+
+/// Neighbouring elements that one thread moves together.
+pub const GROUP: usize = 4;
+
+pub type Rows<T, const ROWS: usize> = [[T; GROUP]; ROWS];
+
+/// The values that a kernel combines.
+pub trait Source<T: Pod>: Copy {
+    fn count(self) -> usize;
+
+    fn get(self, i: usize) -> T;
+
+    /// The `N` values from `start`.
+    fn array<const N: usize>(self, start: usize) -> [T; N];
+
+    /// Group number `first` and those that follow it a warp apart, if all are whole and aligned.
+    fn rows<const ROWS: usize>(self, first: usize) -> Option<Rows<T, ROWS>>;
+}
+
+#[derive(Clone, Copy, Pod)]
+#[repr(C, align(16))]
+struct Group<T>([T; GROUP]);
+
+/// The groups that [`Source::rows`] names, and those between them.
+///
+/// # Safety
+///
+/// `G` must be `GROUP` of `E`, but for its alignment and any padding at its end.
+#[dx_device]
+unsafe fn groups<E, G, const ROWS: usize>(slice: &[E], first: usize) -> Option<&[G]> {
+    let start = slice.as_ptr().cast::<G>();
+    if size_of::<G>() != GROUP * size_of::<E>() || !start.is_aligned() {
+        return None;
+    }
+    // SAFETY: the groups are aligned, have no padding of their own, and lie inside the slice.
+    let all = unsafe { core::slice::from_raw_parts(start, slice.len() / GROUP) };
+    all.get(first..first + (ROWS - 1) * warp::SIZE + 1)
+}
+
+impl<T: Pod> Source<T> for &[T] {
+    #[dx_device]
+    fn count(self) -> usize {
+        self.len()
+    }
+
+    #[dx_device]
+    fn get(self, i: usize) -> T {
+        self[i]
+    }
+
+    #[dx_device]
+    fn array<const N: usize>(self, start: usize) -> [T; N] {
+        let values = &self[start..][..N];
+        each(values[0], |i| values[i])
+    }
+
+    #[dx_device]
+    fn rows<const ROWS: usize>(self, first: usize) -> Option<Rows<T, ROWS>> {
+        // SAFETY: that is what a `Group` is.
+        let groups = unsafe { groups::<T, Group<T>, ROWS>(self, first) }?;
+        Some(each(groups[0].0, |row| groups[row * warp::SIZE].0))
+    }
+}
+
+/// The index of an element of the rows that start with group `first`.
+#[dx_device]
+pub fn index(first: usize, row: usize, i: usize) -> usize {
+    (first + row * warp::SIZE) * GROUP + i
+}
+
+/// [`Source::rows`] for any that it refuses, with `blank` past the end.
+#[dx_device]
+pub fn ragged_rows<T: Pod, const ROWS: usize>(
+    source: impl Source<T>,
+    first: usize,
+    blank: T,
+) -> Rows<T, ROWS> {
+    let get = |at| if at < source.count() { source.get(at) } else { blank };
+    each([blank; GROUP], |row| each(blank, |i| get(index(first, row, i))))
+}
+
+/// Writes rows where [`Source::rows`] would read them, but for what lies past the end.
+#[dx_device]
+pub fn set_rows<T: Pod, const ROWS: usize>(out: &[DxCell<T>], first: usize, rows: Rows<T, ROWS>) {
+    // SAFETY: a cell has the layout of its value.
+    match unsafe { groups::<_, DxCell<Group<T>>, ROWS>(out, first) } {
+        Some(groups) => repeat!(for row in 0..ROWS {
+            groups[row * warp::SIZE].set(Group(rows[row]));
+        }),
+        None => repeat!(for row in 0..ROWS {
+            repeat!(for i in 0..GROUP {
+                if let Some(cell) = out.get(index(first, row, i)) {
+                    cell.set(rows[row][i]);
+                }
+            });
+        }),
+    }
+}

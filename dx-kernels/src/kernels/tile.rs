@@ -1,0 +1,77 @@
+//! The elements that one block reduces or scans.
+//!
+//! Each warp has a run of them, in rows of one group for each lane, so that loads are coalesced.
+//! The groups' totals then change hands, so that each thread has those of neighbouring groups.
+
+use dx_std::prelude::*;
+
+use super::each;
+use super::source::GROUP;
+
+pub const THREADS: usize = 512;
+pub const WARPS: usize = THREADS / warp::SIZE;
+pub const WARP_LEVELS: usize = WARPS.ilog2() as usize;
+pub const LANE_LEVELS: usize = warp::SIZE.ilog2() as usize;
+
+/// A larger type would not fit in registers and shared memory, and goes in chunks.
+const LARGEST: usize = 32;
+
+pub const fn suits<T>() -> bool {
+    size_of::<T>() <= LARGEST && align_of::<T>() <= LARGEST
+}
+
+/// Enough for each thread to have 128 bytes in flight.
+pub const fn rows_for<T>() -> usize {
+    assert!(size_of::<T>() != 0, "an operator needs a type with a size");
+    match LARGEST / size_of::<T>().next_power_of_two() {
+        0 => 1,
+        8.. => 8,
+        rows => rows,
+    }
+}
+
+pub const fn size(rows: usize) -> usize {
+    THREADS * rows * GROUP
+}
+
+/// The place among its tile's groups of the calling thread's one in this row.
+#[dx_device]
+pub fn group<const ROWS: usize>(row: usize) -> usize {
+    let thread = dx_thread_idx_x!();
+    (thread / warp::SIZE * ROWS + row) * warp::SIZE + thread % warp::SIZE
+}
+
+#[dx_device]
+fn exchange<T: Pod, const ROWS: usize>() -> &'static [[DxCell<T>; ROWS]; THREADS] {
+    dx_shared!([[T; ROWS]; THREADS])
+}
+
+/// Swaps a value for each of the thread's own groups for those of `ROWS` neighbouring groups.
+#[dx_device]
+pub fn to_neighbours<T: Pod, const ROWS: usize>(own: [T; ROWS]) -> [T; ROWS] {
+    if const { ROWS == 1 } {
+        own
+    } else {
+        let exchange = exchange::<T, ROWS>();
+        repeat!(for row in 0..ROWS {
+            exchange.as_flattened()[group::<ROWS>(row)].set(own[row]);
+        });
+        warp::sync(warp::ALL);
+        each(own[0], |i| exchange[dx_thread_idx_x!()][i].get())
+    }
+}
+
+/// Undoes [`to_neighbours`].
+#[dx_device]
+pub fn from_neighbours<T: Pod, const ROWS: usize>(neighbours: [T; ROWS]) -> [T; ROWS] {
+    if const { ROWS == 1 } {
+        neighbours
+    } else {
+        let exchange = exchange::<T, ROWS>();
+        repeat!(for i in 0..ROWS {
+            exchange[dx_thread_idx_x!()][i].set(neighbours[i]);
+        });
+        warp::sync(warp::ALL);
+        each(neighbours[0], |row| exchange.as_flattened()[group::<ROWS>(row)].get())
+    }
+}

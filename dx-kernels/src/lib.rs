@@ -1,0 +1,53 @@
+//! Tuned primitives for every dx backend: reduce, scan, select, histogram, sort, transpose, gemm
+//! and a few more. Each gives the same bits on every device and in every run.
+//!
+//! ```
+//! use dx_kernels::{Primitives, Sum};
+//! use dx_runtime::prelude::*;
+//!
+//! # fn main() -> dx_runtime::Result<()> {
+//! let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+//! let mut primitives = Primitives::new(&queue);
+//! let mut x = queue.upload(&[3.0f32, 1.0, 2.0])?;
+//! let mut running = queue.zeros(3)?;
+//!
+//! primitives.sort(&mut x)?;
+//! primitives.inclusive_scan(&x, &mut running, Sum)?;
+//! assert_eq!(queue.download(&running)?, [1.0, 3.0, 6.0]);
+//! assert_eq!(primitives.sum(&x)?, 6.0);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! [`operator!`] makes a type and an operation of your own work with reduce and scan.
+
+#![no_std]
+// Only the host launches kernels.
+#![cfg_attr(target_arch = "nvptx64", allow(dead_code))]
+
+#[cfg(not(target_arch = "nvptx64"))]
+extern crate std;
+
+#[cfg(not(target_arch = "nvptx64"))]
+mod host;
+#[allow(missing_docs, reason = "public only through `__private`")]
+mod kernels;
+mod number;
+mod operator;
+mod sample;
+
+#[cfg(not(target_arch = "nvptx64"))]
+pub use host::{Gemm, Primitives};
+pub use number::Number;
+pub use operator::{Compiled, Operator, Sum};
+pub use sample::Sample;
+
+/// For dx's own macros and tests. Nothing here is stable.
+#[doc(hidden)]
+pub mod __private {
+    #[cfg(not(target_arch = "nvptx64"))]
+    pub use crate::host::Plan;
+    pub use crate::kernels::tile::{THREADS, rows_for};
+    pub use crate::kernels::{reduce, scan};
+    pub use crate::operator::Kernels;
+}

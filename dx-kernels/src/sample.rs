@@ -1,0 +1,141 @@
+//! The types that a histogram counts, and how each finds its bin.
+
+use core::ops::Bound;
+
+use dx_std::prelude::*;
+
+/// `u8`, `u16`, `u32`, `i32`, `f32` or `f64`. The trait is sealed.
+pub trait Sample: Pod + Sealed {}
+
+pub trait Sealed: Copy {
+    /// The type whose kernels serve.
+    #[doc(hidden)]
+    type __Binned: Binned;
+
+    /// The error says what is wrong with the range. There are 1 to `u32::MAX` bins.
+    #[doc(hidden)]
+    fn __bins(
+        range: (Bound<Self>, Bound<Self>),
+        bins: u32,
+    ) -> Result<<Self::__Binned as Binned>::Bins, &'static str>;
+}
+
+pub trait Binned: Pod {
+    type Bins: Pod;
+    fn bin(self, bins: &Self::Bins) -> Option<u32>;
+}
+
+/// `bins / span` as a fixed-point number, rounded up so finely that every product floors right.
+#[derive(Clone, Copy, Pod)]
+#[repr(C)]
+pub struct IntegerBins {
+    fraction: u64,
+    whole: u32,
+    low: u32,
+    /// The largest difference from `low` that counts.
+    last: u32,
+}
+
+impl IntegerBins {
+    fn new(low: i64, end: i64, bins: u32) -> Result<Self, &'static str> {
+        if end <= low {
+            return Err("is empty");
+        }
+        let (span, bins) = (end.abs_diff(low), u64::from(bins));
+        Ok(Self {
+            fraction: (u128::from(bins % span) << 64).div_ceil(span.into()) as u64,
+            whole: (bins / span) as u32,
+            low: low as u32,
+            last: (span - 1) as u32,
+        })
+    }
+
+    #[inline(always)]
+    fn of(&self, sample: u32) -> Option<u32> {
+        let above = sample.wrapping_sub(self.low);
+        let times = |half: u64| u64::from(above).wrapping_mul(half & 0xffff_ffff);
+        let part = times(self.fraction >> 32).wrapping_add(times(self.fraction) >> 32) >> 32;
+        (above <= self.last).then_some(above.wrapping_mul(self.whole).wrapping_add(part as u32))
+    }
+}
+
+macro_rules! integers {
+    ($($type:ty as $binned:ty),*) => {$(
+        impl Sample for $type {}
+        impl Sealed for $type {
+            type __Binned = $binned;
+
+            fn __bins(range: (Bound<Self>, Bound<Self>), bins: u32) -> Result<IntegerBins, &'static str> {
+                let low = match range.0 {
+                    Bound::Included(low) => i64::from(low),
+                    Bound::Excluded(before) => i64::from(before) + 1,
+                    Bound::Unbounded => Self::MIN.into(),
+                };
+                let end = match range.1 {
+                    Bound::Included(last) => i64::from(last) + 1,
+                    Bound::Excluded(end) => end.into(),
+                    Bound::Unbounded => i64::from(Self::MAX) + 1,
+                };
+                IntegerBins::new(low, end, bins)
+            }
+        }
+    )*};
+    (@binned $($type:ty),*) => {$(
+        impl Binned for $type {
+            type Bins = IntegerBins;
+
+            #[inline(always)]
+            fn bin(self, bins: &IntegerBins) -> Option<u32> {
+                bins.of(self.into())
+            }
+        }
+    )*};
+}
+
+integers!(u8 as u8, u16 as u16, u32 as u32, i32 as u32);
+integers!(@binned u8, u16, u32);
+
+#[derive(Clone, Copy, Pod)]
+#[repr(C)]
+pub struct FloatBins<T> {
+    /// The first and last values that count.
+    counted: [T; 2],
+    low: f64,
+    scale: f64,
+    last_bin: u32,
+}
+
+macro_rules! floats {
+    ($($type:ty),*) => {$(
+        impl Sample for $type {}
+        impl Sealed for $type {
+            type __Binned = Self;
+
+            fn __bins(range: (Bound<Self>, Bound<Self>), bins: u32) -> Result<FloatBins<Self>, &'static str> {
+                let end = |bound, inside: fn(Self) -> Self| match bound {
+                    Bound::Included(at) => Ok((f64::from(at), at)),
+                    Bound::Excluded(at) => Ok((f64::from(at), inside(at))),
+                    Bound::Unbounded => Err("needs both of its ends"),
+                };
+                let ((low, first), (high, last)) = (end(range.0, Self::next_up)?, end(range.1, Self::next_down)?);
+                let scale = f64::from(bins) / (high - low);
+                match scale.is_normal() && scale > 0.0 {
+                    true => Ok(FloatBins { counted: [first, last], low, scale, last_bin: bins - 1 }),
+                    false => Err("must be finite, and wider than zero"),
+                }
+            }
+        }
+
+        impl Binned for $type {
+            type Bins = FloatBins<Self>;
+
+            #[inline(always)]
+            fn bin(self, bins: &FloatBins<Self>) -> Option<u32> {
+                let bin = ((f64::from(self) - bins.low) * bins.scale) as u32;
+                (bins.counted[0] <= self && self <= bins.counted[1]).then_some(bin.min(bins.last_bin))
+            }
+        }
+    )*};
+}
+
+floats!(f32, f64);
