@@ -25,7 +25,7 @@ pub enum Step {
     /// Put back what a run has changed in place. This is not timed.
     Restore,
     Run(Side),
-    Check,
+    Check(Side),
 }
 
 /// The medians of a race.
@@ -69,17 +69,28 @@ impl Target {
     pub fn race_into<T: Pod + Send + Sync>(
         &self,
         len: usize,
-        dx: impl Fn(&mut Buffer<T>) -> dx_runtime::Result<()>,
+        dx: impl FnMut(&mut Buffer<T>) -> dx_runtime::Result<()>,
         peer: impl Fn(&mut Buffer<T>) -> Result<()>,
         check: impl Fn(&[T]) -> Result<()>,
     ) -> Result<Times> {
+        self.race(BOTH, self.steps_into(len, dx, peer, check)?)
+    }
+
+    /// The steps of [`race_into`](Self::race_into).
+    pub fn steps_into<T: Pod + Send + Sync>(
+        &self,
+        len: usize,
+        mut dx: impl FnMut(&mut Buffer<T>) -> dx_runtime::Result<()>,
+        peer: impl Fn(&mut Buffer<T>) -> Result<()>,
+        check: impl Fn(&[T]) -> Result<()>,
+    ) -> Result<impl FnMut(Step) -> Result<()>> {
         let (mut out, mut found) = (self.queue.zeros(len)?, data::poisoned(len));
-        self.race(BOTH, |step| match step {
+        Ok(move |step| match step {
             Step::Poison => Ok(self.queue.fill(&mut out, check::poison())?),
             Step::Restore => Ok(()),
             Step::Run(Side::Dx) => Ok(dx(&mut out)?),
             Step::Run(Side::Peer) => peer(&mut out),
-            Step::Check => {
+            Step::Check(_) => {
                 self.queue.read(&out, &mut found)?;
                 check(&found)
             }
@@ -89,7 +100,7 @@ impl Target {
     /// Checks the sides, and times them on the device's clock.
     pub fn race(&self, sides: &[Side], mut step: impl FnMut(Step) -> Result<()>) -> Result<Times> {
         for &side in sides {
-            let steps = [Step::Poison, Step::Restore, Step::Run(side), Step::Check];
+            let steps = [Step::Poison, Step::Restore, Step::Run(side), Step::Check(side)];
             let who = if side == Side::Dx { "dx" } else { "the peer" };
             steps.into_iter().try_for_each(&mut step).context(who)?;
         }
@@ -111,7 +122,7 @@ impl Target {
         let start = Instant::now();
         sides.iter().try_for_each(|&side| lap(side).map(drop))?;
         self.queue.wait()?;
-        let (seconds, least) = self.scale.pick([(0.25, 8), (1.0, 4), (0.0, 2)]);
+        let (seconds, least) = self.scale.pick([(0.1, 8), (1.0, 4), (0.0, 2)]);
         let rounds = ((seconds / start.elapsed().as_secs_f64()) as usize).clamp(least, 200);
 
         let mut laps = [Vec::new(), Vec::new()];

@@ -35,6 +35,8 @@ pub struct Groups {
     pub opencl_gpu: Option<Group>,
     pub opencl_cpu: Option<Group>,
     pub cpu: Option<Group>,
+    /// OpenCL has no peer of its own, and takes the time of CUDA's on the same GPU.
+    pub borrows_peer: bool,
 }
 
 impl Groups {
@@ -46,7 +48,7 @@ impl Groups {
     pub const CPU_OTHER: Self = Self { cpu: Some(Group::Other), ..Self::NONE };
 
     const fn all(group: Option<Group>) -> Self {
-        Self { cuda: group, opencl_gpu: group, opencl_cpu: group, cpu: group }
+        Self { cuda: group, opencl_gpu: group, opencl_cpu: group, cpu: group, borrows_peer: false }
     }
 
     fn on(self, target: &Target) -> Option<Group> {
@@ -78,8 +80,19 @@ impl Suite<'_> {
             let Some(group) = groups.on(target).filter(|&group| self.wants(group, name)) else {
                 continue;
             };
-            let (start, device) = (Instant::now(), target.queue.device());
-            match time(target).and_then(|times| self.describe(group, name, target, times)) {
+            let (start, device, label) =
+                (Instant::now(), target.queue.device(), self.label(target));
+            let on_cuda = self.rows.iter().find(|row| (&*row.name, &row.device) == (name, &label));
+            let on_cuda = on_cuda.map(|row| row.peer_ms);
+            if groups.borrows_peer && device.backend() == Backend::OpenCl && on_cuda.is_none() {
+                continue;
+            }
+            let row = time(target).and_then(|Times { dx_ms, peer, peer_ms }| {
+                let peer_ms = peer_ms.or(on_cuda).context("the peer has not run")?;
+                let (name, backend) = (name.to_owned(), device.backend().to_string());
+                Ok(Row { group, name, backend, device: label, dx_ms, peer, peer_ms })
+            });
+            match row {
                 Ok(row) => {
                     let (ratio, took) = (row.ratio(), start.elapsed().as_secs_f64());
                     eprintln!(
@@ -104,29 +117,14 @@ impl Suite<'_> {
         self.filters.is_empty() || self.filters.iter().any(matches)
     }
 
-    fn describe(&self, group: Group, name: &str, target: &Target, times: Times) -> Result<Row> {
+    /// The device's name, with a number if an earlier one of its backend has the same.
+    fn label(&self, target: &Target) -> String {
         let device = target.queue.device();
         let alike = self.targets.iter().map(|target| target.queue.device());
         let alike = alike.filter(|d| (d.backend(), d.name()) == (device.backend(), device.name()));
-        let label = match alike.take_while(|&other| other != device).count() {
+        match alike.take_while(|&other| other != device).count() {
             0 => device.name().to_owned(),
             earlier => format!("{} #{}", device.name(), earlier + 1),
-        };
-        let on_cuda = || {
-            let row = self.rows.iter().find(|row| (&*row.name, &row.device) == (name, &label));
-            row.map(|row| row.peer_ms)
-        };
-        let peer_ms = times.peer_ms.or_else(on_cuda);
-        let peer_ms = peer_ms.context("its peer is timed on CUDA, which has not run this row")?;
-        let (name, backend) = (name.to_owned(), device.backend().to_string());
-        Ok(Row {
-            group,
-            name,
-            backend,
-            device: label,
-            dx_ms: times.dx_ms,
-            peer: times.peer,
-            peer_ms,
-        })
+        }
     }
 }

@@ -20,6 +20,20 @@ type LaunchKernel = unsafe extern "C" fn(
     Handle, u32, u32, u32, u32, u32, u32, u32, Handle, *const *const c_void, *const *const c_void,
 ) -> i32;
 
+/// A function of primitives.cu.
+type Primitive = unsafe extern "C" fn(&mut Call) -> *const c_char;
+
+/// Its argument. Addresses are the device's.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Call {
+    pub scratch: usize,
+    pub bytes: usize,
+    pub stream: Handle,
+    pub buffers: [usize; 4],
+    pub n: i32,
+}
+
 pub struct Cuda {
     context: Handle,
     stream: Handle,
@@ -44,6 +58,17 @@ impl Cuda {
             let launch = *driver.get(b"cuLaunchKernel")?;
             Ok(Self { context, stream, set_context, synchronize, launch, library, _driver: driver })
         }
+    }
+
+    /// Calls a function of primitives.cu.
+    ///
+    /// # Safety
+    ///
+    /// The scratch memory must be null, or else `call` must have what that function expects.
+    pub unsafe fn primitive(&self, name: &str, call: &mut Call) -> Result<()> {
+        self.bind()?;
+        // SAFETY: they all have this type, and the caller vouches for the rest.
+        unsafe { answered(self.library.function::<Primitive>(name)?(call)) }
     }
 
     /// CUDA's runtime works in the thread's current context.

@@ -15,7 +15,7 @@ const LEN: usize = 256;
 
 pub fn run(suite: &mut Suite) {
     let launch = Some(Group::Launch);
-    let drivers = Groups { cuda: launch, opencl_gpu: launch, opencl_cpu: launch, cpu: None };
+    let drivers = Groups { cuda: launch, opencl_gpu: launch, opencl_cpu: launch, ..Groups::NONE };
     // A driver's queue holds more than this, so that no call waits for the device.
     suite.row("enqueue", drivers, |on| race(on, 200, false, &raw(on)?));
     suite.row("launch and wait", drivers, |on| race(on, 20, true, &raw(on)?));

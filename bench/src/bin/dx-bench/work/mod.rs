@@ -6,6 +6,7 @@ mod launch;
 mod math;
 mod matmul;
 mod nbody;
+mod primitive;
 mod saxpy;
 mod sha256;
 mod spmv;
@@ -26,6 +27,7 @@ pub const ALL: &[fn(&mut Suite)] = &[
     hologram::run,
     saxpy::run,
     launch::run,
+    primitive::run,
     barrier::run,
     math::run,
 ];

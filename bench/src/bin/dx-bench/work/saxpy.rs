@@ -25,7 +25,7 @@ fn race(on: &Target, len: usize) -> Result<Times> {
             let x = on.host(&x)?;
             in_parts!(on.host_mut(&mut y)?, 16, |start, y| plain(A, &x[start..], y))
         }
-        Step::Check => {
+        Step::Check(_) => {
             on.queue.wait()?;
             check::each(on.host(&y)?, |i, &y| y == first_y[i] + A * first_x[i])
         }

@@ -11,20 +11,6 @@ pub fn run(suite: &mut Suite) {
 
     suite.row("transpose", Groups::BARRIER, |on| {
         let from = on.queue.upload(&matrix)?;
-        let rayon = |to: &mut Buffer<f32>| {
-            let from = on.host(&from)?;
-            in_parts!(on.host_mut(to)?, TILE * n, |start, to| {
-                for (left, band) in (start / n..).step_by(TILE).zip(to.chunks_mut(TILE * n)) {
-                    for top in (0..n).step_by(TILE) {
-                        for (x, row) in (left..).zip(band.chunks_mut(n)) {
-                            for y in top..n.min(top + TILE) {
-                                row[y] = from[y * n + x];
-                            }
-                        }
-                    }
-                }
-            })
-        };
         on.race_into(
             n * n,
             |to| on.queue.launch(shape.launch(), transpose, (n, n, &from, to)),
@@ -32,9 +18,25 @@ pub fn run(suite: &mut Suite) {
                 let side = Argument::size(n);
                 let arguments = [side, side, on.memory(&from)?, on.memory(to)?];
                 // SAFETY: both matrices have that side.
-                unsafe { on.peer("transpose", shape, &arguments, || rayon(to)) }
+                unsafe { on.peer("transpose", shape, &arguments, || rayon(on, n, &from, to)) }
             },
             |to| check::transpose(n, &matrix, to),
         )
     });
+}
+
+/// The transpose of a square matrix, tile by tile.
+pub fn rayon(on: &Target, n: usize, from: &Buffer<f32>, to: &mut Buffer<f32>) -> Result<()> {
+    let from = on.host(from)?;
+    in_parts!(on.host_mut(to)?, TILE * n, |start, to| {
+        for (left, band) in (start / n..).step_by(TILE).zip(to.chunks_mut(TILE * n)) {
+            for top in (0..n).step_by(TILE) {
+                for (x, row) in (left..).zip(band.chunks_mut(n)) {
+                    for y in top..n.min(top + TILE) {
+                        row[y] = from[y * n + x];
+                    }
+                }
+            }
+        }
+    })
 }
