@@ -1,5 +1,6 @@
 //! The host build, which the CPU backend runs.
 
+mod copies;
 mod entry;
 mod memory;
 mod single;
@@ -7,7 +8,8 @@ mod strip;
 mod team;
 mod thread;
 
-pub use entry::{Entry, Instance, run};
+pub use copies::run;
+pub use entry::{Entry, Instance};
 pub use memory::Raced;
 pub(crate) use memory::{load, load4, read4, store, store4};
 pub(crate) use single::assume_inside;

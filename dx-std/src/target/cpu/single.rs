@@ -54,7 +54,7 @@ impl Single {
                 _ => {}
             }
         }
-        signature.splits().then_some(single)
+        (signature.splits() != 0).then_some(single)
     }
 
     /// The `x` of such threads in the row that starts at `place`.

@@ -3,7 +3,8 @@
 use core::cell::Cell;
 use core::ops::Range;
 
-use super::entry::{Entry, has_wide_features};
+use super::copies::has_wide_features;
+use super::entry::Entry;
 use super::single::Single;
 use super::team::{Team, Yielder};
 use super::thread::Outer;

@@ -14,15 +14,19 @@ pub fn parts<T: Send>(out: &mut [T], unit: usize, body: impl Fn(usize, &mut [T])
     });
 }
 
-/// Calls `body` with AVX2 and FMA if the CPU has them, as `-C target-cpu=native` would.
+/// Calls `body` with AVX2, FMA and BMI if the CPU has them, as `-C target-cpu=native` would.
 pub fn wide<R>(body: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
-        #[target_feature(enable = "avx2,fma")]
+    if is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("fma")
+        && is_x86_feature_detected!("bmi1")
+        && is_x86_feature_detected!("bmi2")
+    {
+        #[target_feature(enable = "avx2,fma,bmi1,bmi2")]
         fn call<R>(body: impl FnOnce() -> R) -> R {
             body()
         }
-        // SAFETY: the CPU has both features.
+        // SAFETY: the CPU has these features.
         return unsafe { call(body) };
     }
     body()

@@ -1,0 +1,167 @@
+//! The loop that runs a kernel's threads, and the copies in which it is built.
+
+use core::cell::Cell;
+use core::hint::assert_unchecked;
+use core::ptr::NonNull;
+
+use super::strip::Job;
+use super::thread::{self, Frame};
+use crate::Dim3;
+use crate::abi::param::{Block, Cursor};
+use crate::index::Place;
+
+type Address = NonNull<u8>;
+
+/// The body of every entry. Each copy costs build time, so a profile that optimises little goes
+/// without the last.
+///
+/// # Safety
+///
+/// As [`Job::run`], where `kernel` decodes the arguments and the constants are their signature's.
+/// Blocks must have the size `fixed`.
+#[inline(always)]
+pub unsafe fn run<const WORDS: usize, const SPLITS: u32>(
+    job: &Job<'_>,
+    fixed: impl Fn() -> Option<Dim3>,
+    kernel: impl Fn(&Cursor),
+) {
+    // SAFETY: passed on from the caller. A job is single only where the features were found.
+    unsafe {
+        if const { SPLITS != 0 } && job.single {
+            let address = |word: u8| match word {
+                0 => Address::dangling(),
+                _ => job.strip.arguments.cast::<Address>().add(word.into()).read(),
+            };
+            let [a, b, c, d] = SPLITS.to_le_bytes();
+            single::<WORDS, SPLITS>(job, address(a), address(b), address(c), address(d), kernel)
+        } else if const { ALWAYS_WIDE || cfg!(dx_quick_build) } || !job.strip.wide {
+            plain::<WORDS>(job, fixed, kernel)
+        } else {
+            wide::<WORDS>(job, fixed, kernel)
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn plain<const WORDS: usize>(
+    job: &Job<'_>,
+    fixed: impl Fn() -> Option<Dim3>,
+    kernel: impl Fn(&Cursor),
+) {
+    // SAFETY: passed on from the caller.
+    unsafe { each_thread(job, &arguments::<WORDS>(job), false, fixed(), kernel) }
+}
+
+macro_rules! with_features {
+    (@detect [$($feature:tt),*]) => {
+        /// The whole program is built with the features, so `plain` has them too.
+        const ALWAYS_WIDE: bool =
+            cfg!(any(not(target_arch = "x86_64"), all($(target_feature = $feature),*)));
+
+        pub(super) fn has_wide_features() -> bool {
+            #[cfg(target_arch = "x86_64")]
+            return $(std::is_x86_feature_detected!($feature))&&*;
+            #[cfg(not(target_arch = "x86_64"))]
+            true
+        }
+    };
+    (@enable [$($feature:tt),*] $function:item) => {
+        #[cfg_attr(target_arch = "x86_64", target_feature($(enable = $feature),*))]
+        #[inline(never)]
+        $function
+    };
+    ($features:tt $($function:item)*) => {
+        with_features!(@detect $features);
+        $(with_features!(@enable $features $function);)*
+    };
+}
+
+with_features! {
+    ["avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt"]
+
+    unsafe fn wide<const WORDS: usize>(
+        job: &Job<'_>,
+        fixed: impl Fn() -> Option<Dim3>,
+        kernel: impl Fn(&Cursor),
+    ) {
+        // SAFETY: passed on from the caller.
+        unsafe { each_thread(job, &arguments::<WORDS>(job), false, fixed(), kernel) }
+    }
+
+    /// The addresses that it writes come as parameters, because LLVM knows that those cannot point
+    /// into the frame. It then sees that a plain kernel never sets `stop`, and can vectorise.
+    unsafe fn single<const WORDS: usize, const SPLITS: u32>(
+        job: &Job<'_>,
+        a: Address,
+        b: Address,
+        c: Address,
+        d: Address,
+        kernel: impl Fn(&Cursor),
+    ) {
+        // SAFETY: passed on from the caller, who read each address from that word.
+        unsafe {
+            let mut arguments = arguments::<WORDS>(job);
+            let start = (&raw mut arguments).cast::<Address>();
+            let words = SPLITS.to_le_bytes();
+            // A word of 0 is in the header, which no parameter reads.
+            start.add(words[0].into()).write(a);
+            start.add(words[1].into()).write(b);
+            start.add(words[2].into()).write(c);
+            start.add(words[3].into()).write(d);
+            each_thread(job, &arguments, true, None, kernel)
+        }
+    }
+}
+
+/// A copy, which the kernel's stores cannot alias.
+#[inline(always)]
+unsafe fn arguments<const WORDS: usize>(job: &Job<'_>) -> Block<WORDS> {
+    // SAFETY: the caller vouches for the size.
+    unsafe { *job.strip.arguments.cast() }
+}
+
+#[inline(always)]
+unsafe fn each_thread<const WORDS: usize>(
+    job: &Job<'_>,
+    arguments: &Block<WORDS>,
+    single: bool,
+    fixed: Option<Dim3>,
+    kernel: impl Fn(&Cursor),
+) {
+    let Job { strip, row, end, yielder, .. } = *job;
+    // SAFETY: the arguments start with a header.
+    let header = unsafe { *strip.arguments };
+    let (start, mut x) = (strip.place(row), job.x.get() as usize);
+    let (stop, reciprocal) = (Cell::new(false), strip.reciprocal);
+    let frame = Frame { stop, yielder, strip, x: &job.x, start, reciprocal, header };
+    frame.enter();
+    loop {
+        if !single {
+            // Stored again, so that the kernel need not load it to find its indices.
+            frame.enter();
+        }
+        job.x.set(x as u32);
+        if let Some(fixed) = fixed {
+            let (thread, size) = (thread::thread_idx(), thread::block_dim());
+            // SAFETY: passed on from the caller. It removes bounds checks on a tile of that size.
+            unsafe {
+                assert_unchecked((size.x == fixed.x) & (thread.x < fixed.x));
+                assert_unchecked((size.y == fixed.y) & (thread.y < fixed.y));
+                assert_unchecked((size.z == fixed.z) & (thread.z < fixed.z));
+            }
+        }
+        let place = Place { thread: Dim3 { x, ..row }, ..start };
+        kernel(&Cursor::new(arguments, place, single));
+        if frame.stop.get() {
+            match if single { None } else { frame.next_block() } {
+                Some(next) => x = next,
+                None => return,
+            }
+        } else {
+            x = x.wrapping_add(1);
+            if x >= end {
+                return;
+            }
+        }
+    }
+}
