@@ -25,7 +25,7 @@ fn row<const FUNCTION: usize>(
     function: impl Fn(f32) -> f32 + Copy + Sync,
 ) {
     let values =
-        |x| iter::successors(Some(x), |x| Some(x + STEP)).take(terms as usize).map(function);
+        |x: f32| iter::successors(Some(x), |&x| Some(x + STEP)).take(terms as usize).map(function);
     let is_sum = |i: usize, &found: &f32| {
         let values = values(points[i]).map(f64::from);
         close(found, values.clone().sum(), 1e-5 * values.map(f64::abs).sum::<f64>())

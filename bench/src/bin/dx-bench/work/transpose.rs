@@ -29,12 +29,16 @@ pub fn run(suite: &mut Suite) {
 pub fn rayon(on: &Target, n: usize, from: &Buffer<f32>, to: &mut Buffer<f32>) -> Result<()> {
     let from = on.host(from)?;
     in_parts!(on.host_mut(to)?, TILE * n, |start, to| {
+        // The rows of a tile in place would compete for the same sets of the cache.
+        let mut tile = [[0.0; TILE]; TILE];
         for (left, band) in (start / n..).step_by(TILE).zip(to.chunks_mut(TILE * n)) {
-            for top in (0..n).step_by(TILE) {
-                for (x, row) in (left..).zip(band.chunks_mut(n)) {
-                    for y in top..n.min(top + TILE) {
-                        row[y] = from[y * n + x];
-                    }
+            let width = band.len() / n;
+            for (top, rows) in (0..).step_by(TILE).zip(from.chunks(TILE * n)) {
+                for (line, row) in tile.iter_mut().zip(rows.chunks(n)) {
+                    line[..width].copy_from_slice(&row[left..][..width]);
+                }
+                for (x, row) in (0..TILE).zip(band.chunks_mut(n)) {
+                    row[top..].iter_mut().zip(&tile).for_each(|(to, line)| *to = line[x]);
                 }
             }
         }
