@@ -13,6 +13,7 @@ mod ir;
 mod kernel;
 pub mod opencl;
 mod passes;
+mod proof;
 mod syntax;
 
 pub use compile::{Compiled, compile};
@@ -20,4 +21,5 @@ pub use error::{Error, demangle};
 pub use facts::{Facts, GuardedShift, Refusal};
 pub use ir::Module;
 pub use kernel::{KernelInfo, Slot};
+pub use proof::{Proof, Proven};
 pub use syntax::parse;

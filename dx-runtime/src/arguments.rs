@@ -45,7 +45,7 @@ impl<'a> Arguments<'a> {
         unsafe { &mut *self.words.as_mut_ptr().cast() }
     }
 
-    /// The whole block. Padding in it is uninitialised.
+    /// The whole block, in which padding is zero. The type keeps the CPU backend's pointers valid.
     pub fn words(&self) -> &[MaybeUninit<u64>] {
         &self.words[..self.len]
     }
@@ -59,14 +59,15 @@ impl<'a> Arguments<'a> {
 
 struct Writer<'w, 'a>(&'w mut Arguments<'a>);
 
-impl Sink for Writer<'_, '_> {
+// SAFETY: `room` gives a part of the block.
+unsafe impl Sink for Writer<'_, '_> {
     #[inline]
-    fn value<T: Copy>(&mut self, value: T) {
+    fn room(&mut self, bytes: usize) -> *mut u8 {
         let Arguments { words, len, .. } = self.0;
-        let room = &mut words[*len..][..size_of::<T>().div_ceil(8)];
-        // SAFETY: the slice is at least as long as the value.
-        unsafe { room.as_mut_ptr().cast::<T>().write_unaligned(value) };
+        let room = &mut words[*len..][..bytes.div_ceil(8)];
+        room.fill(MaybeUninit::new(0));
         *len += room.len();
+        room.as_mut_ptr().cast()
     }
 
     #[inline]
@@ -74,7 +75,9 @@ impl Sink for Writer<'_, '_> {
         let allocation: &Allocation = buffer.memory.downcast_ref().expect("only dx makes buffers");
         self.0.buffers[self.0.buffer_count].write(allocation);
         self.0.buffer_count += 1;
-        self.value(allocation.memory.address().wrapping_add(buffer.byte_offset));
+        let address = allocation.memory.address().wrapping_add(buffer.byte_offset);
+        // SAFETY: the room is one aligned word.
+        unsafe { self.room(size_of_val(&address)).cast::<*mut u8>().write(address) };
     }
 
     fn refuse(&mut self, why: fmt::Arguments<'_>) {

@@ -65,6 +65,7 @@ pub use launch::Launch;
 pub use panic::{Location, Panic};
 pub use queue::Queue;
 pub use rows::RowsMut;
+pub use variant::__prove_every_launch;
 pub use view::{AsView, AsViewMut, View, ViewMut};
 
 /// What most host programs need: `use dx_runtime::prelude::*;`.

@@ -5,9 +5,10 @@ use std::sync::{Mutex, OnceLock};
 
 use dx_std::__private::{Handle, Instance};
 
-use crate::backend::{Driver, Program};
+use crate::arguments::Arguments;
+use crate::backend::{self, Driver, Program, Prover, Shape};
 use crate::error::fail;
-use crate::variant::Variant;
+use crate::variant::{Proven, Variant};
 use crate::{Result, lock};
 
 /// Every kernel launched so far; number `n` is at `n - 1`.
@@ -49,11 +50,17 @@ pub(crate) struct Programs([OnceLock<Box<[Variants]>>; usize::BITS as usize]);
 
 type Variants = [Slot; Variant::COUNT];
 
-/// Loading takes its own lock, so that a slow build holds up no other kernel.
+/// Each costs a build. Past them, a launch gets the best build whose claims it proves too.
+const PROVEN_BUILDS: usize = 6;
+
+/// The builds of one variant of a kernel.
 #[derive(Default)]
 pub(crate) struct Slot {
+    /// Loading takes its own lock, so that a slow build holds up no other kernel.
     loading: Mutex<()>,
-    program: OnceLock<Box<dyn Program>>,
+    prover: OnceLock<Option<Prover>>,
+    plain: OnceLock<Box<dyn Program>>,
+    proven: [OnceLock<(Proven, Box<dyn Program>)>; PROVEN_BUILDS],
 }
 
 impl Programs {
@@ -70,25 +77,66 @@ impl Programs {
 }
 
 impl Slot {
-    pub fn is_loaded(&self) -> bool {
-        self.program.get().is_some()
+    /// What holds in this launch. If the kernel cannot be read, loading it says why.
+    pub fn prove(
+        &self,
+        kernel: &Instance,
+        variant: Variant,
+        shape: &Shape,
+        arguments: &Arguments<'_>,
+    ) -> Proven {
+        let prover = self.prover.get_or_init(|| backend::prover(kernel, variant));
+        prover.as_ref().map_or(0, |prove| prove(shape, arguments))
     }
 
+    #[inline]
     pub fn load(
         &self,
         driver: &dyn Driver,
-        instance: &'static Instance,
+        kernel: &'static Instance,
         variant: Variant,
     ) -> Result<&dyn Program> {
-        if let Some(program) = self.program.get() {
-            return Ok(&**program);
-        }
+        self.find(variant.proven).map_or_else(|| self.build(driver, kernel, variant), Ok)
+    }
+
+    #[inline]
+    fn find(&self, proven: Proven) -> Option<&dyn Program> {
+        let mut builds = self.proven.iter().map_while(OnceLock::get);
+        let build = match proven {
+            0 => None,
+            _ if self.is_full() => {
+                let sound = builds.filter(|(claims, _)| claims & !proven == 0);
+                sound.max_by_key(|(claims, _)| claims.count_ones())
+            }
+            _ => Some(builds.find(|(claims, _)| *claims == proven)?),
+        };
+        Some(&**build.map(|(_, program)| program).or(self.plain.get())?)
+    }
+
+    fn is_full(&self) -> bool {
+        self.proven[PROVEN_BUILDS - 1].get().is_some()
+    }
+
+    #[cold]
+    fn build(
+        &self,
+        driver: &dyn Driver,
+        kernel: &'static Instance,
+        variant: Variant,
+    ) -> Result<&dyn Program> {
         let _loading = lock(&self.loading);
-        Ok(&**match self.program.get() {
-            Some(program) => program,
+        if let Some(program) = self.find(variant.proven) {
+            return Ok(program);
+        }
+        let free = self.proven.iter().find(|build| build.get().is_none());
+        Ok(&**match free.filter(|_| variant.proven != 0) {
+            Some(free) => {
+                let program = driver.load(kernel, variant)?;
+                &free.get_or_init(|| (variant.proven, program)).1
+            }
             None => {
-                let program = driver.load(instance, variant)?;
-                self.program.get_or_init(|| program)
+                let program = driver.load(kernel, Variant { proven: 0, ..variant })?;
+                self.plain.get_or_init(|| program)
             }
         })
     }

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use dx_std::__private::{Handle, Header};
+use dx_std::__private::{Handle, Header, Instance};
 use dx_std::{Args, IntoKernel, IntoUnsafeKernel, Kernel, UnsafeKernel};
 
 use crate::arguments::Arguments;
-use crate::backend::{Limits, Stream};
+use crate::backend::{Limits, Program, Shape, Stream};
 use crate::buffer::Allocation;
 use crate::error::fail;
 use crate::variant::Variant;
@@ -90,7 +90,7 @@ impl Queue {
     unsafe fn launch_encoded(
         &self,
         launch: Launch,
-        instance: &'static dx_std::__private::Instance,
+        instance: &'static Instance,
         arguments: &mut Arguments<'_>,
     ) -> Result<()> {
         arguments.check()?;
@@ -102,27 +102,43 @@ impl Queue {
             );
         }
         arguments.buffers().try_for_each(|buffer| self.check_owner(buffer))?;
-        let kernel = programs::number(instance);
-        let variant = match device.backend() {
-            Backend::Cpu => Variant::ANY,
-            _ => Variant::of(launch, instance, arguments),
-        };
-        let slot = device.0.programs.slot(kernel, variant);
-        // A build can take seconds, which a launch that is empty or wrong anywhere should not cost.
-        if !slot.is_loaded() && launch.resolve(instance.block, &Limits::NONE)?.is_none() {
+        let Some((program, shape)) = self.program(launch, instance, arguments)? else {
             return Ok(());
-        }
-        let program = slot.load(&*device.0.driver, instance, variant)?;
-        let Some(shape) = launch.resolve(instance.block, program.limits())? else { return Ok(()) };
-
-        let (shared_bytes, offset, single) =
-            (shape.shared_bytes, shape.offset, variant.single.into());
-        *arguments.header() =
-            Header { claim: 0, fault: 0, log: 0, kernel, shared_bytes, offset, single };
+        };
         let _turn = self.order(arguments.buffers())?;
         // SAFETY: the shape is checked, the buffers are this device's, and the caller vouches for
         // the rest.
         unsafe { self.stream().launch(program, &shape, arguments) }
+    }
+
+    /// Fills in the header, and gives the build and the shape for a launch that has threads.
+    #[inline]
+    fn program(
+        &self,
+        launch: Launch,
+        instance: &'static Instance,
+        arguments: &mut Arguments<'_>,
+    ) -> Result<Option<(&dyn Program, Shape)>> {
+        // A build can take seconds, which a launch that is empty or wrong anywhere should not cost.
+        let Some(shape) = launch.resolve(instance.block, &Limits::NONE)? else { return Ok(None) };
+        let (device, kernel) = (self.device(), programs::number(instance));
+        let compiles = device.backend() != Backend::Cpu;
+        let variant =
+            if compiles { Variant::of(launch, instance, arguments) } else { Variant::ANY };
+        let (Shape { shared_bytes, offset, .. }, single) = (shape, variant.single.into());
+        *arguments.header() =
+            Header { claim: 0, fault: 0, log: 0, kernel, shared_bytes, offset, single };
+
+        let (slot, driver) = (device.0.programs.slot(kernel, variant), &*device.0.driver);
+        let proves = compiles && Variant::is_worth_proving(&shape);
+        let proven = if proves { slot.prove(instance, variant, &shape, arguments) } else { 0 };
+        let program = slot.load(driver, instance, Variant { proven, ..variant })?;
+        if program.limits().admit(&shape) {
+            return Ok(Some((program, shape)));
+        }
+        // `cover` may find a smaller block, of which nothing has been proven.
+        let program = slot.load(driver, instance, variant)?;
+        Ok(launch.resolve(instance.block, program.limits())?.map(|shape| (program, shape)))
     }
 
     /// Waits until all the work given so far is done, and shows what its kernels printed.

@@ -1,10 +1,14 @@
 //! Choosing the build of a kernel that suits a launch.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
 use dx_std::__private::{Instance, Kind, Window};
 use dx_std::Dim3;
 
 use crate::Launch;
 use crate::arguments::Arguments;
+use crate::backend::Shape;
 use crate::launch::count;
 
 /// What is known of a launch, for a GPU backend's compiler to simplify a kernel by.
@@ -14,12 +18,25 @@ pub(crate) struct Variant {
     pub axes: usize,
     /// There is a `Split` or a `Split2`, and no thread has a second element of any.
     pub single: bool,
+    pub proven: Proven,
+}
+
+/// A bit for each bounds check and width that the launch's sizes settle: see `dx_ptx::Proof`.
+pub(crate) type Proven = u128;
+
+/// A smaller launch takes the time of starting it, to which a proof would only add.
+static PROVE_FROM_THREADS: AtomicUsize = AtomicUsize::new(1 << 15);
+
+/// Lets tests, whose launches are small, run the builds that large ones get.
+#[doc(hidden)]
+pub fn __prove_every_launch() {
+    PROVE_FROM_THREADS.store(0, Relaxed);
 }
 
 impl Variant {
     pub const COUNT: usize = 6;
     /// The one that serves every launch.
-    pub const ANY: Self = Self { axes: 3, single: false };
+    pub const ANY: Self = Self { axes: 3, single: false, proven: 0 };
 
     pub fn of(launch: Launch, kernel: &Instance, arguments: &Arguments<'_>) -> Self {
         let threads = launch.least_threads();
@@ -44,7 +61,11 @@ impl Variant {
             }
         });
         let single = fits.next().is_some_and(|first| first && fits.all(|fit| fit));
-        Self { axes, single }
+        Self { axes, single, proven: 0 }
+    }
+
+    pub fn is_worth_proving(shape: &Shape) -> bool {
+        count(shape.grid) * count(shape.block) >= PROVE_FROM_THREADS.load(Relaxed)
     }
 
     pub fn number(self) -> usize {

@@ -1,5 +1,6 @@
 //! An image divided among the threads of a launch.
 
+use core::hint::{assert_unchecked, select_unpredictable};
 use core::iter::FusedIterator;
 use core::marker::PhantomData;
 
@@ -32,15 +33,7 @@ impl<T> Split2<'_, T> {
     /// `data` must hold the whole image, the strides must end inside it, and no other thread may
     /// get a pair of their indices.
     #[inline(always)]
-    pub(crate) unsafe fn new(
-        data: *mut T,
-        size: (usize, usize),
-        xs: Stride,
-        mut ys: Stride,
-    ) -> Self {
-        if xs.next >= xs.end {
-            ys.end = 0;
-        }
+    pub(crate) unsafe fn new(data: *mut T, size: (usize, usize), xs: Stride, ys: Stride) -> Self {
         let (width, height) = size;
         let own = Split2Iter { data, width, first_x: xs.next, xs, ys, borrow: PhantomData };
         Self { height, own }
@@ -75,22 +68,20 @@ impl<'a, T> Iterator for Split2Iter<'a, T> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let (x, y) = (self.xs.next, self.ys.next);
-        if y >= self.ys.end {
-            return None;
-        }
-        self.xs.next = x.wrapping_add(self.xs.step);
-        if self.xs.single {
-            self.ys.next = self.ys.end;
-        } else if self.xs.next >= self.xs.end {
-            self.xs.next = self.first_x;
-            self.ys.next = y.wrapping_add(self.ys.step);
-        }
+        // There is no branch, as LLVM for a GPU could not join one with the caller's test for `None`.
+        let inside = (x < self.xs.end) & (y < self.ys.end);
+        let right = x.wrapping_add(self.xs.step);
+        let (wraps, ends) = (right >= self.xs.end, self.xs.single | !inside);
+        self.xs.next = select_unpredictable(wraps, self.first_x, right);
+        let below = select_unpredictable(wraps, y.wrapping_add(self.ys.step), y);
+        self.ys.next = select_unpredictable(ends, self.ys.end, below);
         // SAFETY: the pixel is in the image, belongs to this thread and comes up once.
         unsafe {
-            let pixel = self.data.add(mad(y, self.width, x));
-            // LLVM forgets this, and would test for `None` at each pixel.
-            core::hint::assert_unchecked(!pixel.is_null());
-            Some(((x, y), &mut *pixel))
+            let pixel = self.data.add(select_unpredictable(inside, mad(y, self.width, x), 0));
+            assert_unchecked(!pixel.is_null());
+            select_unpredictable(inside, pixel, core::ptr::null_mut())
+                .as_mut()
+                .map(|pixel| ((x, y), pixel))
         }
     }
 }

@@ -18,6 +18,7 @@ const ANSWER: &str = "dx-fuzz answers: ";
 /// The child's side: answers each seed on the standard input with a line.
 pub fn serve(backend: Backend, index: usize) -> Result<(), Box<dyn Error>> {
     check::install_hook();
+    dx_runtime::__prove_every_launch();
     let queue = Device::open(backend, index)?.queue()?;
     let cpu = Device::open(Backend::Cpu, 0)?.queue()?;
     for line in io::stdin().lines() {

@@ -4,5 +4,7 @@ pub mod calls;
 pub mod definitions;
 pub mod graph;
 pub mod liveness;
+pub mod loops;
 pub mod pointers;
 pub mod uniformity;
+pub mod values;

@@ -4,7 +4,9 @@ use super::call_helper;
 use super::entries::Support;
 use crate::abi::Cause;
 use crate::demangle;
-use crate::ir::{End, Instruction, Marker, Module, Op, Operand, Type};
+use crate::ir::{
+    Access, Block, End, Function, Instruction, Marker, Module, Op, Operand, Space, Type,
+};
 
 /// core's functions that panic with a formatted message.
 const CAUSES: [(&str, Cause); 7] = [
@@ -17,12 +19,32 @@ const CAUSES: [(&str, Cause); 7] = [
     ("core::option::expect_failed", Cause::Unwrap),
 ];
 
+/// These take their location last. Reporting it at once leaves their other arguments unused, so a
+/// bounds check keeps no index alive and needs no stack.
+const CHECKS: [&str; 2] =
+    ["core::panicking::panic_bounds_check", "core::slice::index::slice_index_fail"];
+
+fn report_at_once(function: &mut Function, support: &Support) {
+    let Some(&last) = function.params.last().filter(|_| !function.blocks.is_empty()) else {
+        return;
+    };
+    let location = function.add_register(Type::B64);
+    let load = Op::Load(Access::plain(Space::Param, Type::B64, 0));
+    let mut body = vec![Instruction::new(load, [location], [Operand::Var(last)])];
+    let arguments = [location.into(), Operand::Int(0), Operand::Int(0)];
+    body.extend(call_helper(function, &support.fail, Type::B64, None, &arguments));
+    function.blocks = vec![Block { body, end: End::Exit }];
+}
+
 pub fn run(module: &mut Module, support: &Support) {
     let set = |cause: Cause| {
         Instruction::new(Op::Marker(Marker::SetCause), [], [Operand::Int(cause as i64)])
     };
     for function in &mut module.functions {
         let path = demangle(&function.name);
+        if CHECKS.contains(&&*path) {
+            report_at_once(function, support);
+        }
         let cause = CAUSES.iter().find(|(prefix, _)| path.starts_with(prefix));
         if let (Some(&(_, cause)), Some(first)) = (cause, function.blocks.first_mut()) {
             first.body.insert(0, set(cause));

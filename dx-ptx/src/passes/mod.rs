@@ -11,15 +11,32 @@ pub mod function_addresses;
 pub mod guarded_shifts;
 pub mod inline;
 pub mod local_atomics;
+pub mod narrow;
 pub mod narrow_negation;
 pub mod params;
+pub mod read_ahead;
 pub mod refuse;
 pub mod remainder;
 pub mod shared;
+pub mod short_ifs;
 pub mod spaces;
 mod specialise;
 
-use crate::ir::{Access, Function, Instruction, Name, Op, Operand, Reg, Space, Type, Variable};
+use crate::analysis::pointers::Spaces;
+use crate::ir::{
+    Access, Function, Instruction, Module, Name, Op, Operand, Reg, Space, Type, Variable,
+};
+
+impl Module {
+    /// Lets each thread of its kernels have more loads in flight, which pays on a GPU.
+    pub fn overlap_loads(&mut self) {
+        let spaces = Spaces::of(self);
+        for function in self.functions.iter_mut().filter(|function| function.kernel.is_some()) {
+            short_ifs::run(function);
+            read_ahead::run(function, &spaces);
+        }
+    }
+}
 
 /// The instructions of a call to one of dx-std's helpers, whose values are all of type `ty`.
 fn call_helper(

@@ -1,8 +1,12 @@
-//! Puts constants in place of what is known of a launch. The driver's compiler folds them, and so
-//! drops the arithmetic of unused axes and the loop over a `Split`.
+//! Puts constants in place of what is known of a launch. That drops the loop over a `Split`,
+//! and lets the driver's compiler drop the arithmetic of unused axes.
 
+use super::dead_code;
 use crate::abi::header;
-use crate::ir::{Function, Instruction, Module, Op, Operand, Space, Special, Type};
+use crate::analysis::graph::Graph;
+use crate::analysis::loops::Loops;
+use crate::analysis::values::{Values, Walked};
+use crate::ir::{End, Function, Instruction, Module, Op, Operand, Space, Special, Type};
 
 impl Module {
     /// Fits the kernels to launches that extend along only the first `axes` axes, and whose
@@ -11,8 +15,55 @@ impl Module {
         for function in &mut self.functions {
             fold_axes(function, axes);
             fold_single(function, single);
+            if function.kernel.is_some() {
+                single.then(|| test_at_ends(function));
+                fold_choices(function);
+            }
         }
     }
+}
+
+/// Copies the test at the top of a loop to its end, where it may be known to fail.
+fn test_at_ends(function: &mut Function) {
+    const MOST_INSTRUCTIONS: usize = 16;
+    let Some(Loops { by_header, .. }) = Loops::of(&Graph::of(function)) else { return };
+    for (&header, own) in &by_header {
+        let test = function.blocks[header].clone();
+        let leaves = test.end.targets().iter().any(|target| !own.body.contains(target));
+        let is_outer = by_header.values().filter(|any| any.body.contains(&header)).count() == 1;
+        let is_short =
+            test.body.len() <= MOST_INSTRUCTIONS && test.body.iter().all(|step| step.op.is_pure());
+        let may_return = |&target: &usize| function.blocks[target].end == End::Return;
+        if leaves && is_outer && is_short && test.end.targets().iter().any(may_return) {
+            let copy = function.blocks.len();
+            for &latch in own.latches.iter().filter(|&&latch| latch != header) {
+                let targets = function.blocks[latch].end.targets_mut().iter_mut();
+                targets.filter(|target| **target == header).for_each(|target| *target = copy);
+            }
+            function.blocks.push(test);
+        }
+    }
+}
+
+/// Resolves the branches and selections whose predicate is known.
+fn fold_choices(function: &mut Function) {
+    let Some(Values { expressions, blocks }) = Values::of(function) else { return };
+    for (block, walked) in function.blocks.iter_mut().zip(blocks) {
+        let Some(Walked { chosen, branch, .. }) = walked else { continue };
+        for (place, holds) in chosen {
+            let select = &mut block.body[place];
+            if let Op::Select(ty) = select.op {
+                let value = select.inputs.swap_remove(usize::from(!holds));
+                (select.op, select.inputs) = (Op::Mov(ty), vec![value]);
+            }
+        }
+        let holds = branch.and_then(|branch| expressions.as_constant(branch));
+        if let (Some(holds), End::Branch(_, targets)) = (holds, &block.end) {
+            block.end = End::Jump(targets[usize::from(holds == 0)]);
+        }
+    }
+    function.tidy();
+    dead_code::run(function);
 }
 
 fn fold_axes(function: &mut Function, axes: usize) {

@@ -20,7 +20,8 @@ use dx_std::Dim3;
 use crate::arguments::Arguments;
 use crate::error::fail;
 use crate::interop::{RawDevice, RawMemory, RawQueue};
-use crate::variant::Variant;
+use crate::launch::{MAX_SHARED_BYTES, count};
+use crate::variant::{Proven, Variant};
 use crate::{Backend, DeviceInfo, Result};
 
 /// Of the start of a buffer, where the driver lets dx choose.
@@ -48,6 +49,19 @@ pub(crate) fn find(backend: Backend) -> Result<Vec<Found>> {
             NoDevice,
             "this program was built without the {backend} backend; turn on dx-runtime's feature `{backend}`"
         ),
+    }
+}
+
+pub(crate) type Prover = Box<dyn Fn(&Shape, &Arguments<'_>) -> Proven + Send + Sync>;
+
+/// What finds the claims that hold in a launch, for the backends that run PTX.
+pub(crate) fn prover(kernel: &Instance, variant: Variant) -> Option<Prover> {
+    cfg_select! {
+        any(feature = "cuda", feature = "opencl") => gpu::prover(kernel, variant),
+        _ => {
+            let _ = (kernel, variant);
+            None
+        }
     }
 }
 
@@ -97,9 +111,16 @@ pub(crate) struct Limits {
 impl Limits {
     /// No more than those that hold everywhere.
     pub const NONE: Self = Self { threads: usize::MAX, shared_bytes: 0 };
+
+    /// Whether they allow a shape that is within those.
+    pub fn admit(&self, shape: &Shape) -> bool {
+        count(shape.block) <= self.threads
+            && shape.shared_bytes + self.shared_bytes <= MAX_SHARED_BYTES
+    }
 }
 
 /// A checked launch with at least one thread.
+#[derive(Clone, Copy)]
 pub(crate) struct Shape {
     pub grid: Dim3,
     pub block: Dim3,

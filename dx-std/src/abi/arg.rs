@@ -3,11 +3,32 @@
 use core::any::Any;
 
 use crate::Pod;
+use crate::pod::Mover;
+use crate::target::Word;
 
 /// Takes arguments in order. dx-runtime implements it.
-pub trait Sink {
-    /// Appends a value's bytes, padded to a multiple of 8.
-    fn value<T: Copy>(&mut self, value: T);
+///
+/// # Safety
+///
+/// `room` must give memory that may be written.
+pub unsafe trait Sink {
+    /// Appends zeros for `bytes` bytes, up to a multiple of 8, and gives the first of them.
+    fn room(&mut self, bytes: usize) -> *mut u8;
+
+    /// Appends a value. Its padding stays zero, so that the host may read the whole block.
+    #[inline]
+    fn value<T: Pod>(&mut self, value: T) {
+        struct Unaligned;
+        impl Mover for Unaligned {
+            #[inline(always)]
+            unsafe fn word<W: Word>(&self, from: *const W, to: *mut W) {
+                // SAFETY: passed on from the caller.
+                unsafe { to.write_unaligned(from.read()) }
+            }
+        }
+        // SAFETY: `room` gives room for the value.
+        unsafe { T::__move(&value, self.room(size_of::<T>()).cast(), &Unaligned) }
+    }
 
     /// Appends the address of a buffer.
     fn buffer(&mut self, buffer: BufferArg<'_>);

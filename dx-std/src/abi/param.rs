@@ -25,6 +25,9 @@ pub struct Window {
     pub ys: [usize; 2],
 }
 
+// SAFETY: it is six numbers of one size.
+unsafe impl Pod for Window {}
+
 /// Reads one thread's parameters in order. They borrow from it, so none can be `'static`.
 pub struct Cursor {
     at: Cell<*const u8>,
@@ -47,6 +50,17 @@ impl Cursor {
         unsafe {
             self.at.set(at.add(size_of::<T>().next_multiple_of(8)));
             at.cast::<T>().read_unaligned()
+        }
+    }
+
+    /// Unless LLVM knows that an address is not null, each step of an iterator tests for `None`.
+    #[inline(always)]
+    unsafe fn buffer<T>(&self) -> *mut T {
+        // SAFETY: the caller knows that a buffer comes next, and even an empty one has memory.
+        unsafe {
+            let address = self.take::<*mut T>();
+            core::hint::assert_unchecked(!address.is_null());
+            address
         }
     }
 }
@@ -93,16 +107,16 @@ params! {
     [] bool, Value of u8, |c| c.take::<u8>() != 0;
     [T: Pod] *const T, Pointer of T, |c| c.take();
     [T: Pod] *mut T, Pointer of T, |c| c.take();
-    [T: Pod] &'a [T], Slice of T, |c| slice::from_raw_parts(c.take(), c.take());
-    [T: Pod] &'a [DxCell<T>], Cells of T, |c| slice::from_raw_parts(c.take(), c.take());
-    [T: Scalar] &'a [DxAtomic<T>], Cells of T, |c| slice::from_raw_parts(c.take(), c.take());
+    [T: Pod] &'a [T], Slice of T, |c| slice::from_raw_parts(c.buffer(), c.take());
+    [T: Pod] &'a [DxCell<T>], Cells of T, |c| slice::from_raw_parts(c.buffer(), c.take());
+    [T: Scalar] &'a [DxAtomic<T>], Cells of T, |c| slice::from_raw_parts(c.buffer(), c.take());
     [T: Pod] Split<'a, T>, Split of T, |c| {
-        let (data, len) = (c.take(), c.take());
+        let (data, len) = (c.buffer(), c.take());
         let (first, step) = c.place.along_line();
         Split::new(data, len, Stride::new(first, step, len, c.once))
     };
     [T: Pod] Split2<'a, T>, Split2 of T, |c| {
-        let (data, window) = (c.take(), c.take::<Window>());
+        let (data, window) = (c.buffer(), c.take::<Window>());
         let stride = |(first, step): (usize, usize), [start, end]: [usize; 2]| {
             Stride::new(start.wrapping_add(first), step, end, c.once)
         };

@@ -89,6 +89,7 @@ fn suite(options: Options) -> Result<bool, Box<dyn Error>> {
 }
 
 fn devices(only: Option<Backend>) -> dx_runtime::Result<Vec<Device>> {
+    dx_runtime::__prove_every_launch();
     let mut devices = Device::all()?;
     if let Some(backend) = only {
         devices.retain(|device| device.backend() == backend);

@@ -39,7 +39,8 @@ impl Program for CudaProgram {
 
 impl CudaProgram {
     pub fn load(context: &Arc<Context>, kernel: &Instance, variant: Variant) -> Result<Self> {
-        let (info, module) = gpu::module(kernel, variant)?;
+        let (info, mut module) = gpu::module(kernel, variant)?;
+        module.overlap_loads();
         let ptx = module.to_string();
         let free = Module::load(context, &ptx, &info.entry, None)?;
         let mut threads = 0;

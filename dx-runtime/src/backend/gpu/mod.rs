@@ -8,7 +8,9 @@ use dx_ptx::{KernelInfo, Module, abi};
 use dx_std::__private::{Cause, Fault, Header, Instance};
 use dx_std::Dim3;
 
+use super::Prover;
 use crate::error::fail;
+use crate::launch::axes;
 use crate::variant::Variant;
 use crate::{Error, ErrorKind, Location, Panic, Result, programs};
 
@@ -47,7 +49,7 @@ pub fn module(kernel: &Instance, variant: Variant) -> Result<(KernelInfo, Module
     };
     let host =
         kernel.signature.slots().iter().map(|slot| (slot.kind as u16, slot.offset, slot.size));
-    let same_block = info.block == kernel.block.map(crate::launch::axes);
+    let same_block = info.block == kernel.block.map(axes);
     if !same_block || !host.eq(info.slots.iter().map(|slot| (slot.kind, slot.offset, slot.size))) {
         fail!(
             Build,
@@ -57,7 +59,17 @@ pub fn module(kernel: &Instance, variant: Variant) -> Result<(KernelInfo, Module
     }
     let mut module = dx_ptx::parse(text).map_err(|error| Error::new(ErrorKind::Build, error))?;
     module.specialise(variant.axes, variant.single);
+    module.assume(variant.proven);
     Ok((info, module))
+}
+
+pub fn prover(kernel: &Instance, variant: Variant) -> Option<Prover> {
+    let proof = module(kernel, variant).ok()?.1.proof();
+    Some(Box::new(move |shape, arguments| {
+        // SAFETY: every byte is written, and on a GPU backend an address is only a number.
+        let words = unsafe { arguments.words().assume_init_ref() };
+        proof.run(words, axes(shape.grid), axes(shape.block))
+    }))
 }
 
 pub fn prints(kernel: &KernelInfo) -> bool {

@@ -50,7 +50,10 @@ impl Program for ClProgram {
 
 impl ClProgram {
     pub fn load(context: &Arc<Context>, kernel: &Instance, variant: Variant) -> Result<Self> {
-        let (features, (info, module)) = (&context.features, gpu::module(kernel, variant)?);
+        let (features, (info, mut module)) = (&context.features, gpu::module(kernel, variant)?);
+        if features.target != Target::Cpu {
+            module.overlap_loads();
+        }
         let lowered = lower(&module, features.target);
         let lowered = lowered.map_err(|error| Error::new(ErrorKind::Unsupported, error))?;
         features.check(lowered.needs)?;

@@ -1,0 +1,140 @@
+//! What a kernel's integers are, in terms of its arguments and indices.
+//!
+//! The blocks are walked once in order. Whatever a loop writes is unknown at its start, unless the
+//! loop turns out never to repeat.
+
+mod expression;
+mod range;
+mod registers;
+
+use std::collections::BTreeSet;
+
+pub use expression::{Expressions, Node, Operation, Value};
+pub use range::Range;
+use registers::{Reader, Registers};
+
+use super::graph::Graph;
+use super::loops::Loops;
+use crate::ir::{BlockId, End, Function, Instruction, IntOp, Op};
+
+/// Registers times blocks. A larger function is left as it is, so that loading stays quick.
+const MOST_WORK: usize = 1 << 24;
+
+pub struct Values {
+    pub expressions: Expressions,
+    /// Nothing for a block that cannot run.
+    pub blocks: Vec<Option<Walked>>,
+}
+
+pub struct Walked {
+    /// Predicates, and whether each holds whenever the block runs.
+    pub given: Vec<(Value, bool)>,
+    /// The place and the first two operands of each instruction that [`narrows`].
+    pub wide: Vec<(usize, [Value; 2])>,
+    /// The place of each selection whose predicate is known, and whether that holds.
+    pub chosen: Vec<(usize, bool)>,
+    /// The predicate that it branches on.
+    pub branch: Option<Value>,
+}
+
+/// Whether an instruction has a cheaper form for two 64-bit operands that fit in 32.
+pub fn narrows(instruction: &Instruction) -> bool {
+    use IntOp::*;
+    match instruction.op {
+        Op::Compare(_, ty) => ty.bits() == 64 && !ty.is_float(),
+        Op::Int(MulLo | MadLo, ty) => ty.bits() == 64,
+        Op::Int(Div | Rem, ty) => ty.bits() == 64 && !ty.is_signed(),
+        Op::Int(Shl, ty) => ty.bits() == 64 && matches!(instruction.inputs[1].int(), Some(0..31)),
+        _ => false,
+    }
+}
+
+#[derive(Clone)]
+struct State {
+    registers: Registers,
+    given: Vec<(Value, bool)>,
+}
+
+impl State {
+    fn join(&mut self, other: &Self, expressions: &mut Expressions) {
+        self.given.retain(|fact| other.given.contains(fact));
+        for (own, &other) in self.registers.0.iter_mut().zip(&other.registers.0) {
+            *own = own.zip(other).map(|(own, other)| match own == other {
+                true => own,
+                false => {
+                    let path = expressions.unknown();
+                    expressions.add(Node::Either(own, other, path))
+                }
+            });
+        }
+    }
+}
+
+impl Values {
+    pub fn of(function: &Function) -> Option<Self> {
+        (function.registers.len() * function.blocks.len() <= MOST_WORK).then_some(())?;
+        let (loops, mut repeating) = (Loops::of(&Graph::of(function))?, BTreeSet::new());
+        loop {
+            let (values, repeated) = Self::walk(function, &loops, &repeating);
+            if repeated.is_subset(&repeating) {
+                return Some(values);
+            }
+            repeating.extend(repeated);
+        }
+    }
+
+    /// Takes only the loops in `repeating` to repeat, and gives the headers of those that may.
+    fn walk(
+        function: &Function,
+        loops: &Loops,
+        repeating: &BTreeSet<BlockId>,
+    ) -> (Self, BTreeSet<BlockId>) {
+        let (mut expressions, mut repeated) = (Expressions::default(), BTreeSet::new());
+        let mut blocks: Vec<_> = function.blocks.iter().map(|_| None).collect();
+        let mut entering: Vec<Option<State>> = vec![None; blocks.len()];
+        let registers = Registers(vec![None; function.registers.len()]);
+        entering[0] = Some(State { registers, given: Vec::new() });
+        for &id in &loops.order {
+            let Some(mut state) = entering[id].take() else { continue };
+            if repeating.contains(&id) {
+                let body =
+                    loops.by_header[&id].body.iter().flat_map(|&id| &function.blocks[id].body);
+                body.flat_map(|made| &made.outputs).for_each(|reg| state.registers.0[reg.0] = None);
+            }
+            let (block, mut wide, mut chosen) = (&function.blocks[id], Vec::new(), Vec::new());
+            let State { registers, given } = &mut state;
+            let mut reader = Reader { function, expressions: &mut expressions, registers, given };
+            for (place, instruction) in block.body.iter().enumerate() {
+                if narrows(instruction) {
+                    wide.push((place, [0, 1].map(|i| reader.operand(&instruction.inputs[i], 64))));
+                }
+                if let Op::Select(_) = instruction.op {
+                    let choice = reader.operand(&instruction.inputs[2], 1);
+                    chosen.extend(reader.decided(choice).map(|holds| (place, holds)));
+                }
+                reader.step(instruction);
+            }
+            let branch =
+                if let End::Branch(on, _) = block.end { Some(reader.register(on)) } else { None };
+
+            let decided = branch.and_then(|branch| expressions.as_constant(branch));
+            for (arm, &target) in block.end.targets().iter().enumerate() {
+                if decided.is_some_and(|holds| (holds != 0) != (arm == 0)) {
+                    continue;
+                }
+                if loops.by_header.get(&target).is_some_and(|own| own.latches.contains(&id)) {
+                    repeated.insert(target);
+                    continue;
+                }
+                let mut state = state.clone();
+                state.given.extend(branch.map(|branch| (branch, arm == 0)));
+                match &mut entering[target] {
+                    Some(other) => other.join(&state, &mut expressions),
+                    none => *none = Some(state),
+                }
+            }
+            blocks[id] = Some(Walked { given: state.given, wide, chosen, branch });
+        }
+        (Self { expressions, blocks }, repeated)
+    }
+}
