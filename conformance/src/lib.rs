@@ -96,6 +96,14 @@ mod crates {
     mod utilities;
 }
 
+/// What is done to a kernel when it is loaded for a launch.
+mod builds {
+    mod loads;
+    #[cfg(not(target_arch = "nvptx64"))]
+    mod outcome;
+    mod proofs;
+}
+
 /// dx-kernels.
 mod primitives {
     #[cfg(not(target_arch = "nvptx64"))]

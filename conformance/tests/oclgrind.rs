@@ -6,7 +6,7 @@ use std::process::Command;
 
 /// Cases that a simulator runs quickly, and that between them use every form and every space.
 /// Oclgrind cannot run a fence.
-const FILTERS: [&str; 11] = [
+const FILTERS: [&str; 13] = [
     "authoring::constants::tables",
     "authoring::demo::",
     "authoring::vectors::",
@@ -15,6 +15,8 @@ const FILTERS: [&str; 11] = [
     "block::barriers::returned_threads",
     "block::collectives::block_keeps_the_order",
     "block::shared::nested_arrays",
+    "builds::loads::",
+    "builds::proofs::stencil",
     "panics::barriers::between_barriers",
     "rust::pointers::",
     "rust::statics::",

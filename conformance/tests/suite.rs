@@ -17,6 +17,15 @@ fn every_case_on_every_device() {
     assert!(program().status().unwrap().success(), "see the suite's output");
 }
 
+/// The run above proves every launch, and so hardly meets a kernel that has all its checks.
+#[test]
+fn plain_builds_on_every_device() {
+    for topic in ["builds::", "authoring::split::", "panics::reports::", "block::shared::"] {
+        let (ok, text) = run(program().args(["--plain", topic]));
+        assert!(ok, "{text}");
+    }
+}
+
 #[test]
 fn the_last_line_counts_the_chosen_cases() {
     let (_, names) = run(program().args(["authoring::demo", "--list"]));

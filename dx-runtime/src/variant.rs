@@ -1,6 +1,6 @@
 //! Choosing the build of a kernel that suits a launch.
 
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use dx_std::__private::{Instance, Kind, Window};
@@ -25,12 +25,13 @@ pub(crate) struct Variant {
 pub(crate) type Proven = u128;
 
 /// A smaller launch takes the time of starting it, to which a proof would only add.
-static PROVE_FROM_THREADS: AtomicUsize = AtomicUsize::new(1 << 15);
+const PROVE_FROM_THREADS: usize = 1 << 15;
+static PROVE_EVERY_LAUNCH: AtomicBool = AtomicBool::new(false);
 
 /// Lets tests, whose launches are small, run the builds that large ones get.
 #[doc(hidden)]
-pub fn __prove_every_launch() {
-    PROVE_FROM_THREADS.store(0, Relaxed);
+pub fn __prove_every_launch(every: bool) {
+    PROVE_EVERY_LAUNCH.store(every, Relaxed);
 }
 
 impl Variant {
@@ -65,7 +66,8 @@ impl Variant {
     }
 
     pub fn is_worth_proving(shape: &Shape) -> bool {
-        count(shape.grid) * count(shape.block) >= PROVE_FROM_THREADS.load(Relaxed)
+        count(shape.grid) * count(shape.block) >= PROVE_FROM_THREADS
+            || PROVE_EVERY_LAUNCH.load(Relaxed)
     }
 
     pub fn number(self) -> usize {

@@ -18,12 +18,13 @@ const ANSWER: &str = "dx-fuzz answers: ";
 /// The child's side: answers each seed on the standard input with a line.
 pub fn serve(backend: Backend, index: usize) -> Result<(), Box<dyn Error>> {
     check::install_hook();
-    dx_runtime::__prove_every_launch();
     let queue = Device::open(backend, index)?.queue()?;
     let cpu = Device::open(Backend::Cpu, 0)?.queue()?;
     for line in io::stdin().lines() {
         let seed: u64 = line?.parse()?;
         let case = CASES.iter().find(|case| case.seed == seed).ok_or("no such seed was built")?;
+        // Odd seeds keep the builds that small launches get.
+        dx_runtime::__prove_every_launch(seed.is_multiple_of(2));
         match check::case(case, &queue, &cpu) {
             Ok(panicked) => println!("{ANSWER}{panicked}"),
             Err(error) => println!("{ANSWER}{}", error.to_string().replace('\n', " | ")),

@@ -24,6 +24,9 @@ struct Options {
     /// Print the names of the cases, and run none
     #[arg(long)]
     list: bool,
+    /// Give small launches the builds that they get in other programs, with every bounds check
+    #[arg(long)]
+    plain: bool,
     /// How many cases run at once
     #[arg(long, default_value = "2")]
     jobs: NonZero<usize>,
@@ -64,6 +67,7 @@ fn suite(options: Options) -> Result<bool, Box<dyn Error>> {
     }
 
     let mut report = report::Report::default();
+    dx_runtime::__prove_every_launch(!options.plain);
     let devices = devices(options.backend)?;
     let enabled =
         [(Backend::Cuda, cfg!(feature = "cuda")), (Backend::OpenCl, cfg!(feature = "opencl"))];
@@ -89,7 +93,6 @@ fn suite(options: Options) -> Result<bool, Box<dyn Error>> {
 }
 
 fn devices(only: Option<Backend>) -> dx_runtime::Result<Vec<Device>> {
-    dx_runtime::__prove_every_launch();
     let mut devices = Device::all()?;
     if let Some(backend) = only {
         devices.retain(|device| device.backend() == backend);

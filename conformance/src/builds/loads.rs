@@ -1,0 +1,115 @@
+//! Loops and short `if`s whose loads a GPU's build moves ahead. The inputs fill their buffers, so
+//! that Oclgrind sees any read past an end.
+
+use dx_std::prelude::*;
+
+/// Each thread walks the slice from its own index, so one starts at every distance from the end.
+#[dx_global]
+fn walk(keys: &[u32], table: &[u32], out: Split<u32>) {
+    for (i, out) in out {
+        *out =
+            keys[i..].iter().fold(1, |hash: u32, &key| hash.rotate_left(5) ^ table[key as usize]);
+    }
+}
+
+/// Two slices with different strides, of which either may end first.
+#[dx_global]
+fn walk_two(keys: &[u8], weights: &[u64], table: &[u32], out: Split<u64>) {
+    for (i, out) in out {
+        let mut hash = 1u64;
+        for (&key, &weight) in keys[i..].iter().zip(weights) {
+            hash = hash.rotate_left(5) ^ weight ^ u64::from(table[usize::from(key)]);
+        }
+        *out = hash;
+    }
+}
+
+/// Only its conditions keep each read inside the slice.
+fn neighbours(i: usize, x: &[u32]) -> u32 {
+    let mut sum = i as u32;
+    dx_unroll!(for k in 0..4 {
+        let at = i.wrapping_add(3 * k).wrapping_sub(4);
+        if i >> k & 1 == 0 && at < x.len() {
+            sum = sum.rotate_left(3) ^ x[at];
+        }
+    });
+    sum
+}
+
+#[dx_global]
+fn short_ifs(x: &[u32], out: &[DxCell<u32>]) {
+    let i = dx_global_idx_x!();
+    let sum = neighbours(i, x);
+    if sum & 3 != 0 && i < out.len() {
+        out[i].set(sum);
+    }
+}
+
+#[dx_host]
+mod check {
+    use super::*;
+    use crate::builds::outcome::expect;
+    use crate::harness::*;
+
+    cases![walks_from_every_distance, walks_two_slices, nested_ifs];
+
+    const LEN: usize = 27;
+
+    /// Keys below 16, with a bad one in each place that matters, or in none.
+    fn keys() -> impl Iterator<Item = Vec<u32>> {
+        [LEN, 0, 7, 8, 13, LEN - 1].into_iter().map(|bad| {
+            let keys = inputs::random(LEN).into_iter().enumerate();
+            keys.map(|(i, key)| if i == bad { 16 } else { key % 16 }).collect()
+        })
+    }
+
+    fn walks_from_every_distance(queue: &Queue) -> Check {
+        let table = inputs::random(16);
+        let on_device = queue.upload(&table)?;
+        for all in keys() {
+            let buffer = queue.upload(&all)?;
+            // A view may end just ahead of a bad key, or start just past it.
+            for range in [0..LEN, 1..LEN, 0..13, 8..LEN - 1, LEN..LEN] {
+                let keys = &all[range.clone()];
+                let mut out = queue.upload(&vec![UNTOUCHED; keys.len() + 1])?;
+                let launch = Launch::new(1, 32);
+                queue.launch(launch, walk, (buffer.view(range)?, &on_device, &mut out))?;
+                let step = |hash: u32, &key| Some(hash.rotate_left(5) ^ table.get(key as usize)?);
+                let want = (0..=keys.len()).map(|i| keys[i..].iter().try_fold(1, step));
+                expect(queue, &out, UNTOUCHED, want)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn walks_two_slices(queue: &Queue) -> Check {
+        let table = inputs::random(16);
+        for (keys, len) in keys().zip([LEN + 9, 3, 8, 9, 12, 20]) {
+            let keys: Vec<_> = keys.into_iter().map(|key| key as u8).collect();
+            let weights: Vec<_> = inputs::random(len).into_iter().map(u64::from).collect();
+            let mut out = queue.upload(&[0; LEN + 1])?;
+            let given = (queue.upload(&keys)?, queue.upload(&weights)?, queue.upload(&table)?);
+            queue.launch(Launch::new(1, 32), walk_two, (&given.0, &given.1, &given.2, &mut out))?;
+            let step = |hash: u64, (&key, weight): (&u8, &u64)| {
+                Some(hash.rotate_left(5) ^ weight ^ u64::from(*table.get(usize::from(key))?))
+            };
+            let want = (0..=LEN).map(|i| keys[i..].iter().zip(&weights).try_fold(1, step));
+            expect(queue, &out, 0, want)?;
+        }
+        Ok(())
+    }
+
+    fn nested_ifs(queue: &Queue) -> Check {
+        for [read, written] in [[64, 64], [50, 60], [1, 33], [0, 1]] {
+            let x = inputs::random(read);
+            let mut out = queue.upload(&vec![UNTOUCHED; written])?;
+            queue.launch(Launch::new(2, 32), short_ifs, (&queue.upload(&x)?, &mut out))?;
+            let sums = (0..written).map(|i| neighbours(i, &x));
+            same(
+                &queue.download(&out)?,
+                sums.map(|sum| if sum & 3 != 0 { sum } else { UNTOUCHED }),
+            );
+        }
+        Ok(())
+    }
+}
