@@ -65,6 +65,7 @@ mod block {
     mod collectives;
     mod divergence;
     mod fences;
+    mod lockstep;
     mod neighbours;
     mod shared;
     mod shuffles;

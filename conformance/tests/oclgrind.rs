@@ -4,9 +4,9 @@
 
 use std::process::Command;
 
-/// Cases that a simulator runs quickly, and that between them use every form and every space.
+/// Cases that a simulator runs quickly, and that between them use a GPU's forms and every space.
 /// Oclgrind cannot run a fence.
-const FILTERS: [&str; 13] = [
+const FILTERS: [&str; 14] = [
     "authoring::constants::tables",
     "authoring::demo::",
     "authoring::vectors::",
@@ -14,6 +14,7 @@ const FILTERS: [&str; 13] = [
     "block::barriers::different_barriers_meet",
     "block::barriers::returned_threads",
     "block::collectives::block_keeps_the_order",
+    "block::divergence::",
     "block::shared::nested_arrays",
     "builds::loads::",
     "builds::proofs::stencil",

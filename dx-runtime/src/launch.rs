@@ -6,7 +6,7 @@ use crate::Result;
 use crate::backend::{Limits, Shape};
 use crate::error::fail;
 
-const MAX_THREADS: usize = 1024;
+pub(crate) const MAX_THREADS: usize = 1024;
 const MAX_BLOCK_Z: usize = 64;
 const MAX_GRID: Dim3 = Dim3::new((1 << 31) - 1, 65535, 65535);
 pub(crate) const MAX_SHARED_BYTES: usize = 48 << 10;

@@ -1,6 +1,8 @@
 //! Where each register is written.
 
-use crate::ir::{Function, Instruction, Operand, Reg};
+use std::collections::BTreeSet;
+
+use crate::ir::{Function, Instruction, Op, Operand, Reg, Type};
 
 pub struct Definitions<'a>(Vec<Vec<&'a Instruction>>);
 
@@ -33,4 +35,24 @@ impl<'a> Definitions<'a> {
         // The limit ends a cycle, which only undefined values could form.
         std::iter::successors(Some(operand), step).take(64).last().unwrap_or(operand)
     }
+}
+
+/// The registers that carry a float from one turn of a loop to the next, or out of a branch.
+/// Declared as integers, they would move between a processor's two sorts of register each time.
+pub fn running_floats(function: &Function) -> BTreeSet<Reg> {
+    let definitions = Definitions::of(function);
+    let is_copy = |made: &Instruction| matches!(made.op, Op::Mov(_));
+    let computes = |made: &&Instruction| matches!(made.op, Op::Float(..));
+    let is_float = |made: &&Instruction| {
+        computes(made)
+            || is_copy(made)
+                && definitions
+                    .source(&made.inputs[0], is_copy)
+                    .reg()
+                    .is_some_and(|from| definitions.all(from).iter().any(computes))
+    };
+    let all = (0..function.registers.len()).map(Reg);
+    all.filter(|reg| matches!(function.registers[reg.0], Type::B32 | Type::B64))
+        .filter(|&reg| definitions.all(reg).len() > 1 && definitions.all(reg).iter().any(is_float))
+        .collect()
 }

@@ -1,26 +1,14 @@
-//! Which registers must survive a wait.
+//! Which registers hold a value that is still needed.
+
+use std::collections::BTreeSet;
 
 use super::graph::Graph;
-use crate::ir::Function;
+use crate::ir::{BlockId, Function, Reg};
 
 /// For each register, whether it may hold a value across a barrier or a warp operation. Each of
 /// those must end its block.
 pub fn across_waits(function: &Function) -> Vec<bool> {
-    let count = function.registers.len();
-    let (mut read_in, mut written_in) = (vec![Vec::new(); count], vec![Vec::new(); count]);
-    for (id, block) in function.blocks.iter().enumerate() {
-        let steps = block
-            .body
-            .iter()
-            .map(|instruction| (instruction.reads().collect(), &instruction.outputs[..]));
-        for (reads, writes) in steps.chain([(Vec::from_iter(block.end.reads()), &[][..])]) {
-            for reg in reads.into_iter().filter(|reg| written_in[reg.0].last() != Some(&id)) {
-                read_in[reg.0].push(id);
-            }
-            writes.iter().for_each(|reg| written_in[reg.0].push(id));
-        }
-    }
-
+    let (read_in, written_in) = uses(function);
     let predecessors = Graph::of(function).reversed();
     let waits =
         |block: usize| function.blocks[block].body.last().is_some_and(|last| last.op.waits());
@@ -41,4 +29,56 @@ pub fn across_waits(function: &Function) -> Vec<bool> {
         false
     };
     read_in.into_iter().enumerate().map(survives).collect()
+}
+
+/// The registers that are live on entering each block.
+pub struct Live(Vec<Vec<Reg>>);
+
+impl Live {
+    pub fn of(function: &Function) -> Self {
+        let (read_in, written_in) = uses(function);
+        let predecessors = Graph::of(function).reversed();
+        let mut live = vec![Vec::new(); function.blocks.len()];
+        for (reg, mut pending) in read_in.into_iter().enumerate() {
+            while let Some(block) = pending.pop() {
+                if live[block].last() != Some(&Reg(reg)) {
+                    live[block].push(Reg(reg));
+                    let passes = |before: &&usize| written_in[reg].binary_search(before).is_err();
+                    pending.extend(predecessors.0[block].iter().filter(passes));
+                }
+            }
+        }
+        Self(live)
+    }
+
+    /// Those that are live ahead of the block's instruction of this index, or ahead of its end.
+    pub fn at(&self, function: &Function, block: BlockId, index: usize) -> BTreeSet<Reg> {
+        let block = &function.blocks[block];
+        let later = block.end.targets().iter().flat_map(|&target| &self.0[target]).copied();
+        let mut live: BTreeSet<_> = later.chain(block.end.reads()).collect();
+        for instruction in block.body[index..].iter().rev() {
+            instruction.outputs.iter().for_each(|reg| _ = live.remove(reg));
+            live.extend(instruction.reads());
+        }
+        live
+    }
+}
+
+/// For each register, the blocks that read it before they write it, and those that write it.
+fn uses(function: &Function) -> (Vec<Vec<BlockId>>, Vec<Vec<BlockId>>) {
+    let count = function.registers.len();
+    let (mut read_in, mut written_in) = (vec![Vec::new(); count], vec![Vec::new(); count]);
+    for (id, block) in function.blocks.iter().enumerate() {
+        let steps = block
+            .body
+            .iter()
+            .map(|instruction| (instruction.reads().collect(), &instruction.outputs[..]));
+        for (reads, writes) in steps.chain([(Vec::from_iter(block.end.reads()), &[][..])]) {
+            for reg in reads.into_iter().filter(|reg| written_in[reg.0].last() != Some(&id)) {
+                read_in[reg.0].push(id);
+            }
+            writes.iter().for_each(|reg| written_in[reg.0].push(id));
+        }
+    }
+    (read_in, written_in)
 }

@@ -3,6 +3,7 @@
 pub mod calls;
 pub mod definitions;
 pub mod graph;
+pub mod lanes;
 pub mod liveness;
 pub mod loops;
 pub mod pointers;

@@ -52,6 +52,7 @@ impl Spaces {
     }
 }
 
+#[derive(Clone)]
 pub struct Pointers {
     registers: Vec<Value>,
     variables: Vec<Space>,

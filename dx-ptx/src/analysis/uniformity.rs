@@ -66,27 +66,6 @@ pub fn barriers_are_uniform(function: &Function, panics: Panics) -> bool {
     true
 }
 
-/// Whether every thread passes each barrier exactly once. Each barrier must end its block.
-pub fn barriers_are_unconditional(function: &Function) -> bool {
-    let (graph, sink) = cut(function, Panics::AreMissed);
-    let joins = graph.post_dominators(sink);
-    let mut left =
-        function.instructions().filter(|instruction| instruction.op.is_barrier()).count();
-    let mut at = 0;
-    // Follow what every thread must pass. It has to take in each barrier, and then the end.
-    while let Some(block) = function.blocks.get(at) {
-        at = match joins[at] {
-            Some(_) if ends_in_barrier(function, at) && left > 0 => {
-                left -= 1;
-                block.end.targets()[0]
-            }
-            Some(join) if join != sink => join,
-            _ => return false,
-        };
-    }
-    true
-}
-
 fn ends_in_barrier(function: &Function, block: usize) -> bool {
     function.blocks[block].body.last().is_some_and(|last| last.op.is_barrier())
 }

@@ -55,7 +55,7 @@ impl Body<'_> {
             Op::Float(FloatOp::IsInfinite, ty) => {
                 (Type::Pred, format!("isinf({}) != 0", input(0, ty)))
             }
-            Op::Float(op, ty) => (ty, self.float(instruction, op, ty)?),
+            Op::Float(op, ty) => (ty, self.float(instruction, op, |input| self.value(input, ty))?),
             Op::Compare(comparison, ty)
                 if self.program.target.is_nvidia() && is_integer_order(comparison, ty) =>
             {
@@ -192,11 +192,16 @@ impl Body<'_> {
         )
     }
 
-    fn float(&self, instruction: &Instruction, op: FloatOp, ty: Type) -> Option<String> {
+    /// It serves for vectors too.
+    pub(super) fn float(
+        &self,
+        instruction: &Instruction,
+        op: FloatOp,
+        value: impl Fn(&Operand) -> String,
+    ) -> Option<String> {
         use FloatOp::*;
-        let [a, b, c] = [0, 1, 2].map(|i| {
-            instruction.inputs.get(i).map(|input| self.value(input, ty)).unwrap_or_default()
-        });
+        let [a, b, c] =
+            [0, 1, 2].map(|i| instruction.inputs.get(i).map(&value).unwrap_or_default());
         Some(match op {
             Add => format!("{a} + {b}"),
             Sub => format!("{a} - {b}"),
@@ -238,7 +243,7 @@ fn tag(space: Space, sign: char) -> String {
     }
 }
 
-fn compare(comparison: Comparison, ty: Type, a: &str, b: &str) -> String {
+pub fn compare(comparison: Comparison, ty: Type, a: &str, b: &str) -> String {
     use Comparison::*;
     match comparison {
         Eq => format!("{a} == {b}"),

@@ -1,8 +1,10 @@
 //! The body of a function: its declarations, blocks and calls, and how operands are spelt.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
-use super::{Form, Program};
+use super::{Form, Program, Target};
+use crate::analysis::definitions::running_floats;
 use crate::analysis::liveness;
 use crate::analysis::pointers::Pointers;
 use crate::error::{Error, Result};
@@ -13,15 +15,35 @@ use crate::syntax::mnemonic;
 /// What every function is given ahead of its own parameters.
 pub const CONTEXT: &str = "const Ids* ids, __local uchar* shared, __global uchar* statics";
 
+#[derive(Clone)]
 pub struct Body<'a> {
     pub program: &'a Program<'a>,
     pub function: &'a Function,
     pub pointers: Pointers,
     pub form: Form,
-    /// The registers that live in the loop form's `State`.
+    /// The registers that live in a thread's `State`.
     pub in_state: Vec<bool>,
-    /// Where each local variable is in `frame`.
-    frame: Vec<u64>,
+    /// The registers that are declared as floats.
+    pub floats: BTreeSet<Reg>,
+    /// How each register is spelt.
+    pub names: Vec<String>,
+    /// A pointer to the thread's stack frame.
+    pub frame_start: &'static str,
+    /// Where each local variable is in it.
+    pub frame: Vec<u64>,
+}
+
+/// The place ahead of a block's instruction of this index, or ahead of its end. It prints as a label.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Point {
+    pub block: usize,
+    pub index: usize,
+}
+
+impl fmt::Display for Point {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "b{}_{}", self.block, self.index)
+    }
 }
 
 pub fn signature(program: &Program<'_>, function: &Function) -> String {
@@ -67,31 +89,53 @@ pub fn private_array(name: &str, size: u64, align: u64) -> String {
 impl<'a> Body<'a> {
     pub fn new(program: &'a Program<'a>, function: &'a Function, form: Form) -> Self {
         let in_state = match form {
-            Form::Loop => liveness::across_waits(function),
+            Form::Loop | Form::Block => liveness::across_waits(function),
             Form::Straight => vec![false; function.registers.len()],
         };
         let pointers = Pointers::of(function, &program.spaces);
-        Self { program, function, pointers, form, in_state, frame: function.frame().0 }
+        let mut floats =
+            if program.target == Target::Cpu { running_floats(function) } else { BTreeSet::new() };
+        floats.retain(|reg| !in_state[reg.0]);
+        let name = |(reg, &kept)| format!("{}r{reg}", if kept { "state->" } else { "" });
+        let names = in_state.iter().enumerate().map(name).collect();
+        Self {
+            program,
+            function,
+            pointers,
+            form,
+            in_state,
+            floats,
+            names,
+            frame_start: "frame",
+            frame: function.frame().0,
+        }
     }
 
-    pub fn text(&self) -> Result<String> {
+    /// `first` follows the declarations, and may jump to the labels of `points`.
+    pub fn text(&self, first: &[String], points: &[Point]) -> Result<String> {
         let mut lines = self.declarations();
-        if self.form == Form::Loop {
+        lines.extend_from_slice(first);
+        if self.form != Form::Straight {
             lines.extend(self.resumptions());
         }
         let mut text: String = lines.iter().map(|line| format!("    {line}\n")).collect();
         for (id, block) in self.function.blocks.iter().enumerate() {
             text += &format!("b{id}:;\n");
             let mut suspended = false;
-            for instruction in &block.body {
-                suspended = self.form == Form::Loop && instruction.op.waits();
+            let label = |index| {
+                let point = Point { block: id, index };
+                if points.contains(&point) { format!("{point}:;\n") } else { String::new() }
+            };
+            for (index, instruction) in block.body.iter().enumerate() {
+                suspended = self.form != Form::Straight && instruction.op.waits();
                 let statement = if suspended {
                     self.suspend(instruction, id)
                 } else {
                     self.statement(instruction)?
                 };
-                text += &format!("    {statement}\n");
+                text += &format!("{}    {statement}\n", label(index));
             }
+            text += &label(block.body.len());
             if !suspended && block.end != End::Jump(id + 1) {
                 text += &format!("    {}\n", self.end(&block.end)?);
             }
@@ -107,11 +151,11 @@ impl<'a> Body<'a> {
         let ends = function.blocks.iter().filter_map(|block| block.end.reads());
         let used: BTreeSet<_> = mentioned.chain(ends).filter(|reg| !self.in_state[reg.0]).collect();
         let mut lines = Vec::new();
-        for ty in [Type::Pred, Type::B8, Type::B16, Type::B32, Type::B64] {
+        for ty in [Type::Pred, Type::B8, Type::B16, Type::B32, Type::B64, Type::F32, Type::F64] {
             // LLVM's PTX reads registers that nothing wrote, which C would take as licence.
             let names: Vec<_> = used
                 .iter()
-                .filter(|reg| function.registers[reg.0] == ty)
+                .filter(|&&reg| self.declared(reg) == ty)
                 .map(|reg| format!("r{} = 0", reg.0))
                 .collect();
             lines.extend(
@@ -136,7 +180,7 @@ impl<'a> Body<'a> {
         lines
     }
 
-    fn end(&self, end: &End) -> Result<String> {
+    pub fn end(&self, end: &End) -> Result<String> {
         Ok(match end {
             End::Jump(to) => format!("goto b{to};"),
             End::Branch(on, [yes, no]) => {
@@ -155,7 +199,7 @@ impl<'a> Body<'a> {
                     cases.collect::<String>()
                 )
             }
-            End::Return | End::Exit if self.form == Form::Loop => {
+            End::Return | End::Exit if self.form != Form::Straight => {
                 "state->wait = DX_DONE; return;".to_owned()
             }
             End::Return => "return;".to_owned(),
@@ -165,7 +209,7 @@ impl<'a> Body<'a> {
         })
     }
 
-    fn statement(&self, instruction: &Instruction) -> Result<String> {
+    pub fn statement(&self, instruction: &Instruction) -> Result<String> {
         let unsupported = || self.unsupported(&mnemonic(instruction), Some(instruction));
         match &instruction.op {
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Fence(..) => self.memory(instruction),
@@ -198,14 +242,22 @@ impl<'a> Body<'a> {
         )
     }
 
+    fn declared(&self, reg: Reg) -> Type {
+        match self.function.registers[reg.0] {
+            Type::B32 if self.floats.contains(&reg) => Type::F32,
+            Type::B64 if self.floats.contains(&reg) => Type::F64,
+            bits => bits,
+        }
+    }
+
     pub fn register(&self, reg: Reg) -> String {
-        format!("{}r{}", if self.in_state[reg.0] { "state->" } else { "" }, reg.0)
+        self.names[reg.0].clone()
     }
 
     /// A private pointer to the start of a variable.
     pub fn variable(&self, var: VarId) -> String {
         match self.function.variables[var.0].space {
-            Space::Local => format!("(frame + {})", self.frame[var.0]),
+            Space::Local => format!("({} + {})", self.frame_start, self.frame[var.0]),
             _ => format!("v{}", var.0),
         }
     }
@@ -223,6 +275,10 @@ impl<'a> Body<'a> {
             )
         };
         let (text, bits) = match operand {
+            Operand::Reg(reg) if self.floats.contains(reg) => {
+                let bits = self.function.registers[reg.0];
+                (format!("as_{}({})", c_type(bits), self.register(*reg)), bits.bits())
+            }
             Operand::Reg(reg) => (self.register(*reg), self.function.registers[reg.0].bits()),
             Operand::Int(value) if ty == Type::Pred => return (*value != 0).to_string(),
             Operand::Int(value) => literal(*value as u64),
@@ -251,11 +307,15 @@ impl<'a> Body<'a> {
 
     /// Writes a value of `ty`, extended by that type's sign if the register is wider.
     pub fn assign(&self, reg: Reg, ty: Type, value: &str) -> String {
-        let to = self.register(reg);
-        match ty {
-            _ if ty.is_float() => format!("{to} = as_{}({value});", c_type(ty.untyped())),
-            _ if ty.bits() < self.function.registers[reg.0].bits() => {
-                format!("{to} = ({})({value});", c_type(ty))
+        let (to, bits) = (self.register(reg), self.function.registers[reg.0]);
+        let value = match ty {
+            _ if ty.is_float() => format!("as_{}({value})", c_type(ty.untyped())),
+            _ if ty.bits() < bits.bits() => format!("({})({value})", c_type(ty)),
+            _ => value.to_owned(),
+        };
+        match self.declared(reg) {
+            float if float != bits => {
+                format!("{to} = as_{}(({})({value}));", c_type(float), c_type(bits))
             }
             _ => format!("{to} = {value};"),
         }

@@ -1,16 +1,14 @@
-//! The text around the bodies: the preamble, the kernel function, and the loop form's loop.
+//! The text around the bodies: the preamble, the kernel function, and a thread's state.
 
 use super::body::{Body, CONTEXT, c_type, private_array};
-use super::{Form, Needs, Program, Target};
+use super::{Form, Needs, Program};
 use crate::abi::{Cause, fault, header};
 use crate::error::Result;
 use crate::ir::{Function, Reg};
 use crate::{KernelInfo, Slot};
 
-/// On a CPU, a larger frame stays in a function of its own, so that work-items share one copy.
-const INLINE_FRAME_BYTES: u64 = 1024;
-/// So does a longer body, which then builds in half the time.
-const INLINE_INSTRUCTIONS: usize = 2000;
+/// What the body is given in a form that suspends threads.
+pub const STATE: &str = ", State* restrict state, __private uchar* frame";
 
 pub fn preamble(program: &Program<'_>, needs: &Needs) -> String {
     let extensions = [
@@ -44,8 +42,8 @@ pub fn preamble(program: &Program<'_>, needs: &Needs) -> String {
 }
 
 pub struct Kernel<'a> {
-    body: Body<'a>,
-    info: KernelInfo,
+    pub body: Body<'a>,
+    pub info: KernelInfo,
 }
 
 impl<'a> Kernel<'a> {
@@ -56,74 +54,87 @@ impl<'a> Kernel<'a> {
         }
     }
 
-    /// Whether it emulates warp operations.
+    /// Whether its warp operations go through local memory.
     pub fn exchanges(&self) -> bool {
-        self.body.form == Form::Loop
-            && self.body.function.instructions().any(|instruction| instruction.op.is_warp())
+        self.body.form == Form::Loop && self.has_warps()
     }
 
-    fn is_outlined(&self) -> bool {
-        let (function, on_cpu) = (self.body.function, self.body.program.target == Target::Cpu);
-        match self.body.form {
-            Form::Loop => on_cpu,
-            Form::Straight if function.instructions().any(|wait| wait.op.waits()) => false,
-            Form::Straight => {
-                on_cpu
-                    && (function.frame().1 > INLINE_FRAME_BYTES
-                        || function.instructions().count() > INLINE_INSTRUCTIONS)
-            }
-        }
+    fn has_warps(&self) -> bool {
+        self.body.function.instructions().any(|instruction| instruction.op.is_warp())
     }
 
-    fn state(&self) -> impl Iterator<Item = Reg> {
+    pub fn state(&self) -> impl Iterator<Item = Reg> {
         (0..self.body.in_state.len()).filter(|&reg| self.body.in_state[reg]).map(Reg)
-    }
-
-    pub fn private_bytes(&self) -> usize {
-        let function = self.body.function;
-        let frame = if self.body.form == Form::Straight && self.is_outlined() {
-            0
-        } else {
-            function.frame().1
-        };
-        let registers: u64 = self.state().map(|reg| function.registers[reg.0].bytes()).sum();
-        (frame + registers + function.variables[function.params[0].0].size) as usize + 128
     }
 
     fn buffers(&self) -> impl Iterator<Item = (usize, &Slot)> {
         self.info.slots.iter().enumerate().filter(|(_, slot)| slot.is_buffer())
     }
 
-    pub fn text(&self) -> Result<String> {
-        let (function, looped) = (self.body.function, self.body.form == Form::Loop);
-        let block = function.params[0].0;
-        let buffers: String = (self.buffers())
-            .map(|(i, slot)| match slot.is_read_only() {
-                true => format!(",\n    const __global uchar* restrict buffer{i}"),
-                false => format!(",\n    __global uchar* buffer{i}"),
-            })
-            .collect();
-        let mut text = format!(
-            "typedef struct {{ ulong words[{}]; }} Arguments;\n",
-            function.variables[block].size.div_ceil(8)
-        );
-        if looped {
-            text += &self.loop_types();
-        }
-        let inlining =
-            if self.is_outlined() { "static __attribute__((noinline))" } else { "DX_INLINE" };
-        let state = if looped { ", State* restrict state, __private uchar* frame" } else { "" };
-        text += &format!(
-            "\n{inlining} void body({CONTEXT},\n    __private uchar* v{block}{state}{buffers})\n{}\n",
-            self.body.text()?
-        );
+    /// The buffers, as the last parameters of a function.
+    pub fn buffer_params(&self) -> String {
+        let param = |(i, slot): (usize, &Slot)| match slot.is_read_only() {
+            true => format!(",\n    const __global uchar* restrict buffer{i}"),
+            false => format!(",\n    __global uchar* buffer{i}"),
+        };
+        self.buffers().map(param).collect()
+    }
 
+    /// The buffers, as the last arguments of a call.
+    pub fn buffer_args(&self) -> String {
+        self.buffers().map(|(i, _)| format!(", buffer{i}")).collect()
+    }
+
+    /// The start of a function that runs the entry's code, with these further parameters.
+    pub fn signature(&self, function: &str, params: &str) -> String {
+        let block = self.body.function.params[0].0;
+        format!(
+            "\nDX_INLINE {function}({CONTEXT},\n    __private uchar* v{block}{params}{})\n",
+            self.buffer_params()
+        )
+    }
+
+    /// The straight form, or the loop form.
+    pub fn text(&self) -> Result<String> {
+        let looped = self.body.form == Form::Loop;
+        let mut text = self.types();
+        if looped {
+            text += include_str!("posts.cl");
+        }
+        text += &self.signature("void body", if looped { STATE } else { "" });
+        text += &self.body.text(&[], &[])?;
+        text += "\n";
+        if let Some([x, y, z]) = self.info.block {
+            text += &format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))\n");
+        }
+        let call = |state| {
+            format!(
+                "body(&ids, (__local uchar*)shared, statics, (__private uchar*)&block{state}{})",
+                self.buffer_args()
+            )
+        };
+        let (_, size, align) = self.body.function.frame();
+        let run = match looped {
+            true => format!(
+                "    {}\n#define DX_STEP {}\n{}",
+                private_array("frame", size, align),
+                call(", &state, frame"),
+                include_str!("rounds.cl")
+            ),
+            false => format!("    {};\n", call("")),
+        };
+        Ok(text + &self.entry(&run))
+    }
+
+    /// The kernel function, which ends with these lines.
+    pub fn entry(&self, run: &str) -> String {
         let layout = &self.body.program.layout;
         let whole = self.body.program.can_declare_whole_shared(self.body.form);
         let optional = [
             (!layout.statics.is_empty(), "__global uchar* statics"),
             (self.body.program.shared_is_argument() && !whole, "__local uint4* shared"),
             (self.exchanges(), "__local Post* posts"),
+            (self.body.form == Form::Block, "ushort4 size"),
         ];
         let optional: String = optional
             .iter()
@@ -136,30 +147,26 @@ impl<'a> Kernel<'a> {
             } else {
                 ""
             };
-        if let Some([x, y, z]) = self.info.block {
-            text += &format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))\n");
-        }
-        let mut lines: String = self.start().iter().map(|line| format!("    {line}\n")).collect();
-        if looped {
-            let (_, size, align) = function.frame();
-            lines += &format!(
-                "    {}\n#define DX_STEP {}\n",
-                private_array("frame", size, align),
-                self.call()
-            );
-            lines += include_str!("rounds.cl");
-        } else {
-            lines += &format!("    {};\n", self.call());
-        }
-        Ok(format!(
-            "{text}__kernel void {}(Arguments arguments{buffers}{optional})\n{{\n{lines}}}\n",
-            self.info.entry
-        ))
+        let lines: String = self.start().iter().map(|line| format!("    {line}\n")).collect();
+        format!(
+            "__kernel void {}(Arguments arguments{}{optional})\n{{\n{lines}{run}}}\n",
+            self.info.entry,
+            self.buffer_params()
+        )
     }
 
-    fn loop_types(&self) -> String {
+    /// The block of arguments, and what a form that suspends threads keeps for each.
+    pub fn types(&self) -> String {
+        let function = self.body.function;
+        let arguments = format!(
+            "typedef struct {{ ulong words[{}]; }} Arguments;\n",
+            function.variables[function.params[0].0].size.div_ceil(8)
+        );
+        if self.body.form == Form::Straight {
+            return arguments;
+        }
         let numbers = [
-            ("WARPS", self.exchanges().into()),
+            ("WARPS", self.has_warps().into()),
             ("HEADER_CLAIM", header::CLAIM / 8),
             ("HEADER_FAULT", header::FAULT / 8),
             ("HEADER_KERNEL", header::KERNEL / 8),
@@ -180,7 +187,7 @@ impl<'a> Kernel<'a> {
             .collect();
         let scheduler = include_str!("scheduler.cl");
         format!(
-            "{defines}{scheduler}\ntypedef struct {{\n    uint resume, wait, mask, word, from;\n{fields}}} State;\n"
+            "{arguments}{defines}{scheduler}\ntypedef struct {{\n    uint resume, wait, mask, word, from;\n{fields}}} State;\n"
         )
     }
 
@@ -202,10 +209,11 @@ impl<'a> Kernel<'a> {
             bytes => lines.push(format!("__local uint4 shared[{}];", bytes.div_ceil(16))),
         }
         let axes = |function: &str| format!("{{{0}(0), {0}(1), {0}(2)}}", function);
-        let size = self
-            .info
-            .block
-            .map_or(axes("get_local_size"), |[x, y, z]| format!("{{{x}, {y}, {z}}}"));
+        let size = match self.info.block {
+            Some([x, y, z]) => format!("{{{x}, {y}, {z}}}"),
+            None if self.body.form == Form::Block => "{size.x, size.y, size.z}".to_owned(),
+            None => axes("get_local_size"),
+        };
         lines.extend([
             format!("Ids ids = {{{},", axes("get_local_id")),
             format!("           {},", axes("get_group_id")),
@@ -219,13 +227,5 @@ impl<'a> Kernel<'a> {
                 .map(|(i, slot)| format!("block.words[{}] += (ulong)buffer{i};", slot.offset / 8)),
         );
         lines
-    }
-
-    fn call(&self) -> String {
-        let state = if self.body.form == Form::Loop { ", &state, frame" } else { "" };
-        let buffers: String = self.buffers().map(|(i, _)| format!(", buffer{i}")).collect();
-        format!(
-            "body(&ids, (__local uchar*)shared, statics, (__private uchar*)&block{state}{buffers})"
-        )
     }
 }

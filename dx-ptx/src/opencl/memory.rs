@@ -21,11 +21,26 @@ pub fn as_atomic(op: &Op) -> Option<(AtomicOp, &Access)> {
 impl Body<'_> {
     pub(super) fn memory(&self, instruction: &Instruction) -> Option<String> {
         let Some(access) = instruction.op.access() else { return Some(self.fence()) };
-        let base = &instruction.inputs[0];
+        let text = self.located(&instruction.inputs[0], access, |space, pointer| {
+            self.access(instruction, access, space, pointer)
+        })?;
+        let fence = |needed| if needed { self.fence() } else { String::new() };
+        let before = fence(matches!(access.order, Some(Order::Release | Order::AcquireRelease)));
+        let after = fence(matches!(access.order, Some(Order::Acquire | Order::AcquireRelease)));
+        Some(format!("{before}{text}{after}"))
+    }
+
+    /// Has `statement` spell the access for each space that it may be in, with a pointer there.
+    pub(super) fn located(
+        &self,
+        base: &Operand,
+        access: &Access,
+        statement: impl Fn(&str, &str) -> Option<String>,
+    ) -> Option<String> {
         let at = |space: &str, pointer: String| {
             let pointer =
                 if access.offset == 0 { pointer } else { format!("{pointer} + {}", access.offset) };
-            self.access(instruction, access, space, &pointer)
+            statement(space, &pointer)
         };
         let (address, layout) = (self.value(base, Type::B64), &self.program.layout);
         // The offset may be what brings a register into range, so the index keeps its sign.
@@ -43,7 +58,7 @@ impl Body<'_> {
             }
             _ => format!("(__global uchar*){address}"),
         };
-        let text = match (access.space, base) {
+        Some(match (access.space, base) {
             (Space::Local | Space::Param, Operand::Var(var)) => {
                 at("__private", self.variable(*var))?
             }
@@ -67,11 +82,7 @@ impl Body<'_> {
                     );
                 format!("{}{{ {} }}", cases.collect::<String>(), at("__global", global())?)
             }
-        };
-        let fence = |needed| if needed { self.fence() } else { String::new() };
-        let before = fence(matches!(access.order, Some(Order::Release | Order::AcquireRelease)));
-        let after = fence(matches!(access.order, Some(Order::Acquire | Order::AcquireRelease)));
-        Some(format!("{before}{text}{after}"))
+        })
     }
 
     /// `mem_fence` orders memory within a work-group only.

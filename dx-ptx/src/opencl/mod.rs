@@ -1,10 +1,12 @@
 //! OpenCL C 1.2 from the PTX of one kernel.
 //!
-//! Every register is an unsigned integer, and every block a label. An address is an integer too:
+//! Nearly every register is an unsigned integer, and every block a label. An address is an integer too:
 //! that of a buffer is the device's own, and the others carry their space in their top four bits.
 
 mod arithmetic;
+mod block;
 mod body;
+mod gang;
 mod kernel;
 mod layout;
 mod memory;
@@ -14,7 +16,7 @@ mod waits;
 pub use needs::Needs;
 
 use crate::analysis::pointers::Spaces;
-use crate::analysis::uniformity::{Panics, barriers_are_unconditional, barriers_are_uniform};
+use crate::analysis::uniformity::{Panics, barriers_are_uniform};
 use crate::error::{Error, Result};
 use crate::ir::{Function, Module, Op};
 use body::Body;
@@ -23,7 +25,7 @@ use layout::Layout;
 /// The sort of device to lower for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
-    /// One that runs work-items in loops, as PoCL does. It mishandles any conditional barrier.
+    /// A processor whose driver compiles with Clang, as PoCL does.
     Cpu,
     /// Any GPU.
     Gpu,
@@ -40,9 +42,6 @@ impl Target {
     }
 }
 
-/// PoCL's time to build the straight form grows faster than the number of barriers.
-const MOST_STRAIGHT_BARRIERS: usize = 16;
-
 /// How a kernel's waits are expressed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -50,12 +49,16 @@ pub enum Form {
     Straight,
     /// A loop around one barrier, in which each thread runs from one wait to its next.
     Loop,
+    /// One work-item runs a whole block, so a launch has groups of one. It must be built with
+    /// `DX_THREADS` defined as the most threads that a block will have.
+    Block,
 }
 
 /// A kernel in OpenCL C.
 ///
 /// It takes the block of arguments by value, with offsets in place of addresses; then each of the
 /// block's buffers; then those of `statics`, `shared` and `exchange` that it has, in that order.
+/// The block form ends with the block's size, as a `ushort4`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Lowered {
@@ -72,7 +75,7 @@ pub struct Lowered {
     pub whole_shared: bool,
     /// Local memory of this many bytes for each thread of the block.
     pub exchange: Option<usize>,
-    /// What a device that runs work-items in loops must keep for each of them.
+    /// The stack that the block form takes for each thread.
     pub private_bytes: usize,
     /// What the device must support.
     pub needs: Needs,
@@ -111,6 +114,9 @@ pub fn lower(module: &Module, target: Target) -> Result<Lowered> {
         return Err(Error::Unexpected("a module to lower must hold one dx kernel".to_owned()));
     };
     let mut entry = module.functions[index].clone();
+    if target == Target::Cpu && gang::may_suit(&entry) {
+        crate::passes::shortcuts::run(&mut entry);
+    }
     entry.split_after(Op::waits);
     let form = form(&entry, target);
     let program =
@@ -123,11 +129,15 @@ pub fn lower(module: &Module, target: Target) -> Result<Lowered> {
         source += &format!("{};\n", body::signature(&program, helper));
     }
     for helper in helpers() {
-        let body = Body::new(&program, helper, Form::Straight).text()?;
+        let body = Body::new(&program, helper, Form::Straight).text(&[], &[])?;
         source += &format!("\n{}\n{body}", body::signature(&program, helper));
     }
     let kernel = kernel::Kernel::new(&program, &entry, form);
-    source += &kernel.text()?;
+    let (text, private_bytes) = match form {
+        Form::Block => block::text(&kernel)?,
+        Form::Straight | Form::Loop => (kernel.text()?, 0),
+    };
+    source += &text;
 
     Ok(Lowered {
         source,
@@ -135,7 +145,7 @@ pub fn lower(module: &Module, target: Target) -> Result<Lowered> {
         shared: program.shared_is_argument().then_some(program.layout.shared_bytes as usize),
         whole_shared: program.can_declare_whole_shared(form),
         exchange: kernel.exchanges().then_some(waits::EXCHANGE_BYTES),
-        private_bytes: kernel.private_bytes(),
+        private_bytes,
         statics: Some(program.layout.statics.clone()).filter(|bytes| !bytes.is_empty()),
         needs,
     })
@@ -144,19 +154,11 @@ pub fn lower(module: &Module, target: Target) -> Result<Lowered> {
 fn form(entry: &Function, target: Target) -> Form {
     let has = |test: fn(&Op) -> bool| entry.instructions().any(|instruction| test(&instruction.op));
     let straight = match target {
+        Target::Cpu => return Form::Block,
         Target::Nvidia => true,
         _ if has(Op::is_warp) => false,
         _ if !has(Op::is_barrier) => true,
         Target::Gpu | Target::NvidiaAsGpu => barriers_are_uniform(entry, Panics::AreMissed),
-        Target::Cpu
-            if entry.instructions().filter(|wait| wait.op.is_barrier()).count()
-                > MOST_STRAIGHT_BARRIERS =>
-        {
-            false
-        }
-        // PoCL gives work-items their own copy of an array only if it sees it used after a
-        // barrier, and it cannot see through an address that is held as an integer.
-        Target::Cpu => barriers_are_unconditional(entry) && entry.frame().1 == 0,
     };
     if straight { Form::Straight } else { Form::Loop }
 }

@@ -1,26 +1,5 @@
-// The loop form. In each round the threads that may run do so until they wait or end, all say
-// what they wait for, and after the barrier each works out whether it may run in the next.
-// Rounds alternate between two copies of what is said, so one barrier a round is enough.
-
+// What a thread waits for.
 enum { DX_DONE, DX_BARRIER, DX_SYNC, DX_BALLOT, DX_SHUFFLE };
-
-// The last round in which some thread was alive, waited in a warp, or ran.
-typedef struct { uint alive, in_warp, ran; } Round;
-
-typedef struct { uint wait, mask, word; } Post;
-
-// Completes a thread's warp operation if every live lane of its mask has posted the same one.
-static __attribute__((noinline)) bool dx_meet(
-    __local const Post* warp, uint lanes, uint wait, uint mask, uint from, uint* word) {
-    uint ballot = 0;
-    for (uint lane = 0; lane < lanes; lane++) {
-        if (!(mask >> lane & 1) || warp[lane].wait == DX_DONE) continue;
-        if (warp[lane].wait != wait || warp[lane].mask != mask) return false;
-        ballot |= (uint)(warp[lane].word != 0) << lane;
-    }
-    *word = wait == DX_SHUFFLE ? warp[min(from & 31, lanes - 1)].word : ballot;
-    return true;
-}
 
 static __attribute__((noinline)) void dx_report_deadlock(
     const Ids* ids, __global uint* claim, __global uint* fault, uint number) {

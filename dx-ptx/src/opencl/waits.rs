@@ -7,6 +7,12 @@ use crate::ir::{Instruction, Op, Type};
 /// Two `Post`s of scheduler.cl.
 pub const EXCHANGE_BYTES: usize = 24;
 
+/// The number of a place to resume at. They are too far apart for a jump table, whose indirect
+/// jump a processor may not predict.
+pub fn case(place: usize) -> usize {
+    (place + 1) * 101
+}
+
 impl Body<'_> {
     pub(super) fn native_wait(&self, instruction: &Instruction) -> Option<String> {
         let word = |i: usize| self.value(&instruction.inputs[i], Type::B32);
@@ -52,7 +58,7 @@ impl Body<'_> {
         format!(
             "{}state->wait = {wait}; state->resume = {}; return;",
             posts.collect::<String>(),
-            block + 1
+            case(block)
         )
     }
 
@@ -67,7 +73,7 @@ impl Body<'_> {
                     .map(|&reg| self.assign(reg, Type::B32, "state->word") + " ");
                 lines.push(format!(
                     "case {}: {}goto b{};",
-                    id + 1,
+                    case(id),
                     result.unwrap_or_default(),
                     block.end.targets()[0]
                 ));

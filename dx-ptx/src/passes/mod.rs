@@ -19,6 +19,7 @@ pub mod refuse;
 pub mod remainder;
 pub mod shared;
 pub mod short_ifs;
+pub mod shortcuts;
 pub mod spaces;
 mod specialise;
 

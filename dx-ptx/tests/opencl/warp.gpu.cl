@@ -18,6 +18,7 @@ typedef struct {
     uint r0;
     uint r1;
 } State;
+#include "posts.cl"
 
 DX_INLINE void body(const Ids* ids, __local uchar* shared, __global uchar* statics,
     __private uchar* v0, State* restrict state, __private uchar* frame,
@@ -29,18 +30,18 @@ DX_INLINE void body(const Ids* ids, __local uchar* shared, __global uchar* stati
     bool r2 = 0;
     ulong r3 = 0;
     switch (state->resume) {
-    case 1: state->r1 = state->word; goto b1;
-    case 2: state->r0 = state->word; goto b2;
-    case 3: goto b3;
+    case 101: state->r1 = state->word; goto b1;
+    case 202: state->r0 = state->word; goto b2;
+    case 303: goto b3;
     }
 b0:;
     state->r0 = (ids->number & 31);
-    state->word = state->r0; state->from = 0x3u; state->mask = 0xffffffffu; state->wait = DX_SHUFFLE; state->resume = 1; return;
+    state->word = state->r0; state->from = 0x3u; state->mask = 0xffffffffu; state->wait = DX_SHUFFLE; state->resume = 101; return;
 b1:;
     r2 = state->r0 < state->r1;
-    state->word = r2; state->mask = 0xffffffffu; state->wait = DX_BALLOT; state->resume = 2; return;
+    state->word = r2; state->mask = 0xffffffffu; state->wait = DX_BALLOT; state->resume = 202; return;
 b2:;
-    state->mask = 0xffffffffu; state->wait = DX_SYNC; state->resume = 3; return;
+    state->mask = 0xffffffffu; state->wait = DX_SYNC; state->resume = 303; return;
 b3:;
     r3 = *(__private any_ulong*)(v0 + 80);
     *(__global any_uint*)(buffer3 + (r3 - (ulong)buffer3)) = (uint)(state->r0);

@@ -18,14 +18,14 @@ fn lower(fixture: &Fixture, target: Target) -> Lowered {
 
 #[test]
 fn snapshots() {
-    let fixed = [
-        (include_str!("../../src/opencl/prelude.cl"), "#include \"prelude.cl\"\n"),
-        (include_str!("../../src/opencl/scheduler.cl"), "#include \"scheduler.cl\"\n"),
-        (include_str!("../../src/opencl/rounds.cl"), "#include \"rounds.cl\"\n"),
-    ];
+    let sources = folder("../src/opencl");
+    let fixed = ["prelude", "scheduler", "posts", "rounds", "block", "gang/vectors"].map(|name| {
+        let text = std::fs::read_to_string(sources.join(name).with_extension("cl")).unwrap();
+        (text, format!("#include \"{name}.cl\"\n"))
+    });
     for (name, target) in [
         ("scale", Target::Gpu),
-        ("exchange", Target::Cpu),
+        ("exchange", Target::Gpu),
         ("early_exit", Target::Cpu),
         ("warp", Target::Gpu),
         ("warp", Target::Nvidia),
@@ -39,19 +39,33 @@ fn snapshots() {
 
 #[test]
 fn each_target_chooses_its_form() {
-    use Form::{Loop, Straight};
+    use Form::{Block, Loop, Straight};
     let forms = |fixture: &Fixture| TARGETS.map(|target| lower(fixture, target).form);
     for (name, wanted) in [
-        ("scale", [Straight; 4]),
-        ("exchange", [Straight; 4]),
-        ("uniform_loop", [Loop, Straight, Straight, Straight]),
-        ("early_exit", [Loop, Loop, Loop, Straight]),
-        ("warp", [Loop, Loop, Loop, Straight]),
+        ("scale", [Block, Straight, Straight, Straight]),
+        ("exchange", [Block, Straight, Straight, Straight]),
+        ("uniform_loop", [Block, Straight, Straight, Straight]),
+        ("early_exit", [Block, Loop, Loop, Straight]),
+        ("warp", [Block, Loop, Loop, Straight]),
     ] {
         assert_eq!(forms(&read(name)), wanted, "{name}");
     }
+}
 
-    let mut many = read("exchange");
-    many.text = many.text.replace("barrier.sync 0;", "barrier.sync 0; // repeat: 100");
-    assert_eq!(forms(&many), [Loop, Straight, Straight, Straight]);
+#[test]
+fn gangs_move_adjacent_elements_at_once() {
+    for name in ["scale", "decided"] {
+        let source = lower(&read(name), Target::Cpu).source;
+        assert_eq!(source.matches("*(__global lanes_uint*)").count(), 2, "{source}");
+    }
+}
+
+#[test]
+fn a_kernel_that_would_build_slowly_has_no_gangs() {
+    let has_gangs =
+        |fixture: &Fixture| lower(fixture, Target::Cpu).source.contains("bool lockstep(");
+    let mut fixture = read("exchange");
+    assert!(has_gangs(&fixture));
+    fixture.text = fixture.text.replace("barrier.sync 0;", "barrier.sync 0; // repeat: 100");
+    assert!(!has_gangs(&fixture));
 }

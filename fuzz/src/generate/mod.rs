@@ -82,8 +82,10 @@ impl Writer {
         let waits = Waits::any(&mut rng);
         let block = match rng.u8(..8) {
             0 => [32 << rng.u8(..4), 1, 1],
-            1..4 => [rng.usize(1..150), 1, 1],
-            4 | 5 => [rng.usize(1..20), rng.usize(2..9), 1],
+            // PoCL runs these in gangs.
+            1 | 2 => [8 * rng.usize(1..6), rng.usize(1..4), rng.usize(1..3)],
+            3 | 4 => [rng.usize(1..150), 1, 1],
+            5 | 6 => [rng.usize(1..20), rng.usize(2..9), 1],
             _ => [rng.usize(1..9), rng.usize(1..6), rng.usize(2..5)],
         };
         Self {

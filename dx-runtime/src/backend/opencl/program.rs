@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use dx_ptx::KernelInfo;
-use dx_ptx::opencl::{Lowered, Target, lower};
+use dx_ptx::opencl::{Form, Lowered, Target, lower};
 use dx_std::__private::Instance;
 use opencl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES};
 use opencl3::kernel::{
@@ -25,7 +25,7 @@ use crate::arguments::Arguments;
 use crate::backend::gpu::{self, FULL_BLOCK_REGISTERS};
 use crate::backend::{Limits, Program, Shape, own};
 use crate::error::fail;
-use crate::launch::count;
+use crate::launch::{MAX_THREADS, axes, count};
 use crate::variant::Variant;
 use crate::{Error, ErrorKind, Result, lock};
 
@@ -57,11 +57,14 @@ impl ClProgram {
         let lowered = lower(&module, features.target);
         let lowered = lowered.map_err(|error| Error::new(ErrorKind::Unsupported, error))?;
         features.check(lowered.needs)?;
-        let cap = info.registers.filter(|_| features.target.is_nvidia());
-        let option = cap.map(|most| format!("-cl-nv-maxrregcount={most}")).unwrap_or_default();
+        let mut threads = features.threads_with(lowered.private_bytes).min(MAX_THREADS);
+        let option = match info.registers {
+            _ if lowered.form == Form::Block => format!("-DDX_THREADS={}", threads.max(1)),
+            Some(most) if features.target.is_nvidia() => format!("-cl-nv-maxrregcount={most}"),
+            _ => String::new(),
+        };
         let free = build(context, &lowered.source, &info.entry, &option)?;
 
-        let mut threads = features.threads_with(lowered.private_bytes);
         // NVIDIA's driver answers 256 whatever the kernel.
         if !features.target.is_nvidia() {
             let most = get_kernel_work_group_info(
@@ -93,6 +96,11 @@ impl ClProgram {
             free,
             capped: OnceLock::new(),
         })
+    }
+
+    /// The work-items that run one block.
+    pub fn group(&self, shape: &Shape) -> [usize; 3] {
+        if self.lowered.form == Form::Block { [1; 3] } else { axes(shape.block) }
     }
 
     /// Sets the arguments, and calls `enqueue` with the kernel and an event to wait for.
@@ -132,6 +140,11 @@ impl ClProgram {
                 set(size_of::<cl_mem>(), (&raw const buffer).cast())?;
             }
             shared.into_iter().chain(exchange).try_for_each(|bytes| set(bytes, ptr::null()))?;
+            if self.lowered.form == Form::Block {
+                let [x, y, z] = axes(shape.block);
+                let size = [x, y, z, 0].map(|threads| threads as u16);
+                set(size_of_val(&size), size.as_ptr().cast())?;
+            }
             // PoCL may abort if one kernel runs on two queues at once, and a CPU gains nothing by it.
             let event = enqueue(kernel, last_launch.as_ref())?;
             *last_launch = (features.target == Target::Cpu).then_some(event);

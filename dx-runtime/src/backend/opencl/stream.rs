@@ -172,9 +172,9 @@ impl Stream for ClStream {
     ) -> Result<()> {
         let header = arguments.header();
         (header.claim, header.fault) = (offset_of!(Report, claim), offset_of!(Report, fault));
-        let (grid, local) = (axes(shape.grid), axes(shape.block));
-        let global = [0, 1, 2].map(|axis| grid[axis] * local[axis]);
         let program = own::<ClProgram>(program);
+        let (grid, local) = (axes(shape.grid), program.group(shape));
+        let global = [0, 1, 2].map(|axis| grid[axis] * local[axis]);
         let open = || self.log.open(self, |bytes| Buffer::new(&self.context, bytes));
         let log = gpu::prints(&program.info).then(open).transpose()?;
         // A kernel that never prints still has the parameter.

@@ -29,10 +29,10 @@ __kernel void demo__kernel(Arguments arguments,
     __global uchar* buffer0,
     __global uchar* buffer1,
     const __global uchar* restrict buffer2,
-    __global uchar* buffer3,
-    __local uint4* shared)
+    __global uchar* buffer3)
 {
     __global uchar* statics = 0;
+    __local uint4 shared[1];
     Ids ids = {{get_local_id(0), get_local_id(1), get_local_id(2)},
                {get_group_id(0), get_group_id(1), get_group_id(2)},
                {get_local_size(0), get_local_size(1), get_local_size(2)},
