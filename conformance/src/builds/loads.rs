@@ -28,9 +28,13 @@ fn walk_two(keys: &[u8], weights: &[u64], table: &[u32], out: Split<u64>) {
 fn neighbours(i: usize, x: &[u32]) -> u32 {
     let mut sum = i as u32;
     dx_unroll!(for k in 0..4 {
-        let at = i.wrapping_add(3 * k).wrapping_sub(4);
-        if i >> k & 1 == 0 && at < x.len() {
-            sum = sum.rotate_left(3) ^ x[at];
+        if i >> k & 1 == 0 {
+            // LLVM joins two tests itself unless there is this much between them.
+            sum = sum.rotate_left(3).wrapping_mul(5) ^ 9;
+            let at = (i ^ i >> 2 ^ sum as usize & 3).wrapping_add(3 * k).wrapping_sub(4);
+            if at < x.len() {
+                sum ^= x[at];
+            }
         }
     });
     sum

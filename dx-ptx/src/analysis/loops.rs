@@ -20,8 +20,9 @@ pub struct Loops {
 }
 
 impl Loops {
-    /// Gives nothing if some cycle can be entered in two places.
+    /// Gives nothing if there are no blocks, or some cycle can be entered in two places.
     pub fn of(graph: &Graph) -> Option<Self> {
+        graph.0.first()?;
         let order: Vec<_> = graph.postorder(0).into_iter().rev().collect();
         let mut rank = vec![None; graph.0.len()];
         order.iter().enumerate().for_each(|(i, &block)| rank[block] = Some(i));

@@ -20,6 +20,8 @@ const MOST_STEPS: u64 = 8;
 /// What the loads ahead may hold in registers.
 const MOST_BYTES: u64 = 64;
 const MOST_INSTRUCTIONS: usize = 48;
+/// Each multiplies its loop's code, and the time to build it.
+const MOST_LOOPS: usize = 16;
 /// A cache sector. With a longer stride, no step gains from another's load.
 const MOST_STRIDE: i64 = 32;
 
@@ -37,11 +39,13 @@ struct Walk {
 pub fn run(function: &mut Function, spaces: &Spaces) {
     let Some(Loops { by_header, .. }) = Loops::of(&Graph::of(function)) else { return };
     let pointers = Pointers::of(function, spaces);
+    let mut unrolled = 0;
     for (&header, own) in &by_header {
         let is_inner = own.body.iter().all(|id| *id == header || !by_header.contains_key(id));
         let walks = if is_inner { walks(function, &pointers, own) } else { Vec::new() };
         let bytes: u64 = walks.iter().map(|walk| walk.bytes).sum();
-        if let Some(steps @ 2..) = MOST_BYTES.checked_div(bytes) {
+        if let Some(steps @ 2..) = MOST_BYTES.checked_div(bytes).filter(|_| unrolled < MOST_LOOPS) {
+            unrolled += 1;
             unroll(function, header, own, &walks, steps.min(MOST_STEPS) as i64);
         }
     }
@@ -73,7 +77,9 @@ fn walks(function: &Function, pointers: &Pointers, own: &Loop) -> Vec<Walk> {
         let steady = added_at.0 == latch && from.reg() == Some(address);
         let near = (1..=MOST_STRIDE).contains(stride) && (*stride as u64).is_multiple_of(bytes);
         let offset = access.offset + if at.0 == latch && at > added_at { *stride } else { 0 };
-        (steady && near).then(|| Walk {
+        // PTX cannot move a register of 8 bits.
+        let movable = load.outputs.iter().all(|reg| function.registers[reg.0] != Type::B8);
+        (steady && near && movable).then(|| Walk {
             at,
             load: load.clone(),
             offset,

@@ -41,7 +41,10 @@ fn chain(
     }
     let code = || chain[1..].iter().flat_map(|&id| &function.blocks[id].body);
     let accesses = code().filter(|instruction| !is_cheap(instruction));
+    // PTX can neither move nor select a register of 8 bits, nor select one of 128.
+    let is_usual = |reg: &Reg| !matches!(function.registers[reg.0], Type::B8 | Type::B128);
     let is_short = last.end == End::Jump(join)
+        && code().flat_map(|instruction| &instruction.outputs).all(is_usual)
         && code().count() <= MOST_INSTRUCTIONS
         && (1..=MOST_ACCESSES).contains(&accesses.clone().count())
         && accesses.into_iter().all(|access| matches!(access.op, Op::Load(_) | Op::Store(_)));
@@ -87,9 +90,9 @@ fn flatten(function: &mut Function, chain: &[BlockId], join: BlockId) {
             ahead.push(instruction);
             // A test's results are set for every thread that got so far, even if it then skips.
             match reached.filter(|_| id != last) {
-                Some(reached) => {
-                    ahead.extend(set_if(reached, old, new, ty, function).map(|set| set.at(loc)))
-                }
+                Some(reached) => ahead.extend(
+                    set_if(reached, old, new, ty, function).into_iter().map(|set| set.at(loc)),
+                ),
                 None => inside.push(Instruction::mov(ty, old, new).at(loc)),
             }
         }
@@ -124,19 +127,21 @@ fn set_if(
     new: Reg,
     ty: Type,
     function: &mut Function,
-) -> impl Iterator<Item = Instruction> + use<> {
+) -> Vec<Instruction> {
     if ty != Type::Pred {
         let inputs = [new, old, condition].map(Operand::Reg);
-        return vec![Instruction::new(Op::Select(ty), [old], inputs)].into_iter();
+        return vec![Instruction::new(Op::Select(ty), [old], inputs)];
     }
-    let change = function.add_register(Type::Pred);
-    let logic = |op, output, inputs: [Reg; 2]| {
-        Instruction::new(Op::Int(op, Type::Pred), [output], inputs.map(Operand::Reg))
+    // `old` may never have been written, and must then have no bearing on the result.
+    let [skipped, kept, taken] = [(); 3].map(|()| function.add_register(Type::Pred));
+    let logic = |op, output, inputs: &[Reg]| {
+        let inputs: Vec<_> = inputs.iter().copied().map(Operand::Reg).collect();
+        Instruction::new(Op::Int(op, Type::Pred), [output], inputs)
     };
-    let steps = [
-        (IntOp::Xor, change, [old, new]),
-        (IntOp::And, change, [change, condition]),
-        (IntOp::Xor, old, [old, change]),
-    ];
-    Vec::from(steps.map(|(op, output, inputs)| logic(op, output, inputs))).into_iter()
+    vec![
+        logic(IntOp::Not, skipped, &[condition]),
+        logic(IntOp::And, kept, &[old, skipped]),
+        logic(IntOp::And, taken, &[new, condition]),
+        logic(IntOp::Or, old, &[kept, taken]),
+    ]
 }

@@ -27,14 +27,15 @@ impl Module {
 fn test_at_ends(function: &mut Function) {
     const MOST_INSTRUCTIONS: usize = 16;
     let Some(Loops { by_header, .. }) = Loops::of(&Graph::of(function)) else { return };
+    let mut depths = vec![0; function.blocks.len()];
+    by_header.values().flat_map(|own| &own.body).for_each(|&block| depths[block] += 1);
     for (&header, own) in &by_header {
         let test = function.blocks[header].clone();
         let leaves = test.end.targets().iter().any(|target| !own.body.contains(target));
-        let is_outer = by_header.values().filter(|any| any.body.contains(&header)).count() == 1;
         let is_short =
             test.body.len() <= MOST_INSTRUCTIONS && test.body.iter().all(|step| step.op.is_pure());
         let may_return = |&target: &usize| function.blocks[target].end == End::Return;
-        if leaves && is_outer && is_short && test.end.targets().iter().any(may_return) {
+        if leaves && depths[header] == 1 && is_short && test.end.targets().iter().any(may_return) {
             let copy = function.blocks.len();
             for &latch in own.latches.iter().filter(|&&latch| latch != header) {
                 let targets = function.blocks[latch].end.targets_mut().iter_mut();
@@ -88,6 +89,7 @@ fn fold_single(function: &mut Function, single: bool) {
     for load in function.instructions_mut() {
         if let Op::Load(access) = load.op
             && (access.space, access.offset) == (Space::Param, header::SINGLE as i64)
+            && (access.ty.bits(), load.outputs.len()) == (64, 1)
             && load.inputs[0].var() == block
         {
             let value = Operand::Int(single.into());

@@ -1,12 +1,15 @@
 //! Choosing what to claim about a kernel, and the steps that would prove it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::step::{Relation, Step};
 use super::{MOST_STEPS, Proof, Proven};
 use crate::analysis::graph::Graph;
 use crate::analysis::values::{Expressions, Node, Operation, Value, Values, Walked};
 use crate::ir::{BlockId, End, Function, IntOp, Op};
+
+/// Each block has steps of its own, so without a limit their number could be quadratic.
+const MOST_TRIED: usize = 64 * MOST_STEPS;
 
 pub struct Plan {
     pub proof: Proof,
@@ -37,6 +40,9 @@ impl Plan {
         let (mut steps, mut claims, mut sites) = (Steps::default(), Vec::new(), Vec::new());
         for (block, walked) in blocks.iter().enumerate().filter(|&(id, _)| may_return[id]) {
             let Some(Walked { given, wide, branch, .. }) = walked else { continue };
+            if steps.all.len() > MOST_TRIED {
+                break;
+            }
             let mut bounds = Bounds::new(&expressions, &mut steps, given);
             let mut goals = Vec::new();
             for &(place, operands) in wide {
@@ -147,9 +153,13 @@ struct Bounds<'a> {
 impl<'a> Bounds<'a> {
     fn new(expressions: &'a Expressions, steps: &'a mut Steps, given: &[(Value, bool)]) -> Self {
         let (mut relations, mut pending) = (Vec::new(), given.to_vec());
+        let mut seen = HashSet::new();
         while let Some((predicate, holds)) =
             pending.pop().filter(|_| relations.len() < MOST_RELATIONS)
         {
+            if !seen.insert((predicate, holds)) {
+                continue;
+            }
             let Node::Apply(operation, a, b) = expressions.node(predicate) else { continue };
             let is_zero = expressions.as_constant(b) == Some(0);
             match (operation, holds) {
@@ -197,7 +207,8 @@ impl<'a> Bounds<'a> {
 
     /// Applies the relations of a value, and of its sums with a constant.
     fn tighten(&mut self, value: Value, mut step: usize) -> usize {
-        for (subject, relation, other) in self.relations.clone() {
+        for i in 0..self.relations.len() {
+            let (subject, relation, other) = self.relations[i];
             if subject == value {
                 let given = Step::Given(step, relation, self.make(other, false));
                 step = self.steps.add(given);

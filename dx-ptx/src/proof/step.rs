@@ -107,3 +107,29 @@ fn index(special: Special, grid: [usize; 3], block: [usize; 3]) -> Range {
     };
     if below { Range::new(0, size as i64 - 1) } else { Range::of(size as i64) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_relation_rules_out_no_number_that_meets_it() {
+        let edges = [i64::MIN, i64::MIN + 1, -2, -1, 0, 1, 2, i64::MAX - 1, i64::MAX];
+        let ranges = edges.into_iter().flat_map(|low| edges.map(|high| Range::new(low, high)));
+        let holds = |&(Range { low, high }, n): &(Range, i64)| (low..=high).contains(&n);
+        let all: Vec<_> = ranges.flat_map(|ends| edges.map(|n| (ends, n))).filter(holds).collect();
+        for (&(a, x), &(b, y)) in all.iter().flat_map(|a| all.iter().map(move |b| (a, b))) {
+            let mut met = Vec::from_iter((x != y).then_some(Relation::Unlike));
+            for (signed, order) in [(true, x.cmp(&y)), (false, (x as u64).cmp(&(y as u64)))] {
+                for strictly in [false, order.is_ne()] {
+                    met.extend(order.is_le().then_some(Relation::Below { signed, strictly }));
+                    met.extend(order.is_ge().then_some(Relation::Above { signed, strictly }));
+                }
+            }
+            for relation in met {
+                let limits = relation.limits(a, b);
+                assert!(holds(&(limits, x)), "{x} in {a:?} is {relation:?} {y} in {b:?}");
+            }
+        }
+    }
+}

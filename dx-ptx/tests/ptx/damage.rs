@@ -14,7 +14,7 @@ const NUMBERS: [&str; 12] = [
     "-1",
     "3",
     "65535",
-    "2147483648",
+    "2147483649",
     "4294967296",
     "1099511627776",
     "9223372036854775807",
@@ -57,8 +57,20 @@ fn check(text: &str, facts: &Facts, rng: &mut Rng) -> bool {
     for module in compiled.iter().chain([&module]) {
         // A refusal is as good as a program here.
         drop(opencl::lower(module, rng.choice(TARGETS).unwrap()));
+        drop(opencl::lower(&load(module.clone(), rng), rng.choice(TARGETS).unwrap()));
     }
     true
+}
+
+/// All that the runtime may do to a module, with any claims at all taken as proven.
+fn load(mut module: Module, rng: &mut Rng) -> Module {
+    module.specialise(rng.usize(1..=3), rng.bool());
+    let words: Vec<_> = (0..rng.usize(..16)).map(|_| rng.u64(..) >> rng.u32(..64)).collect();
+    let proven = module.proof().run(&words, [3, 2, 1], [32, 1, 1]);
+    module.assume(proven | rng.u128(..));
+    module.overlap_loads();
+    drop(module.to_string());
+    module
 }
 
 /// Words, and single characters between them. Joined, they are the text.

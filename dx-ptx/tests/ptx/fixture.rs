@@ -76,6 +76,20 @@ impl Fixture {
         }
     }
 
+    /// The PTX that a GPU gets for the launch in the note `// launch: blocks threads words...`,
+    /// whose words are the two lengths and the value. The note `// single:` is the header's.
+    pub fn loaded(&self, ptx: String) -> String {
+        let Some((_, launch)) = self.notes("launch").next() else { return ptx };
+        let numbers: Vec<u64> = launch.split(' ').map(|number| number.parse().unwrap()).collect();
+        let [blocks, threads, read, written, value] = numbers[..] else { panic!("{launch}") };
+        let words = [&[0; 9][..], &[read, 0, written, value]].concat();
+        let mut module = dx_ptx::parse(&ptx).unwrap();
+        module.specialise(1, self.notes("single").any(|(_, single)| single == "true"));
+        module.assume(module.proof().run(&words, [blocks as _, 1, 1], [threads as _, 1, 1]));
+        module.overlap_loads();
+        module.to_string()
+    }
+
     pub fn compile(&self) -> Result<Compiled, Error> {
         dx_ptx::compile(&self.ptx(), &self.facts())
     }

@@ -2,6 +2,7 @@
 
 mod damage;
 mod fixture;
+mod launches;
 mod opencl;
 mod passes;
 mod syntax;

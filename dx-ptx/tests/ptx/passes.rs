@@ -1,6 +1,7 @@
 //! Checks the notes in `tests/passes`.
 //!
 //! `// gives: a b` lists all the instructions that its line becomes, branches aside.
+//! `// branches: n` counts the conditional branches that are left in all.
 //! `// refused: a | b` says that the error points at its line and holds each of those phrases.
 
 use std::collections::HashMap;
@@ -29,6 +30,11 @@ fn each_line_gives_what_its_note_says() {
         let name = &fixture.name;
         assert_ne!(fixture.notes("gives").count(), 0, "{name} expects nothing");
         let ptx = fixture.compile().unwrap_or_else(|error| panic!("{name}: {error}")).to_ptx();
+        let ptx = fixture.loaded(ptx);
+        let branches = ptx.matches("\t@").count().to_string();
+        for (line, wanted) in fixture.notes("branches").filter(|note| note.1 != branches) {
+            wrong.push(format!("{name}:{line}: wanted {wanted} branches, found {branches}"));
+        }
         let mut found = by_line(&ptx);
         for (line, wanted) in fixture.notes("gives") {
             let given = found.remove(&line).unwrap_or_default().join(" ");

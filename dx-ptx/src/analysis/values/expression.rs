@@ -3,11 +3,19 @@
 //! A node is a signed number, whatever the type of the register that holds it. A predicate is 0 or 1.
 
 use std::collections::HashMap;
+use std::num::NonZero;
 
 use crate::ir::Special;
 
+/// Counts from 1, so that one for each register in each block takes little room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Value(usize);
+pub struct Value(NonZero<u32>);
+
+impl Value {
+    fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
@@ -57,7 +65,7 @@ pub struct Expressions {
 
 impl Expressions {
     pub fn node(&self, value: Value) -> Node {
-        self.nodes[value.0].0
+        self.nodes[value.index()].0
     }
 
     pub fn as_constant(&self, value: Value) -> Option<i64> {
@@ -67,7 +75,7 @@ impl Expressions {
     pub fn add(&mut self, node: Node) -> Value {
         let depth = match node {
             Node::Apply(_, a, b) | Node::Either(a, b, _) => {
-                1 + self.nodes[a.0].1.max(self.nodes[b.0].1)
+                1 + self.nodes[a.index()].1.max(self.nodes[b.index()].1)
             }
             _ => 0,
         };
@@ -76,7 +84,8 @@ impl Expressions {
         }
         *self.known.entry(node).or_insert_with(|| {
             self.nodes.push((node, depth));
-            Value(self.nodes.len() - 1)
+            let count = u32::try_from(self.nodes.len()).ok().and_then(NonZero::new);
+            Value(count.expect("the size of a function that is walked has a limit"))
         })
     }
 

@@ -19,6 +19,8 @@ use crate::ir::{BlockId, End, Function, Instruction, IntOp, Op};
 
 /// Registers times blocks. A larger function is left as it is, so that loading stays quick.
 const MOST_WORK: usize = 1 << 24;
+/// Only the latest branches are remembered, which keeps the work linear.
+const MOST_GIVEN: usize = 64;
 
 pub struct Values {
     pub expressions: Expressions,
@@ -72,14 +74,20 @@ impl State {
 
 impl Values {
     pub fn of(function: &Function) -> Option<Self> {
-        (function.registers.len() * function.blocks.len() <= MOST_WORK).then_some(())?;
+        let work = function.registers.len().max(1) * function.blocks.len();
+        let mut walks = MOST_WORK.checked_div(work).filter(|&walks| walks > 0)?;
         let (loops, mut repeating) = (Loops::of(&Graph::of(function))?, BTreeSet::new());
         loop {
             let (values, repeated) = Self::walk(function, &loops, &repeating);
             if repeated.is_subset(&repeating) {
                 return Some(values);
             }
-            repeating.extend(repeated);
+            // A walk gets no further than the first loop that is sure to repeat.
+            walks = walks.saturating_sub(1);
+            match walks {
+                0 => repeating.extend(loops.by_header.keys()),
+                _ => repeating.extend(repeated),
+            }
         }
     }
 
@@ -128,6 +136,7 @@ impl Values {
                 }
                 let mut state = state.clone();
                 state.given.extend(branch.map(|branch| (branch, arm == 0)));
+                state.given.drain(..state.given.len().saturating_sub(MOST_GIVEN));
                 match &mut entering[target] {
                     Some(other) => other.join(&state, &mut expressions),
                     none => *none = Some(state),

@@ -1,0 +1,100 @@
+//! Random shapes and arguments, and the memory that a kernel then sees.
+
+use fastrand::Rng;
+
+/// Where each slice is among the arguments, and the size of its elements. Its length follows.
+pub const SLICES: [(usize, u64); 2] = [(72, 4), (88, 1)];
+/// The address that results go to.
+pub const OUT: usize = 104;
+/// The launch's offset along x, and the kernel's own numbers.
+pub const NUMBERS: [usize; 5] = [40, 112, 120, 128, 136];
+pub const BYTES: usize = 144;
+pub const SINGLE: usize = dx_ptx::abi::header::SINGLE;
+
+#[derive(Clone, Debug)]
+pub struct Launch {
+    /// As the host has them. Like OpenCL's, its addresses are not the device's.
+    pub words: [u64; BYTES / 8],
+    pub grid: [usize; 3],
+    pub block: [usize; 3],
+    pub axes: usize,
+    /// The seed of what the slices hold.
+    pub contents: u64,
+}
+
+/// Mostly small, and else near a place where some width wraps.
+pub fn edge(rng: &mut Rng) -> u64 {
+    let wraps = [0, 1 << 16, 1 << 30, 1 << 31, 1 << 32, 1 << 63, -1i64 << 31, -1 << 32];
+    match rng.u8(..8) {
+        0 | 1 => rng.choice(wraps).unwrap().wrapping_add(rng.i64(-3..3)) as u64,
+        2 => rng.u64(..300),
+        _ => rng.u64(..9),
+    }
+}
+
+impl Launch {
+    pub fn new(rng: &mut Rng) -> Self {
+        let words = std::array::from_fn(|_| edge(rng));
+        let mut launch =
+            Self { words, grid: [1; 3], block: [1; 3], axes: rng.usize(1..=3), contents: 0 };
+        launch.words[SINGLE / 8] = rng.bool().into();
+        (0..4).for_each(|_| launch.change(&[], rng));
+        launch
+    }
+
+    /// Changes one thing, often to just what a thread has `compared` something with.
+    pub fn change(&mut self, compared: &[u64], rng: &mut Rng) {
+        let recent = &compared[compared.len().saturating_sub(rng.usize(2..20))..];
+        let near = rng.choice(recent).map(|value| value.wrapping_add(rng.i64(-1..3) as u64));
+        let (value, axis) = (near.filter(|_| rng.u8(..4) != 0), rng.usize(..self.axes));
+        let value = value.unwrap_or_else(|| edge(rng));
+        match rng.u8(..8) {
+            0 => self.grid[axis] = value.clamp(1, [i32::MAX as u64, 65535, 65535][axis]) as usize,
+            1 => self.block[axis] = value.clamp(1, [1024, 1024, 64][axis]) as usize,
+            2..5 => self.words[rng.choice(SLICES).unwrap().0 / 8 + 1] = value,
+            _ => self.words[rng.choice(NUMBERS).unwrap() / 8] = value,
+        }
+        SLICES.iter().for_each(|(at, _)| self.words[at / 8 + 1] %= 1 << 48);
+    }
+
+    /// A block and a thread in it, mostly at the ends of their axes.
+    pub fn thread(&self, rng: &mut Rng) -> [[u64; 3]; 2] {
+        let place = |size: usize| [0, size - 1, size - 1, rng.usize(..size)][rng.usize(..4)] as u64;
+        let all: Vec<_> = self.grid.into_iter().chain(self.block).map(place).collect();
+        [[all[0], all[1], all[2]], [all[3], all[4], all[5]]]
+    }
+
+    pub fn special(&self, name: &str, [block, thread]: &[[u64; 3]; 2]) -> Option<u64> {
+        let (name, axis) = name.split_once('.')?;
+        let axis = "xyz".find(axis)?;
+        Some(match name {
+            "%tid" => thread[axis],
+            "%ctaid" => block[axis],
+            "%ntid" => self.block[axis] as u64,
+            _ => self.grid[axis] as u64,
+        })
+    }
+
+    /// The word that starts at a place in the arguments, or at an address.
+    pub fn read(&self, in_arguments: bool, at: u64) -> u64 {
+        match at as usize {
+            _ if !in_arguments => edge(&mut Rng::with_seed(at ^ self.contents)),
+            at if at == OUT || SLICES.iter().any(|slice| slice.0 == at) => address(at),
+            at => self.words[at / 8] >> (at % 8 * 8),
+        }
+    }
+
+    /// Whether a load of so many bytes is aligned, and inside a slice.
+    pub fn holds(&self, first: u64, bytes: u64) -> bool {
+        let inside = |&(at, size): &(usize, u64)| {
+            let end = address(at) + self.words[at / 8 + 1] * size;
+            first >= address(at) && first.saturating_add(bytes) <= end
+        };
+        first.is_multiple_of(bytes) && SLICES.iter().any(inside)
+    }
+}
+
+/// Of the buffer at this place in the arguments.
+fn address(at: usize) -> u64 {
+    (at as u64) << 52
+}

@@ -1,0 +1,176 @@
+//! A plain interpreter for one thread of the random kernels. It shares no code with dx-ptx.
+
+use std::collections::HashMap;
+
+use super::launch::Launch;
+
+const MOST_STEPS: usize = 20_000;
+
+/// What a thread did.
+#[derive(Debug, Default, PartialEq)]
+pub struct Trace {
+    /// Addresses and values. A panic stores its number first.
+    pub stores: Vec<[u64; 2]>,
+    pub panicked: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Fault {
+    /// A register that nothing wrote decided a branch, an address or a stored value.
+    Undefined,
+    Endless,
+    /// A load was misaligned, or outside the slices.
+    Stray(u64),
+}
+
+struct Line {
+    /// The parts of its mnemonic.
+    name: Vec<String>,
+    /// The predicate that guards it, and what that must be.
+    guard: Option<(usize, bool)>,
+    /// Indices into [`Machine::words`].
+    operands: Vec<usize>,
+    offset: u64,
+}
+
+pub struct Machine {
+    lines: Vec<Line>,
+    /// The text of every operand, and its value unless it is a register.
+    words: Vec<(String, Option<u64>)>,
+}
+
+fn number(text: &str) -> Option<u64> {
+    text.parse::<i128>().ok().map(|number| number as u64)
+}
+
+/// The low bits that a type such as `s32` has, extended as it says.
+fn typed(value: u64, ty: &str) -> i128 {
+    let spare = 64 - ty[1..].parse().unwrap_or(1);
+    match ty.starts_with('s') {
+        true => ((value << spare) as i64 >> spare).into(),
+        false => (value << spare >> spare).into(),
+    }
+}
+
+impl Machine {
+    pub fn new(ptx: &str) -> Self {
+        let (mut lines, mut words, mut known) = (Vec::new(), Vec::new(), HashMap::new());
+        let mut word = |text: &str, value: Option<u64>| {
+            let index = *known.entry(text.to_owned()).or_insert(words.len());
+            words.extend((index == words.len()).then(|| (text.to_owned(), number(text))));
+            words[index].1 = value.or(words[index].1);
+            index
+        };
+        for text in ptx.lines().map(str::trim).skip_while(|text| *text != "{").skip(1) {
+            if let Some(label) = text.strip_suffix(':') {
+                word(label, Some(lines.len() as u64));
+            } else if !text.starts_with(['.', '}']) && !text.is_empty() {
+                let (text, offset) = match text.split_once('+') {
+                    Some((head, rest)) => {
+                        let (offset, tail) = rest.split_once(']').unwrap();
+                        (format!("{head}{tail}"), number(offset).unwrap())
+                    }
+                    None => (text.to_owned(), 0),
+                };
+                let parts = text.split([' ', ',', ';', '[', ']', '{', '}']);
+                let mut parts = parts.filter(|part| !part.is_empty()).peekable();
+                let guard = parts.next_if(|part| part.starts_with('@')).map(|guard| {
+                    (word(guard.trim_start_matches(['@', '!']), None), !guard.contains('!'))
+                });
+                let name = parts.next().unwrap().split('.').map(str::to_owned).collect();
+                let operands = parts.map(|part| word(part, None)).collect();
+                lines.push(Line { name, guard, operands, offset });
+            }
+        }
+        Self { lines, words }
+    }
+
+    /// `compared` gets the operands of each comparison, which is where a launch's edges lie.
+    pub fn run(
+        &self,
+        launch: &Launch,
+        thread: &[[u64; 3]; 2],
+        compared: &mut Vec<u64>,
+    ) -> Result<Trace, Fault> {
+        let start = |(text, value): &(String, _)| launch.special(text, thread).or(*value);
+        let mut values: Vec<Option<u64>> = self.words.iter().map(start).collect();
+        let (mut trace, mut next) = (Trace::default(), 0);
+        for _ in 0..MOST_STEPS {
+            let Line { name, guard, operands, offset } = &self.lines[next];
+            next += 1;
+            if let &Some((predicate, wanted)) = guard
+                && (values[predicate].ok_or(Fault::Undefined)? != 0) != wanted
+            {
+                continue;
+            }
+            let ty = &**name.last().unwrap();
+            let input = |i: usize| values[operands[i]].ok_or(Fault::Undefined);
+            match &*name[0] {
+                "bra" => next = input(0)? as usize,
+                "ret" | "exit" => return Ok(Trace { panicked: ty == "exit", ..trace }),
+                "st" => {
+                    let address = input(0)?.wrapping_add(*offset);
+                    trace.stores.push([address, typed(input(1)?, ty) as u64]);
+                }
+                "ld" => {
+                    let (count, size) = (operands.len() - 1, number(&ty[1..]).unwrap() / 8);
+                    let in_arguments = name[1] == "param";
+                    let first = if in_arguments { 0 } else { input(count)? }.wrapping_add(*offset);
+                    if !in_arguments && !launch.holds(first, size * count as u64) {
+                        return Err(Fault::Stray(first));
+                    }
+                    for (address, &output) in (first..).step_by(size as _).zip(&operands[..count]) {
+                        let word = launch.read(in_arguments, address);
+                        values[output] = Some(typed(word, ty) as u64);
+                    }
+                }
+                _ => {
+                    let inputs = [1, 2, 3].map(|i| operands.get(i).map_or(Some(0), |&o| values[o]));
+                    if name[0] == "setp" {
+                        compared.extend(inputs[..2].iter().flatten());
+                    }
+                    values[operands[0]] = compute(name, inputs);
+                }
+            }
+        }
+        Err(Fault::Endless)
+    }
+}
+
+/// Each reader takes only the bits of its type, so a result may have more than its register.
+fn compute(name: &[String], inputs: [Option<u64>; 3]) -> Option<u64> {
+    let (op, how, ty) = (&*name[0], &*name[1], &**name.last().unwrap());
+    let truths = inputs.map(|input| input.map(|value| value != 0));
+    match (op, ty) {
+        ("selp", _) => return inputs[usize::from(!truths[2]?)],
+        ("and", "pred") if truths[..2].contains(&Some(false)) => return Some(0),
+        ("or", "pred") if truths[..2].contains(&Some(true)) => return Some(1),
+        ("not", "pred") => return Some((!truths[0]?).into()),
+        _ => {}
+    }
+    let (a, b, c) = (typed(inputs[0]?, ty), typed(inputs[1]?, ty), inputs[2]?);
+    let amount = (inputs[1]? as u32).min(64);
+    Some(match (op, how) {
+        ("mov", _) => a,
+        ("cvt", to) => typed(a as u64, to),
+        ("add", _) => a + b,
+        ("sub", _) => a - b,
+        ("mul" | "mad", "lo" | "wide") => a.wrapping_mul(b).wrapping_add(c.into()),
+        ("div", _) => a.checked_div(b)?,
+        ("rem", _) => a.checked_rem(b)?,
+        ("min", _) => a.min(b),
+        ("max", _) => a.max(b),
+        ("and", _) => a & b,
+        ("or", _) => a | b,
+        ("xor", _) => a ^ b,
+        ("shl", _) => a << amount,
+        ("shr", _) => a >> amount,
+        ("setp", "eq") => (a == b).into(),
+        ("setp", "ne") => (a != b).into(),
+        ("setp", "lt") => (a < b).into(),
+        ("setp", "le") => (a <= b).into(),
+        ("setp", "gt") => (a > b).into(),
+        ("setp", "ge") => (a >= b).into(),
+        _ => panic!("no such instruction: {name:?}"),
+    } as u64)
+}
