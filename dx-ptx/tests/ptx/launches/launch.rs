@@ -42,16 +42,20 @@ impl Launch {
         launch
     }
 
-    /// Changes one thing, often to just what a thread has `compared` something with.
+    /// Makes one change, often to just what a thread has `compared` something with.
     pub fn change(&mut self, compared: &[u64], rng: &mut Rng) {
         let recent = &compared[compared.len().saturating_sub(rng.usize(2..20))..];
         let near = rng.choice(recent).map(|value| value.wrapping_add(rng.i64(-1..3) as u64));
         let (value, axis) = (near.filter(|_| rng.u8(..4) != 0), rng.usize(..self.axes));
         let value = value.unwrap_or_else(|| edge(rng));
-        match rng.u8(..8) {
+        match rng.u8(..9) {
             0 => self.grid[axis] = value.clamp(1, [i32::MAX as u64, 65535, 65535][axis]) as usize,
             1 => self.block[axis] = value.clamp(1, [1024, 1024, 64][axis]) as usize,
             2..5 => self.words[rng.choice(SLICES).unwrap().0 / 8 + 1] = value,
+            5 => {
+                let limit = rng.choice([1 << 31, 1 << 31, 1 << 32, 1 << 63]).unwrap();
+                NUMBERS.iter().for_each(|at| self.words[at / 8] = limit + 1 - rng.u64(..4));
+            }
             _ => self.words[rng.choice(NUMBERS).unwrap() / 8] = value,
         }
         SLICES.iter().for_each(|(at, _)| self.words[at / 8 + 1] %= 1 << 48);
