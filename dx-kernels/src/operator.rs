@@ -95,7 +95,7 @@ macro_rules! operator {
                 __dx::reduce::chunk::<$type, $operator>(job.x, job.totals, chunk);
             }
 
-            #[::dx_std::dx_global(block = __dx::THREADS)]
+            #[::dx_std::dx_global(block = __dx::THREADS, registers = 128)]
             fn dx_scan_tiles(job: __dx::scan::Job<'_, $type>, board: &[::dx_std::DxAtomic<u64>]) {
                 __dx::scan::tile::<$type, $operator, __DX_ROWS>(job, board);
             }

@@ -2,7 +2,10 @@
 
 use core::ops::Bound;
 
+use dx_std::Kernel;
 use dx_std::prelude::*;
+
+use crate::kernels::histogram::{Job, histogram_bytes, histogram_tiles};
 
 /// `u8`, `u16`, `u32`, `i32`, `f32` or `f64`. The trait is sealed.
 pub trait Sample: Pod + Sealed {}
@@ -23,6 +26,9 @@ pub trait Sealed: Copy {
 pub trait Binned: Pod {
     type Bins: Pod;
     fn bin(self, bins: &Self::Bins) -> Option<u32>;
+
+    /// The kernel for a GPU.
+    fn tiles() -> Kernel<(Job<'static, Self>, Self::Bins)>;
 }
 
 /// `bins / span` as a fixed-point number, rounded up so finely that every product floors right.
@@ -80,7 +86,7 @@ macro_rules! integers {
             }
         }
     )*};
-    (@binned $($type:ty),*) => {$(
+    (@binned $($type:ty: $tiles:expr),*) => {$(
         impl Binned for $type {
             type Bins = IntegerBins;
 
@@ -88,12 +94,16 @@ macro_rules! integers {
             fn bin(self, bins: &IntegerBins) -> Option<u32> {
                 bins.of(self.into())
             }
+
+            fn tiles() -> Kernel<(Job<'static, Self>, IntegerBins)> {
+                Kernel::of($tiles)
+            }
         }
     )*};
 }
 
 integers!(u8 as u8, u16 as u16, u32 as u32, i32 as u32);
-integers!(@binned u8, u16, u32);
+integers!(@binned u8: histogram_bytes, u16: histogram_tiles::<u16>, u32: histogram_tiles::<u32>);
 
 #[derive(Clone, Copy, Pod)]
 #[repr(C)]
@@ -133,6 +143,10 @@ macro_rules! floats {
             fn bin(self, bins: &FloatBins<Self>) -> Option<u32> {
                 let bin = ((f64::from(self) - bins.low) * bins.scale) as u32;
                 (bins.counted[0] <= self && self <= bins.counted[1]).then_some(bin.min(bins.last_bin))
+            }
+
+            fn tiles() -> Kernel<(Job<'static, Self>, FloatBins<Self>)> {
+                Kernel::of(histogram_tiles::<Self>)
             }
         }
     )*};

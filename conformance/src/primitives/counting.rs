@@ -59,7 +59,7 @@ fn integer_bins(queue: &Queue) -> Check {
             Some(((x - low) * bins as i128 / (end - low)) as usize)
         }
     }
-    let bytes = made(LONGEST, |rng| rng.u8(..));
+    let bytes = made(400_001, |rng| rng.u8(..));
     counts(queue, &bytes, .., 256, even(0, 256, 256))?;
     counts(queue, &bytes, 10..=20, 30, even(10, 21, 30))?;
     counts(queue, &made(LONGEST, |rng| rng.u16(..)), 5.., 20_000, even(5, 1 << 16, 20_000))?;

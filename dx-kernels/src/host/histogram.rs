@@ -6,7 +6,8 @@ use dx_runtime::{AsView, AsViewMut, Launch, Result};
 
 use super::{Primitives, refuse};
 use crate::Sample;
-use crate::kernels::histogram::{BATCH, JobArgs, THREADS, histogram_chunks, histogram_tiles};
+use crate::kernels::histogram::{BATCH, JobArgs, THREADS, histogram_chunks};
+use crate::sample::Binned;
 
 /// As many as fit in the shared memory that every OpenCL device has, with some to spare.
 const SHARED_BINS: usize = 7 << 10;
@@ -38,12 +39,14 @@ impl Primitives {
         on.check_device("histogram", samples)?;
         on.fill(counts.view_mut(..)?, 0)?;
 
-        let size = on.plan.run_size(samples.len(), BATCH * THREADS);
-        let (blocks, near) = (samples.len().div_ceil(size), counts.len().min(SHARED_BINS));
+        let size = on.plan.run_size(samples.len(), 4 * BATCH * THREADS);
+        let has_own_counters = on.plan.gpu && size_of::<T>() == 1;
+        let near = if has_own_counters { 0 } else { counts.len().min(SHARED_BINS) };
+        let blocks = samples.len().div_ceil(size);
         let launch = |threads| Launch::new(blocks, threads).shared::<u32>(near);
         let arguments = (JobArgs { samples, size, counts }, bins);
         match on.plan.gpu {
-            true => on.queue.launch(launch(THREADS), histogram_tiles::<T::__Binned>, arguments),
+            true => on.queue.launch(launch(THREADS), T::__Binned::tiles(), arguments),
             false => on.queue.launch(launch(1), histogram_chunks::<T::__Binned>, arguments),
         }
     }

@@ -25,7 +25,7 @@ impl Target {
             return self.scan_chunks(&O::__kernels(), job, spare);
         }
         let tiles = x.len().div_ceil(tile::size(tile::rows_for::<T>()));
-        let mut board = scratch.array(&self.queue, board::words::<T>(tiles))?;
+        let mut board = scratch.array(&self.queue, board::words(tiles))?;
         self.fill(board.view_mut(..)?, 0)?;
         let launch = Launch::new(tiles, THREADS).shared::<Padded<T>>(board::USERS);
         self.queue.launch(launch, O::__kernels().scan_tiles, (job, board))

@@ -18,6 +18,9 @@ pub const USERS: usize = (1 + LEVELS) * warp::SIZE;
 /// Marks a word as written. The value's half of the word arrives with it, so no fence is needed.
 const POSTED: u64 = 1 << 32;
 
+/// The words from one entry to the next. Threads that poll a cache line slow down a store to it.
+const LINE: usize = 16;
+
 /// A value in a whole number of halves. The launch gives shared memory for `USERS` of them.
 #[derive(Clone, Copy, Pod)]
 #[repr(C, align(4))]
@@ -28,8 +31,8 @@ const fn halves<T>() -> usize {
 }
 
 /// The number of words, which must start as zero.
-pub fn words<T>(tiles: usize) -> usize {
-    1 + halves::<T>() * (0..LEVELS).map(|level| tiles >> (level * LANE_LEVELS)).sum::<usize>()
+pub fn words(tiles: usize) -> usize {
+    LINE * (1 + (0..LEVELS).map(|level| tiles >> (level * LANE_LEVELS)).sum::<usize>())
 }
 
 #[derive(Clone, Copy)]
@@ -50,7 +53,7 @@ impl<'a> Board<'a> {
     #[dx_device]
     fn entry<T>(self, level: usize, entry: usize) -> &'a [DxAtomic<u64>] {
         let below: usize = (0..level).map(|level| dx_grid_dim_x!() >> (level * LANE_LEVELS)).sum();
-        &self.0[1 + (below + entry) * halves::<T>()..][..halves::<T>()]
+        &self.0[(1 + below + entry) * LINE..][..halves::<T>()]
     }
 
     #[dx_device]

@@ -8,7 +8,7 @@ use super::{each, reduce};
 use crate::Operator;
 
 /// Half of an `f32` sum's, as there are two inputs.
-pub const ROWS: usize = 4;
+pub const ROWS: usize = 8;
 
 #[derive(Clone, Copy)]
 struct Products<'a, T>(&'a [T], &'a [T]);

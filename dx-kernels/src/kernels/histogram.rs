@@ -3,7 +3,7 @@
 use dx_std::prelude::*;
 
 use super::{each, run};
-use crate::sample::Binned;
+use crate::sample::{Binned, IntegerBins};
 
 pub const THREADS: usize = 512;
 /// The loads that a thread has in flight.
@@ -17,7 +17,7 @@ pub struct Job<'a, T> {
 }
 
 /// Shared memory has a counter for each of the first bins. Any others are counted in the buffer.
-#[dx_global(block = THREADS, T = [u8, u16, u32, f32, f64])]
+#[dx_global(block = THREADS, T = [u16, u32, f32, f64])]
 pub fn histogram_tiles<T: Binned>(job: Job<'_, T>, bins: T::Bins) {
     let (thread, near) = (dx_thread_idx_x!(), dx_shared!([DxAtomic<u32>]));
     near.iter().skip(thread).step_by(THREADS).for_each(|counter| counter.store(0));
@@ -46,6 +46,41 @@ pub fn histogram_tiles<T: Binned>(job: Job<'_, T>, bins: T::Bins) {
 
     for bin in (thread..near.len()).step_by(THREADS) {
         add(&job.counts[bin], near[bin].load());
+    }
+}
+
+/// Counts each value of a byte, with a copy for each lane so that none collide, and bins those.
+#[dx_global(block = THREADS)]
+pub fn histogram_bytes(job: Job<'_, u8>, bins: IntegerBins) {
+    const LOADS: usize = BATCH / 4;
+    let (thread, counters) = (dx_thread_idx_x!(), dx_shared!([[DxAtomic<u32>; warp::SIZE]; 256]));
+    let count = |byte: u8| counters[usize::from(byte)][thread % warp::SIZE].fetch_add(1);
+    counters
+        .as_flattened()
+        .iter()
+        .skip(thread)
+        .step_by(THREADS)
+        .for_each(|counter| counter.store(0));
+    dx_syncthreads!();
+
+    let own = &job.samples[run(dx_block_idx_x!(), job.size, job.samples.len())];
+    // SAFETY: any bytes make numbers.
+    let (head, vectors, _) = unsafe { own.align_to::<Vec4<u32>>() };
+    let batches = vectors.as_chunks::<{ LOADS * THREADS }>().0;
+    for batch in batches {
+        let words: [u32; BATCH] = each(0, |i| batch[i / 4 * THREADS + thread].to_array()[i % 4]);
+        repeat!(for i in 0..(4 * BATCH) {
+            count((words[i / 4] >> (i % 4 * 8)) as u8);
+        });
+    }
+    for ends in [head, &own[head.len() + size_of_val(batches)..]] {
+        ends.iter().skip(thread).step_by(THREADS).for_each(|&byte| _ = count(byte));
+    }
+    dx_syncthreads!();
+
+    if let Some(bin) = u8::try_from(thread).ok().and_then(|byte| byte.bin(&bins)) {
+        let copy = |lane: usize| counters[thread][(thread + lane) % warp::SIZE].load();
+        add(&job.counts[bin as usize], (0..warp::SIZE).map(copy).sum());
     }
 }
 

@@ -33,17 +33,18 @@ fn results<T: Pod, O: Operator<T>, const N: usize>(
 pub fn tile<T: Pod, O: Operator<T>, const ROWS: usize>(job: Job<'_, T>, board: &[DxAtomic<u64>]) {
     if const { tile::suits::<T>() } {
         let number = Board(board).take_tile();
-        let first = number * tile::size(ROWS) / GROUP + tile::group::<ROWS>(0);
-        let rows = match job.x.rows::<ROWS>(first) {
+        let (own, first) = (run(number, tile::size(ROWS), job.x.len()), tile::group::<ROWS>(0));
+        let (x, out) = (&job.x[own.clone()], &job.out[own]);
+        let rows = match x.rows::<ROWS>(first) {
             Some(rows) => rows,
-            None => ragged_rows(job.x, first, O::IDENTITY),
+            None => ragged_rows(x, first, O::IDENTITY),
         };
         let groups: [T; ROWS] = each(O::IDENTITY, |row| tree::root::<T, O, _>(rows[row], GROUP));
         let nodes = tree::nodes::<T, O, _>(tile::to_neighbours(groups), ROWS);
         let before = before_thread::<T, O>(Board(board), number, nodes[ROWS - 1]);
         let before = tile::from_neighbours(tree::prefixes::<T, O, _>(nodes, before));
         let finish = |row| results::<T, O, _>(rows[row], before[row], job.inclusive);
-        set_rows::<T, ROWS>(job.out, first, each(rows[0], finish));
+        set_rows::<T, ROWS>(out, first, each(rows[0], finish));
     }
 }
 

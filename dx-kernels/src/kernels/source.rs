@@ -1,5 +1,6 @@
 //! Where a reduction's values come from, and moving them 16 bytes at a time.
 
+use dx_std::Scalar;
 use dx_std::prelude::*;
 
 use super::each;
@@ -22,24 +23,37 @@ pub trait Source<T: Pod>: Copy {
     fn rows<const ROWS: usize>(self, first: usize) -> Option<Rows<T, ROWS>>;
 }
 
+/// Its alignment lets it move in 16-byte loads and stores.
 #[derive(Clone, Copy, Pod)]
 #[repr(C, align(16))]
 struct Group<T>([T; GROUP]);
 
-/// The groups that [`Source::rows`] names, and those between them.
+/// The whole vectors of a slice, or none if they are not aligned.
+#[dx_device]
+pub fn vectors<T: Scalar>(slice: &[T]) -> &[Vec4<T>] {
+    // SAFETY: that is what a `Vec4` is.
+    unsafe { regrouped(slice) }
+}
+
+/// The whole groups of a slice, or none if they are not aligned.
 ///
 /// # Safety
 ///
 /// `G` must be `GROUP` of `E`, but for its alignment and any padding at its end.
 #[dx_device]
-unsafe fn groups<E, G, const ROWS: usize>(slice: &[E], first: usize) -> Option<&[G]> {
+unsafe fn regrouped<E, G>(slice: &[E]) -> &[G] {
     let start = slice.as_ptr().cast::<G>();
-    if size_of::<G>() != GROUP * size_of::<E>() || !start.is_aligned() {
-        return None;
-    }
+    let fits = size_of::<G>() == GROUP * size_of::<E>() && start.is_aligned();
+    // A pointer into the slice, even for no groups, keeps it known which buffer they are in.
+    let start = start.map_addr(|address| address & !(align_of::<G>() - 1));
     // SAFETY: the groups are aligned, have no padding of their own, and lie inside the slice.
-    let all = unsafe { core::slice::from_raw_parts(start, slice.len() / GROUP) };
-    all.get(first..first + (ROWS - 1) * warp::SIZE + 1)
+    unsafe { core::slice::from_raw_parts(start, if fits { slice.len() / GROUP } else { 0 }) }
+}
+
+/// The groups that [`Source::rows`] names, and those between them.
+#[dx_device]
+fn spanned<G, const ROWS: usize>(groups: &[G], first: usize) -> Option<&[G]> {
+    groups.get(first..first + (ROWS - 1) * warp::SIZE + 1)
 }
 
 impl<T: Pod> Source<T> for &[T] {
@@ -62,7 +76,7 @@ impl<T: Pod> Source<T> for &[T] {
     #[dx_device]
     fn rows<const ROWS: usize>(self, first: usize) -> Option<Rows<T, ROWS>> {
         // SAFETY: that is what a `Group` is.
-        let groups = unsafe { groups::<T, Group<T>, ROWS>(self, first) }?;
+        let groups = spanned::<Group<T>, ROWS>(unsafe { regrouped(self) }, first)?;
         Some(each(groups[0].0, |row| groups[row * warp::SIZE].0))
     }
 }
@@ -88,7 +102,7 @@ pub fn ragged_rows<T: Pod, const ROWS: usize>(
 #[dx_device]
 pub fn set_rows<T: Pod, const ROWS: usize>(out: &[DxCell<T>], first: usize, rows: Rows<T, ROWS>) {
     // SAFETY: a cell has the layout of its value.
-    match unsafe { groups::<_, DxCell<Group<T>>, ROWS>(out, first) } {
+    match spanned::<DxCell<Group<T>>, ROWS>(unsafe { regrouped(out) }, first) {
         Some(groups) => repeat!(for row in 0..ROWS {
             groups[row * warp::SIZE].set(Group(rows[row]));
         }),

@@ -8,7 +8,7 @@ use dx_std::prelude::*;
 use super::each;
 use super::source::GROUP;
 
-pub const THREADS: usize = 512;
+pub const THREADS: usize = 256;
 pub const WARPS: usize = THREADS / warp::SIZE;
 pub const WARP_LEVELS: usize = WARPS.ilog2() as usize;
 pub const LANE_LEVELS: usize = warp::SIZE.ilog2() as usize;
@@ -20,12 +20,12 @@ pub const fn suits<T>() -> bool {
     size_of::<T>() <= LARGEST && align_of::<T>() <= LARGEST
 }
 
-/// Enough for each thread to have 128 bytes in flight.
+/// Enough for each thread to have 256 bytes in flight.
 pub const fn rows_for<T>() -> usize {
     assert!(size_of::<T>() != 0, "an operator needs a type with a size");
-    match LARGEST / size_of::<T>().next_power_of_two() {
+    match 256 / GROUP / size_of::<T>().next_power_of_two() {
         0 => 1,
-        8.. => 8,
+        16.. => 16,
         rows => rows,
     }
 }
@@ -49,29 +49,21 @@ fn exchange<T: Pod, const ROWS: usize>() -> &'static [[DxCell<T>; ROWS]; THREADS
 /// Swaps a value for each of the thread's own groups for those of `ROWS` neighbouring groups.
 #[dx_device]
 pub fn to_neighbours<T: Pod, const ROWS: usize>(own: [T; ROWS]) -> [T; ROWS] {
-    if const { ROWS == 1 } {
-        own
-    } else {
-        let exchange = exchange::<T, ROWS>();
-        repeat!(for row in 0..ROWS {
-            exchange.as_flattened()[group::<ROWS>(row)].set(own[row]);
-        });
-        warp::sync(warp::ALL);
-        each(own[0], |i| exchange[dx_thread_idx_x!()][i].get())
-    }
+    let exchange = exchange::<T, ROWS>();
+    repeat!(for row in 0..ROWS {
+        exchange.as_flattened()[group::<ROWS>(row)].set(own[row]);
+    });
+    warp::sync(warp::ALL);
+    each(own[0], |i| exchange[dx_thread_idx_x!()][i].get())
 }
 
 /// Undoes [`to_neighbours`].
 #[dx_device]
 pub fn from_neighbours<T: Pod, const ROWS: usize>(neighbours: [T; ROWS]) -> [T; ROWS] {
-    if const { ROWS == 1 } {
-        neighbours
-    } else {
-        let exchange = exchange::<T, ROWS>();
-        repeat!(for i in 0..ROWS {
-            exchange[dx_thread_idx_x!()][i].set(neighbours[i]);
-        });
-        warp::sync(warp::ALL);
-        each(neighbours[0], |row| exchange.as_flattened()[group::<ROWS>(row)].get())
-    }
+    let exchange = exchange::<T, ROWS>();
+    repeat!(for i in 0..ROWS {
+        exchange[dx_thread_idx_x!()][i].set(neighbours[i]);
+    });
+    warp::sync(warp::ALL);
+    each(neighbours[0], |row| exchange.as_flattened()[group::<ROWS>(row)].get())
 }

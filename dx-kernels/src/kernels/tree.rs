@@ -17,7 +17,7 @@ fn join<T: Pod, O: Operator<T>>(left: T, right: T, has_right: bool) -> T {
 /// Gives for each leaf the largest node that ends with it. Only the first `present` leaves count.
 #[dx_device]
 pub fn nodes<T: Pod, O: Operator<T>, const N: usize>(mut values: [T; N], present: usize) -> [T; N] {
-    repeat!(for i in 0..N {
+    dx_unroll!(for i in 0..N {
         for level in 0..i.trailing_ones() {
             let left = i - (1 << level);
             values[i] = join::<T, O>(values[left], values[i], left + 1 < present);
@@ -35,7 +35,7 @@ pub fn root<T: Pod, O: Operator<T>, const N: usize>(values: [T; N], present: usi
 #[dx_device]
 pub fn prefixes<T: Pod, O: Operator<T>, const N: usize>(nodes: [T; N], before: T) -> [T; N] {
     let mut prefixes = [before; N];
-    repeat!(for i in 1..N {
+    dx_unroll!(for i in 1..N {
         prefixes[i] = O::combine(prefixes[i & (i - 1)], nodes[i - 1]);
     });
     prefixes

@@ -57,7 +57,9 @@ impl Body<'_> {
             }
             Op::Float(op, ty) => (ty, self.float(instruction, op, |input| self.value(input, ty))?),
             Op::Compare(comparison, ty)
-                if self.program.target.is_nvidia() && is_integer_order(comparison, ty) =>
+                if self.program.target.is_nvidia()
+                    && is_integer_order(comparison, ty)
+                    && instruction.reads().any(|reg| self.carried[reg.0]) =>
             {
                 return Some(self.hidden_comparison(instruction, comparison, ty));
             }

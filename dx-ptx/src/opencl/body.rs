@@ -23,6 +23,8 @@ pub struct Body<'a> {
     pub form: Form,
     /// The registers that live in a thread's `State`.
     pub in_state: Vec<bool>,
+    /// The registers that may count a loop's steps.
+    pub carried: Vec<bool>,
     /// The registers that are declared as floats.
     pub floats: BTreeSet<Reg>,
     /// How each register is spelt.
@@ -107,6 +109,7 @@ impl<'a> Body<'a> {
             floats,
             names,
             frame_start: "frame",
+            carried: super::carried::registers(function),
             frame: function.frame().0,
         }
     }

@@ -6,6 +6,7 @@
 mod arithmetic;
 mod block;
 mod body;
+mod carried;
 mod gang;
 mod kernel;
 mod layout;
@@ -105,6 +106,15 @@ impl Program<'_> {
         // PoCL gives each group its own copy of a declared array only in the kernel function. One
         // that is not inlined would share a single copy with all groups.
         self.layout.has_launch_sized || self.target == Target::Cpu && self.layout.has_shared()
+    }
+}
+
+impl Module {
+    /// Has OpenCL C take this word of the header as it is, with no buffer to add it to.
+    pub fn pass_as_number(&mut self, offset: usize) {
+        let kernels = self.functions.iter_mut().filter_map(|function| function.kernel.as_mut());
+        let slots = kernels.flat_map(|kernel| &mut kernel.slots);
+        slots.filter(|slot| usize::from(slot.offset) == offset).for_each(|slot| slot.kind = 0);
     }
 }
 

@@ -9,84 +9,117 @@ use dx_std::prelude::*;
 
 use super::{Job, Sizes};
 use crate::kernels::each;
+use crate::kernels::source::vectors;
 
-pub const THREADS: usize = 256;
+/// The warps of a block, down and across.
+const WARPS: (usize, usize) = (2, 2);
+pub const THREADS: usize = WARPS.0 * WARPS.1 * warp::SIZE;
+/// The squares down a patch. Across, it has 64 bytes.
+const DOWN: usize = 2;
+pub const HEIGHT: usize = WARPS.0 * 8 * DOWN * 4;
 /// The steps along `k` in a slab.
 pub const DEPTH: usize = 8;
-pub const HEIGHT: usize = 128;
+/// The groups of `a` that a thread loads for a slab.
+const A_LOADS: usize = HEIGHT * DEPTH / 4 / THREADS;
+
+const fn across<T>() -> usize {
+    16 / size_of::<T>()
+}
+
+const fn groups_across<T>() -> usize {
+    WARPS.1 * 4 * across::<T>()
+}
 
 pub const fn width<T>() -> usize {
-    1024 / size_of::<T>()
+    4 * groups_across::<T>()
 }
 
 /// `WHOLE` needs `k` to be a multiple of `DEPTH`, and every row to be aligned to 16 bytes and to
 /// have a multiple of 4 elements.
 #[dx_global(block = THREADS, registers = 255, T = [f32, f64], WHOLE = [false, true])]
 pub fn gemm_tiles<T: Real + Scalar, const WHOLE: bool>(job: Job<'_, T>) {
-    if const { size_of::<T>() == 4 } {
-        tile::<T, WHOLE, { width::<f32>() / 4 }, { width::<f32>() / 64 }, 2>(job);
-    } else {
-        tile::<T, WHOLE, { width::<f64>() / 4 }, { width::<f64>() / 64 }, 1>(job);
+    macro_rules! tile_of {
+        ($type:ty) => {{
+            const GROUPS: usize = groups_across::<$type>();
+            tile::<T, WHOLE, GROUPS, { across::<$type>() }, { GROUPS * DEPTH / THREADS }>(job)
+        }};
     }
+    if const { size_of::<T>() == 4 } { tile_of!(f32) } else { tile_of!(f64) }
 }
 
-/// The tile is `QUADS` fours wide. A thread has `ACROSS` of them, and loads `B_LOADS` of a slab.
+/// The tile is `GROUPS` wide. A thread has `ACROSS` of those, and loads `B_LOADS` for a slab.
 #[dx_device]
-fn tile<T, const WHOLE: bool, const QUADS: usize, const ACROSS: usize, const B_LOADS: usize>(
+fn tile<T, const WHOLE: bool, const GROUPS: usize, const ACROSS: usize, const B_LOADS: usize>(
     job: Job<'_, T>,
 ) where
     T: Real + Scalar,
 {
-    // `a` is stored transposed. The extra four keep the two halves of a row in different banks.
+    // `a` is stored transposed. The extra four keep the groups of a row in different banks.
     let a_stages = dx_shared!([[[T; HEIGHT + 4]; DEPTH]; 2]);
-    let b_stages = dx_shared!([[[Vec4<T>; QUADS]; DEPTH]; 2]);
-    let (Sizes { n, k, .. }, [rows, columns]) = (job.sizes, job.tile(HEIGHT, 4 * QUADS));
-    let thread = dx_thread_idx_x!();
-    let (warp, lane) = (thread / warp::SIZE, thread % warp::SIZE);
-    let zeros = Vec4::splat(T::ZERO);
+    let b_stages = dx_shared!([[[Vec4<T>; GROUPS]; DEPTH]; 2]);
+    let (Sizes { n, k, .. }, [rows, columns]) = (job.sizes, job.tile(HEIGHT, 4 * GROUPS));
+    let (thread, zeros) = (dx_thread_idx_x!(), Vec4::splat(T::ZERO));
 
-    // Past an edge, a thread loads what is at the edge. Past `k` the product must be -0, which
-    // alone changes no sum.
-    let (a_row, a_step) = (thread / 2, thread % 2 * 4);
-    let (b_step, b_quad) = (thread / 32, thread % 32);
-    let a_start = (rows.start + a_row).min(rows.end - 1) * k;
-    let b_columns: [usize; B_LOADS] = each(0, |i| columns.start + 4 * (b_quad + 32 * i));
-    let fetch = |slab: usize| -> (Vec4<T>, [Vec4<T>; B_LOADS]) {
-        let (a_step, b_step) = (slab * DEPTH + a_step, slab * DEPTH + b_step);
+    // Where each of the thread's loads lies in a slab. Past an edge it loads what is at the edge.
+    let a_step = thread % (DEPTH / 4) * 4;
+    let a_row = |i: usize| (thread + i * THREADS) / (DEPTH / 4);
+    let (b_step, b_group) = (|i: usize| (thread + i * THREADS) / GROUPS, thread % GROUPS);
+    let (unit, column) = (if WHOLE { 4 } else { 1 }, columns.start + 4 * b_group);
+    let a_start = |i| ((rows.start + a_row(i)).min(rows.end - 1) * k + a_step) / unit;
+    let b_start = |i| (b_step(i) * n + column.min(n - unit)) / unit;
+    let mut at: ([usize; A_LOADS], [usize; B_LOADS]) = (each(0, a_start), each(0, b_start));
+    let (a_groups, b_groups) = (vectors(job.a), vectors(job.b));
+    let mut fetch = |slab: usize| -> ([Vec4<T>; A_LOADS], [Vec4<T>; B_LOADS]) {
+        let (a_at, b_at) = at;
+        at = (each(0, |i| a_at[i] + DEPTH / unit), each(0, |i| b_at[i] + n / unit * DEPTH));
         if WHOLE {
-            let b = |i: usize| job.b.load4(b_step * n + b_columns[i].min(n - 4));
-            return (job.a.load4(a_start + a_step), each(zeros, b));
+            // LLVM would pass a whole copy through the stack.
+            let get = |&Vec4 { x, y, z, w }| Vec4::new(x, y, z, w);
+            return (
+                each(zeros, |i| get(&a_groups[a_at[i]])),
+                each(zeros, |i| get(&b_groups[b_at[i]])),
+            );
         }
-        let a = |step| if step < k { job.a[a_start + step] } else { -T::ZERO };
-        let b = |at: usize| if b_step < k { job.b[b_step * n + at.min(n - 1)] } else { T::ZERO };
-        let b = |i: usize| Vec4::from(each(T::ZERO, |j| b(b_columns[i] + j)));
-        (Vec4::from(each(T::ZERO, |j| a(a_step + j))), each(zeros, b))
+        // Past `k` the product must be -0, which alone changes no sum.
+        let (steps, last) = (k - slab * DEPTH, (n - 1).saturating_sub(column));
+        let a = |i: usize, x| if a_step + x < steps { job.a[a_at[i] + x] } else { -T::ZERO };
+        let b = |i, x| if b_step(i) < steps { job.b[b_at[i] + last.min(x)] } else { T::ZERO };
+        (
+            each(zeros, |i| each(T::ZERO, |x| a(i, x)).into()),
+            each(zeros, |i| each(T::ZERO, |x| b(i, x)).into()),
+        )
     };
-    let stage = |stage: usize, (a, b): (Vec4<T>, [Vec4<T>; B_LOADS])| {
-        repeat!(for j in 0..4 {
-            a_stages[stage][a_step + j][a_row].set(a.to_array()[j]);
+    let stage = |stage: usize, (a, b): ([Vec4<T>; A_LOADS], [Vec4<T>; B_LOADS])| {
+        repeat!(for i in 0..(4 * A_LOADS) {
+            a_stages[stage][a_step + i % 4][a_row(i / 4)].set(a[i / 4].to_array()[i % 4]);
         });
         repeat!(for i in 0..B_LOADS {
-            b_stages[stage][b_step][b_quad + 32 * i].set(b[i]);
+            b_stages[stage][b_step(i)][b_group].set(b[i]);
         });
     };
 
-    // The first row and the first four columns of each square of the patch.
-    let top = |i: usize| warp / 4 * 64 + i * 32 + lane / 4 * 4;
-    let left = |j: usize| (warp % 4 * ACROSS + j) * 4 + lane % 4;
-    let factors = |stage: usize, step: usize| -> ([Vec4<T>; 2], [Vec4<T>; ACROSS]) {
+    // The first row and the group of each square. Lanes that are 1 or 2 apart share one of the
+    // two, which lets the hardware serve 16 lanes at once.
+    let (warp, lane) = (thread / warp::SIZE, thread % warp::SIZE);
+    let top = |i: usize| ((warp / WARPS.1 * DOWN + i) * 8 + lane / 2 % 8) * 4;
+    let left = |j: usize| (warp % WARPS.1 * ACROSS + j) * 4 + lane / 16 * 2 + lane % 2;
+    let factors = |stage: usize, step: usize| -> ([Vec4<T>; DOWN], [Vec4<T>; ACROSS]) {
         let a = each(zeros, |i| a_stages[stage][step].load4(top(i)));
         (a, each(zeros, |j| b_stages[stage][step][left(j)].get()))
     };
 
-    let mut sums = [[[T::ZERO; 4]; ACROSS]; 8];
+    let mut sums = [[[T::ZERO; 4]; ACROSS]; 4 * DOWN];
     let slabs = k.div_ceil(DEPTH);
     if slabs != 0 {
-        stage(0, fetch(0));
+        let mut coming = fetch(0);
+        stage(0, coming);
         dx_syncthreads!();
         let mut next = factors(0, 0);
         for slab in 0..slabs {
-            let (now, coming) = (slab % 2, fetch((slab + 1).min(slabs - 1)));
+            let now = slab % 2;
+            if slab + 1 < slabs {
+                coming = fetch(slab + 1);
+            }
             repeat!(for step in 0..DEPTH {
                 let (a, b) = next;
                 next = if step + 1 < DEPTH {
@@ -96,22 +129,29 @@ fn tile<T, const WHOLE: bool, const QUADS: usize, const ACROSS: usize, const B_L
                     dx_syncthreads!();
                     factors(1 - now, 0)
                 };
-                repeat!(for i in 0..8 {
-                    let a = a[i / 4].to_array()[i % 4];
-                    repeat!(for j in 0..ACROSS {
-                        let (b, sums) = (b[j].to_array(), &mut sums[i][j]);
-                        *sums = each(T::ZERO, |x| math::mul_add(a, b[x], sums[x]));
-                    });
+                repeat!(for product in 0..(16 * DOWN * 4) {
+                    // Every other row runs backwards, so each product reuses a factor of the last.
+                    let (i, j) = (product / 16, product % 16);
+                    let j = if i % 2 == 0 { j } else { 15 - j };
+                    if j < 4 * ACROSS {
+                        let sum = &mut sums[i][j / 4][j % 4];
+                        *sum = math::mul_add(
+                            a[i / 4].to_array()[i % 4],
+                            b[j / 4].to_array()[j % 4],
+                            *sum,
+                        );
+                    }
                 });
             });
         }
     }
 
-    repeat!(for i in 0..8 {
+    repeat!(for i in 0..(4 * DOWN) {
         let row = rows.start + top(i / 4) + i % 4;
         if row < rows.end {
+            let line = &job.c[row * n..][columns.clone()];
             repeat!(for j in 0..ACROSS {
-                store::<T, WHOLE>(&job, row, columns.start + 4 * left(j), sums[i][j]);
+                store::<T, WHOLE>(&job, line, 4 * left(j), sums[i][j]);
             });
         }
     });
@@ -120,21 +160,18 @@ fn tile<T, const WHOLE: bool, const QUADS: usize, const ACROSS: usize, const B_L
 #[dx_device]
 fn store<T: Real + Scalar, const WHOLE: bool>(
     job: &Job<'_, T>,
-    row: usize,
-    column: usize,
+    line: &[DxCell<T>],
+    at: usize,
     sums: [T; 4],
 ) {
-    let (n, at) = (job.sizes.n, row * job.sizes.n + column);
-    if WHOLE {
-        if column < n {
-            let old = if job.beta == T::ZERO { sums } else { job.c.load4(at).to_array() };
-            job.c.store4(at, each(T::ZERO, |x| job.result(sums[x], || old[x])).into());
-        }
-    } else {
+    if !WHOLE {
         repeat!(for x in 0..4 {
-            if column + x < n {
-                job.c[at + x].set(job.result(sums[x], || job.c[at + x].get()));
+            if let Some(cell) = line.get(at + x) {
+                cell.set(job.result(sums[x], || cell.get()));
             }
         });
+    } else if at < line.len() {
+        let old = if job.beta == T::ZERO { sums } else { line.load4(at).to_array() };
+        line.store4(at, each(T::ZERO, |x| job.result(sums[x], || old[x])).into());
     }
 }

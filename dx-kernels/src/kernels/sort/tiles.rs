@@ -11,7 +11,9 @@ use crate::number::Bits;
 
 /// One for each digit.
 pub const THREADS: usize = DIGITS;
-const WARPS: usize = THREADS / warp::SIZE;
+/// Threads rank their keys in teams of this many, so that a team's lanes and a count fit in a word.
+const TEAM: usize = 16;
+const TEAMS: usize = THREADS / TEAM;
 
 /// A status word has the count of a digit in one tile, or in all up to and including it.
 const IN_TILE: u32 = 1 << 30;
@@ -20,12 +22,9 @@ const COUNT: u32 = IN_TILE - 1;
 /// One launch takes at most this many keys.
 pub const MOST_KEYS: usize = COUNT as usize;
 
-/// The earlier tiles whose words are loaded at once.
-const WINDOW: usize = 4;
-
-/// The pairs of each thread, such that a tile takes 36 KiB.
+/// The pairs of each thread, such that a tile takes 28 KiB.
 const fn items(pair_bytes: usize) -> usize {
-    144 / pair_bytes
+    112 / pair_bytes
 }
 
 pub const fn size<K, V>() -> usize {
@@ -56,12 +55,12 @@ pub fn sort_tiles<K: Bits, V: Pod>(pass: Pass<'_, K, V>, places: Places<'_>) {
 
 #[dx_device]
 fn sort_tile<K: Bits, V: Pod, const ITEMS: usize>(pass: Pass<'_, K, V>, places: Places<'_>) {
-    let counters = dx_shared!([[DxAtomic<u32>; DIGITS]; WARPS]);
+    let counters = dx_shared!([[DxAtomic<u32>; DIGITS]; TEAMS]);
     let sorted_keys = dx_shared!([[K; THREADS]; ITEMS]).as_flattened();
     let sorted_values = dx_shared!([[V; THREADS]; ITEMS]).as_flattened();
     let (offsets, ticket) = (dx_shared!([usize; DIGITS]), dx_shared!([u32; 1]));
     let thread = dx_thread_idx_x!();
-    let (warp, lane) = (thread / warp::SIZE, thread % warp::SIZE);
+    let (team, member) = (thread / TEAM, thread % TEAM);
     let (status, tickets) = places.status.as_chunks::<DIGITS>();
 
     if thread == 0 {
@@ -73,12 +72,12 @@ fn sort_tile<K: Bits, V: Pod, const ITEMS: usize>(pass: Pass<'_, K, V>, places: 
     let own = run(number, THREADS * ITEMS, pass.keys.len());
 
     // Blanks have the last digit and come last, so they stay past the end of the sorted tile.
-    let first = warp * ITEMS * warp::SIZE + lane;
+    let first = team * ITEMS * TEAM + member;
     let blank = pass.orders[0].bits(!K::ZERO);
     let keys: [K; ITEMS] = load(&pass.keys[own.clone()], first, blank);
     let keys: [K; ITEMS] = each(blank, |i| pass.orders[0].key(keys[i]));
     repeat!(for i in 0..ITEMS {
-        counters[warp][keys[i].digit(pass.shift)].fetch_add(1);
+        counters[team][keys[i].digit(pass.shift)].fetch_add(1);
     });
     let values: Option<[V; ITEMS]> = has_values::<V>().then(|| {
         let own = &pass.values[own.clone()];
@@ -86,19 +85,21 @@ fn sort_tile<K: Bits, V: Pod, const ITEMS: usize>(pass: Pass<'_, K, V>, places: 
     });
     dx_syncthreads!();
 
-    let counts: [u32; WARPS] = each(0, |warp| counters[warp][thread].load());
+    let counts: [u32; TEAMS] = each(0, |team| counters[team][thread].load());
     let count: u32 = counts.iter().sum();
     status[number][thread].store(IN_TILE | count);
     let start = block::exclusive_scan(count, 0, |a, b| a + b);
     let mut next = start;
-    repeat!(for warp in 0..WARPS {
-        counters[warp][thread].store(next);
-        next += counts[warp];
+    repeat!(for team in 0..TEAMS {
+        counters[team][thread].store(next << TEAM);
+        next += counts[team];
     });
     dx_syncthreads!();
 
     repeat!(for i in 0..ITEMS {
-        let place = rank(&counters[warp], keys[i].digit(pass.shift));
+        // The limit never applies, and spares a bounds check between the warp's steps.
+        let place = take_place(&counters[team][keys[i].digit(pass.shift)]);
+        let place = place.min((THREADS * ITEMS - 1) as u32) as usize;
         sorted_keys[place].set(keys[i]);
         if let Some(values) = values {
             sorted_values[place].set(values[i]);
@@ -131,52 +132,46 @@ fn sort_tile<K: Bits, V: Pod, const ITEMS: usize>(pass: Pass<'_, K, V>, places: 
     }
 }
 
-/// The elements from `first` on, a warp apart.
+/// The elements from `first` on, a team apart.
 #[dx_device]
 fn load<T: Pod, const ITEMS: usize>(tile: &[T], first: usize, blank: T) -> [T; ITEMS] {
-    match tile.get(first..=first + (ITEMS - 1) * warp::SIZE) {
-        Some(own) => each(blank, |i| own[i * warp::SIZE]),
-        None => each(blank, |i| tile.get(first + i * warp::SIZE).copied().unwrap_or(blank)),
+    match tile.get(first..=first + (ITEMS - 1) * TEAM) {
+        Some(own) => each(blank, |i| own[i * TEAM]),
+        None => each(blank, |i| tile.get(first + i * TEAM).copied().unwrap_or(blank)),
     }
 }
 
-/// Takes the next place for each lane's digit, with lower lanes first.
+/// Gives the members of a team that name one counter its next places, with lower members first.
+///
+/// The place is in the upper half. In the lower, each member signs in with its own bit.
 #[dx_device]
-fn rank(next: &[DxAtomic<u32>; DIGITS], digit: usize) -> usize {
-    let mut same = warp::ALL;
-    repeat!(for bit in 0..8 {
-        let set = digit & 1 << bit != 0;
-        let lanes = warp::ballot(warp::ALL, set);
-        same &= if set { lanes } else { !lanes };
-    });
-    let lane = dx_thread_idx_x!() % warp::SIZE;
-    let place = next[digit].load() + (same & ((1 << lane) - 1)).count_ones();
+fn take_place(counter: &DxAtomic<u32>) -> u32 {
+    let member = dx_thread_idx_x!() % TEAM;
+    counter.fetch_add(1 << TEAM | 1 << member);
     warp::sync(warp::ALL);
-    if same >> lane == 1 {
-        next[digit].store(place + 1);
+    let word = counter.load();
+    let from_here = (word & ((1 << TEAM) - (1 << member))).count_ones();
+    warp::sync(warp::ALL);
+    if from_here == 1 {
+        counter.store(word >> TEAM << TEAM);
     }
     warp::sync(warp::ALL);
-    place as usize
+    (word >> TEAM) - from_here
 }
 
 /// How often the thread's digit occurs in these tiles.
 #[dx_device]
-fn look_back(mut earlier: &[[DxAtomic<u32>; DIGITS]]) -> u32 {
-    let (digit, mut total) = (dx_thread_idx_x!(), 0);
-    loop {
-        let words: [u32; WINDOW] = match earlier.last_chunk::<WINDOW>() {
-            Some(tiles) => each(0, |back| tiles[WINDOW - 1 - back][digit].load()),
-            None => {
-                let last = earlier.last().map_or(SO_FAR, |tile| tile[digit].load());
-                each(0, |back| if back == 0 { last } else { 0 })
-            }
-        };
-        for word in words.into_iter().take_while(|&word| word != 0) {
-            total += word & COUNT;
-            if word >= SO_FAR {
-                return total;
-            }
-            earlier = &earlier[..earlier.len() - 1];
+fn look_back(earlier: &[[DxAtomic<u32>; DIGITS]]) -> u32 {
+    let mut total = 0;
+    for tile in earlier.iter().rev() {
+        let mut word = 0;
+        while word == 0 {
+            word = tile[dx_thread_idx_x!()].load();
+        }
+        total += word & COUNT;
+        if word >= SO_FAR {
+            break;
         }
     }
+    total
 }

@@ -3,12 +3,14 @@
 //! opencl3's own objects panic when a release fails, so dx uses the plain calls that it exports.
 
 use std::ffi::c_void;
+use std::ptr;
 
 use opencl3::error_codes::{
     CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE,
-    CL_OUT_OF_HOST_MEMORY, ClError, error_text,
+    CL_OUT_OF_HOST_MEMORY, ClError, DLOPEN_FUNCTION_NOT_AVAILABLE, error_text,
 };
-use opencl3::types::cl_int;
+use opencl3::event::release_event;
+use opencl3::types::{cl_event, cl_int, cl_kernel};
 
 use crate::{Error, ErrorKind, Result};
 
@@ -69,5 +71,47 @@ impl Drop for Owned {
     fn drop(&mut self) {
         // SAFETY: see `new`. A failure means that the driver has lost the object already.
         let _ = unsafe { (self.release)(self.raw) };
+    }
+}
+
+/// opencl3 asks every command for an event, wanted or not.
+pub fn event(command: Result<cl_event, cl_int>) -> Result<Owned, cl_int> {
+    // SAFETY: the event is new, so this is its one owner.
+    command.map(|event| unsafe { Owned::new(event, release_event) })
+}
+
+pub fn queued(command: Result<cl_event, cl_int>) -> Result<()> {
+    event(command).map(drop).checked()
+}
+
+/// Queues a kernel with no event, which would double the cost on NVIDIA's driver.
+///
+/// # Safety
+///
+/// The kernel's arguments must be set, and meet its safety conditions.
+pub unsafe fn launch(
+    queue: &Owned,
+    kernel: cl_kernel,
+    groups: [usize; 3],
+    group: [usize; 3],
+) -> Result<(), cl_int> {
+    let all = [0, 1, 2].map(|axis| groups[axis] * group[axis]);
+    let (all, group, none) = (all.as_ptr(), group.as_ptr(), ptr::null_mut());
+    let status = cl3::load_library().as_ref().ok().and_then(|library| {
+        library.clEnqueueNDRangeKernel(
+            queue.get(),
+            kernel,
+            3,
+            ptr::null(),
+            all,
+            group,
+            0,
+            none,
+            none,
+        )
+    });
+    match status.unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE) {
+        0 => Ok(()),
+        failure => Err(failure),
     }
 }

@@ -3,13 +3,18 @@
 mod api;
 mod event;
 mod features;
+mod host_memory;
 mod program;
+mod report;
 mod stream;
 
 use std::ptr;
 use std::sync::{Arc, Mutex, Weak};
 
 use dx_std::__private::Instance;
+use opencl3::command_queue::{
+    CL_QUEUE_PROFILING_ENABLE, create_command_queue, release_command_queue,
+};
 use opencl3::context::context::{create_context, release_context};
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, Device};
 use opencl3::error_codes::DLOPEN_RUNTIME_LOAD_FAILED;
@@ -23,6 +28,7 @@ use crate::variant::Variant;
 use crate::{DeviceInfo, Result, lock};
 use api::{Checked, Owned};
 use features::Features;
+use host_memory::HostMemory;
 
 const INSTALL: &str = "install your GPU's OpenCL driver, or PoCL (`apt install pocl-opencl-icd`)";
 
@@ -68,7 +74,9 @@ fn open(device: Device) -> Result<Box<dyn Driver>> {
         open.iter().filter_map(Weak::upgrade).filter(|context| context.device.id() == device.id());
     let taken: Vec<_> = same.map(|context| context.number).collect();
     let number = (0..).find(|number| !taken.contains(number)).unwrap_or_default();
-    let context = Arc::new(Context { raw, device, features, number });
+    let mut context = Context { raw, device, features, number, host_memory: None };
+    context.host_memory = HostMemory::of(&context);
+    let context = Arc::new(context);
     open.push(Arc::downgrade(&context));
     Ok(Box::new(OpenCl(context)))
 }
@@ -79,6 +87,18 @@ struct Context {
     features: Features,
     /// The lowest that no other open context of this device has.
     number: usize,
+    host_memory: Option<HostMemory>,
+}
+
+impl Context {
+    fn queue(&self) -> Result<Owned> {
+        let (context, device) = (self.raw.get(), self.device.id());
+        // SAFETY: the device is the context's, and the new queue gets one owner.
+        unsafe {
+            let raw = create_command_queue(context, device, CL_QUEUE_PROFILING_ENABLE).checked()?;
+            Ok(Owned::new(raw, release_command_queue))
+        }
+    }
 }
 
 /// OpenCL keeps a released buffer until the work that uses it is done.

@@ -1,12 +1,13 @@
 //! A kernel lowered to OpenCL C and built by the driver.
 
 use std::ffi::CString;
+use std::mem::offset_of;
 use std::ptr;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use dx_ptx::KernelInfo;
 use dx_ptx::opencl::{Form, Lowered, Target, lower};
-use dx_std::__private::Instance;
+use dx_std::__private::{Header, Instance};
 use opencl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES};
 use opencl3::kernel::{
     CL_KERNEL_WORK_GROUP_SIZE, create_kernel, get_kernel_work_group_info, release_kernel,
@@ -17,9 +18,9 @@ use opencl3::program::{
     CL_PROGRAM_BUILD_LOG, build_program, create_program_with_source, get_program_build_info,
     release_program,
 };
-use opencl3::types::{cl_int, cl_kernel, cl_mem};
+use opencl3::types::{cl_kernel, cl_mem};
 
-use super::api::{Checked, Owned};
+use super::api::{self, Checked, Owned};
 use super::{Buffer, Context};
 use crate::arguments::Arguments;
 use crate::backend::gpu::{self, FULL_BLOCK_REGISTERS};
@@ -31,12 +32,13 @@ use crate::{Error, ErrorKind, Result, lock};
 
 pub struct ClProgram {
     context: Arc<Context>,
-    pub info: KernelInfo,
+    info: KernelInfo,
+    pub prints: bool,
     lowered: Lowered,
     limits: Limits,
     statics: Option<Owned>,
-    /// An event, kept on a CPU device only. The lock is held from setting the first argument until the launch is queued.
-    last_launch: Mutex<Option<Owned>>,
+    /// Kept on a CPU device only. It is locked from the first argument until the launch is queued.
+    last_queue: Mutex<Option<Arc<Owned>>>,
     free: Owned,
     /// Built when NVIDIA's driver first finds too few registers or too little local memory.
     capped: OnceLock<Result<Owned>>,
@@ -54,6 +56,15 @@ impl ClProgram {
         if features.target != Target::Cpu {
             module.overlap_loads();
         }
+        let prints = gpu::prints(&info);
+        // Each buffer that a kernel takes adds to the cost of a launch.
+        if context.host_memory.is_some() {
+            module.pass_as_number(offset_of!(Header, claim));
+            module.pass_as_number(offset_of!(Header, fault));
+        }
+        if !prints {
+            module.pass_as_number(offset_of!(Header, log));
+        }
         let lowered = lower(&module, features.target);
         let lowered = lowered.map_err(|error| Error::new(ErrorKind::Unsupported, error))?;
         features.check(lowered.needs)?;
@@ -63,6 +74,8 @@ impl ClProgram {
             Some(most) if features.target.is_nvidia() => format!("-cl-nv-maxrregcount={most}"),
             _ => String::new(),
         };
+        // PoCL would take two variants with equal text for one kernel.
+        let option = format!("{option} -DDX_VARIANT={}", variant.number());
         let free = build(context, &lowered.source, &info.entry, &option)?;
 
         // NVIDIA's driver answers 256 whatever the kernel.
@@ -84,33 +97,34 @@ impl ClProgram {
             }
         };
         let statics = lowered.statics.as_ref().map(upload).transpose().checked()?;
-        let (limits, last_launch) =
+        let (limits, last_queue) =
             (Limits { threads, shared_bytes: info.shared_bytes }, Mutex::new(None));
         Ok(Self {
             context: context.clone(),
             info,
+            prints,
             lowered,
             limits,
             statics,
-            last_launch,
+            last_queue,
             free,
             capped: OnceLock::new(),
         })
     }
 
-    /// The work-items that run one block.
-    pub fn group(&self, shape: &Shape) -> [usize; 3] {
-        if self.lowered.form == Form::Block { [1; 3] } else { axes(shape.block) }
-    }
-
-    /// Sets the arguments, and calls `enqueue` with the kernel and an event to wait for.
-    /// `header` has the header's buffers.
-    pub fn launch(
+    /// `header` has those of the header's buffers that the kernel takes. `follow` makes the queue
+    /// wait for another.
+    ///
+    /// # Safety
+    ///
+    /// The arguments must be the kernel's, and meet its safety conditions.
+    pub unsafe fn launch(
         &self,
+        queue: &Arc<Owned>,
         shape: &Shape,
-        header: &[cl_mem],
+        header: [Option<&Buffer>; 3],
         arguments: &Arguments<'_>,
-        enqueue: impl Fn(cl_kernel, Option<&Owned>) -> Result<Owned, cl_int>,
+        follow: impl FnOnce(&Owned) -> Result<()>,
     ) -> Result<()> {
         let shared = self.lowered.shared.map(|fixed| (fixed + shape.shared_bytes).max(1));
         let exchange = self.lowered.exchange.map(|each| each * count(shape.block));
@@ -125,18 +139,23 @@ impl ClProgram {
                  this device has {most}; use smaller arrays or blocks"
             );
         }
-        let mut last_launch = lock(&self.last_launch);
-        let mut attempt = |kernel: cl_kernel, shared: Option<usize>| {
+        let mut last_queue = lock(&self.last_queue);
+        // PoCL may abort if one kernel runs on two queues at once, and a CPU gains nothing by it.
+        let is_same = last_queue.as_ref().is_some_and(|last| Arc::ptr_eq(last, queue));
+        if features.target == Target::Cpu && !is_same {
+            last_queue.as_deref().map(follow).transpose()?;
+            *last_queue = Some(queue.clone());
+        }
+        let attempt = |kernel: cl_kernel, shared: Option<usize>| {
             let mut index = 0..;
             // SAFETY: the lowered kernel takes these in this order, and each pointer has that size.
             let mut set = |size, value| unsafe {
                 set_kernel_arg(kernel, index.next().unwrap_or(0), size, value)
             };
             set(size_of_val(arguments.words()), arguments.words().as_ptr().cast())?;
-            let buffers = arguments.buffers().map(|buffer| own::<Buffer>(&*buffer.memory).0.get());
-            for buffer in
-                header.iter().copied().chain(buffers).chain(self.statics.as_ref().map(Owned::get))
-            {
+            let buffers = arguments.buffers().map(|buffer| own::<Buffer>(&*buffer.memory));
+            let buffers = header.into_iter().flatten().chain(buffers).map(|buffer| &buffer.0);
+            for buffer in buffers.chain(&self.statics).map(Owned::get) {
                 set(size_of::<cl_mem>(), (&raw const buffer).cast())?;
             }
             shared.into_iter().chain(exchange).try_for_each(|bytes| set(bytes, ptr::null()))?;
@@ -145,10 +164,9 @@ impl ClProgram {
                 let size = [x, y, z, 0].map(|threads| threads as u16);
                 set(size_of_val(&size), size.as_ptr().cast())?;
             }
-            // PoCL may abort if one kernel runs on two queues at once, and a CPU gains nothing by it.
-            let event = enqueue(kernel, last_launch.as_ref())?;
-            *last_launch = (features.target == Target::Cpu).then_some(event);
-            Ok(())
+            let group = if self.lowered.form == Form::Block { [1; 3] } else { axes(shape.block) };
+            // SAFETY: the arguments are set, and the caller vouches for them.
+            unsafe { api::launch(queue, kernel, axes(shape.grid), group) }
         };
         match attempt(self.free.get(), shared) {
             Err(CL_INVALID_WORK_GROUP_SIZE | CL_OUT_OF_RESOURCES)
@@ -168,7 +186,7 @@ impl ClProgram {
 }
 
 /// Gives the kernel, which keeps its program alive.
-fn build(context: &Context, source: &str, entry: &str, option: &str) -> Result<Owned> {
+pub fn build(context: &Context, source: &str, entry: &str, option: &str) -> Result<Owned> {
     let exact = if context.features.rounds_division {
         "-cl-fp32-correctly-rounded-divide-sqrt"
     } else {

@@ -1,97 +1,56 @@
 //! An in-order command queue, with the record in which its kernels report a panic.
 
-use std::mem::{MaybeUninit, offset_of};
 use std::ptr;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use dx_ptx::opencl::Target;
-use dx_std::__private::Fault;
 use opencl3::command_queue::{
-    CL_QUEUE_PROFILING_ENABLE, create_command_queue, enqueue_barrier_with_wait_list,
-    enqueue_copy_buffer, enqueue_fill_buffer, enqueue_marker_with_wait_list,
-    enqueue_nd_range_kernel, enqueue_read_buffer, enqueue_write_buffer, finish, flush,
-    release_command_queue,
+    enqueue_barrier_with_wait_list, enqueue_copy_buffer, enqueue_fill_buffer,
+    enqueue_marker_with_wait_list, enqueue_read_buffer, enqueue_write_buffer, finish, flush,
 };
-use opencl3::event::release_event;
-use opencl3::types::{CL_BLOCKING, cl_event, cl_int, cl_mem};
+use opencl3::types::{CL_BLOCKING, cl_mem};
 
-use super::api::{Checked, Owned};
+use super::api::{Checked, Owned, event, queued};
 use super::event::Marker;
 use super::program::ClProgram;
+use super::report::Report;
 use super::{Buffer, Context};
+use crate::Result;
 use crate::arguments::Arguments;
 use crate::backend::{Mark, Program, Shape, Span, Stream, gpu, own};
 use crate::interop::RawQueue;
-use crate::launch::axes;
-use crate::{Result, lock};
-
-#[repr(C)]
-struct Report {
-    claim: u32,
-    fault: Fault,
-}
 
 pub struct ClStream {
-    raw: Owned,
-    /// Holds a `Report`.
-    report: Buffer,
-    /// Held while the host looks at it.
-    reporting: Mutex<()>,
+    /// A kernel on a CPU device remembers the last queue that ran it.
+    raw: Arc<Owned>,
+    report: Report,
     log: gpu::DeviceLog<Buffer>,
     context: Arc<Context>,
 }
 
 impl ClStream {
     pub fn new(context: &Arc<Context>) -> Result<Self> {
-        // SAFETY: the device is the context's, and the new queue gets one owner.
-        let raw = unsafe {
-            Owned::new(
-                create_command_queue(
-                    context.raw.get(),
-                    context.device.id(),
-                    CL_QUEUE_PROFILING_ENABLE,
-                )
-                .checked()?,
-                release_command_queue,
-            )
-        };
-        let stream = Self {
-            raw,
-            report: Buffer::new(context, size_of::<Report>())?,
-            reporting: Mutex::new(()),
-            log: gpu::DeviceLog::new(),
-            context: context.clone(),
-        };
-        stream.clear_report()?;
-        Ok(stream)
+        let raw = Arc::new(context.queue()?);
+        let report = Report::new(context, &raw)?;
+        Ok(Self { raw, report, log: gpu::DeviceLog::new(), context: context.clone() })
     }
 
-    /// It is flushed, or a wait for it elsewhere might never end.
-    fn marker(&self) -> Result<Owned> {
-        // SAFETY: the queue is live, and the list is empty.
-        let marker =
-            event(unsafe { enqueue_marker_with_wait_list(self.raw.get(), 0, ptr::null()) });
-        flush(self.raw.get()).and(marker).checked()
+    /// Holds later work back until that queue has done all that it was given so far.
+    fn follow_queue(&self, other: &Owned) -> Result<()> {
+        let marker = marker(other)?;
+        // SAFETY: both queues are in one context, and the list holds one live event.
+        queued(unsafe { enqueue_barrier_with_wait_list(self.raw.get(), 1, &marker.get()) })
     }
+}
 
-    fn clear_report(&self) -> Result<()> {
-        // SAFETY: that is the buffer's size.
-        unsafe { self.clear(Span { memory: &self.report, offset: 0 }, size_of::<Report>()) }
-    }
+/// It is flushed, or a wait for it elsewhere might never end.
+fn marker(queue: &Owned) -> Result<Owned> {
+    // SAFETY: the queue is live, and the list is empty.
+    let marker = event(unsafe { enqueue_marker_with_wait_list(queue.get(), 0, ptr::null()) });
+    flush(queue.get()).and(marker).checked()
 }
 
 fn raw(span: Span<'_>) -> cl_mem {
     own::<Buffer>(span.memory).0.get()
-}
-
-/// Every command gives an event, wanted or not.
-fn event(command: Result<cl_event, cl_int>) -> Result<Owned, cl_int> {
-    // SAFETY: the event is new, so this is its one owner.
-    command.map(|event| unsafe { Owned::new(event, release_event) })
-}
-
-fn queued(command: Result<cl_event, cl_int>) -> Result<()> {
-    event(command).map(drop).checked()
 }
 
 impl Stream for ClStream {
@@ -170,53 +129,24 @@ impl Stream for ClStream {
         shape: &Shape,
         arguments: &mut Arguments<'_>,
     ) -> Result<()> {
-        let header = arguments.header();
-        (header.claim, header.fault) = (offset_of!(Report, claim), offset_of!(Report, fault));
-        let program = own::<ClProgram>(program);
-        let (grid, local) = (axes(shape.grid), program.group(shape));
-        let global = [0, 1, 2].map(|axis| grid[axis] * local[axis]);
+        let (header, program) = (arguments.header(), own::<ClProgram>(program));
+        (header.claim, header.fault) = self.report.addresses();
         let open = || self.log.open(self, |bytes| Buffer::new(&self.context, bytes));
-        let log = gpu::prints(&program.info).then(open).transpose()?;
-        // A kernel that never prints still has the parameter.
-        let log = log.as_ref().and_then(|log| log.memory.as_ref()).unwrap_or(&self.report);
-        program.launch(
-            shape,
-            &[&self.report, &self.report, log].map(|buffer| buffer.0.get()),
-            arguments,
-            |kernel, after| {
-                let after = after.map(Owned::get);
-                let (count, events) = after.as_ref().map_or((0, ptr::null()), |event| (1, event));
-                let (global, local) = (global.as_ptr(), local.as_ptr());
-                // SAFETY: the arguments are set, and the caller vouches for them.
-                let launched = event(unsafe {
-                    enqueue_nd_range_kernel(
-                        self.raw.get(),
-                        kernel,
-                        3,
-                        ptr::null(),
-                        global,
-                        local,
-                        count,
-                        events,
-                    )
-                })?;
-                // Another queue may come to wait for it.
-                if self.context.features.target == Target::Cpu {
-                    flush(self.raw.get())?;
-                }
-                Ok(launched)
-            },
-        )
+        let log = program.prints.then(open).transpose()?;
+        let log = log.as_ref().and_then(|log| log.memory.as_ref());
+        let header = [self.report.buffer(), self.report.buffer(), log];
+        // SAFETY: passed on from the caller.
+        unsafe {
+            program.launch(&self.raw, shape, header, arguments, |last| self.follow_queue(last))
+        }
     }
 
     fn follow(&self, other: &dyn Stream) -> Result<()> {
-        let marker = own::<Self>(other).marker()?;
-        // SAFETY: both queues are in one context, and the list holds one live event.
-        queued(unsafe { enqueue_barrier_with_wait_list(self.raw.get(), 1, &marker.get()) })
+        self.follow_queue(&own::<Self>(other).raw)
     }
 
     fn mark(&self) -> Result<Box<dyn Mark>> {
-        Ok(Box::new(Marker(self.marker()?)))
+        Ok(Box::new(Marker(marker(&self.raw)?)))
     }
 
     fn raw(&self) -> RawQueue {
@@ -225,22 +155,7 @@ impl Stream for ClStream {
 
     fn wait(&self) -> Result<()> {
         self.log.drain(self)?;
-        let _reporting = lock(&self.reporting);
-        let mut report = MaybeUninit::<Report>::uninit();
-        // SAFETY: the buffer holds a report, whose fields take any bits. The read waits for all work.
-        let report = unsafe {
-            self.read(
-                Span { memory: &self.report, offset: 0 },
-                report.as_mut_ptr().cast(),
-                size_of::<Report>(),
-            )?;
-            report.assume_init()
-        };
-        if report.fault.raised == 0 {
-            return Ok(());
-        }
-        self.clear_report()?;
-        Err(gpu::panic_of(&report.fault))
+        self.report.take(&self.raw)?.map_or(Ok(()), |fault| Err(gpu::panic_of(&fault)))
     }
 }
 
