@@ -158,7 +158,7 @@ mod check {
             let shifts = std::array::from_fn(|k| if far >> k & 1 == 1 { 8 } else { k });
             let mut out = queue.upload(&[UNTOUCHED; 64])?;
             queue.launch(Launch::cover(64), eight_reads, (shifts, buffer.view(..71)?, &mut out))?;
-            let want = |i| (0..8).try_fold(0, |sum, k| Some(sum ^ x.get(i + shifts[k])? >> k));
+            let want = |i| (0..8).try_fold(0, |sum, k| Some(sum ^ *x.get(i + shifts[k])? >> k));
             expect(queue, &out, UNTOUCHED, (0..64).map(want))?;
         }
         Ok(())
