@@ -38,6 +38,7 @@ pub fn compile(ptx: &str, facts: &Facts) -> Result<Compiled> {
     for function in &mut module.functions {
         passes::local_atomics::run(function);
         passes::narrow_negation::run(function);
+        passes::bit_selects::run(function);
         passes::dead_stores::run(function);
         passes::dead_code::run(function);
         passes::barriers::run(function);

@@ -1,6 +1,7 @@
 //! The transformations, one to a file. `compile.rs` gives the order of those that run at build time.
 
 pub mod barriers;
+pub mod bit_selects;
 pub mod context;
 pub mod crowded_constants;
 pub mod dead_code;
@@ -10,10 +11,12 @@ pub mod failures;
 pub mod function_addresses;
 pub mod guarded_shifts;
 pub mod inline;
+pub mod late_stores;
 pub mod local_atomics;
 pub mod narrow;
 pub mod narrow_negation;
 pub mod params;
+mod predicated;
 pub mod read_ahead;
 pub mod refuse;
 pub mod remainder;
@@ -35,6 +38,7 @@ impl Module {
         for function in self.functions.iter_mut().filter(|function| function.kernel.is_some()) {
             short_ifs::run(function);
             read_ahead::run(function, &spaces);
+            late_stores::run(function);
         }
     }
 }

@@ -3,10 +3,9 @@
 //! The driver's compiler unrolls no loop with two exits, and moves no load above a bounds check.
 //! So each step waits for its own load, and the line that it came from may have left the cache by
 //! the next. Here the loads of several steps come first, if they all lie inside the slice. Then
-//! copies of the loop's body follow, with all their checks.
+//! copies of the loop's body follow, with all their checks, as `predicated` writes them.
 
-use std::collections::HashMap;
-
+use super::predicated::{self, Steps};
 use crate::Slot;
 use crate::analysis::graph::Graph;
 use crate::analysis::loops::{Loop, Loops};
@@ -41,12 +40,12 @@ pub fn run(function: &mut Function, spaces: &Spaces) {
     let pointers = Pointers::of(function, spaces);
     let mut unrolled = 0;
     for (&header, own) in &by_header {
-        let is_inner = own.body.iter().all(|id| *id == header || !by_header.contains_key(id));
-        let walks = if is_inner { walks(function, &pointers, own) } else { Vec::new() };
+        let Some(chain) = predicated::chain(function, header, own) else { continue };
+        let walks = walks(function, &pointers, own);
         let bytes: u64 = walks.iter().map(|walk| walk.bytes).sum();
         if let Some(steps @ 2..) = MOST_BYTES.checked_div(bytes).filter(|_| unrolled < MOST_LOOPS) {
             unrolled += 1;
-            unroll(function, header, own, &walks, steps.min(MOST_STEPS) as i64);
+            unroll(function, &chain, &walks, steps.min(MOST_STEPS) as i64);
         }
     }
 }
@@ -57,9 +56,8 @@ fn walks(function: &Function, pointers: &Pointers, own: &Loop) -> Vec<Walk> {
         .collect();
     let targets = own.body.iter().flat_map(|&id| function.blocks[id].end.targets());
     let exits = targets.filter(|target| !own.body.contains(target)).count();
-    let is_plain = |op: &Op| op.is_pure() || op.access().is_some();
     let [latch] = own.latches[..] else { return Vec::new() };
-    if exits < 2 || code.len() > MOST_INSTRUCTIONS || !code.iter().all(|(_, i)| is_plain(&i.op)) {
+    if exits < 2 || code.len() > MOST_INSTRUCTIONS {
         return Vec::new();
     }
     let walk = |&(at, load): &((BlockId, usize), &Instruction)| {
@@ -77,9 +75,7 @@ fn walks(function: &Function, pointers: &Pointers, own: &Loop) -> Vec<Walk> {
         let steady = added_at.0 == latch && from.reg() == Some(address);
         let near = (1..=MOST_STRIDE).contains(stride) && (*stride as u64).is_multiple_of(bytes);
         let offset = access.offset + if at.0 == latch && at > added_at { *stride } else { 0 };
-        // PTX cannot move a register of 8 bits.
-        let movable = load.outputs.iter().all(|reg| function.registers[reg.0] != Type::B8);
-        (steady && near && movable).then(|| Walk {
+        (steady && near).then(|| Walk {
             at,
             load: load.clone(),
             offset,
@@ -123,43 +119,36 @@ fn guard(function: &mut Function, walks: &[Walk], steps: i64) -> (Vec<Instructio
 }
 
 /// The loop itself stays, to finish what is too near the end of a slice.
-fn unroll(function: &mut Function, header: BlockId, own: &Loop, walks: &[Walk], steps: i64) {
-    let (start, size) = (function.blocks.len(), own.body.len());
-    let outside = function.blocks.iter_mut().enumerate().filter(|(id, _)| !own.body.contains(id));
+fn unroll(function: &mut Function, chain: &[BlockId], walks: &[Walk], steps: i64) {
+    let (header, start) = (chain[0], function.blocks.len());
+    let outside = function.blocks.iter_mut().enumerate().filter(|(id, _)| !chain.contains(id));
     for target in outside.flat_map(|(_, block)| block.end.targets_mut()) {
         *target = if *target == header { start } else { *target };
     }
-    let places: HashMap<_, _> = own.body.iter().copied().zip(0..).collect();
-    let copy_of = |step: i64, id: BlockId| start + 2 + step as usize * size + places[&id];
-
     let (body, safe) = guard(function, walks, steps);
     function.blocks.push(Block { body, end: End::Branch(safe, [start + 1, header]) });
-    function.blocks.push(Block { body: Vec::new(), end: End::Jump(copy_of(0, header)) });
-    for step in 0..steps {
-        for &id in &own.body {
-            let mut block = function.blocks[id].clone();
-            for target in block.end.targets_mut() {
-                *target = match *target {
-                    back if back == header && step + 1 == steps => start,
-                    back if back == header => copy_of(step + 1, header),
-                    inner if own.body.contains(&inner) => copy_of(step, inner),
-                    exit => exit,
-                };
+
+    let (mut loads, mut copies) = (Vec::new(), Vec::new());
+    for (step, &id) in (0..steps).flat_map(|step| chain.iter().map(move |id| (step, id))) {
+        let mut block = function.blocks[id].clone();
+        for walk in walks.iter().rev().filter(|walk| walk.at.0 == id) {
+            let (mut early, mut moves) = (walk.load.clone(), Vec::new());
+            early.op.access_mut().into_iter().for_each(|access| {
+                access.offset = walk.offset + step * walk.stride;
+            });
+            for output in &mut early.outputs {
+                let ty = function.registers[output.0];
+                let used = std::mem::replace(output, function.add_register(ty));
+                moves.push(Instruction::mov(ty, used, *output).at(early.loc));
             }
-            for walk in walks.iter().rev().filter(|walk| walk.at.0 == id) {
-                let (mut early, mut moves) = (walk.load.clone(), Vec::new());
-                early.op.access_mut().into_iter().for_each(|access| {
-                    access.offset = walk.offset + step * walk.stride;
-                });
-                for output in &mut early.outputs {
-                    let ty = function.registers[output.0];
-                    let used = std::mem::replace(output, function.add_register(ty));
-                    moves.push(Instruction::mov(ty, used, *output).at(early.loc));
-                }
-                function.blocks[start + 1].body.push(early);
-                block.body.splice(walk.at.1..=walk.at.1, moves);
-            }
-            function.blocks.push(block);
+            loads.push(early);
+            block.body.splice(walk.at.1..=walk.at.1, moves);
         }
+        copies.push(block);
     }
+    let mut unrolled = Steps::new(function, loads);
+    for (block, &next) in copies.into_iter().zip(chain.iter().cycle().skip(1)) {
+        unrolled.add(block, next);
+    }
+    unrolled.finish(start);
 }

@@ -121,7 +121,7 @@ fn flatten(function: &mut Function, chain: &[BlockId], join: BlockId) {
 }
 
 /// `old = if condition { new } else { old }`. PTX cannot select between predicates.
-fn set_if(
+pub fn set_if(
     condition: Reg,
     old: Reg,
     new: Reg,
