@@ -48,9 +48,7 @@ fn pairs(body: &[Instruction], reads: &[u32]) -> Vec<[Term; 2]> {
         values.push(instruction.inputs.iter().map(value).collect());
         last_write.extend(instruction.outputs.iter().map(|&output| (output, place)));
     }
-    let is = |place: usize, wanted| {
-        matches!(body[place].op, Op::Int(op, ty) if op == wanted && ty.bits() == 32)
-    };
+    let is = |place: usize, wanted| matches!(body[place].op, Op::Int(op, ty) if op == wanted && ty.bits() == 32);
     // Walking backwards meets the end of each sum first.
     let mut sums: HashMap<usize, usize> = HashMap::new();
     let (mut masked, mut inverted) = (HashMap::new(), Vec::new());

@@ -18,7 +18,8 @@ pub fn chain(function: &Function, header: BlockId, own: &Loop) -> Option<Vec<Blo
     for _ in 0..own.body.len() {
         let end = &function.blocks[*chain.last()?].end;
         let mut inside = end.targets().iter().filter(|target| own.body.contains(target));
-        let (End::Jump(_) | End::Branch(..), Some(&next), None) = (end, inside.next(), inside.next())
+        let (End::Jump(_) | End::Branch(..), Some(&next), None) =
+            (end, inside.next(), inside.next())
         else {
             return None;
         };
