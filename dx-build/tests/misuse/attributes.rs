@@ -19,6 +19,9 @@ pub fn block_as_array() {}
 #[dx_global(block = (2, 2, 2, 2))] //~ ERROR write `block = x`, `(x, y)` or `(x, y, z)`
 pub fn block_of_four_axes() {}
 
+#[dx_global(registers)] //~ ERROR write `registers = n`
+pub fn registers_without_number() {}
+
 #[dx_global(cuda_only = true)] //~ ERROR write `cuda_only` alone
 pub fn flag_with_value() {}
 

@@ -46,6 +46,9 @@ pub fn forever_alias(
 #[dx_global(block = 2048)] //~ ERROR a block has 1 to 1024 threads
 pub fn large_block() {}
 
+#[dx_global(registers = 16)] //~ ERROR `registers` is from 24 to 255
+pub fn too_few_registers() {}
+
 #[dx_global(block = 0)] //~ ERROR a block has 1 to 1024 threads
 pub fn empty_block() {}
 

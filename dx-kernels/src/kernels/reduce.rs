@@ -57,10 +57,14 @@ pub fn chunk<T: Pod, O: Operator<T>>(x: impl Source<T>, totals: &[DxCell<T>], si
     let number = dx_global_idx_x!();
     let Some(total) = totals.get(number) else { return };
     let (mut path, own) = (Path::new(O::IDENTITY), run(number, size, x.count()));
-    let mut start = own.start;
-    while own.end - start >= LEAF {
-        path.push::<O>(tree::root::<T, O, LEAF>(x.array(start), LEAF), O::IDENTITY);
-        start += LEAF;
+    // A step of the path costs more than a leaf of numbers does, so those go four at a time.
+    let (mut start, step) = (own.start, if size_of::<T>() <= 8 { 4 * LEAF } else { LEAF });
+    while own.end - start >= step {
+        let leaf = |i| tree::root::<T, O, LEAF>(x.array(start + i * LEAF), LEAF);
+        let node =
+            if step == LEAF { leaf(0) } else { tree::root::<T, O, 4>(each(O::IDENTITY, leaf), 4) };
+        path.push::<O>(node, O::IDENTITY);
+        start += step;
     }
     if start < own.end {
         let mut rest = Path::new(O::IDENTITY);

@@ -111,6 +111,15 @@ impl Status {
         if self.0 == NOT_READY { Ok(false) } else { self.check().map(|()| true) }
     }
 
+    /// Whether the call may have been refused because its context was not the current one.
+    #[inline]
+    pub fn is_about_context(self) -> bool {
+        const INVALID_CONTEXT: c_int = 201;
+        const INVALID_HANDLE: c_int = 400;
+        const CONTEXT_IS_DESTROYED: c_int = 709;
+        matches!(self.0, INVALID_CONTEXT | INVALID_HANDLE | CONTEXT_IS_DESTROYED)
+    }
+
     /// For a release in `drop`. It fails only once the context is lost, which frees everything.
     pub fn ignore(self) {}
 
