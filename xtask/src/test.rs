@@ -93,7 +93,9 @@ fn missing_driver_is_an_error(workspace: &Workspace) -> Result<()> {
 fn assemble(workspace: &Workspace) -> Result<()> {
     for ptx::Module { file, kernels } in ptx::build(workspace)? {
         let cubin = file.with_extension("cubin");
-        cmd!(workspace.shell, "ptxas -arch=sm_90 {file} -o {cubin}").quiet().run()?;
+        cmd!(workspace.shell, "ptxas -arch=sm_90 --split-compile=0 {file} -o {cubin}")
+            .quiet()
+            .run()?;
         eprintln!("xtask: ptxas assembled the {} kernels of {}", kernels.len(), file.display());
     }
     Ok(())

@@ -21,24 +21,29 @@ impl Operator<Line> for Then {
     }
 }
 
-/// A permutation of `N` things. Three bytes fill no word, and forty are too many for a tile.
-impl<const N: usize> Operator<[u8; N]> for Then {
-    const IDENTITY: [u8; N] = {
-        let (mut identity, mut i) = ([0; N], 0);
-        while i < N {
-            (identity[i], i) = (i as u8, i + 1);
-        }
-        identity
-    };
+/// A permutation, whose three bytes fill no word.
+impl Operator<[u8; 3]> for Then {
+    const IDENTITY: [u8; 3] = [0, 1, 2];
 
-    fn combine(f: [u8; N], g: [u8; N]) -> [u8; N] {
-        f.map(|i| g[usize::from(i) % N])
+    fn combine(f: [u8; 3], g: [u8; 3]) -> [u8; 3] {
+        f.map(|i| g[usize::from(i) % 3])
+    }
+}
+
+/// The same map of four numbers, which is too large for a tile.
+impl Operator<[u64; 5]> for Then {
+    const IDENTITY: [u64; 5] = [1, 0, 0, 0, 0];
+
+    fn combine(f: [u64; 5], g: [u64; 5]) -> [u64; 5] {
+        core::array::from_fn(|i| {
+            g[0].wrapping_mul(f[i]).wrapping_add(if i == 0 { 0 } else { g[i] })
+        })
     }
 }
 
 dx_kernels::operator!(Then, Line);
 dx_kernels::operator!(Then, [u8; 3]);
-dx_kernels::operator!(Then, [u8; 40]);
+dx_kernels::operator!(Then, [u64; 5]);
 
 #[dx_host]
 mod check {
@@ -74,17 +79,17 @@ mod check {
         agrees_with_a_fold(queue, &made(140_001, |rng| Line { a: rng.u64(..) | 1, b: rng.u16(..) }))
     }
 
-    fn permutation<const N: usize>(rng: &mut fastrand::Rng) -> [u8; N] {
-        let mut permutation = <Then as Operator<[u8; N]>>::IDENTITY;
+    fn permutation(rng: &mut fastrand::Rng) -> [u8; 3] {
+        let mut permutation = [0, 1, 2];
         rng.shuffle(&mut permutation);
         permutation
     }
 
     fn three_bytes(queue: &Queue) -> Check {
-        agrees_with_a_fold(queue, &made(40_001, permutation::<3>))
+        agrees_with_a_fold(queue, &made(40_001, permutation))
     }
 
     fn large_type(queue: &Queue) -> Check {
-        agrees_with_a_fold(queue, &made(17_001, permutation::<40>))
+        agrees_with_a_fold(queue, &made(17_001, |rng| [(); 5].map(|()| rng.u64(..) | 1)))
     }
 }

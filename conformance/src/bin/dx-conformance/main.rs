@@ -67,7 +67,6 @@ fn suite(options: Options) -> Result<bool, Box<dyn Error>> {
     }
 
     let mut report = report::Report::default();
-    dx_runtime::__prove_every_launch(!options.plain);
     let devices = devices(options.backend)?;
     let enabled =
         [(Backend::Cuda, cfg!(feature = "cuda")), (Backend::OpenCl, cfg!(feature = "opencl"))];
@@ -80,8 +79,21 @@ fn suite(options: Options) -> Result<bool, Box<dyn Error>> {
     }
     let timeout = Duration::from_secs(options.timeout);
     for device in devices {
-        let outcomes = run::all(&cases, &device, options.jobs.get(), timeout);
-        let hung = outcomes.iter().any(|(_, outcome)| matches!(outcome, run::Outcome::Hung));
+        println!("running {} cases on {device}", cases.len());
+        // The primitives give a CPU few threads, so no real launch of theirs is proven there, and
+        // PoCL takes seconds over each further build.
+        let is_plain = |case: &&Case| {
+            options.plain || !device.is_gpu() && case.name().starts_with("primitives::")
+        };
+        let (plain, proven): (Vec<_>, Vec<_>) = cases.iter().copied().partition(is_plain);
+        let (mut outcomes, mut hung) = (Vec::new(), false);
+        for (cases, proves) in [(proven, true), (plain, false)] {
+            if !hung {
+                dx_runtime::__prove_every_launch(proves);
+                outcomes.extend(run::all(&cases, &device, options.jobs.get(), timeout));
+                hung = outcomes.iter().any(|(_, outcome)| matches!(outcome, run::Outcome::Hung));
+            }
+        }
         report.add(&device, outcomes);
         if hung {
             // Closing the device would wait for the kernel that hangs.

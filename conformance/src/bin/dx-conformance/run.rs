@@ -23,7 +23,6 @@ pub fn all(
     jobs: usize,
     timeout: Duration,
 ) -> Vec<(String, Outcome)> {
-    println!("running {} cases on {device}", cases.len());
     let label = format!("{} {}", device.backend(), device.index());
     let waiting = Mutex::new(cases.iter());
     let next = || waiting.lock().unwrap().next();

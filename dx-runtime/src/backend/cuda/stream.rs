@@ -126,7 +126,7 @@ impl Stream for CudaStream {
                 ptr::null_mut(),
             )
         };
-        // Binding would add 3% to each launch. The function and the stream name their context, so
+        // Binding would add up to 3% to each launch. The function and the stream name their context, so
         // a driver that needs it to be current refuses, and queues nothing.
         let status = launch();
         if status.is_about_context() { self.context.call(launch) } else { status }.check()
