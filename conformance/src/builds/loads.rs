@@ -3,6 +3,8 @@
 
 use dx_std::prelude::*;
 
+const STOP: u32 = 99;
+
 /// Each thread walks the slice from its own index, so one starts at every distance from the end.
 #[dx_global]
 fn walk(keys: &[u32], table: &[u32], out: Split<u32>) {
@@ -22,6 +24,26 @@ fn walk_two(keys: &[u8], weights: &[u64], table: &[u32], out: Split<u64>) {
         }
         *out = hash;
     }
+}
+
+/// A thread that has left the loop must not divide, store or count in the steps that remain. The
+/// others meet at a barrier, whichever way they left.
+#[dx_global]
+fn walk_and_store(keys: &[u32], rows: &[DxCell<u32>], steps: &[DxAtomic<u32>]) {
+    let (i, steps) = (dx_thread_idx_x!(), &steps[0]);
+    // With a constant width, LLVM would unroll the loop first.
+    let width = dx_block_dim_x!();
+    let (row, mut last) = (&rows[i * width..][..width], 0);
+    for &key in &keys[i..] {
+        if key == STOP {
+            break;
+        }
+        last += 1;
+        row[last - 1].set(1000 / key);
+        steps.fetch_add(1);
+    }
+    dx_syncthreads!();
+    row[width - 1].set(last as u32);
 }
 
 /// Only its conditions keep each read inside the slice.
@@ -55,7 +77,7 @@ mod check {
     use crate::builds::outcome::expect;
     use crate::harness::*;
 
-    cases![walks_from_every_distance, walks_two_slices, nested_ifs];
+    cases![walks_from_every_distance, walks_two_slices, leaves_a_walk_midway, nested_ifs];
 
     const LEN: usize = 27;
 
@@ -99,6 +121,29 @@ mod check {
             };
             let want = (0..=LEN).map(|i| keys[i..].iter().zip(&weights).try_fold(1, step));
             expect(queue, &out, 0, want)?;
+        }
+        Ok(())
+    }
+
+    fn leaves_a_walk_midway(queue: &Queue) -> Check {
+        for [zero, stop] in [[3, 13], [13, 3], [8, 9], [9, 8], [25, 0]] {
+            let mut keys: Vec<_> = (1..LEN as u32).collect();
+            (keys[zero], keys[stop]) = (0, STOP);
+            let (mut want, mut taken) = ([[UNTOUCHED; LEN]; LEN], 0);
+            for (i, row) in want.iter_mut().enumerate() {
+                let walked = keys[i..].iter().take_while(|&&key| key != 0 && key != STOP);
+                let count = walked.zip(&mut *row).map(|(key, cell)| *cell = 1000 / key).count();
+                taken += count as u32;
+                if i + count != zero {
+                    row[LEN - 1] = count as u32;
+                }
+            }
+            let (mut rows, mut steps) = (queue.upload(&[UNTOUCHED; LEN * LEN])?, queue.zeros(1)?);
+            let arguments = (&queue.upload(&keys)?, &mut rows, &mut steps);
+            queue.launch(Launch::new(1, LEN), walk_and_store, arguments)?;
+            assert_eq!(panic_of(queue).message.as_deref(), Some("attempt to divide by zero"));
+            same(&queue.download(&rows)?, want.concat());
+            same(&queue.download(&steps)?, [taken]);
         }
         Ok(())
     }
