@@ -54,17 +54,17 @@ pub fn extreme_tiles<B: Bits>(x: &[B], order: Order<B>, size: usize, bests: &[Dx
 }
 
 #[dx_global(B = [u32, u64])]
-pub fn extreme_chunks<B: Bits>(x: &[B], order: Order<B>, size: usize, bests: Split<Best<B>>) {
-    for (number, best) in bests {
-        let own = run(number, size, x.len());
-        let key = |bits| if order.is_nan(bits) { B::ZERO } else { order.key(bits) };
-        // Two passes, of which the first is vectorised and the second stays in the cache.
-        let key = x[own.clone()].iter().fold(B::ZERO, |most, &bits| most.max(key(bits)));
-        let bits = order.bits(key);
-        let found = x[own.clone()].iter().position(|&other| other == bits);
-        *best = match found.filter(|_| !order.is_nan(bits)) {
-            Some(i) => Best { index: own.start + i, key },
-            None => Best::NONE,
-        };
-    }
+pub fn extreme_chunks<B: Bits>(x: &[B], order: Order<B>, size: usize, bests: &[DxCell<Best<B>>]) {
+    let number = dx_global_idx_x!();
+    let Some(best) = bests.get(number) else { return };
+    let own = run(number, size, x.len());
+    let key = |bits| if order.is_nan(bits) { B::ZERO } else { order.key(bits) };
+    // Two passes, of which the first is vectorised and the second stays in the cache.
+    let key = x[own.clone()].iter().fold(B::ZERO, |most, &bits| most.max(key(bits)));
+    let bits = order.bits(key);
+    let found = x[own.clone()].iter().position(|&other| other == bits);
+    best.set(match found.filter(|_| !order.is_nan(bits)) {
+        Some(i) => Best { index: own.start + i, key },
+        None => Best::NONE,
+    });
 }
