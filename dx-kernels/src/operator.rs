@@ -12,7 +12,13 @@ pub trait Operator<T: Pod> {
     /// The value that changes nothing: the result for no values, and where a scan starts.
     const IDENTITY: T;
 
+    /// If not, a scan's waits need no way out.
+    #[doc(hidden)]
+    const __MAY_PANIC: bool = true;
+
     /// Combines two values, of which `left` stands for the earlier elements.
+    ///
+    /// A panic is reported as any kernel's is, and leaves the results unspecified.
     fn combine(left: T, right: T) -> T;
 }
 
@@ -129,6 +135,7 @@ macro_rules! sums {
     ($add:expr; $($type:ty),*) => {$(
         impl Operator<$type> for Sum {
             const IDENTITY: $type = 0 as $type;
+            const __MAY_PANIC: bool = false;
 
             #[inline(always)]
             fn combine(left: $type, right: $type) -> $type {

@@ -41,9 +41,29 @@ impl Operator<[u64; 5]> for Then {
     }
 }
 
+pub struct Checked;
+
+impl Operator<u32> for Checked {
+    const IDENTITY: u32 = 0;
+
+    fn combine(left: u32, right: u32) -> u32 {
+        let Some(sum) = left.checked_add(right) else { panic!("too much") };
+        sum
+    }
+}
+
+dx_kernels::operator!(Checked, u32);
 dx_kernels::operator!(Then, Line);
 dx_kernels::operator!(Then, [u8; 3]);
 dx_kernels::operator!(Then, [u64; 5]);
+
+/// What a scan asks when a tile keeps it waiting.
+#[dx_global]
+fn witness(culprit: usize, seen: &[DxCell<u32>]) {
+    assert!(dx_thread_idx_x!() != culprit);
+    dx_syncthreads!();
+    seen[dx_thread_idx_x!()].set(dx_std::__private::has_panicked().into());
+}
 
 #[dx_host]
 mod check {
@@ -53,7 +73,7 @@ mod check {
     use crate::harness::*;
     use crate::primitives::setup::*;
 
-    cases![padded_struct, three_bytes, large_type];
+    cases![padded_struct, three_bytes, large_type, a_panic_ends_a_scan, threads_see_a_panic];
 
     fn agrees_with_a_fold<T: Pod + PartialEq + core::fmt::Debug>(queue: &Queue, x: &[T]) -> Check
     where
@@ -87,6 +107,31 @@ mod check {
 
     fn three_bytes(queue: &Queue) -> Check {
         agrees_with_a_fold(queue, &made(40_001, permutation))
+    }
+
+    /// The overflow ends the thread that would post the first tile's total.
+    fn a_panic_ends_a_scan(queue: &Queue) -> Check {
+        let mut x = vec![1; 40_000];
+        let (good, mut out) = (queue.upload(&x)?, queue.zeros(x.len())?);
+        x[31 * 4] = u32::MAX;
+        let bad = queue.upload(&x)?;
+        each_plan(queue, |primitives| {
+            primitives.inclusive_scan(&bad, &mut out, Checked)?;
+            assert_eq!(panic_of(queue).message.as_deref(), Some("too much"));
+            primitives.exclusive_scan(&good, &mut out, Checked)?;
+            same(&queue.download(&out)?, 0..x.len() as u32);
+            Ok(())
+        })
+    }
+
+    fn threads_see_a_panic(queue: &Queue) -> Check {
+        let mut seen = queue.upload(&[7; 2])?;
+        queue.launch(Launch::new(1, 2), witness, (1, &mut seen))?;
+        assert_eq!(panic_of(queue).thread.x, 1);
+        same(&queue.download(&seen)?, [1, 7]);
+        queue.launch(Launch::new(1, 2), witness, (2, &mut seen))?;
+        same(&queue.download(&seen)?, [0, 0]);
+        Ok(())
     }
 
     fn large_type(queue: &Queue) -> Check {

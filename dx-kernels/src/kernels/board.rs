@@ -4,6 +4,7 @@
 //! below. A tile reads at most 31 entries of each level, all at once. It never takes another's
 //! prefix, so no chain of waits forms, and the order of combining does not depend on timing.
 
+use dx_std::__private::has_panicked;
 use dx_std::prelude::*;
 
 use super::tile::LANE_LEVELS;
@@ -20,6 +21,9 @@ const POSTED: u64 = 1 << 32;
 
 /// The words from one entry to the next. Threads that poll a cache line slow down a store to it.
 const LINE: usize = 16;
+
+/// A tile whose operator panics may never post. After this many polls, a wait ends at any panic.
+const PATIENCE: u32 = 1 << 14;
 
 /// A value in a whole number of halves. The launch gives shared memory for `USERS` of them.
 #[derive(Clone, Copy, Pod)]
@@ -67,17 +71,24 @@ impl<'a> Board<'a> {
 
     /// For each lane, the entry in its place among the 32 around `entry`, or `own` from there on.
     #[dx_device]
-    fn siblings<T: Pod>(self, level: usize, entry: usize, own: T) -> T {
+    fn siblings<T: Pod, O: Operator<T>>(self, level: usize, entry: usize, own: T) -> T {
         let (lane, earlier) = (dx_thread_idx_x!() % warp::SIZE, entry % warp::SIZE);
         if lane >= earlier {
             return own;
         }
-        let (whole, halves) = own_slot::<T>();
+        let ((whole, halves), mut polls) = (own_slot::<T>(), 0);
         for (word, half) in self.entry::<T>(level, entry - earlier + lane).iter().zip(halves) {
             half.set(loop {
                 let seen = word.load();
                 if seen >= POSTED {
                     break seen as u32;
+                }
+                if O::__MAY_PANIC {
+                    if polls < PATIENCE {
+                        polls += 1;
+                    } else if has_panicked() {
+                        return own;
+                    }
                 }
             });
         }
@@ -95,7 +106,7 @@ impl<'a> Board<'a> {
             if entry % warp::SIZE != last {
                 return;
             }
-            let leaf = self.siblings(level, entry, total);
+            let leaf = self.siblings::<T, O>(level, entry, total);
             total = tree::lane_node::<T, O, LANE_LEVELS>(leaf, warp::SIZE);
             (level, entry) = (level + 1, entry / warp::SIZE);
         }
@@ -113,7 +124,7 @@ impl<'a> Board<'a> {
         let entry = tile >> (level * LANE_LEVELS);
         let (earlier, end) = (entry % warp::SIZE, dx_thread_idx_x!() % warp::SIZE + 1);
         if earlier != 0 {
-            let leaf = self.siblings(level, entry, O::IDENTITY);
+            let leaf = self.siblings::<T, O>(level, entry, O::IDENTITY);
             let node = tree::lane_node::<T, O, LANE_LEVELS>(leaf, earlier);
             let bit = end.trailing_zeros() as usize;
             if earlier >> bit == end >> bit {

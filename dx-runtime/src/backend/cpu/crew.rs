@@ -6,6 +6,8 @@
 use std::cell::{Cell, RefCell};
 use std::mem::MaybeUninit;
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{iter, ptr};
 
 use dx_std::__private::{Answer, Instance, Job, On, SharedArray, Site, Strip, Team, Wait, Yielder};
@@ -33,6 +35,8 @@ pub struct Crew<'a> {
     lease: RefCell<Option<Lease>>,
     shared: SharedMemory,
     failure: RefCell<Option<Failure>>,
+    /// Shared by all the crews of the launch.
+    panicked: &'a AtomicBool,
     log: RefCell<Log>,
 }
 
@@ -65,7 +69,12 @@ fn position(number: usize, size: Dim3) -> Dim3 {
 }
 
 impl<'a> Crew<'a> {
-    pub fn new(kernel: &'static Instance, shape: &'a Shape, words: &'a [MaybeUninit<u64>]) -> Self {
+    pub fn new(
+        kernel: &'static Instance,
+        shape: &'a Shape,
+        words: &'a [MaybeUninit<u64>],
+        panicked: &'a AtomicBool,
+    ) -> Self {
         Self {
             kernel,
             shape,
@@ -76,6 +85,7 @@ impl<'a> Crew<'a> {
             lease: RefCell::new(None),
             shared: SharedMemory::new(shape.shared_bytes),
             failure: RefCell::new(None),
+            panicked,
             log: RefCell::default(),
         }
     }
@@ -151,6 +161,7 @@ impl<'a> Crew<'a> {
     fn fail(&self, row: usize, x: usize, stop: Stop) {
         let width = self.shape.block.x;
         let (block, thread) = (self.first.get() + x / width, row * width + x % width);
+        self.panicked.store(true, Relaxed);
         let mut failure = self.failure.borrow_mut();
         if failure.as_ref().is_none_or(|earlier| block < earlier.block) {
             *failure = Some(Failure { block, thread, stop });
@@ -187,6 +198,10 @@ impl Team for Crew<'_> {
 
     fn deadlock(&self) -> ! {
         catch::raise(Stop::deadlock())
+    }
+
+    fn has_panicked(&self) -> bool {
+        self.panicked.load(Relaxed)
     }
 
     fn shared(&self, site: &'static Site, array: &'static SharedArray) -> Option<*mut u8> {

@@ -2,8 +2,8 @@
 
 use std::mem::MaybeUninit;
 use std::ops::{Range, RangeInclusive};
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Instant;
 
 use dx_std::__private::Instance;
@@ -50,8 +50,9 @@ impl Native {
     /// The words must be the kernel's arguments, and meet its safety conditions.
     pub unsafe fn run(&self, shape: &Shape, words: &[MaybeUninit<u64>]) -> (Option<Error>, Log) {
         let (blocks, threads) = (count(shape.grid), count(shape.block));
+        let panicked = AtomicBool::new(false);
         // SAFETY: passed on from the caller, and the pieces do not overlap.
-        let run = |piece| unsafe { Crew::new(self.kernel, shape, words).run(piece) };
+        let run = |piece| unsafe { Crew::new(self.kernel, shape, words, &panicked).run(piece) };
         let timed = |piece: Range<usize>| {
             let (start, total) = (Instant::now(), piece.len() * threads);
             let outcome = run(piece);

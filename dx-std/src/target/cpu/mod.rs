@@ -18,4 +18,6 @@ pub use team::{Answer, On, SharedArray, Team, Wait, Yielder};
 pub(crate) use thread::{
     ballot, header, lane, launch_shared, reserve_in_log, shared_array, shuffle, warp_barrier,
 };
-pub use thread::{barrier, block_dim, block_idx, fence, grid_dim, in_kernel, thread_idx};
+pub use thread::{
+    barrier, block_dim, block_idx, fence, grid_dim, has_panicked, in_kernel, thread_idx,
+};

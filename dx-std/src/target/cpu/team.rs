@@ -11,6 +11,8 @@ pub trait Team {
     fn wait(&self, block: usize, thread: usize, wait: Wait) -> Answer;
     /// Ends a thread whose wait was answered with [`Answer::NONE`].
     fn deadlock(&self) -> !;
+    /// Whether any thread of the launch has panicked.
+    fn has_panicked(&self) -> bool;
     /// The storage of a shared array, or `None` if the block would then have too much.
     fn shared(&self, site: &'static Site, array: &'static SharedArray) -> Option<*mut u8>;
     /// The start of the launch-sized array, aligned to 256 bytes.

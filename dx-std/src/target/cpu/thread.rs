@@ -197,6 +197,12 @@ pub fn reserve_in_log(words: usize) -> *mut u64 {
     frame().strip.team.reserve_in_log(words)
 }
 
+/// Whether a thread of this launch has panicked.
+#[track_caller]
+pub fn has_panicked() -> bool {
+    frame().strip.team.has_panicked()
+}
+
 #[inline(always)]
 pub fn fence() {
     atomic::fence(Ordering::SeqCst);

@@ -12,6 +12,6 @@ pub use entry::{Instance, Record, run};
 pub(crate) use log::reserve_in_log;
 pub use memory::Raced;
 pub(crate) use memory::{load, load4, load4 as read4, store, store4};
-pub use panic::on_panic;
+pub use panic::{has_panicked, on_panic};
 pub(crate) use thread::{ballot, header, lane, launch_shared, shared_array, shuffle, warp_barrier};
 pub use thread::{barrier, block_dim, block_idx, fence, grid_dim, thread_idx};

@@ -19,6 +19,13 @@ pub fn on_panic(info: &PanicInfo<'_>) -> ! {
     fail(location.cast(), message.as_ptr(), message.len())
 }
 
+/// Whether a thread of this launch, or of an earlier one, has panicked since the queue's last wait.
+#[inline(always)]
+pub fn has_panicked() -> bool {
+    // SAFETY: the runtime provides the claim.
+    unsafe { Atomic::load(header::<{ offset_of!(Header, claim) }>() as *mut u32) != 0 }
+}
+
 /// Says that a pointer leads to a static. dx-ptx then knows that a panic never reads the stack,
 /// and drops the code that lays out arguments for formatting.
 #[inline(always)]
