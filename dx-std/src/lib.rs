@@ -90,8 +90,8 @@ pub mod prelude {
         dx_thread_idx, dx_thread_idx_x, dx_thread_idx_y, dx_thread_idx_z,
     };
     pub use crate::{
-        dx_constant, dx_device, dx_global, dx_println, dx_shared, dx_syncthreads, dx_threadfence,
-        dx_unroll,
+        dx_constant, dx_device, dx_global, dx_has_panicked, dx_println, dx_shared, dx_syncthreads,
+        dx_threadfence, dx_unroll,
     };
     // One module cannot hold both the attribute and the macro of this name.
     pub use dx_macros::dx_host;

@@ -20,3 +20,14 @@ macro_rules! dx_threadfence {
         $crate::__private::fence()
     };
 }
+
+/// Whether this launch is known to end in an error, because a thread has panicked.
+///
+/// A thread that spins until another block acts must give up then, or it may never end. On a GPU
+/// an earlier panic counts too, until a wait has reported it.
+#[macro_export]
+macro_rules! dx_has_panicked {
+    () => {
+        $crate::__private::has_panicked()
+    };
+}

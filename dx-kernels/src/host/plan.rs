@@ -33,7 +33,7 @@ impl Plan {
         Self {
             gpu,
             cooperative: info.native_warps && info.blocks_make_progress,
-            chunk: if gpu { 256 } else { CPU_CHUNK },
+            chunk: if gpu { 512 } else { CPU_CHUNK },
             sort_chunk: 1 << 16,
             sort_portion: sort::tiles::MOST_KEYS,
             runs: 8 * info.compute_units,

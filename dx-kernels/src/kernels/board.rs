@@ -4,7 +4,6 @@
 //! below. A tile reads at most 31 entries of each level, all at once. It never takes another's
 //! prefix, so no chain of waits forms, and the order of combining does not depend on timing.
 
-use dx_std::__private::has_panicked;
 use dx_std::prelude::*;
 
 use super::tile::LANE_LEVELS;
@@ -86,7 +85,7 @@ impl<'a> Board<'a> {
                 if O::__MAY_PANIC {
                     if polls < PATIENCE {
                         polls += 1;
-                    } else if has_panicked() {
+                    } else if dx_has_panicked!() {
                         return own;
                     }
                 }
