@@ -73,7 +73,7 @@ sanitize() {
 }
 
 racecheck() {
-    planted=$here/dx-planted
+    planted=$here/dx-check-mode
     row='%-32s %-10s %s\n'
     printf "\n== racecheck\n$row" kernel check racecheck
     for kernel in ${*:-$("$planted" --list | sed -n 's/ shared$//p')}; do

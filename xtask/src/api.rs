@@ -13,16 +13,19 @@ use xshell::cmd;
 use crate::workspace::Workspace;
 
 /// Crates that are published, but only dx's own crates may name them.
-const INTERNAL: [&str; 1] = ["dx-ptx"];
+const INTERNAL: [&str; 3] = ["dx-abi", "dx-llvm", "dx-ptx"];
+
+/// The folder of the listing, from the root of the repository.
+const LISTING: &str = "tests/public-api";
 
 /// Runs rustdoc for JSON, which is unstable. Setting `RUSTC_BOOTSTRAP` for cargo instead would have
 /// it build every dependency again.
 const RUSTDOC: &str = "#!/bin/sh
 RUSTC_BOOTSTRAP=1 exec rustdoc \"$@\" -Zunstable-options --output-format=json";
 
-/// Fails if `api/` differs from the code.
+/// Fails if the listing differs from the code.
 pub fn check(workspace: &Workspace) -> Result<()> {
-    let (stored, fresh) = (workspace.root().join("api"), workspace.target("api"));
+    let (stored, fresh) = (workspace.root().join(LISTING), workspace.target("api"));
     write(workspace, &fresh)?;
     cmd!(workspace.shell, "diff -ru {stored} {fresh}").quiet().run().context(
         "the public API has changed. A line that goes breaks programs; \
@@ -30,10 +33,9 @@ pub fn check(workspace: &Workspace) -> Result<()> {
     )
 }
 
-/// Rewrites `api/`, whether lines come or go.
-/// Adds what is new to `api/`. It changes nothing if a line would go.
+/// Adds what is new to the listing. It changes nothing if a line would go.
 pub fn update(workspace: &Workspace) -> Result<()> {
-    let (stored, fresh) = (workspace.root().join("api"), workspace.target("api"));
+    let (stored, fresh) = (workspace.root().join(LISTING), workspace.target("api"));
     let shell = &workspace.shell;
     write(workspace, &fresh)?;
     for file in shell.read_dir(&stored)? {

@@ -6,14 +6,14 @@ use anyhow::{Result, ensure};
 use xshell::cmd;
 
 use crate::setup;
-use crate::test::PLANTED;
+use crate::test::CHECK_MODE;
 use crate::workspace::Workspace;
 
 const PACKAGES: [&str; 3] = ["dx-examples", "dx-conformance", "dx-bench"];
 const PROGRAMS: [&str; 6] =
     ["sha256", "solver", "hologram", "cublas", "dx-conformance", "dx-bench"];
 /// Each is built on its own.
-const OTHERS: [&str; 3] = [PLANTED, "cargo-dx", FIRST];
+const OTHERS: [&str; 3] = [CHECK_MODE, "cargo-dx", FIRST];
 const FIRST: &str = "first-kernel";
 const SCRIPTS: [&str; 2] = ["run.sh", "machine.sh"];
 const MAX_MIB: f64 = 50.0;
@@ -27,7 +27,7 @@ pub fn run(workspace: &Workspace) -> Result<()> {
         .args(PROGRAMS.map(|program| format!("--bin={program}")))
         .run()?;
     // On its own, or cargo would give the others check mode too.
-    let checked = ["--release", "--package", PLANTED, "--features", "check,cuda"];
+    let checked = ["--release", "--package", CHECK_MODE, "--features", "check,cuda"];
     workspace.cargo("build").args(checked).run()?;
     first_package(workspace)?;
 

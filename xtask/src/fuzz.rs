@@ -77,7 +77,7 @@ fn bundle(workspace: &Workspace, options: &Options, features: &str) -> Result<()
     let (shell, dist) = (&workspace.shell, workspace.root().join("dist/fuzz"));
     shell.remove_path(&dist)?;
     shell.create_dir(&dist)?;
-    for script in ["fuzz/run.sh", "xtask/machine.sh"] {
+    for script in ["tests/fuzz/run.sh", "xtask/machine.sh"] {
         shell.copy_file(workspace.root().join(script), &dist)?;
     }
     let mut mib = 0.0;
@@ -96,7 +96,7 @@ fn bundle(workspace: &Workspace, options: &Options, features: &str) -> Result<()
 fn build(workspace: &Workspace, seeds: &Range<u64>, features: &str) -> Result<PathBuf> {
     let (shell, root, start) = (&workspace.shell, workspace.root(), Instant::now());
     let (package, target) = (workspace.target("fuzz"), workspace.target(""));
-    let manifest = shell.read_file(root.join("fuzz/batch.toml"))?;
+    let manifest = shell.read_file(root.join("tests/fuzz/batch.toml"))?;
     shell.write_file(
         package.join("Cargo.toml"),
         manifest.replace("ROOT", &root.to_string_lossy()),

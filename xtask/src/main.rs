@@ -28,7 +28,7 @@ Tasks:
   bench      Times dx beside its peers on every device: [--json FILE], and more under --help
   build-ptx  Writes target/ptx/<crate>.ptx for each kernel crate: the options of `cargo dx build-ptx`
   test       Runs every test on every device, and has ptxas assemble all the PTX
-  api        Compares the public API with its listing in api/, or with --update adds to that
+  api        Compares the public API with its listing in tests/public-api, or with --update adds to it
   fuzz       Compares random kernels on every device: [--seed N] [--count N] [--backend NAME];
              with --bundle, fills dist/fuzz/ with them for a GPU machine that has no Rust
   bundle     Fills dist/ with programs for a GPU machine that has no Rust";

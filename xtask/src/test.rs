@@ -10,7 +10,7 @@ use crate::workspace::Workspace;
 use crate::{cuda, install, setup};
 
 /// The package that tests check mode.
-pub const PLANTED: &str = "dx-planted";
+pub const CHECK_MODE: &str = "dx-check-mode";
 
 /// What this machine cannot check.
 #[derive(Default)]
@@ -43,7 +43,7 @@ pub fn run(workspace: &Workspace) -> Result<()> {
 
     // One build has every backend, and the tests run on each device that it finds.
     let features = features(workspace);
-    let all = ["--workspace", "--exclude", PLANTED, "--no-fail-fast", "--features", &features];
+    let all = ["--workspace", "--exclude", CHECK_MODE, "--no-fail-fast", "--features", &features];
     workspace.cargo("test").args(all).arg("--no-run").run()?;
     thread::scope(|scope| {
         // It keeps one core busy, and the tests often leave one idle.
@@ -56,7 +56,7 @@ pub fn run(workspace: &Workspace) -> Result<()> {
         missing_driver_is_an_error(workspace)?;
     }
     // Naming the whole workspace gives other crates the same features, so their builds serve again.
-    let checked = ["--workspace", "--test", "check", "--features", &format!("{PLANTED}/check")];
+    let checked = ["--workspace", "--test", "check", "--features", &format!("{CHECK_MODE}/check")];
     workspace.cargo("test").args(checked).run()?;
 
     for skipped in skipped.0 {
@@ -72,7 +72,8 @@ fn debian_tool(shell: &Shell, name: &str) -> Result<()> {
 
 /// Every feature of every package, but for check mode.
 fn features(workspace: &Workspace) -> String {
-    let packages = workspace.packages().iter().filter(|package| package.name.as_str() != PLANTED);
+    let packages =
+        workspace.packages().iter().filter(|package| package.name.as_str() != CHECK_MODE);
     let features = packages.flat_map(|package| {
         let unchecked = package.features.keys().filter(|feature| !feature.ends_with("check"));
         unchecked.map(|feature| format!("{}/{feature}", package.name))

@@ -19,5 +19,5 @@ fn place(module: &str, function: &str, code: &str) -> String {
     let start = source.find(&format!("fn {function}(")).expect(function);
     let before = &source[..start + source[start..].find(code).expect(code)];
     let column = before.len() - before.rfind('\n').unwrap();
-    format!("planted/src/{module}.rs:{}:{column}", before.matches('\n').count() + 1)
+    format!("tests/check-mode/src/{module}.rs:{}:{column}", before.matches('\n').count() + 1)
 }

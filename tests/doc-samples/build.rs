@@ -5,10 +5,10 @@ use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
-    let mut pages = vec![PathBuf::from("../README.md")];
-    println!("cargo::rerun-if-changed=../README.md");
-    println!("cargo::rerun-if-changed=../docs");
-    for entry in fs::read_dir("../docs")? {
+    let mut pages = vec![PathBuf::from("../../README.md")];
+    println!("cargo::rerun-if-changed=../../README.md");
+    println!("cargo::rerun-if-changed=../../docs");
+    for entry in fs::read_dir("../../docs")? {
         pages.push(entry?.path());
     }
 

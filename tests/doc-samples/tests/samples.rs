@@ -4,7 +4,7 @@
 
 use std::fs;
 
-use dx_manual::{self as demo, saxpy, steps};
+use dx_doc_samples::{self as demo, saxpy, steps};
 use dx_runtime::prelude::*;
 use dx_runtime::{Module, Result};
 
@@ -21,7 +21,10 @@ fn operands(queue: &Queue) -> Result<(Buffer<f32>, Buffer<f32>)> {
 fn every_sample_is_compiled() -> std::io::Result<()> {
     let users = fs::read_to_string("src/lib.rs")? + include_str!("samples.rs");
     for name in include_str!(concat!(env!("OUT_DIR"), "/names")).lines() {
-        assert!(users.contains(&format!("!(\"{name}\"")), "manual/ must include the sample {name}");
+        assert!(
+            users.contains(&format!("!(\"{name}\"")),
+            "tests/doc-samples must include the sample {name}"
+        );
     }
     Ok(())
 }
@@ -35,14 +38,14 @@ fn quoted_samples_are_in_the_code() {
             assert!(words(include_str!($file)).contains(&words(sample)), "{} differs", $name);
         };
     }
-    quoted!("getting-started-1", "../../cargo-dx/template/lib.rs");
-    quoted!("getting-started-2", "../../cargo-dx/template/main.rs");
+    quoted!("getting-started-1", "../../../cargo-dx/template/lib.rs");
+    quoted!("getting-started-2", "../../../cargo-dx/template/main.rs");
     quoted!("testing-1", "../../conformance/src/authoring/demo.rs");
     quoted!("testing-2", "../../conformance/src/crates/utilities.rs");
 }
 
 mod runtime {
-    use dx_manual as demo;
+    use dx_doc_samples as demo;
 
     demo::items!("runtime-1");
 
@@ -122,7 +125,7 @@ fn the_panic_reads_as_the_page_says() -> Result<()> {
     queue.launch(Launch::cover(1024), demo::debugging::saxpy, (2.0, x.view(..1000)?, &mut y))?;
     let error = queue.wait().unwrap_err().to_string();
     let after_the_place = &error[error.find(" in block").unwrap()..];
-    assert!(include_str!("../../docs/debugging.md").contains(after_the_place), "{error}");
+    assert!(include_str!("../../../docs/debugging.md").contains(after_the_place), "{error}");
     Ok(())
 }
 

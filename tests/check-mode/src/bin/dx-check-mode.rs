@@ -1,7 +1,7 @@
 //! Runs one planted kernel on the best device, to set check mode's verdict beside another tool's.
 
 use clap::Parser;
-use dx_planted::cases;
+use dx_check_mode::cases;
 use dx_runtime::{Backend, Device, Error, ErrorKind, Result};
 
 /// Runs a kernel with a planted fault, and prints the verdict. Only DX_BACKEND=cpu checks it, and a

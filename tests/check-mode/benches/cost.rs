@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+use dx_check_mode::others::{fence_in_every_thread, filter, saxpy};
 use dx_examples::matmul::{Sizes, matmul};
 use dx_kernels::Primitives;
-use dx_planted::others::{fence_in_every_thread, filter, saxpy};
 use dx_runtime::Result;
 use dx_runtime::prelude::*;
 

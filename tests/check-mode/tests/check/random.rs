@@ -1,6 +1,6 @@
 //! Random programs, against an order that is worked out for every pair of accesses.
 
-use dx_planted::others::{interpret, op};
+use dx_check_mode::others::{interpret, op};
 use dx_runtime::check::Element;
 use dx_runtime::prelude::*;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use dx_planted::cases::{self, LEN};
+use dx_check_mode::cases::{self, LEN};
 use dx_runtime::ErrorKind;
 
 use crate::{place, queue};
@@ -101,7 +101,7 @@ fn each_fault_has_its_report_with_any_number_of_threads() {
             _ => place(case.module, function, part),
         });
         let report = parts.collect::<String>();
-        let report = format!("kernel `dx_planted::{}::{name}` {report}", case.module);
+        let report = format!("kernel `dx_check_mode::{}::{name}` {report}", case.module);
         for pool in pools.iter().chain(&pools) {
             let error = pool.install(|| case.run(&queue, false)).expect_err(name);
             assert_eq!((error.kind(), error.to_string()), (ErrorKind::Check, report.clone()));

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use dx_planted::others::{Body, SpringsArgs, fold_over, pull, reverse, saxpy};
+use dx_check_mode::others::{Body, SpringsArgs, fold_over, pull, reverse, saxpy};
 use dx_runtime::check::{Action, Element, Finding, FindingKind};
 use dx_runtime::prelude::*;
 use dx_runtime::{ErrorKind, Result};
@@ -31,7 +31,7 @@ fn names_a_field_of_the_parameters_and_an_element_that_is_a_struct() -> Result<(
 
     queue.launch(Launch::new(3, 1), pull, (SpringsArgs { ends: &ends, bodies: &mut bodies },))?;
     let found = finding(&queue);
-    assert_eq!((found.kind, &*found.kernel), (FindingKind::Race, "dx_planted::others::pull"));
+    assert_eq!((found.kind, &*found.kernel), (FindingKind::Race, "dx_check_mode::others::pull"));
     assert_eq!(parameter(&found), ("springs.bodies", 5));
     let steps = [found.first, found.second.unwrap()];
     for (step, (block, action)) in steps.iter().zip([(1, Action::Write), (2, Action::Read)]) {
@@ -99,7 +99,7 @@ fn it_reaches_a_queue_that_used_the_buffer_and_is_reported_once() -> Result<()> 
     let mut bytes = queue.zeros::<u8>(3)?;
     queue.launch(Launch::new(1, 2), fold_over, bytes.split_at_mut(2)?)?;
     let error = other.download(&bytes).unwrap_err();
-    assert_eq!(error.kernel(), Some("dx_planted::others::fold_over"));
+    assert_eq!(error.kernel(), Some("dx_check_mode::others::fold_over"));
     assert_eq!(error.finding(), Some(&finding(&queue)));
     queue.wait()
 }
@@ -129,7 +129,7 @@ fn an_empty_buffer_of_cells_is_no_fault() -> Result<()> {
 #[test]
 fn the_program_prints_a_verdict() {
     let run = |arguments: &[&str]| {
-        let mut program = Command::new(env!("CARGO_BIN_EXE_dx-planted"));
+        let mut program = Command::new(env!("CARGO_BIN_EXE_dx-check-mode"));
         let output = program.args(arguments).env("DX_BACKEND", "cpu").output().unwrap();
         String::from_utf8(output.stdout).unwrap()
     };
@@ -143,7 +143,7 @@ fn a_kernel_that_a_fault_makes_endless_is_stopped() {
     let queue = queue();
     let mut data = queue.zeros::<u32>(256).unwrap();
     queue
-        .launch(Launch::new(4, 64), dx_planted::others::endless_after_a_fault, (&mut data,))
+        .launch(Launch::new(4, 64), dx_check_mode::others::endless_after_a_fault, (&mut data,))
         .unwrap();
     let error = queue.wait().unwrap_err();
     assert!(
@@ -157,7 +157,7 @@ fn a_kernel_that_a_fault_makes_endless_is_stopped() {
 fn readers_in_blocks_long_gone_are_remembered() {
     let queue = queue();
     let mut data = queue.zeros::<u32>(1 << 15).unwrap();
-    queue.launch(Launch::cover(1 << 15), dx_planted::others::late_writer, (&mut data,)).unwrap();
+    queue.launch(Launch::cover(1 << 15), dx_check_mode::others::late_writer, (&mut data,)).unwrap();
     let error = queue.wait().unwrap_err();
     let finding = error.finding().unwrap();
     let places =

@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use crate::opencl::TARGETS;
 
-const GOLDEN: &str = include_str!("../../../conformance/src/runtime/stored/format-1.ptx");
+const GOLDEN: &str = include_str!("../../../../tests/conformance/src/runtime/stored/format-1.ptx");
 
 /// As dx wrote it, even where git has changed the line ends.
 fn golden() -> String {
