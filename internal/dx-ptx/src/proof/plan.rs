@@ -87,7 +87,7 @@ impl Steps {
         let hopeless = |step: &mut usize| self.all[*step].1;
         let is_hopeless = match step {
             Step::Anything => true,
-            Step::Apply(And | Min | Remainder, ..)
+            Step::Apply(And | Min | Remainder(_), ..)
             | Step::Given(_, Relation::Below { .. }, _)
             | Step::GivenSum { .. } => step.inputs().into_iter().all(hopeless),
             Step::Given(a, ..) => self.all[a].1,

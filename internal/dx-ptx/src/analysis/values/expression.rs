@@ -34,7 +34,7 @@ pub enum Node {
     Either(Value, Value, Value),
 }
 
-/// Those with a number wrap to that many bits.
+/// The number is the width in bits, for those whose result depends on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operation {
     Add(u32),
@@ -43,9 +43,9 @@ pub enum Operation {
     And,
     Or,
     /// These five take their operands as unsigned.
-    ShiftRight,
-    Divide,
-    Remainder,
+    ShiftRight(u32),
+    Divide(u32),
+    Remainder(u32),
     Min,
     Max,
     Less {

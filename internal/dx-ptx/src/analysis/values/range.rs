@@ -68,9 +68,9 @@ impl Range {
             Or if points => Self::of(a.low | b.low),
             // The upper end is below 2^63 if the sum is, and then no bit can be a sign.
             Or if positive => wrapped(a_low.max(b_low), a_high + b_high, 64),
-            ShiftRight if positive && b.high < 64 => Self::new(a.low >> b.high, a.high >> b.low),
-            Divide if positive && b.low > 0 => Self::new(a.low / b.high, a.high / b.low),
-            Remainder if b.low > 0 => Self::new(0, b.high - 1),
+            ShiftRight(_) if positive && b.high < 64 => Self::new(a.low >> b.high, a.high >> b.low),
+            Divide(_) if positive && b.low > 0 => Self::new(a.low / b.high, a.high / b.low),
+            Remainder(_) if b.low > 0 => Self::new(0, b.high - 1),
             Min if positive => Self::new(a.low.min(b.low), a.high.min(b.high)),
             Min if a.low >= 0 || b.low >= 0 => {
                 Self::new(0, if a.low >= 0 { a.high } else { b.high })
@@ -79,7 +79,7 @@ impl Range {
             Less { signed } if signed || positive => truth(a.high < b.low, a.low >= b.high),
             Less { .. } => truth(a.low >= 0 && b.high < 0, a.high < 0 && b.low >= 0),
             Equal => truth(points && a == b, a.high < b.low || b.high < a.low),
-            And | Or | ShiftRight | Divide | Remainder | Min | Max => Self::ANY,
+            And | Or | ShiftRight(_) | Divide(_) | Remainder(_) | Min | Max => Self::ANY,
         }
     }
 }
@@ -102,9 +102,9 @@ mod tests {
             Multiply(_) => x.wrapping_mul(y),
             And => x & y,
             Or => x | y,
-            ShiftRight => x.unbounded_shr(y as u32),
-            Divide => x.checked_div(y)?,
-            Remainder => x.checked_rem(y)?,
+            ShiftRight(_) => x.unbounded_shr(y as u32),
+            Divide(_) => x.checked_div(y)?,
+            Remainder(_) => x.checked_rem(y)?,
             Min => x.min(y),
             Max => x.max(y),
             Less { signed } => u64::from(if signed { a < b } else { x < y }),
@@ -131,7 +131,7 @@ mod tests {
             let ((a, x), (b, y)) = (operand(), operand());
             let less = [true, false].map(|signed| Less { signed });
             let sums = [Add(bits), Subtract(bits), Multiply(bits), Equal];
-            let others = [And, Or, ShiftRight, Divide, Remainder, Min, Max];
+            let others = [And, Or, ShiftRight(bits), Divide(bits), Remainder(bits), Min, Max];
             for operation in [&less[..], &sums, &others].concat() {
                 let Range { low, high } = a.apply(operation, b);
                 let holds = plain(operation, x, y, bits).is_none_or(|n| (low..=high).contains(&n));

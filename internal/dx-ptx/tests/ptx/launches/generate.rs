@@ -55,8 +55,12 @@ pub fn kernel(seed: u64) -> String {
     }
     emit!(w, "$return: ret;");
     (0..PANICS).for_each(|i| emit!(w, "$panic{i}: st.global.b32 [%out+16], {i}; exit;"));
-    let (Writer { text, count, .. }, slots) =
-        (w, SLICES.map(|(at, size)| format!("1:{at}:{size}")));
+    module(&w.text, w.count)
+}
+
+/// The module whose kernel has this body, with `count` registers of each width.
+pub fn module(text: &str, count: usize) -> String {
+    let slots = SLICES.map(|(at, size)| format!("1:{at}:{size}"));
     format!(
         "{HEADER}// dx.kernel path=kernel entry=kernel slots={},5:{OUT}:1 header_reads={SINGLE}\n\
          .visible .entry kernel(.param .align 8 .b8 args[{BYTES}])\n{{\n\

@@ -3,6 +3,7 @@
 mod generate;
 mod launch;
 mod machine;
+mod regressions;
 
 use std::collections::HashMap;
 
