@@ -2,7 +2,8 @@
 
 use core::mem::offset_of;
 
-use crate::abi::header::Header;
+use dx_abi::Header;
+
 use crate::dim::mad;
 use crate::{Dim3, target};
 
@@ -53,9 +54,9 @@ pub(crate) fn number_in_block() -> usize {
 #[track_caller]
 pub fn global_offset() -> Dim3 {
     Dim3::new(
-        target::header::<{ offset_of!(Header, offset.x) }>(),
-        target::header::<{ offset_of!(Header, offset.y) }>(),
-        target::header::<{ offset_of!(Header, offset.z) }>(),
+        target::header::<{ offset_of!(Header, offset) }>(),
+        target::header::<{ offset_of!(Header, offset) + 8 }>(),
+        target::header::<{ offset_of!(Header, offset) + 16 }>(),
     )
 }
 

@@ -30,9 +30,6 @@
 #[cfg(not(target_arch = "nvptx64"))]
 extern crate std;
 
-#[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
-compile_error!("dx needs a 64-bit little-endian host, so that data has one layout everywhere");
-
 /// Tells check mode what the thread does. In any other build it is nothing at all.
 macro_rules! watch {
     ($event:ident($($argument:expr),*)) => {
@@ -108,14 +105,13 @@ pub mod prelude {
 /// For dx's own macros and crates. Nothing here is stable.
 #[doc(hidden)]
 pub mod __private {
+    #[cfg(target_arch = "nvptx64")]
+    pub use dx_abi::KernelRecord;
+    pub use dx_abi::{Parameters, Shape, Signature};
+
     pub use crate::abi::arg::{BufferArg, Sink};
-    pub use crate::abi::fault::{Cause, Fault};
-    pub use crate::abi::header::Header;
-    pub use crate::abi::log::{LOG_WORDS, LogHead, Tag};
-    pub use crate::abi::param::{ArgBlock, Cursor, Param, Window};
-    pub use crate::abi::signature::{
-        Kind, MAX_BYTES, Parameters, Shape, Signature, Slot, describe,
-    };
+    pub use crate::abi::describe::describe;
+    pub use crate::abi::param::{ArgBlock, Cursor, Param};
     pub use crate::index::{global_idx, global_offset};
     pub use crate::kernel::{Handle, MarkedDxGlobal};
     #[cfg(not(target_arch = "nvptx64"))]

@@ -1,6 +1,7 @@
 //! The kernel's side of `dx_println!`: values go into a log as they are, for the host to format.
 
-use crate::abi::log::Tag;
+use dx_abi::Tag;
+
 use crate::{Dim3, target};
 
 /// A value that [`dx_println!`](crate::dx_println) takes: a number, `bool`, `char`, `str` or

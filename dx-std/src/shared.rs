@@ -1,6 +1,7 @@
 //! Memory that the threads of one block share.
 
-use crate::abi::header::Header;
+use dx_abi::Header;
+
 use crate::{DxAtomic, DxCell, Pod, Scalar, target};
 
 /// An array in the block's shared memory.

@@ -4,7 +4,8 @@ use core::iter::FusedIterator;
 use core::marker::PhantomData;
 use core::mem::offset_of;
 
-use crate::abi::header::Header;
+use dx_abi::Header;
+
 use crate::target;
 
 /// A buffer whose elements are shared out so that each belongs to one thread.

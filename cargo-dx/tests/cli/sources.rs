@@ -73,6 +73,7 @@ fn dx_from_git_runs() {
     };
     git(&["init"]);
     git(&["add", "Cargo.toml", "README.md", "dx-*/Cargo.toml", "dx-*/build.rs", "dx-*/src/*"]);
+    git(&["add", "internal/*/Cargo.toml", "internal/*/src/*"]);
     git(&["commit", "--message=dx"]);
     git(&["config", "--unset", "core.worktree"]);
     git(&["config", "core.bare", "true"]);
@@ -103,7 +104,7 @@ fn dx_from_its_published_crates_runs() {
     assert_has(&user.read("from-crates/Cargo.toml"), &[&by_version]);
     user.lock("from-crates");
 
-    let crates = ["dx-build", "dx-macros", "dx-ptx", "dx-runtime", "dx-std", "cargo-dx"];
+    let crates = ["dx-abi", "dx-build", "dx-macros", "dx-ptx", "dx-runtime", "dx-std", "cargo-dx"];
     let mut package = user.cargo(".", &["package", "--offline", "--no-verify", "--allow-dirty"]);
     package.arg("--exclude-lockfile").args(crates.map(|name| format!("--package={name}")));
     package.current_dir(repository()).passes();

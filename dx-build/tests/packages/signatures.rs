@@ -60,7 +60,7 @@ fn the_stored_file_holds_each_kernel_as_it_was_compiled() {
         let kernel = named(expected.split(' ').next().unwrap());
         let mut found = format!("{} {}", kernel.name(), kernel.is_unsafe);
         for ((name, ty), slot) in kernel.parameters.iter().zip(&kernel.slots[3..]) {
-            found += &format!(" {name}:{ty}:{}", slot.kind);
+            found += &format!(" {name}:{ty}:{}", slot.kind as u16);
         }
         assert_eq!(found, expected);
     }

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::mem::MaybeUninit;
 
-use dx_std::__private::{BufferArg, Header, MAX_BYTES, Sink};
+use dx_abi::{Header, MAX_BYTES};
+use dx_std::__private::{BufferArg, Sink};
 use dx_std::{Arg, Args, DxAtomic, DxCell, Pod, Scalar, Split};
 
 use crate::memory::allocation::Touch;

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use dx_std::__private::{Header, MAX_BYTES, type_text};
+use dx_abi::MAX_PARAMETER_BYTES;
+use dx_std::__private::type_text;
 use dx_std::Pod;
 
 use super::arguments::{Arguments, words_of};
@@ -189,7 +190,7 @@ impl<'a> Call<'a> {
         if self.function.device() != device {
             return device.refuse("it", self.function.device(), "load it on this device too");
         }
-        let (mut arguments, mut room) = (Arguments::new(), MAX_BYTES - size_of::<Header>());
+        let (mut arguments, mut room) = (Arguments::new(), MAX_PARAMETER_BYTES);
         for (index, given) in self.arguments.iter().enumerate() {
             let Some(Given { buffer, words: Ok(words), .. }) = given else {
                 let parameter = &self.function.parameters()[index];
@@ -197,8 +198,10 @@ impl<'a> Call<'a> {
             };
             // A buffer counts as 16 bytes, as OpenCL takes it as an argument of its own as well.
             let Some(left) = room.checked_sub(8 * words.len() + buffer.map_or(0, |_| 16)) else {
-                let most = MAX_BYTES - size_of::<Header>();
-                fail!(Unsupported, "its arguments take over {most} bytes; pass some in a buffer");
+                fail!(
+                    Unsupported,
+                    "its arguments take over {MAX_PARAMETER_BYTES} bytes; pass some in a buffer"
+                );
             };
             room = left;
             buffer.inspect(|&buffer| arguments.push_buffer(buffer));

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use dx_std::__private::{Instance, Slot};
+use dx_abi::Slot;
+use dx_std::__private::Instance;
 use dx_std::Dim3;
 
 use super::parameter::Parameter;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use dx_std::__private::Header;
+use dx_abi::Header;
 use dx_std::Dim3;
 
 use super::arguments::Arguments;
@@ -101,7 +101,7 @@ impl Loaded {
             log: 0,
             kernel,
             shared_bytes,
-            offset,
+            offset: [offset.x, offset.y, offset.z],
             single,
         });
 

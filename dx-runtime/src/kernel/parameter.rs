@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use dx_std::__private::{Kind, Slot};
+use dx_abi::{Kind, Slot};
 
 /// One parameter of a [`Function`](crate::Function). A `DxParams` struct has one for each field.
 #[derive(Clone, Debug, PartialEq, Eq)]

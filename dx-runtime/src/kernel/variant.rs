@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use dx_std::__private::{Kind, Window};
+use dx_abi::{Kind, Window};
 use dx_std::Dim3;
 
 use super::code::Code;

@@ -2,7 +2,8 @@
 
 use std::ops::{Range, RangeBounds};
 
-use dx_std::__private::{Sink, Window};
+use dx_abi::Window;
+use dx_std::__private::Sink;
 use dx_std::{Arg, Pod, Split2};
 
 use crate::kernel::arguments::address;

@@ -3,7 +3,7 @@
 mod style;
 mod value;
 
-use dx_std::__private::LOG_WORDS;
+use dx_abi::LOG_WORDS;
 
 use value::Words;
 

@@ -1,6 +1,6 @@
 //! Reading values back from the log.
 
-use dx_std::__private::Tag;
+use dx_abi::Tag;
 use dx_std::Dim3;
 
 use super::style::Style;

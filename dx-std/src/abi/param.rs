@@ -4,8 +4,8 @@ use core::cell::Cell;
 use core::mem::MaybeUninit;
 use core::slice;
 
-use super::header::Header;
-use super::signature::{Kind, Shape};
+use dx_abi::{Header, Kind, Shape, Window};
+
 use crate::index::Place;
 use crate::split::Stride;
 use crate::{DxAtomic, DxCell, Pod, Scalar, Split, Split2};
@@ -14,16 +14,6 @@ use crate::{DxAtomic, DxCell, Pod, Scalar, Split, Split2};
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct ArgBlock<const WORDS: usize>([MaybeUninit<u64>; WORDS]);
-
-/// The size of an image and the part of it that a launch writes.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Window {
-    pub width: usize,
-    pub height: usize,
-    pub xs: [usize; 2],
-    pub ys: [usize; 2],
-}
 
 // SAFETY: it is six numbers of one size.
 #[doc(hidden)]
@@ -96,7 +86,7 @@ pub unsafe trait Param<'a>: Sized {
 
 macro_rules! params {
     ($([$($generics:tt)*] $type:ty, $kind:ident of $sized:ty, |$cursor:ident| $decode:expr;)*) => {$(
-        // SAFETY: each reads the fields that `Signature` counts for its kind.
+        // SAFETY: each reads the fields that `Slot::bytes` counts for its kind.
         #[diagnostic::do_not_recommend]
         #[doc(hidden)]
         unsafe impl<'a, $($generics)*> Param<'a> for $type {

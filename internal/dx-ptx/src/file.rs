@@ -58,7 +58,7 @@ impl File {
         Ok(Self { kernels: described.collect::<Result<_>>()?, text, parsed: OnceLock::new() })
     }
 
-    /// Every instance of every kernel. Their slots are as dx-std's `Signature` lays them out.
+    /// Every instance of every kernel. Their slots are as dx-abi's `Signature` lays them out.
     pub fn kernels(&self) -> &[KernelInfo] {
         &self.kernels
     }

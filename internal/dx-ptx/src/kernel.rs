@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use crate::abi::{MAX_PARAMETER_BYTES, MAX_SLOTS, header, kind};
+use dx_abi::{Header, Kind, MAX_PARAMETER_BYTES, MAX_SLOTS, Slot};
 
 /// Starts the comment.
 pub(crate) const MARK: &str = "// dx.kernel ";
@@ -40,39 +40,6 @@ pub struct KernelInfo {
     pub header_reads: Vec<usize>,
 }
 
-/// A value or a buffer in the block of arguments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Slot {
-    /// dx-std's number for the kind of parameter.
-    pub kind: u16,
-    /// Where it starts. A buffer starts with its address.
-    pub offset: u16,
-    /// The size of the value, or of an element.
-    pub size: u32,
-}
-
-impl Slot {
-    pub(crate) fn is_buffer(&self) -> bool {
-        self.kind != kind::VALUE
-    }
-
-    pub(crate) fn is_read_only(&self) -> bool {
-        self.kind == kind::SLICE
-    }
-
-    /// The room that it takes, if its kind is known.
-    fn bytes(&self) -> Option<u64> {
-        match self.kind {
-            kind::VALUE => Some(u64::from(self.size).next_multiple_of(8)),
-            kind::POINTER | kind::POINTER_MUT => Some(8),
-            kind::SLICE | kind::CELLS | kind::ATOMICS | kind::SPLIT => Some(16),
-            kind::SPLIT2 => Some(56),
-            _ => None,
-        }
-    }
-}
-
 impl KernelInfo {
     /// The function's own name, without its module or generic arguments.
     pub fn name(&self) -> &str {
@@ -90,22 +57,20 @@ impl KernelInfo {
 
     /// The size of the block of arguments, if the description is one that dx could have written.
     pub(crate) fn argument_bytes(&self) -> Option<u64> {
-        let addresses = [header::CLAIM, header::FAULT, header::LOG].map(|offset| Slot {
-            kind: kind::POINTER,
-            offset: offset as u16,
-            size: 1,
-        });
-        let own = self.slots.strip_prefix(&addresses)?;
-        let end = own.iter().try_fold(header::END as u64, |end, slot| {
-            Some(end + slot.bytes()?).filter(|_| u64::from(slot.offset) == end)
-        })?;
-        let buffers = own.iter().filter(|slot| slot.is_buffer()).count() as u64;
-        let sound = end + 8 * buffers <= header::END as u64 + MAX_PARAMETER_BYTES
+        let own = self.slots.strip_prefix(&Header::SLOTS)?;
+        let mut end = size_of::<Header>();
+        for slot in own {
+            if usize::from(slot.offset) != end {
+                return None;
+            }
+            end += slot.bytes();
+        }
+        let is_valid = own.iter().map(Slot::counted_bytes).sum::<usize>() <= MAX_PARAMETER_BYTES
             && self.slots.len() <= MAX_SLOTS
             && self.parameters.len() == own.len()
             && self.launch_shared_base <= self.shared_bytes
             && !(self.path.is_empty() || self.entry.is_empty());
-        sound.then_some(end)
+        is_valid.then_some(end as u64)
     }
 
     /// Skips the fields that it does not know, as the stored file's format asks.
@@ -130,8 +95,8 @@ impl KernelInfo {
                 ("slots", text) => {
                     for slot in text.split_terminator(',') {
                         let [kind, offset, size]: [u32; 3] = numbers(slot, ':')?.try_into().ok()?;
-                        let (kind, offset) = (kind.try_into().ok()?, offset.try_into().ok()?);
-                        info.slots.push(Slot { kind, offset, size });
+                        let kind = Kind::from_number(kind.try_into().ok()?)?;
+                        info.slots.push(Slot { kind, offset: offset.try_into().ok()?, size });
                     }
                 }
                 _ => {}
@@ -149,8 +114,11 @@ impl KernelInfo {
         }
         self.block.iter().try_for_each(|[x, y, z]| write!(f, " block={x},{y},{z}"))?;
         self.registers.iter().try_for_each(|registers| write!(f, " registers={registers}"))?;
-        let slots: Vec<_> =
-            self.slots.iter().map(|s| format!("{}:{}:{}", s.kind, s.offset, s.size)).collect();
+        let slots: Vec<_> = self
+            .slots
+            .iter()
+            .map(|s| format!("{}:{}:{}", s.kind as u16, s.offset, s.size))
+            .collect();
         let reads: Vec<_> = self.header_reads.iter().map(usize::to_string).collect();
         write!(f, " slots={} header_reads={}", slots.join(","), reads.join(","))?;
         for (name, ty) in &self.parameters {

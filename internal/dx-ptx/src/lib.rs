@@ -4,7 +4,6 @@
 //! does any I/O. This crate serves dx-build and dx-runtime, which pin its version; it is not an
 //! interface for other programs.
 
-pub mod abi;
 mod analysis;
 mod compile;
 mod error;
@@ -20,10 +19,11 @@ mod proof;
 mod syntax;
 
 pub use compile::{Compiled, compile};
+pub use dx_abi::Slot;
 pub use error::{Error, demangle};
 pub use facts::{Facts, GuardedShift, Refusal};
 pub use file::{BadFile, File};
 pub use ir::Module;
-pub use kernel::{KernelInfo, Slot};
+pub use kernel::KernelInfo;
 pub use proof::{Proof, Proven};
 pub use syntax::parse;

@@ -22,7 +22,7 @@ pub struct Place {
 /// What a panic says.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reason {
-    /// The number of a [`Cause`](crate::abi::Cause).
+    /// The number of a [`Cause`](dx_abi::Cause).
     Cause(u32),
     /// A literal message.
     Message(String),

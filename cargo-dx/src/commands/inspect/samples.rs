@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::mem::offset_of;
 
+use dx_abi::{Header, Kind, MAX_BYTES};
 use dx_ptx::{KernelInfo, Module};
-use dx_std::__private::{Header, Kind, MAX_BYTES};
 
 /// The blocks of a launch along one, two and three axes, and the threads of each.
 const SHAPES: [([usize; 3], [usize; 3]); 3] =
@@ -16,7 +16,7 @@ const LONG: usize = 1 << 30;
 
 /// The first is the best for the kernel's usual sort of launch.
 pub fn fitted(info: &KernelInfo, module: &Module) -> Vec<Module> {
-    let has = |kind: Kind| info.slots.iter().any(|slot| slot.kind == kind as u16);
+    let has = |kind: Kind| info.slots.iter().any(|slot| slot.kind == kind);
     let fewest_axes = match info.block.unwrap_or_default() {
         [_, _, z] if z > 1 => 3,
         [_, y, _] if y > 1 || has(Kind::Split2) => 2,
@@ -57,10 +57,10 @@ fn arguments(info: &KernelInfo, [x, y, z]: [usize; 3], length: usize, value: u64
     words[..size_of::<Header>() / 8].fill(0);
     words[offset_of!(Header, shared_bytes) / 8] = 32 << 10;
     for slot in &info.slots {
-        let sizes: &[usize] = match Kind::from_number(slot.kind) {
-            Some(Kind::Slice | Kind::Cells | Kind::Atomics) => &[length],
-            Some(Kind::Split) => &[x * y * z],
-            Some(Kind::Split2) => &[x, y * z, 0, x, 0, y * z],
+        let sizes: &[usize] = match slot.kind {
+            Kind::Slice | Kind::Cells | Kind::Atomics => &[length],
+            Kind::Split => &[x * y * z],
+            Kind::Split2 => &[x, y * z, 0, x, 0, y * z],
             _ => continue,
         };
         // The sizes follow the address.

@@ -5,10 +5,10 @@ use std::mem::offset_of;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
+use dx_abi::{Cause, Header};
 use dx_ptx::opencl::Form;
 use dx_ptx::overview::{Place, Reason};
 use dx_ptx::{KernelInfo, Module};
-use dx_std::__private::{Cause, Header};
 
 use super::{Sort, for_gpu, ptxas};
 use crate::arch::Arch;

@@ -6,7 +6,8 @@ use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Mutex, Once};
 
-use dx_std::__private::{Cause, in_kernel};
+use dx_abi::Cause;
+use dx_std::__private::in_kernel;
 
 use crate::{Error, Location, lock};
 

@@ -11,9 +11,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard};
 use std::{iter, ptr};
 
-use dx_std::__private::{
-    Answer, Instance, Job, Kind, On, SharedArray, Site, Slot, Strip, Team, Wait, Yielder,
-};
+use dx_abi::{Kind, Slot};
+use dx_std::__private::{Answer, Instance, Job, On, SharedArray, Site, Strip, Team, Wait, Yielder};
 use dx_std::Dim3;
 
 use super::catch::{self, Stop};

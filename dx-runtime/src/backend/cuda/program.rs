@@ -11,7 +11,7 @@ use cust::sys::CUfunction_attribute::{
     CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
     CU_FUNC_ATTRIBUTE_NUM_REGS, CU_FUNC_ATTRIBUTE_PTX_VERSION, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
 };
-use dx_std::__private::{Header, MAX_BYTES};
+use dx_abi::{Header, MAX_BYTES};
 
 use super::context::Context;
 use super::module::{Function, Module};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cust::sys::CUstream_flags::{CU_STREAM_DEFAULT, CU_STREAM_NON_BLOCKING};
 use cust::sys::CUstream_st;
-use dx_std::__private::{Fault, Header};
+use dx_abi::{Fault, Header};
 
 use super::api::{self, Handle, Status};
 use super::context::Context;

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard};
 
-use dx_std::__private::{LOG_WORDS, LogHead};
+use dx_abi::{LOG_WORDS, LogHead};
 
 use crate::backend::{Memory, Span, Stream};
 use crate::print::Log;

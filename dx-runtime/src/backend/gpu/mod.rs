@@ -4,8 +4,9 @@ mod log;
 
 use std::mem::offset_of;
 
-use dx_ptx::{KernelInfo, Module, abi};
-use dx_std::__private::{Cause, Fault, Header, Instance};
+use dx_abi::{Cause, Fault, Header};
+use dx_ptx::{KernelInfo, Module};
+use dx_std::__private::Instance;
 use dx_std::Dim3;
 
 use super::Prover;
@@ -22,29 +23,6 @@ pub use log::OpenLog;
 
 /// What each of 1024 threads may have of an NVIDIA multiprocessor's registers.
 pub const FULL_BLOCK_REGISTERS: usize = 64;
-
-// dx-ptx cannot depend on dx-std, so it repeats these numbers.
-const _: () = {
-    assert!(abi::header::CLAIM == offset_of!(Header, claim));
-    assert!(abi::header::FAULT == offset_of!(Header, fault));
-    assert!(abi::header::KERNEL == offset_of!(Header, kernel));
-    assert!(abi::header::SINGLE == offset_of!(Header, single));
-    assert!(abi::header::LOG == offset_of!(Header, log));
-    assert!(abi::header::END == size_of::<Header>());
-    assert!(abi::fault::FILE_LEN == offset_of!(Fault, file_len));
-    assert!(abi::fault::MESSAGE_LEN == offset_of!(Fault, message_len));
-    assert!(abi::fault::RAISED == offset_of!(Fault, raised));
-    assert!(abi::fault::CAUSE == offset_of!(Fault, cause));
-    assert!(abi::fault::KERNEL == offset_of!(Fault, kernel));
-    assert!(abi::fault::BLOCK == offset_of!(Fault, block));
-    assert!(abi::fault::BLOCK + 12 == offset_of!(Fault, thread));
-    assert!(abi::Cause::Index as u32 == Cause::Index as u32);
-    assert!(abi::Cause::Range as u32 == Cause::Range as u32);
-    assert!(abi::Cause::Comparison as u32 == Cause::Comparison as u32);
-    assert!(abi::Cause::Unwrap as u32 == Cause::Unwrap as u32);
-    assert!(abi::Cause::Deadlock as u32 == Cause::Deadlock as u32);
-    assert!(abi::Cause::Abort as u32 == Cause::Abort as u32);
-};
 
 /// The kernel as this variant, in the form that dx's own have.
 pub fn module(kernel: &Code, variant: Variant) -> Result<(KernelInfo, Module)> {
@@ -84,14 +62,9 @@ fn embedded(kernel: &Instance) -> Result<(KernelInfo, Module)> {
              `dx_build::build()`, and under no `cfg` that holds on the host alone"
         );
     };
-    let host =
-        kernel.signature.slots().iter().map(|slot| (slot.kind as u16, slot.offset, slot.size));
     let same_block = info.block == kernel.block.map(axes);
     let same_types = info.parameters == kernel.parameters();
-    if !same_block
-        || !same_types
-        || !host.eq(info.slots.iter().map(|slot| (slot.kind, slot.offset, slot.size)))
-    {
+    if !same_block || !same_types || info.slots != kernel.signature.slots() {
         fail!(
             Build,
             "its parameters or its block size differ between the host and GPU builds; look for a \

@@ -6,9 +6,9 @@ use std::mem::offset_of;
 use std::ptr;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use dx_abi::Header;
 use dx_ptx::KernelInfo;
 use dx_ptx::opencl::{Form, Lowered, Target, lower};
-use dx_std::__private::Header;
 use opencl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES};
 use opencl3::kernel::{
     CL_KERNEL_PRIVATE_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE, create_kernel,

@@ -4,7 +4,7 @@ use std::mem::{MaybeUninit, offset_of};
 use std::ptr;
 use std::sync::atomic::{self, Ordering};
 
-use dx_std::__private::Fault;
+use dx_abi::Fault;
 use opencl3::command_queue::{enqueue_read_buffer, enqueue_write_buffer, finish};
 use opencl3::types::CL_BLOCKING;
 

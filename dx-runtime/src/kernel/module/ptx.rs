@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use dx_std::__private::{Kind, Slot};
 use dx_std::Dim3;
 
 use crate::error::fail;
@@ -14,22 +13,18 @@ use crate::{Backend, Device, Error, ErrorKind, Function, Parameter, Result};
 pub fn own(device: &Device, bytes: &[u8]) -> Result<Vec<Function>> {
     let file = Arc::new(dx_ptx::File::read(bytes).map_err(invalid)?);
     let describe = |(index, info): (usize, &dx_ptx::KernelInfo)| {
-        let slot = |slot: &dx_ptx::Slot| match Kind::from_number(slot.kind) {
-            Some(kind) => Ok(Slot { kind, offset: slot.offset, size: slot.size }),
-            None => fail!(InvalidModule, "`{}` has a new sort of parameter; update dx", info.path),
-        };
         let code = Code {
             name: info.path.as_str().into(),
             source: Source::File(file.clone(), index),
-            slots: info.slots.iter().map(slot).collect::<Result<_>>()?,
+            slots: info.slots.clone().into(),
             block: info.block.map(dim),
             cuda_only: info.cuda_only,
             is_unsafe: info.is_unsafe,
             register_cap: None,
         };
-        Ok(function(device, code))
+        function(device, code)
     };
-    file.kernels().iter().enumerate().map(describe).collect()
+    Ok(file.kernels().iter().enumerate().map(describe).collect())
 }
 
 pub fn foreign(device: &Device, bytes: &[u8]) -> Result<Vec<Function>> {

@@ -4,10 +4,10 @@ use core::sync::atomic::AtomicUsize;
 use std::string::String;
 use std::vec::Vec;
 
+use dx_abi::{Kind, Signature};
+
 use super::strip::Job;
 use crate::Dim3;
-use crate::abi::header::Header;
-use crate::abi::signature::{Kind, Signature};
 
 /// What [`Job::run`] calls.
 pub type Entry = unsafe fn(&Job<'_>);
@@ -68,7 +68,10 @@ macro_rules! __dx_instance {
     (@entry false $block:expr, $call:expr) => {
         // SAFETY: the runtime passes a block that matches the signature, and obeys `$block`.
         ::core::option::Option::Some(|job| unsafe {
-            $crate::__private::run::<{ __DX_SIGNATURE.words() }, { __DX_SIGNATURE.splits() }>(
+            $crate::__private::run::<
+                { __DX_SIGNATURE.words() },
+                { $crate::__private::split_words(__DX_SIGNATURE) },
+            >(
                 job,
                 #[inline(always)]
                 || const { $block },
@@ -78,29 +81,15 @@ macro_rules! __dx_instance {
     };
 }
 
-impl Signature {
-    /// The words that hold the addresses of the first four `Split`s and `Split2`s, one in each
-    /// byte. It is 0 if there are none.
-    pub const fn splits(&self) -> u32 {
-        let (mut slots, mut words) = (self.slots(), 0);
-        while let [rest @ .., slot] = slots {
-            if matches!(slot.kind, Kind::Split | Kind::Split2) {
-                words = words << 8 | (slot.offset / 8) as u32;
-            }
-            slots = rest;
+/// The words that hold the addresses of the first four `Split`s and `Split2`s, one in each byte.
+/// It is 0 if there are none.
+pub const fn split_words(signature: &Signature) -> u32 {
+    let (mut slots, mut words) = (signature.slots(), 0);
+    while let [rest @ .., slot] = slots {
+        if matches!(slot.kind, Kind::Split | Kind::Split2) {
+            words = words << 8 | (slot.offset / 8) as u32;
         }
-        words
+        slots = rest;
     }
-
-    /// Whether the kernel has a parameter of this kind.
-    pub(super) const fn has(&self, kind: Kind) -> bool {
-        let mut slots = self.slots();
-        while let [slot, rest @ ..] = slots {
-            if slot.kind as u16 == kind as u16 && slot.offset as usize >= size_of::<Header>() {
-                return true;
-            }
-            slots = rest;
-        }
-        false
-    }
+    words
 }

@@ -11,7 +11,7 @@ mod thread;
 pub mod watch;
 
 pub use copies::run;
-pub use entry::{Entry, Instance};
+pub use entry::{Entry, Instance, split_words};
 pub use memory::Raced;
 pub(crate) use memory::{load, load4, read4, store, store4};
 pub(crate) use single::assume_inside;

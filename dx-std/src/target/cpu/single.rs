@@ -3,9 +3,9 @@
 use core::hint::assert_unchecked;
 use core::ops::Range;
 
-use crate::abi::header::Header;
-use crate::abi::param::Window;
-use crate::abi::signature::{Kind, Signature};
+use dx_abi::{Header, Kind, Signature, Window};
+
+use super::entry::split_words;
 use crate::index::Place;
 
 /// An image kernel tests for the rim before it reads a pixel's neighbours, and a bounds check under
@@ -54,7 +54,7 @@ impl Single {
                 _ => {}
             }
         }
-        (signature.splits() != 0).then_some(single)
+        (split_words(signature) != 0).then_some(single)
     }
 
     /// The `x` of such threads in the row that starts at `place`.

@@ -3,14 +3,14 @@
 use core::cell::Cell;
 use core::ops::Range;
 
+use dx_abi::{Header, Kind, Signature};
+
 use super::copies::has_wide_features;
 use super::entry::Entry;
 use super::single::Single;
 use super::team::{Team, Yielder};
 use super::thread::Outer;
 use crate::Dim3;
-use crate::abi::header::Header;
-use crate::abi::signature::{Kind, Signature};
 use crate::index::Place;
 
 /// Blocks that follow each other along x. A thread goes by its row, which counts y and z within

@@ -6,9 +6,10 @@ use core::cell::Cell;
 use core::ptr;
 use core::sync::atomic::{self, Ordering};
 
+use dx_abi::Header;
+
 use super::strip::Strip;
 use super::team::{Answer, On, SharedArray, Wait, Yielder};
-use crate::abi::header::Header;
 use crate::dim::mad;
 use crate::index::Place;
 use crate::shared::{Site, alignment};

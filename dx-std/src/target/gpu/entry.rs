@@ -2,9 +2,10 @@
 
 use core::panic::Location;
 
+use dx_abi::{KernelRecord, RawText, Signature};
+
 use super::thread::{block_dim, block_idx, grid_dim, thread_idx};
 use crate::abi::param::{ArgBlock, Cursor};
-use crate::abi::signature::Signature;
 use crate::index::Place;
 use crate::{Dim3, math};
 
@@ -13,52 +14,27 @@ pub struct Instance {
     pub path: &'static str,
 }
 
-/// Ties an entry, whose name is mangled, to its kernel. dx-ptx reads it as 8-byte words.
-#[repr(C)]
-pub struct Record {
-    magic: [u8; 8],
+/// The record that `__dx_instance!` leaves in a static.
+pub const fn kernel_record(
     entry: *const (),
-    path: *const u8,
-    path_len: usize,
-    line: usize,
-    cuda_only: u32,
-    /// Zero for no limit.
+    (path, line): (&'static str, u32),
+    (signature, description): (Signature, &'static [u8]),
+    is_unsafe: bool,
+    block: Option<Dim3>,
     registers: u32,
-    /// All zero when any block will do.
-    block: Dim3,
-    description: *const u8,
-    description_len: usize,
-    is_unsafe: usize,
-    signature: Signature,
-}
-
-// SAFETY: no code reads it.
-unsafe impl Sync for Record {}
-
-impl Record {
-    pub const fn new(
-        entry: *const (),
-        (path, line): (&'static str, u32),
-        (signature, description): (Signature, &'static [u8]),
-        is_unsafe: bool,
-        block: Option<Dim3>,
-        registers: u32,
-        cuda_only: bool,
-    ) -> Self {
-        Self {
-            magic: *b"dxkernel",
-            entry,
-            path: path.as_ptr(),
-            path_len: path.len(),
-            line: line as usize,
-            cuda_only: cuda_only as u32,
-            registers,
-            block: if let Some(block) = block { block } else { Dim3::new(0, 0, 0) },
-            description: description.as_ptr(),
-            description_len: description.len(),
-            is_unsafe: is_unsafe as usize,
-            signature,
-        }
+    cuda_only: bool,
+) -> KernelRecord {
+    KernelRecord {
+        magic: KernelRecord::MAGIC,
+        entry,
+        path: RawText::new(path.as_bytes()),
+        line: line as usize,
+        cuda_only: cuda_only as u32,
+        registers,
+        block: if let Some(Dim3 { x, y, z }) = block { [x, y, z] } else { [0; 3] },
+        description: RawText::new(description),
+        is_unsafe: is_unsafe as usize,
+        signature,
     }
 }
 
@@ -101,7 +77,7 @@ macro_rules! __dx_instance {
         }
         #[cfg(dx_entries)]
         #[used]
-        static __DX_RECORD: $crate::__private::Record = $crate::__private::Record::new(
+        static __DX_RECORD: $crate::__private::KernelRecord = $crate::__private::kernel_record(
             __dx_entry as *const (),
             ($path, ::core::line!()),
             (__DX_SIGNATURE, $crate::__dx_describe!(__DX_PARAMETERS)),

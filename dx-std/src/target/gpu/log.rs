@@ -3,9 +3,9 @@
 use core::mem::offset_of;
 use core::ptr;
 
+use dx_abi::{Header, LOG_WORDS, LogHead};
+
 use super::thread::header;
-use crate::abi::header::Header;
-use crate::abi::log::{LOG_WORDS, LogHead};
 use crate::target::Atomic;
 
 /// A million threads can add this many words at once, and the count does not wrap.

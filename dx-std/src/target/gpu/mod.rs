@@ -8,7 +8,7 @@ mod memory;
 mod panic;
 mod thread;
 
-pub use entry::{Instance, Record, run};
+pub use entry::{Instance, kernel_record, run};
 pub(crate) use log::reserve_in_log;
 pub use memory::Raced;
 pub(crate) use memory::{load, load4, load4 as read4, store, store4};

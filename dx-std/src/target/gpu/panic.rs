@@ -5,10 +5,10 @@ use core::mem::offset_of;
 use core::panic::{Location, PanicInfo};
 use core::ptr;
 
+use dx_abi::{Fault, Header};
+
 use super::thread::{block_idx, header, thread_idx};
 use crate::Dim3;
-use crate::abi::fault::Fault;
-use crate::abi::header::Header;
 use crate::target::Atomic;
 
 /// The body of the panic handler that dx-build generates.

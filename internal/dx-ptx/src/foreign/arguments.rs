@@ -2,22 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use crate::Slot;
-use crate::abi::{header, kind};
+use dx_abi::{Header, Kind, Slot};
+
 use crate::ir::{
     Access, Block, End, Function, Instruction, Op, Operand, Space, Type, VarId, Variable,
 };
 
 /// The header's slots and then the parameters', unless they are too large for a slot to find.
 pub fn slots(entry: &Function, buffers: &[bool]) -> Option<Vec<Slot>> {
-    let pointer = |offset: usize| Slot { kind: kind::POINTER, offset: offset as u16, size: 1 };
-    let mut slots = Vec::from([header::CLAIM, header::FAULT, header::LOG].map(pointer));
-    let mut end = header::END as u16;
+    let mut slots = Vec::from(Header::SLOTS);
+    let mut end = size_of::<Header>() as u16;
     for (param, &is_buffer) in entry.params.iter().zip(buffers) {
         let size = entry.variables[param.0].size;
-        let value = Slot { kind: kind::VALUE, offset: end, size: size.try_into().ok()? };
+        let value = Slot { kind: Kind::Value, offset: end, size: size.try_into().ok()? };
         slots.push(if is_buffer {
-            Slot { kind: kind::POINTER_MUT, size: 1, ..value }
+            Slot { kind: Kind::PointerMut, size: 1, ..value }
         } else {
             value
         });
@@ -32,7 +31,7 @@ pub fn run(entry: &mut Function, slots: &[Slot]) {
     let offsets: BTreeMap<VarId, i64> =
         params.zip(slots.iter().rev()).map(|(var, slot)| (var, slot.offset.into())).collect();
     let sizes = offsets.keys().map(|var| entry.variables[var.0].size.next_multiple_of(8));
-    let size = header::END as u64 + sizes.sum::<u64>();
+    let size = size_of::<Header>() as u64 + sizes.sum::<u64>();
     let block = entry.add_variable(Variable::new("arguments", Space::Param, size, 8));
     entry.params = vec![block];
     let load = |ty, to, offset| {

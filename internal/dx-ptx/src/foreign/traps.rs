@@ -1,6 +1,9 @@
 //! Makes each `trap` end its thread with a report, as a panic does.
 
-use crate::abi::{Cause, fault, header};
+use std::mem::offset_of;
+
+use dx_abi::{Cause, Fault, Header};
+
 use crate::ir::{
     Access, AtomicOp, Block, Comparison, End, Function, Instruction, Marker, Op, Operand, Space,
     Special, Type,
@@ -18,7 +21,7 @@ pub fn run(entry: &mut Function) {
     };
     let word = |offset: usize| Access::plain(Space::Global, Type::B32, offset as i64);
     let claiming = vec![
-        read(claim, header::CLAIM),
+        read(claim, offset_of!(Header, claim)),
         Instruction::new(
             Op::Atomic(AtomicOp::Swap, word(0)),
             [old],
@@ -32,15 +35,19 @@ pub fn run(entry: &mut Function) {
     ];
 
     use Special::{BlockX, BlockY, BlockZ, ThreadX, ThreadY, ThreadZ};
-    let position = [BlockX, BlockY, BlockZ, ThreadX, ThreadY, ThreadZ].map(Operand::Special);
-    let fields = (fault::BLOCK..).step_by(4).zip(position).chain([
-        (fault::CAUSE, Operand::Int(Cause::Abort as i64)),
-        (fault::KERNEL, kernel.into()),
-        (fault::FILE_LEN, Operand::Int(0)),
-        (fault::MESSAGE_LEN, Operand::Int(0)),
-        (fault::RAISED, Operand::Int(1)),
+    let axes =
+        |offset: usize, axes: [Special; 3]| (offset..).step_by(4).zip(axes.map(Operand::Special));
+    let block = axes(offset_of!(Fault, block), [BlockX, BlockY, BlockZ]);
+    let thread = axes(offset_of!(Fault, thread), [ThreadX, ThreadY, ThreadZ]);
+    let fields = block.chain(thread).chain([
+        (offset_of!(Fault, cause), Operand::Int(Cause::Abort as i64)),
+        (offset_of!(Fault, kernel), kernel.into()),
+        (offset_of!(Fault, file_len), Operand::Int(0)),
+        (offset_of!(Fault, message_len), Operand::Int(0)),
+        (offset_of!(Fault, raised), Operand::Int(1)),
     ]);
-    let mut filling = vec![read(record, header::FAULT), read(kernel, header::KERNEL)];
+    let mut filling =
+        vec![read(record, offset_of!(Header, fault)), read(kernel, offset_of!(Header, kernel))];
     filling.extend(fields.map(|(offset, value)| {
         Instruction::new(Op::Store(word(offset)), [], [record.into(), value])
     }));

@@ -1,8 +1,11 @@
 //! The text around the bodies: the preamble, the kernel function, and a thread's state.
 
+use std::mem::offset_of;
+
+use dx_abi::{Cause, Fault, Header};
+
 use super::body::{Body, CONTEXT, c_type, private_array};
 use super::{Form, Needs, Program};
-use crate::abi::{Cause, fault, header};
 use crate::error::Result;
 use crate::ir::{Function, Reg};
 use crate::{KernelInfo, Slot};
@@ -167,13 +170,14 @@ impl<'a> Kernel<'a> {
         }
         let numbers = [
             ("WARPS", self.has_warps().into()),
-            ("HEADER_CLAIM", header::CLAIM / 8),
-            ("HEADER_FAULT", header::FAULT / 8),
-            ("HEADER_KERNEL", header::KERNEL / 8),
-            ("FAULT_RAISED", fault::RAISED / 4),
-            ("FAULT_CAUSE", fault::CAUSE / 4),
-            ("FAULT_KERNEL", fault::KERNEL / 4),
-            ("FAULT_BLOCK", fault::BLOCK / 4),
+            ("HEADER_CLAIM", offset_of!(Header, claim) / 8),
+            ("HEADER_FAULT", offset_of!(Header, fault) / 8),
+            ("HEADER_KERNEL", offset_of!(Header, kernel) / 8),
+            ("FAULT_RAISED", offset_of!(Fault, raised) / 4),
+            ("FAULT_CAUSE", offset_of!(Fault, cause) / 4),
+            ("FAULT_KERNEL", offset_of!(Fault, kernel) / 4),
+            ("FAULT_BLOCK", offset_of!(Fault, block) / 4),
+            ("FAULT_THREAD", offset_of!(Fault, thread) / 4),
             ("DEADLOCK", Cause::Deadlock as usize),
         ];
         let defines: String =

@@ -17,7 +17,8 @@ mod waits;
 pub(crate) use layout::{SHARED_TAG, STATIC_TAG, TAG_SHIFT};
 pub use needs::Needs;
 
-use crate::abi::kind;
+use dx_abi::Kind;
+
 use crate::analysis::pointers::Spaces;
 use crate::analysis::uniformity::{Panics, barriers_are_uniform};
 use crate::error::{Error, Result};
@@ -117,7 +118,7 @@ impl Module {
         let kernels = self.functions.iter_mut().filter_map(|function| function.kernel.as_mut());
         let slots = kernels.flat_map(|kernel| &mut kernel.slots);
         for slot in slots.filter(|slot| usize::from(slot.offset) == offset) {
-            slot.kind = kind::VALUE;
+            slot.kind = Kind::Value;
         }
     }
 }

@@ -6,7 +6,7 @@ static __attribute__((noinline)) void dx_report_deadlock(
     if (atomic_xchg(claim, 1u) != 0) return;
     for (uint axis = 0; axis < 3; axis++) {
         fault[DX_FAULT_BLOCK + axis] = ids->block[axis];
-        fault[DX_FAULT_BLOCK + 3 + axis] = ids->thread[axis];
+        fault[DX_FAULT_THREAD + axis] = ids->thread[axis];
     }
     fault[DX_FAULT_CAUSE] = DX_DEADLOCK;
     fault[DX_FAULT_KERNEL] = number;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::abi::Cause;
+use dx_abi::Cause;
+
 use crate::ir::{Access, Function, Instruction, Marker, Op, Operand, Rounding, Space, Type};
 
 pub fn run(function: &mut Function) {

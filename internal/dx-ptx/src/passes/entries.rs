@@ -1,11 +1,14 @@
 //! Reads the records that dx-std leaves in statics, and marks and names the crate's kernels.
 
 use std::collections::HashSet;
+use std::mem::offset_of;
+
+use dx_abi::{KernelRecord, Kind, MAX_SLOTS, RawText, Signature, Slot};
 
 use crate::error::{Error, Result};
 use crate::ir::{Module, Name, Symbols, Variable};
 use crate::kernel::parameter;
-use crate::{Facts, KernelInfo, Slot};
+use crate::{Facts, KernelInfo};
 
 /// The functions of dx-std that passes add calls to.
 pub struct Support {
@@ -19,7 +22,7 @@ pub fn run(module: &mut Module, facts: &Facts) -> Result<Option<Support>> {
     let symbols = module.symbols();
     let damaged = || Error::Unexpected("a record of dx-std is missing or damaged".to_owned());
     let mut kernels = Vec::new();
-    for record in records(module, b"dxkernel") {
+    for record in records(module, &KernelRecord::MAGIC) {
         kernels.push(kernel(module, &symbols, record).ok_or_else(damaged)?);
     }
     kernels.retain(|(_, info)| info.path.split("::").next() == Some(&facts.crate_name));
@@ -78,33 +81,55 @@ fn records<'a>(module: &'a Module, magic: &'a [u8; 8]) -> impl Iterator<Item = &
         .filter(|variable| variable.bytes.starts_with(magic) && variable.address(8).is_some())
 }
 
-/// dx-std's `Record`, word by word.
+/// Decodes a [`KernelRecord`] into the index of its entry and the kernel's description.
 fn kernel(module: &Module, symbols: &Symbols, record: &Variable) -> Option<(usize, KernelInfo)> {
-    let word = |index: u64| record.word(8 * index);
-    let entry = symbols.function(&record.address(8)?.of).filter(|&i| {
-        module.functions[i].params.len() == 1 && !module.functions[i].blocks.is_empty()
-    })?;
-    let text = |index: u64| {
-        // An empty text has no storage to point to.
-        let len @ 1.. = word(index + 1) as usize else { return Some("") };
-        let start = record.address(8 * index)?;
+    let word = |offset: usize| record.word(offset as u64);
+    let text = |offset: usize| {
+        let len = word(offset + offset_of!(RawText, len)) as usize;
+        if len == 0 {
+            // An empty text has no storage to point to.
+            return Some("");
+        }
+        let start = record.address((offset + offset_of!(RawText, start)) as u64)?;
         let bytes = &module.variables[symbols.variable(&start.of)?].bytes;
         str::from_utf8(bytes.get(usize::try_from(start.plus).ok()?..)?.get(..len)?).ok()
     };
-    let slot = |i| {
-        let bits = word(14 + i);
-        Slot { kind: bits as u16, offset: (bits >> 16) as u16, size: (bits >> 32) as u32 }
-    };
+
+    let entry = symbols.function(&record.address(offset_of!(KernelRecord, entry) as u64)?.of)?;
+    if module.functions[entry].params.len() != 1 || module.functions[entry].blocks.is_empty() {
+        return None;
+    }
+    let block = [0, 8, 16].map(|axis| word(offset_of!(KernelRecord, block) + axis) as usize);
+    let registers = word(offset_of!(KernelRecord, registers)) as u32;
+    let description = text(offset_of!(KernelRecord, description))?;
     let info = KernelInfo {
-        path: text(2)?.to_owned(),
-        line: word(4) as u32,
-        cuda_only: word(5) as u32 != 0,
-        registers: Some((word(5) >> 32) as u32).filter(|&most| most != 0),
-        block: (word(6) != 0).then(|| [6, 7, 8].map(|i| word(i) as usize)),
-        parameters: text(9)?.lines().map(parameter).collect::<Option<_>>()?,
-        is_unsafe: word(11) != 0,
-        slots: (0..word(13).min(record.size / 8)).map(slot).collect(),
+        path: text(offset_of!(KernelRecord, path))?.to_owned(),
+        line: word(offset_of!(KernelRecord, line)) as u32,
+        cuda_only: word(offset_of!(KernelRecord, cuda_only)) as u32 != 0,
+        is_unsafe: word(offset_of!(KernelRecord, is_unsafe)) != 0,
+        registers: (registers != 0).then_some(registers),
+        block: (block != [0; 3]).then_some(block),
+        parameters: description.lines().map(parameter).collect::<Option<_>>()?,
+        slots: slots(record)?,
         ..KernelInfo::default()
     };
     Some((entry, info))
+}
+
+/// Decodes the [`Signature`] in a kernel's record.
+fn slots(record: &Variable) -> Option<Vec<Slot>> {
+    let word = |offset: usize| record.word((offset_of!(KernelRecord, signature) + offset) as u64);
+    let slot = |index: usize| {
+        let start = Signature::SLOTS_OFFSET + index * size_of::<Slot>();
+        Some(Slot {
+            kind: Kind::from_number(word(start + offset_of!(Slot, kind)) as u16)?,
+            offset: word(start + offset_of!(Slot, offset)) as u16,
+            size: word(start + offset_of!(Slot, size)) as u32,
+        })
+    };
+    let len = word(Signature::LEN_OFFSET) as usize;
+    if len > MAX_SLOTS {
+        return None;
+    }
+    (0..len).map(slot).collect()
 }

@@ -1,8 +1,9 @@
 //! Says why a thread failed where its panic cannot, and turns each `trap` into a reported failure.
 
+use dx_abi::Cause;
+
 use super::call_helper;
 use super::entries::Support;
-use crate::abi::Cause;
 use crate::demangle;
 use crate::ir::{
     Access, Block, End, Function, Instruction, Marker, Module, Op, Operand, Space, Type,

@@ -1,8 +1,11 @@
 //! Puts constants in place of what is known of a launch. That drops the loop over a `Split`,
 //! and lets the driver's compiler drop the arithmetic of unused axes.
 
+use std::mem::offset_of;
+
+use dx_abi::Header;
+
 use super::dead_code;
-use crate::abi::header;
 use crate::analysis::graph::Graph;
 use crate::analysis::loops::Loops;
 use crate::analysis::values::{Values, Walked};
@@ -81,14 +84,15 @@ fn fold_axes(function: &mut Function, axes: usize) {
 }
 
 fn fold_single(function: &mut Function, single: bool) {
-    let reads = |kernel: &crate::KernelInfo| kernel.header_reads.contains(&header::SINGLE);
+    let reads =
+        |kernel: &crate::KernelInfo| kernel.header_reads.contains(&offset_of!(Header, single));
     if !function.kernel.as_ref().is_some_and(reads) {
         return;
     }
     let block = function.params.first().copied();
     for load in function.instructions_mut() {
         if let Op::Load(access) = load.op
-            && (access.space, access.offset) == (Space::Param, header::SINGLE as i64)
+            && (access.space, access.offset) == (Space::Param, offset_of!(Header, single) as i64)
             && (access.ty.bits(), load.outputs.len()) == (64, 1)
             && load.inputs[0].var() == block
         {

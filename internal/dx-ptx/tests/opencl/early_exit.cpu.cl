@@ -10,6 +10,7 @@ typedef struct { ulong words[13]; } Arguments;
 #define DX_FAULT_CAUSE 1
 #define DX_FAULT_KERNEL 2
 #define DX_FAULT_BLOCK 5
+#define DX_FAULT_THREAD 8
 #define DX_DEADLOCK 5
 #include "scheduler.cl"
 

@@ -55,7 +55,7 @@ fn format_1_lists_its_kernels() {
         let kernel = named(&file, path);
         let slots = kernel.parameters.iter().zip(&kernel.slots[3..]);
         let found: Vec<_> =
-            slots.map(|((name, ty), s)| format!("{name}:{ty}:{}", s.kind)).collect();
+            slots.map(|((name, ty), s)| format!("{name}:{ty}:{}", s.kind as u16)).collect();
         assert_eq!(found.join(" "), parameters);
         assert_eq!(kernel.is_unsafe, path == "double_raw");
         assert_eq!(kernel.cuda_only, ["lane_ids", "large_tile"].contains(&path));

@@ -54,7 +54,7 @@ fn other_text_is_an_error_with_a_line() {
 #[test]
 fn a_kernel_is_adopted_among_those_that_cannot_be() {
     let (info, module) = adopt(HOPPER, "min", &[false, false, true]).unwrap();
-    let slots: Vec<_> = info.slots.iter().map(|slot| (slot.kind != 0, slot.offset)).collect();
+    let slots: Vec<_> = info.slots.iter().map(|slot| (slot.is_buffer(), slot.offset)).collect();
     assert_eq!(slots, [(true, 0), (true, 8), (true, 32), (false, 72), (false, 80), (true, 96)]);
     assert_eq!((&*info.path, info.block, info.shared_bytes), ("min", Some([32, 1, 1]), 12));
     for target in TARGETS {

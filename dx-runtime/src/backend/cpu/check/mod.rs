@@ -14,8 +14,9 @@ use std::cell::RefCell;
 use std::mem::{self, MaybeUninit};
 use std::ops::Range;
 
+use dx_abi::Kind;
 use dx_std::__private::watch::{Atomically, Declaration, Source, Watcher};
-use dx_std::__private::{Instance, Kind, On, Strip};
+use dx_std::__private::{Instance, On, Strip};
 
 use super::catch::{self, Stop};
 use crate::backend::Shape;

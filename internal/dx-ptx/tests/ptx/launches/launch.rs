@@ -9,7 +9,7 @@ pub const OUT: usize = 104;
 /// The launch's offset along x, and the kernel's own numbers.
 pub const NUMBERS: [usize; 5] = [40, 112, 120, 128, 136];
 pub const BYTES: usize = 144;
-pub const SINGLE: usize = dx_ptx::abi::header::SINGLE;
+pub const SINGLE: usize = std::mem::offset_of!(dx_abi::Header, single);
 
 #[derive(Clone, Debug)]
 pub struct Launch {

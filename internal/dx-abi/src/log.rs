@@ -1,8 +1,6 @@
 //! The log that `dx_println!` writes, in 8-byte words.
 //!
 //! A line is its length in words, then text and placeholders. A length of zero ends the log early.
-//!
-//! Format 1 of the stored PTX file fixes its size, its layout and the tags; see `format.rs`.
 
 /// How much a queue holds between two waits.
 pub const LOG_WORDS: usize = (1 << 20) / 8;
@@ -15,6 +13,7 @@ pub struct LogHead {
     pub used: u32,
     /// The lines that did not fit, in two halves, as not every device has 64-bit atomics.
     pub dropped: [u32; 2],
+    /// Keeps the lines aligned to 8 bytes.
     pub padding: u32,
 }
 
@@ -51,6 +50,7 @@ pub enum Tag {
 }
 
 impl Tag {
+    /// The tag with this discriminant, if there is one.
     pub fn from_byte(byte: u8) -> Option<Self> {
         use Tag::*;
         let all = [

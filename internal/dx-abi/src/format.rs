@@ -5,12 +5,8 @@
 
 use core::mem::offset_of;
 
-use super::fault::{Cause, Fault};
-use super::header::Header;
-use super::log::{LOG_WORDS, LogHead, Tag};
-use super::param::Window;
-use super::signature::{Kind, MAX_BYTES};
-use crate::Dim3;
+use crate::{Cause, Fault, Header, Kind, LOG_WORDS, LogHead, Slot, Tag, Window};
+use crate::{MAX_PARAMETER_BYTES, MAX_SLOTS};
 
 macro_rules! layout {
     ($type:ty, $size:literal: $($field:ident $offset:literal),*) => {
@@ -24,11 +20,26 @@ macro_rules! numbers {
     };
 }
 
+/// The room that each kind takes, for a value or an element of 12 bytes.
+macro_rules! slot_bytes {
+    ($($kind:ident $bytes:literal),*) => {
+        const _: () = assert!($(Slot { kind: Kind::$kind, offset: 0, size: 12 }.bytes() == $bytes)&&*);
+    };
+}
+
 layout!(Header, 72: claim 0, fault 8, kernel 16, shared_bytes 24, log 32, offset 40, single 64);
-layout!(Dim3, 24: x 0, y 8, z 16);
 layout!(Window, 48: width 0, height 8, xs 16, ys 32);
 numbers!(Kind: Value 0, Slice 1, Cells 2, Split 3, Split2 4, Pointer 5, Atomics 6, PointerMut 7);
-const _: () = assert!(MAX_BYTES >= 840);
+slot_bytes!(Value 16, Slice 16, Cells 16, Split 16, Split2 56, Pointer 8, Atomics 16, PointerMut 8);
+const _: () = assert!(MAX_PARAMETER_BYTES >= 768 && MAX_SLOTS >= 100);
+const _: () = assert!(matches!(
+    Header::SLOTS,
+    [
+        Slot { kind: Kind::Pointer, offset: 0, size: 1 },
+        Slot { kind: Kind::Pointer, offset: 8, size: 1 },
+        Slot { kind: Kind::Pointer, offset: 32, size: 1 },
+    ]
+));
 
 layout!(Fault, 564: raised 0, cause 4, kernel 8, line 12, column 16, block 20, thread 32);
 layout!(Fault, 564: file_len 44, message_len 48, file 52, message 308);

@@ -1,7 +1,6 @@
 //! The record that a panicking GPU thread leaves.
-//!
-//! Format 1 of the stored PTX file fixes its layout and the causes' numbers; see `format.rs`.
 
+/// Where and why a thread panicked. Only the first thread to panic fills it.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Fault {
@@ -9,39 +8,55 @@ pub struct Fault {
     pub raised: u32,
     /// A [`Cause`].
     pub cause: u32,
+    /// A copy of [`Header::kernel`](crate::Header::kernel).
     pub kernel: u32,
+    /// The source line, if `file_len` is not zero.
     pub line: u32,
+    /// The source column, if `file_len` is not zero.
     pub column: u32,
+    /// The block's position in the grid.
     pub block: [u32; 3],
+    /// The thread's position in its block.
     pub thread: [u32; 3],
+    /// How much of `file` is filled. It is zero if the source location is unknown.
     pub file_len: u32,
+    /// How much of `message` is filled.
     pub message_len: u32,
-    /// The end of the path, if it is longer.
+    /// The source file's path, or its end if it is longer.
     pub file: [u8; 256],
-    /// The start of the message, if it is longer. Empty unless the message is a literal.
+    /// The message, or its start if it is longer. It is empty unless the message is a literal.
     pub message: [u8; 256],
 }
 
-/// Why a thread stopped, for panics whose message needs formatting. dx-ptx sets these numbers.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Why a thread stopped, for a panic whose message is not a literal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum Cause {
+    /// Nothing more is known.
     Other = 0,
+    /// An index was out of bounds.
     Index = 1,
+    /// A range was out of bounds.
     Range = 2,
+    /// `assert_eq!` or `assert_ne!` failed.
     Comparison = 3,
+    /// `unwrap` or `expect` failed.
     Unwrap = 4,
+    /// No thread of the block could go on.
     Deadlock = 5,
+    /// The thread reached a `trap`.
     Abort = 6,
 }
 
 impl Cause {
+    /// The cause with this discriminant, or else `Other`.
     pub fn from_number(number: u32) -> Self {
         use Cause::*;
         let all = [Index, Range, Comparison, Unwrap, Deadlock, Abort];
         all.into_iter().find(|&cause| cause as u32 == number).unwrap_or(Other)
     }
 
+    /// What a report says in place of the message.
     pub fn message(self) -> Option<&'static str> {
         Some(match self {
             Self::Other => return None,

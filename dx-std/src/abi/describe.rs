@@ -1,0 +1,52 @@
+//! The names and types of a kernel's parameters, as text that is built at compile time.
+
+use dx_abi::{Parameters, Shape};
+
+use super::text::Text;
+
+/// A line `name:type` for each slot after the header's. With an `N` of 0 it only measures them.
+pub const fn describe<const N: usize>(parameters: Parameters) -> Text<N> {
+    struct Path<'a>(Option<&'a Path<'a>>, &'a str);
+
+    const fn name<const N: usize>(text: &mut Text<N>, path: &Path<'_>) {
+        if let Some(outer) = path.0 {
+            name(text, outer);
+            text.push(".");
+        }
+        text.push(path.1);
+    }
+
+    const fn lines<const N: usize>(
+        text: &mut Text<N>,
+        outer: Option<&Path<'_>>,
+        mut all: Parameters,
+    ) {
+        while let [(own, shape), rest @ ..] = all {
+            let path = Path(outer, own);
+            match *shape {
+                Shape::Group(fields) => lines(text, Some(&path), fields),
+                Shape::One(_, _, ty) => {
+                    name(text, &path);
+                    text.push(":").push(ty).push("\n");
+                }
+            }
+            all = rest;
+        }
+    }
+
+    let mut text = Text::EMPTY;
+    lines(&mut text, None, parameters);
+    text
+}
+
+/// The bytes of [`describe`], as a `&'static [u8]`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __dx_describe {
+    ($parameters:ident) => {
+        &$crate::__private::describe::<{ $crate::__private::describe::<0>($parameters).len }>(
+            $parameters,
+        )
+        .bytes
+    };
+}
