@@ -16,7 +16,7 @@ pub fn compile(ptx: &str, facts: &Facts) -> Result<Compiled> {
     let facts = &facts.spelt_as_ptx();
     let mut module = parse(ptx)?;
     passes::refuse::directives(&module)?;
-    let Some(support) = passes::entries::run(&mut module, facts)? else {
+    let Some(support) = passes::lower::find_kernels::run(&mut module, facts)? else {
         return Ok(Compiled::new(&module));
     };
     let mut unmatched = passes::remainder::run(&mut module, facts, &support);
@@ -25,31 +25,31 @@ pub fn compile(ptx: &str, facts: &Facts) -> Result<Compiled> {
     for instruction in module.functions.iter_mut().flat_map(Function::instructions_mut) {
         instruction.loc.take_if(|loc| loc.line == 0);
     }
-    module.functions.iter_mut().for_each(passes::params::read_as_local);
-    passes::failures::run(&mut module, &support);
-    passes::shared::run(&mut module)?;
-    passes::shared_statics::run(&mut module, facts);
+    module.functions.iter_mut().for_each(passes::workarounds::read_params_as_local::run);
+    passes::lower::report_failures::run(&mut module, &support);
+    passes::lower::allocate_shared::run(&mut module)?;
+    passes::lower::move_shared_statics::run(&mut module, facts);
 
     let calls = Calls::of(&module);
     passes::refuse::before_inlining(&module, &calls, facts.refusals.iter().chain(&unmatched))?;
-    passes::inline::run(&mut module, &calls)?;
-    passes::function_addresses::run(&mut module);
+    passes::lower::inline::run(&mut module, &calls)?;
+    passes::lower::number_functions::run(&mut module);
     let mut module = Compiled::new(&module).module;
 
     for function in &mut module.functions {
-        passes::params::run(function);
-        passes::context::run(function);
+        passes::lower::promote_params::run(function);
+        passes::lower::resolve_markers::run(function);
     }
-    passes::spaces::run(&mut module, facts);
+    passes::optimise::infer_address_spaces::run(&mut module, facts);
     for function in &mut module.functions {
-        passes::local_atomics::run(function);
-        passes::narrow_negation::run(function);
-        passes::bit_selects::run(function);
-        passes::dead_stores::run(function);
-        passes::dead_code::run(function);
-        passes::barriers::run(function);
+        passes::workarounds::expand_local_atomics::run(function);
+        passes::workarounds::widen_negation::run(function);
+        passes::optimise::combine_bit_selects::run(function);
+        passes::optimise::eliminate_dead_stores::run(function);
+        passes::optimise::eliminate_dead_code::run(function);
+        passes::optimise::align_barriers::run(function);
     }
-    passes::large_shared::run(&mut module);
+    passes::workarounds::move_large_shared::run(&mut module);
     passes::refuse::storage(&mut module, facts)?;
     Ok(Compiled::new(&module))
 }
@@ -75,7 +75,7 @@ impl Compiled {
     /// fit together, they are global.
     pub fn to_ptx(&self) -> String {
         let mut module = self.module.clone();
-        passes::crowded_constants::run(&mut module);
+        passes::workarounds::spill_constants::run(&mut module);
         file::seal(&module.to_string())
     }
 

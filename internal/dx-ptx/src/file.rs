@@ -75,7 +75,7 @@ impl File {
         let index = symbols.function(&kernel.entry).filter(|&index| {
             let entry = &module.functions[index];
             entry.kernel.as_ref() == Some(kernel)
-                && Some(entry.variables[entry.params[0].0].size) == kernel.argument_bytes()
+                && Some(entry.variables[entry.params[0]].size) == kernel.argument_bytes()
         });
         let missing = || damaged(format!("it has no code that fits the kernel `{}`", kernel.path));
         Ok(module.extract(symbols, [index.ok_or_else(missing)?]))

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use crate::analysis::graph::Graph;
 use crate::ir::{
-    BlockId, End, Function, Instruction, Module, Op, Operand, Reg, Space, Symbols, Variable,
+    BlockId, End, FuncId, Function, Instruction, Module, Op, Operand, Reg, Space, Symbols, Variable,
 };
 
 /// A place in the Rust source, as a panic reports it.
@@ -35,11 +35,11 @@ impl Module {
     pub fn panics(&self) -> BTreeSet<(Place, Reason)> {
         let Some(&entry) = self.kernels().first() else { return BTreeSet::new() };
         let (entry, symbols) = (&self.functions[entry], self.symbols());
-        let ends = (0..entry.blocks.len()).filter(|&id| entry.blocks[id].end == End::Return);
+        let ends = entry.blocks.keys().filter(|&id| entry.blocks[id].end == End::Return);
         let may_return = Graph::of(entry).reversed().reach(ends);
 
         let mut panics = BTreeSet::new();
-        for (id, block) in entry.blocks.iter().enumerate() {
+        for (id, block) in entry.blocks.iter_enumerated() {
             for (at, mention) in block.body.iter().enumerate() {
                 for place in mention.symbols().filter_map(|name| self.location(&symbols, name)) {
                     let mut route = route(entry, id, at);
@@ -58,7 +58,7 @@ impl Module {
         self.kernels().first().map_or(0, |&entry| self.stack_from(&symbols, entry))
     }
 
-    fn stack_from(&self, symbols: &Symbols, index: usize) -> u64 {
+    fn stack_from(&self, symbols: &Symbols, index: FuncId) -> u64 {
         let function = &self.functions[index];
         let callees = function.instructions().filter_map(|call| call.call()?.target.symbol());
         let callees: BTreeSet<_> = callees.filter_map(|name| symbols.function(name)).collect();

@@ -3,21 +3,23 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::graph::Graph;
-use crate::ir::{End, Function, Instruction, Module, Symbol, Symbols, VarId};
+use crate::ir::{
+    End, FuncId, Function, Instruction, Module, Symbol, Symbols, TiSlice, TiVec, VarId, ti_vec,
+};
 
 pub struct Calls {
     pub symbols: Symbols,
     /// For each function, whether it can return.
-    pub returns: Vec<bool>,
+    pub returns: TiVec<FuncId, bool>,
     pub kernels: Vec<KernelCalls>,
 }
 
 pub struct KernelCalls {
-    pub entry: usize,
+    pub entry: FuncId,
     /// The functions that it can run, each ahead of those it calls, unless there is recursion.
-    pub order: Vec<usize>,
+    pub order: Vec<FuncId>,
     /// The functions whose address it may call.
-    taken: BTreeSet<usize>,
+    taken: BTreeSet<FuncId>,
 }
 
 impl Calls {
@@ -35,7 +37,7 @@ impl Calls {
         });
         let direct = Graph(direct.collect());
         let indirect =
-            (0..direct.0.len()).filter(|&i| module.functions[i].instructions().any(is_indirect));
+            direct.0.keys().filter(|&i| module.functions[i].instructions().any(is_indirect));
         let leads_to_indirect = direct.reversed().reach(indirect);
 
         let mut calls = Self { symbols, returns, kernels: Vec::new() };
@@ -59,8 +61,8 @@ impl Calls {
         calls
     }
 
-    fn order(&self, module: &Module, kernel: &KernelCalls) -> Vec<usize> {
-        let mut graph = Graph(vec![Vec::new(); module.functions.len()]);
+    fn order(&self, module: &Module, kernel: &KernelCalls) -> Vec<FuncId> {
+        let mut graph = Graph(ti_vec![Vec::new(); module.functions.len()]);
         let (mut pending, mut seen) = (vec![kernel.entry], HashSet::from([kernel.entry]));
         while let Some(i) = pending.pop() {
             let function = &module.functions[i];
@@ -81,13 +83,13 @@ impl Calls {
         kernel: &KernelCalls,
         caller: &Function,
         instruction: &Instruction,
-    ) -> Vec<usize> {
+    ) -> Vec<FuncId> {
         let Some(call) = instruction.call() else { return Vec::new() };
         if let Some(name) = call.target.symbol() {
             return self.symbols.function(name).into_iter().collect();
         }
         let sizes = |function: &Function, result: Option<VarId>, params: &[VarId]| {
-            let size = |var: &VarId| function.variables[var.0].size;
+            let size = |var: &VarId| function.variables[*var].size;
             (result.as_ref().map(size), params.iter().map(size).collect::<Vec<_>>())
         };
         let wanted = sizes(caller, call.result, &call.args);
@@ -105,14 +107,14 @@ impl Calls {
         &self,
         module: &Module,
         function: &Function,
-        leads_to_indirect: &[bool],
-    ) -> Vec<usize> {
+        leads_to_indirect: &TiSlice<FuncId, bool>,
+    ) -> Vec<FuncId> {
         let may_use = |instruction: &Instruction| {
             let callee =
                 instruction.call().and_then(|call| self.symbols.function(call.target.symbol()?));
             is_indirect(instruction) || callee.is_some_and(|callee| leads_to_indirect[callee])
         };
-        let blocks = function.blocks.iter().enumerate();
+        let blocks = function.blocks.iter_enumerated();
         let users =
             blocks.filter(|(_, block)| block.end == End::Return || block.body.iter().any(may_use));
         let matters = Graph::of(function).reversed().reach(users.map(|(id, _)| id));

@@ -2,21 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use crate::ir::{Function, Instruction, Op, Operand, Reg, Type};
+use crate::ir::{Function, Instruction, Op, Operand, Reg, TiVec, Type, ti_vec};
 
-pub struct Definitions<'a>(Vec<Vec<&'a Instruction>>);
+pub struct Definitions<'a>(TiVec<Reg, Vec<&'a Instruction>>);
 
 impl<'a> Definitions<'a> {
     pub fn of(function: &'a Function) -> Self {
-        let mut all = vec![Vec::new(); function.registers.len()];
+        let mut all = ti_vec![Vec::new(); function.registers.len()];
         for instruction in function.instructions() {
-            instruction.outputs.iter().for_each(|reg| all[reg.0].push(instruction));
+            instruction.outputs.iter().for_each(|reg| all[*reg].push(instruction));
         }
         Self(all)
     }
 
     pub fn all(&self, reg: Reg) -> &[&'a Instruction] {
-        &self.0[reg.0]
+        &self.0[reg]
     }
 
     /// The one instruction that writes the operand, if it is a register with just one.
@@ -51,8 +51,8 @@ pub fn running_floats(function: &Function) -> BTreeSet<Reg> {
                     .reg()
                     .is_some_and(|from| definitions.all(from).iter().any(computes))
     };
-    let all = (0..function.registers.len()).map(Reg);
-    all.filter(|reg| matches!(function.registers[reg.0], Type::B32 | Type::B64))
+    let all = function.registers.keys();
+    all.filter(|&reg| matches!(function.registers[reg], Type::B32 | Type::B64))
         .filter(|&reg| definitions.all(reg).len() > 1 && definitions.all(reg).iter().any(is_float))
         .collect()
 }

@@ -1,32 +1,38 @@
-//! Directed graphs over `0..n`.
+//! Directed graphs over blocks or functions.
 
-use crate::ir::{End, Function};
+use crate::ir::{BlockId, End, Function, Id, TiVec, ti_vec};
 
 /// For each block, whether a return lies ahead of it. The others lead only to a panic.
-pub fn can_return(function: &Function) -> Vec<bool> {
-    let ends = (0..function.blocks.len()).filter(|&id| function.blocks[id].end == End::Return);
+pub fn can_return(function: &Function) -> TiVec<BlockId, bool> {
+    let ends = function.blocks.keys().filter(|&id| function.blocks[id].end == End::Return);
     Graph::of(function).reversed().reach(ends)
 }
 
-pub struct Graph(pub Vec<Vec<usize>>);
+/// The successors of each node.
+pub struct Graph<N = BlockId>(pub TiVec<N, Vec<N>>);
 
 impl Graph {
     /// The control flow between a function's blocks.
     pub fn of(function: &Function) -> Self {
         Self(function.blocks.iter().map(|block| block.end.targets().to_vec()).collect())
     }
+}
 
+impl<N: Id> Graph<N>
+where
+    usize: From<N>,
+{
     pub fn reversed(&self) -> Self {
-        let mut edges = vec![Vec::new(); self.0.len()];
-        for (from, targets) in self.0.iter().enumerate() {
+        let mut edges = ti_vec![Vec::new(); self.0.len()];
+        for (from, targets) in self.0.iter_enumerated() {
             targets.iter().for_each(|&to| edges[to].push(from));
         }
         Self(edges)
     }
 
     /// Which nodes can be reached from these, which count themselves.
-    pub fn reach(&self, starts: impl IntoIterator<Item = usize>) -> Vec<bool> {
-        let mut seen = vec![false; self.0.len()];
+    pub fn reach(&self, starts: impl IntoIterator<Item = N>) -> TiVec<N, bool> {
+        let mut seen = ti_vec![false; self.0.len()];
         let mut pending: Vec<_> = starts.into_iter().collect();
         while let Some(node) = pending.pop() {
             if !std::mem::replace(&mut seen[node], true) {
@@ -37,8 +43,8 @@ impl Graph {
     }
 
     /// The nodes that `root` reaches, each after all that it leads to, cycles aside.
-    pub fn postorder(&self, root: usize) -> Vec<usize> {
-        let (mut order, mut seen) = (Vec::new(), vec![false; self.0.len()]);
+    pub fn postorder(&self, root: N) -> Vec<N> {
+        let (mut order, mut seen) = (Vec::new(), ti_vec![false; self.0.len()]);
         let mut path = vec![(root, self.0[root].iter())];
         seen[root] = true;
         while let Some((node, targets)) = path.last_mut() {
@@ -59,16 +65,16 @@ impl Graph {
     /// For each node that reaches `exit`, the nearest other node on all its paths there.
     ///
     /// This is the iterative algorithm of Cooper, Harvey and Kennedy, on the reversed graph.
-    pub fn post_dominators(&self, exit: usize) -> Vec<Option<usize>> {
+    pub fn post_dominators(&self, exit: N) -> TiVec<N, Option<N>> {
         let order = self.reversed().postorder(exit);
-        let mut rank = vec![0; self.0.len()];
+        let mut rank = ti_vec![0; self.0.len()];
         order.iter().enumerate().for_each(|(i, &node)| rank[node] = i);
-        let mut parent = vec![None; self.0.len()];
+        let mut parent = ti_vec![None; self.0.len()];
         parent[exit] = Some(exit);
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &node in order.iter().rev().skip(1) {
-                let meet = |mut a: usize, mut b: usize| {
+                let meet = |mut a: N, mut b: N| {
                     while a != b {
                         let lower = if rank[a] < rank[b] { &mut a } else { &mut b };
                         *lower = parent[*lower].unwrap_or(exit);

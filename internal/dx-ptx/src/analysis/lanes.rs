@@ -4,8 +4,8 @@
 //! never part, only data makes their values differ.
 
 use crate::ir::{
-    Comparison, Function, Instruction, IntOp, Op, Operand, Reg, Space, Special, Type, VarId,
-    Variable,
+    BlockId, Comparison, Function, Instruction, IntOp, Op, Operand, Reg, Space, Special, TiVec,
+    Type, VarId, Variable, ti_vec,
 };
 
 /// The threads of a gang. `opencl/gang/vectors.cl` spells the number out.
@@ -35,9 +35,9 @@ pub enum Guard {
 }
 
 pub struct Lanes {
-    registers: Vec<Shape>,
+    registers: TiVec<Reg, Shape>,
     /// The stride of each variable's address.
-    variables: Vec<i64>,
+    variables: TiVec<VarId, i64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -67,25 +67,25 @@ impl Linear {
 
 impl Lanes {
     /// `blocks` are those that matter, best in reverse postorder.
-    pub fn of(function: &Function, blocks: &[usize]) -> Self {
+    pub fn of(function: &Function, blocks: &[BlockId]) -> Self {
         let frame = frame_stride(function) as i64;
         let stride = |variable: &Variable| if variable.space == Space::Local { frame } else { 0 };
         let mut lanes = Self {
-            registers: vec![Shape::Unwritten; function.registers.len()],
+            registers: ti_vec![Shape::Unwritten; function.registers.len()],
             variables: function.variables.iter().map(stride).collect(),
         };
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for instruction in blocks.iter().flat_map(|&block| &function.blocks[block].body) {
                 let made = lanes.result(function, instruction).map(|(linear, _)| linear);
-                for reg in &instruction.outputs {
-                    let joined = match lanes.registers[reg.0] {
+                for &reg in &instruction.outputs {
+                    let joined = match lanes.registers[reg] {
                         Shape::Unwritten => made,
                         Shape::Linear(old) => made.and_then(|made| old.either(made)),
                         Shape::Varying => None,
                     };
                     let joined = joined.map_or(Shape::Varying, Shape::Linear);
-                    changed |= std::mem::replace(&mut lanes.registers[reg.0], joined) != joined;
+                    changed |= std::mem::replace(&mut lanes.registers[reg], joined) != joined;
                 }
             }
         }
@@ -98,13 +98,13 @@ impl Lanes {
     }
 
     pub fn varies(&self, reg: Reg) -> bool {
-        self.registers[reg.0] == Shape::Varying
+        self.registers[reg] == Shape::Varying
     }
 
     fn get(&self, operand: &Operand) -> Option<Linear> {
         let zeros = LANES.ilog2();
         Some(match operand {
-            Operand::Reg(reg) => match self.registers[reg.0] {
+            Operand::Reg(reg) => match self.registers[*reg] {
                 Shape::Unwritten => Linear { stride: 0, zeros: 64 },
                 Shape::Linear(linear) => linear,
                 Shape::Varying => return None,
@@ -112,7 +112,7 @@ impl Lanes {
             Operand::Int(value) => Linear { stride: 0, zeros: value.trailing_zeros() },
             Operand::Special(Special::ThreadX | Special::Lane) => Linear { stride: 1, zeros },
             Operand::Special(Special::BlockDimX) => Linear { stride: 0, zeros },
-            Operand::Var(var) => Linear { stride: self.variables[var.0], zeros: 0 },
+            Operand::Var(var) => Linear { stride: self.variables[*var], zeros: 0 },
             _ => Linear::UNIFORM,
         })
     }
@@ -133,7 +133,7 @@ impl Lanes {
         if !repeats || is_private(function, instruction) {
             return None;
         }
-        let bits = instruction.outputs.first().map_or(0, |reg| function.registers[reg.0].bits());
+        let bits = instruction.outputs.first().map_or(0, |reg| function.registers[*reg].bits());
         // The bound keeps a gang's whole span well within its type.
         let fits =
             |stride: i64| stride == 0 || bits >= 32 && stride.unsigned_abs() < 1 << (bits - 8);
@@ -160,7 +160,7 @@ pub fn frame_stride(function: &Function) -> u64 {
 /// Whether it uses what a gang has no room for: the parameter of a call, or the carry flag.
 pub fn is_private(function: &Function, instruction: &Instruction) -> bool {
     let of_call = |var: VarId| {
-        function.variables[var.0].space == Space::Param && !function.params.contains(&var)
+        function.variables[var].space == Space::Param && !function.params.contains(&var)
     };
     matches!(instruction.op, Op::Int(op, _) if op.sets_carry() || op.reads_carry())
         || instruction.inputs.iter().filter_map(Operand::var).any(of_call)

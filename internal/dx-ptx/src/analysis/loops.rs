@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::graph::Graph;
-use crate::ir::BlockId;
+use crate::ir::{BlockId, ti_vec};
 
 #[derive(Default)]
 pub struct Loop {
@@ -23,8 +23,8 @@ impl Loops {
     /// Gives nothing if there are no blocks, or some cycle can be entered in two places.
     pub fn of(graph: &Graph) -> Option<Self> {
         graph.0.first()?;
-        let order: Vec<_> = graph.postorder(0).into_iter().rev().collect();
-        let mut rank = vec![None; graph.0.len()];
+        let order: Vec<_> = graph.postorder(BlockId::ENTRY).into_iter().rev().collect();
+        let mut rank = ti_vec![None; graph.0.len()];
         order.iter().enumerate().for_each(|(i, &block)| rank[block] = Some(i));
         let (before, mut by_header) = (graph.reversed(), BTreeMap::<_, Loop>::new());
         for &latch in &order {
@@ -35,7 +35,9 @@ impl Loops {
                 let mut pending = vec![latch];
                 while let Some(block) = pending.pop() {
                     if rank[block].is_some() && body.insert(block) {
-                        (block != 0).then_some(())?;
+                        if block == BlockId::ENTRY {
+                            return None;
+                        }
                         pending.extend(&before.0[block]);
                     }
                 }

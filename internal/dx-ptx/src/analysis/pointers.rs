@@ -5,7 +5,9 @@
 
 use std::collections::HashMap;
 
-use crate::ir::{Function, Instruction, IntOp, Module, Name, Op, Operand, Space, Type};
+use crate::ir::{
+    Function, Instruction, IntOp, Module, Name, Op, Operand, Reg, Space, TiVec, Type, VarId, ti_vec,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pointer {
@@ -53,8 +55,8 @@ impl Spaces {
 
 #[derive(Clone)]
 pub struct Pointers {
-    registers: Vec<Value>,
-    variables: Vec<Space>,
+    registers: TiVec<Reg, Value>,
+    variables: TiVec<VarId, Space>,
     symbols: HashMap<Name, Space>,
     /// A `Constant` may still turn out to be a pointer, so nothing is concluded from it yet.
     settling: bool,
@@ -68,7 +70,7 @@ impl Pointers {
         let space =
             |space| if space == Space::Param && !function.is_entry { Space::Local } else { space };
         let mut pointers = Self {
-            registers: vec![Value::Constant; function.registers.len()],
+            registers: ti_vec![Value::Constant; function.registers.len()],
             variables: function.variables.iter().map(|variable| space(variable.space)).collect(),
             symbols: mentioned
                 .filter_map(|name| Some((name.clone(), *spaces.variables.get(name)?)))
@@ -76,25 +78,25 @@ impl Pointers {
             settling: true,
             foreign: spaces.foreign,
         };
-        let mut readers = vec![Vec::new(); function.registers.len()];
+        let mut readers = ti_vec![Vec::new(); function.registers.len()];
         for instruction in function.instructions() {
-            instruction.reads().for_each(|reg| readers[reg.0].push(instruction));
+            instruction.reads().for_each(|reg| readers[reg].push(instruction));
         }
         for settling in [true, false] {
             pointers.settling = settling;
             let mut pending: std::collections::VecDeque<_> = function.instructions().collect();
             while let Some(instruction) = pending.pop_front() {
-                for (i, reg) in instruction.outputs.iter().enumerate() {
-                    let wide = function.registers[reg.0] == Type::B64;
+                for (i, &reg) in instruction.outputs.iter().enumerate() {
+                    let wide = function.registers[reg] == Type::B64;
                     let made = if wide {
                         pointers.result(function, instruction, i)
                     } else {
                         Value::Integer
                     };
-                    let joined = join(pointers.registers[reg.0].clone(), made);
-                    if joined != pointers.registers[reg.0] {
-                        pointers.registers[reg.0] = joined;
-                        pending.extend(&readers[reg.0]);
+                    let joined = join(pointers.registers[reg].clone(), made);
+                    if joined != pointers.registers[reg] {
+                        pointers.registers[reg] = joined;
+                        pending.extend(&readers[reg]);
                     }
                 }
             }
@@ -113,10 +115,10 @@ impl Pointers {
         };
         match operand {
             // A register added since the analysis ran is unknown to it.
-            Operand::Reg(reg) => self.registers.get(reg.0).cloned().unwrap_or(Value::Mixed),
+            Operand::Reg(reg) => self.registers.get(*reg).cloned().unwrap_or(Value::Mixed),
             Operand::Int(_) | Operand::F32(_) | Operand::F64(_) => Value::Constant,
             Operand::Special(_) => Value::Integer,
-            Operand::Var(var) => pointer(self.variables[var.0], Origin::Unknown),
+            Operand::Var(var) => pointer(self.variables[*var], Origin::Unknown),
             Operand::Symbol(name) => match self.symbols.get(name) {
                 Some(&space) => pointer(space, Origin::Symbol(name.clone())),
                 None => Value::Integer,

@@ -4,7 +4,7 @@
 //! between threads join again before they reach one.
 
 use super::graph::Graph;
-use crate::ir::{End, Function, Instruction, Op, Operand, Reg, Space, Special};
+use crate::ir::{BlockId, End, Function, Instruction, Op, Operand, Reg, Space, Special, ti_vec};
 
 /// What becomes of a thread that panics. One that returns is always missed: NVIDIA's compilers
 /// take an aligned barrier to mean that its loop runs equally often in all threads, and then hang.
@@ -21,27 +21,27 @@ pub fn barriers_are_uniform(function: &Function, panics: Panics) -> bool {
     let (graph, sink) = cut(function, panics);
     let joins = graph.post_dominators(sink);
 
-    let mut readers = vec![Vec::new(); function.registers.len()];
-    let mut branches = vec![Vec::new(); function.registers.len()];
+    let mut readers = ti_vec![Vec::new(); function.registers.len()];
+    let mut branches = ti_vec![Vec::new(); function.registers.len()];
     let mut pending: Vec<Reg> = Vec::new();
-    for (id, block) in function.blocks.iter().enumerate() {
+    for (id, block) in function.blocks.iter_enumerated() {
         for instruction in &block.body {
-            instruction.reads().for_each(|reg| readers[reg.0].push(instruction));
+            instruction.reads().for_each(|reg| readers[reg].push(instruction));
             if varies(function, instruction) {
                 pending.extend(&instruction.outputs);
             }
         }
-        block.end.reads().iter().for_each(|reg| branches[reg.0].push(id));
+        block.end.reads().iter().for_each(|reg| branches[*reg].push(id));
     }
 
-    let mut varying = vec![false; function.registers.len()];
-    let mut visited = vec![usize::MAX; graph.0.len()];
+    let mut varying = ti_vec![false; function.registers.len()];
+    let mut visited = ti_vec![None; graph.0.len()];
     while let Some(reg) = pending.pop() {
-        if std::mem::replace(&mut varying[reg.0], true) {
+        if std::mem::replace(&mut varying[reg], true) {
             continue;
         }
-        pending.extend(readers[reg.0].iter().flat_map(|reader| &reader.outputs));
-        for &branch in &branches[reg.0] {
+        pending.extend(readers[reg].iter().flat_map(|reader| &reader.outputs));
+        for &branch in &branches[reg] {
             let Some(join) = joins[branch] else { continue };
             if join == sink {
                 return false;
@@ -51,12 +51,12 @@ pub fn barriers_are_uniform(function: &Function, panics: Panics) -> bool {
             while let Some(node) = region.pop() {
                 if node != join
                     && joins[node].is_some()
-                    && std::mem::replace(&mut visited[node], branch) != branch
+                    && visited[node].replace(branch) != Some(branch)
                 {
                     let body = function.blocks.get(node).into_iter().flat_map(|block| &block.body);
                     pending.extend(
                         body.flat_map(|instruction| &instruction.outputs)
-                            .filter(|reg| !varying[reg.0]),
+                            .filter(|&reg| !varying[*reg]),
                     );
                     region.extend(&graph.0[node]);
                 }
@@ -66,15 +66,15 @@ pub fn barriers_are_uniform(function: &Function, panics: Panics) -> bool {
     true
 }
 
-fn ends_in_barrier(function: &Function, block: usize) -> bool {
+fn ends_in_barrier(function: &Function, block: BlockId) -> bool {
     function.blocks[block].body.last().is_some_and(|last| last.op.is_barrier())
 }
 
 /// The blocks, a node for having ended, and a sink that barriers lead to.
-fn cut(function: &Function, panics: Panics) -> (Graph, usize) {
+fn cut(function: &Function, panics: Panics) -> (Graph, BlockId) {
     let mut graph = Graph::of(function);
-    let (ended, sink) = (graph.0.len(), graph.0.len() + 1);
-    for (block, targets) in graph.0.iter_mut().enumerate() {
+    let (ended, sink) = (graph.0.next_key(), graph.0.next_key() + 1);
+    for (block, targets) in graph.0.iter_mut_enumerated() {
         if ends_in_barrier(function, block) {
             *targets = vec![sink];
         } else if targets.is_empty()

@@ -5,15 +5,15 @@ use std::collections::BTreeMap;
 use dx_abi::{Header, Kind, Slot};
 
 use crate::ir::{
-    Access, Block, End, Function, Instruction, Op, Operand, Space, Type, VarId, Variable,
+    Access, Block, BlockId, End, Function, Instruction, Op, Operand, Space, Type, VarId, Variable,
 };
 
 /// The header's slots and then the parameters', unless they are too large for a slot to find.
 pub fn slots(entry: &Function, buffers: &[bool]) -> Option<Vec<Slot>> {
     let mut slots = Vec::from(Header::SLOTS);
     let mut end = size_of::<Header>() as u16;
-    for (param, &is_buffer) in entry.params.iter().zip(buffers) {
-        let size = entry.variables[param.0].size;
+    for (&param, &is_buffer) in entry.params.iter().zip(buffers) {
+        let size = entry.variables[param].size;
         let value = Slot { kind: Kind::Value, offset: end, size: size.try_into().ok()? };
         slots.push(if is_buffer {
             Slot { kind: Kind::PointerMut, size: 1, ..value }
@@ -30,7 +30,7 @@ pub fn run(entry: &mut Function, slots: &[Slot]) {
     let params = std::mem::take(&mut entry.params).into_iter().rev();
     let offsets: BTreeMap<VarId, i64> =
         params.zip(slots.iter().rev()).map(|(var, slot)| (var, slot.offset.into())).collect();
-    let sizes = offsets.keys().map(|var| entry.variables[var.0].size.next_multiple_of(8));
+    let sizes = offsets.keys().map(|var| entry.variables[*var].size.next_multiple_of(8));
     let size = size_of::<Header>() as u64 + sizes.sum::<u64>();
     let block = entry.add_variable(Variable::new("arguments", Space::Param, size, 8));
     entry.params = vec![block];
@@ -57,8 +57,8 @@ pub fn run(entry: &mut Function, slots: &[Slot]) {
 
     // What still names a parameter takes its address, so that one is copied to the stack.
     let (used, mut copies) = (entry.used_variables(), Vec::new());
-    for (&var, start) in offsets.iter().filter(|(var, _)| used[var.0]) {
-        let variable = &mut entry.variables[var.0];
+    for (&var, start) in offsets.iter().filter(|&(&var, _)| used[var]) {
+        let variable = &mut entry.variables[var];
         (variable.space, variable.scalar) = (Space::Local, None);
         (variable.size, variable.align) =
             (variable.size.next_multiple_of(8), variable.align.max(8));
@@ -71,8 +71,13 @@ pub fn run(entry: &mut Function, slots: &[Slot]) {
     }
     if !copies.is_empty() {
         // The first block may be a loop's too.
-        let first = entry.blocks.len();
-        entry.blocks.push(Block { body: copies, end: End::Jump(0) });
-        entry.reorder(&[first].into_iter().chain(0..first).collect::<Vec<_>>());
+        let first = entry.blocks.next_key();
+        entry.blocks.push(Block { body: copies, end: End::Jump(BlockId::ENTRY) });
+        entry.reorder(
+            &[first]
+                .into_iter()
+                .chain(entry.blocks.keys().filter(|&id| id != first))
+                .collect::<Vec<_>>(),
+        );
     }
 }

@@ -12,7 +12,7 @@ mod traps;
 
 use crate::analysis::calls::Calls;
 use crate::error::{Error, Result};
-use crate::ir::{Instruction, Marker, Module, Op, Type};
+use crate::ir::{BlockId, FuncId, Instruction, Marker, Module, Op, Type};
 use crate::{Facts, KernelInfo, parse, passes};
 use outline::Outline;
 
@@ -65,30 +65,33 @@ pub fn adopt(text: &str, entry: &str, buffers: &[bool]) -> Result<(KernelInfo, M
     let calls = Calls::of(&module);
     refuse::instructions(&module, &calls)?;
     for function in module.functions.iter_mut().filter(|function| !function.blocks.is_empty()) {
-        passes::params::read_as_local(function);
+        passes::workarounds::read_params_as_local::run(function);
         // This has it inlined, since any write may turn out to need a trap.
         let cause = function.add_register(Type::B32);
-        function.blocks[0].body.insert(0, Instruction::new(Op::Marker(Marker::Cause), [cause], []));
+        function.blocks[BlockId::ENTRY]
+            .body
+            .insert(0, Instruction::new(Op::Marker(Marker::Cause), [cause], []));
     }
-    passes::inline::run(&mut module, &calls)?;
-    passes::function_addresses::run(&mut module);
+    passes::lower::inline::run(&mut module, &calls)?;
+    passes::lower::number_functions::run(&mut module);
     let mut module = module.extract(&module.symbols(), [index]);
 
     // Everything has been inlined, so the entry is the only function left.
-    passes::params::run(&mut module.functions[0]);
-    refuse::writes_to_statics(&mut module, 0)?;
-    let function = &mut module.functions[0];
+    let index = FuncId::from(0);
+    passes::lower::promote_params::run(&mut module.functions[index]);
+    refuse::writes_to_statics(&mut module, index)?;
+    let function = &mut module.functions[index];
     traps::run(function);
-    passes::context::run(function);
-    passes::narrow_negation::run(function);
-    passes::dead_code::run(function);
-    passes::barriers::run(function);
+    passes::lower::resolve_markers::run(function);
+    passes::workarounds::widen_negation::run(function);
+    passes::optimise::eliminate_dead_code::run(function);
+    passes::optimise::align_barriers::run(function);
     passes::refuse::storage(&mut module, &Facts::default())?;
-    Ok((module.functions[0].kernel.clone().unwrap_or_default(), module))
+    Ok((module.functions[index].kernel.clone().unwrap_or_default(), module))
 }
 
 /// Parses what the entry needs, so that nothing in another kernel can stop it, and finds it there.
-fn read(text: &str, name: &str, buffers: &[bool]) -> Result<(Module, usize)> {
+fn read(text: &str, name: &str, buffers: &[bool]) -> Result<(Module, FuncId)> {
     let outline = Outline::of(text)?;
     let missing = || refused(name, "the PTX has no kernel of that name");
     let entry = outline.entries.iter().find(|entry| entry.name == name).ok_or_else(missing)?;

@@ -4,7 +4,8 @@ use crate::analysis::calls::{Calls, is_indirect};
 use crate::analysis::pointers::{Origin, Pointers, Spaces};
 use crate::error::{Error, Result};
 use crate::ir::{
-    Block, Comparison, End, Function, Instruction, IntOp, Module, Op, Operand, Space, Type,
+    Block, BlockId, Comparison, End, FuncId, Function, Instruction, IntOp, Module, Op, Operand,
+    Space, Type,
 };
 use crate::opencl::{STATIC_TAG, TAG_SHIFT};
 use crate::passes::refuse::{before_inlining, refusal, text};
@@ -23,7 +24,7 @@ pub fn instructions(module: &Module, calls: &Calls) -> Result<()> {
                 let reason = objection(module, calls, function, instruction);
                 if let Some(reason) = reason.or(has_no_target.then(|| NO_TARGET.to_owned())) {
                     let (entry, place) =
-                        (&module.functions[kernel.entry], module.place(instruction.loc));
+                        (&module.functions[kernel.entry], module.source_location(instruction.loc));
                     return Err(refusal(entry, function, place, reason + "; run it on CUDA"));
                 }
             }
@@ -46,10 +47,10 @@ fn objection(
         ));
     }
     let is_narrow = instruction.op.access().is_none()
-        && instruction.outputs.iter().any(|reg| function.registers[reg.0] != Type::B64);
+        && instruction.outputs.iter().any(|reg| function.registers[*reg] != Type::B64);
     instruction.inputs.iter().find_map(|input| {
         let variable = match input {
-            Operand::Var(var) => &function.variables[var.0],
+            Operand::Var(var) => &function.variables[*var],
             Operand::Symbol(name) if let Some(i) = calls.symbols.function(name) => {
                 let reason = format!("it calls `{name}`, which the PTX does not define");
                 return module.functions[i].blocks.is_empty().then_some(reason);
@@ -69,7 +70,7 @@ fn objection(
 
 /// Statics are read-only. A write that is seen to reach one is refused, and one that only might
 /// gets a test of its address, and traps.
-pub fn writes_to_statics(module: &mut Module, index: usize) -> Result<()> {
+pub fn writes_to_statics(module: &mut Module, index: FuncId) -> Result<()> {
     if !module.variables.iter().any(|variable| variable.space == Space::Global) {
         return Ok(());
     }
@@ -80,7 +81,7 @@ pub fn writes_to_statics(module: &mut Module, index: usize) -> Result<()> {
     let mut entry = module.functions[index].clone();
     let pointers = Pointers::of(&entry, &Spaces::of(module));
     entry.split_after(writes);
-    for id in 0..entry.blocks.len() {
+    for id in entry.blocks.keys() {
         let Some(write) = entry.blocks[id].body.last().filter(|last| writes(&last.op)) else {
             continue;
         };
@@ -92,7 +93,7 @@ pub fn writes_to_statics(module: &mut Module, index: usize) -> Result<()> {
             Some(_) => {}
         }
     }
-    entry.tidy();
+    entry.simplify_cfg();
     module.functions[index] = entry;
     Ok(())
 }
@@ -107,13 +108,13 @@ fn written(module: &Module, entry: &Function, write: &Instruction, origin: Origi
          in a buffer, or run it on CUDA",
         mnemonic(write)
     );
-    refusal(entry, entry, module.place(write.loc), reason)
+    refusal(entry, entry, module.source_location(write.loc), reason)
 }
 
 /// Puts a branch to a trap ahead of the write that ends the block.
-fn test_address(entry: &mut Function, id: usize) {
+fn test_address(entry: &mut Function, id: BlockId) {
     let (tag, is_static) = (entry.add_register(Type::B64), entry.add_register(Type::Pred));
-    let first = entry.blocks.len();
+    let first = entry.blocks.next_key();
     let block = &mut entry.blocks[id];
     let write = block.body.split_off(block.body.len() - 1);
     let offset = Operand::Int(write[0].op.access().map_or(0, |access| access.offset));

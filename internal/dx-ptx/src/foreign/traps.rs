@@ -10,7 +10,7 @@ use crate::ir::{
 };
 
 pub fn run(entry: &mut Function) {
-    let start = entry.blocks.len();
+    let start = entry.blocks.next_key();
     for block in entry.blocks.iter_mut().filter(|block| block.end == End::Trap) {
         block.end = End::Jump(start);
     }
@@ -56,5 +56,5 @@ pub fn run(entry: &mut Function) {
         Block { body: filling, end: End::Exit },
         Block { body: Vec::new(), end: End::Exit },
     ]);
-    entry.tidy();
+    entry.simplify_cfg();
 }

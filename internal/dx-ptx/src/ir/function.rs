@@ -1,18 +1,9 @@
 //! Functions, blocks and instructions.
 
-use super::{Name, Op, Space, Special, Type, Variable};
+use std::ops::{Index, IndexMut};
+
+use super::{BlockId, InstId, Name, Op, Reg, Space, Special, TiVec, Type, VarId, Variable, ti_vec};
 use crate::KernelInfo;
-
-/// An index into [`Function::registers`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Reg(pub usize);
-
-/// An index into [`Function::variables`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct VarId(pub usize);
-
-/// An index into [`Function::blocks`].
-pub type BlockId = usize;
 
 #[derive(Clone, Debug, Default)]
 pub struct Function {
@@ -26,11 +17,11 @@ pub struct Function {
     pub result: Option<VarId>,
     pub params: Vec<VarId>,
     /// Its parameters, those of its calls, and its local memory.
-    pub variables: Vec<Variable>,
+    pub variables: TiVec<VarId, Variable>,
     /// The width of each register. One may be written in several places.
-    pub registers: Vec<Type>,
+    pub registers: TiVec<Reg, Type>,
     /// It starts at the first, and has none if it is only declared.
-    pub blocks: Vec<Block>,
+    pub blocks: TiVec<BlockId, Block>,
 }
 
 #[derive(Clone, Debug)]
@@ -139,6 +130,43 @@ impl Instruction {
     }
 }
 
+impl Block {
+    /// Each instruction with its position.
+    pub fn instructions(&self) -> impl DoubleEndedIterator<Item = (InstId, &Instruction)> {
+        self.body.iter().enumerate().map(|(index, instruction)| (index.into(), instruction))
+    }
+
+    /// The position after the last instruction, where the terminator stands.
+    pub fn end_position(&self) -> InstId {
+        self.body.len().into()
+    }
+
+    /// The instruction at this position, unless that is the terminator's.
+    pub fn get(&self, position: InstId) -> Option<&Instruction> {
+        self.body.get(usize::from(position))
+    }
+
+    /// Puts `code` in place of one instruction, which changes the positions of the later ones.
+    pub fn replace(&mut self, position: InstId, code: impl IntoIterator<Item = Instruction>) {
+        let index = usize::from(position);
+        self.body.splice(index..=index, code);
+    }
+}
+
+impl Index<InstId> for Block {
+    type Output = Instruction;
+
+    fn index(&self, position: InstId) -> &Instruction {
+        &self.body[usize::from(position)]
+    }
+}
+
+impl IndexMut<InstId> for Block {
+    fn index_mut(&mut self, position: InstId) -> &mut Instruction {
+        &mut self.body[usize::from(position)]
+    }
+}
+
 impl End {
     pub fn targets(&self) -> &[BlockId] {
         match self {
@@ -181,18 +209,16 @@ impl Function {
     }
 
     pub fn add_register(&mut self, ty: Type) -> Reg {
-        self.registers.push(ty.untyped());
-        Reg(self.registers.len() - 1)
+        self.registers.push_and_get_key(ty.untyped())
     }
 
     pub fn add_variable(&mut self, variable: Variable) -> VarId {
-        self.variables.push(variable);
-        VarId(self.variables.len() - 1)
+        self.variables.push_and_get_key(variable)
     }
 
     /// Replaces each instruction with whatever `f` pushes.
     pub fn rewrite(&mut self, mut f: impl FnMut(&mut Self, Instruction, &mut Vec<Instruction>)) {
-        for block in 0..self.blocks.len() {
+        for block in self.blocks.keys() {
             let old = std::mem::take(&mut self.blocks[block].body);
             let mut new = Vec::with_capacity(old.len());
             old.into_iter().for_each(|instruction| f(self, instruction, &mut new));
@@ -202,9 +228,10 @@ impl Function {
 
     /// Keeps just these blocks, in this order. None of them may lead to one that is left out.
     pub fn reorder(&mut self, order: &[BlockId]) {
-        let mut position = vec![usize::MAX; self.blocks.len()];
-        order.iter().enumerate().for_each(|(new, &old)| position[old] = new);
-        let mut old: Vec<_> = std::mem::take(&mut self.blocks).into_iter().map(Some).collect();
+        let mut position = ti_vec![BlockId::from(usize::MAX); self.blocks.len()];
+        order.iter().enumerate().for_each(|(new, &old)| position[old] = BlockId::from(new));
+        let mut old: TiVec<BlockId, _> =
+            std::mem::take(&mut self.blocks).into_iter().map(Some).collect();
         self.blocks = order.iter().filter_map(|&block| old[block].take()).collect();
         for target in self.blocks.iter_mut().flat_map(|block| block.end.targets_mut()) {
             *target = position[*target];
@@ -214,14 +241,14 @@ impl Function {
     /// Splits blocks so that each instruction that `last` picks ends one, ahead of a plain jump.
     pub fn split_after(&mut self, last: impl Fn(&Op) -> bool) {
         let mut order = Vec::new();
-        for first in 0..self.blocks.len() {
+        for first in self.blocks.keys() {
             let mut current = first;
             order.push(first);
             for instruction in std::mem::take(&mut self.blocks[first].body) {
                 let splits = last(&instruction.op);
                 self.blocks[current].body.push(instruction);
                 if splits {
-                    let rest = self.blocks.len();
+                    let rest = self.blocks.next_key();
                     let end = std::mem::replace(&mut self.blocks[current].end, End::Jump(rest));
                     self.blocks.push(Block { body: Vec::new(), end });
                     order.push(rest);
@@ -233,18 +260,18 @@ impl Function {
     }
 
     /// Which variables an instruction or the signature mentions.
-    pub fn used_variables(&self) -> Vec<bool> {
-        let mut used = vec![false; self.variables.len()];
+    pub fn used_variables(&self) -> TiVec<VarId, bool> {
+        let mut used = ti_vec![false; self.variables.len()];
         let mentioned = self
             .instructions()
             .flat_map(|instruction| &instruction.inputs)
             .filter_map(Operand::var);
-        mentioned.chain(self.signature()).for_each(|var| used[var.0] = true);
+        mentioned.chain(self.signature()).for_each(|var| used[var] = true);
         used
     }
 
     /// The offset of each local variable in the stack frame, and the frame's size and alignment.
-    pub fn frame(&self) -> (Vec<u64>, u64, u64) {
+    pub fn frame(&self) -> (TiVec<VarId, u64>, u64, u64) {
         let (mut size, mut align) = (0u64, 1);
         let place = |(variable, used): (&Variable, bool)| {
             let offset = size.next_multiple_of(variable.align);

@@ -1,18 +1,21 @@
 //! PTX as typed values: a module of variables and functions, each a graph of blocks.
 
 mod function;
+mod index;
 mod op;
-mod tidy;
+mod simplify;
 mod types;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-pub use function::{Block, BlockId, End, Function, Instruction, Loc, Operand, Reg, VarId};
+pub use function::{Block, End, Function, Instruction, Loc, Operand};
+pub use index::{BlockId, FuncId, GlobalId, Id, InstId, Reg, VarId};
 pub use op::{
     Access, AtomicOp, Comparison, FenceKind, FloatOp, IntOp, Marker, Op, Order, Piece, Rounding,
     Scope, Special,
 };
+pub use typed_index_collections::{TiSlice, TiVec, ti_vec};
 pub use types::{Space, Type};
 
 /// A module-level symbol.
@@ -25,8 +28,8 @@ pub struct Module {
     pub(crate) target: String,
     /// Source paths by their `.file` number, still escaped.
     pub(crate) files: BTreeMap<u32, String>,
-    pub(crate) variables: Vec<Variable>,
-    pub(crate) functions: Vec<Function>,
+    pub(crate) variables: TiVec<GlobalId, Variable>,
+    pub(crate) functions: TiVec<FuncId, Function>,
     /// Another compiler made it, so any memory may hold pointers.
     pub(crate) foreign: bool,
 }
@@ -84,8 +87,8 @@ impl Variable {
 /// What a name stands for, as an index into the module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Symbol {
-    Variable(usize),
-    Function(usize),
+    Variable(GlobalId),
+    Function(FuncId),
 }
 
 /// Finds symbols by name. It is valid until one is added or removed.
@@ -96,14 +99,14 @@ impl Symbols {
         self.0.get(name).copied()
     }
 
-    pub fn function(&self, name: &str) -> Option<usize> {
+    pub fn function(&self, name: &str) -> Option<FuncId> {
         match self.get(name)? {
             Symbol::Function(index) => Some(index),
             Symbol::Variable(_) => None,
         }
     }
 
-    pub fn variable(&self, name: &str) -> Option<usize> {
+    pub fn variable(&self, name: &str) -> Option<GlobalId> {
         match self.get(name)? {
             Symbol::Variable(index) => Some(index),
             Symbol::Function(_) => None,
@@ -114,9 +117,9 @@ impl Symbols {
 impl Module {
     pub(crate) fn symbols(&self) -> Symbols {
         let variables =
-            self.variables.iter().enumerate().map(|(i, v)| (v.name.clone(), Symbol::Variable(i)));
+            self.variables.iter_enumerated().map(|(i, v)| (v.name.clone(), Symbol::Variable(i)));
         let functions =
-            self.functions.iter().enumerate().map(|(i, f)| (f.name.clone(), Symbol::Function(i)));
+            self.functions.iter_enumerated().map(|(i, f)| (f.name.clone(), Symbol::Function(i)));
         Symbols(variables.chain(functions).collect())
     }
 
@@ -124,7 +127,7 @@ impl Module {
     pub(crate) fn reachable(
         &self,
         symbols: &Symbols,
-        roots: impl IntoIterator<Item = usize>,
+        roots: impl IntoIterator<Item = FuncId>,
     ) -> Vec<Symbol> {
         let mut found: Vec<_> = roots.into_iter().map(Symbol::Function).collect();
         let mut seen: HashSet<_> = found.iter().copied().collect();
@@ -151,7 +154,7 @@ impl Module {
     pub(crate) fn extract(
         &self,
         symbols: &Symbols,
-        roots: impl IntoIterator<Item = usize>,
+        roots: impl IntoIterator<Item = FuncId>,
     ) -> Self {
         let (version, target, files) =
             (self.version.clone(), self.target.clone(), self.files.clone());
@@ -166,12 +169,12 @@ impl Module {
     }
 
     /// The indices of the functions that are dx kernels.
-    pub(crate) fn kernels(&self) -> Vec<usize> {
-        (0..self.functions.len()).filter(|&i| self.functions[i].kernel.is_some()).collect()
+    pub(crate) fn kernels(&self) -> Vec<FuncId> {
+        self.functions.keys().filter(|&i| self.functions[i].kernel.is_some()).collect()
     }
 
     /// `file:line` for a message.
-    pub(crate) fn place(&self, loc: Option<Loc>) -> Option<String> {
+    pub(crate) fn source_location(&self, loc: Option<Loc>) -> Option<String> {
         let loc = loc.filter(|loc| loc.line != 0)?;
         Some(format!("{}:{}", self.files.get(&loc.file)?, loc.line))
     }

@@ -105,8 +105,8 @@ impl Op {
         matches!(self, Self::Barrier { .. })
     }
 
-    /// Whether it waits for other threads.
-    pub fn waits(&self) -> bool {
+    /// Whether it waits for other threads: a barrier or a warp collective.
+    pub fn is_collective(&self) -> bool {
         self.is_barrier() || self.is_warp()
     }
 

@@ -42,7 +42,7 @@ impl Body<'_> {
             Op::Int(op, ty) if op.sets_carry() || op.reads_carry() => {
                 return Some(self.with_carry(instruction, op, ty));
             }
-            // NVIDIA's compiler would narrow these again; see `passes::narrow_negation`.
+            // NVIDIA's compiler would narrow these again; see `passes::workarounds::widen_negation`.
             Op::Int(op @ (IntOp::Neg | IntOp::Abs), Type::S32)
                 if self.program.target.is_nvidia() =>
             {
@@ -59,7 +59,7 @@ impl Body<'_> {
             Op::Compare(comparison, ty)
                 if self.program.target.is_nvidia()
                     && is_integer_order(comparison, ty)
-                    && instruction.reads().any(|reg| self.carried[reg.0]) =>
+                    && instruction.reads().any(|reg| self.carried[reg]) =>
             {
                 return Some(self.hidden_comparison(instruction, comparison, ty));
             }

@@ -12,7 +12,7 @@ const FIXED_BYTES: u64 = 64;
 /// The text, and the stack that it takes for each thread.
 pub fn text(kernel: &Kernel<'_>) -> Result<(String, usize)> {
     let (body, function) = (&kernel.body, kernel.body.function);
-    let waits = function.instructions().any(|instruction| instruction.op.waits());
+    let waits = function.instructions().any(|instruction| instruction.op.is_collective());
     let gang = Gang::of(body)?;
     let (frame, (_, _, align)) = (frame_stride(function), function.frame());
     let kept = match kernel.info.block {
@@ -56,6 +56,6 @@ pub fn text(kernel: &Kernel<'_>) -> Result<(String, usize)> {
     );
 
     let registers = kernel.state().chain(gang.iter().flat_map(Gang::kept));
-    let registers: u64 = registers.map(|reg| function.registers[reg.0].bytes()).sum();
+    let registers: u64 = registers.map(|reg| function.registers[reg].bytes()).sum();
     Ok((text, if waits { (frame + registers + FIXED_BYTES) as usize } else { 0 }))
 }

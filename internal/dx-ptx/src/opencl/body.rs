@@ -8,7 +8,10 @@ use crate::analysis::definitions::running_floats;
 use crate::analysis::liveness;
 use crate::analysis::pointers::Pointers;
 use crate::error::{Error, Result};
-use crate::ir::{End, Function, Instruction, Name, Op, Operand, Reg, Space, Special, Type, VarId};
+use crate::ir::{
+    BlockId, End, Function, InstId, Instruction, Name, Op, Operand, Reg, Space, Special, TiVec,
+    Type, VarId, ti_vec,
+};
 use crate::passes::refuse::refusal;
 use crate::syntax::mnemonic;
 
@@ -22,25 +25,25 @@ pub struct Body<'a> {
     pub pointers: Pointers,
     pub form: Form,
     /// The registers that live in a thread's `State`.
-    pub in_state: Vec<bool>,
+    pub in_state: TiVec<Reg, bool>,
     /// The registers that may count a loop's steps.
-    pub carried: Vec<bool>,
+    pub carried: TiVec<Reg, bool>,
     /// The registers that are declared as floats.
     pub floats: BTreeSet<Reg>,
     /// How each register is spelt.
-    pub names: Vec<String>,
+    pub names: TiVec<Reg, String>,
     /// A pointer to the thread's stack frame.
     pub frame_start: &'static str,
     /// Where each local variable is in it.
-    pub frame: Vec<u64>,
+    pub frame: TiVec<VarId, u64>,
 }
 
 /// The place ahead of a block's instruction of this index, or ahead of its end. It prints as a
 /// label.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Point {
-    pub block: usize,
-    pub index: usize,
+    pub block: BlockId,
+    pub index: InstId,
 }
 
 impl fmt::Display for Point {
@@ -51,7 +54,7 @@ impl fmt::Display for Point {
 
 pub fn signature(program: &Program<'_>, function: &Function) -> String {
     let params: String =
-        function.signature().map(|var| format!(", __private uchar* v{}", var.0)).collect();
+        function.signature().map(|var| format!(", __private uchar* v{}", var)).collect();
     format!(
         "static __attribute__((noinline)) void {}({CONTEXT}{params})",
         helper_name(program, &function.name)
@@ -93,14 +96,14 @@ impl<'a> Body<'a> {
     pub fn new(program: &'a Program<'a>, function: &'a Function, form: Form) -> Self {
         let in_state = match form {
             Form::Loop | Form::Block => liveness::across_waits(function),
-            Form::Straight => vec![false; function.registers.len()],
+            Form::Straight => ti_vec![false; function.registers.len()],
         };
         let pointers = Pointers::of(function, &program.spaces);
         let mut floats =
             if program.target == Target::Cpu { running_floats(function) } else { BTreeSet::new() };
-        floats.retain(|reg| !in_state[reg.0]);
+        floats.retain(|reg| !in_state[*reg]);
         let name = |(reg, &kept)| format!("{}r{reg}", if kept { "state->" } else { "" });
-        let names = in_state.iter().enumerate().map(name).collect();
+        let names = in_state.iter_enumerated().map(name).collect();
         Self {
             program,
             function,
@@ -123,15 +126,15 @@ impl<'a> Body<'a> {
             lines.extend(self.resumptions());
         }
         let mut text: String = lines.iter().map(|line| format!("    {line}\n")).collect();
-        for (id, block) in self.function.blocks.iter().enumerate() {
+        for (id, block) in self.function.blocks.iter_enumerated() {
             text += &format!("b{id}:;\n");
             let mut suspended = false;
             let label = |index| {
                 let point = Point { block: id, index };
                 if points.contains(&point) { format!("{point}:;\n") } else { String::new() }
             };
-            for (index, instruction) in block.body.iter().enumerate() {
-                suspended = self.form != Form::Straight && instruction.op.waits();
+            for (index, instruction) in block.instructions() {
+                suspended = self.form != Form::Straight && instruction.op.is_collective();
                 let statement = if suspended {
                     self.suspend(instruction, id)
                 } else {
@@ -139,7 +142,7 @@ impl<'a> Body<'a> {
                 };
                 text += &format!("{}    {statement}\n", label(index));
             }
-            text += &label(block.body.len());
+            text += &label(block.end_position());
             if !suspended && block.end != End::Jump(id + 1) {
                 text += &format!("    {}\n", self.end(&block.end)?);
             }
@@ -153,14 +156,14 @@ impl<'a> Body<'a> {
             .instructions()
             .flat_map(|instruction| instruction.reads().chain(instruction.outputs.clone()));
         let ends = function.blocks.iter().filter_map(|block| block.end.reads());
-        let used: BTreeSet<_> = mentioned.chain(ends).filter(|reg| !self.in_state[reg.0]).collect();
+        let used: BTreeSet<_> = mentioned.chain(ends).filter(|reg| !self.in_state[*reg]).collect();
         let mut lines = Vec::new();
         for ty in [Type::Pred, Type::B8, Type::B16, Type::B32, Type::B64, Type::F32, Type::F64] {
             // LLVM's PTX reads registers that nothing wrote, which C would take as licence.
             let names: Vec<_> = used
                 .iter()
                 .filter(|&&reg| self.declared(reg) == ty)
-                .map(|reg| format!("r{} = 0", reg.0))
+                .map(|reg| format!("r{} = 0", reg))
                 .collect();
             lines.extend(
                 names.chunks(10).map(|names| format!("{} {};", c_type(ty), names.join(", "))),
@@ -174,11 +177,10 @@ impl<'a> Body<'a> {
         if size != 0 && self.form == Form::Straight {
             lines.push(private_array("frame", size, align));
         }
-        for (i, (variable, used)) in
-            function.variables.iter().zip(function.used_variables()).enumerate()
+        for ((i, variable), used) in
+            function.variables.iter_enumerated().zip(function.used_variables())
         {
-            if used && variable.space == Space::Param && !function.signature().any(|var| var.0 == i)
-            {
+            if used && variable.space == Space::Param && !function.signature().any(|var| var == i) {
                 lines.push(private_array(&format!("v{i}"), variable.size, variable.align.max(8)));
             }
         }
@@ -223,12 +225,12 @@ impl<'a> Body<'a> {
                     .inputs
                     .iter()
                     .filter_map(Operand::var)
-                    .map(|var| format!(", v{}", var.0))
+                    .map(|var| format!(", v{}", var))
                     .collect();
                 format!("{}(ids, shared, statics{args});", helper_name(self.program, name))
             }),
             Op::NoUnroll => Some(";".to_owned()),
-            op if op.waits() => self.native_wait(instruction),
+            op if op.is_collective() => self.native_wait(instruction),
             _ => self.arithmetic(instruction),
         }
         .ok_or_else(unsupported)
@@ -238,7 +240,7 @@ impl<'a> Body<'a> {
         let module = self.program.module;
         let entry =
             module.functions.iter().find(|function| function.is_entry).unwrap_or(self.function);
-        let place = module.place(instruction.and_then(|instruction| instruction.loc));
+        let place = module.source_location(instruction.and_then(|instruction| instruction.loc));
         refusal(
             entry,
             self.function,
@@ -248,7 +250,7 @@ impl<'a> Body<'a> {
     }
 
     fn declared(&self, reg: Reg) -> Type {
-        match self.function.registers[reg.0] {
+        match self.function.registers[reg] {
             Type::B32 if self.floats.contains(&reg) => Type::F32,
             Type::B64 if self.floats.contains(&reg) => Type::F64,
             bits => bits,
@@ -256,14 +258,14 @@ impl<'a> Body<'a> {
     }
 
     pub fn register(&self, reg: Reg) -> String {
-        self.names[reg.0].clone()
+        self.names[reg].clone()
     }
 
     /// A private pointer to the start of a variable.
     pub fn variable(&self, var: VarId) -> String {
-        match self.function.variables[var.0].space {
-            Space::Local => format!("({} + {})", self.frame_start, self.frame[var.0]),
-            _ => format!("v{}", var.0),
+        match self.function.variables[var].space {
+            Space::Local => format!("({} + {})", self.frame_start, self.frame[var]),
+            _ => format!("v{}", var),
         }
     }
 
@@ -281,10 +283,10 @@ impl<'a> Body<'a> {
         };
         let (text, bits) = match operand {
             Operand::Reg(reg) if self.floats.contains(reg) => {
-                let bits = self.function.registers[reg.0];
+                let bits = self.function.registers[*reg];
                 (format!("as_{}({})", c_type(bits), self.register(*reg)), bits.bits())
             }
-            Operand::Reg(reg) => (self.register(*reg), self.function.registers[reg.0].bits()),
+            Operand::Reg(reg) => (self.register(*reg), self.function.registers[*reg].bits()),
             Operand::Int(value) if ty == Type::Pred => return (*value != 0).to_string(),
             Operand::Int(value) => literal(*value as u64),
             Operand::F64(bits) if ty.bits() == 32 => {
@@ -312,7 +314,7 @@ impl<'a> Body<'a> {
 
     /// Writes a value of `ty`, extended by that type's sign if the register is wider.
     pub fn assign(&self, reg: Reg, ty: Type, value: &str) -> String {
-        let (to, bits) = (self.register(reg), self.function.registers[reg.0]);
+        let (to, bits) = (self.register(reg), self.function.registers[reg]);
         let value = match ty {
             _ if ty.is_float() => format!("as_{}({value})", c_type(ty.untyped())),
             _ if ty.bits() < bits.bits() => format!("({})({value})", c_type(ty)),

@@ -67,7 +67,7 @@ impl<'a> Kernel<'a> {
     }
 
     pub fn state(&self) -> impl Iterator<Item = Reg> {
-        (0..self.body.in_state.len()).filter(|&reg| self.body.in_state[reg]).map(Reg)
+        self.body.in_state.keys().filter(|&reg| self.body.in_state[reg])
     }
 
     fn buffers(&self) -> impl Iterator<Item = (usize, &Slot)> {
@@ -90,7 +90,7 @@ impl<'a> Kernel<'a> {
 
     /// The start of a function that runs the entry's code, with these further parameters.
     pub fn signature(&self, function: &str, params: &str) -> String {
-        let block = self.body.function.params[0].0;
+        let block = self.body.function.params[0];
         format!(
             "\nDX_INLINE {function}({CONTEXT},\n    __private uchar* v{block}{params}{})\n",
             self.buffer_params()
@@ -163,7 +163,7 @@ impl<'a> Kernel<'a> {
         let function = self.body.function;
         let arguments = format!(
             "typedef struct {{ ulong words[{}]; }} Arguments;\n",
-            function.variables[function.params[0].0].size.div_ceil(8)
+            function.variables[function.params[0]].size.div_ceil(8)
         );
         if self.body.form == Form::Straight {
             return arguments;
@@ -184,10 +184,10 @@ impl<'a> Kernel<'a> {
             numbers.iter().map(|(name, number)| format!("#define DX_{name} {number}\n")).collect();
         let registers = &self.body.function.registers;
         let mut fields: Vec<_> = self.state().collect();
-        fields.sort_by_key(|reg| std::cmp::Reverse(registers[reg.0].bits()));
+        fields.sort_by_key(|reg| std::cmp::Reverse(registers[*reg].bits()));
         let fields: String = fields
             .iter()
-            .map(|reg| format!("    {} r{};\n", c_type(registers[reg.0]), reg.0))
+            .map(|reg| format!("    {} r{};\n", c_type(registers[*reg]), reg))
             .collect();
         let scheduler = include_str!("scheduler.cl");
         format!(

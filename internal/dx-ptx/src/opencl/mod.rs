@@ -131,9 +131,9 @@ pub fn lower(module: &Module, target: Target) -> Result<Lowered> {
     };
     let mut entry = module.functions[index].clone();
     if target == Target::Cpu && gang::may_suit(&entry) {
-        crate::passes::shortcuts::run(&mut entry);
+        crate::passes::optimise::thread_jumps::run(&mut entry);
     }
-    entry.split_after(Op::waits);
+    entry.split_after(Op::is_collective);
     let form = form(&entry, target);
     let layout = Layout::of(module, entry.kernel.as_ref().map_or("", |kernel| &kernel.path))?;
     let program = Program { module, spaces: Spaces::of(module), layout, target };

@@ -2,15 +2,15 @@
 
 use super::Target;
 use super::body::Body;
-use crate::ir::{Instruction, Op, Type};
+use crate::ir::{BlockId, Instruction, Op, Type};
 
 /// Two `Post`s of posts.cl.
 pub const EXCHANGE_BYTES: usize = 24;
 
 /// The number of a place to resume at. They are too far apart for a jump table, whose indirect
 /// jump a processor may not predict.
-pub fn case(place: usize) -> usize {
-    (place + 1) * 101
+pub fn case(place: impl Into<usize>) -> usize {
+    (place.into() + 1) * 101
 }
 
 impl Body<'_> {
@@ -43,7 +43,7 @@ impl Body<'_> {
     }
 
     /// Hands the wait that ends `block` to the scheduler.
-    pub(super) fn suspend(&self, instruction: &Instruction, block: usize) -> String {
+    pub(super) fn suspend(&self, instruction: &Instruction, block: BlockId) -> String {
         let (wait, fields): (_, &[_]) = match instruction.op {
             Op::WarpBarrier => ("DX_SYNC", &[("mask", Type::B32)]),
             Op::Ballot => ("DX_BALLOT", &[("word", Type::Pred), ("mask", Type::B32)]),
@@ -67,8 +67,8 @@ impl Body<'_> {
     /// The jump to where the thread left off.
     pub(super) fn resumptions(&self) -> Vec<String> {
         let mut lines = vec!["switch (state->resume) {".to_owned()];
-        for (id, block) in self.function.blocks.iter().enumerate() {
-            if let Some(wait) = block.body.last().filter(|last| last.op.waits()) {
+        for (id, block) in self.function.blocks.iter_enumerated() {
+            if let Some(wait) = block.body.last().filter(|last| last.op.is_collective()) {
                 let result = wait
                     .outputs
                     .first()

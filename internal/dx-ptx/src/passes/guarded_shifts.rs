@@ -18,7 +18,7 @@ const CUT: Op = Op::Convert { rounding: None, to: Type::U32, from: Type::U64 };
 /// Gives a refusal for each function that it could not put right.
 pub fn run(module: &mut Module, facts: &Facts) -> Vec<Refusal> {
     let mut refusals = Vec::new();
-    for i in 0..module.functions.len() {
+    for i in module.functions.keys() {
         let function = &mut module.functions[i];
         let symbol = function.rustc_name().to_string();
         let own = Vec::from_iter(facts.guarded_shifts.iter().filter(|it| it.function == symbol));
@@ -30,7 +30,7 @@ pub fn run(module: &mut Module, facts: &Facts) -> Vec<Refusal> {
             Err(loc) => refusals.push(Refusal {
                 function: symbol,
                 reason: format!("it {}", GuardedShift::REFUSED),
-                place: module.place(loc),
+                place: module.source_location(loc),
             }),
         }
     }

@@ -3,34 +3,13 @@
 //! `compile.rs` gives their order at build time, and `foreign::adopt` that for another compiler's
 //! PTX. At a first launch `specialise` runs, then `assume`, then `overlap_loads`.
 
-pub mod barriers;
-pub mod bit_selects;
-pub mod context;
-pub mod crowded_constants;
-pub mod dead_code;
-pub mod dead_stores;
-pub mod entries;
-pub mod failures;
-pub mod function_addresses;
 pub mod guarded_shifts;
-pub mod inline;
-pub mod large_shared;
-pub mod late_checks;
-pub mod late_stores;
-pub mod local_atomics;
-pub mod narrow;
-pub mod narrow_negation;
-pub mod params;
-mod predicated;
-pub mod read_ahead;
+pub mod launch;
+pub mod lower;
+pub mod optimise;
 pub mod refuse;
 pub mod remainder;
-pub mod shared;
-pub mod shared_statics;
-pub mod short_ifs;
-pub mod shortcuts;
-pub mod spaces;
-mod specialise;
+pub mod workarounds;
 
 use crate::analysis::pointers::Spaces;
 use crate::ir::{
@@ -57,10 +36,10 @@ impl Module {
     pub fn overlap_loads(&mut self) {
         let spaces = Spaces::of(self);
         for function in self.functions.iter_mut().filter(|function| function.kernel.is_some()) {
-            short_ifs::run(function);
-            read_ahead::run(function, &spaces);
-            late_stores::run(function);
-            late_checks::run(function);
+            launch::convert_ifs::run(function);
+            launch::read_ahead::run(function, &spaces);
+            launch::sink_stores::run(function);
+            launch::merge_checks::run(function);
         }
     }
 }

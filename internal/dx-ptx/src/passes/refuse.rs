@@ -75,7 +75,7 @@ fn unknown_instructions(module: &Module, entry: &Function, function: &Function) 
          is inline PTX, mark the kernel `#[dx_global(cuda_only)]`",
         text(unknown)
     );
-    Err(refusal(entry, function, module.place(unknown.loc), reason))
+    Err(refusal(entry, function, module.source_location(unknown.loc), reason))
 }
 
 /// With the words that dx could not read, as they may be why it is unknown.
@@ -127,7 +127,7 @@ fn bad_calls(module: &Module, calls: &Calls, kernel: &KernelCalls) -> Result<()>
                 return Err(refusal(
                     &module.functions[kernel.entry],
                     function,
-                    module.place(instruction.loc),
+                    module.source_location(instruction.loc),
                     reason,
                 ));
             }

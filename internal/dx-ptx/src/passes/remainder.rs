@@ -7,7 +7,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::call_helper;
-use super::entries::Support;
+use super::lower::find_kernels::Support;
 use crate::analysis::definitions::Definitions;
 use crate::ir::{FloatOp, Function, Instruction, Module, Op, Operand, Reg, Rounding, Type};
 use crate::{Facts, Refusal};
@@ -15,7 +15,7 @@ use crate::{Facts, Refusal};
 /// Gives a refusal for each function that it could not put right.
 pub fn run(module: &mut Module, facts: &Facts, support: &Support) -> Vec<Refusal> {
     let mut refusals = Vec::new();
-    for i in 0..module.functions.len() {
+    for i in module.functions.keys() {
         let function = &mut module.functions[i];
         let symbol = function.rustc_name().to_string();
         if !facts.remainders.contains(&symbol) {
@@ -26,7 +26,7 @@ pub fn run(module: &mut Module, facts: &Facts, support: &Support) -> Vec<Refusal
             Err(instruction) => refusals.push(Refusal {
                 function: symbol,
                 reason: "this float `%` would be inexact on a GPU; call `math::fmod`".to_owned(),
-                place: module.place(instruction.loc),
+                place: module.source_location(instruction.loc),
             }),
         }
     }

@@ -10,7 +10,8 @@ mod step;
 use std::mem::MaybeUninit;
 
 use crate::ir::Module;
-use crate::passes::{dead_code, dead_stores, narrow};
+use crate::passes::launch::narrow;
+use crate::passes::optimise::{eliminate_dead_code, eliminate_dead_stores};
 use plan::{Claim, Plan};
 use step::Step;
 
@@ -67,9 +68,9 @@ impl Module {
                 Claim::Narrow(place) => narrow::run(function, site.block, place),
             }
         }
-        function.tidy();
-        dead_stores::run(function);
-        dead_code::run(function);
+        function.simplify_cfg();
+        eliminate_dead_stores::run(function);
+        eliminate_dead_code::run(function);
         *self = self.extract(&self.symbols(), [entry]);
     }
 }

@@ -6,7 +6,7 @@ use super::step::{Relation, Step};
 use super::{MOST_STEPS, Proof, Proven};
 use crate::analysis::graph::can_return;
 use crate::analysis::values::{Expressions, Node, Operation, Value, Values, Walked};
-use crate::ir::{BlockId, End, Function, IntOp, Op};
+use crate::ir::{BlockId, End, Function, InstId, IntOp, Op};
 
 /// Each block has steps of its own, so without a limit their number could be quadratic.
 const MOST_TRIED: usize = 64 * MOST_STEPS;
@@ -29,7 +29,7 @@ pub enum Claim {
     /// The block's branch never leads to a panic, but always here.
     GoesTo(BlockId),
     /// The operands of the instruction in this place fit in 32 bits.
-    Narrow(usize),
+    Narrow(InstId),
 }
 
 impl Plan {
@@ -37,7 +37,7 @@ impl Plan {
         let Values { expressions, blocks } = Values::of(function)?;
         let may_return = can_return(function);
         let (mut steps, mut claims, mut sites) = (Steps::default(), Vec::new(), Vec::new());
-        for (block, walked) in blocks.iter().enumerate().filter(|&(id, _)| may_return[id]) {
+        for (block, walked) in blocks.iter_enumerated().filter(|&(id, _)| may_return[id]) {
             let Some(Walked { given, wide, branch, .. }) = walked else { continue };
             if steps.all.len() > MOST_TRIED {
                 break;
@@ -45,7 +45,7 @@ impl Plan {
             let mut bounds = Bounds::new(&expressions, &mut steps, given);
             let mut goals = Vec::new();
             for &(place, operands) in wide {
-                let op = &function.blocks[block].body[place].op;
+                let op = &function.blocks[block][place].op;
                 let signed = !matches!(op, Op::Int(IntOp::Div | IntOp::Rem, _));
                 let both = operands.map(|operand| bounds.of(operand));
                 goals.push((Claim::Narrow(place), bounds.steps.add(Step::Fit { signed, both })));

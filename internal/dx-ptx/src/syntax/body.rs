@@ -40,7 +40,7 @@ pub fn parse<'a>(
     let mut names = Names::new(declared);
     function
         .signature()
-        .for_each(|var| names.add_variable(function.variables[var.0].name.clone(), var));
+        .for_each(|var| names.add_variable(function.variables[var].name.clone(), var));
     let (open, tables, jumps) = Default::default();
     let mut body = Body { tokens, function, names, open, loc: None, tables, jumps };
     while body.statement()? {}
@@ -51,7 +51,7 @@ pub fn parse<'a>(
         };
         body.function.blocks[from].end.targets_mut()[target] = block;
     }
-    function.tidy();
+    function.simplify_cfg();
     Ok(())
 }
 
@@ -106,7 +106,7 @@ impl<'a> Body<'a, '_> {
     }
 
     fn next_block(&self) -> BlockId {
-        self.function.blocks.len() + 1
+        self.function.blocks.next_key() + 1
     }
 
     fn declare(&mut self, variable: crate::ir::Variable) -> Result<()> {
@@ -149,7 +149,7 @@ impl<'a> Body<'a, '_> {
             self.words()?;
         } else {
             self.close(End::Jump(self.next_block()));
-            if !self.names.add_label(name, self.function.blocks.len()) {
+            if !self.names.add_label(name, self.function.blocks.next_key()) {
                 return self.tokens.error(format!("the label `{name}` is defined twice"));
             }
         }
@@ -165,7 +165,7 @@ impl<'a> Body<'a, '_> {
         self.close(End::Branch(guard, if negated { [skipped, taken] } else { [taken, skipped] }));
         let mnemonic = self.tokens.name()?;
         self.instruction(mnemonic)?;
-        if self.function.blocks.len() == taken {
+        if self.function.blocks.next_key() == taken {
             self.close(End::Jump(skipped));
         }
         Ok(())
@@ -175,7 +175,7 @@ impl<'a> Body<'a, '_> {
         let (names, function) = (&mut self.names, &mut *self.function);
         self.tokens.read(&format!("a `.{ty}` register"), |token| match token {
             Token::Word(name) => {
-                names.operand(name, function)?.reg().filter(|reg| function.registers[reg.0] == ty)
+                names.operand(name, function)?.reg().filter(|reg| function.registers[*reg] == ty)
             }
             _ => None,
         })
@@ -183,7 +183,7 @@ impl<'a> Body<'a, '_> {
 
     fn jump_to(&mut self, labels: Vec<&'a str>, end: impl FnOnce(usize) -> End) -> End {
         let (from, scope, line) =
-            (self.function.blocks.len(), self.names.current, self.tokens.line);
+            (self.function.blocks.next_key(), self.names.current, self.tokens.line);
         let end = end(labels.len());
         self.jumps.extend(labels.into_iter().enumerate().map(|(target, label)| Jump {
             from,
@@ -202,7 +202,7 @@ impl<'a> Body<'a, '_> {
             "trap" => End::Trap,
             "bra" => {
                 let label = self.tokens.name()?;
-                self.jump_to(vec![label], |_| End::Jump(0))
+                self.jump_to(vec![label], |_| End::Jump(BlockId::ENTRY))
             }
             "brx.idx" => {
                 let index = self.register(Type::B32)?;
@@ -213,7 +213,7 @@ impl<'a> Body<'a, '_> {
                 let Some(labels) = table else {
                     return self.tokens.error("`brx.idx` needs its own list of targets");
                 };
-                self.jump_to(labels, |count| End::Switch(index, vec![0; count]))
+                self.jump_to(labels, |count| End::Switch(index, vec![BlockId::ENTRY; count]))
             }
             _ => {
                 let line = self.tokens.line;

@@ -53,7 +53,7 @@ pub fn parse(text: &str) -> Result<Module> {
                 let mut variable = variable::declaration(tokens)?;
                 check_name(tokens, &variable.name)?;
                 variable.external = external;
-                let symbol = Symbol::Variable(module.variables.len());
+                let symbol = Symbol::Variable(module.variables.next_key());
                 if declared.insert(variable.name.clone(), symbol).is_some() {
                     return tokens.error(format!("`{}` is declared twice", variable.name));
                 }
@@ -136,7 +136,7 @@ fn function(
     }
     function.kernel = kernel;
 
-    let fresh = Symbol::Function(module.functions.len());
+    let fresh = Symbol::Function(module.functions.next_key());
     let index = match *declared.entry(function.name.clone()).or_insert(fresh) {
         Symbol::Function(index)
             if module.functions.get(index).is_none_or(|old| old.blocks.is_empty()) =>

@@ -5,7 +5,8 @@ use std::fmt::{self, Display, Write};
 
 use super::encode;
 use crate::ir::{
-    End, Function, Instruction, Loc, Module, Operand, Reg, Space, Symbols, Type, VarId, Variable,
+    BlockId, End, Function, InstId, Instruction, Loc, Module, Operand, Reg, Space, Symbols, Type,
+    VarId, Variable,
 };
 use crate::kernel::MODULE_MARK;
 
@@ -115,7 +116,7 @@ impl<'a> Printer<'a> {
         let name = self.registers.entry(reg).or_insert_with(|| {
             let class = CLASSES
                 .iter()
-                .position(|class| class.0 == self.function.registers[reg.0])
+                .position(|class| class.0 == self.function.registers[reg])
                 .unwrap_or(0);
             self.counts[class] += 1;
             format!("{}{}", CLASSES[class].1, self.counts[class] - 1)
@@ -126,11 +127,8 @@ impl<'a> Printer<'a> {
     fn variable(&mut self, var: VarId) -> String {
         let name = self.variables.entry(var).or_insert_with(|| {
             self.named.push(var);
-            let kind = if self.function.variables[var.0].space == Space::Param {
-                "param"
-            } else {
-                "local"
-            };
+            let kind =
+                if self.function.variables[var].space == Space::Param { "param" } else { "local" };
             format!("${kind}{}", self.named.len() - 1)
         });
         name.clone()
@@ -158,7 +156,7 @@ impl<'a> Printer<'a> {
     ) -> String {
         let mut declare = |var: &VarId| {
             let name = if named { self.variable(*var) } else { "_".to_owned() };
-            declaration(&self.function.variables[var.0], &name)
+            declaration(&self.function.variables[*var], &name)
         };
         let result = result.map_or(String::new(), |var| format!("({}) ", declare(&var)));
         format!("{result}{name}({})", params.iter().map(declare).collect::<Vec<_>>().join(", "))
@@ -195,15 +193,15 @@ impl<'a> Printer<'a> {
             writeln!(f, "\t.reg .{ty} {prefix}<{count}>;")?;
         }
         for var in &self.named[in_signature..] {
-            writeln!(f, "\t{};", declaration(&function.variables[var.0], &self.variables[var]))?;
+            writeln!(f, "\t{};", declaration(&function.variables[*var], &self.variables[var]))?;
         }
         writeln!(f, "{}}}", self.text)
     }
 
     fn blocks(&mut self) -> fmt::Result {
-        for (id, block) in self.function.blocks.iter().enumerate() {
+        for (id, block) in self.function.blocks.iter_enumerated() {
             writeln!(self.text, "$B{id}:")?;
-            for (i, instruction) in block.body.iter().enumerate() {
+            for (i, instruction) in block.instructions() {
                 self.instruction(instruction, (id, i))?;
             }
             let on = block.end.reads().map(|reg| self.register(reg)).unwrap_or_default();
@@ -240,7 +238,7 @@ impl<'a> Printer<'a> {
     fn instruction(
         &mut self,
         instruction: &Instruction,
-        (block, index): (usize, usize),
+        (block, index): (BlockId, InstId),
     ) -> fmt::Result {
         let numbered = |loc: Loc| {
             Some(Loc { file: 1 + self.files.binary_search(&loc.file).ok()? as u32, ..loc })

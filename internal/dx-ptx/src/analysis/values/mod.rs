@@ -15,7 +15,7 @@ use registers::{Reader, Registers};
 
 use super::graph::Graph;
 use super::loops::Loops;
-use crate::ir::{BlockId, End, Function, Instruction, IntOp, Op};
+use crate::ir::{BlockId, End, Function, InstId, Instruction, IntOp, Op, TiVec, ti_vec};
 
 /// Registers times blocks. A larger function is left as it is, so that loading stays quick.
 const MOST_WORK: usize = 1 << 24;
@@ -25,16 +25,16 @@ const MOST_GIVEN: usize = 64;
 pub struct Values {
     pub expressions: Expressions,
     /// Nothing for a block that cannot run.
-    pub blocks: Vec<Option<Walked>>,
+    pub blocks: TiVec<BlockId, Option<Walked>>,
 }
 
 pub struct Walked {
     /// Predicates, and whether each holds whenever the block runs.
     pub given: Vec<(Value, bool)>,
     /// The place and the first two operands of each instruction that [`narrows`].
-    pub wide: Vec<(usize, [Value; 2])>,
+    pub wide: Vec<(InstId, [Value; 2])>,
     /// The place of each selection whose predicate is known, and whether that holds.
-    pub chosen: Vec<(usize, bool)>,
+    pub chosen: Vec<(InstId, bool)>,
     /// The predicate that it branches on.
     pub branch: Option<Value>,
 }
@@ -98,21 +98,21 @@ impl Values {
         repeating: &BTreeSet<BlockId>,
     ) -> (Self, BTreeSet<BlockId>) {
         let (mut expressions, mut repeated) = (Expressions::default(), BTreeSet::new());
-        let mut blocks: Vec<_> = function.blocks.iter().map(|_| None).collect();
-        let mut entering: Vec<Option<State>> = vec![None; blocks.len()];
-        let registers = Registers(vec![None; function.registers.len()]);
-        entering[0] = Some(State { registers, given: Vec::new() });
+        let mut blocks: TiVec<BlockId, _> = function.blocks.iter().map(|_| None).collect();
+        let mut entering: TiVec<BlockId, Option<State>> = ti_vec![None; blocks.len()];
+        let registers = Registers(ti_vec![None; function.registers.len()]);
+        entering[BlockId::ENTRY] = Some(State { registers, given: Vec::new() });
         for &id in &loops.order {
             let Some(mut state) = entering[id].take() else { continue };
             if repeating.contains(&id) {
                 let body =
                     loops.by_header[&id].body.iter().flat_map(|&id| &function.blocks[id].body);
-                body.flat_map(|made| &made.outputs).for_each(|reg| state.registers.0[reg.0] = None);
+                body.flat_map(|made| &made.outputs).for_each(|reg| state.registers.0[*reg] = None);
             }
             let (block, mut wide, mut chosen) = (&function.blocks[id], Vec::new(), Vec::new());
             let State { registers, given } = &mut state;
             let mut reader = Reader { function, expressions: &mut expressions, registers, given };
-            for (place, instruction) in block.body.iter().enumerate() {
+            for (place, instruction) in block.instructions() {
                 if narrows(instruction) {
                     wide.push((place, [0, 1].map(|i| reader.operand(&instruction.inputs[i], 64))));
                 }

@@ -1,11 +1,13 @@
 //! The value of each register at one point, and how an instruction changes them.
 
 use super::{Expressions, Node, Operation, Value};
-use crate::ir::{Access, Comparison, Function, Instruction, IntOp, Op, Operand, Reg, Space, Type};
+use crate::ir::{
+    Access, Comparison, Function, Instruction, IntOp, Op, Operand, Reg, Space, TiVec, Type,
+};
 
 /// A register that has none gets an unknown value when it is read.
 #[derive(Clone)]
-pub struct Registers(pub Vec<Option<Value>>);
+pub struct Registers(pub TiVec<Reg, Option<Value>>);
 
 pub struct Reader<'a> {
     pub function: &'a Function,
@@ -17,12 +19,12 @@ pub struct Reader<'a> {
 
 impl Reader<'_> {
     pub fn register(&mut self, reg: Reg) -> Value {
-        *self.registers.0[reg.0].get_or_insert_with(|| self.expressions.unknown())
+        *self.registers.0[reg].get_or_insert_with(|| self.expressions.unknown())
     }
 
     /// The operand as an instruction of this width sees it.
     pub fn operand(&mut self, operand: &Operand, bits: u32) -> Value {
-        let width = operand.reg().map(|reg| self.function.registers[reg.0].bits());
+        let width = operand.reg().map(|reg| self.function.registers[reg].bits());
         match (operand, bits) {
             (&Operand::Reg(reg), 1 | 32 | 64) if width == Some(bits) => self.register(reg),
             (&Operand::Reg(reg), 32) if width == Some(64) => {
@@ -50,13 +52,13 @@ impl Reader<'_> {
     pub fn step(&mut self, instruction: &Instruction) {
         let results: Vec<_> =
             (0..instruction.outputs.len()).map(|output| self.result(instruction, output)).collect();
-        for (reg, result) in instruction.outputs.iter().zip(results) {
-            self.registers.0[reg.0] = result;
+        for (&reg, result) in instruction.outputs.iter().zip(results) {
+            self.registers.0[reg] = result;
         }
     }
 
     fn result(&mut self, instruction: &Instruction, output: usize) -> Option<Value> {
-        let width = self.function.registers[instruction.outputs[output].0].bits();
+        let width = self.function.registers[instruction.outputs[output]].bits();
         let inputs = &instruction.inputs;
         match instruction.op {
             Op::Mov(ty) if ty.bits() == width => Some(self.operand(&inputs[0], width)),
@@ -111,7 +113,7 @@ impl Reader<'_> {
         let known = access.space == Space::Param
             && bits >= 32
             && offset.is_multiple_of(bits as usize / 8)
-            && (offset as u64) < self.function.variables[block.0].size
+            && (offset as u64) < self.function.variables[block].size
             && !kernel.slots.iter().any(is_address);
         known.then(|| self.expressions.add(Node::Argument { offset, bits }))
     }

@@ -3,7 +3,7 @@
 use super::{Gang, vector};
 use crate::analysis::loops::Loop;
 use crate::error::Result;
-use crate::ir::Reg;
+use crate::ir::{BlockId, InstId, Reg};
 use crate::opencl::body::Point;
 use crate::opencl::waits::case;
 
@@ -33,7 +33,7 @@ impl Gang<'_> {
 
         let mut exits = self.exits.clone();
         for (&header, found) in &self.loops {
-            let top = Point { block: header, index: 0 };
+            let top = Point { block: header, index: InstId::FIRST };
             let inside = |exit: &mut Point| found.body.contains(&exit.block) && *exit != top;
             let inside: Vec<_> = exits.extract_if(.., inside).collect();
             if !inside.is_empty() {
@@ -49,18 +49,18 @@ impl Gang<'_> {
 
     /// A copy of a loop that leads to the real one's header. LLVM compiles a loop badly if it has
     /// other ways in.
-    fn rest_of_turn(&self, header: usize, found: &Loop, exits: &[Point]) -> Result<Vec<String>> {
+    fn rest_of_turn(&self, header: BlockId, found: &Loop, exits: &[Point]) -> Result<Vec<String>> {
         let (blocks, mut lines) = (&self.alone.function.blocks, Vec::new());
         for &id in &found.body {
             let mut end = blocks[id].end.clone();
             let ends = end.targets_mut().iter_mut();
             ends.filter(|to| **to != header && found.body.contains(to))
-                .for_each(|to| *to += blocks.len());
+                .for_each(|to| *to = *to + blocks.len());
             let statements =
                 blocks[id].body.iter().map(|instruction| self.alone.statement(instruction));
             lines.push(format!("b{}:;", id + blocks.len()));
             for (index, statement) in statements.chain([self.alone.end(&end)]).enumerate() {
-                let point = Point { block: id, index };
+                let point = Point { block: id, index: index.into() };
                 lines.extend(exits.contains(&point).then(|| format!("{point}:;")));
                 lines.push(statement?);
             }
@@ -78,12 +78,12 @@ impl Gang<'_> {
              switch (first->resume) {\n"
             .to_owned();
         for barrier in self.barriers() {
-            let live = self.live.at(function, self.after(barrier), 0);
+            let live = self.live.at(function, self.after(barrier), InstId::FIRST);
             let misfits = live.into_iter().filter(|&reg| !self.lanes.varies(reg)).map(|reg| {
                 format!(
                     " | (state->r{} != {})",
-                    reg.0,
-                    self.in_lane(&format!("first->r{}", reg.0), reg)
+                    reg,
+                    self.in_lane(&format!("first->r{}", reg), reg)
                 )
             });
             let misfits: String = misfits.collect();
@@ -92,10 +92,10 @@ impl Gang<'_> {
         }
         text += "        }\n";
         let mut rest = String::new();
-        for reg in self.kept().filter(|reg| self.alone.in_state[reg.0]) {
+        for reg in self.kept().filter(|reg| self.alone.in_state[*reg]) {
             match self.lanes.varies(reg) {
-                true => text += &format!("        {} = state->r{};\n", self.element(reg), reg.0),
-                false => rest += &format!("    gang->r{0} = first->r{0};\n", reg.0),
+                true => text += &format!("        {} = state->r{};\n", self.element(reg), reg),
+                false => rest += &format!("    gang->r{0} = first->r{0};\n", reg),
             }
         }
         format!("{text}    }}\n{rest}    gang->resume = first->resume;\n    return true;\n}}\n")

@@ -17,7 +17,9 @@ use crate::analysis::lanes::{Lanes, is_private};
 use crate::analysis::liveness::Live;
 use crate::analysis::loops::{Loop, Loops};
 use crate::error::Result;
-use crate::ir::{End, Function, Instruction, Op, Operand, Reg, Space, Type};
+use crate::ir::{
+    BlockId, End, Function, InstId, Instruction, Op, Operand, Reg, Space, TiSlice, Type, ti_vec,
+};
 
 /// The copy may add about two seconds to PoCL's build. A plain statement costs 1.
 const BUDGET: usize = 7000;
@@ -43,7 +45,7 @@ pub struct Gang<'a> {
     lanes: Lanes,
     live: Live,
     /// By their headers, the loops that hold neither another loop nor a wait.
-    loops: BTreeMap<usize, Loop>,
+    loops: BTreeMap<BlockId, Loop>,
     alone: &'a Body<'a>,
     /// Spells the first lane's value of each linear register.
     first: Body<'a>,
@@ -56,12 +58,15 @@ impl<'a> Gang<'a> {
     pub fn of(alone: &'a Body<'a>) -> Result<Option<Self>> {
         let function = alone.function;
         if !may_suit(function)
-            || function.blocks[0].body.iter().any(|instruction| is_private(function, instruction))
+            || function.blocks[BlockId::ENTRY]
+                .body
+                .iter()
+                .any(|instruction| is_private(function, instruction))
         {
             return Ok(None);
         }
         let (graph, returns) = (Graph::of(function), can_return(function));
-        let mut order = graph.postorder(0);
+        let mut order = graph.postorder(BlockId::ENTRY);
         order.retain(|&block| returns[block]);
         order.reverse();
 
@@ -81,10 +86,10 @@ impl<'a> Gang<'a> {
                 ..alone.clone()
             },
         };
-        for reg in (0..function.registers.len()).map(Reg) {
+        for reg in function.registers.keys() {
             let name = gang.name(reg);
-            (gang.first.names[reg.0], gang.each.names[reg.0]) = match gang.lanes.stride(reg) {
-                None => (format!("r{}", reg.0), format!("{name}[lane]")),
+            (gang.first.names[reg], gang.each.names[reg]) = match gang.lanes.stride(reg) {
+                None => (format!("r{}", reg), format!("{name}[lane]")),
                 Some(_) => (name.clone(), gang.in_lane(&name, reg)),
             };
         }
@@ -94,11 +99,11 @@ impl<'a> Gang<'a> {
 
     /// A register's field in the `Gang`, or its variable.
     fn field(&self, reg: Reg) -> String {
-        format!("{}{}", if self.lanes.varies(reg) { 'w' } else { 'r' }, reg.0)
+        format!("{}{}", if self.lanes.varies(reg) { 'w' } else { 'r' }, reg)
     }
 
     fn name(&self, reg: Reg) -> String {
-        format!("{}{}", if self.alone.in_state[reg.0] { "gang->" } else { "" }, self.field(reg))
+        format!("{}{}", if self.alone.in_state[reg] { "gang->" } else { "" }, self.field(reg))
     }
 
     /// The value in `lane` of a linear register, given that in the first.
@@ -112,24 +117,25 @@ impl<'a> Gang<'a> {
     }
 
     fn width(&self, reg: Reg) -> Type {
-        self.alone.function.registers[reg.0]
+        self.alone.function.registers[reg]
     }
 
     /// `returns` has the blocks from which the thread may still end without a panic.
-    fn write(&mut self, returns: &[bool]) -> Result<()> {
+    fn write(&mut self, returns: &TiSlice<BlockId, bool>) -> Result<()> {
         let function = self.alone.function;
         let resumed: Vec<_> = self.barriers().map(|block| (block, self.after(block))).collect();
-        let mut pending: Vec<_> = resumed.iter().map(|&(_, next)| next).chain([0]).collect();
+        let mut pending: Vec<_> =
+            resumed.iter().map(|&(_, next)| next).chain([BlockId::ENTRY]).collect();
         self.cost += resumed.len() * BARRIER_COST;
-        let mut blocks = vec![None; function.blocks.len()];
+        let mut blocks = ti_vec![None; function.blocks.len()];
         while let Some(id) = pending.pop() {
             if blocks[id].is_some() || self.cost > BUDGET {
                 continue;
             }
             let (block, mut lines) = (&function.blocks[id], Vec::new());
-            for index in 0..=block.body.len() {
+            for index in (0..=block.body.len()).map(InstId::from) {
                 let point = Point { block: id, index };
-                match block.body.get(index) {
+                match block.get(index) {
                     Some(instruction) if instruction.op.is_barrier() => lines.push(format!(
                         "gang->wait = DX_BARRIER; gang->resume = {}; return true;",
                         case(id)
@@ -162,11 +168,15 @@ impl<'a> Gang<'a> {
             text += &format!("    switch (gang->resume) {{{} }}\n", cases.collect::<String>());
         }
         // LLVM's PTX reads registers that nothing wrote.
-        for reg in self.live.at(function, 0, 0).into_iter().filter(|reg| self.alone.in_state[reg.0])
+        for reg in self
+            .live
+            .at(function, BlockId::ENTRY, InstId::FIRST)
+            .into_iter()
+            .filter(|reg| self.alone.in_state[*reg])
         {
             text += &format!("    {} = 0;\n", self.name(reg));
         }
-        for (id, lines) in blocks.iter().enumerate() {
+        for (id, lines) in blocks.iter_enumerated() {
             if let Some(lines) = lines {
                 text += &format!("b{id}:;\n    {}\n", lines.join("\n    "));
             }
@@ -176,19 +186,18 @@ impl<'a> Gang<'a> {
     }
 
     /// The blocks that end in a barrier.
-    fn barriers(&self) -> impl Iterator<Item = usize> {
+    fn barriers(&self) -> impl Iterator<Item = BlockId> {
         let blocks = &self.alone.function.blocks;
-        (0..blocks.len())
-            .filter(|&id| blocks[id].body.last().is_some_and(|last| last.op.is_barrier()))
+        blocks.keys().filter(|&id| blocks[id].body.last().is_some_and(|last| last.op.is_barrier()))
     }
 
-    fn after(&self, barrier: usize) -> usize {
+    fn after(&self, barrier: BlockId) -> BlockId {
         self.alone.function.blocks[barrier].end.targets()[0]
     }
 
     /// Whether the block heads a loop that reads a buffer here and there, and that threads leave
     /// when their data says so. A gang would run it more slowly, and soon part.
-    fn starts_ragged_loop(&self, block: usize, returns: &[bool]) -> bool {
+    fn starts_ragged_loop(&self, block: BlockId, returns: &TiSlice<BlockId, bool>) -> bool {
         let Some(found) = self.loops.get(&block) else {
             return false;
         };
@@ -265,7 +274,7 @@ impl<'a> Gang<'a> {
 
     fn leave(&mut self, point: Point) -> String {
         let mut live = self.live.at(self.alone.function, point.block, point.index);
-        live.retain(|reg| !self.alone.in_state[reg.0]);
+        live.retain(|reg| !self.alone.in_state[*reg]);
         let saves = live.iter().map(|&reg| format!("gang->{0} = {0}; ", self.field(reg)));
         let text = format!(
             "{}gang->resume = {}; return false;",
@@ -279,10 +288,11 @@ impl<'a> Gang<'a> {
     }
 }
 
-fn innermost(function: &Function, graph: &Graph) -> BTreeMap<usize, Loop> {
+fn innermost(function: &Function, graph: &Graph) -> BTreeMap<BlockId, Loop> {
     let mut loops = Loops::of(graph).map(|loops| loops.by_header).unwrap_or_default();
     let headers: BTreeSet<_> = loops.keys().copied().collect();
-    let waits = |&id: &usize| function.blocks[id].body.last().is_some_and(|last| last.op.waits());
+    let waits =
+        |&id: &BlockId| function.blocks[id].body.last().is_some_and(|last| last.op.is_collective());
     loops.retain(|_, own| {
         own.body.intersection(&headers).count() == 1 && !own.body.iter().any(waits)
     });

@@ -10,8 +10,8 @@ use crate::opencl::body::c_type;
 impl Gang<'_> {
     /// The registers that have a field.
     pub fn kept(&self) -> impl Iterator<Item = Reg> {
-        let all = (0..self.alone.in_state.len()).map(Reg);
-        all.filter(|reg| self.alone.in_state[reg.0] || self.saved.contains(reg))
+        let all = self.alone.in_state.keys();
+        all.filter(|reg| self.alone.in_state[*reg] || self.saved.contains(reg))
     }
 
     fn c_type(&self, reg: Reg) -> String {
@@ -36,7 +36,7 @@ impl Gang<'_> {
         let ends = function.blocks.iter().filter_map(|block| block.end.reads());
         let used: BTreeSet<_> = function.instructions().flat_map(mentioned).chain(ends).collect();
         let mut by_type = BTreeMap::<_, Vec<_>>::new();
-        for reg in used.into_iter().filter(|reg| !self.alone.in_state[reg.0]) {
+        for reg in used.into_iter().filter(|reg| !self.alone.in_state[*reg]) {
             let ty = match self.lanes.varies(reg) {
                 true => self.c_type(reg),
                 false => c_type(self.width(reg)).to_owned(),

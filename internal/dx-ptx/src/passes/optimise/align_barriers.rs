@@ -13,5 +13,5 @@ pub fn run(function: &mut Function) {
     {
         instruction.op = Op::Barrier { aligned };
     }
-    function.tidy();
+    function.simplify_cfg();
 }

@@ -2,7 +2,7 @@
 //! for formatting there, and keeping them would hold registers on the hot path.
 
 use crate::analysis::graph::Graph;
-use crate::ir::{Function, Instruction, Op, Operand, Space};
+use crate::ir::{Function, Instruction, Op, Operand, Space, TiVec, VarId};
 
 pub fn run(function: &mut Function) {
     if !function.is_entry {
@@ -16,7 +16,7 @@ pub fn run(function: &mut Function) {
         _ => false,
     };
     let readers =
-        (0..function.blocks.len()).filter(|&id| function.blocks[id].body.iter().any(may_read));
+        function.blocks.keys().filter(|&id| function.blocks[id].body.iter().any(may_read));
     let leads_to_read = Graph::of(function).reversed().reach(readers);
     for block in &mut function.blocks {
         let mut read_later = block.end.targets().iter().any(|&target| leads_to_read[target]);
@@ -36,7 +36,7 @@ pub fn run(function: &mut Function) {
 /// With no accesses left, a variable's address only needs to be aligned and its own.
 fn drop_frame(function: &mut Function) {
     let (offsets, _, align) = function.frame();
-    let is_local: Vec<_> =
+    let is_local: TiVec<VarId, _> =
         function.variables.iter().map(|variable| variable.space == Space::Local).collect();
     // A store through an unknown address could still land in the frame.
     if function
@@ -46,8 +46,8 @@ fn drop_frame(function: &mut Function) {
         return;
     }
     for input in function.instructions_mut().flat_map(|instruction| &mut instruction.inputs) {
-        if let Some(var) = input.var().filter(|var| is_local[var.0]) {
-            *input = Operand::Int((align + offsets[var.0]) as i64);
+        if let Some(var) = input.var().filter(|var| is_local[*var]) {
+            *input = Operand::Int((align + offsets[var]) as i64);
         }
     }
 }

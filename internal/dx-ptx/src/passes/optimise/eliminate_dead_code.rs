@@ -1,7 +1,7 @@
 //! Drops pure instructions whose results nothing needs, and with them unused variables.
 
 use crate::analysis::definitions::Definitions;
-use crate::ir::Function;
+use crate::ir::{Function, ti_vec};
 
 pub fn run(function: &mut Function) {
     let definitions = Definitions::of(function);
@@ -9,16 +9,16 @@ pub fn run(function: &mut Function) {
     let ends = function.blocks.iter().filter_map(|block| block.end.reads());
     let mut pending: Vec<_> =
         effects.flat_map(|instruction| instruction.reads()).chain(ends).collect();
-    let mut needed = vec![false; function.registers.len()];
+    let mut needed = ti_vec![false; function.registers.len()];
     while let Some(reg) = pending.pop() {
-        if !std::mem::replace(&mut needed[reg.0], true) {
+        if !std::mem::replace(&mut needed[reg], true) {
             pending.extend(definitions.all(reg).iter().flat_map(|definition| definition.reads()));
         }
     }
     for block in &mut function.blocks {
         block.body.retain(|instruction| {
-            !instruction.op.is_pure() || instruction.outputs.iter().any(|reg| needed[reg.0])
+            !instruction.op.is_pure() || instruction.outputs.iter().any(|reg| needed[*reg])
         });
     }
-    function.tidy();
+    function.simplify_cfg();
 }

@@ -15,7 +15,7 @@ const MOST_BLOCKS: usize = 96;
 /// Whether it is a plain load from a buffer, or harmless whatever its inputs.
 fn can_join(function: &Function, instruction: &Instruction) -> bool {
     // PTX cannot move a number to a register of 8 bits, or of 128.
-    let is_usual = |reg: &Reg| !matches!(function.registers[reg.0], Type::B8 | Type::B128);
+    let is_usual = |reg: &Reg| !matches!(function.registers[*reg], Type::B8 | Type::B128);
     let is_harmless = match instruction.op {
         Op::Int(op, _) => !matches!(op, IntOp::Div | IntOp::Rem) && !op.reads_carry(),
         Op::Load(access) if access.space == Space::Param => instruction.inputs[0].var().is_some(),
@@ -29,7 +29,7 @@ fn can_join(function: &Function, instruction: &Instruction) -> bool {
 /// and it runs once.
 pub fn find(function: &Function) -> Option<Vec<BlockId>> {
     let (blocks, before) = (&function.blocks, Graph::of(function).reversed());
-    let live = Graph::of(function).reach([0]);
+    let live = Graph::of(function).reach([BlockId::ENTRY]);
     let entries = |id: BlockId| before.0[id].iter().filter(|&&from| live[from]);
     let returns = can_return(function);
     let loads = |id: &BlockId| blocks[*id].body.iter().filter(|it| is_load(it)).count();
@@ -40,7 +40,7 @@ pub fn find(function: &Function) -> Option<Vec<BlockId>> {
     };
 
     // Up to the first load there must be one way on, apart from panics and early returns.
-    let mut start = Some(0).filter(|_| entries(0).count() == 0)?;
+    let mut start = Some(BlockId::ENTRY).filter(|_| entries(BlockId::ENTRY).count() == 0)?;
     while loads(&start) == 0 {
         let [next] =
             blocks[start].end.targets().iter().copied().filter(goes_on).collect::<Vec<_>>()[..]

@@ -4,9 +4,11 @@
 
 use std::collections::HashMap;
 
-use super::dead_code;
 use crate::analysis::graph::Graph;
-use crate::ir::{BlockId, End, Function, Instruction, IntOp, Op, Operand, Reg, Type};
+use crate::ir::{
+    BlockId, End, Function, Instruction, IntOp, Op, Operand, Reg, TiSlice, TiVec, Type,
+};
+use crate::passes::optimise::eliminate_dead_code;
 
 /// What every thread may be made to compute for one `if`.
 const MOST_INSTRUCTIONS: usize = 24;
@@ -14,19 +16,20 @@ const MOST_ACCESSES: usize = 4;
 const MOST_CONDITIONS: usize = 3;
 
 pub fn run(function: &mut Function) {
-    let entries: Vec<_> = Graph::of(function).reversed().0.iter().map(Vec::len).collect();
-    for start in 0..function.blocks.len() {
+    let entries: TiVec<BlockId, _> =
+        Graph::of(function).reversed().0.iter().map(Vec::len).collect();
+    for start in function.blocks.keys() {
         let End::Branch(_, targets) = function.blocks[start].end else { continue };
         let found = targets.into_iter().find_map(|join| chain(function, &entries, start, join));
         found.into_iter().for_each(|(chain, join)| flatten(function, &chain, join));
     }
-    dead_code::run(function);
+    eliminate_dead_code::run(function);
 }
 
 /// The blocks from `start` that each skip to `join` or lead on, up to the one with the accesses.
 fn chain(
     function: &Function,
-    entries: &[usize],
+    entries: &TiSlice<BlockId, usize>,
     start: BlockId,
     join: BlockId,
 ) -> Option<(Vec<BlockId>, BlockId)> {
@@ -34,7 +37,10 @@ fn chain(
     while let End::Branch(_, [a, b]) = last.end {
         let next = if a == join { b } else { Some(a).filter(|_| b == join)? };
         let tests_only = chain.len() == 1 || last.body.iter().all(is_cheap);
-        (tests_only && entries[next] == 1 && next != 0 && chain.len() <= MOST_CONDITIONS)
+        (tests_only
+            && entries[next] == 1
+            && next != BlockId::ENTRY
+            && chain.len() <= MOST_CONDITIONS)
             .then_some(())?;
         chain.push(next);
         last = &function.blocks[next];
@@ -42,7 +48,7 @@ fn chain(
     let code = || chain[1..].iter().flat_map(|&id| &function.blocks[id].body);
     let accesses = code().filter(|instruction| !is_cheap(instruction));
     // PTX can neither move nor select a register of 8 bits, nor select one of 128.
-    let is_usual = |reg: &Reg| !matches!(function.registers[reg.0], Type::B8 | Type::B128);
+    let is_usual = |reg: &Reg| !matches!(function.registers[*reg], Type::B8 | Type::B128);
     let is_short = last.end == End::Jump(join)
         && code().flat_map(|instruction| &instruction.outputs).all(is_usual)
         && code().count() <= MOST_INSTRUCTIONS
@@ -84,7 +90,7 @@ fn flatten(function: &mut Function, chain: &[BlockId], join: BlockId) {
             }
             let (old, loc) = (instruction.outputs[0], instruction.loc);
             let (ty, new) =
-                (function.registers[old.0], function.add_register(function.registers[old.0]));
+                (function.registers[old], function.add_register(function.registers[old]));
             instruction.outputs[0] = new;
             renamed.insert(old, Some(new));
             ahead.push(instruction);

@@ -8,23 +8,12 @@ use crate::ir::{Function, Instruction, Op, Operand, Reg, Space, Type, VarId};
 /// How a variable is used at each offset: the width of its stores, and of its widest load.
 type Fields = BTreeMap<i64, (Option<u64>, u64)>;
 
-/// The address of a device function's parameter is a local one, yet LLVM reads it with `ld.param`.
-pub fn read_as_local(function: &mut Function) {
-    let is_entry = function.is_entry;
-    for instruction in function.instructions_mut().filter(|_| !is_entry) {
-        if let Op::Load(access) = &mut instruction.op
-            && access.space == Space::Param
-            && instruction.inputs[0].reg().is_some()
-        {
-            access.space = Space::Local;
-        }
-    }
-}
-
 pub fn run(function: &mut Function) {
-    let mut leftovers: HashMap<VarId, Option<Fields>> = (0..function.variables.len())
+    let mut leftovers: HashMap<VarId, Option<Fields>> = function
+        .variables
+        .keys()
         .filter(|&i| function.variables[i].space == Space::Param)
-        .map(|i| (VarId(i), Some(Fields::new())))
+        .map(|i| (i, Some(Fields::new())))
         .collect();
     let calls = function.instructions().filter(|instruction| instruction.call().is_some());
     for var in
@@ -56,7 +45,7 @@ pub fn run(function: &mut Function) {
                     registers.insert((var, offset), function.add_register(Type::of_bits(bits)));
                 }
             }
-            None => function.variables[var.0].space = Space::Local,
+            None => function.variables[var].space = Space::Local,
         }
     }
 
@@ -65,7 +54,7 @@ pub fn run(function: &mut Function) {
         let (Some(var), Some(access)) = (var, instruction.op.access_mut()) else {
             return code.push(instruction);
         };
-        if function.variables[var.0].space == Space::Local {
+        if function.variables[var].space == Space::Local {
             access.space = Space::Local;
         }
         let (ty, offset) = (access.ty, access.offset);
@@ -112,8 +101,8 @@ fn are_apart(fields: &Fields) -> bool {
 
 /// Moves the low bits of `from`, extended as a load of `ty` would.
 fn copy(function: &Function, to: Reg, from: Operand, ty: Type) -> Instruction {
-    let width = function.registers[to.0];
-    match from.reg().map(|from| function.registers[from.0]) {
+    let width = function.registers[to];
+    match from.reg().map(|from| function.registers[from]) {
         Some(source) if source != width || ty.bits() != width.bits() => {
             let [to_type, from_type] =
                 [width, ty].map(|of| Type::integer(of.bits(), ty.is_signed()));

@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::short_ifs::set_if;
+use super::convert_ifs::set_if;
 use crate::analysis::loops::Loop;
 use crate::ir::{
     Block, BlockId, Comparison, End, Function, Instruction, IntOp, Op, Operand, Reg, Type,
@@ -26,7 +26,7 @@ pub fn chain(function: &Function, header: BlockId, own: &Loop) -> Option<Vec<Blo
         chain.push(next);
     }
     // PTX can select neither a register of 8 bits nor one of 128.
-    let is_usual = |reg: &Reg| !matches!(function.registers[reg.0], Type::B8 | Type::B128);
+    let is_usual = |reg: &Reg| !matches!(function.registers[*reg], Type::B8 | Type::B128);
     let is_plain = |Instruction { op, outputs, .. }: &Instruction| {
         let carries = matches!(op, Op::Int(op, _) if op.reads_carry());
         (op.is_pure() || op.access().is_some()) && !carries && outputs.iter().all(is_usual)
@@ -67,7 +67,7 @@ impl<'a> Steps<'a> {
                 input.reg().into_iter().for_each(|reg| *input = self.current(reg).into());
             }
             for output in &mut instruction.outputs {
-                let new = self.function.add_register(self.function.registers[output.0]);
+                let new = self.function.add_register(self.function.registers[*output]);
                 written.insert(*output, new);
                 self.renamed.insert(std::mem::replace(output, new), new);
             }
@@ -79,7 +79,7 @@ impl<'a> Steps<'a> {
             }
         }
         for (old, new) in written {
-            let set = set_if(self.stays, old, new, self.function.registers[old.0], self.function);
+            let set = set_if(self.stays, old, new, self.function.registers[old], self.function);
             self.last().body.extend(set);
         }
         if let End::Branch(on, [yes, no]) = block.end {
@@ -90,7 +90,8 @@ impl<'a> Steps<'a> {
             if !self.exits.contains(&exit) {
                 self.exits.push(exit);
             }
-            let choice = [Operand::Int(exit as i64), self.exit.into(), self.stays.into()];
+            let choice =
+                [Operand::Int(usize::from(exit) as i64), self.exit.into(), self.stays.into()];
             self.exit = self.emit(Op::Select(Type::B32), Type::B32, &choice);
             let passed = self.emit(test, Type::Pred, &[self.current(on).into()]);
             let both = [self.stays, passed].map(Operand::Reg);
@@ -103,7 +104,7 @@ impl<'a> Steps<'a> {
         let (mut on, mut target) = (self.stays, again);
         for exit in std::mem::take(&mut self.exits) {
             self.end_block(|next| End::Branch(on, [target, next]));
-            let inputs = [self.exit.into(), Operand::Int(exit as i64)];
+            let inputs = [self.exit.into(), Operand::Int(usize::from(exit) as i64)];
             on = self.emit(Op::Compare(Comparison::Eq, Type::B32), Type::Pred, &inputs);
             target = exit;
         }
@@ -114,7 +115,7 @@ impl<'a> Steps<'a> {
     fn guarded(&mut self, instruction: Instruction) {
         // OpenCL C may not read a variable that was never written.
         for &output in &instruction.outputs {
-            let zero = Instruction::mov(self.function.registers[output.0], output, Operand::Int(0));
+            let zero = Instruction::mov(self.function.registers[output], output, Operand::Int(0));
             self.last().body.push(zero);
         }
         let stays = self.stays;
@@ -124,7 +125,7 @@ impl<'a> Steps<'a> {
     }
 
     fn end_block(&mut self, end: impl FnOnce(BlockId) -> End) {
-        self.last().end = end(self.function.blocks.len());
+        self.last().end = end(self.function.blocks.next_key());
         self.function.blocks.push(Block { body: Vec::new(), end: End::Trap });
     }
 

@@ -5,11 +5,13 @@ use std::mem::offset_of;
 
 use dx_abi::Header;
 
-use super::dead_code;
 use crate::analysis::graph::Graph;
 use crate::analysis::loops::Loops;
 use crate::analysis::values::{Values, Walked};
-use crate::ir::{End, Function, Instruction, Module, Op, Operand, Space, Special, Type};
+use crate::ir::{
+    BlockId, End, Function, Instruction, Module, Op, Operand, Space, Special, Type, ti_vec,
+};
+use crate::passes::optimise::eliminate_dead_code;
 
 impl Module {
     /// Fits the kernels to launches that extend along only the first `axes` axes, and whose
@@ -30,16 +32,16 @@ impl Module {
 fn test_at_ends(function: &mut Function) {
     const MOST_INSTRUCTIONS: usize = 16;
     let Some(Loops { by_header, .. }) = Loops::of(&Graph::of(function)) else { return };
-    let mut depths = vec![0; function.blocks.len()];
+    let mut depths = ti_vec![0; function.blocks.len()];
     by_header.values().flat_map(|own| &own.body).for_each(|&block| depths[block] += 1);
     for (&header, own) in &by_header {
         let test = function.blocks[header].clone();
         let leaves = test.end.targets().iter().any(|target| !own.body.contains(target));
         let is_short =
             test.body.len() <= MOST_INSTRUCTIONS && test.body.iter().all(|step| step.op.is_pure());
-        let may_return = |&target: &usize| function.blocks[target].end == End::Return;
+        let may_return = |&target: &BlockId| function.blocks[target].end == End::Return;
         if leaves && depths[header] == 1 && is_short && test.end.targets().iter().any(may_return) {
-            let copy = function.blocks.len();
+            let copy = function.blocks.next_key();
             for &latch in own.latches.iter().filter(|&&latch| latch != header) {
                 let targets = function.blocks[latch].end.targets_mut().iter_mut();
                 targets.filter(|target| **target == header).for_each(|target| *target = copy);
@@ -55,7 +57,7 @@ fn fold_choices(function: &mut Function) {
     for (block, walked) in function.blocks.iter_mut().zip(blocks) {
         let Some(Walked { chosen, branch, .. }) = walked else { continue };
         for (place, holds) in chosen {
-            let select = &mut block.body[place];
+            let select = &mut block[place];
             if let Op::Select(ty) = select.op {
                 let value = select.inputs.swap_remove(usize::from(!holds));
                 (select.op, select.inputs) = (Op::Mov(ty), vec![value]);
@@ -66,8 +68,8 @@ fn fold_choices(function: &mut Function) {
             block.end = End::Jump(targets[usize::from(holds == 0)]);
         }
     }
-    function.tidy();
-    dead_code::run(function);
+    function.simplify_cfg();
+    eliminate_dead_code::run(function);
 }
 
 fn fold_axes(function: &mut Function, axes: usize) {

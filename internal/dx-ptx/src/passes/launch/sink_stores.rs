@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 
 use crate::analysis::graph::Graph;
-use crate::ir::{Access, Block, End, Function, Instruction, Op, Space};
+use crate::ir::{Access, Block, BlockId, End, Function, Instruction, Op, Space};
 
 /// Each holds its value and address in registers while it waits.
 const MOST_STORES: usize = 8;
@@ -13,23 +13,27 @@ const MOST_STORES: usize = 8;
 pub fn run(function: &mut Function) {
     let graph = Graph::of(function);
     let back = graph.reversed();
-    let waits = |id: &usize| function.blocks[*id].body.iter().any(|code| code.op.is_barrier());
-    let before_barrier = back.reach((0..function.blocks.len()).filter(waits));
-    for id in graph.postorder(0).into_iter().rev() {
+    let waits = |id: &BlockId| function.blocks[*id].body.iter().any(|code| code.op.is_barrier());
+    let before_barrier = back.reach(function.blocks.keys().filter(waits));
+    for id in graph.postorder(BlockId::ENTRY).into_iter().rev() {
         let End::Branch(on, mut targets) = function.blocks[id].end else { continue };
         let Some(stays) = targets.iter().position(|&target| before_barrier[target]) else {
             continue;
         };
         let (next, exit) = (targets[stays], targets[1 - stays]);
-        let loads = |id: usize| function.blocks[id].body.iter().any(reads_input);
-        if before_barrier[exit] || next == 0 || back.0[next].len() > 1 || !loads(id) || !loads(next)
+        let loads = |id: BlockId| function.blocks[id].body.iter().any(reads_input);
+        if before_barrier[exit]
+            || next == BlockId::ENTRY
+            || back.0[next].len() > 1
+            || !loads(id)
+            || !loads(next)
         {
             continue;
         }
         let stores = take_last_stores(&mut function.blocks[id].body);
         if !stores.is_empty() {
             function.blocks[next].body.splice(0..0, stores.clone());
-            targets[1 - stays] = function.blocks.len();
+            targets[1 - stays] = function.blocks.next_key();
             function.blocks.push(Block { body: stores, end: End::Jump(exit) });
             function.blocks[id].end = End::Branch(on, targets);
         }

@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 
 use dx_abi::Cause;
 
-use crate::ir::{Access, Function, Instruction, Marker, Op, Operand, Rounding, Space, Type};
+use crate::ir::{
+    Access, BlockId, Function, Instruction, Marker, Op, Operand, Rounding, Space, Type,
+};
 
 pub fn run(function: &mut Function) {
     let cause = function.add_register(Type::B32);
     let start = Instruction::mov(Type::B32, cause, Operand::Int(Cause::Other as i64));
-    function.blocks[0].body.insert(0, start);
+    function.blocks[BlockId::ENTRY].body.insert(0, start);
 
     let block = function.params.first().copied().map(Operand::Var);
     let mut header_reads = BTreeSet::new();

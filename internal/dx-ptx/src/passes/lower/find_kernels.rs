@@ -6,7 +6,7 @@ use std::mem::offset_of;
 use dx_abi::{KernelRecord, Kind, MAX_SLOTS, RawText, Signature, Slot};
 
 use crate::error::{Error, Result};
-use crate::ir::{Module, Name, Symbols, Variable};
+use crate::ir::{FuncId, Module, Name, Symbols, Variable};
 use crate::kernel::parameter;
 use crate::{Facts, KernelInfo};
 
@@ -82,7 +82,7 @@ fn records<'a>(module: &'a Module, magic: &'a [u8; 8]) -> impl Iterator<Item = &
 }
 
 /// Decodes a [`KernelRecord`] into the index of its entry and the kernel's description.
-fn kernel(module: &Module, symbols: &Symbols, record: &Variable) -> Option<(usize, KernelInfo)> {
+fn kernel(module: &Module, symbols: &Symbols, record: &Variable) -> Option<(FuncId, KernelInfo)> {
     let word = |offset: usize| record.word(offset as u64);
     let text = |offset: usize| {
         let len = word(offset + offset_of!(RawText, len)) as usize;

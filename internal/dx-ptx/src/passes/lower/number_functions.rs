@@ -2,12 +2,12 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::ir::{Module, Operand};
+use crate::ir::{FuncId, Module, Operand, TiVec};
 
 /// Not null, and as aligned as code.
-pub fn address_of(module: &Module, function: usize) -> i64 {
+pub fn address_of(module: &Module, function: FuncId) -> i64 {
     if !module.foreign {
-        return (function as i64 + 1) * 16;
+        return (usize::from(function) as i64 + 1) * 16;
     }
     // Each such kernel is a module of its own, and may call what another has stored in a buffer.
     let mut hasher = DefaultHasher::new();
@@ -17,7 +17,8 @@ pub fn address_of(module: &Module, function: usize) -> i64 {
 
 pub fn run(module: &mut Module) {
     let symbols = module.symbols();
-    let addresses = Vec::from_iter((0..module.functions.len()).map(|i| address_of(module, i)));
+    let addresses =
+        TiVec::<FuncId, _>::from_iter(module.functions.keys().map(|i| address_of(module, i)));
     for function in &mut module.functions {
         let instructions =
             function.instructions_mut().filter(|instruction| instruction.call().is_none());

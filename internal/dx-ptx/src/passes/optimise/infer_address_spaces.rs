@@ -14,7 +14,7 @@ use crate::ir::{Function, Instruction, Module, Name, Op, Operand, Reg, Space, Ty
 pub fn run(module: &mut Module, facts: &Facts) {
     // A pointer to a constant that escapes still leads to the global copy.
     let mut constants: HashMap<Name, Name> = HashMap::new();
-    for i in 0..module.variables.len() {
+    for i in module.variables.keys() {
         let variable = &module.variables[i];
         if facts.constants.iter().any(|name| **name == *variable.name)
             && variable.addresses.is_empty()
@@ -82,7 +82,7 @@ impl Shadows<'_> {
         let mut pending: Vec<_> = accesses.filter_map(|access| access.inputs[0].reg()).collect();
         while let Some(reg) = pending.pop() {
             if !self.registers.contains_key(&reg) {
-                self.registers.insert(reg, Reg(function.registers.len() + self.registers.len()));
+                self.registers.insert(reg, function.registers.next_key() + self.registers.len());
                 let inputs = definitions.all(reg).iter().flat_map(|definition| definition.reads());
                 pending.extend(inputs.filter(|&input| self.space(&input.into()).is_some()));
             }

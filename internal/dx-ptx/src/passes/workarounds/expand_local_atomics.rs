@@ -38,7 +38,7 @@ fn may_be_local(op: &Op) -> bool {
 /// Gives each atomic whose space is unknown a local twin, and a branch between the two.
 fn test_addresses(function: &mut Function) {
     function.split_after(may_be_local);
-    for id in 0..function.blocks.len() {
+    for id in function.blocks.keys() {
         let Some(atomic) = function.blocks[id].body.pop_if(|last| may_be_local(&last.op)) else {
             continue;
         };
@@ -61,7 +61,7 @@ fn test_addresses(function: &mut Function) {
             .for_each(|access| (access.space, access.offset) = (Space::Local, 0));
         let local = vec![on_address(Op::FromGeneric(Space::Local), address), twin];
 
-        let first = function.blocks.len();
+        let first = function.blocks.next_key();
         let block = &mut function.blocks[id];
         block.body.extend([sum, on_address(Op::IsLocal, is_local)]);
         let end = std::mem::replace(&mut block.end, End::Branch(is_local, [first, first + 1]));

@@ -4,14 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use crate::analysis::calls::{Calls, KernelCalls};
 use crate::ir::{
-    Block, BlockId, Comparison, End, Function, Instruction, Module, Op, Operand, Reg, Type, VarId,
+    Block, BlockId, Comparison, End, FuncId, Function, Instruction, Module, Op, Operand, Reg, Type,
+    VarId,
 };
-use crate::passes::function_addresses::address_of;
+use crate::passes::lower::number_functions::address_of;
 
 /// Where one copy of a function has its registers, variables and blocks.
 #[derive(Clone, Copy)]
 struct Frame {
-    function: usize,
+    function: FuncId,
     registers: usize,
     variables: usize,
     blocks: BlockId,
@@ -21,11 +22,11 @@ struct Flattener<'a> {
     module: &'a Module,
     calls: &'a Calls,
     kernel: &'a KernelCalls,
-    inlined: &'a HashSet<usize>,
+    inlined: &'a HashSet<FuncId>,
     flat: Function,
     order: Vec<BlockId>,
     /// A call that never returns is a jump, so each such function needs only one copy.
-    endings: HashMap<usize, Frame>,
+    endings: HashMap<FuncId, Frame>,
     unfilled: Vec<Frame>,
     /// Variables that are really another: a call's argument and the callee's parameter are one.
     aliases: HashMap<VarId, VarId>,
@@ -35,8 +36,8 @@ pub fn flatten(
     module: &Module,
     calls: &Calls,
     kernel: &KernelCalls,
-    root: usize,
-    inlined: &HashSet<usize>,
+    root: FuncId,
+    inlined: &HashSet<FuncId>,
 ) -> Function {
     let (variables, registers, blocks, order, endings, unfilled, aliases) = Default::default();
     let flat = Function { variables, registers, blocks, ..module.functions[root].clone() };
@@ -55,18 +56,18 @@ pub fn flatten(
         }
     }
     flat.reorder(&order);
-    flat.tidy();
+    flat.simplify_cfg();
     flat
 }
 
 impl Flattener<'_> {
-    fn frame(&mut self, function: usize) -> Frame {
+    fn frame(&mut self, function: FuncId) -> Frame {
         let (source, flat) = (&self.module.functions[function], &mut self.flat);
         let frame = Frame {
             function,
             registers: flat.registers.len(),
             variables: flat.variables.len(),
-            blocks: flat.blocks.len(),
+            blocks: flat.blocks.next_key(),
         };
         flat.registers.extend(&source.registers);
         flat.variables.extend(source.variables.iter().cloned());
@@ -77,8 +78,7 @@ impl Flattener<'_> {
     }
 
     fn block(&mut self) -> BlockId {
-        self.flat.blocks.push(Block { body: Vec::new(), end: End::Exit });
-        self.flat.blocks.len() - 1
+        self.flat.blocks.push_and_get_key(Block { body: Vec::new(), end: End::Exit })
     }
 
     fn finish(&mut self, block: BlockId, end: End) {
@@ -89,16 +89,16 @@ impl Flattener<'_> {
     /// Copies a function's body, with `on_return` in place of each return.
     fn fill(&mut self, frame: Frame, on_return: &End) {
         let source = &self.module.functions[frame.function];
-        let reg = |reg: Reg| Reg(reg.0 + frame.registers);
-        for (id, block) in source.blocks.iter().enumerate() {
-            let mut current = frame.blocks + id;
+        let reg = |reg: Reg| reg + frame.registers;
+        for (id, block) in source.blocks.iter_enumerated() {
+            let mut current = frame.blocks + id.into();
             for original in &block.body {
                 let mut instruction = original.clone();
                 instruction.outputs.iter_mut().for_each(|output| *output = reg(*output));
                 for input in &mut instruction.inputs {
                     match input {
                         Operand::Reg(input) => *input = reg(*input),
-                        Operand::Var(var) => var.0 += frame.variables,
+                        Operand::Var(var) => *var = *var + frame.variables,
                         _ => {}
                     }
                 }
@@ -117,7 +117,9 @@ impl Flattener<'_> {
                 }
             }
             let mut end = block.end.clone();
-            end.targets_mut().iter_mut().for_each(|target| *target += frame.blocks);
+            end.targets_mut()
+                .iter_mut()
+                .for_each(|target| *target = frame.blocks + (*target).into());
             match &mut end {
                 End::Branch(on, _) | End::Switch(on, _) => *on = reg(*on),
                 End::Return => end = on_return.clone(),
@@ -130,7 +132,7 @@ impl Flattener<'_> {
     /// Pairs the variables of a call with those of a copy of its callee.
     fn pairs(&self, call: &Instruction, frame: Frame) -> Vec<(VarId, VarId)> {
         let callee = &self.module.functions[frame.function];
-        let own = |var: VarId| VarId(var.0 + frame.variables);
+        let own = |var: VarId| var + frame.variables;
         let pairs = call.call().map(|call| {
             call.result
                 .zip(callee.result)
@@ -141,7 +143,7 @@ impl Flattener<'_> {
     }
 
     /// Each of these ends `current`, and gives the block in which the caller goes on.
-    fn direct(&mut self, current: BlockId, call: &Instruction, callee: usize) -> BlockId {
+    fn direct(&mut self, current: BlockId, call: &Instruction, callee: FuncId) -> BlockId {
         let after = self.block();
         if self.calls.returns[callee] {
             let frame = self.frame(callee);
@@ -165,7 +167,7 @@ impl Flattener<'_> {
         mut current: BlockId,
         call: &Instruction,
         address: Reg,
-        targets: &[usize],
+        targets: &[FuncId],
     ) -> BlockId {
         let after = self.block();
 

@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 
-use crate::ir::{Function, Instruction, IntOp, Op, Operand, Reg, Type};
+use crate::ir::{Function, Instruction, IntOp, Op, Operand, Reg, TiSlice, Type, ti_vec};
 
 /// A value in a block: its register, and the place of the instruction that wrote it, if one has.
 type Value = (Reg, Option<usize>);
@@ -19,10 +19,10 @@ struct Term {
 }
 
 pub fn run(function: &mut Function) {
-    let mut reads = vec![0u32; function.registers.len()];
+    let mut reads = ti_vec![0u32; function.registers.len()];
     let ends = function.blocks.iter().filter_map(|block| block.end.reads());
-    function.instructions().flat_map(Instruction::reads).chain(ends).for_each(|r| reads[r.0] += 1);
-    for id in 0..function.blocks.len() {
+    function.instructions().flat_map(Instruction::reads).chain(ends).for_each(|r| reads[r] += 1);
+    for id in function.blocks.keys() {
         let mut body = std::mem::take(&mut function.blocks[id].body);
         let mut selections = HashMap::new();
         for [first, last] in pairs(&body, &reads) {
@@ -41,7 +41,7 @@ pub fn run(function: &mut Function) {
 }
 
 /// The terms that are two halves of one selection, in their order.
-fn pairs(body: &[Instruction], reads: &[u32]) -> Vec<[Term; 2]> {
+fn pairs(body: &[Instruction], reads: &TiSlice<Reg, u32>) -> Vec<[Term; 2]> {
     let mut last_write = HashMap::new();
     let mut values: Vec<Vec<Option<Value>>> = Vec::new();
     for (place, instruction) in body.iter().enumerate() {
@@ -58,7 +58,7 @@ fn pairs(body: &[Instruction], reads: &[u32]) -> Vec<[Term; 2]> {
         for (input, value) in values[place].iter().enumerate() {
             // Nothing else may see the value, and it must last until the other half is added.
             let Some((reg, Some(from))) = *value else { continue };
-            if reads[reg.0] != 1 || last_write[&reg] != from {
+            if reads[reg] != 1 || last_write[&reg] != from {
                 continue;
             }
             if is(from, IntOp::Add) {

@@ -8,10 +8,10 @@ mod copy;
 
 use std::collections::{HashMap, HashSet};
 
-use super::refuse::refusal;
 use crate::analysis::calls::{Calls, KernelCalls, is_indirect};
 use crate::error::Result;
-use crate::ir::{End, Function, Marker, Module, Op};
+use crate::ir::{End, FuncId, Function, Marker, Module, Op, TiSlice, TiVec};
+use crate::passes::refuse::refusal;
 
 /// A function stays a call if its copies would add more instructions than this.
 const BUDGET: usize = 4096;
@@ -19,9 +19,9 @@ const BUDGET: usize = 4096;
 const MAX_INSTRUCTIONS: usize = 2_000_000;
 
 pub fn run(module: &mut Module, calls: &Calls) -> Result<()> {
-    let sizes: Vec<_> =
+    let sizes: TiVec<FuncId, _> =
         module.functions.iter().map(|function| function.instructions().count() + 1).collect();
-    let mut done: HashMap<usize, Function> = HashMap::new();
+    let mut done: HashMap<FuncId, Function> = HashMap::new();
     for kernel in &calls.kernels {
         let required = required(module, calls, kernel);
         let mut roots = vec![kernel.entry];
@@ -48,7 +48,7 @@ pub fn run(module: &mut Module, calls: &Calls) -> Result<()> {
     Ok(())
 }
 
-fn required(module: &Module, calls: &Calls, kernel: &KernelCalls) -> HashSet<usize> {
+fn required(module: &Module, calls: &Calls, kernel: &KernelCalls) -> HashSet<FuncId> {
     let mut required = HashSet::new();
     let mut indirect_targets = Vec::new();
     for &i in kernel.order.iter().rev() {
@@ -57,7 +57,7 @@ fn required(module: &Module, calls: &Calls, kernel: &KernelCalls) -> HashSet<usi
             function.blocks.iter().any(|block| block.end == End::Exit) || !calls.returns[i];
         for instruction in function.instructions() {
             let targets = calls.targets(module, kernel, function, instruction);
-            needs_entry |= instruction.op.waits()
+            needs_entry |= instruction.op.is_collective()
                 || matches!(
                     instruction.op,
                     Op::Marker(Marker::Header | Marker::Cause | Marker::SetCause)
@@ -78,10 +78,10 @@ fn plan(
     module: &Module,
     calls: &Calls,
     kernel: &KernelCalls,
-    root: usize,
-    required: &HashSet<usize>,
-    sizes: &[usize],
-) -> (HashSet<usize>, Vec<usize>, usize) {
+    root: FuncId,
+    required: &HashSet<FuncId>,
+    sizes: &TiSlice<FuncId, usize>,
+) -> (HashSet<FuncId>, Vec<FuncId>, usize) {
     let (mut inlined, mut kept, mut size) = (HashSet::new(), Vec::new(), 0usize);
     let mut sites = HashMap::from([(root, 1usize)]);
     for &i in &kernel.order {

@@ -1,10 +1,10 @@
 //! The cheaper form of an instruction whose first two 64-bit operands are known to fit in 32 bits.
 //! The driver's compiler then finds that nothing needs their upper halves.
 
-use crate::ir::{BlockId, Function, Instruction, IntOp, Op, Operand, Type};
+use crate::ir::{BlockId, Function, InstId, Instruction, IntOp, Op, Operand, Type};
 
-pub fn run(function: &mut Function, block: BlockId, place: usize) {
-    let mut wide = function.blocks[block].body[place].clone();
+pub fn run(function: &mut Function, block: BlockId, place: InstId) {
+    let mut wide = function.blocks[block][place].clone();
     let convert = |to, from, output, input: Operand| {
         Instruction::new(Op::Convert { rounding: None, to, from }, [output], [input]).at(wide.loc)
     };
@@ -32,5 +32,5 @@ pub fn run(function: &mut Function, block: BlockId, place: usize) {
         other => other,
     };
     code.extend([wide].into_iter().chain(after));
-    function.blocks[block].body.splice(place..=place, code);
+    function.blocks[block].replace(place, code);
 }

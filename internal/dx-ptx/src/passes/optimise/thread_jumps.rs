@@ -14,7 +14,7 @@ const MOST_COPIED: usize = 4;
 type Literals = HashMap<Reg, u64>;
 
 pub fn run(function: &mut Function) {
-    for id in 0..function.blocks.len() {
+    for id in function.blocks.keys() {
         let leaving = after(&function.blocks[id], Literals::new());
         for way in 0..function.blocks[id].end.targets().len() {
             let next = &function.blocks[function.blocks[id].end.targets()[way]];
@@ -24,12 +24,12 @@ pub fn run(function: &mut Function) {
                 && let Some(&holds) = after(next, leaving.clone()).get(&on)
             {
                 let end = End::Jump(targets[usize::from(holds == 0)]);
-                function.blocks.push(Block { body: next.body.clone(), end });
-                function.blocks[id].end.targets_mut()[way] = function.blocks.len() - 1;
+                let copy = function.blocks.push_and_get_key(Block { body: next.body.clone(), end });
+                function.blocks[id].end.targets_mut()[way] = copy;
             }
         }
     }
-    function.tidy();
+    function.simplify_cfg();
     // The first time may drop the last reader of another block's write.
     (0..2).for_each(|_| drop_overwritten(function));
 }
@@ -62,8 +62,8 @@ fn evaluate(instruction: &Instruction, known: &Literals) -> Option<u64> {
 /// Drops each write that nothing reads, though the register is read elsewhere.
 fn drop_overwritten(function: &mut Function) {
     let live = Live::of(function);
-    for id in 0..function.blocks.len() {
-        let mut needed = live.at(function, id, function.blocks[id].body.len());
+    for id in function.blocks.keys() {
+        let mut needed = live.at(function, id, function.blocks[id].end_position());
         let body = &mut function.blocks[id].body;
         body.reverse();
         body.retain(|instruction| {

@@ -4,10 +4,10 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::refuse::MAX_SHARED_BYTES;
 use crate::ir::{
     Function, Instruction, IntOp, Module, Name, Op, Operand, Space, Symbol, Type, Variable,
 };
+use crate::passes::refuse::MAX_SHARED_BYTES;
 
 pub fn run(module: &mut Module) {
     // What is added here belongs to one kernel, so the others never look it up.

@@ -11,8 +11,8 @@ use crate::analysis::graph::Graph;
 use crate::analysis::loops::{Loop, Loops};
 use crate::analysis::pointers::{Origin, Pointers, Spaces};
 use crate::ir::{
-    Access, Block, BlockId, Comparison, End, Function, Instruction, IntOp, Op, Operand, Reg, Space,
-    Type,
+    Access, Block, BlockId, Comparison, End, Function, InstId, Instruction, IntOp, Op, Operand,
+    Reg, Space, Type,
 };
 
 const MOST_STEPS: u64 = 8;
@@ -26,7 +26,7 @@ const MOST_STRIDE: i64 = 32;
 
 /// A load whose address grows by `stride` at each step.
 struct Walk {
-    at: (BlockId, usize),
+    at: (BlockId, InstId),
     load: Instruction,
     /// From the address register at the start of a step.
     offset: i64,
@@ -52,7 +52,9 @@ pub fn run(function: &mut Function, spaces: &Spaces) {
 
 fn walks(function: &Function, pointers: &Pointers, own: &Loop) -> Vec<Walk> {
     let code: Vec<_> = (own.body.iter())
-        .flat_map(|&id| (0..).map(move |place| (id, place)).zip(&function.blocks[id].body))
+        .flat_map(|&id| {
+            function.blocks[id].instructions().map(move |(index, it)| ((id, index), it))
+        })
         .collect();
     let targets = own.body.iter().flat_map(|&id| function.blocks[id].end.targets());
     let exits = targets.filter(|target| !own.body.contains(target)).count();
@@ -60,7 +62,7 @@ fn walks(function: &Function, pointers: &Pointers, own: &Loop) -> Vec<Walk> {
     if exits < 2 || code.len() > MOST_INSTRUCTIONS {
         return Vec::new();
     }
-    let walk = |&(at, load): &((BlockId, usize), &Instruction)| {
+    let walk = |&(at, load): &((BlockId, InstId), &Instruction)| {
         let Op::Load(access @ Access { read_only: true, .. }) = load.op else { return None };
         let Origin::Buffer(slot) = pointers.get(&load.inputs[0])?.origin else { return None };
         let slice = Some(function.kernel.as_ref()?.slots[slot]).filter(Slot::is_read_only)?;
@@ -120,8 +122,8 @@ fn guard(function: &mut Function, walks: &[Walk], steps: i64) -> (Vec<Instructio
 
 /// The loop itself stays, to finish what is too near the end of a slice.
 fn unroll(function: &mut Function, chain: &[BlockId], walks: &[Walk], steps: i64) {
-    let (header, start) = (chain[0], function.blocks.len());
-    let outside = function.blocks.iter_mut().enumerate().filter(|(id, _)| !chain.contains(id));
+    let (header, start) = (chain[0], function.blocks.next_key());
+    let outside = function.blocks.iter_mut_enumerated().filter(|(id, _)| !chain.contains(id));
     for target in outside.flat_map(|(_, block)| block.end.targets_mut()) {
         *target = if *target == header { start } else { *target };
     }
@@ -137,12 +139,12 @@ fn unroll(function: &mut Function, chain: &[BlockId], walks: &[Walk], steps: i64
                 access.offset = walk.offset + step * walk.stride;
             });
             for output in &mut early.outputs {
-                let ty = function.registers[output.0];
+                let ty = function.registers[*output];
                 let used = std::mem::replace(output, function.add_register(ty));
                 moves.push(Instruction::mov(ty, used, *output).at(early.loc));
             }
             loads.push(early);
-            block.body.splice(walk.at.1..=walk.at.1, moves);
+            block.replace(walk.at.1, moves);
         }
         copies.push(block);
     }

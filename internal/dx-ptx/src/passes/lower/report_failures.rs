@@ -2,12 +2,12 @@
 
 use dx_abi::Cause;
 
-use super::call_helper;
-use super::entries::Support;
+use super::find_kernels::Support;
 use crate::demangle;
 use crate::ir::{
-    Access, Block, End, Function, Instruction, Marker, Module, Op, Operand, Space, Type,
+    Access, Block, End, Function, Instruction, Marker, Module, Op, Operand, Space, Type, ti_vec,
 };
+use crate::passes::call_helper;
 
 /// core's functions that panic with a formatted message.
 const CAUSES: [(&str, Cause); 7] = [
@@ -34,7 +34,7 @@ fn report_at_once(function: &mut Function, support: &Support) {
     let mut body = vec![Instruction::new(load, [location], [Operand::Var(last)])];
     let arguments = [location.into(), Operand::Int(0), Operand::Int(0)];
     body.extend(call_helper(function, &support.fail, Type::B64, None, &arguments));
-    function.blocks = vec![Block { body, end: End::Exit }];
+    function.blocks = ti_vec![Block { body, end: End::Exit }];
 }
 
 pub fn run(module: &mut Module, support: &Support) {
@@ -51,7 +51,7 @@ pub fn run(module: &mut Module, support: &Support) {
             first.body.insert(0, set(cause));
         }
 
-        for block in 0..function.blocks.len() {
+        for block in function.blocks.keys() {
             if function.blocks[block].end == End::Trap {
                 let call = call_helper(
                     function,

@@ -1,8 +1,8 @@
 //! The limit on constant memory is a module's, so kernels that each keep to it may break it when
 //! they are joined. They then read the same data from global memory.
 
-use super::refuse::MAX_CONSTANT_BYTES;
 use crate::ir::{Function, Module, Space};
+use crate::passes::refuse::MAX_CONSTANT_BYTES;
 
 pub fn run(module: &mut Module) {
     let mut constants: Vec<_> =

@@ -21,25 +21,25 @@ const MOST_GUARDED: usize = 4;
 pub fn run(function: &mut Function) {
     let Some(region) = region::find(function) else { return };
     let definitions = Definitions::of(function);
-    let rewritten =
-        (0..function.registers.len()).map(Reg).filter(|&reg| definitions.all(reg).len() > 1);
+    let rewritten = function.registers.keys().filter(|&reg| definitions.all(reg).len() > 1);
     let (rewritten, mut bodies) = (rewritten.collect(), with_whole_elements(function, &region));
-    let first_new = function.blocks.len();
+    let first_new = function.blocks.next_key();
     let mut run = Run { function, rewritten, reached: BTreeMap::new(), last: region[0] };
     let ends: Vec<_> = region.iter().map(|&id| run.function.blocks[id].end.clone()).collect();
-    // The joined code starts in the first block, and `tidy` drops the others.
+    // The joined code starts in the first block, and `simplify_cfg` drops the others.
     region
         .iter()
         .for_each(|&id| run.function.blocks[id] = Block { body: Vec::new(), end: End::Exit });
     for (&id, end) in region.iter().zip(ends) {
         run.add(id, bodies.remove(&id).unwrap_or_default(), end);
     }
-    let joined = first_new..run.function.blocks.len();
+    let first_failure = run.function.blocks.next_key();
     run.finish();
     // The joined code stands where its blocks did, and the tests for a failure stay out of its way.
-    let (after, failures) = (region[0] + 1..first_new, joined.end..function.blocks.len());
-    function.reorder(&Vec::from_iter((0..=region[0]).chain(joined).chain(after).chain(failures)));
-    function.tidy();
+    let mut order = Vec::from_iter(function.blocks.keys());
+    order.sort_by_key(|&id| if (first_new..first_failure).contains(&id) { region[0] } else { id });
+    function.reorder(&order);
+    function.simplify_cfg();
 }
 
 fn is_load(instruction: &Instruction) -> bool {
@@ -97,7 +97,7 @@ impl Run<'_> {
         let fresh =
             code.iter().flat_map(|it| &it.outputs).filter(|it| !self.rewritten.contains(it));
         let zero =
-            |&reg: &Reg| Instruction::mov(self.function.registers[reg.0], reg, Operand::Int(0));
+            |&reg: &Reg| Instruction::mov(self.function.registers[reg], reg, Operand::Int(0));
         self.push(Vec::from_iter(fresh.map(zero)));
         self.end_block(|next| End::Branch(reached, [next, next + 1]));
         self.push(code.to_vec());
@@ -130,8 +130,8 @@ impl Run<'_> {
     }
 
     fn end_block(&mut self, end: impl FnOnce(BlockId) -> End) {
-        self.function.blocks[self.last].end = end(self.function.blocks.len());
-        self.last = self.function.blocks.len();
+        self.function.blocks[self.last].end = end(self.function.blocks.next_key());
+        self.last = self.function.blocks.next_key();
         self.function.blocks.push(Block { body: Vec::new(), end: End::Trap });
     }
 }

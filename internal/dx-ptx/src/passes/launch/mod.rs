@@ -1,0 +1,9 @@
+//! The passes that run when a kernel is loaded for a kind of launch.
+
+pub mod convert_ifs;
+pub mod merge_checks;
+pub mod narrow;
+mod predicated;
+pub mod read_ahead;
+pub mod sink_stores;
+pub mod specialise;
