@@ -157,6 +157,7 @@ mod faults {
     #[cfg(not(target_arch = "nvptx64"))]
     mod host;
     mod numbers;
+    mod ranges;
     mod resources;
 }
 
