@@ -82,7 +82,7 @@ pub mod __private {
     pub mod cuda {
         pub use crate::cuda::driver::*;
     }
-    pub use crate::kernel::variant::prove_every_launch;
+    pub use crate::kernel::specialisation::prove_every_launch;
 }
 
 /// No lock here guards a rule that a panic could leave broken, so poisoning is ignored.

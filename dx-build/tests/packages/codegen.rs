@@ -117,9 +117,8 @@ fn inlined_library_code_has_the_line_of_its_call() {
 #[test]
 fn a_load_stays_behind_the_test_of_its_alignment() {
     needs_rust_src!();
-    let mut module = dx_ptx::parse(ptx("perhaps_aligned")).unwrap();
-    module.overlap_loads();
-    let text = module.to_string();
+    let module = dx_ptx::parse(ptx("perhaps_aligned")).unwrap();
+    let text = dx_ptx::Sample::general(&module).module(dx_ptx::Processor::Gpu).to_string();
     let opcodes = opcodes(&text);
     let from_first_load = opcodes.iter().skip_while(|it| !it.starts_with("ld.global"));
     let between = Vec::from_iter(from_first_load.take_while(|it| !it.contains(".v4")));
@@ -129,9 +128,8 @@ fn a_load_stays_behind_the_test_of_its_alignment() {
 #[test]
 fn the_indices_of_an_element_are_loaded_before_any_is_checked() {
     needs_rust_src!();
-    let mut module = dx_ptx::parse(ptx("two_ends")).unwrap();
-    module.overlap_loads();
-    let text = module.to_string();
+    let module = dx_ptx::parse(ptx("two_ends")).unwrap();
+    let text = dx_ptx::Sample::general(&module).module(dx_ptx::Processor::Gpu).to_string();
     let opcodes = opcodes(&text);
     let from_first_load = opcodes.iter().skip_while(|it| !it.starts_with("ld.global"));
     let before_a_branch = from_first_load.take_while(|it| !it.starts_with("bra"));

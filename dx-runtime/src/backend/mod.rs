@@ -20,10 +20,10 @@ use dx_std::Dim3;
 use crate::cuda::{CachePreference, Limit};
 use crate::error::fail;
 use crate::interop::{RawDevice, RawMemory, RawQueue};
-use crate::kernel::arguments::{ArgBlock, Arguments};
+use crate::kernel::arguments::ArgBlock;
 use crate::kernel::code::Code;
 use crate::kernel::launch::{DEFAULT_THREADS, MAX_SHARED_BYTES, count};
-use crate::kernel::variant::{Proven, Variant};
+use crate::kernel::specialisation::Specialisation;
 use crate::memory::allocation::Touch;
 use crate::queue::replay::Step;
 use crate::{Backend, DeviceInfo, Error, EventOptions, QueueOptions, Resources, Result};
@@ -57,15 +57,27 @@ pub(crate) fn find(backend: Backend) -> Result<Vec<Found>> {
     }
 }
 
-pub(crate) type Prover = Box<dyn Fn(&Shape, &Arguments<'_>) -> Proven + Send + Sync>;
+cfg_select! {
+    any(feature = "cuda", feature = "opencl") => {
+        pub(crate) use gpu::LazyPlan;
+    }
+    _ => {
+        use crate::kernel::{arguments::Arguments, specialisation::GuardSet};
 
-/// What finds the claims that hold in a launch, for the backends that run PTX.
-pub(crate) fn prover(kernel: &Code, variant: Variant) -> Option<Prover> {
-    cfg_select! {
-        any(feature = "cuda", feature = "opencl") => gpu::prover(kernel, variant),
-        _ => {
-            let _ = (kernel, variant);
-            None
+        /// The CPU backend runs the host's build, which has no guards.
+        #[derive(Default)]
+        pub(crate) struct LazyPlan {}
+
+        impl LazyPlan {
+            pub fn evaluate(
+                &self,
+                _: &Code,
+                _: Specialisation,
+                _: &Shape,
+                _: &Arguments<'_>,
+            ) -> GuardSet {
+                0
+            }
         }
     }
 }
@@ -97,7 +109,12 @@ pub(crate) trait Driver: Any + Send + Sync {
     ) -> Result<Option<(Box<dyn Memory>, usize)>>;
 
     fn stream(&self, options: QueueOptions) -> Result<Box<dyn Stream>>;
-    fn load(&self, kernel: &Code, variant: Variant) -> Result<Box<dyn Program>>;
+    fn load(
+        &self,
+        kernel: &Code,
+        plan: &LazyPlan,
+        specialisation: Specialisation,
+    ) -> Result<Box<dyn Program>>;
     fn info(&self) -> &DeviceInfo;
     fn raw(&self) -> RawDevice;
 

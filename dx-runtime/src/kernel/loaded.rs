@@ -1,4 +1,4 @@
-//! One kernel on one device: choosing the shape and the build for a launch.
+//! One kernel on one device: choosing the shape and the program for a launch.
 
 use std::sync::{Arc, Mutex};
 
@@ -6,10 +6,10 @@ use dx_abi::Header;
 use dx_std::Dim3;
 
 use super::arguments::Arguments;
-use super::builds::Builds;
 use super::code::Code;
 use super::launch::DEFAULT_THREADS;
-use super::variant::Variant;
+use super::programs::Programs;
+use super::specialisation::Specialisation;
 use crate::backend::{Limits, Program, Shape};
 use crate::cuda::CachePreference;
 use crate::error::fail;
@@ -19,7 +19,7 @@ use crate::{Backend, Device, Error, Launch, Result, lock};
 pub(crate) struct Loaded {
     pub code: Code,
     number: usize,
-    variants: [Builds; Variant::COUNT],
+    by_kind: [Programs; Specialisation::KINDS],
     cache: Mutex<CachePreference>,
     /// Of a foreign kernel on OpenCL: one for each other set of parameters that were given buffers.
     #[cfg(feature = "opencl")]
@@ -31,7 +31,7 @@ impl Loaded {
         Arc::new(Self {
             code,
             number,
-            variants: Default::default(),
+            by_kind: Default::default(),
             cache: Mutex::new(CachePreference::None),
             #[cfg(feature = "opencl")]
             twins: Mutex::default(),
@@ -70,8 +70,8 @@ impl Loaded {
         error.during(format_args!("cannot {verb} `{name}`")).in_kernel(name)
     }
 
-    /// Fills in the header, and gives the build and the shape for a launch that has threads. One
-    /// that `repeats` is worth a proof however small it is.
+    /// Fills in the header, and gives the program and the shape for a launch that has threads. The
+    /// guards of a launch that `repeats` are worth evaluating however small it is.
     #[inline]
     pub fn prepare(
         &self,
@@ -82,10 +82,14 @@ impl Loaded {
     ) -> Result<Option<(&Arc<dyn Program>, Shape)>> {
         let code = &self.code;
         let loose = self.limits_before_build(device)?;
-        let fits = device.backend() != Backend::Cpu && !code.is_foreign();
-        let variant = if fits { Variant::of(&launch, code, arguments) } else { Variant::ANY };
-        let builds = &self.variants[variant.number()];
-        let suggested = builds.cover_threads.get().copied().unwrap_or(DEFAULT_THREADS);
+        let specialises = device.backend() != Backend::Cpu && !code.is_foreign();
+        let unguarded = if specialises {
+            Specialisation::of(&launch, code, arguments)
+        } else {
+            Specialisation::GENERAL
+        };
+        let programs = &self.by_kind[unguarded.kind_number()];
+        let suggested = programs.cover_threads.get().copied().unwrap_or(DEFAULT_THREADS);
         let preferred = device.chosen_block_size().unwrap_or(suggested);
 
         // A build can take seconds, which a launch that is empty or wrong anywhere should not cost.
@@ -94,7 +98,7 @@ impl Loaded {
         if code.is_foreign() && offset != Dim3::new(0, 0, 0) {
             fail!(InvalidLaunch, "only dx's own kernels know an offset; pass it as an argument");
         }
-        let (kernel, single) = (self.number, variant.single.into());
+        let (kernel, single) = (self.number, unguarded.single.into());
         arguments.set_header(Header {
             claim: 0,
             fault: 0,
@@ -105,18 +109,19 @@ impl Loaded {
             single,
         });
 
-        let proves = fits && (repeats || Variant::is_worth_proving(&shape));
-        let proven = if proves { builds.prove(code, variant, &shape, arguments) } else { 0 };
-        let program = self.build(device, Variant { proven, ..variant })?;
-        // The first build may suggest another block for `cover`, and so another shape and proof.
-        if *builds.cover_threads.get_or_init(|| program.limits().cover_threads) != suggested {
+        let evaluates = specialises && (repeats || Specialisation::are_guards_worthwhile(&shape));
+        let guards =
+            if evaluates { programs.plan.evaluate(code, unguarded, &shape, arguments) } else { 0 };
+        let program = self.build(device, Specialisation { guards, ..unguarded })?;
+        // The first program may suggest another block for `cover`, which can change the guards.
+        if *programs.cover_threads.get_or_init(|| program.limits().cover_threads) != suggested {
             return self.prepare_again(device, launch, arguments, repeats);
         }
         if program.limits().admit(&shape) {
             return Ok(Some((program, shape)));
         }
-        // `cover` may find a smaller block, of which nothing has been proven.
-        let program = self.build(device, variant)?;
+        // `cover` may find a smaller block, for which no guard has been evaluated.
+        let program = self.build(device, unguarded)?;
         Ok(launch.resolve(code.block, preferred, program.limits())?.map(|shape| (program, shape)))
     }
 
@@ -144,16 +149,18 @@ impl Loaded {
         Ok(Limits::of(&self.code, || device.info()))
     }
 
-    /// The build that serves any launch.
+    /// The program that serves any launch.
     pub fn general(&self, device: &Device) -> Result<&Arc<dyn Program>> {
         self.limits_before_build(device)?;
-        self.build(device, Variant::ANY)
+        self.build(device, Specialisation::GENERAL)
     }
 
     #[inline]
-    fn build(&self, device: &Device, variant: Variant) -> Result<&Arc<dyn Program>> {
-        self.variants[variant.number()].load(variant, |variant| {
-            let program = retry_with_empty_pools(|| device.driver().load(&self.code, variant))?;
+    fn build(&self, device: &Device, wanted: Specialisation) -> Result<&Arc<dyn Program>> {
+        let programs = &self.by_kind[wanted.kind_number()];
+        programs.load(wanted, |specialisation| {
+            let load = || device.driver().load(&self.code, &programs.plan, specialisation);
+            let program = retry_with_empty_pools(load)?;
             match *lock(&self.cache) {
                 CachePreference::None => {}
                 preference => program.set_cache_preference(preference)?,
@@ -164,7 +171,7 @@ impl Loaded {
 
     pub fn set_cache_preference(&self, preference: CachePreference) -> Result<()> {
         *lock(&self.cache) = preference;
-        let mut variants = self.variants.iter();
-        variants.try_for_each(|builds| builds.each(|it| it.set_cache_preference(preference)))
+        let mut kinds = self.by_kind.iter();
+        kinds.try_for_each(|programs| programs.each(|it| it.set_cache_preference(preference)))
     }
 }

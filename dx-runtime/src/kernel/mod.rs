@@ -1,7 +1,6 @@
-//! Kernels: where their code comes from, their builds, their arguments, and launching them.
+//! Kernels: where their code comes from, their programs, their arguments, and launching them.
 
 pub mod arguments;
-mod builds;
 pub mod call;
 pub mod code;
 mod enqueue;
@@ -11,4 +10,5 @@ pub mod loaded;
 pub mod module;
 pub mod numbers;
 pub mod parameter;
-pub mod variant;
+mod programs;
+pub mod specialisation;

@@ -1,6 +1,6 @@
 //! The middle of dx: rustc's PTX goes in, and PTX for CUDA or OpenCL C comes out.
 //!
-//! [`compile`] runs at build time and [`opencl::lower`] when a kernel is first launched. Neither
+//! [`compile`] runs at build time. [`Plan`] and [`opencl::lower`] run when a kernel is launched. None
 //! does any I/O. This crate serves dx-build and dx-runtime, which pin its version; it is not an
 //! interface for other programs.
 
@@ -15,7 +15,7 @@ mod kernel;
 pub mod opencl;
 pub mod overview;
 mod passes;
-mod proof;
+mod plan;
 mod syntax;
 
 pub use compile::{Compiled, compile};
@@ -25,5 +25,7 @@ pub use facts::{Facts, GuardedShift, Refusal};
 pub use file::{BadFile, File};
 pub use ir::Module;
 pub use kernel::KernelInfo;
-pub use proof::{Proof, Proven};
+pub use plan::{
+    GuardSet, Launch, LaunchKind, Plan, Processor, RangeReport, ReportedOperand, Sample,
+};
 pub use syntax::parse;

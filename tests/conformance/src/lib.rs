@@ -126,11 +126,11 @@ mod cuda_std {
 }
 
 /// What is done to a kernel when it is loaded for a launch.
-mod builds {
+mod specialisation {
+    mod guards;
     mod loads;
     #[cfg(not(target_arch = "nvptx64"))]
     mod outcome;
-    mod proofs;
 }
 
 /// dx-kernels.

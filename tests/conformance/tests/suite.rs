@@ -20,7 +20,8 @@ fn every_case_on_every_device() {
 /// The run above proves every launch, and so hardly meets a kernel that has all its checks.
 #[test]
 fn plain_builds_on_every_device() {
-    for topic in ["builds::", "authoring::split::", "panics::reports::", "block::shared::"] {
+    for topic in ["specialisation::", "authoring::split::", "panics::reports::", "block::shared::"]
+    {
         let (ok, text) = run(program().args(["--plain", topic]));
         assert!(ok, "{text}");
     }

@@ -2,13 +2,12 @@
 
 mod name;
 mod ptxas;
-mod samples;
 mod summary;
 
 use anyhow::{Result, bail};
 use clap::ValueEnum;
-use dx_ptx::Module;
 use dx_ptx::opencl::{Lowered, Target, lower};
+use dx_ptx::{Processor, Sample};
 
 use crate::arch::Arch;
 use crate::packages::Selection;
@@ -58,20 +57,13 @@ impl Sort {
     }
 
     /// The build as the runtime lowers it for this sort of device.
-    fn lower(self, build: &Module) -> Result<Lowered> {
+    fn lower(self, build: &Sample) -> Result<Lowered> {
         Ok(match self {
-            Self::Nvidia => lower(&for_gpu(build), Target::Nvidia),
-            Self::Gpu => lower(&for_gpu(build), Target::Gpu),
-            Self::Cpu => lower(build, Target::Cpu),
+            Self::Nvidia => lower(&build.module(Processor::Gpu), Target::Nvidia),
+            Self::Gpu => lower(&build.module(Processor::Gpu), Target::Gpu),
+            Self::Cpu => lower(&build.module(Processor::Cpu), Target::Cpu),
         }?)
     }
-}
-
-/// The build as the runtime hands it to a GPU.
-fn for_gpu(build: &Module) -> Module {
-    let mut build = build.clone();
-    build.overlap_loads();
-    build
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -81,14 +73,13 @@ pub fn run(options: &Options) -> Result<()> {
     }
     let all = builds.iter().flat_map(|build| build.kernels().map(move |info| (info, build)));
     let (info, build) = name::find(&options.kernel, all.collect())?;
-    let mut general = dx_ptx::parse(&build.kernel_ptx(info))?;
-    let fitted = samples::fitted(info, &general);
-    general.specialise(3, false);
+    let module = dx_ptx::parse(&build.kernel_ptx(info))?;
+    let (general, fitted) = (Sample::general(&module), Sample::large(&module));
     let (shown, title) =
         if options.fitted { (&fitted[0], "fitted") } else { (&general, "general") };
 
     let summary = Summary { info, general: &general, fitted: &fitted, package: &packages[0] };
-    let (sort, ptx) = (options.opencl_for, for_gpu(shown));
+    let (sort, ptx) = (options.opencl_for, shown.module(Processor::Gpu));
     match options.only {
         Some(Part::Summary) => summary.print(options.arch),
         Some(Part::Ptx) => say!("{ptx}"),

@@ -8,9 +8,9 @@ use clap::ValueEnum;
 use dx_abi::{Cause, Header};
 use dx_ptx::opencl::Form;
 use dx_ptx::overview::{Place, Reason};
-use dx_ptx::{KernelInfo, Module};
+use dx_ptx::{KernelInfo, Module, Processor, Sample};
 
-use super::{Sort, for_gpu, ptxas};
+use super::{Sort, ptxas};
 use crate::arch::Arch;
 use crate::packages::Chosen;
 use crate::{machine, output};
@@ -21,9 +21,9 @@ fitted build, without the checks that its sizes prove. Here that is for sample l
 
 pub struct Summary<'a> {
     pub info: &'a KernelInfo,
-    pub general: &'a Module,
+    pub general: &'a Sample,
     /// The best first.
-    pub fitted: &'a [Module],
+    pub fitted: &'a [Sample],
     pub package: &'a Chosen,
 }
 
@@ -49,19 +49,24 @@ impl Summary<'_> {
         say!("\n{NOTE}");
     }
 
-    fn builds(&self) -> [&Module; 2] {
+    fn builds(&self) -> [&Sample; 2] {
         [self.general, &self.fitted[0]]
     }
 
     fn row(&self, title: &str, cell: impl Fn(&Module) -> String) -> [String; 3] {
-        row(title, self.builds().map(cell))
+        row(title, self.builds().map(|build| cell(&build.module(Processor::Cpu))))
     }
 
     fn registers(&self, arch: Option<Arch>, rows: &mut Vec<[String; 3]>) -> Result<()> {
         ensure!(ptxas::is_present(), "Registers and spills need NVIDIA's ptxas on PATH.");
         let arch = arch.or_else(machine::nvidia_arch).unwrap_or(Arch::HOPPER);
         let [general, fitted] = self.builds().map(|build| {
-            ptxas::usage(for_gpu(build), &self.info.entry, arch, &self.package.target_dir)
+            ptxas::usage(
+                build.module(Processor::Gpu),
+                &self.info.entry,
+                arch,
+                &self.package.target_dir,
+            )
         });
         let both = [general?, fitted?];
         let spills = |it: &ptxas::Usage| format!("{} stored, {} loaded", it.stored, it.loaded);
@@ -86,9 +91,10 @@ impl Summary<'_> {
     }
 
     fn checks(&self) {
-        let fitted: Vec<_> = self.fitted.iter().map(Module::panics).collect();
+        let panics = |build: &Sample| build.module(Processor::Cpu).panics();
+        let fitted: Vec<_> = self.fitted.iter().map(panics).collect();
         let (mut bounds, mut others) = (Vec::new(), Vec::new());
-        for check in self.general.panics() {
+        for check in panics(self.general) {
             let stays = fitted.iter().all(|panics| panics.contains(&check));
             let (place, reason) = check;
             let text = match &reason {

@@ -18,12 +18,12 @@ use std::ptr::{self, NonNull};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::{ALIGNMENT, Driver, Found, Mark, Memory, Program, Shape, Span, Stream, own};
+use super::{ALIGNMENT, Driver, Found, LazyPlan, Mark, Memory, Program, Shape, Span, Stream, own};
 use crate::error::fail;
 use crate::interop::{RawDevice, RawMemory, RawQueue};
 use crate::kernel::arguments::ArgBlock;
 use crate::kernel::code::{Code, Source};
-use crate::kernel::variant::Variant;
+use crate::kernel::specialisation::Specialisation;
 use crate::memory::allocation::Touch;
 use crate::print::Log;
 use crate::{DeviceInfo, Error, EventOptions, QueueOptions, Result, lock};
@@ -75,7 +75,7 @@ impl Driver for Cpu {
         Ok(true)
     }
 
-    fn load(&self, kernel: &Code, _: Variant) -> Result<Box<dyn Program>> {
+    fn load(&self, kernel: &Code, _: &LazyPlan, _: Specialisation) -> Result<Box<dyn Program>> {
         #[allow(irrefutable_let_patterns, reason = "only a GPU backend adds other sources")]
         let Source::Compiled(instance) = kernel.source else {
             unreachable!("a module refuses this backend")

@@ -16,13 +16,13 @@ use std::sync::Arc;
 use cust::sys::CUdevice;
 use cust::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
 
-use super::{ALIGNMENT, CudaControls, Driver, Found, Memory, Program, Stream, own};
+use super::{ALIGNMENT, CudaControls, Driver, Found, LazyPlan, Memory, Program, Stream, own};
 use crate::cuda::driver::check_capability;
 use crate::cuda::{Attribute, Failure};
 use crate::error::fail;
 use crate::interop::{RawDevice, RawMemory};
 use crate::kernel::code::Code;
-use crate::kernel::variant::Variant;
+use crate::kernel::specialisation::Specialisation;
 use crate::{DeviceInfo, Error, ErrorKind, QueueOptions, Result, Version};
 use api::answer;
 use context::Context;
@@ -124,8 +124,19 @@ impl Driver for Cuda {
         Ok(Box::new(stream::CudaStream::new(&self.context, options)?))
     }
 
-    fn load(&self, kernel: &Code, variant: Variant) -> Result<Box<dyn Program>> {
-        Ok(Box::new(program::CudaProgram::load(&self.context, &self.info, kernel, variant)?))
+    fn load(
+        &self,
+        kernel: &Code,
+        plan: &LazyPlan,
+        specialisation: Specialisation,
+    ) -> Result<Box<dyn Program>> {
+        Ok(Box::new(program::CudaProgram::load(
+            &self.context,
+            &self.info,
+            kernel,
+            plan,
+            specialisation,
+        )?))
     }
 
     fn info(&self) -> &DeviceInfo {

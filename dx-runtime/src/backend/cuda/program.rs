@@ -12,16 +12,17 @@ use cust::sys::CUfunction_attribute::{
     CU_FUNC_ATTRIBUTE_NUM_REGS, CU_FUNC_ATTRIBUTE_PTX_VERSION, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
 };
 use dx_abi::{Header, MAX_BYTES};
+use dx_ptx::Processor;
 
 use super::context::Context;
 use super::module::{Function, Module};
-use crate::backend::gpu::{self, FULL_BLOCK_REGISTERS};
+use crate::backend::gpu::{self, FULL_BLOCK_REGISTERS, LazyPlan};
 use crate::backend::{Limits, Program, Shape};
 use crate::cuda::CachePreference;
 use crate::error::fail;
 use crate::kernel::code::{Code, Foreign, Source};
 use crate::kernel::launch::{DEFAULT_THREADS, count};
-use crate::kernel::variant::Variant;
+use crate::kernel::specialisation::Specialisation;
 use crate::{DeviceInfo, Resources, Result, Version, lock};
 
 pub struct CudaProgram {
@@ -47,22 +48,24 @@ impl CudaProgram {
         context: &Arc<Context>,
         device: &DeviceInfo,
         kernel: &Code,
-        variant: Variant,
+        plan: &LazyPlan,
+        specialisation: Specialisation,
     ) -> Result<Self> {
         let limits = Limits::of(kernel, || device);
         match &kernel.source {
             Source::Foreign(ptx, index, _) => Self::foreign(context, ptx, *index, limits),
-            _ => Self::own(context, kernel, variant, limits),
+            _ => Self::own(context, kernel, plan, specialisation, limits),
         }
     }
 
     fn own(
         context: &Arc<Context>,
         kernel: &Code,
-        variant: Variant,
+        plan: &LazyPlan,
+        specialisation: Specialisation,
         limits: Limits,
     ) -> Result<Self> {
-        let (info, mut module) = gpu::module(kernel, variant)?;
+        let (info, plan) = plan.get(kernel, specialisation)?;
         if info.shared_bytes > limits.shared_room {
             let (bytes, room) = (info.shared_bytes, limits.shared_room);
             fail!(
@@ -70,9 +73,10 @@ impl CudaProgram {
                 "its shared arrays take {bytes} bytes, and this GPU has {room}; shrink them"
             );
         }
-        module.overlap_loads();
+        let text =
+            |registers| plan.module(specialisation.guards, Processor::Gpu, registers).to_string();
         let is_kept = matches!(kernel.source, Source::Compiled(_)) && kernel.register_cap.is_none();
-        let ptx = module.to_string();
+        let ptx = text(kernel.register_cap);
         let free = Function::new(
             Module::load(context, &ptx, None, !is_kept)?,
             &info.entry,
@@ -80,8 +84,7 @@ impl CudaProgram {
         )?;
         // The kernel's own `.maxnreg` would override the cap that `capped` gives the driver.
         let ptx = if info.registers.is_some_and(|most| most as usize > FULL_BLOCK_REGISTERS) {
-            module.cap_registers(FULL_BLOCK_REGISTERS as u32);
-            module.to_string()
+            text(Some(FULL_BLOCK_REGISTERS as u32))
         } else {
             ptx
         };
@@ -90,7 +93,7 @@ impl CudaProgram {
         let is_free = info.block.is_none() && info.shared_bytes == 0 && !is_launch_sized;
         let cover_threads = if is_free { best_threads(&free)? } else { DEFAULT_THREADS };
         Ok(Self {
-            prints: gpu::prints(&info),
+            prints: gpu::prints(info),
             limits: Limits { shared_bytes: info.shared_bytes, cover_threads, ..limits },
             launch_shared_base: info.launch_shared_base,
             parameters: [0].into(),
@@ -98,7 +101,7 @@ impl CudaProgram {
             free,
             capped: OnceLock::new(),
             ptx,
-            entry: info.entry,
+            entry: info.entry.clone(),
             cache: Mutex::new(CachePreference::None),
         })
     }

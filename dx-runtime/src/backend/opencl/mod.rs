@@ -21,10 +21,10 @@ use opencl3::command_queue::{
 use opencl3::context::context::{create_context, release_context};
 use opencl3::device::Device;
 
-use super::{Driver, Memory, Program, Stream};
+use super::{Driver, LazyPlan, Memory, Program, Stream};
 use crate::interop::{RawDevice, RawMemory};
 use crate::kernel::code::Code;
-use crate::kernel::variant::Variant;
+use crate::kernel::specialisation::Specialisation;
 use crate::{DeviceInfo, QueueOptions, Result, lock};
 use api::{Checked, Owned};
 use features::Features;
@@ -103,8 +103,13 @@ impl Driver for OpenCl {
         Ok(Box::new(stream::ClStream::new(&self.0)?))
     }
 
-    fn load(&self, kernel: &Code, variant: Variant) -> Result<Box<dyn Program>> {
-        Ok(Box::new(program::ClProgram::load(&self.0, kernel, variant)?))
+    fn load(
+        &self,
+        kernel: &Code,
+        plan: &LazyPlan,
+        specialisation: Specialisation,
+    ) -> Result<Box<dyn Program>> {
+        Ok(Box::new(program::ClProgram::load(&self.0, kernel, plan, specialisation)?))
     }
 
     fn info(&self) -> &DeviceInfo {

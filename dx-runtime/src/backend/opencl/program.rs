@@ -7,8 +7,8 @@ use std::ptr;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use dx_abi::Header;
-use dx_ptx::KernelInfo;
 use dx_ptx::opencl::{Form, Lowered, Target, lower};
+use dx_ptx::{KernelInfo, Processor};
 use opencl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES};
 use opencl3::kernel::{
     CL_KERNEL_PRIVATE_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE, create_kernel,
@@ -24,13 +24,13 @@ use opencl3::types::{cl_kernel, cl_mem};
 use super::Context;
 use super::api::{self, Checked, Owned};
 use super::memory::Buffer;
-use crate::backend::gpu::{self, FULL_BLOCK_REGISTERS};
+use crate::backend::gpu::{self, FULL_BLOCK_REGISTERS, LazyPlan};
 use crate::backend::{Limits, Program, Shape, own};
 use crate::error::fail;
 use crate::kernel::arguments::ArgBlock;
 use crate::kernel::code::Code;
 use crate::kernel::launch::{axes, count};
-use crate::kernel::variant::Variant;
+use crate::kernel::specialisation::Specialisation;
 use crate::memory::allocation::Touch;
 use crate::{Error, ErrorKind, Resources, Result, lock};
 
@@ -76,12 +76,17 @@ impl Program for ClProgram {
 }
 
 impl ClProgram {
-    pub fn load(context: &Arc<Context>, kernel: &Code, variant: Variant) -> Result<Self> {
-        let (features, (info, mut module)) = (&context.features, gpu::module(kernel, variant)?);
-        if features.target != Target::Cpu {
-            module.overlap_loads();
-        }
-        let prints = gpu::prints(&info);
+    pub fn load(
+        context: &Arc<Context>,
+        kernel: &Code,
+        plan: &LazyPlan,
+        specialisation: Specialisation,
+    ) -> Result<Self> {
+        let (features, (info, plan)) = (&context.features, plan.get(kernel, specialisation)?);
+        let processor =
+            if features.target == Target::Cpu { Processor::Cpu } else { Processor::Gpu };
+        let mut module = plan.module(specialisation.guards, processor, kernel.register_cap);
+        let prints = gpu::prints(info);
         // Each buffer that a kernel takes adds to the cost of a launch.
         if context.host_memory.is_some() {
             module.pass_as_number(offset_of!(Header, claim));
@@ -99,8 +104,8 @@ impl ClProgram {
             Some(most) if features.target.is_nvidia() => format!("-cl-nv-maxrregcount={most}"),
             _ => String::new(),
         };
-        // PoCL would take two variants with equal text for one kernel.
-        let option = format!("{option} -DDX_VARIANT={}", variant.number());
+        // PoCL would take the programs for two kinds of launch, if their text is equal, for one kernel.
+        let option = format!("{option} -DDX_LAUNCH_KIND={}", specialisation.kind_number());
         let free = build(context, &lowered.source, &info.entry, &option)?;
 
         // NVIDIA's driver answers 256 whatever the kernel.
@@ -132,7 +137,7 @@ impl ClProgram {
         };
         Ok(Self {
             context: context.clone(),
-            info,
+            info: info.clone(),
             prints,
             lowered,
             limits,

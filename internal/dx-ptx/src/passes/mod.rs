@@ -1,7 +1,7 @@
 //! The transformations, one to a file.
 //!
 //! `compile.rs` gives their order at build time, and `foreign::adopt` that for another compiler's
-//! PTX. At a first launch `specialise` runs, then `assume`, then `overlap_loads`.
+//! PTX. [`Plan`](crate::Plan) runs those of a launch.
 
 pub mod guarded_shifts;
 pub mod launch;
@@ -18,7 +18,7 @@ use crate::ir::{
 
 impl Module {
     /// Gives its kernels this limit on a thread's registers, in place of any of their own.
-    pub fn cap_registers(&mut self, most: u32) {
+    pub(crate) fn cap_registers(&mut self, most: u32) {
         for function in &mut self.functions {
             let Some(kernel) = &mut function.kernel else { continue };
             kernel.registers = Some(most);
@@ -33,7 +33,7 @@ impl Module {
     }
 
     /// Lets each thread of its kernels have more loads in flight, which pays on a GPU.
-    pub fn overlap_loads(&mut self) {
+    pub(crate) fn overlap_loads(&mut self) {
         let spaces = Spaces::of(self);
         for function in self.functions.iter_mut().filter(|function| function.kernel.is_some()) {
             launch::convert_ifs::run(function);

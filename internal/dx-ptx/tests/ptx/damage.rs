@@ -2,7 +2,7 @@
 
 use std::panic;
 
-use dx_ptx::{Error, Facts, Module, compile, opencl, parse};
+use dx_ptx::{Error, Facts, Launch, LaunchKind, Module, Plan, Processor, compile, opencl, parse};
 use fastrand::Rng;
 
 use crate::fixture::Fixture;
@@ -62,13 +62,12 @@ fn check(text: &str, facts: &Facts, rng: &mut Rng) -> bool {
     true
 }
 
-/// All that the runtime may do to a module, with any claims at all taken as proven.
-fn load(mut module: Module, rng: &mut Rng) -> Module {
-    module.specialise(rng.usize(1..=3), rng.bool());
+/// All that the runtime may do to a module, with any guards at all taken to hold.
+fn load(module: Module, rng: &mut Rng) -> Module {
+    let plan = Plan::new(module, LaunchKind { axes: rng.usize(1..=3), single: rng.bool() });
     let words: Vec<_> = (0..rng.usize(..16)).map(|_| rng.u64(..) >> rng.u32(..64)).collect();
-    let proven = module.proof().run(&words, [3, 2, 1], [32, 1, 1]);
-    module.assume(proven | rng.u128(..));
-    module.overlap_loads();
+    let guards = plan.evaluate(&Launch { parameters: &words, grid: [3, 2, 1], block: [32, 1, 1] });
+    let module = plan.module(guards | rng.u128(..), Processor::Gpu, None);
     drop(module.to_string());
     module
 }

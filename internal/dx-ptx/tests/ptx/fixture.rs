@@ -6,7 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use dx_ptx::{Compiled, Error, Facts, GuardedShift};
+use dx_ptx::{Compiled, Error, Facts, GuardedShift, Launch, LaunchKind, Plan, Processor};
 
 pub const HEADER: &str = ".version 7.0\n.target sm_70, debug\n.address_size 64\n";
 const REGISTERS: &str =
@@ -89,11 +89,11 @@ impl Fixture {
         let numbers: Vec<u64> = launch.split(' ').map(|number| number.parse().unwrap()).collect();
         let [blocks, threads, read, written, value] = numbers[..] else { panic!("{launch}") };
         let words = [&[0; 9][..], &[read, 0, written, value]].concat();
-        let mut module = dx_ptx::parse(&ptx).unwrap();
-        module.specialise(1, self.notes("single").any(|(_, single)| single == "true"));
-        module.assume(module.proof().run(&words, [blocks as _, 1, 1], [threads as _, 1, 1]));
-        module.overlap_loads();
-        module.to_string()
+        let single = self.notes("single").any(|(_, single)| single == "true");
+        let plan = Plan::new(dx_ptx::parse(&ptx).unwrap(), LaunchKind { axes: 1, single });
+        let (grid, block) = ([blocks as _, 1, 1], [threads as _, 1, 1]);
+        let guards = plan.evaluate(&Launch { parameters: &words, grid, block });
+        plan.module(guards, Processor::Gpu, None).to_string()
     }
 
     pub fn compile(&self) -> Result<Compiled, Error> {

@@ -1,8 +1,8 @@
 //! PTX from other compilers. The conformance suite runs it, and checks the values.
 
-use dx_ptx::Error;
 use dx_ptx::foreign::{adopt, entries};
 use dx_ptx::opencl::lower;
+use dx_ptx::{Error, Processor, Sample};
 use fastrand::Rng;
 
 use crate::damage::damage;
@@ -132,9 +132,9 @@ fn a_call_through_a_stored_address_reaches_its_function_or_traps() {
 
 #[test]
 fn every_expansion_is_lowered() {
-    let (info, mut module) = adopt(EXPANDED, "all", &[false, true]).unwrap();
+    let (info, module) = adopt(EXPANDED, "all", &[false, true]).unwrap();
     assert_eq!(info.header_reads, [0, 8, 16], "a trap needs the fault record");
-    module.overlap_loads();
+    let module = Sample::general(&module).module(Processor::Gpu);
     for target in TARGETS {
         let lowered = lower(&module, target).unwrap();
         assert_eq!(lowered.statics.unwrap(), [1, 0, 0, 0, 2, 0, 0, 0]);
@@ -153,8 +153,8 @@ fn load(text: &str, rng: &mut Rng) -> usize {
     };
     let adopted = found.iter().filter_map(|entry| {
         let buffers: Vec<_> = entry.params.iter().map(|param| param.ty == "u64").collect();
-        let (_, mut module) = adopt(text, &entry.name, &buffers).ok()?;
-        module.overlap_loads();
+        let (_, module) = adopt(text, &entry.name, &buffers).ok()?;
+        let module = Sample::general(&module).module(Processor::Gpu);
         lower(&module, rng.choice(TARGETS).unwrap()).ok()
     });
     adopted.count()

@@ -1,19 +1,24 @@
-//! Integers as expressions over a launch's arguments and indices. Equal expressions are one node.
+//! Expressions over a launch's arguments and indices, with hash-consing: an expression that is
+//! built twice is one [`Value`].
 //!
-//! A node is a signed number, whatever the type of the register that holds it. A predicate is 0 or
-//! 1.
+//! The users of the analysis rely on two equal `Value`s having the same bits. So every value has a
+//! width, an operation takes its width from its operands, and only [`Node::Extend`] and
+//! [`Node::Truncate`] change a width. Nodes are made by the methods of [`Expressions`] alone, which
+//! assert that the widths agree.
 
 use std::collections::HashMap;
 use std::num::NonZero;
 
+use super::{Operation, Operator, Range, Signedness, Width};
 use crate::ir::Special;
 
-/// Counts from 1, so that one for each register in each block takes little room.
+/// The number of a node. It counts from 1, so that an `Option<Value>` for each register in each
+/// block takes little room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Value(NonZero<u32>);
 
 impl Value {
-    fn index(self) -> usize {
+    pub fn index(self) -> usize {
         self.0.get() as usize - 1
     }
 }
@@ -21,133 +26,154 @@ impl Value {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
     Constant(i64),
-    /// These bits of the argument block.
-    Argument {
-        offset: usize,
-        bits: u32,
-    },
+    /// The bytes of the parameter buffer that start at this offset.
+    Argument(usize),
+    /// A special register, such as `%tid.x`.
     Index(Special),
-    /// Something that is not followed. Its number tells it from the others.
+    /// A value that the analysis does not follow. The number tells it from every other.
     Unknown(usize),
     Apply(Operation, Value, Value),
-    /// One of the first two, as the third decides.
-    Either(Value, Value, Value),
-}
-
-/// The number is the width in bits, for those whose result depends on it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Operation {
-    Add(u32),
-    Subtract(u32),
-    Multiply(u32),
-    And,
-    Or,
-    /// These five take their operands as unsigned.
-    ShiftRight(u32),
-    Divide(u32),
-    Remainder(u32),
-    Min,
-    Max,
-    Less {
-        signed: bool,
+    /// A wider copy of a value.
+    Extend(Signedness, Value),
+    /// The low bits of a wider value.
+    Truncate(Value),
+    /// The opposite of a predicate.
+    Not(Value),
+    /// `yes` if the predicate `condition` holds, and otherwise `no`.
+    Select {
+        condition: Value,
+        yes: Value,
+        no: Value,
     },
-    Equal,
 }
 
-/// Past this a value is hardly an index, and is not worth following.
-const MOST_DEPTH: usize = 24;
+/// A deeper expression is unlikely to be an index, and becomes an unknown value.
+const MAX_DEPTH: usize = 24;
+
+struct Entry {
+    node: Node,
+    width: Width,
+    depth: usize,
+}
 
 #[derive(Default)]
 pub struct Expressions {
-    /// Each with its depth.
-    nodes: Vec<(Node, usize)>,
-    known: HashMap<Node, Value>,
+    entries: Vec<Entry>,
+    known: HashMap<(Node, Width), Value>,
 }
 
 impl Expressions {
     pub fn node(&self, value: Value) -> Node {
-        self.nodes[value.index()].0
+        self.entries[value.index()].node
+    }
+
+    pub fn width(&self, value: Value) -> Width {
+        self.entries[value.index()].width
     }
 
     pub fn as_constant(&self, value: Value) -> Option<i64> {
         if let Node::Constant(constant) = self.node(value) { Some(constant) } else { None }
     }
 
-    pub fn add(&mut self, node: Node) -> Value {
+    fn intern(&mut self, node: Node, width: Width) -> Value {
+        let depth_of = |value: Value| self.entries[value.index()].depth;
         let depth = match node {
-            Node::Apply(_, a, b) | Node::Either(a, b, _) => {
-                1 + self.nodes[a.index()].1.max(self.nodes[b.index()].1)
+            Node::Apply(_, a, b) | Node::Select { yes: a, no: b, .. } => {
+                1 + depth_of(a).max(depth_of(b))
             }
-            _ => 0,
+            Node::Extend(_, a) | Node::Truncate(a) => 1 + depth_of(a),
+            // Two of these in a row cancel, so they at most double the true depth.
+            Node::Not(a) => depth_of(a),
+            Node::Constant(_) | Node::Argument(_) | Node::Index(_) | Node::Unknown(_) => 0,
         };
-        if depth > MOST_DEPTH {
-            return self.unknown();
+        if depth > MAX_DEPTH {
+            return self.unknown(width);
         }
-        *self.known.entry(node).or_insert_with(|| {
-            self.nodes.push((node, depth));
-            let count = u32::try_from(self.nodes.len()).ok().and_then(NonZero::new);
-            Value(count.expect("the size of a function that is walked has a limit"))
+        *self.known.entry((node, width)).or_insert_with(|| {
+            self.entries.push(Entry { node, width, depth });
+            let count = u32::try_from(self.entries.len()).ok().and_then(NonZero::new);
+            Value(count.expect("the size of a function that is analysed has a limit"))
         })
     }
 
-    pub fn unknown(&mut self) -> Value {
-        self.add(Node::Unknown(self.nodes.len()))
+    /// A new value that equals no other.
+    pub fn unknown(&mut self, width: Width) -> Value {
+        self.intern(Node::Unknown(self.entries.len()), width)
     }
 
-    pub fn constant(&mut self, constant: i64) -> Value {
-        self.add(Node::Constant(constant))
+    /// The low bits of `number`.
+    pub fn constant(&mut self, number: i64, width: Width) -> Value {
+        self.intern(Node::Constant(width.wrap(number)), width)
     }
 
-    pub fn apply(&mut self, operation: Operation, a: Value, b: Value) -> Value {
-        use Operation::*;
-        match (operation, self.as_constant(a), self.as_constant(b)) {
-            (_, Some(x), Some(y)) if let Some(result) = super::range::exactly(operation, x, y) => {
-                self.constant(result)
+    pub fn argument(&mut self, offset: usize, width: Width) -> Value {
+        self.intern(Node::Argument(offset), width)
+    }
+
+    pub fn index(&mut self, special: Special) -> Value {
+        self.intern(Node::Index(special), Width::W32)
+    }
+
+    pub fn apply(&mut self, operator: Operator, a: Value, b: Value) -> Value {
+        use Operator::*;
+        let width = self.width(a);
+        let operation = Operation { operator, width };
+        assert_eq!(self.width(b), operation.second_operand_width(), "{operation:?}");
+        match (operator, self.as_constant(a), self.as_constant(b)) {
+            (_, Some(x), Some(y))
+                if let Some(result) = Range::of(x).apply(operation, Range::of(y)).as_point() =>
+            {
+                self.constant(result, operation.result_width())
             }
-            (Add(_) | Multiply(_) | And | Or | Equal, Some(_), None) => self.apply(operation, b, a),
-            (Multiply(_) | And, _, Some(0)) => b,
-            (Or, _, Some(0)) => a,
-            (Less { .. }, ..) if a == b => self.constant(0),
-            (Equal, ..) if a == b => self.constant(1),
-            _ => self.add(Node::Apply(operation, a, b)),
-        }
-    }
-
-    /// [`apply`](Self::apply) to operands that are known to fit the operation's width.
-    pub fn arithmetic(&mut self, operation: Operation, a: Value, b: Value) -> Value {
-        use Operation::*;
-        match (operation, self.as_constant(a), self.as_constant(b)) {
-            (Add(_) | Subtract(_), _, Some(0)) | (Multiply(_), _, Some(1)) => a,
-            (Add(_), Some(0), _) | (Multiply(_), Some(1), _) => b,
-            _ => self.apply(operation, a, b),
+            // The constant operand of a commutative operator goes last.
+            (Add | Multiply | And | Or | Equal, Some(_), None) => self.apply(operator, b, a),
+            (Add | Subtract | Or, _, Some(0)) | (Multiply, _, Some(1)) => a,
+            (And, _, Some(ones)) if ones == width.wrap(-1) => a,
+            (Multiply | And, _, Some(0)) => b,
+            // LLVM writes a product by a power of two in either way.
+            (ShiftLeft, _, Some(amount)) if (0..width.bits().into()).contains(&amount) => {
+                let factor = self.constant(1 << amount, width);
+                self.apply(Multiply, a, factor)
+            }
+            (Less(_), ..) if a == b => self.constant(0, Width::Predicate),
+            (Equal, ..) if a == b => self.constant(1, Width::Predicate),
+            _ => self.intern(Node::Apply(operation, a, b), operation.result_width()),
         }
     }
 
     pub fn not(&mut self, predicate: Value) -> Value {
-        let zero = self.constant(0);
-        self.apply(Operation::Equal, predicate, zero)
-    }
-
-    pub fn both(&mut self, a: Value, b: Value) -> Value {
-        match (self.as_constant(a), self.as_constant(b)) {
-            (Some(1), _) => b,
-            (_, Some(1)) => a,
-            _ => self.apply(Operation::And, a, b),
+        assert_eq!(self.width(predicate), Width::Predicate);
+        match self.node(predicate) {
+            Node::Constant(holds) => self.constant(1 - holds, Width::Predicate),
+            Node::Not(opposite) => opposite,
+            _ => self.intern(Node::Not(predicate), Width::Predicate),
         }
     }
 
-    /// The low 32 bits, with their sign.
-    pub fn cut(&mut self, value: Value) -> Value {
-        let zero = self.constant(0);
-        self.apply(Operation::Add(32), value, zero)
+    pub fn select(&mut self, condition: Value, yes: Value, no: Value) -> Value {
+        let width = self.width(yes);
+        assert_eq!((self.width(condition), self.width(no)), (Width::Predicate, width));
+        if yes == no { yes } else { self.intern(Node::Select { condition, yes, no }, width) }
     }
 
-    /// The low 32 bits, without a sign.
-    pub fn unsigned(&mut self, value: Value) -> Value {
-        let mask = self.constant(u32::MAX.into());
-        match self.node(value) {
-            Node::Index(_) => value,
-            _ => self.apply(Operation::And, value, mask),
+    /// Truncates or extends an integer to `width`, as Rust's `as` does from a type of that
+    /// `signedness`.
+    pub fn convert(&mut self, value: Value, signedness: Signedness, width: Width) -> Value {
+        let from = self.width(value);
+        if from == width {
+            return value;
+        }
+        assert!(from != Width::Predicate && width != Width::Predicate, "{from:?} to {width:?}");
+        match (self.node(value), from < width) {
+            (Node::Constant(number), _) => {
+                let (number, _) = Range::of(number).ends(from, signedness);
+                self.constant(number as i64, width)
+            }
+            // No index is negative, so both of its extensions are one value.
+            (Node::Index(_), true) => self.intern(Node::Extend(Signedness::Signed, value), width),
+            (_, true) => self.intern(Node::Extend(signedness, value), width),
+            (Node::Extend(extension, narrow), false) => self.convert(narrow, extension, width),
+            (_, false) => self.intern(Node::Truncate(value), width),
         }
     }
 }

@@ -1,149 +1,158 @@
-//! What a kernel's integers are, in terms of its arguments and indices.
+//! Symbolic execution: a kernel's integers as expressions over its arguments and indices.
 //!
-//! The blocks are walked once in order. Whatever a loop writes is unknown at its start, unless the
-//! loop turns out never to repeat.
+//! The blocks are walked in reverse postorder. A register that a loop writes is unknown at the
+//! loop's header, unless the loop turns out never to repeat. A [`Value`] that is made inside a loop
+//! therefore describes the current iteration, and after the loop the last one. A [`Condition`] is
+//! about values and not registers, so it stays true when a register is overwritten.
 
 mod expression;
+mod operation;
 mod range;
 mod registers;
 
 use std::collections::BTreeSet;
 
-pub use expression::{Expressions, Node, Operation, Value};
+pub use expression::{Expressions, Node, Value};
+pub use operation::{Operation, Operator, Signedness, Width};
 pub use range::Range;
-use registers::{Reader, Registers};
+pub use registers::Executor;
+use registers::Registers;
 
 use super::graph::Graph;
 use super::loops::Loops;
-use crate::ir::{BlockId, End, Function, InstId, Instruction, IntOp, Op, TiVec, ti_vec};
+use crate::ir::{BlockId, End, Function, InstId, Instruction, TiVec, ti_vec};
 
-/// Registers times blocks. A larger function is left as it is, so that loading stays quick.
-const MOST_WORK: usize = 1 << 24;
+/// The limit on registers times blocks times walks. A larger function is left as it is, so that
+/// loading stays quick.
+const MAX_WORK: usize = 1 << 24;
 /// Only the latest branches are remembered, which keeps the work linear.
-const MOST_GIVEN: usize = 64;
+const MAX_CONDITIONS: usize = 64;
 
-pub struct Values {
+/// The result of the analysis. `T` is what its caller has noted about instructions.
+pub struct Values<T> {
     pub expressions: Expressions,
-    /// Nothing for a block that cannot run.
-    pub blocks: TiVec<BlockId, Option<Walked>>,
+    /// `None` for a block that cannot run.
+    pub blocks: TiVec<BlockId, Option<BlockValues<T>>>,
 }
 
-pub struct Walked {
-    /// Predicates, and whether each holds whenever the block runs.
-    pub given: Vec<(Value, bool)>,
-    /// The place and the first two operands of each instruction that [`narrows`].
-    pub wide: Vec<(InstId, [Value; 2])>,
-    /// The place of each selection whose predicate is known, and whether that holds.
-    pub chosen: Vec<(InstId, bool)>,
-    /// The predicate that it branches on.
+pub struct BlockValues<T> {
+    /// The outcomes of the branches that dominate the block.
+    pub conditions: Vec<Condition>,
+    /// The notes on the block's instructions, in their order.
+    pub notes: Vec<(InstId, T)>,
+    /// The predicate that the block branches on.
     pub branch: Option<Value>,
 }
 
-/// Whether an instruction has a cheaper form for two 64-bit operands that fit in 32.
-pub fn narrows(instruction: &Instruction) -> bool {
-    use IntOp::*;
-    match instruction.op {
-        Op::Compare(_, ty) => ty.bits() == 64 && !ty.is_float(),
-        Op::Int(MulLo | MadLo, ty) => ty.bits() == 64,
-        Op::Int(Div | Rem, ty) => ty.bits() == 64 && !ty.is_signed(),
-        Op::Int(Shl, ty) => ty.bits() == 64 && matches!(instruction.inputs[1].int(), Some(0..31)),
-        _ => false,
-    }
+/// The outcome of a branch.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Condition {
+    pub predicate: Value,
+    pub holds: bool,
 }
 
+/// What is known on one edge of the control-flow graph.
 #[derive(Clone)]
 struct State {
     registers: Registers,
-    given: Vec<(Value, bool)>,
+    conditions: Vec<Condition>,
 }
 
 impl State {
     fn join(&mut self, other: &Self, expressions: &mut Expressions) {
-        self.given.retain(|fact| other.given.contains(fact));
-        for (own, &other) in self.registers.0.iter_mut().zip(&other.registers.0) {
-            *own = own.zip(other).map(|(own, other)| match own == other {
-                true => own,
-                false => {
-                    let path = expressions.unknown();
-                    expressions.add(Node::Either(own, other, path))
+        self.conditions.retain(|condition| other.conditions.contains(condition));
+        for (own, &other) in self.registers.iter_mut().zip(&other.registers) {
+            *own = match (*own, other) {
+                (Some(a), Some(b)) if a == b => Some(a),
+                (Some(a), Some(b)) => {
+                    // A new condition keeps this join apart from others of the same two values.
+                    let edge = expressions.unknown(Width::Predicate);
+                    Some(expressions.select(edge, a, b))
                 }
-            });
+                _ => None,
+            };
         }
     }
 }
 
-impl Values {
-    pub fn of(function: &Function) -> Option<Self> {
+impl<T> Values<T> {
+    /// Analyses a function, unless it is too large or has an irreducible loop. `note` sees each
+    /// instruction that can run, with the state just before it.
+    pub fn of(
+        function: &Function,
+        note: impl Fn(&mut Executor<'_>, &Instruction) -> Option<T>,
+    ) -> Option<Self> {
         let work = function.registers.len().max(1) * function.blocks.len();
-        let mut walks = MOST_WORK.checked_div(work).filter(|&walks| walks > 0)?;
+        let mut walks_left = MAX_WORK.checked_div(work).filter(|&walks| walks > 0)?;
         let (loops, mut repeating) = (Loops::of(&Graph::of(function))?, BTreeSet::new());
         loop {
-            let (values, repeated) = Self::walk(function, &loops, &repeating);
-            if repeated.is_subset(&repeating) {
+            let (values, may_repeat) = Self::walk(function, &loops, &repeating, &note);
+            if may_repeat.is_subset(&repeating) {
                 return Some(values);
             }
             // A walk gets no further than the first loop that is sure to repeat.
-            walks = walks.saturating_sub(1);
-            match walks {
+            walks_left = walks_left.saturating_sub(1);
+            match walks_left {
                 0 => repeating.extend(loops.by_header.keys()),
-                _ => repeating.extend(repeated),
+                _ => repeating.extend(may_repeat),
             }
         }
     }
 
-    /// Takes only the loops in `repeating` to repeat, and gives the headers of those that may.
+    /// Assumes that only the loops whose headers are in `repeating` repeat. The result is valid if
+    /// the second set, which has the headers whose back edges were reached, bears that out.
     fn walk(
         function: &Function,
         loops: &Loops,
         repeating: &BTreeSet<BlockId>,
+        note: impl Fn(&mut Executor<'_>, &Instruction) -> Option<T>,
     ) -> (Self, BTreeSet<BlockId>) {
-        let (mut expressions, mut repeated) = (Expressions::default(), BTreeSet::new());
+        let (mut expressions, mut may_repeat) = (Expressions::default(), BTreeSet::new());
         let mut blocks: TiVec<BlockId, _> = function.blocks.iter().map(|_| None).collect();
         let mut entering: TiVec<BlockId, Option<State>> = ti_vec![None; blocks.len()];
-        let registers = Registers(ti_vec![None; function.registers.len()]);
-        entering[BlockId::ENTRY] = Some(State { registers, given: Vec::new() });
+        let registers = ti_vec![None; function.registers.len()];
+        entering[BlockId::ENTRY] = Some(State { registers, conditions: Vec::new() });
         for &id in &loops.order {
             let Some(mut state) = entering[id].take() else { continue };
             if repeating.contains(&id) {
-                let body =
-                    loops.by_header[&id].body.iter().flat_map(|&id| &function.blocks[id].body);
-                body.flat_map(|made| &made.outputs).for_each(|reg| state.registers.0[*reg] = None);
-            }
-            let (block, mut wide, mut chosen) = (&function.blocks[id], Vec::new(), Vec::new());
-            let State { registers, given } = &mut state;
-            let mut reader = Reader { function, expressions: &mut expressions, registers, given };
-            for (place, instruction) in block.instructions() {
-                if narrows(instruction) {
-                    wide.push((place, [0, 1].map(|i| reader.operand(&instruction.inputs[i], 64))));
+                let body = loops.by_header[&id].body.iter().map(|&id| &function.blocks[id]);
+                for instruction in body.flat_map(|block| &block.body) {
+                    instruction.outputs.iter().for_each(|&reg| state.registers[reg] = None);
                 }
-                if let Op::Select(_) = instruction.op {
-                    let choice = reader.operand(&instruction.inputs[2], 1);
-                    chosen.extend(reader.decided(choice).map(|holds| (place, holds)));
-                }
-                reader.step(instruction);
             }
-            let branch =
-                if let End::Branch(on, _) = block.end { Some(reader.register(on)) } else { None };
+            let (block, mut notes) = (&function.blocks[id], Vec::new());
+            let State { registers, conditions } = &mut state;
+            let mut executor =
+                Executor { function, expressions: &mut expressions, registers, conditions };
+            for (position, instruction) in block.instructions() {
+                notes.extend(note(&mut executor, instruction).map(|note| (position, note)));
+                executor.execute(instruction);
+            }
+            let branch = match block.end {
+                End::Branch(on, _) => Some(executor.operand(&on.into(), Width::Predicate)),
+                _ => None,
+            };
 
-            let decided = branch.and_then(|branch| expressions.as_constant(branch));
+            let constant = branch.and_then(|branch| expressions.as_constant(branch));
             for (arm, &target) in block.end.targets().iter().enumerate() {
-                if decided.is_some_and(|holds| (holds != 0) != (arm == 0)) {
+                let holds = arm == 0;
+                if constant.is_some_and(|constant| (constant != 0) != holds) {
                     continue;
                 }
                 if loops.by_header.get(&target).is_some_and(|own| own.latches.contains(&id)) {
-                    repeated.insert(target);
+                    may_repeat.insert(target);
                     continue;
                 }
                 let mut state = state.clone();
-                state.given.extend(branch.map(|branch| (branch, arm == 0)));
-                state.given.drain(..state.given.len().saturating_sub(MOST_GIVEN));
+                state.conditions.extend(branch.map(|predicate| Condition { predicate, holds }));
+                state.conditions.drain(..state.conditions.len().saturating_sub(MAX_CONDITIONS));
                 match &mut entering[target] {
                     Some(other) => other.join(&state, &mut expressions),
                     none => *none = Some(state),
                 }
             }
-            blocks[id] = Some(Walked { given: state.given, wide, chosen, branch });
+            blocks[id] = Some(BlockValues { conditions: state.conditions, notes, branch });
         }
-        (Self { expressions, blocks }, repeated)
+        (Self { expressions, blocks }, may_repeat)
     }
 }

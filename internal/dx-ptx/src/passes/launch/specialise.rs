@@ -7,30 +7,33 @@ use dx_abi::Header;
 
 use crate::analysis::graph::Graph;
 use crate::analysis::loops::Loops;
-use crate::analysis::values::{Values, Walked};
+use crate::analysis::values::{BlockValues, Values, Width};
 use crate::ir::{
     BlockId, End, Function, Instruction, Module, Op, Operand, Space, Special, Type, ti_vec,
 };
 use crate::passes::optimise::eliminate_dead_code;
 
 impl Module {
-    /// Fits the kernels to launches that extend along only the first `axes` axes, and whose
+    /// Specialises the kernels for launches that extend along only the first `axes` axes, and whose
     /// header has this value of `single`.
-    pub fn specialise(&mut self, axes: usize, single: bool) {
+    pub(crate) fn specialise(&mut self, axes: usize, single: bool) {
         for function in &mut self.functions {
             fold_axes(function, axes);
             fold_single(function, single);
             if function.kernel.is_some() {
-                single.then(|| test_at_ends(function));
-                fold_choices(function);
+                if single {
+                    rotate_loops(function);
+                }
+                fold_conditions(function);
             }
         }
     }
 }
 
-/// Copies the test at the top of a loop to its end, where it may be known to fail.
-fn test_at_ends(function: &mut Function) {
-    const MOST_INSTRUCTIONS: usize = 16;
+/// Loop rotation: copies the exit test in the header of an outermost loop to the loop's end. For the
+/// loop over a `Split`, `single` then decides the copy, and the back edge goes.
+fn rotate_loops(function: &mut Function) {
+    const MAX_INSTRUCTIONS: usize = 16;
     let Some(Loops { by_header, .. }) = Loops::of(&Graph::of(function)) else { return };
     let mut depths = ti_vec![0; function.blocks.len()];
     by_header.values().flat_map(|own| &own.body).for_each(|&block| depths[block] += 1);
@@ -38,7 +41,7 @@ fn test_at_ends(function: &mut Function) {
         let test = function.blocks[header].clone();
         let leaves = test.end.targets().iter().any(|target| !own.body.contains(target));
         let is_short =
-            test.body.len() <= MOST_INSTRUCTIONS && test.body.iter().all(|step| step.op.is_pure());
+            test.body.len() <= MAX_INSTRUCTIONS && test.body.iter().all(|it| it.op.is_pure());
         let may_return = |&target: &BlockId| function.blocks[target].end == End::Return;
         if leaves && depths[header] == 1 && is_short && test.end.targets().iter().any(may_return) {
             let copy = function.blocks.next_key();
@@ -52,12 +55,17 @@ fn test_at_ends(function: &mut Function) {
 }
 
 /// Resolves the branches and selections whose predicate is known.
-fn fold_choices(function: &mut Function) {
-    let Some(Values { expressions, blocks }) = Values::of(function) else { return };
-    for (block, walked) in function.blocks.iter_mut().zip(blocks) {
-        let Some(Walked { chosen, branch, .. }) = walked else { continue };
-        for (place, holds) in chosen {
-            let select = &mut block[place];
+fn fold_conditions(function: &mut Function) {
+    let values = Values::of(function, |executor, instruction| {
+        let Op::Select(_) = instruction.op else { return None };
+        let condition = executor.operand(&instruction.inputs[2], Width::Predicate);
+        executor.decide(condition)
+    });
+    let Some(Values { expressions, blocks }) = values else { return };
+    for (block, values) in function.blocks.iter_mut().zip(blocks) {
+        let Some(BlockValues { notes: decided, branch, .. }) = values else { continue };
+        for (position, holds) in decided {
+            let select = &mut block[position];
             if let Op::Select(ty) = select.op {
                 let value = select.inputs.swap_remove(usize::from(!holds));
                 (select.op, select.inputs) = (Op::Mov(ty), vec![value]);
@@ -72,6 +80,7 @@ fn fold_choices(function: &mut Function) {
     eliminate_dead_code::run(function);
 }
 
+/// Replaces the indices and sizes of the unused axes with constants.
 fn fold_axes(function: &mut Function, axes: usize) {
     use Special::*;
     for input in function.instructions_mut().flat_map(|instruction| &mut instruction.inputs) {
@@ -85,18 +94,19 @@ fn fold_axes(function: &mut Function, axes: usize) {
     }
 }
 
+/// Replaces each load of the header's `single` with a constant.
 fn fold_single(function: &mut Function, single: bool) {
     let reads =
         |kernel: &crate::KernelInfo| kernel.header_reads.contains(&offset_of!(Header, single));
     if !function.kernel.as_ref().is_some_and(reads) {
         return;
     }
-    let block = function.params.first().copied();
+    let buffer = function.params.first().copied();
     for load in function.instructions_mut() {
         if let Op::Load(access) = load.op
             && (access.space, access.offset) == (Space::Param, offset_of!(Header, single) as i64)
             && (access.ty.bits(), load.outputs.len()) == (64, 1)
-            && load.inputs[0].var() == block
+            && load.inputs[0].var() == buffer
         {
             let value = Operand::Int(single.into());
             *load = Instruction::mov(Type::B64, load.outputs[0], value).at(load.loc);

@@ -1,5 +1,6 @@
 //! Random shapes and arguments, and the memory that a kernel then sees.
 
+use dx_ptx::LaunchKind;
 use fastrand::Rng;
 
 /// Where each slice is among the arguments, and the size of its elements. Its length follows.
@@ -22,12 +23,14 @@ pub struct Launch {
     pub contents: u64,
 }
 
-/// Mostly small, and else near a place where some width wraps.
+/// Mostly small, and else near a number at which some width wraps.
 pub fn edge(rng: &mut Rng) -> u64 {
-    let wraps = [0, 1 << 16, 1 << 30, 1 << 31, 1 << 32, 1 << 63, -1i64 << 31, -1 << 32];
-    match rng.u8(..8) {
-        0 | 1 => rng.choice(wraps).unwrap().wrapping_add(rng.i64(-3..3)) as u64,
-        2 => rng.u64(..300),
+    let wraps = [7, 8, 15, 16, 30, 31, 31, 32, 32, 63].map(|bits| 1i64 << bits);
+    let wrap = rng.choice(wraps).unwrap().wrapping_mul(rng.choice([1, 1, 1, -1, 0]).unwrap());
+    match rng.u8(..16) {
+        0..4 => wrap.wrapping_add(rng.i64(-3..3)) as u64,
+        4 | 5 => rng.u64(..300),
+        6 => (rng.i64(..) >> rng.u32(..64)) as u64,
         _ => rng.u64(..9),
     }
 }
@@ -40,6 +43,15 @@ impl Launch {
         launch.words[SINGLE / 8] = rng.bool().into();
         (0..4).for_each(|_| launch.change(&[], rng));
         launch
+    }
+
+    pub fn kind(&self) -> LaunchKind {
+        LaunchKind { axes: self.axes, single: self.words[SINGLE / 8] == 1 }
+    }
+
+    /// What the range analysis is told of the launch.
+    pub fn on_host(&self) -> dx_ptx::Launch<'_> {
+        dx_ptx::Launch { parameters: &self.words, grid: self.grid, block: self.block }
     }
 
     /// Makes one change, often to just what a thread has `compared` something with.

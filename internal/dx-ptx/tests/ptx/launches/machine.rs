@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::launch::Launch;
 
-const MOST_STEPS: usize = 20_000;
+const MAX_STEPS: usize = 20_000;
 
 /// What a thread did.
 #[derive(Debug, Default, PartialEq)]
@@ -21,6 +21,24 @@ pub enum Fault {
     Endless,
     /// A load was misaligned, or outside the slices.
     Stray(u64),
+}
+
+/// A point in a thread's run.
+pub struct Moment<'a> {
+    /// The number of the instruction, from 1, as [`numbered`] writes it.
+    pub line: usize,
+    /// Whether the instruction has run, or is about to.
+    pub is_after: bool,
+    operands: &'a [usize],
+    values: &'a [Option<u64>],
+}
+
+impl Moment<'_> {
+    /// The value of one of the instruction's operands, unless it is undefined. Any bits beyond the
+    /// operand's width are arbitrary.
+    pub fn operand(&self, position: usize) -> Option<u64> {
+        self.values[self.operands[position]]
+    }
 }
 
 struct Line {
@@ -52,6 +70,24 @@ fn typed(value: u64, ty: &str) -> i128 {
     }
 }
 
+fn is_instruction(line: &str) -> bool {
+    !line.is_empty() && !line.starts_with(['.', '}']) && !line.ends_with(':')
+}
+
+/// The module with a `.loc` ahead of each instruction, whose line is the instruction's number.
+pub fn numbered(ptx: &str) -> String {
+    let (head, body) = ptx.split_once("\n{\n").unwrap();
+    let (mut text, mut count) = (format!("{head}\n{{\n"), 0);
+    for line in body.lines().map(str::trim) {
+        if is_instruction(line) {
+            count += 1;
+            text += &format!(".loc 1 {count} 0\n");
+        }
+        text += &format!("{line}\n");
+    }
+    text + ".file 1 \"numbered\"\n"
+}
+
 impl Machine {
     pub fn new(ptx: &str) -> Self {
         let (mut lines, mut words, mut known) = (Vec::new(), Vec::new(), HashMap::new());
@@ -64,7 +100,7 @@ impl Machine {
         for text in ptx.lines().map(str::trim).skip_while(|text| *text != "{").skip(1) {
             if let Some(label) = text.strip_suffix(':') {
                 word(label, Some(lines.len() as u64));
-            } else if !text.starts_with(['.', '}']) && !text.is_empty() {
+            } else if is_instruction(text) {
                 let (text, offset) = match text.split_once('+') {
                     Some((head, rest)) => {
                         let (offset, tail) = rest.split_once(']').unwrap();
@@ -92,12 +128,25 @@ impl Machine {
         thread: &[[u64; 3]; 2],
         compared: &mut Vec<u64>,
     ) -> Result<Trace, Fault> {
+        self.observe(launch, thread, compared, |_| {})
+    }
+
+    /// Like [`run`](Self::run), and calls `observer` before each instruction and after each that
+    /// has written a register.
+    pub fn observe(
+        &self,
+        launch: &Launch,
+        thread: &[[u64; 3]; 2],
+        compared: &mut Vec<u64>,
+        mut observer: impl FnMut(Moment<'_>),
+    ) -> Result<Trace, Fault> {
         let start = |(text, value): &(String, _)| launch.special(text, thread).or(*value);
         let mut values: Vec<Option<u64>> = self.words.iter().map(start).collect();
         let (mut trace, mut next) = (Trace::default(), 0);
-        for _ in 0..MOST_STEPS {
+        for _ in 0..MAX_STEPS {
             let Line { name, guard, operands, offset } = &self.lines[next];
             next += 1;
+            observer(Moment { line: next, is_after: false, operands, values: &values });
             if let &Some((predicate, wanted)) = guard
                 && (values[predicate].ok_or(Fault::Undefined)? != 0) != wanted
             {
@@ -106,11 +155,15 @@ impl Machine {
             let ty = &**name.last().unwrap();
             let input = |i: usize| values[operands[i]].ok_or(Fault::Undefined);
             match &*name[0] {
-                "bra" => next = input(0)? as usize,
+                "bra" => {
+                    next = input(0)? as usize;
+                    continue;
+                }
                 "ret" | "exit" => return Ok(Trace { panicked: ty == "exit", ..trace }),
                 "st" => {
                     let address = input(0)?.wrapping_add(*offset);
                     trace.stores.push([address, typed(input(1)?, ty) as u64]);
+                    continue;
                 }
                 "ld" => {
                     let (count, size) = (operands.len() - 1, number(&ty[1..]).unwrap() / 8);
@@ -132,6 +185,7 @@ impl Machine {
                     values[operands[0]] = compute(name, inputs);
                 }
             }
+            observer(Moment { line: next, is_after: true, operands, values: &values });
         }
         Err(Fault::Endless)
     }
@@ -155,6 +209,8 @@ fn compute(name: &[String], inputs: [Option<u64>; 3]) -> Option<u64> {
         ("cvt", to) => typed(a as u64, to),
         ("add", _) => a + b,
         ("sub", _) => a - b,
+        ("neg", _) => -a,
+        ("not", _) => !a,
         ("mul" | "mad", "lo" | "wide") => a.wrapping_mul(b).wrapping_add(c.into()),
         ("div", _) => a.checked_div(b)?,
         ("rem", _) => a.checked_rem(b)?,

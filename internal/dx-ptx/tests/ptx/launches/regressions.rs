@@ -1,6 +1,8 @@
 //! Kernels that apply one unsigned operation to a 32-bit value and to its sign extension. For a
 //! negative value the results differ, so a test of the first says nothing about the second.
 
+use dx_ptx::{Plan, Processor};
+
 use super::generate::module;
 use super::launch::{BYTES, Launch, NUMBERS, OUT};
 use super::machine::{Machine, Trace};
@@ -47,9 +49,8 @@ fn check(tail: &str, want: fn(u64) -> Option<u64>) {
     words[NUMBERS[2] / 8] = LIMIT;
     let launch = Launch { words, grid: [1; 3], block: [64, 1, 1], axes: 1, contents: 0 };
     for operation @ (name, operand, apply) in OPERATIONS {
-        let mut module = dx_ptx::parse(&kernel(operation, tail)).unwrap();
-        module.specialise(1, false);
-        module.assume(module.proof().run(&launch.words, launch.grid, launch.block));
+        let plan = Plan::new(dx_ptx::parse(&kernel(operation, tail)).unwrap(), launch.kind());
+        let module = plan.module(plan.evaluate(&launch.on_host()), Processor::Gpu, None);
         let machine = Machine::new(&module.to_string());
         for thread in 0..64 {
             let hash = SEED.wrapping_mul(thread as i32);

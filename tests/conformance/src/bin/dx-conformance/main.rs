@@ -82,16 +82,16 @@ fn suite(options: Options) -> Result<bool, Box<dyn Error>> {
     let timeout = Duration::from_secs(options.timeout);
     for device in devices {
         println!("running {} cases on {device}", cases.len());
-        // The primitives give a CPU few threads, so no real launch of theirs is proven there, and
+        // The primitives give a CPU few threads, so no real launch of theirs has guards there, and
         // PoCL takes seconds over each further build.
         let is_plain = |case: &&Case| {
             options.plain || !device.is_gpu() && case.name().starts_with("primitives::")
         };
-        let (plain, proven): (Vec<_>, Vec<_>) = cases.iter().copied().partition(is_plain);
+        let (plain, specialised): (Vec<_>, Vec<_>) = cases.iter().copied().partition(is_plain);
         let (mut outcomes, mut hung) = (Vec::new(), false);
-        for (cases, proves) in [(proven, true), (plain, false)] {
+        for (cases, specialises) in [(specialised, true), (plain, false)] {
             if !hung {
-                dx_runtime::__private::prove_every_launch(proves);
+                dx_runtime::__private::prove_every_launch(specialises);
                 outcomes.extend(run::all(&cases, &device, options.jobs.get(), timeout));
                 hung = outcomes.iter().any(|(_, outcome)| matches!(outcome, run::Outcome::Hung));
             }

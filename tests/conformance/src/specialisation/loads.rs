@@ -87,8 +87,8 @@ fn gather(links: &[[u32; 3]], table: &[u32], small: &[u32], out: &[DxCell<u32>])
 #[dx_host]
 mod check {
     use super::*;
-    use crate::builds::outcome::expect;
     use crate::harness::*;
+    use crate::specialisation::outcome::expect;
 
     cases![gathers, walks_from_every_distance, walks_two_slices, leaves_a_walk_midway, nested_ifs];
 

@@ -1,5 +1,5 @@
-//! A build without some bounds checks, or with 32-bit arithmetic, serves only the launches that
-//! prove it right. Each case first earns such a build, and then just misses it.
+//! A specialisation without some bounds checks, or with 32-bit arithmetic, serves only the launches
+//! in which its guards hold. Each case first meets a guard, and then just misses it.
 
 use dx_std::prelude::*;
 
@@ -59,15 +59,15 @@ fn eight_reads(shifts: [usize; 8], x: &[u32], out: Split<u32>) {
 #[dx_host]
 mod check {
     use super::*;
-    use crate::builds::outcome::expect;
     use crate::harness::*;
+    use crate::specialisation::outcome::expect;
 
     cases![
         stencil_one_short,
         rows_one_short,
         indices_that_wrap,
         operands_around_32_bits,
-        more_proofs_than_builds,
+        more_guard_sets_than_programs,
         large_launch_one_short,
     ];
 
@@ -89,7 +89,7 @@ mod check {
         lens.into_iter().try_for_each(|[len, given]| stencil_of(queue, len, given))
     }
 
-    /// This size is proven in any program, and not only in the suite's.
+    /// A launch of this size has its guards evaluated in any program, and not only in the suite.
     fn large_launch_one_short(queue: &Queue) -> Check {
         stencil_of(queue, 1 << 16, 1 << 16)?;
         stencil_of(queue, 1 << 16, (1 << 16) - 1)
@@ -150,8 +150,8 @@ mod check {
         Ok(())
     }
 
-    /// Each read in turn is the one too far, so a device runs out of builds for this kernel.
-    fn more_proofs_than_builds(queue: &Queue) -> Check {
+    /// Each read in turn is the one too far, so a device runs out of programs for this kernel.
+    fn more_guard_sets_than_programs(queue: &Queue) -> Check {
         let all = inputs::random(80);
         let (buffer, x) = (queue.upload(&all)?, &all[..71]);
         for far in [0, 1, 2, 4, 8, 16, 32, 64, 128, 3, 129, 255, 0u8] {

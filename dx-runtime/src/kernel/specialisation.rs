@@ -1,4 +1,4 @@
-//! Choosing the build of a kernel that suits a launch.
+//! Choosing the specialisation of a kernel that suits a launch.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,34 +12,36 @@ use crate::backend::Shape;
 use crate::kernel::arguments::Arguments;
 use crate::kernel::launch::count;
 
-/// What is known of a launch, for a GPU backend's compiler to simplify a kernel by.
+/// What is known of a launch, by which a GPU backend simplifies a kernel. `axes` and `single` are
+/// the launch's *kind*, and each kind has its own guards.
 #[derive(Clone, Copy)]
-pub(crate) struct Variant {
-    /// Neither the grid nor the block extends along any later axis.
+pub(crate) struct Specialisation {
+    /// The grid and the block extend along only this many axes.
     pub axes: usize,
     /// There is a `Split` or a `Split2`, and no thread has a second element of any.
     pub single: bool,
-    pub proven: Proven,
+    pub guards: GuardSet,
 }
 
-/// A bit for each bounds check and width that the launch's sizes settle: see `dx_ptx::Proof`.
-pub(crate) type Proven = u128;
+/// A bit for each guard that holds in a launch: see `dx_ptx::Plan`.
+pub(crate) type GuardSet = u128;
 
-/// A smaller launch takes the time of starting it, to which a proof would only add.
-const PROVE_FROM_THREADS: usize = 1 << 15;
-static PROVE_EVERY_LAUNCH: AtomicBool = AtomicBool::new(false);
+/// A smaller launch takes only the time of starting it, to which evaluating guards would add.
+const MIN_THREADS_FOR_GUARDS: usize = 1 << 15;
+static SPECIALISE_EVERY_LAUNCH: AtomicBool = AtomicBool::new(false);
 
-/// Lets tests, whose launches are small, run the builds that large ones get.
+/// Lets tests, whose launches are small, run the specialisations that large ones get.
 pub fn prove_every_launch(every: bool) {
-    PROVE_EVERY_LAUNCH.store(every, Relaxed);
+    SPECIALISE_EVERY_LAUNCH.store(every, Relaxed);
 }
 
-impl Variant {
-    /// One, two or three axes, each `single` or not.
-    pub const COUNT: usize = 6;
-    /// The one that serves every launch.
-    pub const ANY: Self = Self { axes: 3, single: false, proven: 0 };
+impl Specialisation {
+    /// The number of kinds of launch: one, two or three axes, each `single` or not.
+    pub const KINDS: usize = 6;
+    /// The specialisation that serves every launch.
+    pub const GENERAL: Self = Self { axes: 3, single: false, guards: 0 };
 
+    /// The specialisation for a launch's kind, with no guards.
     #[inline]
     pub fn of(launch: &Launch, kernel: &Code, arguments: &Arguments<'_>) -> Self {
         let threads = launch.least_threads();
@@ -63,16 +65,17 @@ impl Variant {
             single = Some(fits && single != Some(false));
         }
         let single = single == Some(true);
-        Self { axes, single, proven: 0 }
+        Self { axes, single, guards: 0 }
     }
 
     #[inline]
-    pub fn is_worth_proving(shape: &Shape) -> bool {
-        count(shape.grid) * count(shape.block) >= PROVE_FROM_THREADS
-            || PROVE_EVERY_LAUNCH.load(Relaxed)
+    pub fn are_guards_worthwhile(shape: &Shape) -> bool {
+        count(shape.grid) * count(shape.block) >= MIN_THREADS_FOR_GUARDS
+            || SPECIALISE_EVERY_LAUNCH.load(Relaxed)
     }
 
-    pub fn number(self) -> usize {
+    /// The number of its kind of launch, below [`KINDS`](Self::KINDS).
+    pub fn kind_number(self) -> usize {
         2 * (self.axes - 1) + usize::from(self.single)
     }
 }

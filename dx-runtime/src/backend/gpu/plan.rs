@@ -1,0 +1,92 @@
+//! Reading a kernel's PTX, and planning its specialisation for a kind of launch.
+
+use std::sync::OnceLock;
+
+use dx_ptx::{KernelInfo, Launch, LaunchKind, Module, Plan};
+use dx_std::__private::Instance;
+
+use crate::backend::Shape;
+use crate::error::fail;
+use crate::kernel::arguments::Arguments;
+use crate::kernel::code::{Code, Source};
+use crate::kernel::launch::axes;
+use crate::kernel::specialisation::{GuardSet, Specialisation};
+use crate::{Error, ErrorKind, Result};
+
+/// The [`Plan`] of one kernel for one kind of launch, which is made at its first use. Every call
+/// passes that same kernel and kind.
+#[derive(Default)]
+pub struct LazyPlan(OnceLock<Result<Box<(KernelInfo, Plan)>>>);
+
+impl LazyPlan {
+    pub fn get(
+        &self,
+        kernel: &Code,
+        specialisation: Specialisation,
+    ) -> Result<&(KernelInfo, Plan)> {
+        let Specialisation { axes, single, .. } = specialisation;
+        let planned = self.0.get_or_init(|| {
+            let (mut info, module) = read(kernel)?;
+            info.registers = kernel.register_cap.or(info.registers);
+            Ok(Box::new((info, Plan::new(module, LaunchKind { axes, single }))))
+        });
+        planned.as_deref().map_err(Error::clone)
+    }
+
+    /// The guards that hold in a launch. If the kernel cannot be read, loading it says why.
+    pub fn evaluate(
+        &self,
+        kernel: &Code,
+        specialisation: Specialisation,
+        shape: &Shape,
+        arguments: &Arguments<'_>,
+    ) -> GuardSet {
+        let Ok((_, plan)) = self.get(kernel, specialisation) else { return 0 };
+        // SAFETY: every byte is written, and on a GPU backend an address is only a number.
+        let parameters = unsafe { arguments.words().assume_init_ref() };
+        plan.evaluate(&Launch { parameters, grid: axes(shape.grid), block: axes(shape.block) })
+    }
+}
+
+/// The kernel's module, in the form that dx's own have.
+fn read(kernel: &Code) -> Result<(KernelInfo, Module)> {
+    match &kernel.source {
+        Source::Compiled(instance) => embedded(instance),
+        Source::File(file, index) => {
+            let info = &file.kernels()[*index];
+            let module = file.module(info);
+            Ok((info.clone(), module.map_err(|error| Error::new(ErrorKind::InvalidModule, error))?))
+        }
+        Source::Foreign(ptx, index, buffers) => {
+            let adopted = dx_ptx::foreign::adopt(&ptx.text, &ptx.entries[*index].name, buffers);
+            adopted.map_err(|error| match error {
+                // The caller names the kernel.
+                dx_ptx::Error::Refused { function: None, place: None, reason, .. } => {
+                    Error::new(ErrorKind::Unsupported, reason)
+                }
+                _ => Error::new(ErrorKind::Unsupported, error),
+            })
+        }
+    }
+}
+
+/// Its module, once that is known to agree with the host's build.
+fn embedded(kernel: &Instance) -> Result<(KernelInfo, Module)> {
+    let Some((info, text)) = KernelInfo::find(kernel.ptx, kernel.path, kernel.line) else {
+        fail!(
+            Build,
+            "it has no PTX; a kernel must be in the library of a package whose build.rs calls \
+             `dx_build::build()`, and under no `cfg` that holds on the host alone"
+        );
+    };
+    let same_block = info.block == kernel.block.map(axes);
+    let same_types = info.parameters == kernel.parameters();
+    if !same_block || !same_types || info.slots != kernel.signature.slots() {
+        fail!(
+            Build,
+            "its parameters or its block size differ between the host and GPU builds; look for a \
+             type that depends on `cfg`, or on a feature that only the application turns on"
+        );
+    }
+    Ok((info, dx_ptx::parse(text).map_err(|error| Error::new(ErrorKind::Build, error))?))
+}

@@ -1,0 +1,101 @@
+//! Choosing a kernel's guards, and the rewrites that each one allows.
+
+use super::GuardSet;
+use super::bounds::Bounds;
+use super::program::{Builder, MAX_STEPS, Program};
+use super::step::{Step, StepId};
+use crate::analysis::graph::can_return;
+use crate::analysis::values::{BlockValues, Values, Width};
+use crate::ir::{BlockId, End, Function, InstId};
+use crate::passes::launch::narrow;
+
+/// Each block has steps of its own, so without a limit their number could be quadratic.
+const MAX_CANDIDATE_STEPS: usize = 64 * MAX_STEPS;
+
+/// The guards of one function. Its sites are positions in that function, as it was analysed.
+#[derive(Default)]
+pub struct Guards {
+    pub program: Program,
+    /// In the order of the code.
+    sites: Vec<Site>,
+}
+
+/// A rewrite that is valid in any launch where a guard holds. Several sites may share a guard.
+struct Site {
+    block: BlockId,
+    rewrite: Rewrite,
+    /// The guard's bit in a [`GuardSet`].
+    guard: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Rewrite {
+    /// Replaces the block's branch, whose other side is a panic, with a jump to this block.
+    RemoveCheck(BlockId),
+    /// Gives this instruction 32-bit operands.
+    Narrow(InstId),
+}
+
+impl Guards {
+    pub fn of(function: &Function) -> Self {
+        let values = Values::of(function, |executor, instruction| {
+            let least = narrow::least_operand(instruction)?;
+            Some((least, [0, 1].map(|i| executor.operand(&instruction.inputs[i], Width::W64))))
+        });
+        let Some(Values { expressions, blocks }) = values else { return Self::default() };
+        let may_return = can_return(function);
+        let (mut builder, mut sites) = (Builder::default(), Vec::new());
+        let mut guards: Vec<StepId> = Vec::new();
+        for (block, values) in blocks.iter_enumerated().filter(|&(id, _)| may_return[id]) {
+            let Some(BlockValues { conditions, notes, branch }) = values else { continue };
+            if builder.steps.len() > MAX_CANDIDATE_STEPS {
+                break;
+            }
+            let mut bounds = Bounds::new(&expressions, &mut builder, conditions);
+            let mut candidates = Vec::new();
+            for &(position, (least, operands)) in notes {
+                let values = operands.map(|operand| bounds.of(operand));
+                let fit = bounds.builder.add(Step::FitIn32Bits { least, values });
+                candidates.push((Rewrite::Narrow(position), fit));
+            }
+            if let (&Some(branch), &End::Branch(_, [yes, no])) =
+                (branch, &function.blocks[block].end)
+            {
+                match (may_return[yes], may_return[no]) {
+                    (true, false) => {
+                        candidates.push((Rewrite::RemoveCheck(yes), bounds.of(branch)))
+                    }
+                    (false, true) => {
+                        let fails = bounds.of(branch);
+                        candidates.push((Rewrite::RemoveCheck(no), builder.add(Step::Not(fails))));
+                    }
+                    _ => {}
+                }
+            }
+            for (rewrite, step) in candidates {
+                let guard = guards.iter().position(|&known| known == step).unwrap_or(guards.len());
+                if builder.is_unbounded(step) || guard >= GuardSet::BITS as usize {
+                    continue;
+                }
+                if guard == guards.len() {
+                    guards.push(step);
+                }
+                sites.push(Site { block, rewrite, guard });
+            }
+        }
+        let program = builder.finish(&guards);
+        sites.retain(|site| site.guard < program.guard_count());
+        Self { program, sites }
+    }
+
+    /// Makes the rewrites that `holding` allows, in a copy of the function that was analysed.
+    pub fn apply(&self, holding: GuardSet, function: &mut Function) {
+        // Narrowing adds instructions, so each block is changed from its end.
+        for site in self.sites.iter().rev().filter(|site| holding >> site.guard & 1 != 0) {
+            match site.rewrite {
+                Rewrite::RemoveCheck(target) => function.blocks[site.block].end = End::Jump(target),
+                Rewrite::Narrow(position) => narrow::run(function, site.block, position),
+            }
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Specialising a kernel for a launch.
+//!
+//! A launch's arguments and shape bound most of a kernel's indices. A range analysis turns each
+//! bounds check, and each 64-bit instruction that has a cheaper 32-bit form, into a *guard*: a
+//! condition on the launch under which the check cannot fail, or the operands fit in 32 bits. The
+//! host evaluates the guards, and runs a module that is rewritten for those that hold.
+//!
+//! A [`Plan`] owns both the module and its guards, so the guards always refer to the very code that
+//! they are applied to.
+
+mod bounds;
+mod guards;
+mod program;
+mod report;
+mod samples;
+mod step;
+
+use std::sync::OnceLock;
+
+use crate::ir::Module;
+use crate::passes::optimise::{eliminate_dead_code, eliminate_dead_stores};
+use guards::Guards;
+pub use report::{RangeReport, ReportedOperand};
+pub use samples::Sample;
+pub use step::Launch;
+
+/// A set of one [`Plan`]'s guards, with a bit for each.
+pub type GuardSet = u128;
+
+/// What all the launches of one [`Plan`] have in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LaunchKind {
+    /// The grid and the block extend along only this many axes, from 1 to 3.
+    pub axes: usize,
+    /// The header's word `single`: no thread has a second element of a `Split`.
+    pub single: bool,
+}
+
+impl LaunchKind {
+    /// Assumes nothing about the shape, and keeps the loop over a `Split`.
+    pub const GENERAL: Self = Self { axes: 3, single: false };
+}
+
+/// The kind of device that a module is tuned for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Processor {
+    /// An OpenCL device that is a CPU.
+    Cpu,
+    /// A GPU, on which it pays to have more loads in flight.
+    Gpu,
+}
+
+/// A kernel that is specialised for one kind of launch, with its guards.
+pub struct Plan {
+    module: Module,
+    /// Found at first use, since a program that has only small launches never needs them.
+    guards: OnceLock<Guards>,
+}
+
+impl Plan {
+    /// Takes a module that has one kernel. One from another compiler serves every kind of launch
+    /// as it is, and has no guards.
+    pub fn new(mut module: Module, kind: LaunchKind) -> Self {
+        if !module.foreign {
+            module.specialise(kind.axes, kind.single);
+        }
+        Self { module, guards: OnceLock::new() }
+    }
+
+    /// The guards that hold in a launch of the plan's kind. After the first call it takes a few
+    /// nanoseconds for each step of the range program, and allocates nothing.
+    pub fn evaluate(&self, launch: &Launch<'_>) -> GuardSet {
+        if launch.has_valid_shape() { self.guards().program.run(launch) } else { 0 }
+    }
+
+    /// The module that a driver gets. It is right for every launch in which all of `guards` hold.
+    ///
+    /// `max_registers` replaces the kernel's own limit on a thread's registers.
+    pub fn module(
+        &self,
+        guards: GuardSet,
+        processor: Processor,
+        max_registers: Option<u32>,
+    ) -> Module {
+        let mut module = self.module.clone();
+        if let Some(&entry) = module.kernels().first().filter(|_| guards != 0) {
+            let function = &mut module.functions[entry];
+            self.guards().apply(guards, function);
+            function.simplify_cfg();
+            eliminate_dead_stores::run(function);
+            eliminate_dead_code::run(function);
+            module = module.extract(&module.symbols(), [entry]);
+        }
+        if processor == Processor::Gpu {
+            module.overlap_loads();
+        }
+        if let Some(limit) = max_registers {
+            module.cap_registers(limit);
+        }
+        module
+    }
+
+    fn guards(&self) -> &Guards {
+        self.guards.get_or_init(|| match self.module.kernels().first() {
+            Some(&entry) if !self.module.foreign => Guards::of(&self.module.functions[entry]),
+            _ => Guards::default(),
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! The specialisations that typical launches get, for tools that have a kernel but no launch.
+
+use std::cmp::Reverse;
+use std::mem::offset_of;
+use std::sync::Arc;
+
+use dx_abi::{Header, Kind, MAX_BYTES};
+
+use super::{GuardSet, Launch, LaunchKind, Plan, Processor};
+use crate::KernelInfo;
+use crate::ir::Module;
+
+/// The blocks of a launch along one, two and three axes, and the threads of each.
+const SHAPES: [([usize; 3], [usize; 3]); 3] =
+    [([256, 1, 1], [256, 1, 1]), ([8, 32, 1], [32, 8, 1]), ([4, 8, 8], [16, 4, 4])];
+/// Each is tried as every word of every value parameter.
+const VALUES: [u64; 4] = [1, 256, 1 << 16, 256 << 32 | 256];
+/// Longer than a sample's indices need, but not than an index from memory could be.
+const LONG: usize = 1 << 30;
+
+/// One specialisation of a kernel.
+pub struct Sample {
+    plan: Arc<Plan>,
+    guards: GuardSet,
+}
+
+impl Sample {
+    /// The specialisation that serves any launch of the module's one kernel.
+    pub fn general(module: &Module) -> Self {
+        Self { plan: Arc::new(Plan::new(module.clone(), LaunchKind::GENERAL)), guards: 0 }
+    }
+
+    /// Those that large launches of the module's one kernel get. The first is the best for the
+    /// kernel's usual kind of launch.
+    pub fn large(module: &Module) -> Vec<Self> {
+        let kernel = module.functions.iter().find_map(|function| function.kernel.as_ref());
+        let Some(kernel) = kernel else { return Vec::new() };
+        let mut samples = Vec::new();
+        for kind in launch_kinds(kernel) {
+            let plan = Arc::new(Plan::new(module.clone(), kind));
+            let (grid, block) = SHAPES[kind.axes - 1];
+            let block = kernel.block.unwrap_or(block);
+            let threads = [0, 1, 2].map(|axis| grid[axis] * block[axis]);
+            let mut sets = Vec::new();
+            for length in [threads.iter().product(), LONG] {
+                for value in VALUES {
+                    let parameters = &parameters(kernel, threads, length, value);
+                    sets.push(plan.evaluate(&Launch { parameters, grid, block }));
+                }
+            }
+            sets.sort_by_key(|&guards| Reverse((guards.count_ones(), guards)));
+            sets.dedup();
+            samples.extend(sets.into_iter().map(|guards| Self { plan: plan.clone(), guards }));
+        }
+        samples
+    }
+
+    /// The module that a driver gets.
+    pub fn module(&self, processor: Processor) -> Module {
+        self.plan.module(self.guards, processor, None)
+    }
+}
+
+/// The kinds of launch that a kernel is likely to get, the likeliest first.
+fn launch_kinds(kernel: &KernelInfo) -> Vec<LaunchKind> {
+    let has = |kind| kernel.slots.iter().any(|slot| slot.kind == kind);
+    let fewest_axes = match kernel.block.unwrap_or_default() {
+        [_, _, z] if z > 1 => 3,
+        [_, y, _] if y > 1 || has(Kind::Split2) => 2,
+        _ => 1,
+    };
+    let single = has(Kind::Split) || has(Kind::Split2);
+    let mut kinds = Vec::from_iter((fewest_axes..=3).map(|axes| LaunchKind { axes, single }));
+    // Without a `Split`, a kernel reads only the axes that it needs, and none of them may be lost.
+    if !single {
+        kinds.reverse();
+    }
+    kinds
+}
+
+/// The parameter buffer of a launch that covers each `Split`, and whose other buffers have `length`.
+fn parameters(kernel: &KernelInfo, [x, y, z]: [usize; 3], length: usize, value: u64) -> Vec<u64> {
+    let mut words = vec![value; MAX_BYTES / 8];
+    words[..size_of::<Header>() / 8].fill(0);
+    words[offset_of!(Header, shared_bytes) / 8] = 32 << 10;
+    for slot in &kernel.slots {
+        let sizes: &[usize] = match slot.kind {
+            Kind::Slice | Kind::Cells | Kind::Atomics => &[length],
+            Kind::Split => &[x * y * z],
+            Kind::Split2 => &[x, y * z, 0, x, 0, y * z],
+            _ => continue,
+        };
+        // The sizes follow the address.
+        let after_address = words.iter_mut().skip(usize::from(slot.offset) / 8 + 1);
+        after_address.zip(sizes).for_each(|(word, &size)| *word = size as u64);
+    }
+    words
+}
