@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::files;
 
-/// The variables that start so describe the outer build, or would change the inner one.
-const OUTER: &[&str] = &[
+/// Prefixes of the variables that describe the outer build, or would change the inner one.
+const OUTER_PREFIXES: &[&str] = &[
     "CARGO_BIN_",
     "CARGO_BUILD_",
     "CARGO_CFG_",
@@ -42,16 +42,35 @@ pub fn command(folder: &Path) -> Command {
     cargo
 }
 
-/// Has all that it builds, and every temporary file, go into `folder`.
+/// Sends all that `cargo` builds, and every temporary file, to `folder`.
 pub fn confine(cargo: &mut Command, folder: &Path) -> Result<()> {
     // The outer cargo holds the locks of both its own folders.
     cargo.arg("--target-dir").arg(folder).env("CARGO_BUILD_BUILD_DIR", folder);
-    cargo.env("TMPDIR", folder.join("tmp"));
-    files::create_folder(&folder.join("tmp"))
+    let temporary = folder.join("tmp");
+    cargo.env("TMPDIR", &temporary);
+    // Dep-info names the files below this folder by relative paths. The setting cannot be turned
+    // off, so it overrides the user's with a folder that holds no source.
+    cargo.env("CARGO_BUILD_DEP_INFO_BASEDIR", &temporary);
+    files::create_folder(&temporary)
 }
 
+/// The values of a long option among rustc's flags, as `--option=value` or `--option value`.
+pub fn flag_values<'a>(rustflags: &'a [String], option: &str) -> Vec<&'a str> {
+    let mut values = Vec::new();
+    let mut flags = rustflags.iter().map(String::as_str);
+    while let Some(flag) = flags.next() {
+        match flag.strip_prefix(option) {
+            Some("") => values.extend(flags.next()),
+            Some(rest) => values.extend(rest.strip_prefix('=')),
+            None => {}
+        }
+    }
+    values
+}
+
+/// Whether the inner build is kept from seeing this variable of the outer one.
 pub fn is_outer(variable: &str) -> bool {
-    OUTER.iter().any(|prefix| variable.starts_with(prefix))
+    OUTER_PREFIXES.iter().any(|prefix| variable.starts_with(prefix))
 }
 
 /// The outcome of a command that prints one JSON value a line.
@@ -77,19 +96,19 @@ impl Report {
         self.messages.iter().filter(move |message| message["reason"] == reason)
     }
 
-    /// What LLVM said, and the log from cargo's first error on, without rustc's long command.
+    /// LLVM's messages, and the log from cargo's first error on, without rustc's long command line.
     pub fn failure(&self) -> String {
         let (before, errors) = self.log.split_at(self.log.find("error: ").unwrap_or(0));
-        let is_llvms = |line: &&str| line.starts_with("rustc") || line.starts_with("LLVM");
+        let is_from_llvm = |line: &&str| line.starts_with("rustc") || line.starts_with("LLVM");
         let shortened = errors.lines().map(|line| match line.rsplit_once("` (") {
             Some((_, status)) if line.contains("didn't exit") => status.trim_end_matches(')'),
             _ => line,
         });
-        Vec::from_iter(before.lines().filter(is_llvms).chain(shortened)).join("\n")
+        Vec::from_iter(before.lines().filter(is_from_llvm).chain(shortened)).join("\n")
     }
 }
 
-/// Reads cargo's JSON, in which a missing field is an empty one.
+/// Accessors for cargo's JSON, which read a missing field as an empty one.
 pub trait Field {
     fn text(&self) -> &str;
     fn items(&self) -> &[Value];

@@ -24,9 +24,9 @@ pub fn checks_overflow() -> bool {
 
 /// A profile setting that is on or off.
 pub struct Switch {
-    pub usual: bool,
-    /// By package name.
-    pub exceptions: BTreeMap<String, bool>,
+    pub default: bool,
+    /// The packages that differ from the default, by name.
+    pub overrides: BTreeMap<String, bool>,
 }
 
 pub struct Checks {
@@ -35,7 +35,7 @@ pub struct Checks {
 }
 
 /// What a build script can see of the host build.
-pub struct Seen<'a> {
+pub struct HostSettings<'a> {
     /// The name of the profile's output folder.
     pub profile: &'a str,
     pub overflow: bool,
@@ -44,15 +44,15 @@ pub struct Seen<'a> {
 }
 
 impl Checks {
-    pub fn of_host(seen: &Seen, workspace: &Workspace) -> Self {
-        let profile = Profile::named(seen.profile, workspace);
-        let switch = |key, seen_value| match flag(seen.rustflags, key) {
-            Some(usual) => Switch { usual, exceptions: BTreeMap::new() },
-            None => profile.switch(key, Some(seen_value), workspace),
+    pub fn of_host(host: &HostSettings, workspace: &Workspace) -> Self {
+        let profile = Profile::named(host.profile, workspace);
+        let switch = |key, observed| match codegen_flag(host.rustflags, key) {
+            Some(default) => Switch { default, overrides: BTreeMap::new() },
+            None => profile.switch(key, Some(observed), workspace),
         };
         Self {
-            overflow: switch("overflow-checks", seen.overflow),
-            assertions: switch("debug-assertions", seen.assertions),
+            overflow: switch("overflow-checks", host.overflow),
+            assertions: switch("debug-assertions", host.assertions),
         }
     }
 
@@ -66,7 +66,7 @@ impl Checks {
 }
 
 /// The value of the last `-C <key>` among the flags.
-fn flag(rustflags: &[String], key: &str) -> Option<bool> {
+fn codegen_flag(rustflags: &[String], key: &str) -> Option<bool> {
     rustflags.iter().rev().find_map(|flag| {
         let option = flag.trim_start_matches("--codegen=").trim_start_matches("-C");
         let (name, value) = option.split_once('=').unwrap_or((option, "yes"));
@@ -74,57 +74,89 @@ fn flag(rustflags: &[String], key: &str) -> Option<bool> {
     })
 }
 
-/// A profile and those that it inherits from, each with its table in the root manifest.
-struct Profile<'a>(Vec<(&'a str, Option<&'a Value>)>);
+/// A profile, followed by those that it inherits from.
+struct Profile<'a> {
+    chain: Vec<Definition<'a>>,
+}
+
+struct Definition<'a> {
+    name: &'a str,
+    /// Its table in the root manifest. A built-in profile need not have one.
+    table: Option<&'a Value>,
+}
+
+impl<'a> Definition<'a> {
+    fn get(&self, key: &str) -> Option<&'a Value> {
+        self.table?.get(key)
+    }
+
+    fn parent(&self) -> Option<&'a str> {
+        match self.name {
+            "test" => Some("dev"),
+            "bench" => Some("release"),
+            _ => self.get("inherits")?.as_str(),
+        }
+    }
+}
 
 impl<'a> Profile<'a> {
     fn named(folder: &'a str, workspace: &'a Workspace) -> Self {
-        let mut chain = Vec::new();
+        let mut chain = Vec::<Definition>::new();
         let mut next = Some(if folder == "debug" { "dev" } else { folder });
-        while let Some(name) = next.filter(|name| chain.iter().all(|(seen, _)| seen != name)) {
+        while let Some(name) = next
+            && chain.iter().all(|earlier| earlier.name != name)
+        {
             let table = workspace.manifest.get("profile").and_then(|all| all.get(name));
-            next = table.and_then(|table| table.get("inherits")?.as_str()).or(match name {
-                "test" => Some("dev"),
-                "bench" => Some("release"),
-                _ => None,
-            });
-            chain.push((name, table));
+            let definition = Definition { name, table };
+            next = definition.parent();
+            chain.push(definition);
         }
-        Self(chain)
+        Self { chain }
     }
 
     fn tables(&self, key: &'a str) -> impl DoubleEndedIterator<Item = &'a Value> {
-        self.0.iter().filter_map(move |(_, table)| (*table)?.get(key))
+        self.chain.iter().filter_map(move |definition| definition.get(key))
     }
 
-    fn switch(&self, key: &str, seen: Option<bool>, workspace: &Workspace) -> Switch {
-        let mut exceptions = BTreeMap::new();
+    /// `observed` is the value with which the build script was compiled, if there is one.
+    fn switch(&self, key: &str, observed: Option<bool>, workspace: &Workspace) -> Switch {
+        let mut overrides = BTreeMap::new();
         for (spec, table) in self.tables("package").rev().filter_map(Value::as_table).flatten() {
             if let Some(value) = table.get(key).and_then(Value::as_bool) {
                 let name = spec.split(['@', ':']).next().unwrap_or(spec);
-                exceptions.insert(name.to_owned(), value);
+                overrides.insert(name.to_owned(), value);
             }
         }
-        // The build script speaks for every package, unless an override sets it apart.
-        let apart = self.tables("build-override").any(|table| table.get(key).is_some());
-        let seen = seen.filter(|_| !apart && exceptions.is_empty());
-        let mut usual = seen.unwrap_or_else(|| self.declared(key));
-        if let Some(outsiders) = exceptions.remove("*") {
+        // The observed value also reflects `--config` and configuration files, so it is preferred.
+        // But any override may have given the build script a value that is not the default.
+        let has_build_override =
+            self.tables("build-override").any(|table| table.get(key).is_some());
+        let mut default = match observed {
+            Some(value) if !has_build_override && overrides.is_empty() => value,
+            _ => self.declared(key),
+        };
+        // `*` stands for every package that is not a member of the workspace.
+        if let Some(non_members) = overrides.remove("*") {
             for member in workspace.member_names() {
-                exceptions.entry(member.to_owned()).or_insert(usual);
+                overrides.entry(member.to_owned()).or_insert(default);
             }
-            usual = outsiders;
+            default = non_members;
         }
-        exceptions.retain(|_, value| *value != usual);
-        Switch { usual, exceptions }
+        overrides.retain(|_, value| *value != default);
+        Switch { default, overrides }
     }
 
+    /// The value in cargo's variables or the root manifest, or else cargo's own default.
     fn declared(&self, key: &str) -> bool {
-        let declared = self.0.iter().find_map(|(name, table)| {
-            let variable = format!("CARGO_PROFILE_{name}_{key}").to_uppercase().replace('-', "_");
-            let given = env::var(variable).ok().map(|value| value == "true");
-            given.or_else(|| (*table)?.get(key)?.as_bool())
-        });
-        declared.unwrap_or_else(|| self.0.iter().any(|(name, _)| *name == "dev"))
+        for definition in &self.chain {
+            let variable = format!("CARGO_PROFILE_{}_{key}", definition.name);
+            if let Ok(value) = env::var(variable.to_uppercase().replace('-', "_")) {
+                return value == "true";
+            }
+            if let Some(value) = definition.get(key).and_then(Value::as_bool) {
+                return value;
+            }
+        }
+        self.chain.iter().any(|definition| definition.name == "dev")
     }
 }

@@ -16,31 +16,31 @@ use super::{Job, files};
 /// These add host code or choose a backend, and by convention change no result.
 const HARMLESS: &[&str] = &["default", "std", "alloc", "cpu", "cuda", "opencl"];
 
-/// The warnings, and the manifests that they were drawn from.
-pub fn compare(job: &Job, libraries: &Libraries) -> Result<(Vec<String>, BTreeSet<PathBuf>)> {
-    let (mut warnings, mut manifests) = (Vec::new(), BTreeSet::new());
-    let is_helper = |library: &&Library| {
-        library.local
-            && library.manifest != libraries.kernels.manifest
-            && !matches!(&*library.crate_name, "dx_std" | "dx_runtime" | "cuda_std")
-    };
+#[derive(Default)]
+pub struct MissedFeatures {
+    pub warnings: Vec<String>,
+    /// The manifests that were compared, on which the warnings depend.
+    pub manifests: BTreeSet<PathBuf>,
+}
+
+pub fn compare(job: &Job, libraries: &Libraries) -> Result<MissedFeatures> {
+    let mut missed = MissedFeatures::default();
     let others = job.workspace.members.iter().filter(|member| member["name"] != *job.package.name);
     for member in others {
-        for dependency in member["dependencies"].items().iter().filter(|d| d["kind"] != "build") {
-            let manifest = dependency["path"].path().join("Cargo.toml");
-            let mut helpers = libraries.all.iter().filter(is_helper);
-            let Some(helper) = helpers.find(|helper| helper.manifest == manifest) else { continue };
-            manifests.insert(member["manifest_path"].path());
+        for dependency in member["dependencies"].items() {
+            let Some(helper) = helper(dependency, libraries) else { continue };
+            missed.manifests.insert(member["manifest_path"].path());
 
-            let table = serde_json::to_value(files::read_toml(&manifest)?.get("features"))?;
-            let lacks = |feature: &String| {
-                !helper.features.contains(feature)
-                    && !HARMLESS.contains(&feature.as_str())
-                    && !feature.contains([':', '/'])
-            };
-            for feature in implied(&table, requested(member, dependency)).into_iter().filter(lacks)
-            {
-                warnings.push(format!(
+            let table = serde_json::to_value(files::read_toml(&helper.manifest)?.get("features"))?;
+            for feature in implied(&table, requested(member, dependency)) {
+                // `dep:name` and `name/feature` are not features of the helper itself.
+                if helper.features.contains(&feature)
+                    || HARMLESS.contains(&feature.as_str())
+                    || feature.contains([':', '/'])
+                {
+                    continue;
+                }
+                missed.warnings.push(format!(
                     "`{}` turns on the feature `{feature}` of `{}`, but the GPU build does not \
                      get it, so results may differ; turn it on in the manifest of `{}` too",
                     member["name"].text(),
@@ -50,8 +50,22 @@ pub fn compare(job: &Job, libraries: &Libraries) -> Result<(Vec<String>, BTreeSe
             }
         }
     }
-    warnings.dedup();
-    Ok((warnings, manifests))
+    missed.warnings.dedup();
+    Ok(missed)
+}
+
+/// The GPU build of a member's path dependency, unless that is the kernel package or part of dx.
+fn helper<'a>(dependency: &Value, libraries: &'a Libraries) -> Option<&'a Library> {
+    if dependency["kind"] == "build" {
+        return None;
+    }
+    let manifest = dependency["path"].path().join("Cargo.toml");
+    libraries.all.iter().find(|library| {
+        library.local
+            && library.manifest == manifest
+            && library.manifest != libraries.kernels.manifest
+            && !matches!(&*library.crate_name, "dx_std" | "dx_runtime" | "cuda_std")
+    })
 }
 
 /// What `member` asks of a dependency, directly and through its own default features.
@@ -71,7 +85,7 @@ fn requested(member: &Value, dependency: &Value) -> Vec<String> {
     features
 }
 
-/// The features with all that they turn on in a `[features]` table.
+/// The transitive closure of these features in a `[features]` table.
 fn implied(table: &Value, mut pending: Vec<String>) -> BTreeSet<String> {
     let mut all = BTreeSet::new();
     while let Some(feature) = pending.pop() {

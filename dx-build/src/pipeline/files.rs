@@ -1,16 +1,53 @@
 //! File operations whose errors name the path.
 
 use std::fs::{self, File};
-use std::path::Path;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 pub fn read(path: &Path) -> Result<String> {
-    fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+    fs::read_to_string(path).with_context(|| cannot_read(path))
+}
+
+/// Gives `None` only if there is no such file. Any other failure is an error.
+pub fn read_if_present(path: &Path) -> Result<Option<String>> {
+    if_present(fs::read_to_string(path), path)
+}
+
+/// As [`read_if_present`], for a program's output, which need not all be UTF-8.
+pub fn read_lossy_if_present(path: &Path) -> Result<Option<String>> {
+    let bytes = if_present(fs::read(path), path)?;
+    Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
 }
 
 pub fn read_toml(path: &Path) -> Result<toml::Table> {
     read(path)?.parse().with_context(|| format!("cannot parse {}", path.display()))
+}
+
+/// Unlike [`Path::exists`], it fails if the answer is unknown.
+pub fn exists(path: &Path) -> Result<bool> {
+    Ok(if_present(fs::metadata(path), path)?.is_some())
+}
+
+/// The paths of the entries of `folder`.
+pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(folder).with_context(|| cannot_read(folder))?;
+    entries.map(|entry| Ok(entry.with_context(|| cannot_read(folder))?.path())).collect()
+}
+
+fn if_present<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
+    match result {
+        Ok(value) => Ok(Some(value)),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        Err(error) => Err(error).with_context(|| cannot_read(path)),
+    }
+}
+
+fn cannot_read(path: &Path) -> String {
+    format!("cannot read {}", path.display())
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {
@@ -30,37 +67,37 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
     fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Removes the entries of `folder` whose names `unwanted` picks.
-pub fn remove(folder: &Path, unwanted: impl Fn(&str) -> bool) -> Result<()> {
-    let remove = || {
-        for entry in fs::read_dir(folder)? {
-            let entry = entry?;
-            if unwanted(&entry.file_name().to_string_lossy()) {
-                match entry.file_type()?.is_dir() {
-                    true => fs::remove_dir_all(entry.path())?,
-                    false => fs::remove_file(entry.path())?,
-                }
-            }
+/// Removes the entries of `folder` whose names `is_unwanted` picks. It follows no links.
+pub fn remove(folder: &Path, is_unwanted: impl Fn(&str) -> bool) -> Result<()> {
+    for path in list(folder)? {
+        if !is_unwanted(&path.file_name().unwrap_or_default().to_string_lossy()) {
+            continue;
         }
-        std::io::Result::Ok(())
-    };
-    remove().with_context(|| format!("cannot clear {}", folder.display()))
+        let is_folder = path.is_dir() && !path.is_symlink();
+        let removed = if is_folder { fs::remove_dir_all(&path) } else { fs::remove_file(&path) };
+        removed.with_context(|| format!("cannot remove {}", path.display()))?;
+    }
+    Ok(())
 }
 
-/// Sole use of a folder. It ends when this and each of its shares is closed, even by a kill.
+/// An exclusive file lock on a folder. The system releases it once this handle and every one from
+/// [`Lock::share`] is closed, even if their processes are killed.
 pub struct Lock(File);
 
 impl Lock {
-    /// Creates `folder`, and waits for it.
+    /// Creates `folder`, and waits for its lock.
     pub fn new(folder: &Path) -> Result<Self> {
         create_folder(folder)?;
+        let cannot_lock = || format!("cannot lock {}", folder.display());
         let mut options = File::options();
-        let file = options.read(true).write(true).create(true).open(folder.join("lock"));
-        file.and_then(|file| file.lock().map(|()| Self(file)))
-            .with_context(|| format!("cannot lock {}", folder.display()))
+        options.read(true).write(true).create(true);
+        let file = options.open(folder.join("lock")).with_context(cannot_lock)?;
+        file.lock().with_context(cannot_lock)?;
+        Ok(Self(file))
     }
 
-    /// An empty input for a child. If the child outlives this process, the next build waits for it.
+    /// Another handle, for a child's stdin. If the child outlives this process it then keeps the
+    /// lock, and the next build waits for it.
     pub fn share(&self) -> Result<File> {
         self.0.try_clone().context("cannot share a lock")
     }

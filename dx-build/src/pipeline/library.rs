@@ -78,9 +78,8 @@ fn command(
     files::create_folder(&folder)?;
     files::write(&folder.join("Cargo.toml"), &manifest::text(job, own_asm, ported))?;
     files::write(&folder.join("unused.rs"), "")?;
-    let lock = job.workspace.root.join("Cargo.lock");
-    let lock = if lock.exists() { files::read(&lock)? } else { "version = 4\n".into() };
-    files::write(&folder.join("Cargo.lock"), &lock)?;
+    let lock = files::read_if_present(&job.workspace.root.join("Cargo.lock"))?;
+    files::write(&folder.join("Cargo.lock"), lock.as_deref().unwrap_or("version = 4\n"))?;
 
     // In the user's workspace, so that its `.cargo/config.toml` names the sources.
     let mut cargo = cargo::command(&job.workspace.root);
@@ -118,7 +117,7 @@ fn collect(job: &Job, report: &Report) -> Result<Libraries> {
     let dx_std = all.iter().find(|library| library.crate_name == "dx_std");
     let dx_std = dx_std.context("dx-std must be under `[dependencies]`, for every target")?.clone();
     Ok(Libraries {
-        inputs: Inputs::of(job, report, &kernels, &all)?,
+        inputs: Inputs::of(job, report, &kernels)?,
         folders: built.filter_map(|file| Some(file.parent()?.to_owned())).collect(),
         kernels,
         dx_std,

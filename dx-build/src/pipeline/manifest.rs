@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use toml::{Table, Value, toml};
 
-use super::Job;
 use super::ported::Ported;
+use super::{Job, remap};
 
 pub const PROFILE: &str = "dx";
 
@@ -22,10 +22,12 @@ const ENTRIES: &str = "--cfg=dx_entries";
 pub fn text(job: &Job, own_asm: &BTreeSet<String>, ported: &Ported) -> String {
     let (name, features) = (job.package.name.as_str(), job.features.clone());
     let path = job.package.folder.display().to_string();
-    let (overflow, assertions) = (job.checks.overflow.usual, job.checks.assertions.usual);
+    let (overflow, assertions) = (job.checks.overflow.default, job.checks.assertions.default);
     let packages = Table::from_iter(exceptions(job, own_asm, ported));
+    let rustflags = [job.remap.flags(), vec![ALLOW_ASM.to_owned()]].concat();
+    let trim_paths = job.remap.trim_paths();
     let mut manifest = toml! {
-        cargo-features = ["profile-rustflags"]
+        cargo-features = ["profile-rustflags", "trim-paths"]
 
         [workspace]
 
@@ -52,7 +54,8 @@ pub fn text(job: &Job, own_asm: &BTreeSet<String>, ported: &Ported) -> String {
         strip = false
         overflow-checks = overflow
         debug-assertions = assertions
-        rustflags = [ALLOW_ASM]
+        rustflags = rustflags
+        trim-paths = trim_paths
         package = packages
 
         // The same in every profile, so that macros and build scripts are compiled once.
@@ -63,6 +66,7 @@ pub fn text(job: &Job, own_asm: &BTreeSet<String>, ported: &Ported) -> String {
         overflow-checks = false
         debug-assertions = false
         rustflags = []
+        trim-paths = "none"
     };
     for key in ["patch", "replace"] {
         if let Some(mut table) = job.workspace.manifest.get(key).cloned() {
@@ -79,28 +83,29 @@ fn exceptions(
     own_asm: &BTreeSet<String>,
     ported: &Ported,
 ) -> impl Iterator<Item = (String, Value)> {
-    let members: BTreeSet<_> = job.workspace.member_names().collect();
-    // On the host, a panic names a member's file from the root of the workspace.
-    let remap = format!("--remap-path-prefix={}=", job.workspace.root.display());
+    let relative = remap::relative_packages(&job.workspace);
+    let from_root = remap::flag(&job.workspace.root, "");
+    let host_rules = job.remap.flags();
 
     let mut tables = BTreeMap::<String, Table>::new();
     let own = job.package.name.as_str();
     let others = own_asm.iter().chain(ported.flags.keys()).map(String::as_str);
-    for name in members.iter().copied().chain(others).chain([own]) {
+    for name in relative.iter().copied().chain(others).chain([own]) {
         let flags = [
             (!own_asm.contains(name)).then_some(ALLOW_ASM),
-            members.contains(name).then_some(&remap),
+            relative.contains(name).then_some(&from_root),
             (name == own).then_some(ENTRIES),
         ];
         let more = ported.flags.get(name).into_iter().flatten().map(String::as_str);
-        let flags: Vec<_> = flags.into_iter().flatten().chain(more).collect();
+        let common = host_rules.iter().map(String::as_str);
+        let flags: Vec<_> = common.chain(flags.into_iter().flatten()).chain(more).collect();
         tables.entry(name.into()).or_default().insert("rustflags".into(), flags.into());
     }
     let checks = &job.checks;
     for (key, switch) in
         [("overflow-checks", &checks.overflow), ("debug-assertions", &checks.assertions)]
     {
-        for (name, &on) in &switch.exceptions {
+        for (name, &on) in &switch.overrides {
             tables.entry(name.clone()).or_default().insert(key.into(), on.into());
         }
     }

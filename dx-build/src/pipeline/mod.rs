@@ -8,12 +8,14 @@ mod embed;
 mod features;
 mod files;
 mod ir;
+mod layout;
 mod library;
 mod lines;
 mod link;
 mod manifest;
 mod ported;
 mod release;
+mod remap;
 pub mod script;
 mod stamp;
 mod sysroot;
@@ -30,6 +32,7 @@ use dx_ptx::{Compiled, Facts};
 use checks::Checks;
 use files::Lock;
 use library::Libraries;
+use remap::Remap;
 use sysroot::Sysroot;
 use workspace::{Package, Workspace};
 
@@ -41,6 +44,7 @@ struct Job {
     checks: Checks,
     /// The `--cfg` flags of the host build.
     cfgs: Vec<String>,
+    remap: Remap,
     /// The inner target folder, which all kernel packages share.
     folder: PathBuf,
 }

@@ -1,14 +1,18 @@
-//! What Rust-CUDA's own builder does for a crate of kernels, and dx does for one that uses
-//! dx-cuda-std.
+//! Adapts crates that were written for Rust-CUDA, as its own builder does.
+//!
+//! Such a crate may lack `#![no_std]`, which a flag adds. It may also use `register_attr`, which no
+//! flag can remove. Then rustc compiles a patched copy of the crate's root, which lies in the
+//! *mirror*: a tree of links to the files around the real root.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::cargo::{Field, Report};
+use super::remap::{self, Remap};
 use super::{Job, diagnose, files};
 
 /// Gives rustc the mirror's copy of a crate root in place of the real one.
@@ -31,32 +35,31 @@ pub struct Ported {
 }
 
 impl Ported {
-    /// Adapts the packages whose errors it knows, and says whether there is a new one.
+    /// Adapts the packages whose errors in `report` it can fix. It returns whether anything
+    /// changed, and so whether the build is worth another try.
     pub fn learn(&mut self, job: &Job, report: &Report) -> Result<bool> {
         let before = self.flags.clone();
         for error in diagnose::errors(report) {
-            let (root, text) =
-                (error["target"]["src_path"].path(), error["message"]["rendered"].text());
-            let is_old = cfg!(unix) && text.contains("register_attr");
-            if !is_old && !text.contains("can't find crate for `std`")
-                || !uses_cuda_std(&error["manifest_path"].path())?
-            {
+            let text = error["message"]["rendered"].text();
+            let has_register_attr = cfg!(unix) && text.contains("register_attr");
+            let lacks_no_std = text.contains("can't find crate for `std`");
+            let manifest = error["manifest_path"].path();
+            if !(has_register_attr || lacks_no_std) || !uses_cuda_std(&manifest)? {
                 continue;
             }
-            // The crate may say `no_std` itself too.
-            let mut flags = vec!["-Zcrate-attr=no_std".to_owned(), "-Aunused_attributes".into()];
-            if is_old && !self.roots.contains(&root) {
+
+            let (package, root) =
+                (diagnose::package_name(error)?, error["target"]["src_path"].path());
+            if has_register_attr && !self.roots.contains(&root) {
                 copy_without_register_attr(job, &root)?;
                 self.roots.push(root.clone());
             }
+            // The crate may say `no_std` itself too.
+            let mut flags = vec!["-Zcrate-attr=no_std".to_owned(), "-Aunused_attributes".into()];
             if self.roots.contains(&root) {
-                // As on the host, the workspace's files are named from its root. The last match wins.
-                for (from, to) in [(Path::new("/"), "/"), (&job.workspace.root, "")] {
-                    let from = mirrored(job, &root, from);
-                    flags.push(format!("--remap-path-prefix={}={to}", from.display()));
-                }
+                flags.extend(mirror_remapping(job, &root, &manifest, &package));
             }
-            self.flags.insert(diagnose::package_name(error)?, flags);
+            self.flags.insert(package, flags);
         }
         Ok(self.flags != before)
     }
@@ -69,20 +72,35 @@ impl Ported {
         let wrapper = job.folder.join("rustc-wrapper");
         files::write(&wrapper, WRAPPER)?;
         #[cfg(unix)]
-        fs::set_permissions(&wrapper, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+        fs::set_permissions(&wrapper, std::os::unix::fs::PermissionsExt::from_mode(0o755))
+            .with_context(|| format!("cannot make {} executable", wrapper.display()))?;
         let roots: String = self.roots.iter().map(|root| format!("<{}>", root.display())).collect();
         cargo.env("RUSTC_WRAPPER", wrapper).env("DX_ROOTS", roots).env("DX_MIRROR", mirror(job));
         Ok(())
     }
 }
 
-/// The real file behind one of the mirror, and any other file as it is.
+/// The real file behind a file of the mirror. Any other file is returned as it is.
 pub fn original(job: &Job, file: PathBuf) -> PathBuf {
     let Ok(within) = file.strip_prefix(mirror(job)) else { return file };
     let within = Path::new("/").join(within);
-    let root = within.ancestors().find(|root| root.is_file());
-    let real = root.and_then(|root| Some(Path::new("/").join(within.strip_prefix(root).ok()?)));
-    real.unwrap_or(file)
+    // The path is that of the crate root, followed by that of the real file.
+    let Some(root) = within.ancestors().find(|root| root.is_file()) else { return file };
+    within.strip_prefix(root).map_or(file, |real| Path::new("/").join(real))
+}
+
+/// Flags that make rustc name the files of a root's mirror as it would the real ones.
+fn mirror_remapping(job: &Job, root: &Path, manifest: &Path, package: &str) -> Vec<String> {
+    // Of the rules that match a path, the last wins.
+    let mut rules = vec![(Path::new("/"), "/")];
+    match &job.remap {
+        Remap::AsHost(rules_of_host) => {
+            rules.extend(rules_of_host.iter().map(|rule| (Path::new(&rule.from), &*rule.to)));
+        }
+        Remap::Trimmed => rules.extend(manifest.parent().map(|folder| (folder, package))),
+    }
+    rules.push((&job.workspace.root, ""));
+    rules.into_iter().map(|(from, to)| remap::flag(&mirrored(job, root, from), to)).collect()
 }
 
 fn mirror(job: &Job) -> PathBuf {
@@ -103,7 +121,7 @@ fn uses_cuda_std(manifest: &Path) -> Result<bool> {
 }
 
 /// cuda_std 0.2 has each crate turn on `register_attr`, which rustc has since removed, and no flag
-/// takes an attribute away. Every line of the copy keeps its length.
+/// takes an attribute away. Every line of the copy keeps its length, so columns stay right.
 fn copy_without_register_attr(job: &Job, root: &Path) -> Result<()> {
     // Links lead to all else that `mod` or `include!` may name, in the package and the workspace.
     for (depth, own) in root.ancestors().enumerate() {
@@ -112,11 +130,12 @@ fn copy_without_register_attr(job: &Job, root: &Path) -> Result<()> {
         let to = mirrored(job, root, from);
         files::create_folder(&to)?;
         files::remove(&to, |name| own.file_name() != Some(name.as_ref()))?;
-        for entry in fs::read_dir(from)? {
-            let entry = entry?;
+        for entry in files::list(from)? {
             #[cfg(unix)]
-            if entry.path() != own && !job.folder.starts_with(entry.path()) {
-                std::os::unix::fs::symlink(entry.path(), to.join(entry.file_name()))?;
+            if entry != own && !job.folder.starts_with(&entry) {
+                let link = to.join(entry.file_name().unwrap_or_default());
+                std::os::unix::fs::symlink(&entry, &link)
+                    .with_context(|| format!("cannot create {}", link.display()))?;
             }
         }
     }

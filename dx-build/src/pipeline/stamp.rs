@@ -1,9 +1,10 @@
-//! Marks a folder of results as complete, so that a killed build's leftovers are never used.
+//! Stamp files, which mark a folder of results as complete, so that what a killed build left
+//! behind is never used.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::Path;
 use std::time::SystemTime;
-use std::{fs, io};
 
 use anyhow::{Context, Result};
 
@@ -11,25 +12,29 @@ use super::files;
 
 const NAME: &str = "complete";
 
-/// Says that the files now in `folder` are all that `inputs` give.
+/// Records that the files now in `folder` are the whole result for `inputs`.
 pub fn write(folder: &Path, inputs: &str) -> Result<()> {
-    let text = text(folder, inputs).with_context(|| format!("cannot read {}", folder.display()))?;
-    files::write(&folder.join(NAME), &text)
+    files::write(&folder.join(NAME), &text(folder, inputs)?)
 }
 
-/// When the folder was made from `inputs`, unless a file has since been lost or cut short.
+/// When `folder` was made from `inputs`. It is `None` if the folder must be made again, because
+/// the inputs differ, or a file is missing, truncated or unreadable.
 pub fn made(folder: &Path, inputs: &str) -> Option<SystemTime> {
     let stamp = folder.join(NAME);
-    let holds = fs::read_to_string(&stamp).ok()? == text(folder, inputs).ok()?;
-    stamp.metadata().ok()?.modified().ok().filter(|_| holds)
+    if files::read(&stamp).ok()? != text(folder, inputs).ok()? {
+        return None;
+    }
+    stamp.metadata().ok()?.modified().ok()
 }
 
-fn text(folder: &Path, inputs: &str) -> io::Result<String> {
+/// The inputs, and the name and size of each file.
+fn text(folder: &Path, inputs: &str) -> Result<String> {
     let mut sizes = BTreeMap::new();
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        if entry.file_name() != NAME {
-            sizes.insert(entry.file_name(), fs::metadata(entry.path())?.len());
+    for path in files::list(folder)? {
+        if !path.ends_with(NAME) {
+            let metadata = fs::metadata(&path);
+            let metadata = metadata.with_context(|| format!("cannot read {}", path.display()))?;
+            sizes.insert(path.file_name().unwrap_or_default().to_owned(), metadata.len());
         }
     }
     Ok(format!("{inputs}\n{sizes:?}\n"))

@@ -3,15 +3,15 @@
 use std::fmt;
 use std::path::{self, Path, PathBuf};
 
-use anyhow::Context;
 use dx_ptx::Compiled;
 
 use super::checks::Checks;
 use super::release::Release;
+use super::remap::Remap;
 use super::workspace::{Package, Workspace};
 use super::{Job, files, toolchain};
 
-/// A message with the cause and the cure.
+/// A message with the cause and the fix.
 #[derive(Debug)]
 pub struct Error(String);
 
@@ -27,7 +27,7 @@ fn flatten(error: anyhow::Error) -> Error {
     Error(format!("{error:#}"))
 }
 
-/// The outcome of these functions.
+/// The result of the functions of this module.
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// `$DX_CACHE_DIR`, or `dx` in the user's cache folder.
@@ -45,7 +45,7 @@ pub fn rust_src_prefix() -> Result<PathBuf> {
     toolchain::rust_src_prefix().map_err(flatten)
 }
 
-/// Such as `1.95.0`.
+/// rustc's version, such as `1.95.0`.
 pub fn rustc_version() -> Result<String> {
     Ok(toolchain::version().map_err(flatten)?.semver.to_string())
 }
@@ -58,37 +58,43 @@ pub fn rustc_doubt() -> Result<Option<String>> {
 /// Compiles a package's kernels as a release build would, with its default features and
 /// `features`. `target_dir` is cargo's target folder.
 pub fn build_ptx(manifest_dir: &Path, features: &[String], target_dir: &Path) -> Result<Compiled> {
-    let run = || Ok(job(manifest_dir, features, true, target_dir)?.run()?.0);
-    run().map_err(flatten)
+    run(manifest_dir, features, DefaultFeatures::On, target_dir).map_err(flatten)
 }
 
-/// The same with just these features.
+/// As [`build_ptx`], but without the default features.
 pub fn compile(manifest_dir: &Path, features: &[String], target_dir: &Path) -> Result<Compiled> {
-    let run = || Ok(job(manifest_dir, features, false, target_dir)?.run()?.0);
-    run().map_err(flatten)
+    run(manifest_dir, features, DefaultFeatures::Off, target_dir).map_err(flatten)
 }
 
-fn job(
+#[derive(PartialEq)]
+enum DefaultFeatures {
+    On,
+    Off,
+}
+
+fn run(
     manifest_dir: &Path,
     features: &[String],
-    with_default: bool,
+    default_features: DefaultFeatures,
     target_dir: &Path,
-) -> anyhow::Result<Job> {
+) -> anyhow::Result<Compiled> {
+    // Without a manifest here, cargo would go on to the folders above.
     files::read(&manifest_dir.join("Cargo.toml"))?;
     let workspace = Workspace::around(manifest_dir)?;
-    let folder = manifest_dir.canonicalize().ok();
-    let mut members = workspace.members.iter();
-    let member =
-        members.find(|member| Package::of_member(member).folder.canonicalize().ok() == folder);
-    let member = member.with_context(|| format!("{} is not a package", manifest_dir.display()))?;
-    let default =
-        member["features"].get("default").filter(|_| with_default).map(|_| "default".to_owned());
-    Ok(Job {
+    let member = workspace.member_in(manifest_dir)?;
+    let mut features = features.to_vec();
+    if default_features == DefaultFeatures::On && member["features"].get("default").is_some() {
+        features.push("default".to_owned());
+    }
+    let job = Job {
         package: Package::of_member(member),
-        features: features.iter().cloned().chain(default).collect(),
+        features,
         checks: Checks::of_release(&workspace),
         cfgs: Vec::new(),
+        remap: Remap::Trimmed,
         folder: path::absolute(target_dir)?.join("dx"),
         workspace,
-    })
+    };
+    let (compiled, _, _) = job.run()?;
+    Ok(compiled)
 }

@@ -1,58 +1,182 @@
 //! The files and variables on which the PTX depends.
+//!
+//! The outer cargo does not see the GPU build, so the build script must name all of its inputs. One
+//! that it missed would leave stale PTX beside fresh host code, so no failure to read is ignored.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 use super::cargo::{self, Field, Report};
 use super::library::Library;
-use super::manifest::PROFILE;
-use super::toolchain::TARGET;
-use super::{Job, files, ported};
+use super::{Job, files, layout, ported};
 
 #[derive(Default)]
 pub struct Inputs {
+    /// Files, and folders with all that is in them.
     pub files: BTreeSet<PathBuf>,
     pub variables: BTreeSet<String>,
+    /// The crates whose inputs cargo has recorded in a place that dx does not know. If there are
+    /// any, only running the GPU build every time keeps the PTX fresh.
+    pub unknown: BTreeSet<String>,
 }
 
 impl Inputs {
-    pub fn of(job: &Job, report: &Report, kernels: &Library, all: &[Library]) -> Result<Self> {
+    pub fn of(job: &Job, report: &Report, kernels: &Library) -> Result<Self> {
         let mut inputs = Self::default();
+        let artifacts = || report.with_reason("compiler-artifact");
 
-        // Cargo's summary covers every local package, with its macros and its build script.
-        let summary = format!("{TARGET}/{PROFILE}/lib{}.d", kernels.crate_name);
-        let sources = prerequisites(&files::read(&job.folder.join(summary))?);
-        inputs.files.extend(sources.into_iter().map(|file| ported::original(job, file)));
-        let artifacts = report.with_reason("compiler-artifact");
-        let local = artifacts.filter(|artifact| artifact["package_id"].text().starts_with("path+"));
-        inputs.files.extend(local.map(|artifact| artifact["manifest_path"].path()));
-        let settings = ["Cargo.toml", "Cargo.lock", ".cargo/config.toml"];
-        inputs.files.extend(settings.map(|file| job.workspace.root.join(file)));
-        // Cargo would run the script every time for a missing file, or one that this build writes.
-        inputs.files.retain(|file| {
-            file.exists() && !file.starts_with(&job.folder) && !job.folder.starts_with(file)
-        });
-
-        for library in all {
-            let own = library.rlib.with_file_name(format!("{}.d", library.unit()));
-            inputs.add_variables(&files::read(&own)?, "# env-dep:");
+        for source in local_sources(report, kernels)? {
+            inputs.add_path(job, ported::original(job, source))?;
+        }
+        for name in ["Cargo.toml", "Cargo.lock", ".cargo/config.toml", ".cargo/config"] {
+            // Cargo would run the script every time for a file that is missing.
+            let file = job.workspace.root.join(name);
+            if files::exists(&file)? {
+                inputs.files.insert(file);
+            }
+        }
+        for artifact in artifacts() {
+            inputs.add_crate(job, artifact)?;
         }
         for script in report.with_reason("build-script-executed") {
-            // Where cargo keeps a script's output is not promised.
-            let output = files::read(&script["out_dir"].path().with_file_name("output"));
-            let output = output.unwrap_or_default();
-            inputs.add_variables(&output, "cargo:rerun-if-env-changed=");
-            inputs.add_variables(&output, "cargo::rerun-if-env-changed=");
+            let id = &script["package_id"];
+            let artifact = artifacts().find(|artifact| artifact["package_id"] == *id);
+            let artifact = artifact.with_context(|| format!("cargo built nothing for {id}"))?;
+            inputs.add_script(job, &script["out_dir"].path(), &Source::of(artifact))?;
         }
         Ok(inputs)
     }
 
-    fn add_variables(&mut self, text: &str, prefix: &str) {
-        let names = text.lines().filter_map(|line| line.strip_prefix(prefix)?.split('=').next());
-        self.variables.extend(names.filter(|name| !cargo::is_outer(name)).map(String::from));
+    /// Adds what rustc read to compile a library, a procedural macro or a build script.
+    fn add_crate(&mut self, job: &Job, artifact: &Value) -> Result<()> {
+        let source = Source::of(artifact);
+        if source.is_local {
+            self.files.insert(artifact["manifest_path"].path());
+        }
+        let Some(dep_info) = layout::rustc_dep_info(artifact)? else {
+            self.unknown.insert(source.name());
+            return Ok(());
+        };
+        for line in dep_info.lines() {
+            if let Some(variable) = line.strip_prefix("# env-dep:") {
+                self.add_variable(variable.split_once('=').map_or(variable, |(name, _)| name));
+            } else if let Some(file) = line.strip_suffix(':')
+                && !line.starts_with('#')
+                && !source.is_local
+            {
+                // Each input has an empty rule. `local_sources` has those of local packages.
+                let file = source.folder.join(file.replace("\\ ", " "));
+                self.add_package_path(job, &source, ported::original(job, file))?;
+            }
+        }
+        Ok(())
     }
+
+    /// Adds whatever makes cargo run a build script again.
+    fn add_script(&mut self, job: &Job, out_dir: &Path, source: &Source) -> Result<()> {
+        let Some(stdout) = layout::script_stdout(out_dir)? else {
+            self.unknown.insert(source.name());
+            return Ok(());
+        };
+        let mut names_its_inputs = false;
+        for line in stdout.lines().map(str::trim) {
+            let directive = line.strip_prefix("cargo::").or(line.strip_prefix("cargo:"));
+            match directive.and_then(|directive| directive.split_once('=')) {
+                Some(("rerun-if-env-changed", name)) => self.add_variable(name),
+                Some(("rerun-if-changed", path)) => {
+                    self.add_package_path(job, source, source.folder.join(path))?;
+                }
+                _ => continue,
+            }
+            names_its_inputs = true;
+        }
+        // Such a script depends on every file of its package.
+        if !names_its_inputs && source.is_local {
+            self.add_folder_entries(job, &source.folder)?;
+        }
+        Ok(())
+    }
+
+    fn add_variable(&mut self, name: &str) {
+        if !cargo::is_outer(name) {
+            self.variables.insert(name.to_owned());
+        }
+    }
+
+    /// The files of a package from a registry or git never change, but it may read others.
+    fn add_package_path(&mut self, job: &Job, source: &Source, path: PathBuf) -> Result<()> {
+        if source.is_local || !path.starts_with(&source.folder) {
+            self.add_path(job, path)?;
+        }
+        Ok(())
+    }
+
+    /// A path that is missing is kept, so that its creation is noticed. What the build itself
+    /// writes is left out, as it would make every build run the script again.
+    fn add_path(&mut self, job: &Job, path: PathBuf) -> Result<()> {
+        if job.folder.starts_with(&path) {
+            self.add_folder_entries(job, &path)?;
+        } else if !path.starts_with(&job.folder) {
+            self.files.insert(path);
+        }
+        Ok(())
+    }
+
+    /// Adds what is in a folder, but for hidden files and cargo's target folders.
+    fn add_folder_entries(&mut self, job: &Job, folder: &Path) -> Result<()> {
+        for entry in files::list(folder)? {
+            let is_hidden =
+                entry.file_name().unwrap_or_default().to_string_lossy().starts_with('.');
+            let is_target = job.folder.parent() == Some(&entry)
+                || entry.is_dir() && files::exists(&entry.join("CACHEDIR.TAG"))?;
+            if !is_hidden && !is_target {
+                self.add_path(job, entry)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Where a package of the GPU build comes from.
+struct Source {
+    folder: PathBuf,
+    /// Whether it is a path dependency, and not one from a registry or git.
+    is_local: bool,
+}
+
+impl Source {
+    fn of(artifact: &Value) -> Self {
+        let mut folder = artifact["manifest_path"].path();
+        folder.pop();
+        Self { folder, is_local: artifact["package_id"].text().starts_with("path+") }
+    }
+
+    fn name(&self) -> String {
+        self.folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+}
+
+/// The sources of every local package, with its macros and its build script. Cargo documents that
+/// it lists them in a `.d` file beside the artifact that was asked for.
+fn local_sources(report: &Report, kernels: &Library) -> Result<Vec<PathBuf>> {
+    let rlib = report
+        .with_reason("compiler-artifact")
+        .filter(|artifact| artifact["manifest_path"].path() == kernels.manifest)
+        .flat_map(|artifact| artifact["filenames"].items())
+        .map(Field::path)
+        .find(|file| file.extension().is_some_and(|extension| extension == "rlib"))
+        .context("cargo reported no `.rlib` for the package")?;
+    let dep_info = rlib.with_extension("d");
+    let sources = prerequisites(&files::read(&dep_info)?);
+    ensure!(
+        !sources.is_empty() && sources.iter().all(|source| source.is_absolute()),
+        "{} does not list the library's sources by their full paths; please report it",
+        dep_info.display()
+    );
+    Ok(sources)
 }
 
 /// The files after the colon of a Makefile rule, in which `\ ` is a space within a name.

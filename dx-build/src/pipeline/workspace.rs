@@ -1,8 +1,9 @@
 //! The package with the kernels, and the workspace that is building it.
 
+use std::env;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
 use super::cargo::{self, Field, Report};
@@ -26,11 +27,14 @@ impl Package {
         }
     }
 
-    fn is_locked_in(&self, folder: &Path) -> bool {
-        let Ok(lock) = files::read(&folder.join("Cargo.lock")) else { return false };
+    /// Whether `folder` has a lock file that lists this package.
+    fn is_locked_in(&self, folder: &Path) -> Result<bool> {
+        let Some(lock) = files::read_if_present(&folder.join("Cargo.lock"))? else {
+            return Ok(false);
+        };
         let entry =
             [format!("name = \"{}\"", self.name), format!("version = \"{}\"", self.version)];
-        lock.lines().zip(lock.lines().skip(1)).any(|(name, version)| entry == [name, version])
+        Ok(lock.lines().zip(lock.lines().skip(1)).any(|(name, version)| entry == [name, version]))
     }
 }
 
@@ -42,20 +46,28 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// Cargo does not tell a build script which workspace it serves, and for a package from a
-    /// registry that is not the package's own. A wrong guess shows in the lock file.
+    /// The workspace whose build runs the build script of `package`. Cargo does not say which it
+    /// is, and for a package from a registry it is not the package's own. So the likely folders
+    /// are searched for a lock file that lists the package.
     pub fn building(package: &Package, out_dir: &Path) -> Result<Self> {
         if let Some(root) = toolchain::path_variable("DX_WORKSPACE")? {
-            if !package.is_locked_in(&root) {
+            if !package.is_locked_in(&root)? {
                 let (root, name) = (root.display(), &package.name);
                 bail!("DX_WORKSPACE is {root}, which has no Cargo.lock that lists `{name}`");
             }
             return Self::around(&root);
         }
-        let called_in = toolchain::path_variable("PWD").unwrap_or_default();
-        let starts = [Some(out_dir.into()), called_in, Some(package.folder.clone())];
-        let mut folders = starts.iter().flatten().flat_map(|start: &PathBuf| start.ancestors());
-        Self::around(folders.find(|folder| package.is_locked_in(folder)).unwrap_or(&package.folder))
+        // `PWD` is only a hint at where cargo was started, so a relative one is passed over.
+        let started_in = env::var_os("PWD").map(PathBuf::from).filter(|path| path.is_absolute());
+        let starts = [Some(out_dir), started_in.as_deref(), Some(&package.folder)];
+        for folder in starts.into_iter().flatten().flat_map(Path::ancestors) {
+            // To skip an unreadable lock file could mean building other versions than the host's.
+            let is_locked = package.is_locked_in(folder);
+            if is_locked.context("cannot find the workspace; set DX_WORKSPACE to its root")? {
+                return Self::around(folder);
+            }
+        }
+        Self::around(&package.folder)
     }
 
     /// The workspace of the manifest in `folder`.
@@ -68,6 +80,20 @@ impl Workspace {
         let root = metadata["workspace_root"].path();
         let manifest = files::read_toml(&root.join("Cargo.toml"))?;
         Ok(Self { root, manifest, members: metadata["packages"].items().to_vec() })
+    }
+
+    /// The member whose manifest is in `folder`.
+    pub fn member_in(&self, folder: &Path) -> Result<&Value> {
+        let resolve = |path: &Path| {
+            path.canonicalize().with_context(|| format!("cannot read {}", path.display()))
+        };
+        let wanted = resolve(folder)?;
+        for member in &self.members {
+            if resolve(&Package::of_member(member).folder)? == wanted {
+                return Ok(member);
+            }
+        }
+        bail!("{} is not a package", folder.display())
     }
 
     pub fn member_names(&self) -> impl Iterator<Item = &str> {

@@ -2,9 +2,12 @@
 
 mod checks;
 mod codegen;
+mod embedding;
+mod inputs;
 mod interrupted;
 mod isolation;
 mod misuse;
+mod paths;
 mod project;
 mod rebuilds;
 mod refusals;

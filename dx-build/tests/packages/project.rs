@@ -163,10 +163,7 @@ impl Outcome {
     #[track_caller]
     pub fn ptx_folder(&self, package: &str) -> PathBuf {
         let mut scripts = self.passed().messages.iter().filter(|message| {
-            let unit =
-                message["out_dir"].as_str().and_then(|out| Path::new(out).parent()?.file_name());
-            unit.and_then(|unit| unit.to_str()?.rsplit_once('-'))
-                .is_some_and(|(name, _)| name == package)
+            message["reason"] == "build-script-executed" && package_name(message) == package
         });
         let variables = scripts.next().expect("the build script ran")["env"].clone();
         let variables: Vec<(String, PathBuf)> = serde_json::from_value(variables).unwrap();
@@ -178,6 +175,12 @@ impl Outcome {
     pub fn ptx(&self, package: &str) -> String {
         fs::read_to_string(self.ptx_folder(package).join("k.ptx")).unwrap()
     }
+}
+
+/// A package id ends in `#name@version`, or in `/name#version` if its folder has that name.
+fn package_name(message: &Value) -> &str {
+    let (url, fragment) = message["package_id"].as_str().unwrap().rsplit_once('#').unwrap();
+    fragment.split_once('@').map_or(url.rsplit('/').next().unwrap(), |(name, _)| name)
 }
 
 #[track_caller]

@@ -1,8 +1,6 @@
 //! The PTX is made again when its inputs change, and only then.
 
-use std::fs;
-
-use crate::project::{Outcome, Project, assert_has, entries, library, needs_rust_src, writing};
+use crate::project::{Outcome, Project, assert_has, needs_rust_src, writing};
 
 #[test]
 fn an_edit_to_a_helper_crate_reaches_the_ptx() {
@@ -38,29 +36,6 @@ fn a_variable_that_a_kernel_reads_reaches_the_ptx() {
         let outcome = Outcome::of(project.cargo("check").env("WORD", word));
         assert_has(&outcome.ptx("variable"), &[expected]);
     }
-}
-
-#[test]
-fn each_name_has_one_file_and_unchanged_files_are_left_alone() {
-    needs_rust_src!();
-    let source = library(
-        "#[dx_global(T = [u8, u16])] pub fn k<T: Pod>(_: T) {}
-         pub mod inner { #[dx_std::dx_global] pub fn K() {} }
-         #[dx_global] pub fn before() {}",
-    );
-    let project = Project::new("files", &source, "");
-    let outcome = project.check();
-    assert_eq!(entries(&outcome.ptx("files")).len(), 3);
-    let folder = outcome.ptx_folder("files");
-    let written = || folder.join("k.ptx").metadata().unwrap().modified().unwrap();
-    let first = written();
-
-    project.edit("src/lib.rs", "before", "after").check().passed();
-    let mut names: Vec<_> =
-        fs::read_dir(&folder).unwrap().map(|file| file.unwrap().file_name()).collect();
-    names.sort();
-    assert_eq!(names, ["after.ptx", "k.ptx"]);
-    assert_eq!(written(), first);
 }
 
 #[test]

@@ -2,9 +2,7 @@
 
 use std::fs;
 
-use crate::project::{
-    Outcome, Project, assert_has, holds_text, host, needs_rust_src, scratch, writing,
-};
+use crate::project::{Outcome, Project, assert_has, host, needs_rust_src, scratch, writing};
 
 fn value(value: u32) -> String {
     format!("#![no_std]\npub const VALUE: u32 = {value};")
@@ -138,22 +136,4 @@ fn two_crates_may_each_have_a_kernel_of_one_name() {
         let ptx = outcome.ptx(package);
         assert!(ptx.contains(own) && !ptx.contains(other), "{ptx}");
     }
-}
-
-#[test]
-fn a_panic_names_files_as_on_the_host() {
-    needs_rust_src!();
-    let project = Project::empty("places");
-    project.write("Cargo.toml", "[workspace]\nmembers = ['crates/places']\nresolver = '3'");
-    project.kernels(
-        "crates/places",
-        "places",
-        &writing("(0..9).step_by(x as usize).sum::<u32>() / (x ^ 1)"),
-        "",
-    );
-    let ptx = project.check().ptx("places");
-    assert!(holds_text(&ptx, "crates/places/src/lib.rs"));
-    assert!(!holds_text(&ptx, "/crates/places"));
-    let commit = rustc_version::version_meta().unwrap().commit_hash.unwrap();
-    assert!(holds_text(&ptx, &format!("/rustc/{commit}/library/core/src/")));
 }

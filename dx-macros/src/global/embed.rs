@@ -26,12 +26,19 @@ pub fn ptx(kernel: &Ident) -> Result<TokenStream> {
     if folder.is_empty() {
         return Ok(quote!(""));
     }
-    // A macro cannot know its module, so kernels of one name share a file.
-    let file = format!("/{}.ptx", kernel.unraw().to_string().to_lowercase());
-    if !Path::new(&(folder + &file)).exists() {
+
+    // `embed.rs` in dx-build explains these names.
+    let name = kernel.unraw().to_string();
+    let exists = |file: &str| Path::new(&folder).join(file).exists();
+    let unique_file = format!("{}.ptx", name.to_lowercase());
+    let file = if exists(&unique_file) {
+        quote!(#unique_file)
+    } else if exists(&format!("{}.several", name.to_lowercase())) {
+        quote!(::core::module_path!(), "::", #name, "@", ::core::line!(), ".ptx")
+    } else {
         let why = "this kernel is not in the GPU build; move it out of `#[dx_host]`, \
                    `#[cfg(test)]` or whichever `cfg` holds on the host alone";
         return refuse(kernel, why);
-    }
-    Ok(quote!(::core::include_str!(::core::concat!(::core::env!("DX_PTX_DIR"), #file))))
+    };
+    Ok(quote!(::core::include_str!(::core::concat!(::core::env!("DX_PTX_DIR"), "/", #file))))
 }

@@ -24,7 +24,7 @@ pub struct Instance {
     pub block: Option<Dim3>,
     /// Missing for a `cuda_only` kernel.
     pub entry: Option<Entry>,
-    /// The modules of all the crate's kernels of this name; empty with no GPU backend on.
+    /// PTX modules among which is this instance's. It is empty with no GPU backend on.
     pub ptx: &'static str,
     /// The runtime's number for it; 0 until its first launch.
     pub number: AtomicUsize,
