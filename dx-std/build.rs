@@ -1,14 +1,10 @@
 //! Tells the build script of each kernel crate whether a GPU backend is on, and dx-std whether
-//! the profile puts build time before speed and whether kernels are checked.
+//! kernels are checked.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     let ptx = std::env::var_os("CARGO_FEATURE___PTX").is_some();
     println!("cargo::metadata=ptx={ptx}");
-    println!("cargo::rustc-check-cfg=cfg(dx_quick_build)");
-    if matches!(std::env::var("OPT_LEVEL").as_deref(), Ok("0" | "1")) {
-        println!("cargo::rustc-cfg=dx_quick_build");
-    }
     println!("cargo::rustc-check-cfg=cfg(dx_check)");
     let gpu = std::env::var("CARGO_CFG_TARGET_ARCH").as_deref() == Ok("nvptx64");
     if std::env::var_os("CARGO_FEATURE___CHECK").is_some() && !gpu {

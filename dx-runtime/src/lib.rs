@@ -45,6 +45,7 @@ mod kernel;
 mod memory;
 mod print;
 mod queue;
+mod testing;
 
 pub use device::info::{DeviceInfo, MemoryInfo, Version};
 pub use device::{Backend, Device};
@@ -79,6 +80,7 @@ pub mod prelude {
 /// For dx's own tools and tests. Nothing here is stable.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::testing::lower_cpus_as_gpus;
     pub mod cuda {
         pub use crate::cuda::driver::*;
     }

@@ -22,6 +22,10 @@ pub fn run(checks_overflow: fn() -> bool) {
         }
     };
     println!("cargo::rustc-env=DX_PTX_DIR={}", folder.unwrap_or_default().display());
+    // The CPU backend then gets a second copy of each kernel, for AVX2.
+    if matches!(env::var("OPT_LEVEL").as_deref(), Ok("2" | "3" | "s" | "z")) {
+        println!("cargo::rustc-env=DX_OPTIMISED=1");
+    }
 }
 
 /// The folder with the PTX, if this build needs any.

@@ -76,5 +76,8 @@ fn kernels_of_one_name_are_each_embedded_once() {
             assert_eq!(copies(path), 1, "{path} at opt-level {opt_level}");
         }
         assert_eq!((copies("k"), copies("unused::k")), (2, 0), "at opt-level {opt_level}");
+
+        let is_optimised = outcome.variables("same_names").contains_key("DX_OPTIMISED");
+        assert_eq!(is_optimised, opt_level == 3, "only then has each kernel a copy for AVX2");
     }
 }

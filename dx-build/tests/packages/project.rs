@@ -159,15 +159,20 @@ impl Outcome {
         self.passed().messages.iter().all(|message| message["fresh"] != false)
     }
 
-    /// The `DX_PTX_DIR` of the package with that name.
+    /// The variables that the build script of the package with that name set for rustc.
     #[track_caller]
-    pub fn ptx_folder(&self, package: &str) -> PathBuf {
+    pub fn variables(&self, package: &str) -> BTreeMap<String, PathBuf> {
         let mut scripts = self.passed().messages.iter().filter(|message| {
             message["reason"] == "build-script-executed" && package_name(message) == package
         });
         let variables = scripts.next().expect("the build script ran")["env"].clone();
         let variables: Vec<(String, PathBuf)> = serde_json::from_value(variables).unwrap();
-        BTreeMap::from_iter(variables).remove("DX_PTX_DIR").expect("DX_PTX_DIR is always set")
+        BTreeMap::from_iter(variables)
+    }
+
+    #[track_caller]
+    pub fn ptx_folder(&self, package: &str) -> PathBuf {
+        self.variables(package).remove("DX_PTX_DIR").expect("DX_PTX_DIR is always set")
     }
 
     /// What the package embeds for its kernel `k`.

@@ -11,13 +11,15 @@ use super::api::Checked;
 use crate::device::choose::variable;
 use crate::error::fail;
 use crate::kernel::launch::{MAX_SHARED_BYTES, MAX_THREADS};
-use crate::{DeviceInfo, Result, Version};
+use crate::{DeviceInfo, Result, Version, testing};
 
 const NVIDIA: u32 = 0x10de;
 
 pub struct Features {
     pub info: DeviceInfo,
     pub target: Target,
+    /// Whether it needs the workarounds for a CPU's driver, whatever `target` is.
+    pub is_cpu: bool,
     pub rounds_division: bool,
     pub local_bytes: usize,
     ieee_f32: bool,
@@ -40,11 +42,15 @@ impl Features {
             .map(|(major, minor)| Version { major, minor });
         let modern = compute_capability.is_some_and(|version| version.major >= 7);
         let portable = variable("DX_OPENCL_PORTABLE").is_some_and(|value| value != "0");
-        let target = match device.dev_type().checked()? & CL_DEVICE_TYPE_GPU {
-            0 => Target::Cpu,
-            _ if !is_nvidia => Target::Gpu,
-            _ if portable || !modern => Target::NvidiaAsGpu,
-            _ => Target::Nvidia,
+        let is_cpu = device.dev_type().checked()? & CL_DEVICE_TYPE_GPU == 0;
+        let target = if is_cpu && !testing::lowers_cpus_as_gpus() {
+            Target::Cpu
+        } else if !is_nvidia {
+            Target::Gpu
+        } else if portable || !modern {
+            Target::NvidiaAsGpu
+        } else {
+            Target::Nvidia
         };
         let (single, ieee) = (
             device.single_fp_config().checked()?,
@@ -76,7 +82,7 @@ impl Features {
         for (axis, most) in [x, y, z].into_iter().zip(device.max_work_item_sizes().checked()?) {
             *axis = most.min(*axis);
         }
-        Ok(Self { info, target, rounds_division, local_bytes, ieee_f32 })
+        Ok(Self { info, target, is_cpu, rounds_division, local_bytes, ieee_f32 })
     }
 
     pub fn check(&self, needs: Needs) -> Result<()> {
@@ -100,8 +106,7 @@ impl Features {
     /// How many threads with this much private memory fit in a block.
     pub fn threads_with(&self, private_bytes: usize) -> usize {
         // A CPU driver keeps a block's private memory on one worker's stack, and no query says so.
-        let room =
-            if self.target == Target::Cpu { worker_stack_bytes() / 4 * 3 } else { usize::MAX };
+        let room = if self.is_cpu { worker_stack_bytes() / 4 * 3 } else { usize::MAX };
         self.info.max_block_threads.min(room / private_bytes.max(1))
     }
 }

@@ -131,9 +131,10 @@ impl ClProgram {
         // PoCL takes programs with equal text for one, as when a module is loaded twice.
         let mut text = DefaultHasher::new();
         lowered.source.hash(&mut text);
-        let last_queue = match features.target {
-            Target::Cpu => lock(&context.last_queues).entry(text.finish()).or_default().clone(),
-            _ => Arc::default(),
+        let last_queue = if features.is_cpu {
+            lock(&context.last_queues).entry(text.finish()).or_default().clone()
+        } else {
+            Arc::default()
         };
         Ok(Self {
             context: context.clone(),
@@ -185,7 +186,7 @@ impl ClProgram {
         let mut last_queue = lock(&self.last_queue);
         // PoCL may abort if one kernel runs on two queues at once, and a CPU gains nothing by it.
         let is_same = last_queue.as_ref().is_some_and(|last| Arc::ptr_eq(last, queue));
-        if features.target == Target::Cpu && !is_same {
+        if features.is_cpu && !is_same {
             last_queue.as_deref().map(follow).transpose()?;
             *last_queue = Some(queue.clone());
         }
@@ -241,7 +242,7 @@ pub fn build(context: &Context, source: &str, entry: &str, option: &str) -> Resu
         ""
     };
     // PoCL takes equal programs of two contexts for one, which must not run twice at once either.
-    let number = if context.features.target == Target::Cpu { context.number } else { 0 };
+    let number = if context.features.is_cpu { context.number } else { 0 };
     let c_string =
         |text: &str| CString::new(text).map_err(|error| Error::new(ErrorKind::Build, error));
     let (options, device) = (

@@ -12,15 +12,15 @@ use crate::index::Place;
 
 type Address = NonNull<u8>;
 
-/// The body of every entry. Each copy costs build time, so a profile that optimises little goes
-/// without `wide`.
+/// The body of every entry. Each copy costs build time, so only a kernel whose crate is `OPTIMISED`
+/// gets `wide`.
 ///
 /// # Safety
 ///
 /// As [`Job::run`], where `kernel` decodes the arguments and the constants are their signature's.
 /// Blocks must have the size `fixed`.
 #[inline(always)]
-pub unsafe fn run<const WORDS: usize, const SPLITS: u32>(
+pub unsafe fn run<const WORDS: usize, const SPLITS: u32, const OPTIMISED: bool>(
     job: &Job<'_>,
     fixed: impl Fn() -> Option<Dim3>,
     kernel: impl Fn(&Cursor),
@@ -34,7 +34,7 @@ pub unsafe fn run<const WORDS: usize, const SPLITS: u32>(
             };
             let [a, b, c, d] = SPLITS.to_le_bytes();
             single::<WORDS, SPLITS>(job, address(a), address(b), address(c), address(d), kernel)
-        } else if const { ALWAYS_WIDE || cfg!(dx_quick_build) } || !job.strip.wide {
+        } else if const { ALWAYS_WIDE || !OPTIMISED } || !job.strip.wide {
             plain::<WORDS>(job, fixed, kernel)
         } else {
             wide::<WORDS>(job, fixed, kernel)

@@ -71,6 +71,8 @@ macro_rules! __dx_instance {
             $crate::__private::run::<
                 { __DX_SIGNATURE.words() },
                 { $crate::__private::split_words(__DX_SIGNATURE) },
+                // dx-build sets it, as the kernel's crate cannot see its own `opt-level`.
+                { ::core::option_env!("DX_OPTIMISED").is_some() },
             >(
                 job,
                 #[inline(always)]

@@ -25,7 +25,9 @@ impl Case {
 
     /// Its topic and function, as in `block::shared::nested_arrays`.
     pub fn name(&self) -> String {
-        self.path.trim_start_matches("dx_conformance::").replace("::check::", "::")
+        self.path
+            .trim_start_matches(concat!(env!("CARGO_CRATE_NAME"), "::"))
+            .replace("::check::", "::")
     }
 
     /// Runs it on a queue of its own. A failed assertion unwinds.

@@ -91,7 +91,8 @@ mod check {
         let second = launch(queue, Launch::new(1, 256), 3, [1, 2])?;
         let after = launch(queue, Launch::new(1, 256), 3, [0, 0])?;
         let panic = panic_of(queue);
-        assert_eq!((&*panic.kernel, panic.thread.x), ("dx_conformance::authoring::demo::saxpy", 2));
+        let path = concat!(env!("CARGO_CRATE_NAME"), "::authoring::demo::saxpy");
+        assert_eq!((&*panic.kernel, panic.thread.x), (path, 2));
         same(&queue.download(&before)?, [0, 1, 2]);
         same(&queue.download(&y)?, [2.0, 2.0, 0.0]);
         same(&queue.download(&second)?, [0, UNTOUCHED, 2]);

@@ -65,10 +65,15 @@ fn resources(queue: &Queue) -> Check {
 fn occupancy(queue: &Queue) -> Check {
     let function = queue.device().function(reverse_tiles::<f32>)?;
     let blocks = function.occupancy(Launch::cover(1000))?;
-    assert_eq!(blocks, queue.device().info().threads_per_unit.map(|threads| threads / 256));
-    // No multiprocessor has 256 KiB.
     let crowded = function.occupancy(Launch::new(1, 256).shared::<u8>(47 << 10))?;
-    assert!(crowded.is_none_or(|blocks| (1..=5).contains(&blocks)), "{crowded:?}");
+    let threads_per_unit = queue.device().info().threads_per_unit;
+    if queue.device().backend() == Backend::Cuda {
+        assert_eq!(blocks, Some(threads_per_unit.expect("CUDA tells") / 256));
+        // No multiprocessor has 256 KiB.
+        assert!(matches!(crowded, Some(1..=5)), "{crowded:?}");
+    } else {
+        assert_eq!((blocks, crowded, threads_per_unit), (None, None, None));
+    }
     rejected(function.occupancy(Launch::new(1, 64)), ErrorKind::InvalidLaunch, "256");
     rejected(function.occupancy(Launch::cover(0)), ErrorKind::InvalidLaunch, "no threads");
     Ok(())

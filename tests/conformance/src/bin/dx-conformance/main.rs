@@ -27,6 +27,9 @@ struct Options {
     /// Give small launches the builds that they get in other programs, with every bounds check
     #[arg(long)]
     plain: bool,
+    /// Give OpenCL devices that are CPUs the passes and the OpenCL C of a GPU
+    #[arg(long)]
+    as_gpu: bool,
     /// How many cases run at once
     #[arg(long, default_value = "2")]
     jobs: NonZero<usize>,
@@ -68,6 +71,9 @@ fn suite(options: Options) -> Result<bool, Box<dyn Error>> {
     }
 
     Child::prepare();
+    if options.as_gpu {
+        dx_runtime::__private::lower_cpus_as_gpus();
+    }
     let mut report = report::Report::default();
     let devices = devices(options.backend)?;
     let enabled =
