@@ -74,7 +74,7 @@ impl Guards {
             }
             for (rewrite, step) in candidates {
                 let guard = guards.iter().position(|&known| known == step).unwrap_or(guards.len());
-                if builder.is_unbounded(step) || guard >= GuardSet::BITS as usize {
+                if !builder.may_hold(step) || guard >= GuardSet::BITS as usize {
                     continue;
                 }
                 if guard == guards.len() {

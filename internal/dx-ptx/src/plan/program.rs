@@ -40,10 +40,12 @@ impl Program {
     }
 }
 
-/// Collects steps, and shares the equal ones.
+/// Collects steps, shares the equal ones, and folds those that are constant in every launch.
 #[derive(Default)]
 pub struct Builder {
     pub steps: TiVec<StepId, Step>,
+    /// For each step, a range that is valid in every launch.
+    widest: TiVec<StepId, Range>,
     /// For each step, whether its range is expected to be too wide to be of use in any launch.
     /// This only saves work, so a wrong guess costs no correctness.
     is_unbounded: TiVec<StepId, bool>,
@@ -51,8 +53,9 @@ pub struct Builder {
 }
 
 impl Builder {
-    pub fn is_unbounded(&self, step: StepId) -> bool {
-        self.is_unbounded[step]
+    /// Whether a predicate may be found to hold in some launch, and so is worth a guard.
+    pub fn may_hold(&self, predicate: StepId) -> bool {
+        !self.is_unbounded[predicate] && self.widest[predicate].high == 1
     }
 
     pub fn add(&mut self, step: Step) -> StepId {
@@ -64,6 +67,14 @@ impl Builder {
         if let Some(&id) = self.known.get(&step) {
             return id;
         }
+        // All the guards that always hold become one, which leaves more bits for the others.
+        let widest = step.run_for_any_launch(&self.widest);
+        if let Some(number) = widest.as_point()
+            && step != Step::Constant(number)
+        {
+            return self.add(Step::Constant(number));
+        }
+        self.widest.push(widest);
         self.is_unbounded.push(self.would_be_unbounded(step));
         let id = self.steps.push_and_get_key(step);
         self.known.insert(step, id);

@@ -3,6 +3,11 @@
 use crate::analysis::values::{Operation, Range, Signedness, Width};
 use crate::ir::{Special, TiSlice};
 
+/// The most blocks along any axis of a grid.
+const MAX_GRID: usize = i32::MAX as usize;
+/// The most threads along any axis of a block.
+const MAX_BLOCK: usize = 1024;
+
 /// The position of a step in its program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct StepId(usize);
@@ -82,6 +87,17 @@ impl Step {
         }
     }
 
+    /// A range that is valid in every launch, if the `earlier` ones are.
+    pub fn run_for_any_launch(self, earlier: &TiSlice<StepId, Range>) -> Range {
+        // With no parameters, each argument has its full range.
+        let largest = Launch { parameters: &[], grid: [MAX_GRID; 3], block: [MAX_BLOCK; 3] };
+        let range = self.run(earlier, &largest);
+        match self {
+            Self::Index(_) => Range::new(0, range.high),
+            _ => range,
+        }
+    }
+
     #[inline]
     pub fn run(self, earlier: &TiSlice<StepId, Range>, launch: &Launch<'_>) -> Range {
         match self {
@@ -155,7 +171,8 @@ impl Relation {
 impl Launch<'_> {
     /// Whether the shape is within the limits that the ranges of the indices assume.
     pub(super) fn has_valid_shape(&self) -> bool {
-        self.grid.iter().chain(&self.block).all(|size| (1..=i32::MAX as usize).contains(size))
+        self.grid.iter().all(|size| (1..=MAX_GRID).contains(size))
+            && self.block.iter().all(|size| (1..=MAX_BLOCK).contains(size))
     }
 
     #[inline]

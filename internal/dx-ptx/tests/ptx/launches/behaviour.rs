@@ -11,6 +11,8 @@ use super::{generate, parse, seeds};
 
 const LAUNCHES: usize = 48;
 const THREADS: usize = 4;
+/// Counting rewrites takes longer than the test itself, so it is done for one kernel in so many.
+const COUNT_EVERY: u64 = 7;
 
 /// How many specialisations each kind of rewrite has changed, which shows that the test reaches it.
 #[derive(Debug, Default)]
@@ -22,8 +24,7 @@ struct Rewrites {
 }
 
 impl Rewrites {
-    /// Gives the text that a GPU gets.
-    fn count(&mut self, plan: &Plan, guards: GuardSet) -> String {
+    fn count(&mut self, plan: &Plan, guards: GuardSet) {
         let [unguarded, guarded, last] =
             [(0, Processor::Cpu), (guards, Processor::Cpu), (guards, Processor::Gpu)]
                 .map(|(guards, processor)| plan.module(guards, processor, None).to_string());
@@ -32,7 +33,6 @@ impl Rewrites {
         self.narrowed += usize::from(has_more(&guarded, &unguarded, "cvt.u32.u64"));
         self.merged_branches += usize::from(has_more(&guarded, &last, "@"));
         self.read_ahead += usize::from(has_more(&last, &guarded, "ld.global"));
-        last
     }
 }
 
@@ -50,7 +50,10 @@ fn a_specialised_kernel_stores_and_panics_as_the_original_does() {
                 guards &= rng.u128(..);
             }
             let (after, specialised) = compiled.entry(guards).or_insert_with(|| {
-                let after = rewrites.count(&plan, guards);
+                if seed.is_multiple_of(COUNT_EVERY) {
+                    rewrites.count(&plan, guards);
+                }
+                let after = plan.module(guards, Processor::Gpu, None).to_string();
                 (after.clone(), Machine::new(&after))
             });
             let mut compared = Vec::new();
@@ -71,6 +74,6 @@ fn a_specialised_kernel_stores_and_panics_as_the_original_does() {
     let (kernels, threads) = (seeds().count(), seeds().count() * LAUNCHES * THREADS);
     let Rewrites { removed_checks, narrowed, merged_branches, read_ahead } = rewrites;
     let rarest = removed_checks.min(narrowed).min(merged_branches).min(read_ahead);
-    assert!(rarest >= kernels / 10, "a rewrite is too rare: {rewrites:?}");
+    assert!(rarest >= kernels / COUNT_EVERY as usize / 10, "a rewrite is too rare: {rewrites:?}");
     assert!(returns.min(panics) >= threads / 10, "{returns} threads return and {panics} panic");
 }
