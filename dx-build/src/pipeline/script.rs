@@ -4,6 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use dx_ptx::pipeline::{DUMP_VARIABLE, VERIFY_VARIABLE};
 
 use super::checks::{Checks, HostSettings};
 use super::remap::Remap;
@@ -62,7 +63,8 @@ fn declare_inputs(inputs: &Inputs, out_dir: &Path) {
     for file in &inputs.files {
         println!("cargo::rerun-if-changed={}", file.display());
     }
-    for name in inputs.variables.iter().map(String::as_str).chain(["DX_WORKSPACE"]) {
+    let own = ["DX_WORKSPACE", DUMP_VARIABLE, VERIFY_VARIABLE];
+    for name in inputs.variables.iter().map(String::as_str).chain(own) {
         println!("cargo::rerun-if-env-changed={name}");
     }
     if let Some(package) = inputs.unknown.first() {

@@ -32,6 +32,10 @@ pub enum Error {
     Unexpected(String),
     /// The bytes are not a stored file that this version can open.
     File(BadFile),
+    /// The verifier found a module that breaks an invariant of the IR. The text says where.
+    Invalid(String),
+    /// The PTX could not be written to the folder that `DX_DUMP_PASSES` names.
+    Dump(String),
 }
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -47,6 +51,7 @@ impl fmt::Display for Error {
                 write!(f, ": {reason}")
             }
             Self::File(why) => why.fmt(f),
+            Self::Invalid(message) | Self::Dump(message) => f.write_str(message),
             Self::Unexpected(what) => {
                 write!(f, "{what}, which dx does not expect; please report it")
             }

@@ -15,8 +15,10 @@ mod kernel;
 pub mod opencl;
 pub mod overview;
 mod passes;
+pub mod pipeline;
 mod plan;
 mod syntax;
+mod verify;
 
 pub use compile::{Compiled, compile};
 pub use dx_abi::Slot;

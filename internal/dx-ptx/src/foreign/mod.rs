@@ -2,18 +2,17 @@
 //!
 //! CUDA takes such text as it is. For OpenCL, [`adopt`] makes one of its kernels into a dx kernel.
 
-mod arguments;
 mod expand;
 mod outline;
-mod refuse;
+
 mod rewrite;
 mod scan;
-mod traps;
 
-use crate::analysis::calls::Calls;
 use crate::error::{Error, Result};
-use crate::ir::{BlockId, FuncId, Instruction, Marker, Module, Op, Type};
-use crate::{Facts, KernelInfo, parse, passes};
+use crate::ir::Module;
+use crate::passes::foreign::pack_arguments;
+use crate::pipeline::{Context, Pipeline};
+use crate::{KernelInfo, parse};
 use outline::Outline;
 
 /// A kernel that a module defines.
@@ -53,45 +52,14 @@ pub fn entries(text: &str) -> Result<Vec<Entry>> {
 /// block of arguments is dx's header, and then each parameter on a multiple of 8. In the
 /// [`KernelInfo`], `path` is the name in the PTX and `entry` that in the OpenCL C.
 pub fn adopt(text: &str, entry: &str, buffers: &[bool]) -> Result<(KernelInfo, Module)> {
-    let (mut module, index) = read(text, entry, buffers)?;
-    module.foreign = true;
-    let function = &mut module.functions[index];
-    let Some(slots) = arguments::slots(function, buffers) else {
-        return Err(refused(entry, "its parameters take over 64 KiB"));
-    };
-    arguments::run(function, &slots);
-    function.kernel.iter_mut().for_each(|kernel| kernel.slots = slots.clone());
-
-    let calls = Calls::of(&module);
-    refuse::instructions(&module, &calls)?;
-    for function in module.functions.iter_mut().filter(|function| !function.blocks.is_empty()) {
-        passes::workarounds::read_params_as_local::run(function);
-        // This has it inlined, since any write may turn out to need a trap.
-        let cause = function.add_register(Type::B32);
-        function.blocks[BlockId::ENTRY]
-            .body
-            .insert(0, Instruction::new(Op::Marker(Marker::Cause), [cause], []));
-    }
-    passes::lower::inline::run(&mut module, &calls)?;
-    passes::lower::number_functions::run(&mut module);
-    let mut module = module.extract(&module.symbols(), [index]);
-
-    // Everything has been inlined, so the entry is the only function left.
-    let index = FuncId::from(0);
-    passes::lower::promote_params::run(&mut module.functions[index]);
-    refuse::writes_to_statics(&mut module, index)?;
-    let function = &mut module.functions[index];
-    traps::run(function);
-    passes::lower::resolve_markers::run(function);
-    passes::workarounds::widen_negation::run(function);
-    passes::optimise::eliminate_dead_code::run(function);
-    passes::optimise::align_barriers::run(function);
-    passes::refuse::storage(&mut module, &Facts::default())?;
-    Ok((module.functions[index].kernel.clone().unwrap_or_default(), module))
+    let mut module = read(text, entry, buffers)?;
+    Pipeline::FOREIGN.run(&mut module, &mut Context::default())?;
+    let info = module.functions.iter().find_map(|function| function.kernel.clone());
+    Ok((info.unwrap_or_default(), module))
 }
 
-/// Parses what the entry needs, so that nothing in another kernel can stop it, and finds it there.
-fn read(text: &str, name: &str, buffers: &[bool]) -> Result<(Module, FuncId)> {
+/// Parses what the entry needs, so that nothing in another kernel can stop it, and marks it.
+fn read(text: &str, name: &str, buffers: &[bool]) -> Result<Module> {
     let outline = Outline::of(text)?;
     let missing = || refused(name, "the PTX has no kernel of that name");
     let entry = outline.entries.iter().find(|entry| entry.name == name).ok_or_else(missing)?;
@@ -115,6 +83,9 @@ fn read(text: &str, name: &str, buffers: &[bool]) -> Result<(Module, FuncId)> {
     if function.blocks.is_empty() || !function.is_entry || function.params.len() != params.len() {
         return Err(missing());
     }
+    let Some(slots) = pack_arguments::slots(function, buffers) else {
+        return Err(refused(name, "its parameters take over 64 KiB"));
+    };
     // The `__` keeps it apart from OpenCL C's names. PoCL makes a folder of it, so it is short.
     let plain = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
     function.kernel = Some(KernelInfo {
@@ -122,10 +93,12 @@ fn read(text: &str, name: &str, buffers: &[bool]) -> Result<(Module, FuncId)> {
         entry: format!("ptx__{}", plain.take(96).collect::<String>()),
         block: entry.block,
         is_unsafe: true,
+        slots,
         parameters: params.iter().map(|param| (param.name.clone(), param.ty.clone())).collect(),
         ..KernelInfo::default()
     });
-    Ok((module, index))
+    module.foreign = true;
+    Ok(module)
 }
 
 fn refused(kernel: &str, reason: impl Into<String>) -> Error {

@@ -157,6 +157,21 @@ impl IntOp {
         }
     }
 
+    /// Whether the operation exists for this type.
+    pub fn takes(self, ty: Type) -> bool {
+        use IntOp::*;
+        let widths: &[u32] = match self {
+            And | Or | Xor | Not => &[1, 16, 32, 64],
+            MulWide | MadWide => &[16, 32],
+            Permute | FunnelRightBytes => &[32],
+            FunnelLeftWrap | FunnelLeftClamp | FunnelRightWrap | FunnelRightClamp => &[32],
+            CountOnes | LeadingZeros | Reverse | Extract | Insert => &[32, 64],
+            _ if self.sets_carry() || self.reads_carry() => &[32, 64],
+            _ => &[16, 32, 64],
+        };
+        !ty.is_float() && widths.contains(&ty.bits())
+    }
+
     pub fn sets_carry(self) -> bool {
         use IntOp::*;
         matches!(self, AddSetCarry | AddCarrySetCarry | SubSetCarry | SubCarrySetCarry)
@@ -203,6 +218,19 @@ spelled! {
         Eq = "eq", Ne = "ne", Lt = "lt" | "lo", Le = "le" | "ls", Gt = "gt" | "hi", Ge = "ge" | "hs",
         Equ = "equ", Neu = "neu", Ltu = "ltu", Leu = "leu", Gtu = "gtu", Geu = "geu",
         Numbers = "num", Nan = "nan",
+    }
+}
+
+impl Comparison {
+    /// Whether the comparison exists for this type. Untyped bits have no order.
+    pub fn takes(self, ty: Type) -> bool {
+        use Comparison::*;
+        let applies = match self {
+            Eq | Ne => true,
+            Lt | Le | Gt | Ge => ty != ty.untyped(),
+            Equ | Neu | Ltu | Leu | Gtu | Geu | Numbers | Nan => ty.is_float(),
+        };
+        applies && matches!(ty.bits(), 16 | 32 | 64)
     }
 }
 

@@ -23,6 +23,7 @@ use crate::analysis::pointers::Spaces;
 use crate::analysis::uniformity::{Panics, barriers_are_uniform};
 use crate::error::{Error, Result};
 use crate::ir::{Function, Module, Op};
+use crate::pipeline::{Context, Pipeline};
 use body::Body;
 use layout::Layout;
 
@@ -131,7 +132,9 @@ pub fn lower(module: &Module, target: Target) -> Result<Lowered> {
     };
     let mut entry = module.functions[index].clone();
     if target == Target::Cpu && gang::may_suit(&entry) {
-        crate::passes::optimise::thread_jumps::run(&mut entry);
+        let mut copy = module.clone();
+        Pipeline::VECTORISE.run(&mut copy, &mut Context::default())?;
+        entry = copy.functions.swap_remove(index);
     }
     entry.split_after(Op::is_collective);
     let form = form(&entry, target);

@@ -3,6 +3,7 @@
 //! `compile.rs` gives their order at build time, and `foreign::adopt` that for another compiler's
 //! PTX. [`Plan`](crate::Plan) runs those of a launch.
 
+pub mod foreign;
 pub mod guarded_shifts;
 pub mod launch;
 pub mod lower;

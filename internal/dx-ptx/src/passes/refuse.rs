@@ -43,13 +43,10 @@ pub fn directives(module: &Module) -> Result<()> {
     }
 }
 
-/// The checks that name a function, which must come while functions are still apart.
-pub fn before_inlining<'a>(
-    module: &Module,
-    calls: &Calls,
-    known: impl Iterator<Item = &'a Refusal>,
-) -> Result<()> {
-    let known: HashMap<_, _> = known.map(|refusal| (&*refusal.function, refusal)).collect();
+/// Checks each function that a kernel can call. `known` has those that dx-build has found fault with.
+pub fn calls(module: &Module, known: &[Refusal]) -> Result<()> {
+    let calls = &Calls::of(module);
+    let known: HashMap<_, _> = known.iter().map(|refusal| (&*refusal.function, refusal)).collect();
     for kernel in &calls.kernels {
         let entry = &module.functions[kernel.entry];
         let functions = || kernel.order.iter().map(|&i| &module.functions[i]);
@@ -73,13 +70,13 @@ fn unknown_instructions(module: &Module, entry: &Function, function: &Function) 
     let reason = format!(
         "dx does not know the PTX instruction `{}`, so it cannot run it on every backend; if it \
          is inline PTX, mark the kernel `#[dx_global(cuda_only)]`",
-        text(unknown)
+        describe_unknown(unknown)
     );
     Err(refusal(entry, function, module.source_location(unknown.loc), reason))
 }
 
 /// With the words that dx could not read, as they may be why it is unknown.
-pub fn text(unknown: &Instruction) -> String {
+pub fn describe_unknown(unknown: &Instruction) -> String {
     let Op::Unknown(pieces) = &unknown.op else { return mnemonic(unknown) };
     let words = pieces.iter().filter_map(|piece| match piece {
         Piece::Text(text) if text.starts_with('%') => Some(format!(" {text}")),

@@ -171,19 +171,9 @@ fn arithmetic(name: &str, ty: Type) -> Option<(Op, usize)> {
             FloatOp::from_text(name).filter(|_| ty == Type::F32 || !name.contains("approx"))?;
         return Some((Op::Float(op, ty), op.arity()));
     }
-    use IntOp::*;
-    let op = IntOp::from_text(name)?;
-    let allowed = match op {
-        And | Or | Xor | Not => ty.bits() != 8,
-        FunnelRightBytes => false,
-        MulWide | MadWide => matches!(ty.bits(), 16 | 32),
-        Permute | FunnelLeftWrap | FunnelLeftClamp | FunnelRightWrap | FunnelRightClamp => {
-            ty.bits() == 32
-        }
-        CountOnes | LeadingZeros | Reverse | Extract | Insert => ty.bits() >= 32,
-        _ => ty.bits() >= if op.sets_carry() || op.reads_carry() { 32 } else { 16 },
-    };
-    allowed.then_some((Op::Int(op, ty), op.arity()))
+    // `prmt.b32.f4e` is spelt in another order, and has been read already.
+    let op = IntOp::from_text(name).filter(|&op| op != IntOp::FunnelRightBytes && op.takes(ty))?;
+    Some((Op::Int(op, ty), op.arity()))
 }
 
 fn convert(rounding: Option<Rounding>, to: Type, from: Type) -> Option<Op> {

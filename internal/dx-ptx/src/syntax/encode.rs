@@ -16,7 +16,9 @@ pub fn mnemonic(instruction: &Instruction) -> String {
         Op::FromGeneric(space) => format!("cvta.to.{space}.u64"),
         Op::IsLocal => "isspacep.local".to_owned(),
         Op::Load(access) => memory("ld", access, vector(instruction.outputs.len())),
-        Op::Store(access) => memory("st", access, vector(instruction.inputs.len() - 1)),
+        Op::Store(access) => {
+            memory("st", access, vector(instruction.inputs.len().saturating_sub(1)))
+        }
         Op::Atomic(op, access) => memory("atom", access, format!(".{op}")),
         Op::Fence(kind, scope) => format!("fence.{kind}.{scope}"),
         Op::Barrier { aligned: true } => "bar.sync".to_owned(),

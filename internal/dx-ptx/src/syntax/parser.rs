@@ -6,7 +6,7 @@ use super::lexer::{Token, Tokens};
 use super::{body, print, variable};
 use crate::KernelInfo;
 use crate::error::Result;
-use crate::ir::{Function, Module, Name, Space, Symbol};
+use crate::ir::{Function, Module, Name, Operand, Space, Symbol};
 
 /// The module's symbols so far. PTX declares each before its first use.
 pub type Declared = HashMap<Name, Symbol>;
@@ -66,7 +66,29 @@ pub fn parse(text: &str) -> Result<Module> {
             _ => return tokens.expected("a function or a variable"),
         }
     }
+    resolve_named_accesses(&mut module);
     Ok(module)
+}
+
+/// A generic access that names a variable, as `ld.u32 %r1, [tile]` does, goes to that variable's
+/// space. Elsewhere a name stands for the address within its space, so the IR spells the space out.
+fn resolve_named_accesses(module: &mut Module) {
+    let symbols = module.symbols();
+    for Function { blocks, variables, .. } in &mut module.functions {
+        for instruction in blocks.iter_mut().flat_map(|block| &mut block.body) {
+            let Some(access) = instruction.op.access_mut() else { continue };
+            if access.space != Space::Generic {
+                continue;
+            }
+            match &instruction.inputs[0] {
+                Operand::Var(var) => access.space = variables[*var].space,
+                Operand::Symbol(name) if let Some(id) = symbols.variable(name) => {
+                    access.space = module.variables[id].space
+                }
+                _ => {}
+            }
+        }
+    }
 }
 
 /// A symbol keeps its name when printed, so none of a function's names may hide it.

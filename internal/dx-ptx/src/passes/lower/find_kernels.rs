@@ -71,14 +71,17 @@ pub fn run(module: &mut Module, facts: &Facts) -> Result<Option<Support>> {
         function.directives.extend(cap);
         function.kernel = Some(info);
     }
+    // The records still refer to the entries by their old names.
+    module.variables.retain(|variable| !is_record(variable, &KernelRecord::MAGIC));
     Ok(Some(support))
 }
 
 fn records<'a>(module: &'a Module, magic: &'a [u8; 8]) -> impl Iterator<Item = &'a Variable> {
-    module
-        .variables
-        .iter()
-        .filter(|variable| variable.bytes.starts_with(magic) && variable.address(8).is_some())
+    module.variables.iter().filter(|variable| is_record(variable, magic))
+}
+
+fn is_record(variable: &Variable, magic: &[u8; 8]) -> bool {
+    variable.bytes.starts_with(magic) && variable.address(8).is_some()
 }
 
 /// Decodes a [`KernelRecord`] into the index of its entry and the kernel's description.

@@ -4,10 +4,8 @@
 use crate::analysis::graph::Graph;
 use crate::ir::{Function, Instruction, Op, Operand, Space, TiVec, VarId};
 
+/// `function` must be an entry, since a device function may store to its caller's stack.
 pub fn run(function: &mut Function) {
-    if !function.is_entry {
-        return;
-    }
     let may_read = |instruction: &Instruction| match &instruction.op {
         Op::Load(access) | Op::Atomic(_, access) => {
             matches!(access.space, Space::Local | Space::Generic)

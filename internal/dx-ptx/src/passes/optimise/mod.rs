@@ -4,5 +4,6 @@ pub mod align_barriers;
 pub mod combine_bit_selects;
 pub mod eliminate_dead_code;
 pub mod eliminate_dead_stores;
+pub mod eliminate_dead_symbols;
 pub mod infer_address_spaces;
 pub mod thread_jumps;

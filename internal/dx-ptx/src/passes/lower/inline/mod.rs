@@ -53,8 +53,10 @@ fn required(module: &Module, calls: &Calls, kernel: &KernelCalls) -> HashSet<Fun
     let mut indirect_targets = Vec::new();
     for &i in kernel.order.iter().rev() {
         let function = &module.functions[i];
-        let mut needs_entry =
-            function.blocks.iter().any(|block| block.end == End::Exit) || !calls.returns[i];
+        // Any write in a foreign function may turn out to need a trap.
+        let mut needs_entry = module.foreign
+            || function.blocks.iter().any(|block| block.end == End::Exit)
+            || !calls.returns[i];
         for instruction in function.instructions() {
             let targets = calls.targets(module, kernel, function, instruction);
             needs_entry |= instruction.op.is_collective()

@@ -25,8 +25,9 @@ pub fn slots(entry: &Function, buffers: &[bool]) -> Option<Vec<Slot>> {
     Some(slots)
 }
 
-/// `slots` ends with those of the parameters.
-pub fn run(entry: &mut Function, slots: &[Slot]) {
+/// The kernel's description must already have its [`slots`].
+pub fn run(entry: &mut Function) {
+    let slots = entry.kernel.as_ref().map_or(Vec::new(), |kernel| kernel.slots.clone());
     let params = std::mem::take(&mut entry.params).into_iter().rev();
     let offsets: BTreeMap<VarId, i64> =
         params.zip(slots.iter().rev()).map(|(var, slot)| (var, slot.offset.into())).collect();

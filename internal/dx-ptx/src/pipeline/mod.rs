@@ -1,0 +1,213 @@
+//! The order of the passes, and the one function that runs them.
+//!
+//! | Variable | Effect |
+//! |---|---|
+//! | `DX_VERIFY_PASSES=1` | Verifies the IR after every pass, and not only first and last |
+//! | `DX_DUMP_PASSES=<folder>` | Writes the PTX there after every pass |
+
+mod dump;
+mod pass;
+
+use std::env;
+
+use dump::Dump;
+pub use pass::Pass;
+
+use crate::Facts;
+use crate::error::{Error, Result};
+use crate::ir::Module;
+use crate::passes::lower::find_kernels::Support;
+use crate::verify::{Stage, verify};
+
+/// The environment variable that names a folder for the PTX after each pass.
+pub const DUMP_VARIABLE: &str = "DX_DUMP_PASSES";
+/// The environment variable that has the IR verified after every pass, if it is `1`.
+pub const VERIFY_VARIABLE: &str = "DX_VERIFY_PASSES";
+
+/// A sequence of passes.
+#[derive(Clone, Copy, Debug)]
+pub struct Pipeline<'a> {
+    /// Its name in dumps.
+    pub name: &'a str,
+    /// The passes, in the order in which they run.
+    pub passes: &'a [Pass],
+}
+
+/// What the passes need besides the module.
+#[derive(Default)]
+pub struct Context {
+    /// Spelt as in the PTX.
+    facts: Facts,
+    /// Set by [`Pass::FindKernels`], unless the crate has no kernels.
+    support: Option<Support>,
+}
+
+impl Context {
+    /// The context for compiling the crate that `facts` describes.
+    pub fn for_build(facts: &Facts) -> Self {
+        Self { facts: facts.spelt_as_ptx(), ..Self::default() }
+    }
+}
+
+impl Pipeline<'_> {
+    /// From rustc's PTX to dx's, at build time.
+    pub const BUILD: Self = Self {
+        name: "build",
+        passes: &[
+            Pass::RefuseDirectives,
+            Pass::FindKernels,
+            Pass::Remainder,
+            Pass::GuardedShifts,
+            Pass::ReadParamsAsLocal,
+            Pass::ReportFailures,
+            Pass::AllocateShared,
+            Pass::MoveSharedStatics,
+            // Its errors name a function, so it must come before inlining.
+            Pass::RefuseCalls,
+            Pass::Inline,
+            Pass::NumberFunctions,
+            Pass::EliminateDeadSymbols,
+            Pass::PromoteParams,
+            Pass::ResolveMarkers,
+            Pass::InferAddressSpaces,
+            Pass::ExpandLocalAtomics,
+            Pass::WidenNegation,
+            Pass::CombineBitSelects,
+            Pass::EliminateDeadStores,
+            Pass::EliminateDeadCode,
+            Pass::AlignBarriers,
+            Pass::MoveLargeShared,
+            Pass::RefuseStorage,
+            Pass::EliminateDeadSymbols,
+        ],
+    };
+
+    /// From one kernel of another compiler to a dx kernel that can be lowered to OpenCL C.
+    pub const FOREIGN: Self = Self {
+        name: "foreign",
+        passes: &[
+            Pass::PackArguments,
+            Pass::RefuseInstructions,
+            Pass::RefuseCalls,
+            Pass::ReadParamsAsLocal,
+            Pass::Inline,
+            Pass::NumberFunctions,
+            Pass::EliminateDeadSymbols,
+            Pass::PromoteParams,
+            Pass::GuardStaticWrites,
+            Pass::ReportTraps,
+            Pass::ResolveMarkers,
+            Pass::WidenNegation,
+            Pass::EliminateDeadCode,
+            Pass::AlignBarriers,
+            Pass::RefuseStorage,
+        ],
+    };
+
+    /// Prepares a kernel for the vectoriser of the OpenCL lowering.
+    pub const VECTORISE: Self = Self { name: "vectorise", passes: &[Pass::ThreadJumps] };
+
+    /// Runs the passes on `module`, which is verified before the first and after the last.
+    ///
+    /// # Errors
+    ///
+    /// If a pass refuses the module, if the module breaks an invariant of the IR, or if a dump
+    /// cannot be written.
+    pub fn run(&self, module: &mut Module, context: &mut Context) -> Result<()> {
+        let subject = match module.kernels().first() {
+            Some(&entry) => module.functions[entry].name.to_string(),
+            None => context.facts.crate_name.clone(),
+        };
+        let mut hook = Hook {
+            dump: Dump::from_env(&subject, self.name)?,
+            verifies_each: env::var_os(VERIFY_VARIABLE).is_some_and(|value| value == "1"),
+            stage: Stage::Parsed,
+        };
+        hook.before_first(module)?;
+        for &pass in self.passes {
+            pass.apply(module, context)?;
+            hook.after(pass, module)?;
+        }
+        hook.after_last(self.name, module)
+    }
+}
+
+/// What happens between the passes of one run.
+struct Hook {
+    dump: Option<Dump>,
+    verifies_each: bool,
+    stage: Stage,
+}
+
+impl Hook {
+    fn before_first(&mut self, module: &Module) -> Result<()> {
+        if let Some(dump) = &mut self.dump {
+            dump.write("input", module)?;
+        }
+        verify(module, self.stage).map_err(|violation| {
+            Error::Invalid(format!(
+                "the PTX is invalid {violation}; if that is not your own inline or hand-written \
+                 PTX, please report it"
+            ))
+        })
+    }
+
+    fn after(&mut self, pass: Pass, module: &Module) -> Result<()> {
+        self.stage = self.stage.max(pass.stage());
+        // The dump comes first, so that it shows what the verifier objects to.
+        if let Some(dump) = &mut self.dump {
+            dump.write(pass.name(), module)?;
+        }
+        if !self.verifies_each {
+            return Ok(());
+        }
+        verify(module, self.stage).map_err(|violation| {
+            Error::Invalid(format!(
+                "dx's pass `{}` made invalid PTX {violation}; please report it",
+                pass.name()
+            ))
+        })
+    }
+
+    fn after_last(&self, pipeline: &str, module: &Module) -> Result<()> {
+        if self.verifies_each {
+            return Ok(());
+        }
+        verify(module, self.stage).map_err(|violation| {
+            Error::Invalid(format!(
+                "dx's `{pipeline}` passes made invalid PTX {violation}; please report it, with the \
+                 pass that `{VERIFY_VARIABLE}=1` names"
+            ))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Valid until the markers are meant to be resolved.
+    fn with_marker() -> Module {
+        let text = ".version 7.0 .target sm_70 .address_size 64
+            .func f() { .reg .b32 %r; dx.cause %r; ret; }";
+        crate::parse(text).unwrap()
+    }
+
+    #[test]
+    fn a_violation_names_the_pass_the_function_and_the_instruction() {
+        let mut hook = Hook { dump: None, verifies_each: true, stage: Stage::Parsed };
+        assert_eq!(hook.after(Pass::Inline, &with_marker()), Ok(()));
+        let message = hook.after(Pass::ResolveMarkers, &with_marker()).unwrap_err().to_string();
+        for phrase in ["pass `resolve-markers`", "in `f`", "`dx.cause`, instruction 0 of `$B0`"] {
+            assert!(message.contains(phrase), "no {phrase:?} in: {message}");
+        }
+    }
+
+    #[test]
+    fn the_last_module_is_always_verified() {
+        let mut hook = Hook { dump: None, verifies_each: false, stage: Stage::Parsed };
+        assert_eq!(hook.after(Pass::ResolveMarkers, &with_marker()), Ok(()));
+        let message = hook.after_last("build", &with_marker()).unwrap_err().to_string();
+        assert!(message.contains("`DX_VERIFY_PASSES=1`"), "{message}");
+    }
+}

@@ -1,0 +1,201 @@
+//! The list of all passes.
+
+use super::Context;
+use crate::analysis::calls::Calls;
+use crate::analysis::pointers::Spaces;
+use crate::error::Result;
+use crate::ir::{Function, Module};
+use crate::passes::{self, foreign, launch, lower, optimise, refuse, workarounds};
+use crate::verify::Stage;
+
+macro_rules! passes {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+        /// A transformation or a check of a whole module.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Pass { $($(#[$doc])* $variant,)* }
+
+        impl Pass {
+            /// Every pass.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// Its name in errors, dumps and file tests.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+        }
+    };
+}
+
+passes! {
+    /// Refuses directives on functions, which no known rustc emits.
+    RefuseDirectives = "refuse-directives",
+    /// Refuses recursion, undefined functions and unknown instructions.
+    RefuseCalls = "refuse-calls",
+    /// Refuses statics and amounts of memory that a kernel cannot have.
+    RefuseStorage = "refuse-storage",
+
+    /// Marks and names the kernels that dx-std's records describe.
+    FindKernels = "find-kernels",
+    /// Makes float `%` exact.
+    Remainder = "remainder",
+    /// Restores the guard of a shift by a 64-bit amount.
+    GuardedShifts = "guarded-shifts",
+    /// Gives panics their causes, and turns traps into reports.
+    ReportFailures = "report-failures",
+    /// Declares the arrays behind the shared memory markers.
+    AllocateShared = "allocate-shared",
+    /// Moves `#[address_space(shared)]` statics to shared memory.
+    MoveSharedStatics = "move-shared-statics",
+    /// Inlines functions, and turns indirect calls into branches.
+    Inline = "inline",
+    /// Replaces function addresses with numbers.
+    NumberFunctions = "number-functions",
+    /// Promotes the parameters of inlined calls to registers.
+    PromoteParams = "promote-params",
+    /// Resolves the markers that need the entry function.
+    ResolveMarkers = "resolve-markers",
+
+    /// Drops the functions and variables that no kernel reaches.
+    EliminateDeadSymbols = "eliminate-dead-symbols",
+    /// Gives generic accesses their state space.
+    InferAddressSpaces = "infer-address-spaces",
+    /// Rejoins bit selections that LLVM has split across a sum.
+    CombineBitSelects = "combine-bit-selects",
+    /// Drops stores to the stack that nothing reads.
+    EliminateDeadStores = "eliminate-dead-stores",
+    /// Drops pure instructions whose results are unused.
+    EliminateDeadCode = "eliminate-dead-code",
+    /// Uses `bar.sync` where control flow is uniform.
+    AlignBarriers = "align-barriers",
+    /// Skips branches whose condition is constant on an incoming edge.
+    ThreadJumps = "thread-jumps",
+
+    /// Reads a device function's parameter through its address with `ld.local`.
+    ReadParamsAsLocal = "read-params-as-local",
+    /// Replaces atomics on the stack with plain accesses.
+    ExpandLocalAtomics = "expand-local-atomics",
+    /// Negates 16-bit values in 32 bits.
+    WidenNegation = "widen-negation",
+    /// Moves over 48 KiB of static shared arrays to dynamic shared memory.
+    MoveLargeShared = "move-large-shared",
+    /// Moves a module's constants to global memory if they do not fit together.
+    SpillConstants = "spill-constants",
+
+    /// Replaces a foreign kernel's parameters with dx's parameter buffer.
+    PackArguments = "pack-arguments",
+    /// Refuses foreign instructions that OpenCL C cannot express.
+    RefuseInstructions = "refuse-instructions",
+    /// Refuses a foreign kernel's writes to statics, or makes them trap.
+    GuardStaticWrites = "guard-static-writes",
+    /// Makes a foreign kernel's traps fill the fault record.
+    ReportTraps = "report-traps",
+
+    /// If-conversion of short branches around memory accesses.
+    ConvertIfs = "convert-ifs",
+    /// Unrolls checked loops over a slice, with the loads first.
+    ReadAhead = "read-ahead",
+    /// Sinks shared stores past the next load's bounds check.
+    SinkStores = "sink-stores",
+    /// Merges the bounds checks on the indices that a kernel loads first.
+    MergeChecks = "merge-checks",
+}
+
+impl Pass {
+    /// The pass that has this [`name`](Self::name).
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|pass| pass.name() == name)
+    }
+
+    /// The stage that a module is in once this pass has run, if it was in an earlier one.
+    pub(super) fn stage(self) -> Stage {
+        match self {
+            Self::AllocateShared => Stage::SharedAllocated,
+            Self::ResolveMarkers => Stage::Lowered,
+            _ => Stage::Parsed,
+        }
+    }
+
+    pub(super) fn apply(self, module: &mut Module, context: &mut Context) -> Result<()> {
+        let facts = &mut context.facts;
+        match self {
+            Self::RefuseDirectives => refuse::directives(module)?,
+            Self::RefuseCalls => refuse::calls(module, &facts.refusals)?,
+            Self::RefuseStorage => refuse::storage(module, facts)?,
+
+            Self::FindKernels => {
+                context.support = lower::find_kernels::run(module, facts)?;
+                if context.support.is_none() {
+                    // With no kernels, the other passes should have nothing to look at.
+                    optimise::eliminate_dead_symbols::run(module);
+                }
+            }
+            Self::Remainder => {
+                if let Some(support) = &context.support {
+                    let refusals = passes::remainder::run(module, facts, support);
+                    facts.refusals.extend(refusals);
+                }
+            }
+            Self::GuardedShifts => {
+                let refusals = passes::guarded_shifts::run(module, facts);
+                facts.refusals.extend(refusals);
+                // Only that pass needs to know which instructions have no line of their own.
+                for instruction in module.functions.iter_mut().flat_map(Function::instructions_mut)
+                {
+                    instruction.loc.take_if(|loc| loc.line == 0);
+                }
+            }
+            Self::ReportFailures => {
+                if let Some(support) = &context.support {
+                    lower::report_failures::run(module, support);
+                }
+            }
+            Self::AllocateShared => lower::allocate_shared::run(module)?,
+            Self::MoveSharedStatics => lower::move_shared_statics::run(module, facts),
+            Self::Inline => lower::inline::run(module, &Calls::of(module))?,
+            Self::NumberFunctions => lower::number_functions::run(module),
+            Self::PromoteParams => each_function(module, lower::promote_params::run),
+            Self::ResolveMarkers => each_function(module, lower::resolve_markers::run),
+
+            Self::EliminateDeadSymbols => optimise::eliminate_dead_symbols::run(module),
+            Self::InferAddressSpaces => optimise::infer_address_spaces::run(module, facts),
+            Self::CombineBitSelects => each_function(module, optimise::combine_bit_selects::run),
+            Self::EliminateDeadStores => each_kernel(module, optimise::eliminate_dead_stores::run),
+            Self::EliminateDeadCode => each_function(module, optimise::eliminate_dead_code::run),
+            Self::AlignBarriers => each_function(module, optimise::align_barriers::run),
+            Self::ThreadJumps => each_kernel(module, optimise::thread_jumps::run),
+
+            Self::ReadParamsAsLocal => {
+                each_function(module, workarounds::read_params_as_local::run)
+            }
+            Self::ExpandLocalAtomics => {
+                each_function(module, workarounds::expand_local_atomics::run)
+            }
+            Self::WidenNegation => each_function(module, workarounds::widen_negation::run),
+            Self::MoveLargeShared => workarounds::move_large_shared::run(module),
+            Self::SpillConstants => workarounds::spill_constants::run(module),
+
+            Self::PackArguments => each_kernel(module, foreign::pack_arguments::run),
+            Self::RefuseInstructions => foreign::refuse_instructions::run(module)?,
+            Self::GuardStaticWrites => foreign::guard_static_writes::run(module)?,
+            Self::ReportTraps => each_kernel(module, foreign::report_traps::run),
+
+            Self::ConvertIfs => each_kernel(module, launch::convert_ifs::run),
+            Self::ReadAhead => {
+                let spaces = Spaces::of(module);
+                each_kernel(module, |kernel| launch::read_ahead::run(kernel, &spaces));
+            }
+            Self::SinkStores => each_kernel(module, launch::sink_stores::run),
+            Self::MergeChecks => each_kernel(module, launch::merge_checks::run),
+        }
+        Ok(())
+    }
+}
+
+/// Runs `pass` on each function that has a body.
+fn each_function(module: &mut Module, pass: impl FnMut(&mut Function)) {
+    module.functions.iter_mut().filter(|function| !function.blocks.is_empty()).for_each(pass);
+}
+
+fn each_kernel(module: &mut Module, pass: impl FnMut(&mut Function)) {
+    module.functions.iter_mut().filter(|function| function.kernel.is_some()).for_each(pass);
+}
