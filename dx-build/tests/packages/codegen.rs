@@ -118,7 +118,11 @@ fn inlined_library_code_has_the_line_of_its_call() {
 fn a_load_stays_behind_the_test_of_its_alignment() {
     needs_rust_src!();
     let module = dx_ptx::parse(ptx("perhaps_aligned")).unwrap();
-    let text = dx_ptx::Sample::general(&module).module(dx_ptx::Processor::Gpu).to_string();
+    let text = dx_ptx::Sample::general(&module)
+        .unwrap()
+        .module(dx_ptx::Processor::Gpu)
+        .unwrap()
+        .to_string();
     let opcodes = opcodes(&text);
     let from_first_load = opcodes.iter().skip_while(|it| !it.starts_with("ld.global"));
     let between = Vec::from_iter(from_first_load.take_while(|it| !it.contains(".v4")));
@@ -129,7 +133,11 @@ fn a_load_stays_behind_the_test_of_its_alignment() {
 fn the_indices_of_an_element_are_loaded_before_any_is_checked() {
     needs_rust_src!();
     let module = dx_ptx::parse(ptx("two_ends")).unwrap();
-    let text = dx_ptx::Sample::general(&module).module(dx_ptx::Processor::Gpu).to_string();
+    let text = dx_ptx::Sample::general(&module)
+        .unwrap()
+        .module(dx_ptx::Processor::Gpu)
+        .unwrap()
+        .to_string();
     let opcodes = opcodes(&text);
     let from_first_load = opcodes.iter().skip_while(|it| !it.starts_with("ld.global"));
     let before_a_branch = from_first_load.take_while(|it| !it.starts_with("bra"));

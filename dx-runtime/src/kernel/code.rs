@@ -69,9 +69,7 @@ impl Code {
     #[cfg(feature = "opencl")]
     pub fn most_threads(&self) -> usize {
         match &self.source {
-            Source::Foreign(ptx, index, _) => {
-                ptx.entries[*index].most_threads.unwrap_or(usize::MAX)
-            }
+            Source::Foreign(ptx, index, _) => ptx.entries[*index].max_threads.unwrap_or(usize::MAX),
             _ => usize::MAX,
         }
     }

@@ -24,8 +24,8 @@ pub enum Error {
         /// The Rust function that does it, when that is not the kernel itself.
         function: Option<String>,
         /// `file:line` in the Rust source, if it is known.
-        place: Option<String>,
-        /// The cause and the cure.
+        location: Option<String>,
+        /// The cause and the fix.
         reason: String,
     },
     /// The PTX is not what this version of dx-std and a known rustc make.
@@ -44,10 +44,14 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Syntax { line, message } => write!(f, "line {line} of the PTX: {message}"),
-            Self::Refused { kernel, function, place, reason } => {
+            Self::Refused { kernel, function, location, reason } => {
                 write!(f, "kernel `{kernel}`")?;
-                function.iter().try_for_each(|function| write!(f, ", in `{function}`"))?;
-                place.iter().try_for_each(|place| write!(f, " at {place}"))?;
+                if let Some(function) = function {
+                    write!(f, ", in `{function}`")?;
+                }
+                if let Some(location) = location {
+                    write!(f, " at {location}")?;
+                }
                 write!(f, ": {reason}")
             }
             Self::File(why) => why.fmt(f),

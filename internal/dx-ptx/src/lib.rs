@@ -1,8 +1,9 @@
 //! The middle of dx: rustc's PTX goes in, and PTX for CUDA or OpenCL C comes out.
 //!
-//! [`compile`] runs at build time. [`Plan`] and [`opencl::lower`] run when a kernel is launched. None
-//! does any I/O. This crate serves dx-build and dx-runtime, which pin its version; it is not an
-//! interface for other programs.
+//! [`compile`] runs at build time. [`Plan`] and [`opencl::lower`] run when a kernel is launched.
+//! All three run their passes through [`pipeline`], whose dumps for debugging are the crate's only
+//! I/O. This crate serves dx-build and dx-runtime, which pin its version; it is not an interface
+//! for other programs.
 
 mod analysis;
 mod compile;

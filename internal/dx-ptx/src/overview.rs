@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::analysis::graph::Graph;
+use crate::analysis::graph::can_return;
 use crate::ir::{
-    BlockId, End, FuncId, Function, Instruction, Module, Op, Operand, Reg, Space, Symbols, Variable,
+    BlockId, FuncId, Function, InstId, Instruction, Module, Op, Operand, Reg, Space, Symbols,
+    Variable,
 };
 
-/// A place in the Rust source, as a panic reports it.
+/// A location in the Rust source, as a panic reports it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
-pub struct Place {
+pub struct Location {
     /// The path that rustc was given.
     pub file: String,
     /// From 1.
@@ -32,20 +33,20 @@ pub enum Reason {
 
 impl Module {
     /// The panics that its one kernel can reach. Copies of a check count as one.
-    pub fn panics(&self) -> BTreeSet<(Place, Reason)> {
+    pub fn panics(&self) -> BTreeSet<(Location, Reason)> {
         let Some(&entry) = self.kernels().first() else { return BTreeSet::new() };
-        let (entry, symbols) = (&self.functions[entry], self.symbols());
-        let ends = entry.blocks.keys().filter(|&id| entry.blocks[id].end == End::Return);
-        let may_return = Graph::of(entry).reversed().reach(ends);
+        let entry = &self.functions[entry];
+        let symbols = self.symbols();
+        let may_return = can_return(entry);
 
         let mut panics = BTreeSet::new();
         for (id, block) in entry.blocks.iter_enumerated() {
-            for (at, mention) in block.body.iter().enumerate() {
-                for place in mention.symbols().filter_map(|name| self.location(&symbols, name)) {
+            for (at, mention) in block.instructions() {
+                for location in mention.symbols().filter_map(|name| self.location(&symbols, name)) {
                     let mut route = route(entry, id, at);
                     route.retain(|&block| !may_return[block]);
                     let reasons = self.reasons(&symbols, entry, &route);
-                    panics.extend(reasons.into_iter().map(|reason| (place.clone(), reason)));
+                    panics.extend(reasons.into_iter().map(|reason| (location.clone(), reason)));
                 }
             }
         }
@@ -64,7 +65,7 @@ impl Module {
         let callees: BTreeSet<_> = callees.filter_map(|name| symbols.function(name)).collect();
         // Recursion has been refused.
         let deepest = callees.into_iter().map(|callee| self.stack_from(symbols, callee)).max();
-        function.frame().1 + deepest.unwrap_or(0)
+        function.frame().size + deepest.unwrap_or(0)
     }
 
     fn variable(&self, symbols: &Symbols, name: &str) -> Option<&Variable> {
@@ -72,7 +73,7 @@ impl Module {
     }
 
     /// Reads a `core::panic::Location`: a file name that ends in a zero, a line and a column.
-    fn location(&self, symbols: &Symbols, name: &str) -> Option<Place> {
+    fn location(&self, symbols: &Symbols, name: &str) -> Option<Location> {
         let location = self.variable(symbols, name).filter(|it| it.size == 24)?;
         let file = self.variable(symbols, &location.address(0)?.of)?;
         let file = file
@@ -80,16 +81,18 @@ impl Module {
             .get(..location.word(8) as usize)
             .filter(|path| path.len() as u64 + 1 == file.size && file.word(file.size - 1) == 0)?;
         let (line, column) = (location.word(16) as u32, (location.word(16) >> 32) as u32);
-        Some(Place { file: String::from_utf8_lossy(file).into(), line, column })
+        Some(Location { file: String::from_utf8_lossy(file).into(), line, column })
     }
 
+    /// What a panic says, as far as the blocks that carry its location show it: the causes that
+    /// they set, or failing that the literals that they mention.
     fn reasons(
         &self,
         symbols: &Symbols,
         entry: &Function,
         route: &BTreeSet<BlockId>,
     ) -> Vec<Reason> {
-        // The `context` pass starts a kernel by clearing the register for the cause.
+        // `resolve_markers` starts a kernel by clearing the register for the cause.
         let register = entry.instructions().next().map(|clear| &clear.outputs);
         let steps = || route.iter().flat_map(|&block| &entry.blocks[block].body);
         let sets = steps().filter(|step| Some(&step.outputs) == register);
@@ -99,39 +102,48 @@ impl Module {
                 self.variable(symbols, name).filter(|it| it.size == it.bytes.len() as u64)?;
             str::from_utf8(&text.bytes).ok().filter(|text| !text.contains(char::is_control))
         });
-        let known = [
-            Vec::from_iter(causes.map(|cause| Reason::Cause(cause as u32))),
-            Vec::from_iter(literals.map(|text| Reason::Message(text.to_owned()))),
-            Vec::from_iter(route.first().map(|_| Reason::Formatted)),
-        ];
-        known.into_iter().find(|reasons| !reasons.is_empty()).unwrap_or_default()
+        let causes = Vec::from_iter(causes.map(|cause| Reason::Cause(cause as u32)));
+        let messages = Vec::from_iter(literals.map(|text| Reason::Message(text.to_owned())));
+        if !causes.is_empty() {
+            causes
+        } else if !messages.is_empty() || route.is_empty() {
+            messages
+        } else {
+            vec![Reason::Formatted]
+        }
     }
 }
 
-/// The blocks that hand an instruction's address on, or none if no access ever gets it. LLVM often
-/// takes a location ahead of its check, and that stays when the check is dropped.
-fn route(entry: &Function, block: BlockId, at: usize) -> BTreeSet<BlockId> {
-    let first = entry.blocks[block].body[at].outputs.iter().map(|&reg| (block, at + 1, reg));
-    let (mut pending, mut seen) = (Vec::<(BlockId, usize, Reg)>::from_iter(first), HashSet::new());
-    let (mut route, mut is_used) = (BTreeSet::from([block]), false);
-    'next: while let Some((id, from, reg)) = pending.pop() {
+/// The blocks that pass on the address that the instruction at `position` takes. There are none if
+/// no access ever gets it: LLVM often takes a location ahead of its check, and that instruction
+/// stays when the check is removed.
+fn route(entry: &Function, block: BlockId, position: InstId) -> BTreeSet<BlockId> {
+    // Each is a register that holds the address, from this position of this block on.
+    let outputs = entry.blocks[block][position].outputs.iter();
+    let mut pending: Vec<(BlockId, InstId, Reg)> =
+        outputs.map(|&reg| (block, position + 1, reg)).collect();
+    let mut seen = HashSet::new();
+    let mut route = BTreeSet::from([block]);
+    let mut is_used = false;
+    'pending: while let Some((id, from, reg)) = pending.pop() {
         if !seen.insert((id, from, reg)) {
             continue;
         }
-        for (at, step) in entry.blocks[id].body.iter().enumerate().skip(from) {
+        for (position, step) in entry.blocks[id].instructions().skip(from.into()) {
             if step.inputs.contains(&Operand::Reg(reg)) {
                 route.insert(id);
                 match step.op {
                     Op::Load(_) => is_used = true,
                     Op::Store(access) => is_used |= access.space == Space::Local,
-                    _ => pending.extend(step.outputs.iter().map(|&copy| (id, at + 1, copy))),
+                    _ => pending.extend(step.outputs.iter().map(|&copy| (id, position + 1, copy))),
                 }
             }
             if step.outputs.contains(&reg) {
-                continue 'next;
+                continue 'pending;
             }
         }
-        pending.extend(entry.blocks[id].end.targets().iter().map(|&next| (next, 0, reg)));
+        let successors = entry.blocks[id].end.targets().iter();
+        pending.extend(successors.map(|&next| (next, InstId::FIRST, reg)));
     }
     if is_used { route } else { BTreeSet::new() }
 }

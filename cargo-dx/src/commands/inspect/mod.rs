@@ -59,9 +59,9 @@ impl Sort {
     /// The build as the runtime lowers it for this sort of device.
     fn lower(self, build: &Sample) -> Result<Lowered> {
         Ok(match self {
-            Self::Nvidia => lower(&build.module(Processor::Gpu), Target::Nvidia),
-            Self::Gpu => lower(&build.module(Processor::Gpu), Target::Gpu),
-            Self::Cpu => lower(&build.module(Processor::Cpu), Target::Cpu),
+            Self::Nvidia => lower(&build.module(Processor::Gpu)?, Target::Nvidia),
+            Self::Gpu => lower(&build.module(Processor::Gpu)?, Target::Gpu),
+            Self::Cpu => lower(&build.module(Processor::Cpu)?, Target::Cpu),
         }?)
     }
 }
@@ -74,21 +74,21 @@ pub fn run(options: &Options) -> Result<()> {
     let all = builds.iter().flat_map(|build| build.kernels().map(move |info| (info, build)));
     let (info, build) = name::find(&options.kernel, all.collect())?;
     let module = dx_ptx::parse(&build.kernel_ptx(info))?;
-    let (general, fitted) = (Sample::general(&module), Sample::large(&module));
+    let (general, fitted) = (Sample::general(&module)?, Sample::large(&module)?);
     let (shown, title) =
         if options.fitted { (&fitted[0], "fitted") } else { (&general, "general") };
 
     let summary = Summary { info, general: &general, fitted: &fitted, package: &packages[0] };
-    let (sort, ptx) = (options.opencl_for, shown.module(Processor::Gpu));
+    let (sort, ptx) = (options.opencl_for, shown.module(Processor::Gpu)?);
     match options.only {
-        Some(Part::Summary) => summary.print(options.arch),
+        Some(Part::Summary) => summary.print(options.arch)?,
         Some(Part::Ptx) => say!("{ptx}"),
         Some(Part::Opencl) if info.cuda_only => {
             bail!("`{}` is `cuda_only`, so it has no OpenCL C", info.path)
         }
         Some(Part::Opencl) => say!("{}", sort.lower(shown)?.source),
         None => {
-            summary.print(options.arch);
+            summary.print(options.arch)?;
             say!("\n== PTX of the {title} build\n\n{ptx}");
             // The summary has said why there is none.
             if let (false, Ok(Lowered { source, .. })) = (info.cuda_only, sort.lower(shown)) {

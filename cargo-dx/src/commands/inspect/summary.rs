@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use dx_abi::{Cause, Header};
 use dx_ptx::opencl::Form;
-use dx_ptx::overview::{Place, Reason};
+use dx_ptx::overview::{Location, Reason};
 use dx_ptx::{KernelInfo, Module, Processor, Sample};
 
 use super::{Sort, ptxas};
@@ -28,33 +28,34 @@ pub struct Summary<'a> {
 }
 
 impl Summary<'_> {
-    pub fn print(&self, arch: Option<Arch>) {
+    pub fn print(&self, arch: Option<Arch>) -> Result<()> {
         let info = self.info;
         let is_launch_sized = info.header_reads.contains(&offset_of!(Header, shared_bytes));
         let sized = if is_launch_sized { " + the launch's" } else { "" };
         let block = info.block.map(|[x, y, z]| format!(", in blocks of {x} x {y} x {z}"));
         say!("{}, as `{}`{}\n", info.path, info.entry, block.unwrap_or_default());
 
+        let [general, fitted] = self.builds().map(|build| build.module(Processor::Cpu));
+        let modules = [general?, fitted?];
+        let both =
+            |title, cell: &dyn Fn(&Module) -> String| row(title, modules.each_ref().map(cell));
         let mut rows = vec![
             ["", "General build", "Fitted build"].map(String::from),
-            self.row("Shared bytes a block", |_| format!("{}{sized}", info.shared_bytes)),
-            self.row("Private bytes a thread", |build| build.stack_bytes().to_string()),
-            self.row("Checks", |build| build.panics().len().to_string()),
+            both("Shared bytes a block", &|_| format!("{}{sized}", info.shared_bytes)),
+            both("Private bytes a thread", &|build| build.stack_bytes().to_string()),
+            both("Checks", &|build| build.panics().len().to_string()),
         ];
         let mut notes = Vec::from_iter(self.registers(arch, &mut rows).err());
         notes.extend(self.forms(&mut rows).err());
         output::table("  ", &rows);
         notes.iter().for_each(|note| say!("  {note:#}"));
-        self.checks();
+        self.checks()?;
         say!("\n{NOTE}");
+        Ok(())
     }
 
     fn builds(&self) -> [&Sample; 2] {
         [self.general, &self.fitted[0]]
-    }
-
-    fn row(&self, title: &str, cell: impl Fn(&Module) -> String) -> [String; 3] {
-        row(title, self.builds().map(|build| cell(&build.module(Processor::Cpu))))
     }
 
     fn registers(&self, arch: Option<Arch>, rows: &mut Vec<[String; 3]>) -> Result<()> {
@@ -62,7 +63,7 @@ impl Summary<'_> {
         let arch = arch.or_else(machine::nvidia_arch).unwrap_or(Arch::HOPPER);
         let [general, fitted] = self.builds().map(|build| {
             ptxas::usage(
-                build.module(Processor::Gpu),
+                build.module(Processor::Gpu)?,
                 &self.info.entry,
                 arch,
                 &self.package.target_dir,
@@ -81,22 +82,22 @@ impl Summary<'_> {
         for sort in Sort::value_variants() {
             let [general, fitted] = self.builds().map(|build| sort.lower(build));
             let forms = [general?, fitted?].map(|lowered| match lowered.form {
-                Form::Straight => "straight form".into(),
-                Form::Loop => "loop form".into(),
-                Form::Block => "block form".into(),
+                Form::NativeBarriers => "straight form".into(),
+                Form::StateMachine => "loop form".into(),
+                Form::WorkItemLoops => "block form".into(),
             });
             rows.push(row(&format!("OpenCL on {}", sort.text()), forms));
         }
         Ok(())
     }
 
-    fn checks(&self) {
-        let panics = |build: &Sample| build.module(Processor::Cpu).panics();
-        let fitted: Vec<_> = self.fitted.iter().map(panics).collect();
+    fn checks(&self) -> Result<()> {
+        let panics = |build: &Sample| build.module(Processor::Cpu).map(|module| module.panics());
+        let fitted = self.fitted.iter().map(panics).collect::<Result<Vec<_>, _>>()?;
         let (mut bounds, mut others) = (Vec::new(), Vec::new());
-        for check in panics(self.general) {
+        for check in panics(self.general)? {
             let stays = fitted.iter().all(|panics| panics.contains(&check));
-            let (place, reason) = check;
+            let (location, reason) = check;
             let text = match &reason {
                 Reason::Cause(number) => Cause::from_number(*number).message(),
                 Reason::Message(text) => Some(text.as_str()),
@@ -105,23 +106,24 @@ impl Summary<'_> {
             let text = text.unwrap_or("a formatted message");
             let rows = if text.contains("out of bounds") { &mut bounds } else { &mut others };
             rows.push([
-                format!("{}:{}:{}", place.file, place.line, place.column),
+                format!("{}:{}:{}", location.file, location.line, location.column),
                 if stays { "stays" } else { "can be proven" }.into(),
                 text.into(),
-                self.source(&place),
+                self.source(&location),
             ]);
         }
         for (title, rows) in [("Bounds checks", bounds), ("Other checks", others)] {
             say!("\n{title} in the general build: {}", rows.len());
             output::table("  ", &rows);
         }
+        Ok(())
     }
 
     /// The start of the line, if its file is at hand.
-    fn source(&self, place: &Place) -> String {
-        let text = fs::read_to_string(self.package.workspace_root.join(&place.file));
+    fn source(&self, location: &Location) -> String {
+        let text = fs::read_to_string(self.package.workspace_root.join(&location.file));
         let text = text.unwrap_or_default();
-        let line = text.lines().nth((place.line as usize).wrapping_sub(1)).unwrap_or_default();
+        let line = text.lines().nth((location.line as usize).wrapping_sub(1)).unwrap_or_default();
         format!("{:.60}", line.trim())
     }
 }

@@ -23,7 +23,7 @@ use crate::error::fail;
 use crate::kernel::code::{Code, Foreign, Source};
 use crate::kernel::launch::{DEFAULT_THREADS, count};
 use crate::kernel::specialisation::Specialisation;
-use crate::{DeviceInfo, Resources, Result, Version, lock};
+use crate::{DeviceInfo, Error, ErrorKind, Resources, Result, Version, lock};
 
 pub struct CudaProgram {
     pub prints: bool,
@@ -73,10 +73,12 @@ impl CudaProgram {
                 "its shared arrays take {bytes} bytes, and this GPU has {room}; shrink them"
             );
         }
-        let text =
-            |registers| plan.module(specialisation.guards, Processor::Gpu, registers).to_string();
+        let text = |registers| match plan.module(specialisation.guards, Processor::Gpu, registers) {
+            Ok(module) => Ok(module.to_string()),
+            Err(error) => Err(Error::new(ErrorKind::Build, error)),
+        };
         let is_kept = matches!(kernel.source, Source::Compiled(_)) && kernel.register_cap.is_none();
-        let ptx = text(kernel.register_cap);
+        let ptx = text(kernel.register_cap)?;
         let free = Function::new(
             Module::load(context, &ptx, None, !is_kept)?,
             &info.entry,
@@ -84,7 +86,7 @@ impl CudaProgram {
         )?;
         // The kernel's own `.maxnreg` would override the cap that `capped` gives the driver.
         let ptx = if info.registers.is_some_and(|most| most as usize > FULL_BLOCK_REGISTERS) {
-            text(Some(FULL_BLOCK_REGISTERS as u32))
+            text(Some(FULL_BLOCK_REGISTERS as u32))?
         } else {
             ptx
         };

@@ -28,7 +28,8 @@ impl LazyPlan {
         let planned = self.0.get_or_init(|| {
             let (mut info, module) = read(kernel)?;
             info.registers = kernel.register_cap.or(info.registers);
-            Ok(Box::new((info, Plan::new(module, LaunchKind { axes, single }))))
+            let plan = Plan::new(module, LaunchKind { axes, single });
+            Ok(Box::new((info, plan.map_err(|error| Error::new(ErrorKind::Build, error))?)))
         });
         planned.as_deref().map_err(Error::clone)
     }
@@ -61,7 +62,7 @@ fn read(kernel: &Code) -> Result<(KernelInfo, Module)> {
             let adopted = dx_ptx::foreign::adopt(&ptx.text, &ptx.entries[*index].name, buffers);
             adopted.map_err(|error| match error {
                 // The caller names the kernel.
-                dx_ptx::Error::Refused { function: None, place: None, reason, .. } => {
+                dx_ptx::Error::Refused { function: None, location: None, reason, .. } => {
                     Error::new(ErrorKind::Unsupported, reason)
                 }
                 _ => Error::new(ErrorKind::Unsupported, error),

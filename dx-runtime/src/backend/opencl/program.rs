@@ -64,7 +64,7 @@ impl Program for ClProgram {
         let (kernel, device) = (self.free.get(), self.context.device.id());
         let private = match self.lowered.form {
             // There the driver's work-item is a whole block.
-            Form::Block => self.lowered.private_bytes,
+            Form::WorkItemLoops => self.lowered.private_bytes,
             _ => {
                 let bytes = get_kernel_work_group_info(kernel, device, CL_KERNEL_PRIVATE_MEM_SIZE);
                 u64::from(bytes.checked()?) as usize
@@ -85,7 +85,8 @@ impl ClProgram {
         let (features, (info, plan)) = (&context.features, plan.get(kernel, specialisation)?);
         let processor =
             if features.target == Target::Cpu { Processor::Cpu } else { Processor::Gpu };
-        let mut module = plan.module(specialisation.guards, processor, kernel.register_cap);
+        let module = plan.module(specialisation.guards, processor, kernel.register_cap);
+        let mut module = module.map_err(|error| Error::new(ErrorKind::Build, error))?;
         let prints = gpu::prints(info);
         // Each buffer that a kernel takes adds to the cost of a launch.
         if context.host_memory.is_some() {
@@ -100,11 +101,12 @@ impl ClProgram {
         features.check(lowered.needs)?;
         let mut threads = features.threads_with(lowered.private_bytes).min(kernel.most_threads());
         let option = match info.registers {
-            _ if lowered.form == Form::Block => format!("-DDX_THREADS={}", threads.max(1)),
+            _ if lowered.form == Form::WorkItemLoops => format!("-DDX_THREADS={}", threads.max(1)),
             Some(most) if features.target.is_nvidia() => format!("-cl-nv-maxrregcount={most}"),
             _ => String::new(),
         };
-        // PoCL would take the programs for two kinds of launch, if their text is equal, for one kernel.
+        // PoCL would take the programs for two kinds of launch, if their text is equal, for one
+        // kernel.
         let option = format!("{option} -DDX_LAUNCH_KIND={}", specialisation.kind_number());
         let free = build(context, &lowered.source, &info.entry, &option)?;
 
@@ -203,12 +205,13 @@ impl ClProgram {
                 set(size_of::<cl_mem>(), (&raw const buffer).cast())?;
             }
             shared.into_iter().chain(exchange).try_for_each(|bytes| set(bytes, ptr::null()))?;
-            if self.lowered.form == Form::Block {
+            if self.lowered.form == Form::WorkItemLoops {
                 let [x, y, z] = axes(shape.block);
                 let size = [x, y, z, 0].map(|threads| threads as u16);
                 set(size_of_val(&size), size.as_ptr().cast())?;
             }
-            let group = if self.lowered.form == Form::Block { [1; 3] } else { axes(shape.block) };
+            let group =
+                if self.lowered.form == Form::WorkItemLoops { [1; 3] } else { axes(shape.block) };
             // SAFETY: the arguments are set, and the caller vouches for them.
             unsafe { api::launch(queue, kernel, axes(shape.grid), group) }
         };

@@ -1,4 +1,4 @@
-//! Which functions each kernel can call.
+//! The call graph: which functions each kernel can call, directly or through an address.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -16,10 +16,11 @@ pub struct Calls {
 
 pub struct KernelCalls {
     pub entry: FuncId,
-    /// The functions that it can run, each ahead of those it calls, unless there is recursion.
+    /// The functions that the kernel can run, in reverse postorder: unless there is recursion, each
+    /// comes before its callees.
     pub order: Vec<FuncId>,
-    /// The functions whose address it may call.
-    taken: BTreeSet<FuncId>,
+    /// The functions that an indirect call of the kernel may reach.
+    address_taken: BTreeSet<FuncId>,
 }
 
 impl Calls {
@@ -43,17 +44,22 @@ impl Calls {
         let mut calls = Self { symbols, returns, kernels: Vec::new() };
         let mut addresses = HashMap::new();
         for entry in module.kernels() {
-            let mut kernel = KernelCalls { entry, order: Vec::new(), taken: BTreeSet::new() };
-            // A function reached through an address may take further addresses.
-            loop {
-                kernel.order = calls.order(module, &kernel);
-                let before = kernel.taken.len();
-                for &i in kernel.order.iter().filter(|_| leads_to_indirect[entry]) {
-                    let own = || calls.addresses(module, &module.functions[i], &leads_to_indirect);
-                    kernel.taken.extend(&*addresses.entry(i).or_insert_with(own));
+            let mut kernel =
+                KernelCalls { entry, order: Vec::new(), address_taken: BTreeSet::new() };
+            kernel.order = calls.order(module, &kernel);
+            // A function that is reached through an address may take further addresses.
+            let mut may_grow = leads_to_indirect[entry];
+            while may_grow {
+                let count_before = kernel.address_taken.len();
+                for &id in &kernel.order {
+                    let taken = addresses.entry(id).or_insert_with(|| {
+                        calls.addresses(module, &module.functions[id], &leads_to_indirect)
+                    });
+                    kernel.address_taken.extend(taken.iter());
                 }
-                if kernel.taken.len() == before {
-                    break;
+                may_grow = kernel.address_taken.len() > count_before;
+                if may_grow {
+                    kernel.order = calls.order(module, &kernel);
                 }
             }
             calls.kernels.push(kernel);
@@ -72,11 +78,11 @@ impl Calls {
                 .collect();
             pending.extend(graph.0[i].iter().filter(|&&callee| seen.insert(callee)));
         }
-        graph.postorder(kernel.entry).into_iter().rev().collect()
+        graph.reverse_postorder(kernel.entry)
     }
 
-    /// What an instruction of `caller` may call: for an indirect call, any taken function that
-    /// fits.
+    /// The functions that an instruction of `caller` may call. For an indirect call, those are the
+    /// address-taken functions whose result and parameters have the right sizes.
     pub fn targets(
         &self,
         module: &Module,
@@ -96,13 +102,13 @@ impl Calls {
         let fits = |callee: &Function| {
             !callee.is_entry && sizes(callee, callee.result, &callee.params) == wanted
         };
-        kernel.taken.iter().copied().filter(|&i| fits(&module.functions[i])).collect()
+        kernel.address_taken.iter().copied().filter(|&i| fits(&module.functions[i])).collect()
     }
 
     /// The functions whose addresses `function` takes, itself or through statics.
     ///
-    /// A panic takes those of formatters, which nothing calls. So an address is left out if from
-    /// there on the thread can neither return it nor make an indirect call.
+    /// A panic takes the addresses of formatters, which nothing calls. So an address is left out
+    /// if, after taking it, the thread can neither return nor make an indirect call.
     fn addresses(
         &self,
         module: &Module,

@@ -1,16 +1,30 @@
-//! Where each register is written.
+//! The instructions that write each register, and those that read it.
 
 use std::collections::BTreeSet;
 
 use crate::ir::{Function, Instruction, Op, Operand, Reg, TiVec, Type, ti_vec};
 
+/// For each register, the instructions that read it.
+pub fn readers(function: &Function) -> TiVec<Reg, Vec<&Instruction>> {
+    let mut readers = ti_vec![Vec::new(); function.registers.len()];
+    for instruction in function.instructions() {
+        for reg in instruction.reads() {
+            readers[reg].push(instruction);
+        }
+    }
+    readers
+}
+
+/// For each register, the instructions that write it.
 pub struct Definitions<'a>(TiVec<Reg, Vec<&'a Instruction>>);
 
 impl<'a> Definitions<'a> {
     pub fn of(function: &'a Function) -> Self {
         let mut all = ti_vec![Vec::new(); function.registers.len()];
         for instruction in function.instructions() {
-            instruction.outputs.iter().for_each(|reg| all[*reg].push(instruction));
+            for &reg in &instruction.outputs {
+                all[reg].push(instruction);
+            }
         }
         Self(all)
     }
@@ -19,12 +33,12 @@ impl<'a> Definitions<'a> {
         &self.0[reg]
     }
 
-    /// The one instruction that writes the operand, if it is a register with just one.
+    /// The definition of the operand, if it is a register that has exactly one.
     pub fn only(&self, operand: &Operand) -> Option<&'a Instruction> {
         if let [only] = self.all(operand.reg()?) { Some(only) } else { None }
     }
 
-    /// The operand behind a chain of single-input instructions that `through` accepts.
+    /// Follows `operand` back through the first inputs of the definitions that `through` accepts.
     pub fn source(
         &self,
         operand: &'a Operand,
@@ -37,22 +51,24 @@ impl<'a> Definitions<'a> {
     }
 }
 
-/// The registers that carry a float from one turn of a loop to the next, or out of a branch.
-/// Declared as integers, they would move between a processor's two sorts of register each time.
-pub fn running_floats(function: &Function) -> BTreeSet<Reg> {
+/// The registers that merge floats at a loop header or after a branch, as a phi node would.
+///
+/// Declared as integers, they would move between a CPU's integer and float registers each time.
+pub fn merged_floats(function: &Function) -> BTreeSet<Reg> {
     let definitions = Definitions::of(function);
-    let is_copy = |made: &Instruction| matches!(made.op, Op::Mov(_));
-    let computes = |made: &&Instruction| matches!(made.op, Op::Float(..));
-    let is_float = |made: &&Instruction| {
-        computes(made)
-            || is_copy(made)
-                && definitions
-                    .source(&made.inputs[0], is_copy)
-                    .reg()
-                    .is_some_and(|from| definitions.all(from).iter().any(computes))
+    let is_copy = |instruction: &Instruction| matches!(instruction.op, Op::Mov(_));
+    let is_arithmetic = |instruction: &&Instruction| matches!(instruction.op, Op::Float(..));
+    let gives_float = |instruction: &&Instruction| {
+        if !is_copy(instruction) {
+            return is_arithmetic(instruction);
+        }
+        let source = definitions.source(&instruction.inputs[0], is_copy).reg();
+        source.is_some_and(|source| definitions.all(source).iter().any(is_arithmetic))
     };
-    let all = function.registers.keys();
-    all.filter(|&reg| matches!(function.registers[reg], Type::B32 | Type::B64))
-        .filter(|&reg| definitions.all(reg).len() > 1 && definitions.all(reg).iter().any(is_float))
-        .collect()
+    let merges_floats = |&reg: &Reg| {
+        matches!(function.registers[reg], Type::B32 | Type::B64)
+            && definitions.all(reg).len() > 1
+            && definitions.all(reg).iter().any(gives_float)
+    };
+    function.registers.keys().filter(merges_floats).collect()
 }

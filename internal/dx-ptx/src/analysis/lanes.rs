@@ -1,17 +1,19 @@
-//! How values differ within a gang: [`LANES`] neighbours along x that take the same path.
+//! Shape analysis for the vectoriser: how each value differs between the lanes of a SIMD group.
 //!
-//! A gang starts at a multiple of `LANES`, in a block whose width is one too. Because its threads
-//! never part, only data makes their values differ.
+//! A SIMD group is [`LANES`] threads that are neighbours along x, and run in lockstep. It starts at
+//! a multiple of `LANES`, in a block whose width is one too. A value is uniform, linear in the
+//! lane's number, or varying. A group never runs divergent code, so only data makes its values
+//! differ.
 
 use crate::ir::{
-    BlockId, Comparison, Function, Instruction, IntOp, Op, Operand, Reg, Space, Special, TiVec,
-    Type, VarId, Variable, ti_vec,
+    BlockId, Comparison, Frame, Function, Instruction, IntOp, Op, Operand, Reg, Space, Special,
+    TiVec, Type, VarId, Variable, ti_vec,
 };
 
-/// The threads of a gang. `opencl/gang/vectors.cl` spells the number out.
+/// The threads of a SIMD group. `opencl/simd/vectors.cl` spells the number out.
 pub const LANES: i64 = 8;
 
-/// Lane `n` holds the first lane's value plus `n * stride`, wrapping.
+/// Lane `n` holds the first lane's value plus `n * stride`, wrapping. A stride of zero is uniform.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Linear {
     pub stride: i64,
@@ -19,18 +21,19 @@ pub struct Linear {
     zeros: u32,
 }
 
-/// What must hold of an instruction's inputs for its result to be linear.
+/// A condition on an instruction's inputs, tested at run time, under which its result is linear.
 #[derive(Clone, Copy, Debug)]
 pub enum Guard {
-    /// This input, read as this type, does not wrap between the first lane and the last.
+    /// The input of this index, read as this type, does not wrap between the first lane and the
+    /// last.
     NoWrap(usize, Type),
-    /// The two inputs compare alike in the first lane and the last.
-    Alike(Comparison, Type),
+    /// The comparison has the same outcome in the first lane and the last.
+    SameOutcome(Comparison, Type),
     /// The comparison holds in the first lane and the last.
     Holds(Comparison, Type),
     /// The two inputs are equal in no lane.
     Unequal(Type),
-    /// A selection takes this input.
+    /// A `selp` chooses the input of this index.
     Chooses(usize),
 }
 
@@ -42,6 +45,7 @@ pub struct Lanes {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Shape {
+    /// No definition has been visited yet.
     Unwritten,
     Linear(Linear),
     Varying,
@@ -50,23 +54,27 @@ enum Shape {
 impl Linear {
     const UNIFORM: Self = Self { stride: 0, zeros: 0 };
 
-    /// The bits that count the lanes, if they are all that differs between them.
+    /// The mask of the bits that hold the lane's number, if no other bits differ between lanes.
     fn lane_bits(self) -> Option<i64> {
-        let counts = self.stride > 0 && self.stride.count_ones() == 1;
-        (counts && self.zeros >= (self.stride * LANES).ilog2()).then_some(self.stride * (LANES - 1))
+        let is_power_of_two = self.stride > 0 && self.stride.count_ones() == 1;
+        if !is_power_of_two || self.zeros < (self.stride * LANES).ilog2() {
+            return None;
+        }
+        Some(self.stride * (LANES - 1))
     }
 
     fn plus(self, other: Self) -> Self {
         Self { stride: self.stride + other.stride, zeros: self.zeros.min(other.zeros) }
     }
 
-    fn either(self, other: Self) -> Option<Self> {
+    /// The shape of a register that holds either value, if it is still linear.
+    fn join(self, other: Self) -> Option<Self> {
         (self.stride == other.stride).then_some(Self { zeros: self.zeros.min(other.zeros), ..self })
     }
 }
 
 impl Lanes {
-    /// `blocks` are those that matter, best in reverse postorder.
+    /// `blocks` are those that a SIMD group may run. Reverse postorder converges soonest.
     pub fn of(function: &Function, blocks: &[BlockId]) -> Self {
         let frame = frame_stride(function) as i64;
         let stride = |variable: &Variable| if variable.space == Space::Local { frame } else { 0 };
@@ -75,17 +83,19 @@ impl Lanes {
             variables: function.variables.iter().map(stride).collect(),
         };
         let mut changed = true;
-        while std::mem::take(&mut changed) {
+        while changed {
+            changed = false;
             for instruction in blocks.iter().flat_map(|&block| &function.blocks[block].body) {
                 let made = lanes.result(function, instruction).map(|(linear, _)| linear);
                 for &reg in &instruction.outputs {
                     let joined = match lanes.registers[reg] {
                         Shape::Unwritten => made,
-                        Shape::Linear(old) => made.and_then(|made| old.either(made)),
+                        Shape::Linear(old) => made.and_then(|made| old.join(made)),
                         Shape::Varying => None,
                     };
                     let joined = joined.map_or(Shape::Varying, Shape::Linear);
-                    changed |= std::mem::replace(&mut lanes.registers[reg], joined) != joined;
+                    changed |= lanes.registers[reg] != joined;
+                    lanes.registers[reg] = joined;
                 }
             }
         }
@@ -117,7 +127,8 @@ impl Lanes {
         })
     }
 
-    /// The shape of the outputs, if it is enough to run the instruction for the first lane.
+    /// The shape of the instruction's outputs and the guards that it needs, if running it for the
+    /// first lane alone is enough.
     pub fn result(
         &self,
         function: &Function,
@@ -125,20 +136,20 @@ impl Lanes {
     ) -> Option<(Linear, Vec<Guard>)> {
         let inputs = instruction.inputs.iter().map(|input| self.get(input));
         let inputs: Vec<_> = inputs.collect::<Option<_>>()?;
-        let repeats = match &instruction.op {
+        let once_is_enough = match &instruction.op {
             Op::Store(access) => access.order.is_none(),
             Op::Fence(..) | Op::NoUnroll => true,
             op => op.is_pure(),
         };
-        if !repeats || is_private(function, instruction) {
+        if !once_is_enough || uses_thread_state(function, instruction) {
             return None;
         }
         let bits = instruction.outputs.first().map_or(0, |reg| function.registers[*reg].bits());
-        // The bound keeps a gang's whole span well within its type.
+        // The bound keeps a group's whole span well within its type.
         let fits =
             |stride: i64| stride == 0 || bits >= 32 && stride.unsigned_abs() < 1 << (bits - 8);
         let uniform = inputs.iter().all(|input| input.stride == 0);
-        let (linear, mut guards) = match rule(instruction, &inputs, bits) {
+        let (linear, mut guards) = match transfer(instruction, &inputs, bits) {
             Some(found) if fits(found.0.stride) => found,
             _ if uniform => (Linear::UNIFORM, Vec::new()),
             _ => return None,
@@ -151,32 +162,36 @@ impl Lanes {
     }
 }
 
-/// From one thread's stack frame to the next.
+/// The distance from one thread's stack frame to the next thread's.
 pub fn frame_stride(function: &Function) -> u64 {
-    let (_, size, align) = function.frame();
+    let Frame { size, align, .. } = function.frame();
     size.max(1).next_multiple_of(align)
 }
 
-/// Whether it uses what a gang has no room for: the parameter of a call, or the carry flag.
-pub fn is_private(function: &Function, instruction: &Instruction) -> bool {
+/// Whether the instruction uses state that a SIMD group does not keep for each lane: the parameter
+/// of a call, or the carry flag.
+pub fn uses_thread_state(function: &Function, instruction: &Instruction) -> bool {
     let of_call = |var: VarId| {
         function.variables[var].space == Space::Param && !function.params.contains(&var)
     };
-    matches!(instruction.op, Op::Int(op, _) if op.sets_carry() || op.reads_carry())
-        || instruction.inputs.iter().filter_map(Operand::var).any(of_call)
+    instruction.op.uses_carry() || instruction.inputs.iter().filter_map(Operand::var).any(of_call)
 }
 
-/// `bits` is the width of the output register.
-fn rule(instruction: &Instruction, inputs: &[Linear], bits: u32) -> Option<(Linear, Vec<Guard>)> {
-    // Cut to fewer bits, a gang's span may not fit.
-    let whole = |ty: Type| {
+/// The transfer function, for linear inputs. `bits` is the width of the output register.
+fn transfer(
+    instruction: &Instruction,
+    inputs: &[Linear],
+    bits: u32,
+) -> Option<(Linear, Vec<Guard>)> {
+    // Truncated to a narrower type, the span from the first lane to the last may not fit.
+    let holds_span = |ty: Type| {
         let fits = |input: &Linear| input.stride.unsigned_abs() < 1 << (ty.bits() - 8);
         !ty.is_float() && ty.bits() >= 32 && inputs.iter().all(fits)
     };
     Some(match instruction.op {
         Op::Mov(ty) if ty.bits() == bits => (inputs[0], vec![]),
         Op::ToGeneric(_) | Op::FromGeneric(_) => (Linear { zeros: 0, ..inputs[0] }, vec![]),
-        Op::Select(ty) if whole(ty) => match inputs[0].either(inputs[1]) {
+        Op::Select(ty) if holds_span(ty) => match inputs[0].join(inputs[1]) {
             Some(both) => (both, vec![]),
             // The literal stands for `None`, or for an edge.
             None => {
@@ -185,18 +200,20 @@ fn rule(instruction: &Instruction, inputs: &[Linear], bits: u32) -> Option<(Line
                 (inputs[0].plus(inputs[1]), vec![Guard::Chooses(1 - literal)])
             }
         },
-        Op::Convert { to, from, .. } if whole(to) && whole(from) && to.bits() == bits => {
-            (inputs[0], Vec::from_iter((from.bits() < bits).then_some(Guard::NoWrap(0, from))))
+        Op::Convert { to, from, .. } if holds_span(to) && holds_span(from) && to.bits() == bits => {
+            let extends = from.bits() < bits;
+            (inputs[0], if extends { vec![Guard::NoWrap(0, from)] } else { vec![] })
         }
-        Op::Compare(Comparison::Eq | Comparison::Ne, ty) if whole(ty) => {
+        Op::Compare(Comparison::Eq | Comparison::Ne, ty) if holds_span(ty) => {
             let parallel = inputs[0].stride == inputs[1].stride;
-            (Linear::UNIFORM, Vec::from_iter((!parallel).then_some(Guard::Unequal(ty))))
+            (Linear::UNIFORM, if parallel { vec![] } else { vec![Guard::Unequal(ty)] })
         }
-        Op::Compare(order, ty) if whole(ty) => {
-            let guards = vec![Guard::NoWrap(0, ty), Guard::NoWrap(1, ty), Guard::Alike(order, ty)];
+        Op::Compare(order, ty) if holds_span(ty) => {
+            let guards =
+                vec![Guard::NoWrap(0, ty), Guard::NoWrap(1, ty), Guard::SameOutcome(order, ty)];
             (Linear::UNIFORM, guards)
         }
-        Op::Int(op, ty) if whole(ty) => integer(instruction, op, ty, inputs)?,
+        Op::Int(op, ty) if holds_span(ty) => integer(instruction, op, ty, inputs)?,
         _ => return None,
     })
 }
@@ -213,14 +230,14 @@ fn integer(
     let shift = literal.and_then(|n| u32::try_from(n).ok()).filter(|&n| n < ty.bits());
     let negated = |value: Linear| Linear { stride: -value.stride, ..value };
     let product = |wide: bool| {
-        // Widening reads the literal by the type's sign, which these values do not depend on.
-        let plain =
+        // A widening product extends the literal by the type's sign, which must not change it.
+        let keeps_value =
             |n: &i64| !wide || (0..1 << 31).contains(n) || ty.is_signed() && *n == *n as i32 as i64;
         let stride = match (a.stride, b.stride) {
             (0, 0) => 0,
             _ => a
                 .stride
-                .checked_mul(literal.filter(plain)?)
+                .checked_mul(literal.filter(keeps_value)?)
                 .filter(|n| n.unsigned_abs() < 1 << 56)?,
         };
         Some(Linear { stride, zeros: a.zeros + b.zeros })
@@ -261,16 +278,19 @@ fn integer(
                 _ => return None,
             }
         }
-        // LLVM writes a sum so when its terms have no bit in common.
+        // LLVM turns a sum into `or` when its terms have no bit in common.
         Or | Xor => {
             let (moving, still) = if a.stride == 0 { (b, a) } else { (a, b) };
             let above =
                 |bits: i64| still.zeros > bits.ilog2() || literal.is_some_and(|n| n & bits == 0);
             let below = |n: i64| n >= 0 && n.checked_shr(moving.stride.trailing_zeros()) == Some(0);
-            let apart = moving.stride == 0
+            let is_disjoint = moving.stride == 0
                 || moving.lane_bits().is_some_and(above)
                 || literal.is_some_and(below);
-            ((still.stride == 0 && apart).then_some(a.plus(b))?, vec![])
+            if still.stride != 0 || !is_disjoint {
+                return None;
+            }
+            (a.plus(b), vec![])
         }
         // An index is clamped for the sake of the few threads at an edge. A maximum with a register
         // is more often a length, from which the index is then taken away.

@@ -1,4 +1,4 @@
-//! The loops of a function.
+//! The natural loops of a function.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,26 +7,32 @@ use crate::ir::{BlockId, ti_vec};
 
 #[derive(Default)]
 pub struct Loop {
-    /// The blocks that jump back to its header.
+    /// The blocks that have a back edge to the loop's header.
     pub latches: Vec<BlockId>,
-    /// All its blocks, with the header and those of inner loops.
+    /// All the loop's blocks, including the header and those of inner loops.
     pub body: BTreeSet<BlockId>,
 }
 
 pub struct Loops {
-    /// The reachable blocks, each after all that lead to it except by jumping back.
+    /// The reachable blocks, in reverse postorder.
     pub order: Vec<BlockId>,
     pub by_header: BTreeMap<BlockId, Loop>,
 }
 
 impl Loops {
-    /// Gives nothing if there are no blocks, or some cycle can be entered in two places.
+    /// Returns `None` if the graph is empty or irreducible.
     pub fn of(graph: &Graph) -> Option<Self> {
-        graph.0.first()?;
-        let order: Vec<_> = graph.postorder(BlockId::ENTRY).into_iter().rev().collect();
+        if graph.0.is_empty() {
+            return None;
+        }
+        let order = graph.reverse_postorder(BlockId::ENTRY);
+        // An unreachable block has no rank.
         let mut rank = ti_vec![None; graph.0.len()];
-        order.iter().enumerate().for_each(|(i, &block)| rank[block] = Some(i));
-        let (before, mut by_header) = (graph.reversed(), BTreeMap::<_, Loop>::new());
+        for (position, &block) in order.iter().enumerate() {
+            rank[block] = Some(position);
+        }
+        let predecessors = graph.reversed();
+        let mut by_header = BTreeMap::<_, Loop>::new();
         for &latch in &order {
             for &header in graph.0[latch].iter().filter(|&&target| rank[target] <= rank[latch]) {
                 let Loop { latches, body } = by_header.entry(header).or_default();
@@ -34,12 +40,14 @@ impl Loops {
                 body.insert(header);
                 let mut pending = vec![latch];
                 while let Some(block) = pending.pop() {
-                    if rank[block].is_some() && body.insert(block) {
-                        if block == BlockId::ENTRY {
-                            return None;
-                        }
-                        pending.extend(&before.0[block]);
+                    if rank[block].is_none() || !body.insert(block) {
+                        continue;
                     }
+                    // A path from the entry that avoids the header is a second way into the cycle.
+                    if block == BlockId::ENTRY {
+                        return None;
+                    }
+                    pending.extend(&predecessors.0[block]);
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! Questions about the IR. Nothing here changes it.
+//! Analyses of the IR. None of them changes it.
 
 pub mod calls;
 pub mod definitions;

@@ -1,10 +1,12 @@
-//! Where each address leads.
+//! Pointer provenance: the state space and the object that each address leads to.
 //!
-//! PTX has only integers, so this tracks which of them were made from a pointer by adding an
-//! offset. When in doubt it says nothing, and the access stays generic.
+//! PTX has only integers, so this analysis tracks which of them are a pointer plus an offset. It is
+//! flow-insensitive: a register has one [`Value`], which covers all its definitions. When in doubt
+//! it says nothing, and the access stays generic.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
+use super::definitions::readers;
 use crate::ir::{
     Function, Instruction, IntOp, Module, Name, Op, Operand, Reg, Space, TiVec, Type, VarId, ti_vec,
 };
@@ -12,14 +14,16 @@ use crate::ir::{
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pointer {
     pub space: Space,
-    /// It is a generic address. A global address is both, and counts as generic.
+    /// Whether the address is generic, and not relative to its space. A global address is both,
+    /// and counts as generic.
     pub generic: bool,
     pub origin: Origin,
 }
 
+/// The object that a pointer leads into.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
-    /// By its index among the kernel's slots.
+    /// The buffer with this index among the kernel's slots.
     Buffer(usize),
     SomeBuffer,
     Symbol(Name),
@@ -27,12 +31,14 @@ pub enum Origin {
     Unknown,
 }
 
+/// The lattice of the analysis, from `Constant` at the bottom to `Mixed` at the top.
 #[derive(Clone, Debug, PartialEq)]
 enum Value {
-    /// Made from literals alone. Where it meets a pointer it is null or dangling, and never used.
+    /// Made from literals alone. In a register that may also hold a pointer, it is null or
+    /// dangling, and is never dereferenced.
     Constant,
     Integer,
-    /// Read from memory that may hold pointers: one of them, or an integer.
+    /// Read from memory that may hold pointers, so either a pointer or an integer.
     Loaded,
     Pointer(Pointer),
     /// Adding a pointer to it may give an address in any space.
@@ -58,8 +64,9 @@ pub struct Pointers {
     registers: TiVec<Reg, Value>,
     variables: TiVec<VarId, Space>,
     symbols: HashMap<Name, Space>,
-    /// A `Constant` may still turn out to be a pointer, so nothing is concluded from it yet.
-    settling: bool,
+    /// True in the first of two phases, in which a `Constant` register may only be one whose
+    /// definitions have not been visited yet. Nothing is concluded from it then.
+    is_optimistic: bool,
     foreign: bool,
 }
 
@@ -75,25 +82,21 @@ impl Pointers {
             symbols: mentioned
                 .filter_map(|name| Some((name.clone(), *spaces.variables.get(name)?)))
                 .collect(),
-            settling: true,
+            is_optimistic: true,
             foreign: spaces.foreign,
         };
-        let mut readers = ti_vec![Vec::new(); function.registers.len()];
-        for instruction in function.instructions() {
-            instruction.reads().for_each(|reg| readers[reg].push(instruction));
-        }
-        for settling in [true, false] {
-            pointers.settling = settling;
-            let mut pending: std::collections::VecDeque<_> = function.instructions().collect();
+        let readers = readers(function);
+        for is_optimistic in [true, false] {
+            pointers.is_optimistic = is_optimistic;
+            let mut pending: VecDeque<_> = function.instructions().collect();
             while let Some(instruction) = pending.pop_front() {
                 for (i, &reg) in instruction.outputs.iter().enumerate() {
-                    let wide = function.registers[reg] == Type::B64;
-                    let made = if wide {
+                    let result = if function.registers[reg] == Type::B64 {
                         pointers.result(function, instruction, i)
                     } else {
                         Value::Integer
                     };
-                    let joined = join(pointers.registers[reg].clone(), made);
+                    let joined = join(pointers.registers[reg].clone(), result);
                     if joined != pointers.registers[reg] {
                         pointers.registers[reg] = joined;
                         pending.extend(&readers[reg]);
@@ -126,15 +129,42 @@ impl Pointers {
         }
     }
 
+    /// The value of the 64 bits at `offset` from the address `base`.
+    fn loaded(&self, function: &Function, base: &Operand, offset: i64) -> Value {
+        match (self.get(base), &function.kernel) {
+            (Some(Pointer { space: Space::Param, .. }), Some(kernel)) => {
+                if !base.var().is_some_and(|var| function.params.contains(&var)) {
+                    return Value::Loaded;
+                }
+                let mut slots = kernel.slots.iter();
+                match slots.position(|slot| slot.is_buffer() && i64::from(slot.offset) == offset) {
+                    Some(slot) => Value::Pointer(Pointer {
+                        space: Space::Global,
+                        generic: true,
+                        origin: Origin::Buffer(slot),
+                    }),
+                    None => Value::Integer,
+                }
+            }
+            _ if self.foreign => Value::Loaded,
+            // In Rust, buffers and shared arrays hold plain data.
+            (Some(Pointer { space: Space::Shared, .. }), _) => Value::Integer,
+            (Some(Pointer { origin: Origin::Buffer(_) | Origin::SomeBuffer, .. }), _) => {
+                Value::Integer
+            }
+            _ => Value::Loaded,
+        }
+    }
+
+    /// The value that the instruction gives to its 64-bit output of this index.
     fn result(&self, function: &Function, instruction: &Instruction, output: usize) -> Value {
-        use Value::{Constant, Integer, Loaded, Mixed};
+        use Value::{Constant, Integer, Mixed};
         let input = |i: usize| self.value(&instruction.inputs[i]);
         // A literal operand cannot become a pointer, unlike a register that holds one so far.
         let undecided = |i: usize| {
-            self.settling && input(i) == Constant && instruction.inputs[i].reg().is_some()
+            self.is_optimistic && input(i) == Constant && instruction.inputs[i].reg().is_some()
         };
-        let known =
-            |i: usize| if let Value::Pointer(pointer) = input(i) { Some(pointer) } else { None };
+        let known = |i: usize| self.get(&instruction.inputs[i]);
         match instruction.op {
             Op::Mov(_) => input(0),
             Op::Select(_) | Op::Int(IntOp::Min | IntOp::Max, _) => join(input(0), input(1)),
@@ -145,33 +175,10 @@ impl Pointers {
                 origin: known(0).map_or(Origin::Unknown, |pointer| pointer.origin),
             }),
             Op::Load(access) if access.ty.bits() < 64 => Integer,
-            Op::Load(access) => match (known(0), &function.kernel) {
-                (Some(Pointer { space: Space::Param, .. }), Some(kernel)) => {
-                    match instruction.inputs[0].var() {
-                        Some(var) if function.params.contains(&var) => {
-                            let offset = access.offset.wrapping_add(8 * output as i64);
-                            let slot = kernel
-                                .slots
-                                .iter()
-                                .position(|s| s.is_buffer() && i64::from(s.offset) == offset);
-                            let buffer = |slot| Pointer {
-                                space: Space::Global,
-                                generic: true,
-                                origin: Origin::Buffer(slot),
-                            };
-                            slot.map_or(Integer, |slot| Value::Pointer(buffer(slot)))
-                        }
-                        _ => Loaded,
-                    }
-                }
-                _ if self.foreign => Loaded,
-                // In Rust, buffers and shared arrays hold plain data.
-                (Some(Pointer { space: Space::Shared, .. }), _) => Integer,
-                (Some(Pointer { origin: Origin::Buffer(_) | Origin::SomeBuffer, .. }), _) => {
-                    Integer
-                }
-                _ => Loaded,
-            },
+            Op::Load(access) => {
+                let offset = access.offset.wrapping_add(8 * output as i64);
+                self.loaded(function, &instruction.inputs[0], offset)
+            }
             Op::Int(IntOp::Add | IntOp::Or, _) => match (known(0), known(1)) {
                 (None, None) if undecided(0) || undecided(1) => Constant,
                 _ => sum(input(0), input(1)),
@@ -206,6 +213,7 @@ impl Pointers {
     }
 }
 
+/// The value of `a + b`.
 fn sum(a: Value, b: Value) -> Value {
     use Value::{Loaded, Mixed, Pointer};
     match (a, b) {

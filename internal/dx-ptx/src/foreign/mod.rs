@@ -26,7 +26,7 @@ pub struct Entry {
     /// The only block size that it may have, from `.reqntid`.
     pub block: Option<[usize; 3]>,
     /// The most threads that a block may have, from `.maxntid`.
-    pub most_threads: Option<usize>,
+    pub max_threads: Option<usize>,
 }
 
 /// A parameter of a kernel.
@@ -49,7 +49,7 @@ pub fn entries(text: &str) -> Result<Vec<Entry>> {
 /// One entry as a dx kernel, which [`opencl::lower`](crate::opencl::lower) takes.
 ///
 /// `buffers` says of each parameter whether it is given a buffer, which may alias the others. The
-/// block of arguments is dx's header, and then each parameter on a multiple of 8. In the
+/// parameter buffer is dx's header, and then each parameter on a multiple of 8. In the
 /// [`KernelInfo`], `path` is the name in the PTX and `entry` that in the OpenCL C.
 pub fn adopt(text: &str, entry: &str, buffers: &[bool]) -> Result<(KernelInfo, Module)> {
     let mut module = read(text, entry, buffers)?;
@@ -58,8 +58,10 @@ pub fn adopt(text: &str, entry: &str, buffers: &[bool]) -> Result<(KernelInfo, M
     Ok((info.unwrap_or_default(), module))
 }
 
-/// Parses what the entry needs, so that nothing in another kernel can stop it, and marks it.
-fn read(text: &str, name: &str, buffers: &[bool]) -> Result<Module> {
+/// The module on which [`adopt`] runs [`Pipeline::FOREIGN`].
+///
+/// Only what the entry `name` needs is parsed, so that nothing in another kernel can stop it.
+pub fn read(text: &str, name: &str, buffers: &[bool]) -> Result<Module> {
     let outline = Outline::of(text)?;
     let missing = || refused(name, "the PTX has no kernel of that name");
     let entry = outline.entries.iter().find(|entry| entry.name == name).ok_or_else(missing)?;
@@ -102,5 +104,10 @@ fn read(text: &str, name: &str, buffers: &[bool]) -> Result<Module> {
 }
 
 fn refused(kernel: &str, reason: impl Into<String>) -> Error {
-    Error::Refused { kernel: kernel.to_owned(), function: None, place: None, reason: reason.into() }
+    Error::Refused {
+        kernel: kernel.to_owned(),
+        function: None,
+        location: None,
+        reason: reason.into(),
+    }
 }

@@ -1,4 +1,4 @@
-//! Cuts a module into its functions and variables, without reading their insides.
+//! Splits a module into its functions and variables, without parsing their bodies.
 
 use super::scan::{Scanner, Token};
 use super::{Entry, Param};
@@ -99,7 +99,7 @@ impl<'a> Reader<'a> {
         Ok(value(&token).unwrap_or_default() as usize)
     }
 
-    /// Passes over all up to and including the `end` that is outside any further braces.
+    /// Skips all tokens up to and including the next `end` that is not in nested braces.
     fn skip_to(&mut self, end: &str) -> Result<()> {
         let (what, mut depth) = (format!("`{end}`"), 0usize);
         loop {
@@ -127,7 +127,7 @@ impl<'a> Reader<'a> {
                 if self.eat("(") {
                     self.skip_to(")")?;
                 }
-                self.ending(|_, _| Ok(()))?;
+                self.directives_and_body(|_, _| Ok(()))?;
                 return Ok(Some((Kind::Function, name)));
             }
             ".global" | ".const" | ".shared" | ".local" | ".tex" => {
@@ -185,8 +185,12 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Gives `directive` each one ahead of a function's body, and says whether there is a body.
-    fn ending(&mut self, mut directive: impl FnMut(&str, &[usize]) -> Result<()>) -> Result<bool> {
+    /// Passes each directive after a function's parameters to `directive`, and skips the body.
+    /// Returns whether there is a body.
+    fn directives_and_body(
+        &mut self,
+        mut directive: impl FnMut(&str, &[usize]) -> Result<()>,
+    ) -> Result<bool> {
         loop {
             let fits = |token: &Token<'_>| token.is_directive() || matches!(token.text, "{" | ";");
             match self.take("`{` or `;`", fits)?.text {
@@ -215,9 +219,9 @@ impl<'a> Reader<'a> {
             }
             self.expect(")")?;
         }
-        let mut entry = Entry { name: name.to_owned(), params, block: None, most_threads: None };
+        let mut entry = Entry { name: name.to_owned(), params, block: None, max_threads: None };
         let line = self.line;
-        let has_body = self.ending(|directive, numbers| {
+        let has_body = self.directives_and_body(|directive, numbers| {
             let size = [0, 1, 2].map(|axis| numbers.get(axis).copied().unwrap_or(1));
             let threads = size.iter().try_fold(1usize, |all, &axis| all.checked_mul(axis));
             let threads = threads.filter(|&all| all != 0 && (1..=3).contains(&numbers.len()));
@@ -227,12 +231,14 @@ impl<'a> Reader<'a> {
                     return Err(Error::Syntax { line, message });
                 }
                 ".reqntid" => entry.block = Some(size),
-                ".maxntid" => entry.most_threads = threads,
+                ".maxntid" => entry.max_threads = threads,
                 _ => {}
             }
             Ok(())
         })?;
-        entries.extend(has_body.then_some(entry));
+        if has_body {
+            entries.push(entry);
+        }
         Ok(name)
     }
 

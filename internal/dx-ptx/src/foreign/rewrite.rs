@@ -4,12 +4,13 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::expand::{self, Statement, TALLY};
+use super::expand::{self, BARRIER_COUNTER, Statement};
 use super::outline::{Kind, Outline};
 use super::scan::{Scanner, Token};
 
 pub fn module(outline: &Outline<'_>, entry: &str) -> String {
-    let mut text = format!(".version 6.3 .target sm_75 .address_size 64 .shared .b32 {TALLY}; ");
+    let mut text =
+        format!(".version 6.3 .target sm_75 .address_size 64 .shared .b32 {BARRIER_COUNTER}; ");
     let mut line = 1;
     for item in needed(outline, entry).into_iter().map(|i| &outline.items[i]) {
         let tokens: Vec<_> = Scanner::new(item.text, item.line).map(respell).collect();
@@ -18,7 +19,8 @@ pub fn module(outline: &Outline<'_>, entry: &str) -> String {
             Kind::Function => writer.function(&tokens),
             Kind::Variable | Kind::File => writer.copy(&tokens),
         }
-        // They go on the function's own line, as a `.file` before it takes all of its own.
+        // The hoisted declarations go on the function's first line, because a `.file` directive
+        // just before it would swallow the rest of its own line.
         let start = writer.text.len() - writer.text.trim_start().len();
         writer.text.insert_str(start, &writer.hoisted);
         text += &writer.text;
@@ -68,8 +70,10 @@ struct Writer {
 impl Writer {
     fn copy(&mut self, tokens: &[Token<'_>]) {
         for token in tokens {
-            self.text.extend((self.line..token.line).map(|_| '\n'));
-            self.line = self.line.max(token.line);
+            while self.line < token.line {
+                self.text.push('\n');
+                self.line += 1;
+            }
             self.text.extend([token.text, " "]);
         }
     }
@@ -109,9 +113,9 @@ impl Writer {
     }
 }
 
-/// What takes the place of an instruction that the parser does not know, or knows too loosely.
+/// The text that replaces an instruction that the parser does not know, or would read inexactly.
 fn expansion(tokens: &[Token<'_>], depth: usize) -> Option<String> {
-    // A guard becomes a branch past the expansion, so its sense is turned round.
+    // A predicate becomes a branch past the expansion, so it is negated.
     let (guard, tokens) = match tokens {
         [at, not, on, rest @ ..] if (at.text, not.text) == ("@", "!") => (Some(("", on)), rest),
         [at, on, rest @ ..] if at.text == "@" => (Some(("!", on)), rest),

@@ -1,7 +1,13 @@
-//! PTX as typed values: a module of variables and functions, each a graph of blocks.
+//! The intermediate representation (IR): PTX as typed values.
+//!
+//! A [`Module`] has variables and functions, and a [`Function`] is a control-flow graph of basic
+//! blocks. Like PTX, the IR is not in SSA form. Unlike PTX it has no predicated instructions and no
+//! scopes. [`verify`](crate::verify) lists its invariants.
 
+mod block;
 mod function;
 mod index;
+mod instruction;
 mod op;
 mod simplify;
 mod types;
@@ -9,8 +15,10 @@ mod types;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-pub use function::{Block, End, Function, Instruction, Loc, Operand};
+pub use block::{Block, End};
+pub use function::{Frame, Function};
 pub use index::{BlockId, FuncId, GlobalId, Id, InstId, Reg, VarId};
+pub use instruction::{Instruction, Loc, Operand};
 pub use op::{
     Access, AtomicOp, Comparison, FenceKind, FloatOp, IntOp, Marker, Op, Order, Piece, Rounding,
     Scope, Special,
@@ -18,7 +26,7 @@ pub use op::{
 pub use typed_index_collections::{TiSlice, TiVec, ti_vec};
 pub use types::{Space, Type};
 
-/// A module-level symbol.
+/// The name of a module's variable or function.
 pub type Name = Arc<str>;
 
 /// A parsed PTX module. It prints as PTX.
@@ -30,11 +38,13 @@ pub struct Module {
     pub(crate) files: BTreeMap<u32, String>,
     pub(crate) variables: TiVec<GlobalId, Variable>,
     pub(crate) functions: TiVec<FuncId, Function>,
-    /// Another compiler made it, so any memory may hold pointers.
+    /// Whether a compiler other than rustc made the module. Any of its memory may then hold
+    /// pointers.
     pub(crate) foreign: bool,
 }
 
-/// Storage in some space. Only those of a module are known by name.
+/// Storage in a state space. Instructions refer to a module's variable by its name, and to a
+/// function's by its [`VarId`].
 #[derive(Clone, Debug)]
 pub struct Variable {
     pub name: Name,
@@ -43,14 +53,16 @@ pub struct Variable {
     pub size: u64,
     /// The type of a parameter that is not an array of bytes.
     pub scalar: Option<Type>,
-    /// Defined elsewhere; in shared space, sized at launch.
+    /// Whether it is declared `.extern`. In shared space, that makes it dynamic shared memory.
     pub external: bool,
-    /// The first bytes. The rest are zero.
+    /// The first bytes of the initial value. The rest are zero.
     pub bytes: Vec<u8>,
+    /// The relocations in the initial value.
     pub addresses: Vec<Address>,
 }
 
-/// Eight bytes of a variable's initial value that hold the address of a symbol.
+/// A relocation: the eight bytes at offset `at` of an initial value hold the address of the symbol
+/// `of`, with `plus` added.
 #[derive(Clone, Debug)]
 pub struct Address {
     pub at: u64,
@@ -60,7 +72,6 @@ pub struct Address {
 
 impl Variable {
     pub fn new(name: impl Into<Name>, space: Space, size: u64, align: u64) -> Self {
-        let (bytes, addresses) = (Vec::new(), Vec::new());
         Self {
             name: name.into(),
             space,
@@ -68,8 +79,8 @@ impl Variable {
             size,
             scalar: None,
             external: false,
-            bytes,
-            addresses,
+            bytes: Vec::new(),
+            addresses: Vec::new(),
         }
     }
 
@@ -79,6 +90,7 @@ impl Variable {
         bytes.rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
     }
 
+    /// The relocation at a byte offset.
     pub fn address(&self, at: u64) -> Option<&Address> {
         self.addresses.iter().find(|address| address.at == at)
     }
@@ -91,7 +103,7 @@ pub enum Symbol {
     Function(FuncId),
 }
 
-/// Finds symbols by name. It is valid until one is added or removed.
+/// A symbol table. It is valid until a symbol of the module is added, removed or renamed.
 pub struct Symbols(HashMap<Name, Symbol>);
 
 impl Symbols {
@@ -123,7 +135,7 @@ impl Module {
         Symbols(variables.chain(functions).collect())
     }
 
-    /// Everything that these functions refer to, however indirectly, with themselves, in order.
+    /// The `roots` and every symbol that they refer to, directly or not, in the module's order.
     pub(crate) fn reachable(
         &self,
         symbols: &Symbols,
@@ -150,15 +162,19 @@ impl Module {
         found
     }
 
-    /// The module of these functions and what they need.
+    /// A module with only the symbols that are [`reachable`](Self::reachable) from `roots`.
     pub(crate) fn extract(
         &self,
         symbols: &Symbols,
         roots: impl IntoIterator<Item = FuncId>,
     ) -> Self {
-        let (version, target, files) =
-            (self.version.clone(), self.target.clone(), self.files.clone());
-        let mut part = Self { version, target, files, foreign: self.foreign, ..Self::default() };
+        let mut part = Self {
+            version: self.version.clone(),
+            target: self.target.clone(),
+            files: self.files.clone(),
+            foreign: self.foreign,
+            ..Self::default()
+        };
         for symbol in self.reachable(symbols, roots) {
             match symbol {
                 Symbol::Variable(i) => part.variables.push(self.variables[i].clone()),
@@ -168,12 +184,12 @@ impl Module {
         part
     }
 
-    /// The indices of the functions that are dx kernels.
+    /// The functions that are dx kernels.
     pub(crate) fn kernels(&self) -> Vec<FuncId> {
         self.functions.keys().filter(|&i| self.functions[i].kernel.is_some()).collect()
     }
 
-    /// `file:line` for a message.
+    /// The location as `file:line`, for a message.
     pub(crate) fn source_location(&self, loc: Option<Loc>) -> Option<String> {
         let loc = loc.filter(|loc| loc.line != 0)?;
         Some(format!("{}:{}", self.files.get(&loc.file)?, loc.line))

@@ -1,23 +1,25 @@
 //! What an instruction does.
 //!
-//! A new instruction gets a spelling here and a lowering in `opencl`; the compiler finds the rest.
+//! A new instruction needs its spelling in this file, its operands in `verify` and a lowering in
+//! `opencl`. The exhaustive matches point to the rest.
 
 use std::sync::Arc;
 
 use super::types::{Space, Type, spelled};
 
-/// The comment on each variant gives its outputs and inputs, where they are not the usual ones.
+/// An operation. Where its operands are not one output and the inputs of its PTX instruction, the
+/// comment gives them as `outputs = inputs`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Op {
     Mov(Type),
-    /// whole = parts, the lowest first
+    /// `value = parts`, with the lowest part first.
     Pack(Type),
-    /// parts = whole
+    /// `parts = value`.
     Unpack(Type),
     Int(IntOp, Type),
     Float(FloatOp, Type),
     Compare(Comparison, Type),
-    /// value = if true, if false, predicate
+    /// `value = if_true, if_false, predicate`.
     Select(Type),
     Convert {
         rounding: Option<Rounding>,
@@ -28,35 +30,37 @@ pub enum Op {
     FromGeneric(Space),
     /// Whether a generic address leads to the stack.
     IsLocal,
-    /// values = address
+    /// `values = address`.
     Load(Access),
-    /// nothing = address, values
+    /// `() = address, values`.
     Store(Access),
-    /// old value = address, operands
+    /// `old_value = address, operands`.
     Atomic(AtomicOp, Access),
     Fence(FenceKind, Scope),
     /// `aligned` promises that all live threads meet at this very instruction.
     Barrier {
         aligned: bool,
     },
-    /// nothing = mask
+    /// `() = mask`.
     WarpBarrier,
-    /// word = word, source lane, mask
+    /// `word = word, source_lane, mask`.
     Shuffle,
-    /// lanes = predicate, mask
+    /// `lanes = predicate, mask`.
     Ballot,
-    /// lanes = nothing. Where warps are emulated, it waits until no other lane can run.
+    /// `lanes = ()`. Where warps are emulated, it waits until no other lane can run.
     ActiveLanes,
-    /// nothing = function, the result's variable if it `returns`, the arguments' variables
+    /// `() = function, result, arguments`. The result is there only if the function `returns`. It
+    /// and the arguments are `.param` variables.
     Call {
         returns: bool,
     },
     NoUnroll,
     Marker(Marker),
-    /// Text that dx passes on to CUDA. Its outputs are among its inputs too.
+    /// An instruction that dx passes on to CUDA as text. Its outputs are among its inputs too.
     Unknown(Arc<[Piece]>),
 }
 
+/// Part of the text of an [`Op::Unknown`].
 #[derive(Clone, Debug, PartialEq)]
 pub enum Piece {
     Text(String),
@@ -64,6 +68,7 @@ pub enum Piece {
     Input,
 }
 
+/// How a load, store or atomic accesses memory.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Access {
     pub space: Space,
@@ -72,7 +77,7 @@ pub struct Access {
     pub offset: i64,
     pub order: Option<Order>,
     pub scope: Option<Scope>,
-    /// Nothing writes the memory during the launch.
+    /// Nothing writes the memory during the launch, so the load is `ld.global.nc`.
     pub read_only: bool,
 }
 
@@ -97,8 +102,13 @@ impl Op {
         }
     }
 
-    pub fn is_warp(&self) -> bool {
+    pub fn is_warp_collective(&self) -> bool {
         matches!(self, Self::WarpBarrier | Self::Shuffle | Self::Ballot | Self::ActiveLanes)
+    }
+
+    /// Whether it reads or sets the carry flag, which no operand shows.
+    pub fn uses_carry(&self) -> bool {
+        matches!(self, Self::Int(op, _) if op.sets_carry() || op.reads_carry())
     }
 
     pub fn is_barrier(&self) -> bool {
@@ -107,10 +117,10 @@ impl Op {
 
     /// Whether it waits for other threads: a barrier or a warp collective.
     pub fn is_collective(&self) -> bool {
-        self.is_barrier() || self.is_warp()
+        self.is_barrier() || self.is_warp_collective()
     }
 
-    /// Whether it can go when nothing reads its outputs.
+    /// Whether it has no side effects, and so may be removed when nothing reads its outputs.
     pub fn is_pure(&self) -> bool {
         use Op::*;
         match self {
@@ -213,7 +223,7 @@ impl FloatOp {
 }
 
 spelled! {
-    /// Those that end in `u` also hold when an operand is NaN.
+    /// The unordered comparisons, which end in `u`, also hold when an operand is NaN.
     Comparison {
         Eq = "eq", Ne = "ne", Lt = "lt" | "lo", Le = "le" | "ls", Gt = "gt" | "hi", Ge = "ge" | "hs",
         Equ = "equ", Neu = "neu", Ltu = "ltu", Leu = "leu", Gtu = "gtu", Geu = "geu",
@@ -264,16 +274,17 @@ spelled! {
 }
 
 spelled! {
-    /// What dx-std leaves for the passes. Each has one output.
+    /// A pseudo-instruction that dx-std leaves for a pass to resolve.
     Marker {
-        /// site, hash of the instance, size, alignment
+        /// `address = site, instance_hash, size, alignment`: a static shared array.
         Shared = "dx.shared",
-        /// alignment
-        LaunchShared = "dx.launch_shared",
-        /// byte offset
+        /// `address = alignment`: the dynamic shared array.
+        DynamicShared = "dx.launch_shared",
+        /// `word = offset`: a word of the parameter buffer's header.
         Header = "dx.header",
+        /// `cause = ()`: why the thread is failing.
         Cause = "dx.cause",
-        /// The cause, and no output. Only a pass makes it.
+        /// `() = cause`. Only a pass makes it.
         SetCause = "dx.set_cause",
         TruncF32 = "dx.trunc.f32", TruncF64 = "dx.trunc.f64",
     }
@@ -290,6 +301,7 @@ impl Marker {
 }
 
 spelled! {
+    /// A special register.
     Special {
         ThreadX = "%tid.x", ThreadY = "%tid.y", ThreadZ = "%tid.z", Lane = "%laneid",
         BlockX = "%ctaid.x", BlockY = "%ctaid.y", BlockZ = "%ctaid.z",

@@ -1,38 +1,31 @@
-//! Bringing a function's blocks to their simplest form.
+//! Simplifying the control-flow graph.
 
 use super::{BlockId, End, Function, TiVec, ti_vec};
 use crate::analysis::graph::Graph;
 
 impl Function {
-    /// Skips empty blocks, drops unreachable ones and joins those that always run together.
+    /// Skips empty blocks, drops unreachable ones and merges those that always run together.
     pub fn simplify_cfg(&mut self) {
-        let forward = self.destinations();
-        for block in &mut self.blocks {
-            block.end.targets_mut().iter_mut().for_each(|target| *target = forward[*target]);
-            if let End::Branch(_, [yes, no]) = block.end
-                && yes == no
-            {
-                block.end = End::Jump(yes);
-            }
+        self.skip_empty_blocks();
+
+        let is_reachable = Graph::of(self).reach([BlockId::ENTRY]);
+        let reachable = Vec::from_iter(self.blocks.keys().filter(|&id| is_reachable[id]));
+        let mut incoming_edges = ti_vec![0; self.blocks.len()];
+        incoming_edges[BlockId::ENTRY] = 1;
+        for &target in reachable.iter().flat_map(|&id| self.blocks[id].end.targets()) {
+            incoming_edges[target] += 1;
         }
 
-        let mut kept = Graph::of(self).reach([BlockId::ENTRY]);
-        let mut entries = ti_vec![0; self.blocks.len()];
-        entries[BlockId::ENTRY] = 1;
-        for (block, _) in self.blocks.iter().zip(&kept).filter(|(_, kept)| **kept) {
-            block.end.targets().iter().for_each(|&target| entries[target] += 1);
-        }
-        // Only the very next block is joined, which keeps LLVM's layout and the work linear.
+        // Only the very next block is merged, which keeps LLVM's layout and the work linear.
         let mut order: Vec<BlockId> = Vec::new();
-        for id in self.blocks.keys() {
+        for id in reachable {
             match order.last() {
-                _ if !kept[id] => {}
-                Some(&last) if self.blocks[last].end == End::Jump(id) && entries[id] == 1 => {
-                    let (body, end) =
-                        (std::mem::take(&mut self.blocks[id].body), self.blocks[id].end.clone());
+                Some(&last)
+                    if self.blocks[last].end == End::Jump(id) && incoming_edges[id] == 1 =>
+                {
+                    let body = std::mem::take(&mut self.blocks[id].body);
                     self.blocks[last].body.extend(body);
-                    self.blocks[last].end = end;
-                    kept[id] = false;
+                    self.blocks[last].end = self.blocks[id].end.clone();
                 }
                 _ => order.push(id),
             }
@@ -40,22 +33,38 @@ impl Function {
         self.reorder(&order);
     }
 
-    /// Where a jump to each block really leads.
+    fn skip_empty_blocks(&mut self) {
+        let destinations = self.destinations();
+        for block in &mut self.blocks {
+            for target in block.end.targets_mut() {
+                *target = destinations[*target];
+            }
+            if let End::Branch(_, [yes, no]) = block.end
+                && yes == no
+            {
+                block.end = End::Jump(yes);
+            }
+        }
+    }
+
+    /// For each block, where a jump to it leads once empty blocks are passed over.
     fn destinations(&self) -> TiVec<BlockId, BlockId> {
         let mut known: TiVec<BlockId, Option<BlockId>> = ti_vec![None; self.blocks.len()];
         for start in self.blocks.keys() {
-            let (mut path, mut at) = (Vec::new(), start);
-            while known[at].is_none() {
-                // Marking it first ends the walk in a cycle of empty blocks.
-                known[at] = Some(at);
-                path.push(at);
-                match self.blocks[at].end {
-                    End::Jump(next) if self.blocks[at].body.is_empty() => at = next,
+            let mut path = Vec::new();
+            let mut current = start;
+            while known[current].is_none() {
+                // Marking the block first ends the walk in a cycle of empty blocks.
+                known[current] = Some(current);
+                path.push(current);
+                match self.blocks[current].end {
+                    End::Jump(next) if self.blocks[current].body.is_empty() => current = next,
                     _ => break,
                 }
             }
-            let end = known[at];
-            path.into_iter().for_each(|block| known[block] = end);
+            for block in path {
+                known[block] = known[current];
+            }
         }
         known.into_iter().flatten().collect()
     }

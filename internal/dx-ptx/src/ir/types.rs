@@ -59,7 +59,7 @@ impl Type {
         matches!(self, Self::F32 | Self::F64)
     }
 
-    /// The plain bits of this width.
+    /// The bit type of the same width, which is the type that a register has.
     pub fn untyped(self) -> Self {
         Self::of_bits(self.bits())
     }
@@ -88,7 +88,7 @@ impl Type {
 
 spelled! {
     Space {
-        /// An address that says by its value which space it is in.
+        /// No space in particular: the address's value says which it is in.
         Generic = "generic",
         Global = "global",
         Shared = "shared",

@@ -1,7 +1,8 @@
 //! Instructions that only compute. Sums and products are unsigned, where C defines overflow.
 
 use super::Target;
-use super::body::{Body, c_type};
+use super::body::Body;
+use super::operands::c_type;
 use crate::ir::{Comparison, FloatOp, Instruction, IntOp, Op, Operand, Rounding, Space, Type};
 
 impl Body<'_> {
@@ -42,7 +43,8 @@ impl Body<'_> {
             Op::Int(op, ty) if op.sets_carry() || op.reads_carry() => {
                 return Some(self.with_carry(instruction, op, ty));
             }
-            // NVIDIA's compiler would narrow these again; see `passes::workarounds::widen_negation`.
+            // NVIDIA's compiler would narrow these again; see
+            // `passes::workarounds::widen_negation`.
             Op::Int(op @ (IntOp::Neg | IntOp::Abs), Type::S32)
                 if self.program.target.is_nvidia() =>
             {
@@ -59,7 +61,7 @@ impl Body<'_> {
             Op::Compare(comparison, ty)
                 if self.program.target.is_nvidia()
                     && is_integer_order(comparison, ty)
-                    && instruction.reads().any(|reg| self.carried[reg]) =>
+                    && instruction.reads().any(|reg| self.loop_carried[reg]) =>
             {
                 return Some(self.hidden_comparison(instruction, comparison, ty));
             }
@@ -194,7 +196,7 @@ impl Body<'_> {
         )
     }
 
-    /// It serves for vectors too.
+    /// The expression for a float operation, on scalars or vectors. `value` spells an input.
     pub(super) fn float(
         &self,
         instruction: &Instruction,
@@ -237,6 +239,7 @@ fn is_integer_order(comparison: Comparison, ty: Type) -> bool {
     !ty.is_float() && ty.bits() >= 16 && !matches!(comparison, Comparison::Eq | Comparison::Ne)
 }
 
+/// What to append to an address to add or remove its space's tag.
 fn tag(space: Space, sign: char) -> String {
     match space {
         Space::Shared => format!(" {sign} DX_SHARED"),
@@ -280,7 +283,7 @@ fn convert(
         Some(Rounding::IntegerDown) => "floor",
         Some(Rounding::IntegerUp) => "ceil",
     };
-    let whole = match (target, from) {
+    let rounded = match (target, from) {
         _ if function.is_empty() => format!("({value})"),
         // PoCL's own functions go wrong when their argument is a constant infinity.
         (Target::Cpu, Type::F32) => format!("__builtin_{function}f({value})"),
@@ -288,23 +291,19 @@ fn convert(
         _ => format!("{function}({value})"),
     };
     if to.is_float() {
-        return whole;
+        return rounded;
     }
     // PTX saturates, where a C cast is undefined. The limits are powers of two, so exact.
     let (bits, suffix) = (to.bits(), if from == Type::F32 { "f" } else { "" });
     let (ty, top) = (c_type(to), 1u64 << (bits - 1));
     let nan = if from == Type::F64 || bits == 64 { top } else { 0 };
-    let (high, max, low, min) = match to.is_signed() {
-        true => (
-            format!("0x1p{}{suffix}", bits - 1),
-            top - 1,
-            format!("-0x1p{}{suffix}", bits - 1),
-            top,
-        ),
-        false => (format!("0x1p{bits}{suffix}"), u64::MAX >> (64 - bits), "0".to_owned(), 0),
+    let (high, max, low, min) = if to.is_signed() {
+        (format!("0x1p{}{suffix}", bits - 1), top - 1, format!("-0x1p{}{suffix}", bits - 1), top)
+    } else {
+        (format!("0x1p{bits}{suffix}"), u64::MAX >> (64 - bits), "0".to_owned(), 0)
     };
     format!(
-        "{whole} >= {high} ? ({ty}){max:#x}UL : {whole} <= {low} ? ({ty}){min:#x}UL : \
-         {value} != {value} ? ({ty}){nan:#x}UL : ({ty}){whole}"
+        "{rounded} >= {high} ? ({ty}){max:#x}UL : {rounded} <= {low} ? ({ty}){min:#x}UL : \
+         {value} != {value} ? ({ty}){nan:#x}UL : ({ty}){rounded}"
     )
 }

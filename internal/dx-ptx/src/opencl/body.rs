@@ -1,16 +1,17 @@
-//! The body of a function: its declarations, blocks and calls, and how operands are spelt.
+//! The body of a function: its declarations, blocks and calls.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
+use super::operands::c_type;
 use super::{Form, Program, Target};
-use crate::analysis::definitions::running_floats;
+use crate::analysis::definitions::merged_floats;
 use crate::analysis::liveness;
 use crate::analysis::pointers::Pointers;
 use crate::error::{Error, Result};
 use crate::ir::{
-    BlockId, End, Function, InstId, Instruction, Name, Op, Operand, Reg, Space, Special, TiVec,
-    Type, VarId, ti_vec,
+    BlockId, End, Frame, Function, InstId, Instruction, Name, Op, Operand, Reg, Space, TiVec, Type,
+    VarId, ti_vec,
 };
 use crate::passes::refuse::refusal;
 use crate::syntax::mnemonic;
@@ -18,28 +19,28 @@ use crate::syntax::mnemonic;
 /// What every function is given ahead of its own parameters.
 pub const CONTEXT: &str = "const Ids* ids, __local uchar* shared, __global uchar* statics";
 
+/// Writes one function's body in OpenCL C.
 #[derive(Clone)]
 pub struct Body<'a> {
     pub program: &'a Program<'a>,
     pub function: &'a Function,
     pub pointers: Pointers,
     pub form: Form,
-    /// The registers that live in a thread's `State`.
+    /// For each register, whether it is a field of a thread's `State`.
     pub in_state: TiVec<Reg, bool>,
-    /// The registers that may count a loop's steps.
-    pub carried: TiVec<Reg, bool>,
+    /// For each register, whether it may depend on a loop's induction variable.
+    pub loop_carried: TiVec<Reg, bool>,
     /// The registers that are declared as floats.
     pub floats: BTreeSet<Reg>,
     /// How each register is spelt.
     pub names: TiVec<Reg, String>,
     /// A pointer to the thread's stack frame.
     pub frame_start: &'static str,
-    /// Where each local variable is in it.
+    /// The offset of each local variable in the stack frame.
     pub frame: TiVec<VarId, u64>,
 }
 
-/// The place ahead of a block's instruction of this index, or ahead of its end. It prints as a
-/// label.
+/// The point just before an instruction or a terminator. It prints as a label.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Point {
     pub block: BlockId,
@@ -52,6 +53,15 @@ impl fmt::Display for Point {
     }
 }
 
+/// Code that follows a body's declarations, and may jump into the middle of its blocks.
+#[derive(Default)]
+pub struct Prologue {
+    pub lines: Vec<String>,
+    /// The points that need a label.
+    pub targets: Vec<Point>,
+}
+
+/// The declaration of a device function.
 pub fn signature(program: &Program<'_>, function: &Function) -> String {
     let params: String =
         function.signature().map(|var| format!(", __private uchar* v{}", var)).collect();
@@ -61,27 +71,10 @@ pub fn signature(program: &Program<'_>, function: &Function) -> String {
     )
 }
 
-/// PTX names may hold a `$`.
+/// A device function is named by its number, because a PTX name may hold a `$`.
 fn helper_name(program: &Program<'_>, name: &Name) -> String {
     let index = program.module.functions.iter().position(|function| function.name == *name);
     format!("helper{}", index.unwrap_or_default())
-}
-
-/// The C type of a PTX type. Bits count as unsigned.
-pub fn c_type(ty: Type) -> &'static str {
-    match ty {
-        Type::Pred => "bool",
-        Type::B8 | Type::U8 => "uchar",
-        Type::B16 | Type::U16 => "ushort",
-        Type::B32 | Type::U32 => "uint",
-        Type::B64 | Type::U64 | Type::B128 => "ulong",
-        Type::S8 => "char",
-        Type::S16 => "short",
-        Type::S32 => "int",
-        Type::S64 => "long",
-        Type::F32 => "float",
-        Type::F64 => "double",
-    }
 }
 
 /// The declaration of a private array. PoCL packs its copies, so the size is kept aligned.
@@ -95,12 +88,12 @@ pub fn private_array(name: &str, size: u64, align: u64) -> String {
 impl<'a> Body<'a> {
     pub fn new(program: &'a Program<'a>, function: &'a Function, form: Form) -> Self {
         let in_state = match form {
-            Form::Loop | Form::Block => liveness::across_waits(function),
-            Form::Straight => ti_vec![false; function.registers.len()],
+            Form::StateMachine | Form::WorkItemLoops => liveness::across_collectives(function),
+            Form::NativeBarriers => ti_vec![false; function.registers.len()],
         };
         let pointers = Pointers::of(function, &program.spaces);
         let mut floats =
-            if program.target == Target::Cpu { running_floats(function) } else { BTreeSet::new() };
+            if program.target == Target::Cpu { merged_floats(function) } else { BTreeSet::new() };
         floats.retain(|reg| !in_state[*reg]);
         let name = |(reg, &kept)| format!("{}r{reg}", if kept { "state->" } else { "" });
         let names = in_state.iter_enumerated().map(name).collect();
@@ -113,16 +106,16 @@ impl<'a> Body<'a> {
             floats,
             names,
             frame_start: "frame",
-            carried: super::carried::registers(function),
-            frame: function.frame().0,
+            loop_carried: super::loop_carried::registers(function),
+            frame: function.frame().offsets,
         }
     }
 
-    /// `first` follows the declarations, and may jump to the labels of `points`.
-    pub fn text(&self, first: &[String], points: &[Point]) -> Result<String> {
+    /// The whole body, in braces.
+    pub fn text(&self, prologue: &Prologue) -> Result<String> {
         let mut lines = self.declarations();
-        lines.extend_from_slice(first);
-        if self.form != Form::Straight {
+        lines.extend_from_slice(&prologue.lines);
+        if self.form != Form::NativeBarriers {
             lines.extend(self.resumptions());
         }
         let mut text: String = lines.iter().map(|line| format!("    {line}\n")).collect();
@@ -131,10 +124,14 @@ impl<'a> Body<'a> {
             let mut suspended = false;
             let label = |index| {
                 let point = Point { block: id, index };
-                if points.contains(&point) { format!("{point}:;\n") } else { String::new() }
+                if prologue.targets.contains(&point) {
+                    format!("{point}:;\n")
+                } else {
+                    String::new()
+                }
             };
             for (index, instruction) in block.instructions() {
-                suspended = self.form != Form::Straight && instruction.op.is_collective();
+                suspended = self.form != Form::NativeBarriers && instruction.op.is_collective();
                 let statement = if suspended {
                     self.suspend(instruction, id)
                 } else {
@@ -152,14 +149,11 @@ impl<'a> Body<'a> {
 
     fn declarations(&self) -> Vec<String> {
         let function = self.function;
-        let mentioned = function
-            .instructions()
-            .flat_map(|instruction| instruction.reads().chain(instruction.outputs.clone()));
-        let ends = function.blocks.iter().filter_map(|block| block.end.reads());
-        let used: BTreeSet<_> = mentioned.chain(ends).filter(|reg| !self.in_state[*reg]).collect();
+        let mut used = function.used_registers();
+        used.retain(|&reg| !self.in_state[reg]);
         let mut lines = Vec::new();
         for ty in [Type::Pred, Type::B8, Type::B16, Type::B32, Type::B64, Type::F32, Type::F64] {
-            // LLVM's PTX reads registers that nothing wrote, which C would take as licence.
+            // LLVM's PTX reads registers that nothing wrote, which in C is undefined behaviour.
             let names: Vec<_> = used
                 .iter()
                 .filter(|&&reg| self.declared(reg) == ty)
@@ -169,12 +163,12 @@ impl<'a> Body<'a> {
                 names.chunks(10).map(|names| format!("{} {};", c_type(ty), names.join(", "))),
             );
         }
-        let carries = |op: &Op| matches!(op, Op::Int(op, _) if op.sets_carry() || op.reads_carry());
-        if function.instructions().any(|instruction| carries(&instruction.op)) {
+
+        if function.instructions().any(|instruction| instruction.op.uses_carry()) {
             lines.push("uint carry = 0;".to_owned());
         }
-        let (_, size, align) = function.frame();
-        if size != 0 && self.form == Form::Straight {
+        let Frame { size, align, .. } = function.frame();
+        if size != 0 && self.form == Form::NativeBarriers {
             lines.push(private_array("frame", size, align));
         }
         for ((i, variable), used) in
@@ -206,7 +200,7 @@ impl<'a> Body<'a> {
                     cases.collect::<String>()
                 )
             }
-            End::Return | End::Exit if self.form != Form::Straight => {
+            End::Return | End::Exit if self.form != Form::NativeBarriers => {
                 "state->wait = DX_DONE; return;".to_owned()
             }
             End::Return => "return;".to_owned(),
@@ -230,7 +224,7 @@ impl<'a> Body<'a> {
                 format!("{}(ids, shared, statics{args});", helper_name(self.program, name))
             }),
             Op::NoUnroll => Some(";".to_owned()),
-            op if op.is_collective() => self.native_wait(instruction),
+            op if op.is_collective() => self.native_collective(instruction),
             _ => self.arithmetic(instruction),
         }
         .ok_or_else(unsupported)
@@ -240,103 +234,12 @@ impl<'a> Body<'a> {
         let module = self.program.module;
         let entry =
             module.functions.iter().find(|function| function.is_entry).unwrap_or(self.function);
-        let place = module.source_location(instruction.and_then(|instruction| instruction.loc));
+        let location = module.source_location(instruction.and_then(|instruction| instruction.loc));
         refusal(
             entry,
             self.function,
-            place,
+            location,
             format!("the PTX instruction `{what}` has no form in OpenCL C; run it on CUDA"),
         )
     }
-
-    fn declared(&self, reg: Reg) -> Type {
-        match self.function.registers[reg] {
-            Type::B32 if self.floats.contains(&reg) => Type::F32,
-            Type::B64 if self.floats.contains(&reg) => Type::F64,
-            bits => bits,
-        }
-    }
-
-    pub fn register(&self, reg: Reg) -> String {
-        self.names[reg].clone()
-    }
-
-    /// A private pointer to the start of a variable.
-    pub fn variable(&self, var: VarId) -> String {
-        match self.function.variables[var].space {
-            Space::Local => format!("({} + {})", self.frame_start, self.frame[var]),
-            _ => format!("v{}", var),
-        }
-    }
-
-    /// The operand as a value of `ty`. A register may be wider than that.
-    pub fn value(&self, operand: &Operand, ty: Type) -> String {
-        let literal = |bits: u64| {
-            (
-                format!(
-                    "{:#x}{}",
-                    bits & u64::MAX >> (64 - ty.bits()),
-                    if ty.bits() > 32 { "UL" } else { "u" }
-                ),
-                ty.bits().max(32),
-            )
-        };
-        let (text, bits) = match operand {
-            Operand::Reg(reg) if self.floats.contains(reg) => {
-                let bits = self.function.registers[*reg];
-                (format!("as_{}({})", c_type(bits), self.register(*reg)), bits.bits())
-            }
-            Operand::Reg(reg) => (self.register(*reg), self.function.registers[*reg].bits()),
-            Operand::Int(value) if ty == Type::Pred => return (*value != 0).to_string(),
-            Operand::Int(value) => literal(*value as u64),
-            Operand::F64(bits) if ty.bits() == 32 => {
-                literal((f64::from_bits(*bits) as f32).to_bits().into())
-            }
-            Operand::F32(bits) if ty.bits() == 64 => {
-                literal(f64::from(f32::from_bits(*bits)).to_bits())
-            }
-            Operand::F32(bits) => literal((*bits).into()),
-            Operand::F64(bits) => literal(*bits),
-            Operand::Special(special) => (index(*special), 32),
-            Operand::Var(var) => (format!("(ulong){}", self.variable(*var)), 64),
-            Operand::Symbol(name) => {
-                literal(self.program.layout.addresses.get(name).copied().unwrap_or_default())
-            }
-        };
-        let text =
-            if bits == ty.bits() { text } else { format!("({}){text}", c_type(ty.untyped())) };
-        match ty {
-            _ if ty.is_float() => format!("as_{}({text})", c_type(ty)),
-            _ if ty.is_signed() => format!("({}){text}", c_type(ty)),
-            _ => text,
-        }
-    }
-
-    /// Writes a value of `ty`, extended by that type's sign if the register is wider.
-    pub fn assign(&self, reg: Reg, ty: Type, value: &str) -> String {
-        let (to, bits) = (self.register(reg), self.function.registers[reg]);
-        let value = match ty {
-            _ if ty.is_float() => format!("as_{}({value})", c_type(ty.untyped())),
-            _ if ty.bits() < bits.bits() => format!("({})({value})", c_type(ty)),
-            _ => value.to_owned(),
-        };
-        match self.declared(reg) {
-            float if float != bits => {
-                format!("{to} = as_{}(({})({value}));", c_type(float), c_type(bits))
-            }
-            _ => format!("{to} = {value};"),
-        }
-    }
-}
-
-fn index(special: Special) -> String {
-    use Special::*;
-    let (field, axes) = match special {
-        Lane => return "(ids->number & 31)".to_owned(),
-        ThreadX | ThreadY | ThreadZ => ("thread", [ThreadX, ThreadY, ThreadZ]),
-        BlockX | BlockY | BlockZ => ("block", [BlockX, BlockY, BlockZ]),
-        BlockDimX | BlockDimY | BlockDimZ => ("block_dim", [BlockDimX, BlockDimY, BlockDimZ]),
-        GridDimX | GridDimY | GridDimZ => ("grid_dim", [GridDimX, GridDimY, GridDimZ]),
-    };
-    format!("ids->{field}[{}]", axes.iter().position(|&axis| axis == special).unwrap_or_default())
 }

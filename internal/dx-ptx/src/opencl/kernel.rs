@@ -4,15 +4,17 @@ use std::mem::offset_of;
 
 use dx_abi::{Cause, Fault, Header};
 
-use super::body::{Body, CONTEXT, c_type, private_array};
+use super::body::{Body, CONTEXT, Prologue, private_array};
+use super::operands::c_type;
 use super::{Form, Needs, Program};
 use crate::error::Result;
-use crate::ir::{Function, Reg};
+use crate::ir::{Frame, Function, Reg};
 use crate::{KernelInfo, Slot};
 
-/// What the body is given in a form that suspends threads.
+/// The further parameters of the body in a form that suspends threads.
 pub const STATE: &str = ", State* restrict state, __private uchar* frame";
 
+/// The extensions, the prelude and the constants.
 pub fn preamble(program: &Program<'_>, needs: &Needs) -> String {
     let extensions = [
         (needs.f64, "cl_khr_fp64"),
@@ -57,15 +59,16 @@ impl<'a> Kernel<'a> {
         }
     }
 
-    /// Whether its warp operations go through local memory.
+    /// Whether its warp collectives go through local memory.
     pub fn exchanges(&self) -> bool {
-        self.body.form == Form::Loop && self.has_warps()
+        self.body.form == Form::StateMachine && self.has_warps()
     }
 
     fn has_warps(&self) -> bool {
-        self.body.function.instructions().any(|instruction| instruction.op.is_warp())
+        self.body.function.instructions().any(|instruction| instruction.op.is_warp_collective())
     }
 
+    /// The registers that are fields of a thread's `State`.
     pub fn state(&self) -> impl Iterator<Item = Reg> {
         self.body.in_state.keys().filter(|&reg| self.body.in_state[reg])
     }
@@ -76,9 +79,12 @@ impl<'a> Kernel<'a> {
 
     /// The buffers, as the last parameters of a function.
     pub fn buffer_params(&self) -> String {
-        let param = |(i, slot): (usize, &Slot)| match slot.is_read_only() {
-            true => format!(",\n    const __global uchar* restrict buffer{i}"),
-            false => format!(",\n    __global uchar* buffer{i}"),
+        let param = |(i, slot): (usize, &Slot)| {
+            if slot.is_read_only() {
+                format!(",\n    const __global uchar* restrict buffer{i}")
+            } else {
+                format!(",\n    __global uchar* buffer{i}")
+            }
         };
         self.buffers().map(param).collect()
     }
@@ -97,15 +103,15 @@ impl<'a> Kernel<'a> {
         )
     }
 
-    /// The straight form, or the loop form.
+    /// The OpenCL C of a kernel with native barriers, or with the state machine.
     pub fn text(&self) -> Result<String> {
-        let looped = self.body.form == Form::Loop;
+        let is_state_machine = self.body.form == Form::StateMachine;
         let mut text = self.types();
-        if looped {
-            text += include_str!("posts.cl");
+        if is_state_machine {
+            text += include_str!("state_machine.cl");
         }
-        text += &self.signature("void body", if looped { STATE } else { "" });
-        text += &self.body.text(&[], &[])?;
+        text += &self.signature("void body", if is_state_machine { STATE } else { "" });
+        text += &self.body.text(&Prologue::default())?;
         text += "\n";
         if let Some([x, y, z]) = self.info.block {
             text += &format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))\n");
@@ -116,20 +122,21 @@ impl<'a> Kernel<'a> {
                 self.buffer_args()
             )
         };
-        let (_, size, align) = self.body.function.frame();
-        let run = match looped {
-            true => format!(
+        let Frame { size, align, .. } = self.body.function.frame();
+        let run = if is_state_machine {
+            format!(
                 "    {}\n#define DX_STEP {}\n{}",
                 private_array("frame", size, align),
                 call(", &state, frame"),
-                include_str!("rounds.cl")
-            ),
-            false => format!("    {};\n", call("")),
+                include_str!("state_machine_loop.cl")
+            )
+        } else {
+            format!("    {};\n", call(""))
         };
         Ok(text + &self.entry(&run))
     }
 
-    /// The kernel function, which ends with these lines.
+    /// The `__kernel` function, which ends with the lines `run`.
     pub fn entry(&self, run: &str) -> String {
         let layout = &self.body.program.layout;
         let whole = self.body.program.can_declare_whole_shared(self.body.form);
@@ -137,7 +144,7 @@ impl<'a> Kernel<'a> {
             (!layout.statics.is_empty(), "__global uchar* statics"),
             (self.body.program.shared_is_argument() && !whole, "__local uint4* shared"),
             (self.exchanges(), "__local Post* posts"),
-            (self.body.form == Form::Block, "ushort4 size"),
+            (self.body.form == Form::WorkItemLoops, "ushort4 size"),
         ];
         let optional: String = optional
             .iter()
@@ -158,14 +165,15 @@ impl<'a> Kernel<'a> {
         )
     }
 
-    /// The block of arguments, and what a form that suspends threads keeps for each.
+    /// The types of the parameter buffer and, in a form that suspends threads, of a thread's
+    /// `State`.
     pub fn types(&self) -> String {
         let function = self.body.function;
         let arguments = format!(
             "typedef struct {{ ulong words[{}]; }} Arguments;\n",
             function.variables[function.params[0]].size.div_ceil(8)
         );
-        if self.body.form == Form::Straight {
+        if self.body.form == Form::NativeBarriers {
             return arguments;
         }
         let numbers = [
@@ -195,6 +203,8 @@ impl<'a> Kernel<'a> {
         )
     }
 
+    /// The kernel function's first lines, which set up its memory, its indices and the parameter
+    /// buffer.
     fn start(&self) -> Vec<String> {
         let layout = &self.body.program.layout;
         let mut lines = Vec::new();
@@ -215,7 +225,7 @@ impl<'a> Kernel<'a> {
         let axes = |function: &str| format!("{{{0}(0), {0}(1), {0}(2)}}", function);
         let size = match self.info.block {
             Some([x, y, z]) => format!("{{{x}, {y}, {z}}}"),
-            None if self.body.form == Form::Block => "{size.x, size.y, size.z}".to_owned(),
+            None if self.body.form == Form::WorkItemLoops => "{size.x, size.y, size.z}".to_owned(),
             None => axes("get_local_size"),
         };
         lines.extend([

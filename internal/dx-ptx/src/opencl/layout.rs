@@ -22,9 +22,9 @@ pub struct Layout {
     pub constants: Vec<u8>,
     /// Where the constants start, if there were too many for constant memory.
     pub constants_in_statics: Option<usize>,
-    /// Up to the start of the launch-sized array, if there is one.
+    /// The size of the static shared arrays, which is also where the dynamic one starts.
     pub shared_bytes: u64,
-    pub has_launch_sized: bool,
+    pub has_dynamic_shared: bool,
 }
 
 impl Layout {
@@ -43,7 +43,7 @@ impl Layout {
                 return Err(Error::Refused {
                     kernel: kernel.to_owned(),
                     function: None,
-                    place: None,
+                    location: None,
                     reason,
                 });
             }
@@ -66,18 +66,19 @@ impl Layout {
             image
         };
         let (mut statics, mut constants) = (image(Space::Global), image(Space::Const));
-        let constants_in_statics = (constants.len() > MAX_CONSTANT_BYTES).then(|| {
+        let mut constants_in_statics = None;
+        if constants.len() > MAX_CONSTANT_BYTES {
             let start = statics.len().next_multiple_of(16);
             statics.resize(start, 0);
             statics.append(&mut constants);
-            start
-        });
+            constants_in_statics = Some(start);
+        }
         Ok(Self {
             statics,
             constants,
             constants_in_statics,
             shared_bytes: ends.get(&Space::Shared).copied().unwrap_or(0),
-            has_launch_sized: variables
+            has_dynamic_shared: variables
                 .iter()
                 .any(|variable| variable.external && variable.space == Space::Shared),
             addresses,
@@ -85,6 +86,6 @@ impl Layout {
     }
 
     pub fn has_shared(&self) -> bool {
-        self.shared_bytes != 0 || self.has_launch_sized
+        self.shared_bytes != 0 || self.has_dynamic_shared
     }
 }

@@ -1,7 +1,8 @@
 //! Loads, stores, atomics and fences. OpenCL C 1.2 needs the space of every pointer.
 
 use super::Target;
-use super::body::{Body, c_type};
+use super::body::Body;
+use super::operands::c_type;
 use crate::analysis::pointers::Origin;
 use crate::ir::{Access, AtomicOp, Instruction, Op, Operand, Order, Space, Type};
 
@@ -21,7 +22,7 @@ pub fn as_atomic(op: &Op) -> Option<(AtomicOp, &Access)> {
 impl Body<'_> {
     pub(super) fn memory(&self, instruction: &Instruction) -> Option<String> {
         let Some(access) = instruction.op.access() else { return Some(self.fence()) };
-        let text = self.located(&instruction.inputs[0], access, |space, pointer| {
+        let text = self.in_each_space(&instruction.inputs[0], access, |space, pointer| {
             self.access(instruction, access, space, pointer)
         })?;
         let fence = |needed| if needed { self.fence() } else { String::new() };
@@ -30,8 +31,9 @@ impl Body<'_> {
         Some(format!("{before}{text}{after}"))
     }
 
-    /// Has `statement` spell the access for each space that it may be in, with a pointer there.
-    pub(super) fn located(
+    /// Spells an access for each space that it may be in, with tests of the address's tag if there
+    /// are several. `statement` is given the space's qualifier, and a pointer into that space.
+    pub(super) fn in_each_space(
         &self,
         base: &Operand,
         access: &Access,
@@ -117,21 +119,21 @@ impl Body<'_> {
         let element =
             if count == 1 { c_type(ty).to_owned() } else { format!("{}{count}", c_type(ty)) };
         let volatile = if access.order.is_some() { "volatile " } else { "" };
-        let place = format!("*({volatile}{space} any_{element}*)({pointer})");
+        let target = format!("*({volatile}{space} any_{element}*)({pointer})");
         let loaded = if access.ty.is_signed() { access.ty } else { ty };
         Some(match &instruction.outputs[..] {
             [] => {
                 let values: Vec<_> =
                     instruction.inputs[1..].iter().map(|value| self.value(value, ty)).collect();
-                format!("{place} = ({element})({});", values.join(", "))
+                format!("{target} = ({element})({});", values.join(", "))
             }
-            [reg] => self.assign(*reg, loaded, &place),
+            [reg] => self.assign(*reg, loaded, &target),
             regs => {
                 let lanes = regs
                     .iter()
                     .enumerate()
                     .map(|(i, reg)| self.assign(*reg, loaded, &format!("all.s{i}")));
-                format!("{{ {element} all = {place}; {} }}", lanes.collect::<Vec<_>>().join(" "))
+                format!("{{ {element} all = {target}; {} }}", lanes.collect::<Vec<_>>().join(" "))
             }
         })
     }
@@ -146,7 +148,7 @@ impl Body<'_> {
     ) -> String {
         let integer = Type::integer(ty.bits(), ty.is_signed());
         let (prefix, name) = (if ty.bits() == 64 { "atom" } else { "atomic" }, c_type(integer));
-        let place = format!("(volatile {space} {name}*)({pointer})");
+        let target = format!("(volatile {space} {name}*)({pointer})");
         let operand =
             |i: usize, ty| self.value(instruction.inputs.get(i).unwrap_or(&Operand::Int(0)), ty);
         let keep = |old: &str| {
@@ -159,14 +161,14 @@ impl Body<'_> {
             AtomicOp::Add if ty.is_float() => {
                 let sum = format!("as_{name}(as_{}(old) + {})", c_type(ty), operand(1, ty));
                 return format!(
-                    "{{ {name} old, seen = 0; do {{ old = seen; seen = {prefix}_cmpxchg({place}, \
+                    "{{ {name} old, seen = 0; do {{ old = seen; seen = {prefix}_cmpxchg({target}, \
                      old, {sum}); }} while (seen != old); {} }}",
                     keep("old")
                 );
             }
             AtomicOp::CompareSwap => {
                 return keep(&format!(
-                    "{prefix}_cmpxchg({place}, {}, {})",
+                    "{prefix}_cmpxchg({target}, {}, {})",
                     operand(1, integer),
                     operand(2, integer)
                 ));
@@ -174,6 +176,6 @@ impl Body<'_> {
             AtomicOp::Swap => "xchg".to_owned(),
             same => same.to_string(),
         };
-        keep(&format!("{prefix}_{function}({place}, {})", operand(1, integer)))
+        keep(&format!("{prefix}_{function}({target}, {})", operand(1, integer)))
     }
 }

@@ -2,17 +2,20 @@
 //!
 //! Nearly every register is an unsigned integer, and every block a label. An address is an integer
 //! too: a buffer's is the device's own, and the others carry their space in their top four bits.
+//! OpenCL C has no warps, and needs all work-items to reach the same barrier, so a kernel takes one
+//! of three [`Form`]s.
 
 mod arithmetic;
-mod block;
 mod body;
-mod carried;
-mod gang;
+mod collectives;
 mod kernel;
 mod layout;
+mod loop_carried;
 mod memory;
 mod needs;
-mod waits;
+mod operands;
+mod simd;
+mod work_item_loops;
 
 pub(crate) use layout::{SHARED_TAG, STATIC_TAG, TAG_SHIFT};
 pub use needs::Needs;
@@ -20,14 +23,14 @@ pub use needs::Needs;
 use dx_abi::Kind;
 
 use crate::analysis::pointers::Spaces;
-use crate::analysis::uniformity::{Panics, barriers_are_uniform};
+use crate::analysis::uniformity::{PanickedThreads, barriers_are_uniform};
 use crate::error::{Error, Result};
 use crate::ir::{Function, Module, Op};
 use crate::pipeline::{Context, Pipeline};
-use body::Body;
+use body::{Body, Prologue};
 use layout::Layout;
 
-/// The sort of device to lower for.
+/// The kind of device to lower for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
     /// A processor whose driver compiles with Clang, as PoCL does.
@@ -47,23 +50,24 @@ impl Target {
     }
 }
 
-/// How a kernel's waits are expressed.
+/// How a kernel's barriers and warp collectives are expressed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     /// Each barrier is the device's own.
-    Straight,
-    /// A loop around one barrier, in which each thread runs from one wait to its next.
-    Loop,
-    /// One work-item runs a whole block, so a launch has groups of one. It must be built with
-    /// `DX_THREADS` defined as the most threads that a block will have.
-    Block,
+    NativeBarriers,
+    /// A barrier state machine: a loop around one barrier. In each round, a thread runs to its next
+    /// barrier or warp collective.
+    StateMachine,
+    /// One work-item loops over the threads of a whole block, so a launch has work-groups of one.
+    /// It must be built with `DX_THREADS` defined as the most threads that a block will have.
+    WorkItemLoops,
 }
 
 /// A kernel in OpenCL C.
 ///
-/// It takes the block of arguments by value, with offsets in place of addresses; then each of the
-/// block's buffers; then those of `statics`, `shared` and `exchange` that it has, in that order.
-/// The block form ends with the block's size, as a `ushort4`.
+/// It takes the parameter buffer by value, with offsets in place of addresses; then each of the
+/// kernel's buffers; then those of `statics`, `shared` and `exchange` that it has, in that order.
+/// With work-item loops, it ends with the block's size, as a `ushort4`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Lowered {
@@ -73,23 +77,23 @@ pub struct Lowered {
     pub form: Form,
     /// The contents of a read-only buffer.
     pub statics: Option<Vec<u8>>,
-    /// Local memory of this many bytes, plus those of the launch-sized array.
+    /// Local memory of this many bytes, plus those of the dynamic shared array.
     pub shared: Option<usize>,
     /// NVIDIA's driver keeps a few bytes of local memory back from arguments. If this is true, a
     /// build with `DX_WHOLE_SHARED` defined declares all 48 KiB itself, and takes no `shared`.
     pub whole_shared: bool,
     /// Local memory of this many bytes for each thread of the block.
     pub exchange: Option<usize>,
-    /// The stack that the block form takes for each thread.
+    /// The stack that work-item loops take for each thread.
     pub private_bytes: usize,
     /// What the device must support.
     pub needs: Needs,
 }
 
 impl Lowered {
-    /// The local memory that the loop form declares for itself: two `Round`s, and some padding.
+    /// The local memory that the state machine declares for itself: two `Round`s, and some padding.
     pub fn scheduler_bytes(&self) -> usize {
-        if self.form == Form::Loop { 32 } else { 0 }
+        if self.form == Form::StateMachine { 32 } else { 0 }
     }
 }
 
@@ -103,13 +107,13 @@ struct Program<'a> {
 
 impl Program<'_> {
     fn can_declare_whole_shared(&self, form: Form) -> bool {
-        self.layout.has_launch_sized && self.target.is_nvidia() && form == Form::Straight
+        self.layout.has_dynamic_shared && self.target.is_nvidia() && form == Form::NativeBarriers
     }
 
     fn shared_is_argument(&self) -> bool {
         // PoCL gives each group its own copy of a declared array only in the kernel function. One
         // that is not inlined would share a single copy with all groups.
-        self.layout.has_launch_sized || self.target == Target::Cpu && self.layout.has_shared()
+        self.layout.has_dynamic_shared || self.target == Target::Cpu && self.layout.has_shared()
     }
 }
 
@@ -131,13 +135,13 @@ pub fn lower(module: &Module, target: Target) -> Result<Lowered> {
         return Err(Error::Unexpected("a module to lower must hold one dx kernel".to_owned()));
     };
     let mut entry = module.functions[index].clone();
-    if target == Target::Cpu && gang::may_suit(&entry) {
+    if target == Target::Cpu && simd::may_vectorise(&entry) {
         let mut copy = module.clone();
         Pipeline::VECTORISE.run(&mut copy, &mut Context::default())?;
         entry = copy.functions.swap_remove(index);
     }
     entry.split_after(Op::is_collective);
-    let form = form(&entry, target);
+    let form = choose_form(&entry, target);
     let layout = Layout::of(module, entry.kernel.as_ref().map_or("", |kernel| &kernel.path))?;
     let program = Program { module, spaces: Spaces::of(module), layout, target };
     let needs = Needs::of(module);
@@ -148,13 +152,13 @@ pub fn lower(module: &Module, target: Target) -> Result<Lowered> {
         source += &format!("{};\n", body::signature(&program, helper));
     }
     for helper in helpers() {
-        let body = Body::new(&program, helper, Form::Straight).text(&[], &[])?;
+        let body = Body::new(&program, helper, Form::NativeBarriers).text(&Prologue::default())?;
         source += &format!("\n{}\n{body}", body::signature(&program, helper));
     }
     let kernel = kernel::Kernel::new(&program, &entry, form);
     let (text, private_bytes) = match form {
-        Form::Block => block::text(&kernel)?,
-        Form::Straight | Form::Loop => (kernel.text()?, 0),
+        Form::WorkItemLoops => work_item_loops::text(&kernel)?,
+        Form::NativeBarriers | Form::StateMachine => (kernel.text()?, 0),
     };
     source += &text;
 
@@ -163,21 +167,23 @@ pub fn lower(module: &Module, target: Target) -> Result<Lowered> {
         form,
         shared: program.shared_is_argument().then_some(program.layout.shared_bytes as usize),
         whole_shared: program.can_declare_whole_shared(form),
-        exchange: kernel.exchanges().then_some(waits::EXCHANGE_BYTES),
+        exchange: kernel.exchanges().then_some(collectives::EXCHANGE_BYTES),
         private_bytes,
-        statics: Some(program.layout.statics.clone()).filter(|bytes| !bytes.is_empty()),
+        statics: (!program.layout.statics.is_empty()).then_some(program.layout.statics),
         needs,
     })
 }
 
-fn form(entry: &Function, target: Target) -> Form {
+fn choose_form(entry: &Function, target: Target) -> Form {
     let has = |test: fn(&Op) -> bool| entry.instructions().any(|instruction| test(&instruction.op));
-    let straight = match target {
-        Target::Cpu => return Form::Block,
+    let barriers_serve = match target {
+        Target::Cpu => return Form::WorkItemLoops,
         Target::Nvidia => true,
-        _ if has(Op::is_warp) => false,
+        _ if has(Op::is_warp_collective) => false,
         _ if !has(Op::is_barrier) => true,
-        Target::Gpu | Target::NvidiaAsGpu => barriers_are_uniform(entry, Panics::AreMissed),
+        Target::Gpu | Target::NvidiaAsGpu => {
+            barriers_are_uniform(entry, PanickedThreads::AreAwaited)
+        }
     };
-    if straight { Form::Straight } else { Form::Loop }
+    if barriers_serve { Form::NativeBarriers } else { Form::StateMachine }
 }

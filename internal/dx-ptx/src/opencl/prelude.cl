@@ -13,7 +13,7 @@ DX_ALIAS(uchar) DX_ALIAS(ushort) DX_ALIAS(uint) DX_ALIAS(ulong)
 #define DX_STATIC (3UL << 60)
 #define DX_IS(space, address) ((address) >> 60 == (space) >> 60)
 
-// They are passed around, because in the block form they are not the work-item's own.
+// They are passed around, because in work-item loops they are not the work-item's own.
 typedef struct { uint thread[3], block[3], block_dim[3], grid_dim[3], number; } Ids;
 
 #define DX_INLINE static inline __attribute__((always_inline))

@@ -1,7 +1,6 @@
-//! The transformations, one to a file.
+//! The passes, one to a file, in a folder for each job.
 //!
-//! `compile.rs` gives their order at build time, and `foreign::adopt` that for another compiler's
-//! PTX. [`Plan`](crate::Plan) runs those of a launch.
+//! [`pipeline`](crate::pipeline) lists them, and has their order.
 
 pub mod foreign;
 pub mod guarded_shifts;
@@ -12,36 +11,24 @@ pub mod refuse;
 pub mod remainder;
 pub mod workarounds;
 
-use crate::analysis::pointers::Spaces;
 use crate::ir::{
     Access, Function, Instruction, Module, Name, Op, Operand, Reg, Space, Type, Variable,
 };
 
 impl Module {
     /// Gives its kernels this limit on a thread's registers, in place of any of their own.
-    pub(crate) fn cap_registers(&mut self, most: u32) {
+    pub(crate) fn cap_registers(&mut self, limit: u32) {
         for function in &mut self.functions {
             let Some(kernel) = &mut function.kernel else { continue };
-            kernel.registers = Some(most);
+            kernel.registers = Some(limit);
             function.directives.retain(|(name, _)| name != ".maxnreg");
-            function.directives.push((".maxnreg".to_owned(), vec![most.into()]));
+            function.directives.push((".maxnreg".to_owned(), vec![limit.into()]));
         }
     }
 
     /// Declares it to be for that `.target`, such as `sm_90`, in that `.version` of PTX.
     pub fn retarget(&mut self, target: &str, version: &str) {
         (self.target, self.version) = (target.to_owned(), version.to_owned());
-    }
-
-    /// Lets each thread of its kernels have more loads in flight, which pays on a GPU.
-    pub(crate) fn overlap_loads(&mut self) {
-        let spaces = Spaces::of(self);
-        for function in self.functions.iter_mut().filter(|function| function.kernel.is_some()) {
-            launch::convert_ifs::run(function);
-            launch::read_ahead::run(function, &spaces);
-            launch::sink_stores::run(function);
-            launch::merge_checks::run(function);
-        }
     }
 }
 
@@ -62,7 +49,8 @@ fn call_helper(
         };
         Operand::Var(function.add_variable(variable))
     };
-    let (mut code, mut operands) = (Vec::new(), vec![Operand::Symbol(helper.clone())]);
+    let mut code = Vec::new();
+    let mut operands = vec![Operand::Symbol(helper.clone())];
     let result = result.map(|reg| Instruction::new(Op::Load(access), [reg], [param()]));
     operands.extend(result.as_ref().map(|load| load.inputs[0].clone()));
     for arg in args {

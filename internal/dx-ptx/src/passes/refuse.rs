@@ -18,7 +18,7 @@ const MAX_LOCAL_BYTES: u64 = 500 << 10;
 pub fn refusal(
     entry: &Function,
     function: &Function,
-    place: Option<String>,
+    location: Option<String>,
     reason: impl Into<String>,
 ) -> Error {
     Error::Refused {
@@ -27,7 +27,7 @@ pub fn refusal(
             .as_ref()
             .map_or_else(|| demangle(&entry.name), |kernel| kernel.path.clone()),
         function: (function.name != entry.name).then(|| demangle(&function.name)),
-        place,
+        location,
         reason: reason.into(),
     }
 }
@@ -43,7 +43,8 @@ pub fn directives(module: &Module) -> Result<()> {
     }
 }
 
-/// Checks each function that a kernel can call. `known` has those that dx-build has found fault with.
+/// Checks each function that a kernel can call. `known` has those that dx-build has found fault
+/// with.
 pub fn calls(module: &Module, known: &[Refusal]) -> Result<()> {
     let calls = &Calls::of(module);
     let known: HashMap<_, _> = known.iter().map(|refusal| (&*refusal.function, refusal)).collect();
@@ -75,7 +76,8 @@ fn unknown_instructions(module: &Module, entry: &Function, function: &Function) 
     Err(refusal(entry, function, module.source_location(unknown.loc), reason))
 }
 
-/// With the words that dx could not read, as they may be why it is unknown.
+/// An instruction's mnemonic, with the registers that dx could not read, since those may be why it
+/// is unknown.
 pub fn describe_unknown(unknown: &Instruction) -> String {
     let Op::Unknown(pieces) = &unknown.op else { return mnemonic(unknown) };
     let words = pieces.iter().filter_map(|piece| match piece {
@@ -85,6 +87,8 @@ pub fn describe_unknown(unknown: &Instruction) -> String {
     mnemonic(unknown) + &words.collect::<String>()
 }
 
+/// Refuses a call to an undefined function, and recursion: a call to a function that is not later
+/// in reverse postorder.
 fn bad_calls(module: &Module, calls: &Calls, kernel: &KernelCalls) -> Result<()> {
     let rank: HashMap<_, _> = kernel.order.iter().enumerate().map(|(rank, &i)| (i, rank)).collect();
     for &caller in &kernel.order {
@@ -93,7 +97,7 @@ fn bad_calls(module: &Module, calls: &Calls, kernel: &KernelCalls) -> Result<()>
             for callee in calls.targets(module, kernel, function, instruction) {
                 let name = || demangle(&module.functions[callee].name);
                 // One copy of a function that never returns serves all its callers, so core's
-                // panics may call each other in a circle.
+                // panics may call each other in a cycle.
                 let is_panic = || {
                     !calls.returns[callee]
                         && !is_indirect(instruction)
@@ -141,17 +145,19 @@ pub fn storage(module: &mut Module, facts: &Facts) -> Result<()> {
         let refuse = |reason: String| Err(refusal(entry, entry, None, reason));
         let Some(kernel) = &entry.kernel else { continue };
         let (mut shared, mut constant, mut local) = (kernel.launch_shared_base as u64, 0, 0);
-        let (most_shared, less_shared) = match kernel.cuda_only {
-            true => (MAX_CUDA_SHARED_BYTES, "use smaller arrays"),
-            false if module.foreign => (MAX_SHARED_BYTES, "use smaller arrays, or run it on CUDA"),
-            false => (MAX_SHARED_BYTES, "use smaller arrays, or mark the kernel `cuda_only`"),
+        let (max_shared, shared_fix) = if kernel.cuda_only {
+            (MAX_CUDA_SHARED_BYTES, "use smaller arrays")
+        } else if module.foreign {
+            (MAX_SHARED_BYTES, "use smaller arrays, or run it on CUDA")
+        } else {
+            (MAX_SHARED_BYTES, "use smaller arrays, or mark the kernel `cuda_only`")
         };
         let takes_turns = facts.turn_takers.iter().any(|symbol| symbol == entry.rustc_name());
         for symbol in module.reachable(&symbols, [index]) {
             let variable = match symbol {
                 Symbol::Variable(i) => &module.variables[i],
                 Symbol::Function(i) => {
-                    local += module.functions[i].frame().1;
+                    local += module.functions[i].frame().size;
                     continue;
                 }
             };
@@ -188,22 +194,21 @@ pub fn storage(module: &mut Module, facts: &Facts) -> Result<()> {
                 _ => {}
             }
         }
-        for (bytes, limit, what, cure) in [
-            (shared, most_shared, "shared memory", less_shared),
+        for (bytes, limit, what, fix) in [
+            (shared, max_shared, "shared memory", shared_fix),
             (constant, MAX_CONSTANT_BYTES, "constant memory", "take `#[dx_constant]` off a static"),
             (local, MAX_LOCAL_BYTES, "stack for each thread", "keep large arrays in a buffer"),
         ] {
             if bytes > limit {
                 return refuse(format!(
-                    "it needs {bytes} bytes of {what}, and the limit is {} KiB; {cure}",
+                    "it needs {bytes} bytes of {what}, and the limit is {} KiB; {fix}",
                     limit >> 10
                 ));
             }
         }
-        module.functions[index]
-            .kernel
-            .iter_mut()
-            .for_each(|kernel| kernel.shared_bytes = shared as usize);
+        if let Some(kernel) = &mut module.functions[index].kernel {
+            kernel.shared_bytes = shared as usize;
+        }
     }
     Ok(())
 }

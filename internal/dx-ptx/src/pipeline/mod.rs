@@ -13,11 +13,12 @@ use std::env;
 use dump::Dump;
 pub use pass::Pass;
 
-use crate::Facts;
 use crate::error::{Error, Result};
 use crate::ir::Module;
 use crate::passes::lower::find_kernels::Support;
+use crate::plan::Guards;
 use crate::verify::{Stage, verify};
+use crate::{Facts, GuardSet, LaunchKind};
 
 /// The environment variable that names a folder for the PTX after each pass.
 pub const DUMP_VARIABLE: &str = "DX_DUMP_PASSES";
@@ -34,15 +35,34 @@ pub struct Pipeline<'a> {
 }
 
 /// What the passes need besides the module.
-#[derive(Default)]
-pub struct Context {
+pub struct Context<'a> {
     /// Spelt as in the PTX.
     facts: Facts,
     /// Set by [`Pass::FindKernels`], unless the crate has no kernels.
     support: Option<Support>,
+    kind: LaunchKind,
+    /// The guards of the module's one kernel, and those of them that hold.
+    guards: Option<(&'a Guards, GuardSet)>,
 }
 
-impl Context {
+impl Default for Context<'_> {
+    fn default() -> Self {
+        Self { facts: Facts::default(), support: None, kind: LaunchKind::GENERAL, guards: None }
+    }
+}
+
+impl<'a> Context<'a> {
+    /// The context for [`Pass::Specialise`].
+    pub fn for_launch(kind: LaunchKind) -> Self {
+        Self { kind, ..Self::default() }
+    }
+
+    /// The context for [`Pass::ApplyGuards`], which must be the first pass to run: the guards refer
+    /// to positions in the module.
+    pub(crate) fn for_guards(guards: &'a Guards, holding: GuardSet) -> Self {
+        Self { guards: Some((guards, holding)), ..Self::default() }
+    }
+
     /// The context for compiling the crate that `facts` describes.
     pub fn for_build(facts: &Facts) -> Self {
         Self { facts: facts.spelt_as_ptx(), ..Self::default() }
@@ -104,6 +124,26 @@ impl Pipeline<'_> {
         ],
     };
 
+    /// For all launches of one kind.
+    pub const SPECIALISE: Self = Self { name: "specialise", passes: &[Pass::Specialise] };
+
+    /// For the launches in which some guards hold.
+    pub const GUARDS: Self = Self {
+        name: "guards",
+        passes: &[
+            Pass::ApplyGuards,
+            Pass::EliminateDeadStores,
+            Pass::EliminateDeadCode,
+            Pass::EliminateDeadSymbols,
+        ],
+    };
+
+    /// Lets each thread have more loads in flight, which pays on a GPU.
+    pub const OVERLAP_LOADS: Self = Self {
+        name: "overlap-loads",
+        passes: &[Pass::ConvertIfs, Pass::ReadAhead, Pass::SinkStores, Pass::MergeChecks],
+    };
+
     /// Prepares a kernel for the vectoriser of the OpenCL lowering.
     pub const VECTORISE: Self = Self { name: "vectorise", passes: &[Pass::ThreadJumps] };
 
@@ -113,7 +153,7 @@ impl Pipeline<'_> {
     ///
     /// If a pass refuses the module, if the module breaks an invariant of the IR, or if a dump
     /// cannot be written.
-    pub fn run(&self, module: &mut Module, context: &mut Context) -> Result<()> {
+    pub fn run(&self, module: &mut Module, context: &mut Context<'_>) -> Result<()> {
         let subject = match module.kernels().first() {
             Some(&entry) => module.functions[entry].name.to_string(),
             None => context.facts.crate_name.clone(),

@@ -90,6 +90,10 @@ passes! {
     /// Makes a foreign kernel's traps fill the fault record.
     ReportTraps = "report-traps",
 
+    /// Folds what is known of a kind of launch.
+    Specialise = "specialise",
+    /// Removes the checks and narrows the instructions whose guards hold.
+    ApplyGuards = "apply-guards",
     /// If-conversion of short branches around memory accesses.
     ConvertIfs = "convert-ifs",
     /// Unrolls checked loops over a slice, with the loads first.
@@ -115,7 +119,7 @@ impl Pass {
         }
     }
 
-    pub(super) fn apply(self, module: &mut Module, context: &mut Context) -> Result<()> {
+    pub(super) fn apply(self, module: &mut Module, context: &mut Context<'_>) -> Result<()> {
         let facts = &mut context.facts;
         match self {
             Self::RefuseDirectives => refuse::directives(module)?,
@@ -179,6 +183,15 @@ impl Pass {
             Self::GuardStaticWrites => foreign::guard_static_writes::run(module)?,
             Self::ReportTraps => each_kernel(module, foreign::report_traps::run),
 
+            Self::Specialise => module.specialise(context.kind.axes, context.kind.single),
+            Self::ApplyGuards => {
+                if let Some((guards, holding)) = context.guards {
+                    each_kernel(module, |kernel| {
+                        guards.apply(holding, kernel);
+                        kernel.simplify_cfg();
+                    });
+                }
+            }
             Self::ConvertIfs => each_kernel(module, launch::convert_ifs::run),
             Self::ReadAhead => {
                 let spaces = Spaces::of(module);

@@ -17,9 +17,10 @@ mod step;
 
 use std::sync::OnceLock;
 
+use crate::error::Result;
 use crate::ir::Module;
-use crate::passes::optimise::{eliminate_dead_code, eliminate_dead_stores};
-use guards::Guards;
+use crate::pipeline::{Context, Pipeline};
+pub(crate) use guards::Guards;
 pub use report::{RangeReport, ReportedOperand};
 pub use samples::Sample;
 pub use step::Launch;
@@ -60,11 +61,11 @@ pub struct Plan {
 impl Plan {
     /// Takes a module that has one kernel. One from another compiler serves every kind of launch
     /// as it is, and has no guards.
-    pub fn new(mut module: Module, kind: LaunchKind) -> Self {
+    pub fn new(mut module: Module, kind: LaunchKind) -> Result<Self> {
         if !module.foreign {
-            module.specialise(kind.axes, kind.single);
+            Pipeline::SPECIALISE.run(&mut module, &mut Context::for_launch(kind))?;
         }
-        Self { module, guards: OnceLock::new() }
+        Ok(Self { module, guards: OnceLock::new() })
     }
 
     /// The guards that hold in a launch of the plan's kind. After the first call it takes a few
@@ -81,23 +82,18 @@ impl Plan {
         guards: GuardSet,
         processor: Processor,
         max_registers: Option<u32>,
-    ) -> Module {
+    ) -> Result<Module> {
         let mut module = self.module.clone();
-        if let Some(&entry) = module.kernels().first().filter(|_| guards != 0) {
-            let function = &mut module.functions[entry];
-            self.guards().apply(guards, function);
-            function.simplify_cfg();
-            eliminate_dead_stores::run(function);
-            eliminate_dead_code::run(function);
-            module = module.extract(&module.symbols(), [entry]);
+        if guards != 0 {
+            Pipeline::GUARDS.run(&mut module, &mut Context::for_guards(self.guards(), guards))?;
         }
         if processor == Processor::Gpu {
-            module.overlap_loads();
+            Pipeline::OVERLAP_LOADS.run(&mut module, &mut Context::default())?;
         }
         if let Some(limit) = max_registers {
             module.cap_registers(limit);
         }
-        module
+        Ok(module)
     }
 
     fn guards(&self) -> &Guards {

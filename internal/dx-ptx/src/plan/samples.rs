@@ -8,6 +8,7 @@ use dx_abi::{Header, Kind, MAX_BYTES};
 
 use super::{GuardSet, Launch, LaunchKind, Plan, Processor};
 use crate::KernelInfo;
+use crate::error::Result;
 use crate::ir::Module;
 
 /// The blocks of a launch along one, two and three axes, and the threads of each.
@@ -26,18 +27,18 @@ pub struct Sample {
 
 impl Sample {
     /// The specialisation that serves any launch of the module's one kernel.
-    pub fn general(module: &Module) -> Self {
-        Self { plan: Arc::new(Plan::new(module.clone(), LaunchKind::GENERAL)), guards: 0 }
+    pub fn general(module: &Module) -> Result<Self> {
+        Ok(Self { plan: Arc::new(Plan::new(module.clone(), LaunchKind::GENERAL)?), guards: 0 })
     }
 
     /// Those that large launches of the module's one kernel get. The first is the best for the
     /// kernel's usual kind of launch.
-    pub fn large(module: &Module) -> Vec<Self> {
+    pub fn large(module: &Module) -> Result<Vec<Self>> {
         let kernel = module.functions.iter().find_map(|function| function.kernel.as_ref());
-        let Some(kernel) = kernel else { return Vec::new() };
+        let Some(kernel) = kernel else { return Ok(Vec::new()) };
         let mut samples = Vec::new();
         for kind in launch_kinds(kernel) {
-            let plan = Arc::new(Plan::new(module.clone(), kind));
+            let plan = Arc::new(Plan::new(module.clone(), kind)?);
             let (grid, block) = SHAPES[kind.axes - 1];
             let block = kernel.block.unwrap_or(block);
             let threads = [0, 1, 2].map(|axis| grid[axis] * block[axis]);
@@ -52,11 +53,11 @@ impl Sample {
             sets.dedup();
             samples.extend(sets.into_iter().map(|guards| Self { plan: plan.clone(), guards }));
         }
-        samples
+        Ok(samples)
     }
 
     /// The module that a driver gets.
-    pub fn module(&self, processor: Processor) -> Module {
+    pub fn module(&self, processor: Processor) -> Result<Module> {
         self.plan.module(self.guards, processor, None)
     }
 }
@@ -78,7 +79,8 @@ fn launch_kinds(kernel: &KernelInfo) -> Vec<LaunchKind> {
     kinds
 }
 
-/// The parameter buffer of a launch that covers each `Split`, and whose other buffers have `length`.
+/// The parameter buffer of a launch that covers each `Split`, and whose other buffers have
+/// `length`.
 fn parameters(kernel: &KernelInfo, [x, y, z]: [usize; 3], length: usize, value: u64) -> Vec<u64> {
     let mut words = vec![value; MAX_BYTES / 8];
     words[..size_of::<Header>() / 8].fill(0);

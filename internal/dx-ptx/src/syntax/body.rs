@@ -8,7 +8,7 @@ use super::names::{MAX_DEPTH, Names};
 use super::parser::Declared;
 use super::variable;
 use crate::error::{Error, Result};
-use crate::ir::{Block, BlockId, End, Function, Instruction, Loc, Op, Reg, Space, Type};
+use crate::ir::{Block, BlockId, End, Function, Instruction, Loc, Op, Reg, Space, Type, Variable};
 
 struct Body<'a, 'p> {
     tokens: &'p mut Tokens<'a>,
@@ -18,13 +18,15 @@ struct Body<'a, 'p> {
     /// The instructions of the block that is being read, which will be the next in the function.
     open: Vec<Instruction>,
     loc: Option<Loc>,
+    /// The labels of each `.branchtargets` list.
     tables: HashMap<&'a str, Vec<&'a str>>,
     jumps: Vec<Jump<'a>>,
 }
 
-/// A target of a block's end that waits for its label.
+/// A branch target, which is filled in once all the function's labels are known.
 struct Jump<'a> {
     from: BlockId,
+    /// Which of the terminator's targets it is.
     target: usize,
     label: &'a str,
     scope: usize,
@@ -38,11 +40,18 @@ pub fn parse<'a>(
 ) -> Result<()> {
     tokens.expect('{')?;
     let mut names = Names::new(declared);
-    function
-        .signature()
-        .for_each(|var| names.add_variable(function.variables[var].name.clone(), var));
-    let (open, tables, jumps) = Default::default();
-    let mut body = Body { tokens, function, names, open, loc: None, tables, jumps };
+    for var in function.signature() {
+        names.add_variable(function.variables[var].name.clone(), var);
+    }
+    let mut body = Body {
+        tokens,
+        function,
+        names,
+        open: Vec::new(),
+        loc: None,
+        tables: HashMap::new(),
+        jumps: Vec::new(),
+    };
     while body.statement()? {}
     body.close(End::Return);
     for Jump { from, target, label, scope, line } in body.jumps {
@@ -56,7 +65,7 @@ pub fn parse<'a>(
 }
 
 impl<'a> Body<'a, '_> {
-    /// It is false at the end of the function.
+    /// Reads one statement. Returns false at the end of the function.
     fn statement(&mut self) -> Result<bool> {
         let line = self.tokens.line;
         match self.tokens.next {
@@ -68,7 +77,7 @@ impl<'a> Body<'a, '_> {
                 return self.tokens.error(format!("scopes nest more than {MAX_DEPTH} deep"));
             }
             Token::Punct('{' | ';') => drop(self.tokens.take()),
-            Token::Punct('@') => self.guarded()?,
+            Token::Punct('@') => self.predicated()?,
             Token::Word(".reg") => self.registers()?,
             Token::Word(".param" | ".local" | ".shared") => {
                 let variable = variable::declaration(self.tokens)?;
@@ -87,10 +96,9 @@ impl<'a> Body<'a, '_> {
                     return self.tokens.expected("a string");
                 };
                 self.tokens.take();
-                self.open.extend(
-                    (pragma == "nounroll")
-                        .then(|| Instruction::new(Op::NoUnroll, [], []).at(self.loc)),
-                );
+                if pragma == "nounroll" {
+                    self.open.push(Instruction::new(Op::NoUnroll, [], []).at(self.loc));
+                }
             }
             Token::Word(word) if !word.starts_with('.') => {
                 self.tokens.take();
@@ -101,15 +109,17 @@ impl<'a> Body<'a, '_> {
         Ok(true)
     }
 
+    /// Finishes the open block with this terminator.
     fn close(&mut self, end: End) {
         self.function.blocks.push(Block { body: std::mem::take(&mut self.open), end });
     }
 
+    /// The block that will follow the open one.
     fn next_block(&self) -> BlockId {
         self.function.blocks.next_key() + 1
     }
 
-    fn declare(&mut self, variable: crate::ir::Variable) -> Result<()> {
+    fn declare(&mut self, variable: Variable) -> Result<()> {
         if variable.space == Space::Shared {
             return self
                 .tokens
@@ -145,7 +155,7 @@ impl<'a> Body<'a, '_> {
         if self.tokens.eat_word(".branchtargets") {
             self.tables.insert(name, self.tokens.list(';', Tokens::name)?);
         } else if self.tokens.eat_word(".callprototype") {
-            // The variables of the call say all that this does.
+            // The call's own variables give the same signature.
             self.words()?;
         } else {
             self.close(End::Jump(self.next_block()));
@@ -156,8 +166,8 @@ impl<'a> Body<'a, '_> {
         Ok(())
     }
 
-    /// The IR has no guards: a guarded instruction is a block that a branch may skip.
-    fn guarded(&mut self) -> Result<()> {
+    /// The IR has no predication: a predicated instruction becomes a block that a branch may skip.
+    fn predicated(&mut self) -> Result<()> {
         self.tokens.take();
         let negated = self.tokens.eat('!');
         let guard = self.register(Type::Pred)?;
@@ -181,18 +191,13 @@ impl<'a> Body<'a, '_> {
         })
     }
 
-    fn jump_to(&mut self, labels: Vec<&'a str>, end: impl FnOnce(usize) -> End) -> End {
-        let (from, scope, line) =
-            (self.function.blocks.next_key(), self.names.current, self.tokens.line);
-        let end = end(labels.len());
-        self.jumps.extend(labels.into_iter().enumerate().map(|(target, label)| Jump {
-            from,
-            target,
-            label,
-            scope,
-            line,
-        }));
-        end
+    /// Notes the labels of the open block's targets. Its terminator has placeholders until then.
+    fn add_jumps(&mut self, labels: &[&'a str]) {
+        let from = self.function.blocks.next_key();
+        let (scope, line) = (self.names.current, self.tokens.line);
+        for (target, &label) in labels.iter().enumerate() {
+            self.jumps.push(Jump { from, target, label, scope, line });
+        }
     }
 
     fn instruction(&mut self, mnemonic: &'a str) -> Result<()> {
@@ -202,7 +207,8 @@ impl<'a> Body<'a, '_> {
             "trap" => End::Trap,
             "bra" => {
                 let label = self.tokens.name()?;
-                self.jump_to(vec![label], |_| End::Jump(BlockId::ENTRY))
+                self.add_jumps(&[label]);
+                End::Jump(BlockId::ENTRY)
             }
             "brx.idx" => {
                 let index = self.register(Type::B32)?;
@@ -213,7 +219,8 @@ impl<'a> Body<'a, '_> {
                 let Some(labels) = table else {
                     return self.tokens.error("`brx.idx` needs its own list of targets");
                 };
-                self.jump_to(labels, |count| End::Switch(index, vec![BlockId::ENTRY; count]))
+                self.add_jumps(&labels);
+                End::Switch(index, vec![BlockId::ENTRY; labels.len()])
             }
             _ => {
                 let line = self.tokens.line;

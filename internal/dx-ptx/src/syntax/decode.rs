@@ -26,7 +26,8 @@ enum Arg {
     Name,
 }
 
-/// What dx does not know becomes [`Op::Unknown`]; the error is for what cannot be PTX.
+/// An instruction that dx does not know becomes [`Op::Unknown`]. The error is for what cannot be
+/// PTX.
 pub fn instruction(
     mnemonic: &str,
     words: &[Word<'_>],
@@ -41,6 +42,7 @@ pub fn instruction(
     unknown(mnemonic, words)
 }
 
+/// Groups words into operands. Returns `None` for any syntax that dx does not read.
 fn arguments(mut words: &[Word<'_>]) -> Option<Vec<Arg>> {
     use Word::Punct;
     fn scalar(words: &[Word<'_>]) -> Option<Operand> {
@@ -93,6 +95,7 @@ fn arguments(mut words: &[Word<'_>]) -> Option<Vec<Arg>> {
     Some(args)
 }
 
+/// Returns `None` unless the IR has an [`Op`] for the mnemonic with these operands.
 fn known(mnemonic: &str, args: Vec<Arg>, function: &mut Function) -> Option<Instruction> {
     let parts: Vec<_> = mnemonic.split('.').collect();
     let ty = |text| Type::from_text(text).filter(|&ty| ty != Type::B128);
@@ -131,8 +134,8 @@ fn known(mnemonic: &str, args: Vec<Arg>, function: &mut Function) -> Option<Inst
         ["setp", comparison, of] => {
             (Op::Compare(Comparison::from_text(comparison)?, number(of)?), 2)
         }
-        ["cvta", space, "u64"] => (Op::ToGeneric(windowed(space)?), 1),
-        ["cvta", "to", space, "u64"] => (Op::FromGeneric(windowed(space)?), 1),
+        ["cvta", space, "u64"] => (Op::ToGeneric(generic_window(space)?), 1),
+        ["cvta", "to", space, "u64"] => (Op::FromGeneric(generic_window(space)?), 1),
         ["prmt", "b32", "f4e"] => (Op::Int(IntOp::FunnelRightBytes, Type::B32), 3),
         ["isspacep", "local"] => (Op::IsLocal, 1),
         ["cvt", to, from] => (convert(None, number(to)?, number(from)?)?, 1),
@@ -153,14 +156,14 @@ fn marker(marker: Marker, args: Vec<Arg>) -> Option<Instruction> {
     let instruction = plain(Op::Marker(marker), marker.arity(), args)?;
     let (size, align) = match (marker, &instruction.inputs[..]) {
         (Marker::Shared, [.., Operand::Int(size), Operand::Int(align)]) => (*size, *align),
-        (Marker::LaunchShared, [Operand::Int(align)]) => (0, *align),
+        (Marker::DynamicShared, [Operand::Int(align)]) => (0, *align),
         _ => return Some(instruction),
     };
     (size as u64 <= MAX_SIZE && u32::try_from(align).ok()?.is_power_of_two()).then_some(instruction)
 }
 
 /// The spaces that generic addresses can lead to, as far as dx lowers them.
-fn windowed(text: &str) -> Option<Space> {
+fn generic_window(text: &str) -> Option<Space> {
     Space::from_text(text)
         .filter(|space| matches!(space, Space::Global | Space::Shared | Space::Local))
 }
@@ -185,14 +188,18 @@ fn convert(rounding: Option<Rounding>, to: Type, from: Type) -> Option<Op> {
     allowed.then_some(Op::Convert { rounding, to, from })
 }
 
-/// One register out, and `arity` scalars in.
+/// An instruction that has one output register, and `arity` scalar inputs.
 fn plain(op: Op, arity: usize, args: Vec<Arg>) -> Option<Instruction> {
     let scalar = |arg| if let Arg::One(operand) = arg { Some(operand) } else { None };
     let mut inputs: Vec<_> = args.into_iter().map(scalar).collect::<Option<_>>()?;
-    let output = (inputs.len() == arity + 1).then(|| inputs.remove(0))?.reg()?;
+    if inputs.len() != arity + 1 {
+        return None;
+    }
+    let output = inputs.remove(0).reg()?;
     Some(Instruction::new(op, [output], inputs))
 }
 
+/// The registers of a vector destination. Each sink gets a new register.
 fn outputs(elements: Vec<Option<Operand>>, bits: u32, function: &mut Function) -> Option<Vec<Reg>> {
     let output = |element: Option<Operand>| match element {
         Some(operand) => operand.reg(),
@@ -220,7 +227,9 @@ fn pack(whole: Type, args: Vec<Arg>, function: &mut Function) -> Option<Instruct
 fn memory(parts: &[&str], args: Vec<Arg>, function: &mut Function) -> Option<Instruction> {
     let [kind, modifiers @ .., ty] = parts else { return None };
     let ty = Type::from_text(ty).filter(|ty| (8..=64).contains(&ty.bits()))?;
-    let (mut access, mut atomic, mut count) = (Access::plain(Space::Generic, ty, 0), None, 1);
+    let mut access = Access::plain(Space::Generic, ty, 0);
+    let mut atomic = None;
+    let mut count = 1;
     for &modifier in modifiers {
         match modifier {
             "v2" => count = 2,
@@ -287,10 +296,11 @@ fn call(args: Vec<Arg>) -> Option<Instruction> {
 }
 
 fn unknown(mnemonic: &str, words: &[Word<'_>]) -> Result<Instruction, String> {
-    let (mut pieces, mut inputs, mut outputs) =
-        (vec![Piece::Text(format!("{mnemonic} "))], Vec::new(), Vec::new());
+    let mut pieces = vec![Piece::Text(format!("{mnemonic} "))];
+    let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
     // Whatever an instruction writes comes first, and is not an address.
-    let (mut first, mut depth) = (words.first() != Some(&Word::Punct('[')), 0usize);
+    let mut in_destination = words.first() != Some(&Word::Punct('['));
+    let mut depth = 0usize;
     for (i, word) in words.iter().enumerate() {
         if i > 0 && !matches!(word, Word::Punct(_)) && !matches!(words[i - 1], Word::Punct(_)) {
             return Err(format!("a comma or `;` is missing after `{mnemonic:.60}`"));
@@ -299,7 +309,9 @@ fn unknown(mnemonic: &str, words: &[Word<'_>]) -> Result<Instruction, String> {
             // A sign is a word of its own, so this was written as a large unsigned number.
             Word::Operand(Operand::Int(bits @ ..0)) => Piece::Text((*bits as u64).to_string()),
             Word::Operand(operand) => {
-                outputs.extend(operand.reg().filter(|_| first));
+                if in_destination {
+                    outputs.extend(operand.reg());
+                }
                 inputs.push(operand.clone());
                 Piece::Input
             }
@@ -313,7 +325,7 @@ fn unknown(mnemonic: &str, words: &[Word<'_>]) -> Result<Instruction, String> {
                     '}' | ']' | ')' => {
                         depth = depth.checked_sub(1).ok_or(format!("`{c}` closes nothing"))?
                     }
-                    ',' => first &= depth > 0,
+                    ',' if depth == 0 => in_destination = false,
                     ':' => return Err("a `;` is missing before this label".to_owned()),
                     _ => {}
                 }

@@ -15,7 +15,7 @@ pub enum Token<'a> {
     /// A name, an instruction with its modifiers, or a directive with its dot.
     Word(&'a str),
     Number(&'a str),
-    /// Without its quotes, still escaped.
+    /// A string without its quotes, still escaped.
     Text(&'a str),
     Punct(char),
     /// The comment that describes a kernel.
@@ -120,7 +120,8 @@ impl<'a> Tokens<'a> {
         if self.eat(punct) { Ok(()) } else { self.expected(&format!("`{punct}`")) }
     }
 
-    /// Takes the next token if `read` makes something of it.
+    /// Takes the next token if `read` accepts it. Otherwise the error says that `what` was
+    /// expected.
     pub fn read<T>(&mut self, what: &str, read: impl FnOnce(Token<'a>) -> Option<T>) -> Result<T> {
         let Some(value) = read(self.next) else { return self.expected(what) };
         self.take();

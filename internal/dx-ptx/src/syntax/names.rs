@@ -30,7 +30,7 @@ impl<'a, 'm> Names<'a, 'm> {
         Self { module, scopes: vec![Scope::default()], current: 0 }
     }
 
-    /// Opens a scope, unless that would be one too many.
+    /// Opens a scope. Returns false if it is nested too deep.
     pub fn open(&mut self) -> bool {
         let depth = self.scopes[self.current].depth + 1;
         self.scopes.push(Scope { parent: Some(self.current), depth, ..Scope::default() });
@@ -38,9 +38,11 @@ impl<'a, 'm> Names<'a, 'm> {
         depth <= MAX_DEPTH
     }
 
-    /// Closes a scope. It is false for the function's own.
+    /// Closes a scope. Returns false if that was the function's outermost one.
     pub fn close(&mut self) -> bool {
-        self.scopes[self.current].parent.map(|parent| self.current = parent).is_some()
+        let Some(parent) = self.scopes[self.current].parent else { return false };
+        self.current = parent;
+        true
     }
 
     pub fn add_register(&mut self, name: &'a str, reg: Reg) {
@@ -55,7 +57,7 @@ impl<'a, 'm> Names<'a, 'm> {
         self.scopes[self.current].variables.insert(name, var);
     }
 
-    /// It is false if the scope has that label already.
+    /// Returns false if the scope has that label already.
     pub fn add_label(&mut self, name: &'a str, block: BlockId) -> bool {
         self.scopes[self.current].labels.insert(name, block).is_none()
     }
@@ -65,6 +67,8 @@ impl<'a, 'm> Names<'a, 'm> {
         outward.find_map(|scope| self.scopes[scope].labels.get(name).copied())
     }
 
+    /// Looks a name up from the innermost scope outwards, and then among special registers and
+    /// symbols.
     pub fn operand(&mut self, name: &'a str, function: &mut Function) -> Option<Operand> {
         let (prefix, number) =
             name.split_at(name.trim_end_matches(|c: char| c.is_ascii_digit()).len());

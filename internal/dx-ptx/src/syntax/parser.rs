@@ -6,7 +6,7 @@ use super::lexer::{Token, Tokens};
 use super::{body, print, variable};
 use crate::KernelInfo;
 use crate::error::Result;
-use crate::ir::{Function, Module, Name, Operand, Space, Symbol};
+use crate::ir::{Function, Module, Name, Operand, Space, Symbol, VarId};
 
 /// The module's symbols so far. PTX declares each before its first use.
 pub type Declared = HashMap<Name, Symbol>;
@@ -14,10 +14,12 @@ pub type Declared = HashMap<Name, Symbol>;
 /// Parses a PTX module, in time that is linear in its size. Debug sections are dropped.
 pub fn parse(text: &str) -> Result<Module> {
     let tokens = &mut Tokens::new(text);
-    let (mut module, mut declared) = (header(tokens)?, Declared::new());
+    let mut module = header(tokens)?;
+    let mut declared = Declared::new();
     let mut kernel = None;
     while tokens.next != Token::End {
-        let (line, mut external) = (tokens.line, false);
+        let line = tokens.line;
+        let mut external = false;
         while let Token::Word(word @ (".extern" | ".visible" | ".weak")) = tokens.next {
             external |= word == ".extern";
             tokens.take();
@@ -177,7 +179,7 @@ fn function(
     Ok(())
 }
 
-fn parameters(tokens: &mut Tokens<'_>, function: &mut Function) -> Result<Vec<crate::ir::VarId>> {
+fn parameters(tokens: &mut Tokens<'_>, function: &mut Function) -> Result<Vec<VarId>> {
     if !tokens.eat('(') {
         return Ok(Vec::new());
     }

@@ -17,11 +17,11 @@ impl Display for Module {
             "{MODULE_MARK}.version {}\n.target {}\n.address_size 64\n",
             self.version, self.target
         )?;
-        let (symbols, places) =
-            (self.symbols(), self.functions.iter().flat_map(Function::instructions));
+        let symbols = self.symbols();
+        let instructions = self.functions.iter().flat_map(Function::instructions);
         // ptxas mixes files up if their numbers have gaps.
         let used: BTreeSet<_> =
-            places.filter_map(|instruction| Some(instruction.loc?.file)).collect();
+            instructions.filter_map(|instruction| Some(instruction.loc?.file)).collect();
         let files = Vec::from_iter(used.into_iter().filter(|file| self.files.contains_key(file)));
         // Declaring them all first lets variables and calls refer to them in any order.
         for function in &self.functions {
@@ -36,9 +36,10 @@ impl Display for Module {
             writeln!(f)?;
             Printer::new(&files, function).definition(f)?;
         }
-        (1..)
-            .zip(&files)
-            .try_for_each(|(number, file)| writeln!(f, ".file {number} \"{}\"", self.files[file]))
+        for (number, file) in (1..).zip(&files) {
+            writeln!(f, ".file {number} \"{}\"", self.files[file])?;
+        }
+        Ok(())
     }
 }
 
@@ -77,6 +78,7 @@ fn declaration(variable: &Variable, name: &str) -> String {
     }
 }
 
+/// Each width of register, with the prefix of its names.
 const CLASSES: [(Type, &str); 6] = [
     (Type::Pred, "%p"),
     (Type::B8, "%rb"),
@@ -98,18 +100,29 @@ struct Printer<'a> {
     files: &'a [u32],
     function: &'a Function,
     registers: HashMap<Reg, String>,
+    /// How many registers of each class have been named.
     counts: [usize; CLASSES.len()],
     variables: HashMap<VarId, String>,
     /// The variables in the order in which they were named.
     named: Vec<VarId>,
+    /// The last `.loc` that was written.
     loc: Option<Loc>,
+    /// The function's blocks, which are written before the declarations that precede them.
     text: String,
 }
 
 impl<'a> Printer<'a> {
     fn new(files: &'a [u32], function: &'a Function) -> Self {
-        let (registers, counts, variables, named, loc, text) = Default::default();
-        Self { files, function, registers, counts, variables, named, loc, text }
+        Self {
+            files,
+            function,
+            registers: HashMap::new(),
+            counts: [0; CLASSES.len()],
+            variables: HashMap::new(),
+            named: Vec::new(),
+            loc: None,
+            text: String::new(),
+        }
     }
 
     fn register(&mut self, reg: Reg) -> String {
@@ -175,7 +188,9 @@ impl<'a> Printer<'a> {
 
     fn definition(mut self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let function = self.function;
-        function.kernel.iter().try_for_each(|kernel| kernel.write_comment(f))?;
+        if let Some(kernel) = &function.kernel {
+            kernel.write_comment(f)?;
+        }
         writeln!(f, "{}", self.signature())?;
         for (directive, numbers) in &function.directives {
             writeln!(

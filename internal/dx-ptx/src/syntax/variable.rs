@@ -8,7 +8,7 @@ use crate::ir::{Address, Operand, Space, Type, Variable};
 /// No device could hold more, and sums of sizes then never overflow.
 pub const MAX_SIZE: u64 = 1 << 40;
 
-/// From the space up to and including the dimensions.
+/// Reads a declaration, from its state space up to and including its dimensions.
 pub fn declaration(tokens: &mut Tokens<'_>) -> Result<Variable> {
     let space = tokens.read("a state space", |token| match token {
         Token::Word(word) => Space::from_text(word.strip_prefix('.')?),
@@ -30,7 +30,9 @@ pub fn declaration(tokens: &mut Tokens<'_>) -> Result<Variable> {
             if !bytes.is_power_of_two() {
                 return tokens.error("an alignment must be a power of two");
             }
-            align = if pointer { align } else { Some(bytes.into()) };
+            if !pointer {
+                align = Some(bytes.into());
+            }
         }
     }
     let Some(ty) = ty else { return tokens.expected("a type") };
@@ -45,12 +47,14 @@ pub fn declaration(tokens: &mut Tokens<'_>) -> Result<Variable> {
         }
         tokens.expect(']')?;
         // A module's variable keeps its element type until its initial value has been read.
-        variable.scalar = variable.scalar.filter(|_| !matches!(space, Space::Param | Space::Local));
+        if matches!(space, Space::Param | Space::Local) {
+            variable.scalar = None;
+        }
     }
     Ok(variable)
 }
 
-/// What follows the `=`.
+/// Reads what follows the `=` of a declaration.
 pub fn initial_value(
     tokens: &mut Tokens<'_>,
     variable: &mut Variable,

@@ -193,7 +193,7 @@ impl Verifier<'_> {
         self.operands(instruction)?;
         let is_lowered = self.stage == Stage::Lowered;
         let problem = match &instruction.op {
-            Op::Marker(Marker::Shared | Marker::LaunchShared)
+            Op::Marker(Marker::Shared | Marker::DynamicShared)
                 if self.stage >= Stage::SharedAllocated =>
             {
                 "this marker should have been resolved"

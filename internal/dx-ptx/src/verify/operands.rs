@@ -82,7 +82,7 @@ impl Verifier<'_> {
             }
             Op::Marker(marker) => match marker {
                 Marker::Shared => check(&[Exact(Type::B64)], &[Any; 4]),
-                Marker::LaunchShared => check(&[Exact(Type::B64)], &[Any]),
+                Marker::DynamicShared => check(&[Exact(Type::B64)], &[Any]),
                 Marker::Header => check(&[Exact(Type::B64)], &[Literal]),
                 Marker::Cause => check(&[WORD], &[]),
                 Marker::SetCause => check(&[], &[WORD]),

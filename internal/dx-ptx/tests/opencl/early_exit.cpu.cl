@@ -1,7 +1,7 @@
 #include "prelude.cl"
 
 // The kernel.
-typedef struct { ulong words[13]; } Arguments;
+typedef struct { ulong words[14]; } Arguments;
 #define DX_WARPS 0
 #define DX_HEADER_CLAIM 0
 #define DX_HEADER_FAULT 1
@@ -24,9 +24,9 @@ typedef struct {
 #define DX_KEPT DX_THREADS
 #define DX_FRAME_BYTES 1
 #define DX_FRAME_ALIGN 1
-#define DX_BUFFER_PARAMS , __global uchar* buffer0, __global uchar* buffer1, const __global uchar* restrict buffer2, __global uchar* buffer3
-#define DX_BUFFERS , buffer0, buffer1, buffer2, buffer3
-#include "gang/vectors.cl"
+#define DX_BUFFER_PARAMS , __global uchar* buffer0, __global uchar* buffer1, __global uchar* buffer2, const __global uchar* restrict buffer3, __global uchar* buffer4
+#define DX_BUFFERS , buffer0, buffer1, buffer2, buffer3, buffer4
+#include "simd/vectors.cl"
 
 typedef struct {
     uint r0;
@@ -37,8 +37,9 @@ DX_INLINE bool lockstep(const Ids* ids, __local uchar* shared, __global uchar* s
     __private uchar* v0, Gang* restrict gang, __private uchar* frame,
     __global uchar* buffer0,
     __global uchar* buffer1,
-    const __global uchar* restrict buffer2,
-    __global uchar* buffer3)
+    __global uchar* buffer2,
+    const __global uchar* restrict buffer3,
+    __global uchar* buffer4)
 {
     bool r1 = 0;
     ulong r2 = 0;
@@ -53,8 +54,8 @@ b1:;
 b2:;
     gang->wait = DX_BARRIER; gang->resume = 303; return true;
 b3:;
-    r2 = *(__private any_ulong*)(v0 + 80);
-    DX_EACH("unroll") { *(__global any_uint*)(buffer3 + (r2 - (ulong)buffer3)) = (uint)((gang->r0 + (uint)1 * lane)); }
+    r2 = *(__private any_ulong*)(v0 + 88);
+    DX_EACH("unroll") { *(__global any_uint*)(buffer4 + (r2 - (ulong)buffer4)) = (uint)((gang->r0 + (uint)1 * lane)); }
     gang->wait = DX_DONE; return true;
 }
 
@@ -75,8 +76,9 @@ DX_INLINE void body(const Ids* ids, __local uchar* shared, __global uchar* stati
     __private uchar* v0, State* restrict state, __private uchar* frame, const Gang* restrict gang, uint lane,
     __global uchar* buffer0,
     __global uchar* buffer1,
-    const __global uchar* restrict buffer2,
-    __global uchar* buffer3)
+    __global uchar* buffer2,
+    const __global uchar* restrict buffer3,
+    __global uchar* buffer4)
 {
     bool r1 = 0;
     ulong r2 = 0;
@@ -97,16 +99,17 @@ b1:;
 b2:;
     state->wait = DX_BARRIER; state->resume = 303; return;
 b3:;
-    r2 = *(__private any_ulong*)(v0 + 80);
-    *(__global any_uint*)(buffer3 + (r2 - (ulong)buffer3)) = (uint)(state->r0);
+    r2 = *(__private any_ulong*)(v0 + 88);
+    *(__global any_uint*)(buffer4 + (r2 - (ulong)buffer4)) = (uint)(state->r0);
     state->wait = DX_DONE; return;
 }
-#include "block.cl"
+#include "work_item_loops.cl"
 __kernel void demo__kernel(Arguments arguments,
     __global uchar* buffer0,
     __global uchar* buffer1,
-    const __global uchar* restrict buffer2,
-    __global uchar* buffer3,
+    __global uchar* buffer2,
+    const __global uchar* restrict buffer3,
+    __global uchar* buffer4,
     ushort4 size)
 {
     __global uchar* statics = 0;
@@ -119,8 +122,9 @@ __kernel void demo__kernel(Arguments arguments,
     Arguments block __attribute__((aligned(16))) = arguments;
     block.words[0] += (ulong)buffer0;
     block.words[1] += (ulong)buffer1;
-    block.words[8] += (ulong)buffer2;
-    block.words[10] += (ulong)buffer3;
+    block.words[4] += (ulong)buffer2;
+    block.words[9] += (ulong)buffer3;
+    block.words[11] += (ulong)buffer4;
     dx_block(&ids, ids.block_dim[0], ids.block_dim[1], ids.block_dim[2],
              (__local uchar*)shared, statics, &block DX_BUFFERS);
 }

@@ -1,19 +1,20 @@
 #include "prelude.cl"
 
 // The kernel.
-typedef struct { ulong words[13]; } Arguments;
+typedef struct { ulong words[14]; } Arguments;
 
 DX_INLINE void body(const Ids* ids, __local uchar* shared, __global uchar* statics,
     __private uchar* v0,
     __global uchar* buffer0,
     __global uchar* buffer1,
-    const __global uchar* restrict buffer2,
-    __global uchar* buffer3)
+    __global uchar* buffer2,
+    const __global uchar* restrict buffer3,
+    __global uchar* buffer4)
 {
     uint r3 = 0;
     ulong r0 = 0, r1 = 0, r2 = 0;
 b0:;
-    r0 = *(__private any_ulong*)(v0 + 80);
+    r0 = *(__private any_ulong*)(v0 + 88);
     r1 = 0x0UL;
     r2 = r1;
     r3 = ids->thread[0];
@@ -21,15 +22,16 @@ b0:;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 b1:;
     r3 = *(__local any_uint*)(shared + (int)r2);
-    *(__global any_uint*)(buffer3 + (r0 - (ulong)buffer3)) = (uint)(r3);
+    *(__global any_uint*)(buffer4 + (r0 - (ulong)buffer4)) = (uint)(r3);
     return;
 }
 
 __kernel void demo__kernel(Arguments arguments,
     __global uchar* buffer0,
     __global uchar* buffer1,
-    const __global uchar* restrict buffer2,
-    __global uchar* buffer3)
+    __global uchar* buffer2,
+    const __global uchar* restrict buffer3,
+    __global uchar* buffer4)
 {
     __global uchar* statics = 0;
     __local uint4 shared[1];
@@ -41,7 +43,8 @@ __kernel void demo__kernel(Arguments arguments,
     Arguments block __attribute__((aligned(16))) = arguments;
     block.words[0] += (ulong)buffer0;
     block.words[1] += (ulong)buffer1;
-    block.words[8] += (ulong)buffer2;
-    block.words[10] += (ulong)buffer3;
-    body(&ids, (__local uchar*)shared, statics, (__private uchar*)&block, buffer0, buffer1, buffer2, buffer3);
+    block.words[4] += (ulong)buffer2;
+    block.words[9] += (ulong)buffer3;
+    block.words[11] += (ulong)buffer4;
+    body(&ids, (__local uchar*)shared, statics, (__private uchar*)&block, buffer0, buffer1, buffer2, buffer3, buffer4);
 }

@@ -1,35 +1,37 @@
 #include "prelude.cl"
 
 // The kernel.
-typedef struct { ulong words[13]; } Arguments;
+typedef struct { ulong words[14]; } Arguments;
 
 DX_INLINE void body(const Ids* ids, __local uchar* shared, __global uchar* statics,
     __private uchar* v0,
     __global uchar* buffer0,
     __global uchar* buffer1,
-    const __global uchar* restrict buffer2,
-    __global uchar* buffer3)
+    __global uchar* buffer2,
+    const __global uchar* restrict buffer3,
+    __global uchar* buffer4)
 {
     uint r2 = 0, r5 = 0, r6 = 0;
     ulong r0 = 0, r1 = 0, r3 = 0, r4 = 0, r7 = 0;
 b0:;
-    r0 = *(__private any_ulong*)(v0 + 80);
-    r1 = *(__private any_ulong*)(v0 + 64);
+    r0 = *(__private any_ulong*)(v0 + 88);
+    r1 = *(__private any_ulong*)(v0 + 72);
     r2 = ids->thread[0];
     r3 = (ulong)((ulong)r2 * (ulong)0x4u);
     r4 = r1 + r3;
-    r5 = *(__global any_uint*)(buffer2 + (r4 - (ulong)buffer2));
+    r5 = *(__global any_uint*)(buffer3 + (r4 - (ulong)buffer3));
     r6 = as_uint(as_float(r5) * as_float(0x40000000u));
     r7 = r0 + r3;
-    *(__global any_uint*)(buffer3 + (r7 - (ulong)buffer3)) = (uint)(r6);
+    *(__global any_uint*)(buffer4 + (r7 - (ulong)buffer4)) = (uint)(r6);
     return;
 }
 
 __kernel void demo__kernel(Arguments arguments,
     __global uchar* buffer0,
     __global uchar* buffer1,
-    const __global uchar* restrict buffer2,
-    __global uchar* buffer3)
+    __global uchar* buffer2,
+    const __global uchar* restrict buffer3,
+    __global uchar* buffer4)
 {
     __global uchar* statics = 0;
     __local uint4* shared = 0;
@@ -41,7 +43,8 @@ __kernel void demo__kernel(Arguments arguments,
     Arguments block __attribute__((aligned(16))) = arguments;
     block.words[0] += (ulong)buffer0;
     block.words[1] += (ulong)buffer1;
-    block.words[8] += (ulong)buffer2;
-    block.words[10] += (ulong)buffer3;
-    body(&ids, (__local uchar*)shared, statics, (__private uchar*)&block, buffer0, buffer1, buffer2, buffer3);
+    block.words[4] += (ulong)buffer2;
+    block.words[9] += (ulong)buffer3;
+    block.words[11] += (ulong)buffer4;
+    body(&ids, (__local uchar*)shared, statics, (__private uchar*)&block, buffer0, buffer1, buffer2, buffer3, buffer4);
 }

@@ -1,7 +1,7 @@
 #include "prelude.cl"
 
 // The kernel.
-typedef struct { ulong words[13]; } Arguments;
+typedef struct { ulong words[14]; } Arguments;
 #define DX_WARPS 1
 #define DX_HEADER_CLAIM 0
 #define DX_HEADER_FAULT 1
@@ -19,14 +19,15 @@ typedef struct {
     uint r0;
     uint r1;
 } State;
-#include "posts.cl"
+#include "state_machine.cl"
 
 DX_INLINE void body(const Ids* ids, __local uchar* shared, __global uchar* statics,
     __private uchar* v0, State* restrict state, __private uchar* frame,
     __global uchar* buffer0,
     __global uchar* buffer1,
-    const __global uchar* restrict buffer2,
-    __global uchar* buffer3)
+    __global uchar* buffer2,
+    const __global uchar* restrict buffer3,
+    __global uchar* buffer4)
 {
     bool r2 = 0;
     ulong r3 = 0;
@@ -44,16 +45,17 @@ b1:;
 b2:;
     state->mask = 0xffffffffu; state->wait = DX_SYNC; state->resume = 303; return;
 b3:;
-    r3 = *(__private any_ulong*)(v0 + 80);
-    *(__global any_uint*)(buffer3 + (r3 - (ulong)buffer3)) = (uint)(state->r0);
+    r3 = *(__private any_ulong*)(v0 + 88);
+    *(__global any_uint*)(buffer4 + (r3 - (ulong)buffer4)) = (uint)(state->r0);
     state->wait = DX_DONE; return;
 }
 
 __kernel void demo__kernel(Arguments arguments,
     __global uchar* buffer0,
     __global uchar* buffer1,
-    const __global uchar* restrict buffer2,
-    __global uchar* buffer3,
+    __global uchar* buffer2,
+    const __global uchar* restrict buffer3,
+    __global uchar* buffer4,
     __local Post* posts)
 {
     __global uchar* statics = 0;
@@ -66,9 +68,10 @@ __kernel void demo__kernel(Arguments arguments,
     Arguments block __attribute__((aligned(16))) = arguments;
     block.words[0] += (ulong)buffer0;
     block.words[1] += (ulong)buffer1;
-    block.words[8] += (ulong)buffer2;
-    block.words[10] += (ulong)buffer3;
+    block.words[4] += (ulong)buffer2;
+    block.words[9] += (ulong)buffer3;
+    block.words[11] += (ulong)buffer4;
     uchar frame[1] __attribute__((aligned(1)));
-#define DX_STEP body(&ids, (__local uchar*)shared, statics, (__private uchar*)&block, &state, frame, buffer0, buffer1, buffer2, buffer3)
-#include "rounds.cl"
+#define DX_STEP body(&ids, (__local uchar*)shared, statics, (__private uchar*)&block, &state, frame, buffer0, buffer1, buffer2, buffer3, buffer4)
+#include "state_machine_loop.cl"
 }

@@ -1,14 +1,15 @@
 #include "prelude.cl"
 
 // The kernel.
-typedef struct { ulong words[13]; } Arguments;
+typedef struct { ulong words[14]; } Arguments;
 
 DX_INLINE void body(const Ids* ids, __local uchar* shared, __global uchar* statics,
     __private uchar* v0,
     __global uchar* buffer0,
     __global uchar* buffer1,
-    const __global uchar* restrict buffer2,
-    __global uchar* buffer3)
+    __global uchar* buffer2,
+    const __global uchar* restrict buffer3,
+    __global uchar* buffer4)
 {
     bool r2 = 0;
     uint r0 = 0, r1 = 0;
@@ -22,16 +23,17 @@ b1:;
 b2:;
     asm volatile("bar.warp.sync %0;" :  : "r"(0xffffffffu) : "memory");
 b3:;
-    r3 = *(__private any_ulong*)(v0 + 80);
-    *(__global any_uint*)(buffer3 + (r3 - (ulong)buffer3)) = (uint)(r0);
+    r3 = *(__private any_ulong*)(v0 + 88);
+    *(__global any_uint*)(buffer4 + (r3 - (ulong)buffer4)) = (uint)(r0);
     return;
 }
 
 __kernel void demo__kernel(Arguments arguments,
     __global uchar* buffer0,
     __global uchar* buffer1,
-    const __global uchar* restrict buffer2,
-    __global uchar* buffer3)
+    __global uchar* buffer2,
+    const __global uchar* restrict buffer3,
+    __global uchar* buffer4)
 {
     __global uchar* statics = 0;
     __local uint4* shared = 0;
@@ -43,7 +45,8 @@ __kernel void demo__kernel(Arguments arguments,
     Arguments block __attribute__((aligned(16))) = arguments;
     block.words[0] += (ulong)buffer0;
     block.words[1] += (ulong)buffer1;
-    block.words[8] += (ulong)buffer2;
-    block.words[10] += (ulong)buffer3;
-    body(&ids, (__local uchar*)shared, statics, (__private uchar*)&block, buffer0, buffer1, buffer2, buffer3);
+    block.words[4] += (ulong)buffer2;
+    block.words[9] += (ulong)buffer3;
+    block.words[11] += (ulong)buffer4;
+    body(&ids, (__local uchar*)shared, statics, (__private uchar*)&block, buffer0, buffer1, buffer2, buffer3, buffer4);
 }

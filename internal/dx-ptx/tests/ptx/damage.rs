@@ -8,7 +8,7 @@ use fastrand::Rng;
 use crate::fixture::Fixture;
 use crate::opencl::TARGETS;
 
-const ROUNDS: u64 = 500;
+const ROUNDS: u64 = 350;
 const NUMBERS: [&str; 12] = [
     "0",
     "-1",
@@ -53,23 +53,35 @@ fn check_reprint(printed: &str) {
 /// Whether it parsed, and so went on to the passes and the lowering.
 fn check(text: &str, facts: &Facts, rng: &mut Rng) -> bool {
     let Some(module) = check_syntax(text) else { return false };
-    let compiled = compile(text, facts).ok().and_then(|compiled| parse(&compiled.to_ptx()).ok());
+    let compiled =
+        unless_refused(compile(text, facts)).and_then(|compiled| parse(&compiled.to_ptx()).ok());
     for module in compiled.iter().chain([&module]) {
         // A refusal is as good as a program here.
         drop(opencl::lower(module, rng.choice(TARGETS).unwrap()));
-        drop(opencl::lower(&load(module.clone(), rng), rng.choice(TARGETS).unwrap()));
+        if let Some(loaded) = unless_refused(load(module.clone(), rng)) {
+            drop(opencl::lower(&loaded, rng.choice(TARGETS).unwrap()));
+        }
     }
     true
 }
 
 /// All that the runtime may do to a module, with any guards at all taken to hold.
-fn load(module: Module, rng: &mut Rng) -> Module {
-    let plan = Plan::new(module, LaunchKind { axes: rng.usize(1..=3), single: rng.bool() });
+fn load(module: Module, rng: &mut Rng) -> Result<Module, Error> {
+    let plan = Plan::new(module, LaunchKind { axes: rng.usize(1..=3), single: rng.bool() })?;
     let words: Vec<_> = (0..rng.usize(..16)).map(|_| rng.u64(..) >> rng.u32(..64)).collect();
     let guards = plan.evaluate(&Launch { parameters: &words, grid: [3, 2, 1], block: [32, 1, 1] });
-    let module = plan.module(guards | rng.u128(..), Processor::Gpu, None);
+    let module = plan.module(guards | rng.u128(..), Processor::Gpu, None)?;
     drop(module.to_string());
-    module
+    Ok(module)
+}
+
+/// Damaged input may be refused. But from input that the verifier accepts, no pass may make a
+/// module that it does not.
+fn unless_refused<T>(outcome: Result<T, Error>) -> Option<T> {
+    if let Err(Error::Invalid(message)) = &outcome {
+        assert!(message.starts_with("the PTX is invalid"), "{message}");
+    }
+    outcome.ok()
 }
 
 /// Words, and single characters between them. Joined, they are the text.

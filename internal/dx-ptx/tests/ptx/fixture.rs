@@ -1,16 +1,33 @@
 //! Makes a module like rustc's out of a fixture, which has only functions and variables.
 //!
-//! The entry is `kernel`. Its arguments are a `&[u32]` at 64, a `&[DxCell<u32>]` at 80 and eight
-//! bytes at 96. A note such as `// constant: NAME` states a fact that dx-build would find.
+//! The entry is `kernel`. After the 72-byte header, its parameter buffer has a `&[u32]` at 72, a
+//! `&[DxCell<u32>]` at 88 and eight bytes at 104. Each function has ten registers of each width.
+//!
+//! A note is a comment of the form `// key: value`. These describe the module:
+//!
+//! | Note | Meaning |
+//! |---|---|
+//! | `constant`, `shared`, `mutable`, `turns` | A symbol for the matching list of [`Facts`] |
+//! | `cuda_only: true` | The kernel is `cuda_only` |
+//! | `repeat: n` | The line stands for `n` copies of itself |
 
 use std::fs;
+use std::mem::offset_of;
 use std::path::{Path, PathBuf};
 
-use dx_ptx::{Compiled, Error, Facts, GuardedShift, Launch, LaunchKind, Plan, Processor};
+use dx_abi::{Header, KernelRecord, Kind, Slot};
+use dx_ptx::{Compiled, Error, Facts};
 
 pub const HEADER: &str = ".version 7.0\n.target sm_70, debug\n.address_size 64\n";
 const REGISTERS: &str =
     ".reg .pred %p<10>; .reg .b16 %rs<10>; .reg .b32 %r<10>; .reg .b64 %rd<10>;\n";
+
+const FIRST: u16 = size_of::<Header>() as u16;
+const PARAMETERS: [Slot; 3] = [
+    Slot { kind: Kind::Slice, offset: FIRST, size: 4 },
+    Slot { kind: Kind::Cells, offset: FIRST + 16, size: 4 },
+    Slot { kind: Kind::Value, offset: FIRST + 32, size: 8 },
+];
 
 pub struct Fixture {
     pub name: String,
@@ -42,58 +59,68 @@ impl Fixture {
     }
 
     /// Each note of one kind, with its line number.
-    pub fn notes<'a>(&'a self, key: &'a str) -> impl Iterator<Item = (u32, &'a str)> {
+    pub fn notes<'a>(&'a self, key: &'a str) -> impl Iterator<Item = (usize, &'a str)> {
         (1..).zip(self.text.lines()).filter_map(|(number, line)| Some((number, note(line, key)?)))
     }
 
-    /// Each instruction's source position is its line in the fixture.
-    pub fn ptx(&self) -> String {
+    /// The first note of one kind.
+    pub fn note<'a>(&'a self, key: &'a str) -> Option<&'a str> {
+        Some(self.notes(key).next()?.1)
+    }
+
+    /// The module with no word of a kernel. An instruction's source line is its line in the
+    /// fixture.
+    pub fn bare_ptx(&self) -> String {
         let mut ptx = HEADER.to_owned();
         for (number, line) in (1..).zip(self.text.lines()) {
-            if line.starts_with(' ') || note(line, "gives").is_some() {
+            let code = line.split("//").next().unwrap();
+            if code.trim().is_empty() {
+                continue;
+            }
+            if code.starts_with(' ') {
                 ptx += &format!(".loc 1 {number} 0\n");
             }
-            let code = line.split("//").next().unwrap();
             let times = note(line, "repeat").map_or(1, |times| times.parse().unwrap());
             ptx += &format!("{code}\n").repeat(times);
             if line == "{" {
                 ptx += REGISTERS;
             }
         }
-        let cuda_only = self.notes("cuda_only").any(|(_, only)| only == "true");
-        ptx + &records(cuda_only.into()) + &format!(".file 1 \"{}\"\n", self.name)
+        ptx + &format!(".file 1 \"{}\"\n", self.name)
+    }
+
+    /// The module as rustc gives it, with dx-std's records.
+    pub fn ptx(&self) -> String {
+        self.bare_ptx() + &records(self.is_cuda_only())
+    }
+
+    /// The module as it is once its kernel has been found, and has been seen to read `single`.
+    pub fn described_ptx(&self) -> String {
+        let slots =
+            slots().map(|slot| format!("{}:{}:{}", slot.kind as u16, slot.offset, slot.size));
+        let description = format!(
+            "// dx.kernel path=demo::kernel entry=kernel cuda_only={} slots={} header_reads={}",
+            self.is_cuda_only(),
+            Vec::from_iter(slots).join(","),
+            offset_of!(Header, single),
+        );
+        self.bare_ptx().replace(".visible .entry", &format!("{description}\n.visible .entry"))
+    }
+
+    fn is_cuda_only(&self) -> bool {
+        self.note("cuda_only") == Some("true")
     }
 
     pub fn facts(&self) -> Facts {
         let names = |key| self.notes(key).map(|(_, name)| name.to_owned()).collect();
-        let shift = |(line, name): (_, &str)| GuardedShift {
-            function: name.into(),
-            positions: vec![(line, 0)],
-            is_whole: true,
-        };
         Facts {
             crate_name: "demo".to_owned(),
             constants: names("constant"),
             shared_statics: names("shared"),
+            mutable_statics: names("mutable"),
             turn_takers: names("turns"),
-            remainders: names("remainder"),
-            guarded_shifts: self.notes("guarded").map(shift).collect(),
             ..Facts::default()
         }
-    }
-
-    /// The PTX that a GPU gets for the launch in the note `// launch: blocks threads words...`,
-    /// whose words are the two lengths and the value. The note `// single:` is the header's.
-    pub fn loaded(&self, ptx: String) -> String {
-        let Some((_, launch)) = self.notes("launch").next() else { return ptx };
-        let numbers: Vec<u64> = launch.split(' ').map(|number| number.parse().unwrap()).collect();
-        let [blocks, threads, read, written, value] = numbers[..] else { panic!("{launch}") };
-        let words = [&[0; 9][..], &[read, 0, written, value]].concat();
-        let single = self.notes("single").any(|(_, single)| single == "true");
-        let plan = Plan::new(dx_ptx::parse(&ptx).unwrap(), LaunchKind { axes: 1, single });
-        let (grid, block) = ([blocks as _, 1, 1], [threads as _, 1, 1]);
-        let guards = plan.evaluate(&Launch { parameters: &words, grid, block });
-        plan.module(guards, Processor::Gpu, None).to_string()
     }
 
     pub fn compile(&self) -> Result<Compiled, Error> {
@@ -101,28 +128,25 @@ impl Fixture {
     }
 }
 
+fn slots() -> impl Iterator<Item = Slot> {
+    Header::SLOTS.into_iter().chain(PARAMETERS)
+}
+
 /// What dx-std adds: its helpers, and the records that name them and the kernel.
-fn records(cuda_only: u32) -> String {
-    let remainder = |bits, r| {
-        format!(
-            ".func (.param .b{bits} result) fmod{bits}(.param .b{bits} x, .param .b{bits} y)\n\
-             {{\n{REGISTERS}ld.param.b{bits} {r}1, [x];\nld.param.b{bits} {r}2, [y];\n\
-             copysign.f{bits} {r}3, {r}1, {r}2;\nst.param.b{bits} [result], {r}3;\nret;\n}}\n"
-        )
-    };
-    let [helper, kernel] = [b"dxhelper", b"dxkernel"].map(|magic| u64::from_le_bytes(*magic));
-    let slots = [(5u64, 0, 1), (5, 8, 1), (1, 64, 4), (2, 80, 4), (0, 96, 8)]
-        .map(|(kind, offset, size)| (kind | offset << 16 | size << 32).to_string());
+fn records(cuda_only: bool) -> String {
+    let [helper, kernel] = [*b"dxhelper", KernelRecord::MAGIC].map(u64::from_le_bytes);
+    let word =
+        |slot: Slot| slot.kind as u64 | u64::from(slot.offset) << 16 | u64::from(slot.size) << 32;
+    let slots = Vec::from_iter(slots().map(|slot| word(slot).to_string()));
     let path = b"demo::kernel".map(|byte| byte.to_string());
     format!(
-        ".func fail(.param .b64 a, .param .b64 b, .param .b64 c)\n{{\nexit;\n}}\n{}{}\
-         .visible .global .align 8 .u64 HELPERS[4] = {{{helper}, fail, fmod32, fmod64}};\n\
+        ".func fail(.param .b64 a, .param .b64 b, .param .b64 c)\n{{\nexit;\n}}\n\
+         .visible .global .align 8 .u64 HELPERS[4] = {{{helper}, fail, fail, fail}};\n\
          .global .align 1 .b8 PATH[12] = {{{}}};\n\
-         .visible .global .align 8 .u64 RECORD[19] = \
-         {{{kernel}, kernel, generic(PATH), 12, 1, {cuda_only}, 0, 0, 0, 0, 0, 0, 104, 5, {}}};\n",
-        remainder(32, "%r"),
-        remainder(64, "%rd"),
+         .visible .global .align 8 .u64 RECORD[20] = \
+         {{{kernel}, kernel, generic(PATH), 12, 1, {}, 0, 0, 0, 0, 0, 0, 112, 6, {}}};\n",
         path.join(", "),
+        u32::from(cuda_only),
         slots.join(", "),
     )
 }

@@ -19,7 +19,7 @@ fn refusal(text: &str, entry: &str, buffers: &[bool]) -> String {
 fn entries_are_listed_whatever_they_hold() {
     let found = entries(HOPPER).unwrap();
     let limits: Vec<_> =
-        found.iter().map(|entry| (&*entry.name, entry.block, entry.most_threads)).collect();
+        found.iter().map(|entry| (&*entry.name, entry.block, entry.max_threads)).collect();
     let wanted = [
         ("multiply", Some([128, 2, 1]), None),
         ("vectors", None, Some(128)),
@@ -114,6 +114,23 @@ fn a_float_of_the_other_width_is_converted() {
 }
 
 #[test]
+fn a_generic_access_that_names_a_variable_goes_to_its_space() {
+    let text = format!(
+        "{}.shared .u32 tile;\n.visible .entry k(.param .u64 out)\n{{\n\
+         .local .u32 slot; .reg .b32 %r<2>; .reg .b64 %rd; ld.param.u64 %rd, [out];\n\
+         ld.u32 %r0, [tile]; ld.u32 %r1, [slot]; st.v2.u32 [%rd], {{%r0, %r1}}; ret;\n}}\n",
+        crate::fixture::HEADER
+    );
+    let (_, module) = adopt(&text, "k", &[true]).unwrap();
+    let source = lower(&module, TARGETS[1]).unwrap().source;
+    // Within its space an address has no tag, so a test of the tag would take it for a buffer's.
+    let loads = Vec::from_iter(source.lines().filter(|line| line.contains("any_uint*)")));
+    let [shared, local] = loads[..] else { panic!("{source}") };
+    assert!(shared.contains("= *(__local any_uint*)") && !shared.contains("DX_IS"), "{shared}");
+    assert!(local.contains("= *(__private any_uint*)") && !local.contains("DX_IS"), "{local}");
+}
+
+#[test]
 fn a_call_through_a_stored_address_reaches_its_function_or_traps() {
     let text = |choice: &str| {
         format!(
@@ -134,7 +151,7 @@ fn a_call_through_a_stored_address_reaches_its_function_or_traps() {
 fn every_expansion_is_lowered() {
     let (info, module) = adopt(EXPANDED, "all", &[false, true]).unwrap();
     assert_eq!(info.header_reads, [0, 8, 16], "a trap needs the fault record");
-    let module = Sample::general(&module).module(Processor::Gpu);
+    let module = Sample::general(&module).unwrap().module(Processor::Gpu).unwrap();
     for target in TARGETS {
         let lowered = lower(&module, target).unwrap();
         assert_eq!(lowered.statics.unwrap(), [1, 0, 0, 0, 2, 0, 0, 0]);
@@ -154,7 +171,7 @@ fn load(text: &str, rng: &mut Rng) -> usize {
     let adopted = found.iter().filter_map(|entry| {
         let buffers: Vec<_> = entry.params.iter().map(|param| param.ty == "u64").collect();
         let (_, module) = adopt(text, &entry.name, &buffers).ok()?;
-        let module = Sample::general(&module).module(Processor::Gpu);
+        let module = Sample::general(&module).ok()?.module(Processor::Gpu).ok()?;
         lower(&module, rng.choice(TARGETS).unwrap()).ok()
     });
     adopted.count()

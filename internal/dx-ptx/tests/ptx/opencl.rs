@@ -19,7 +19,15 @@ fn lower(fixture: &Fixture, target: Target) -> Lowered {
 #[test]
 fn snapshots() {
     let sources = folder("../src/opencl");
-    let fixed = ["prelude", "scheduler", "posts", "rounds", "block", "gang/vectors"].map(|name| {
+    let fixed = [
+        "prelude",
+        "scheduler",
+        "state_machine",
+        "state_machine_loop",
+        "work_item_loops",
+        "simd/vectors",
+    ]
+    .map(|name| {
         let text = std::fs::read_to_string(sources.join(name).with_extension("cl")).unwrap();
         (text, format!("#include \"{name}.cl\"\n"))
     });
@@ -39,21 +47,21 @@ fn snapshots() {
 
 #[test]
 fn each_target_chooses_its_form() {
-    use Form::{Block, Loop, Straight};
+    use Form::{NativeBarriers as Native, StateMachine as Machine, WorkItemLoops as Loops};
     let forms = |fixture: &Fixture| TARGETS.map(|target| lower(fixture, target).form);
     for (name, wanted) in [
-        ("scale", [Block, Straight, Straight, Straight]),
-        ("exchange", [Block, Straight, Straight, Straight]),
-        ("uniform_loop", [Block, Straight, Straight, Straight]),
-        ("early_exit", [Block, Loop, Loop, Straight]),
-        ("warp", [Block, Loop, Loop, Straight]),
+        ("scale", [Loops, Native, Native, Native]),
+        ("exchange", [Loops, Native, Native, Native]),
+        ("uniform_loop", [Loops, Native, Native, Native]),
+        ("early_exit", [Loops, Machine, Machine, Native]),
+        ("warp", [Loops, Machine, Machine, Native]),
     ] {
         assert_eq!(forms(&read(name)), wanted, "{name}");
     }
 }
 
 #[test]
-fn gangs_move_adjacent_elements_at_once() {
+fn simd_groups_move_adjacent_elements_at_once() {
     for name in ["scale", "decided"] {
         let source = lower(&read(name), Target::Cpu).source;
         assert_eq!(source.matches("*(__global lanes_uint*)").count(), 2, "{source}");
@@ -61,11 +69,11 @@ fn gangs_move_adjacent_elements_at_once() {
 }
 
 #[test]
-fn a_kernel_that_would_build_slowly_has_no_gangs() {
-    let has_gangs =
+fn a_kernel_that_would_build_slowly_is_not_vectorised() {
+    let is_vectorised =
         |fixture: &Fixture| lower(fixture, Target::Cpu).source.contains("bool lockstep(");
     let mut fixture = read("exchange");
-    assert!(has_gangs(&fixture));
+    assert!(is_vectorised(&fixture));
     fixture.text = fixture.text.replace("barrier.sync 0;", "barrier.sync 0; // repeat: 100");
-    assert!(!has_gangs(&fixture));
+    assert!(!is_vectorised(&fixture));
 }

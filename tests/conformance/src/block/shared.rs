@@ -196,7 +196,7 @@ mod check {
         Ok(())
     }
 
-    /// The loop form needs a few bytes of its own, which a GPU with just 48 KiB cannot spare.
+    /// OpenCL's barrier state machine needs a few bytes, which a GPU with just 48 KiB cannot spare.
     /// A refusal ends the case, so the largest size must come last.
     fn unless_full(queue: &Queue, bytes: usize, launched: dx_runtime::Result<()>) -> Check {
         let device = queue.device();

@@ -82,7 +82,7 @@ impl Writer {
         let waits = Waits::any(&mut rng);
         let block = match rng.u8(..8) {
             0 => [32 << rng.u8(..4), 1, 1],
-            // PoCL runs these in gangs.
+            // PoCL runs these in SIMD groups.
             1 | 2 => [8 * rng.usize(1..6), rng.usize(1..4), rng.usize(1..3)],
             3 | 4 => [rng.usize(1..150), 1, 1],
             5 | 6 => [rng.usize(1..20), rng.usize(2..9), 1],

@@ -58,6 +58,7 @@ pub fn template(statement: &Statement<'_>) -> Option<String> {
     })
 }
 
+/// Copies an `f32`, with a subnormal flushed to the zero of its sign.
 fn flush(to: &str, from: &str) -> String {
     format!(
         "and.b32 #w9, {from}, 0x7f800000; setp.eq.b32 #q0, #w9, 0;
@@ -82,11 +83,12 @@ fn types<'a>(statement: &Statement<'a>) -> Option<(&'a str, &'a str)> {
     }
 }
 
+/// The template for an instruction with `.ftz`.
 fn flushed(statement: &Statement<'_>) -> Option<String> {
     let (to, from) = types(statement).filter(|types| types.0 == "f32" || types.1 == "f32")?;
     // A comparison's third input is a predicate.
-    let most = if statement.parts[0].starts_with("set") { 3 } else { 4 };
-    let inputs = 1..if from == "f32" { statement.operands.len().min(most) } else { 1 };
+    let max_operands = if statement.parts[0].starts_with("set") { 3 } else { 4 };
+    let inputs = 1..if from == "f32" { statement.operands.len().min(max_operands) } else { 1 };
     let before: String =
         inputs.clone().map(|i| flush(&format!("#w{i}"), &format!("${i}"))).collect();
     let plain = statement.with(&statement.without("ftz"), |i| {
@@ -95,6 +97,7 @@ fn flushed(statement: &Statement<'_>) -> Option<String> {
     Some(before + &plain + &if to == "f32" { flush("$0", "#w0") } else { String::new() })
 }
 
+/// The template for an instruction with `.sat`, which clamps a float to the range from 0 to 1.
 fn saturated(statement: &Statement<'_>) -> Option<String> {
     let plain = statement.without("sat");
     let (result, ty, one) = match types(statement)? {

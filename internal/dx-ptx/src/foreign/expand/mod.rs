@@ -2,8 +2,8 @@
 //!
 //! In a template, `$0` to `$9` are the operands, `$p` is the predicate of a `d|p`, and `$b` is the
 //! base of the address. `#w0`, `#x0` and `#q0` are the first of its own 16 registers of 32 bits, of
-//! 64 bits and for predicates. Any other `#name` is a label of its own. It writes `$0` last, as
-//! that may be an input too, and may use other templates.
+//! 64 bits and for predicates. Any other `#name` is a label of its own. A template writes `$0`
+//! last, as that may be an input too, and may use other templates.
 
 mod float;
 mod integer;
@@ -11,15 +11,15 @@ mod memory;
 mod rounding;
 mod warp;
 
-pub use warp::TALLY;
+pub use warp::BARRIER_COUNTER;
 
 /// Valid PTX goes through fewer templates than this, one inside another.
 const MAX_DEPTH: usize = 8;
 
 pub struct Statement<'a> {
-    /// The mnemonic, cut at its dots.
+    /// The mnemonic, split at its dots.
     parts: Vec<&'a str>,
-    /// Each has a space between its tokens, as in `[ %rd1 + 4 ]`.
+    /// Each operand has a space between its tokens, as in `[ %rd1 + 4 ]`.
     operands: Vec<String>,
     /// The second result of a `d|p`.
     predicate: Option<String>,
@@ -43,7 +43,7 @@ impl<'a> Statement<'a> {
         parts.copied().collect::<Vec<_>>().join(".")
     }
 
-    /// The same operands under another mnemonic, but for those that `change` gives.
+    /// A template with another mnemonic and the same operands, except those that `change` replaces.
     fn with(&self, mnemonic: &str, change: impl Fn(usize) -> Option<String>) -> String {
         let operand = |i| {
             let both = if i == 0 && self.predicate.is_some() { "|$p" } else { "" };
@@ -58,7 +58,8 @@ impl<'a> Statement<'a> {
     }
 }
 
-/// Gives nothing if there is no template, or if it does not mention every operand.
+/// The statement's expansion. Returns `None` if there is no template, or if the template does not
+/// mention every operand.
 pub fn text(mut statement: Statement<'_>, depth: usize) -> Option<String> {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_:".contains(c);
     if depth == MAX_DEPTH
@@ -97,11 +98,14 @@ pub fn text(mut statement: Statement<'_>, depth: usize) -> Option<String> {
     (uses_all || template.is_empty()).then(|| text + " }")
 }
 
-/// Takes the `!` off a predicate.
+/// The template that computes a negated predicate operand, `!p`, into a register first.
 fn negation(statement: &mut Statement<'_>) -> Option<String> {
     let at = statement.operands.iter().position(|operand| operand.starts_with("! "))?;
     let name = statement.operands[at]["! ".len()..].to_owned();
-    statement.operands[at] = Some(name).filter(|name| !name.contains(' '))?;
+    if name.contains(' ') {
+        return None;
+    }
+    statement.operands[at] = name;
     let rest = statement.with(&statement.parts.join("."), |i| (i == at).then(|| "#q0".to_owned()));
     Some(format!("not.pred #q0, ${at}; {rest}"))
 }

@@ -39,7 +39,8 @@ pub fn template(statement: &Statement<'_>) -> Option<String> {
              xor.b64 $0, #x0, 0x8000000000000000;"
                 .to_owned()
         }
-        // The sum less the larger term is exact, and so is what that leaves of the smaller.
+        // Fast2Sum: the sum less the larger term is exact, and so is what that leaves of the
+        // smaller.
         ("add", ["f64"]) => format!(
             "add.rn.f64 #x0, $1, $2; abs.f64 #x1, $1; abs.f64 #x2, $2; setp.gt.f64 #q0, #x1, #x2;
              selp.f64 #x1, $1, $2, #q0; selp.f64 #x2, $2, $1, #q0;
@@ -52,7 +53,8 @@ pub fn template(statement: &Statement<'_>) -> Option<String> {
     })
 }
 
-/// Register 0 has the nearest value. `#q0` says that its size is too small, and `#q1` too large.
+/// Steps the nearest value, which is in the template's register 0, by one unit in the last place if
+/// `mode` needs that. `#q0` says that its magnitude is too small, and `#q1` that it is too large.
 fn step(mode: &str, bits: u32) -> String {
     let r = if bits == 32 { "#w" } else { "#x" };
     let outward = match mode {

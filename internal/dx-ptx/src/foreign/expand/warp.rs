@@ -1,9 +1,10 @@
-//! What threads do together, from dx's one shuffle, its ballot and its barrier.
+//! Warp collectives and barrier reductions, built from dx's one shuffle, its ballot and its
+//! barrier.
 
 use super::Statement;
 
-/// The shared word in which a barrier counts its threads.
-pub const TALLY: &str = "%dx_tally";
+/// The shared word in which `bar.red` counts the threads whose predicate holds.
+pub const BARRIER_COUNTER: &str = "%dx_tally";
 
 pub fn template(statement: &Statement<'_>) -> Option<String> {
     Some(match statement.parts[..] {
@@ -35,9 +36,9 @@ pub fn template(statement: &Statement<'_>) -> Option<String> {
             statement.renamed(&statement.without("aligned"))
         }
         ["bar" | "barrier", "red", "popc", "u32"] => format!(
-            "st.volatile.shared.b32 [{TALLY}], 0; barrier.sync $1;
-             @$2 atom.shared.add.u32 #w0, [{TALLY}], 1; barrier.sync $1;
-             ld.shared.b32 #w0, [{TALLY}]; barrier.sync $1; mov.b32 $0, #w0;"
+            "st.volatile.shared.b32 [{BARRIER_COUNTER}], 0; barrier.sync $1;
+             @$2 atom.shared.add.u32 #w0, [{BARRIER_COUNTER}], 1; barrier.sync $1;
+             ld.shared.b32 #w0, [{BARRIER_COUNTER}]; barrier.sync $1; mov.b32 $0, #w0;"
         ),
         ["bar" | "barrier", "red", "or", "pred"] => {
             "bar.red.popc.u32 #w0, $1, $2; setp.ne.b32 $0, #w0, 0;".to_owned()

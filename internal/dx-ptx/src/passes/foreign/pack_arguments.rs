@@ -1,4 +1,4 @@
-//! Gives a kernel dx's one block of arguments in place of its own parameters.
+//! Replaces a kernel's own parameters with dx's parameter buffer.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use crate::ir::{
     Access, Block, BlockId, End, Function, Instruction, Op, Operand, Space, Type, VarId, Variable,
 };
 
-/// The header's slots and then the parameters', unless they are too large for a slot to find.
+/// The header's slots and then the parameters'. Returns `None` if an offset does not fit in a slot.
 pub fn slots(entry: &Function, buffers: &[bool]) -> Option<Vec<Slot>> {
     let mut slots = Vec::from(Header::SLOTS);
     let mut end = size_of::<Header>() as u16;
@@ -33,17 +33,17 @@ pub fn run(entry: &mut Function) {
         params.zip(slots.iter().rev()).map(|(var, slot)| (var, slot.offset.into())).collect();
     let sizes = offsets.keys().map(|var| entry.variables[*var].size.next_multiple_of(8));
     let size = size_of::<Header>() as u64 + sizes.sum::<u64>();
-    let block = entry.add_variable(Variable::new("arguments", Space::Param, size, 8));
-    entry.params = vec![block];
+    let buffer = entry.add_variable(Variable::new("arguments", Space::Param, size, 8));
+    entry.params = vec![buffer];
     let load = |ty, to, offset| {
         let op = Op::Load(Access::plain(Space::Param, ty, offset));
-        Instruction::new(op, [to], [Operand::Var(block)])
+        Instruction::new(op, [to], [Operand::Var(buffer)])
     };
 
     entry.rewrite(|_, mut instruction, code| match &mut instruction.op {
         Op::Load(access) if access.space == Space::Param => {
             if let Some(start) = instruction.inputs[0].var().and_then(|var| offsets.get(&var)) {
-                // The block is less aligned than a vector.
+                // The buffer is less aligned than a vector, so each element is loaded alone.
                 let at = (start + access.offset..).step_by(access.ty.bytes() as usize);
                 let loads = instruction.outputs.iter().zip(at);
                 return code.extend(loads.map(|(&to, at)| load(access.ty, to, at)));
@@ -60,9 +60,10 @@ pub fn run(entry: &mut Function) {
     let (used, mut copies) = (entry.used_variables(), Vec::new());
     for (&var, start) in offsets.iter().filter(|&(&var, _)| used[var]) {
         let variable = &mut entry.variables[var];
-        (variable.space, variable.scalar) = (Space::Local, None);
-        (variable.size, variable.align) =
-            (variable.size.next_multiple_of(8), variable.align.max(8));
+        variable.space = Space::Local;
+        variable.scalar = None;
+        variable.size = variable.size.next_multiple_of(8);
+        variable.align = variable.align.max(8);
         for at in (0..variable.size as i64).step_by(8) {
             let word = entry.add_register(Type::B64);
             let store = Op::Store(Access::plain(Space::Local, Type::B64, at));
@@ -71,7 +72,7 @@ pub fn run(entry: &mut Function) {
         }
     }
     if !copies.is_empty() {
-        // The first block may be a loop's too.
+        // The entry block may be a loop header, so the copies get a block of their own.
         let first = entry.blocks.next_key();
         entry.blocks.push(Block { body: copies, end: End::Jump(BlockId::ENTRY) });
         entry.reorder(

@@ -37,7 +37,8 @@ fn objection(
     function: &Function,
     instruction: &Instruction,
 ) -> Option<String> {
-    // The emulated `activemask` counts lanes in other branches too, which only dx-cuda-std corrects.
+    // The emulated `activemask` counts lanes in other branches too, which only dx-cuda-std
+    // corrects.
     if let Op::Unknown(_) | Op::Marker(_) | Op::ActiveLanes = instruction.op {
         return Some(format!(
             "the PTX instruction `{}` has no form in OpenCL C",

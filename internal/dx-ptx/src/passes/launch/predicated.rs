@@ -25,11 +25,12 @@ pub fn chain(function: &Function, header: BlockId, own: &Loop) -> Option<Vec<Blo
         };
         chain.push(next);
     }
-    // PTX can select neither a register of 8 bits nor one of 128.
-    let is_usual = |reg: &Reg| !matches!(function.registers[*reg], Type::B8 | Type::B128);
+
     let is_plain = |Instruction { op, outputs, .. }: &Instruction| {
         let carries = matches!(op, Op::Int(op, _) if op.reads_carry());
-        (op.is_pure() || op.access().is_some()) && !carries && outputs.iter().all(is_usual)
+        (op.is_pure() || op.access().is_some())
+            && !carries
+            && outputs.iter().all(|&reg| function.is_selectable(reg))
     };
     let mut code = own.body.iter().flat_map(|&id| &function.blocks[id].body);
     // Once an inner loop is unrolled, the way into it seems to leave, and the rest is a short
@@ -64,7 +65,9 @@ impl<'a> Steps<'a> {
         let mut written = BTreeMap::new();
         for mut instruction in block.body {
             for input in &mut instruction.inputs {
-                input.reg().into_iter().for_each(|reg| *input = self.current(reg).into());
+                if let Operand::Reg(reg) = input {
+                    *reg = self.current(*reg);
+                }
             }
             for output in &mut instruction.outputs {
                 let new = self.function.add_register(self.function.registers[*output]);
@@ -79,7 +82,7 @@ impl<'a> Steps<'a> {
             }
         }
         for (old, new) in written {
-            let set = set_if(self.stays, old, new, self.function.registers[old], self.function);
+            let set = set_if(self.function, self.stays, old, new);
             self.last().body.extend(set);
         }
         if let End::Branch(on, [yes, no]) = block.end {

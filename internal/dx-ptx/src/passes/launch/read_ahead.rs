@@ -15,14 +15,14 @@ use crate::ir::{
     Reg, Space, Type,
 };
 
-const MOST_STEPS: u64 = 8;
+const MAX_STEPS: u64 = 8;
 /// What the loads ahead may hold in registers.
-const MOST_BYTES: u64 = 64;
-const MOST_INSTRUCTIONS: usize = 48;
+const MAX_BYTES: u64 = 64;
+const MAX_INSTRUCTIONS: usize = 48;
 /// Each multiplies its loop's code, and the time to build it.
-const MOST_LOOPS: usize = 16;
+const MAX_LOOPS: usize = 16;
 /// A cache sector. With a longer stride, no step gains from another's load.
-const MOST_STRIDE: i64 = 32;
+const MAX_STRIDE: i64 = 32;
 
 /// A load whose address grows by `stride` at each step.
 struct Walk {
@@ -43,9 +43,9 @@ pub fn run(function: &mut Function, spaces: &Spaces) {
         let Some(chain) = predicated::chain(function, header, own) else { continue };
         let walks = walks(function, &pointers, own);
         let bytes: u64 = walks.iter().map(|walk| walk.bytes).sum();
-        if let Some(steps @ 2..) = MOST_BYTES.checked_div(bytes).filter(|_| unrolled < MOST_LOOPS) {
+        if let Some(steps @ 2..) = MAX_BYTES.checked_div(bytes).filter(|_| unrolled < MAX_LOOPS) {
             unrolled += 1;
-            unroll(function, &chain, &walks, steps.min(MOST_STEPS) as i64);
+            unroll(function, &chain, &walks, steps.min(MAX_STEPS) as i64);
         }
     }
 }
@@ -59,7 +59,7 @@ fn walks(function: &Function, pointers: &Pointers, own: &Loop) -> Vec<Walk> {
     let targets = own.body.iter().flat_map(|&id| function.blocks[id].end.targets());
     let exits = targets.filter(|target| !own.body.contains(target)).count();
     let [latch] = own.latches[..] else { return Vec::new() };
-    if exits < 2 || code.len() > MOST_INSTRUCTIONS {
+    if exits < 2 || code.len() > MAX_INSTRUCTIONS {
         return Vec::new();
     }
     let walk = |&(at, load): &((BlockId, InstId), &Instruction)| {
@@ -75,7 +75,7 @@ fn walks(function: &Function, pointers: &Pointers, own: &Loop) -> Vec<Walk> {
         };
         let bytes = access.ty.bytes() * load.outputs.len() as u64;
         let steady = added_at.0 == latch && from.reg() == Some(address);
-        let near = (1..=MOST_STRIDE).contains(stride) && (*stride as u64).is_multiple_of(bytes);
+        let near = (1..=MAX_STRIDE).contains(stride) && (*stride as u64).is_multiple_of(bytes);
         let offset = access.offset + if at.0 == latch && at > added_at { *stride } else { 0 };
         (steady && near).then(|| Walk {
             at,
@@ -110,8 +110,8 @@ fn guard(function: &mut Function, walks: &[Walk], steps: i64) -> (Vec<Instructio
         let size = emit(int(IntOp::Max), wide, &[size, reach.clone()]);
         let room = emit(int(IntOp::Sub), wide, &[size, reach]);
         let first = emit(int(IntOp::Add), wide, &[load.inputs[0].clone(), Operand::Int(*offset)]);
-        let place = emit(int(IntOp::Sub), wide, &[first.clone(), start]);
-        let inside = emit(Op::Compare(Comparison::Lt, Type::U64), Type::Pred, &[place, room]);
+        let distance = emit(int(IntOp::Sub), wide, &[first.clone(), start]);
+        let inside = emit(Op::Compare(Comparison::Lt, Type::U64), Type::Pred, &[distance, room]);
         let odd = emit(Op::Int(IntOp::And, wide), wide, &[first, Operand::Int(*bytes as i64 - 1)]);
         let aligned = emit(Op::Compare(Comparison::Eq, wide), Type::Pred, &[odd, Operand::Int(0)]);
         let safe = emit(both.clone(), Type::Pred, &[inside, aligned]);
@@ -135,9 +135,9 @@ fn unroll(function: &mut Function, chain: &[BlockId], walks: &[Walk], steps: i64
         let mut block = function.blocks[id].clone();
         for walk in walks.iter().rev().filter(|walk| walk.at.0 == id) {
             let (mut early, mut moves) = (walk.load.clone(), Vec::new());
-            early.op.access_mut().into_iter().for_each(|access| {
+            if let Some(access) = early.op.access_mut() {
                 access.offset = walk.offset + step * walk.stride;
-            });
+            }
             for output in &mut early.outputs {
                 let ty = function.registers[*output];
                 let used = std::mem::replace(output, function.add_register(ty));

@@ -38,7 +38,7 @@ pub fn run(module: &mut Module, facts: &Facts) -> Result<Option<Support>> {
         return Err(Error::Refused {
             kernel: twin.path.clone(),
             function: None,
-            place: None,
+            location: None,
             reason,
         });
     }

@@ -1,15 +1,17 @@
-//! Replaces the address of each function with a number, which inlining has made calls test for.
+//! Replaces the address of each function with a number. Inlining has turned each indirect call into
+//! comparisons with those numbers.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::ir::{FuncId, Module, Operand, TiVec};
 
-/// Not null, and as aligned as code.
+/// The number that stands for a function's address. It is not null, and is aligned as code is.
 pub fn address_of(module: &Module, function: FuncId) -> i64 {
     if !module.foreign {
         return (usize::from(function) as i64 + 1) * 16;
     }
-    // Each such kernel is a module of its own, and may call what another has stored in a buffer.
+    // Each foreign kernel is a module of its own, and may call an address that another has stored
+    // in a buffer. So the number depends only on the name.
     let mut hasher = DefaultHasher::new();
     module.functions[function].name.hash(&mut hasher);
     (hasher.finish() >> 8 | 1) as i64 * 16

@@ -1,4 +1,5 @@
-//! Resolves the markers that remain once everything that uses them is in the entry.
+//! Resolves the markers that read the header or track the cause of a failure. Inlining has put all
+//! of them into the entry, which has the parameter buffer.
 
 use std::collections::BTreeSet;
 
@@ -13,7 +14,7 @@ pub fn run(function: &mut Function) {
     let start = Instruction::mov(Type::B32, cause, Operand::Int(Cause::Other as i64));
     function.blocks[BlockId::ENTRY].body.insert(0, start);
 
-    let block = function.params.first().copied().map(Operand::Var);
+    let parameter_buffer = function.params.first().copied().map(Operand::Var);
     let mut header_reads = BTreeSet::new();
     for instruction in function.instructions_mut() {
         let Op::Marker(marker) = instruction.op else { continue };
@@ -23,17 +24,19 @@ pub fn run(function: &mut Function) {
                 let offset = instruction.inputs[0].int().unwrap_or_default();
                 header_reads.insert(offset as usize);
                 instruction.op = Op::Load(Access::plain(Space::Param, Type::B64, offset));
-                instruction.inputs = block.iter().cloned().collect();
+                instruction.inputs = Vec::from_iter(parameter_buffer.clone());
             }
             Marker::Cause => {
-                (instruction.op, instruction.inputs) = (Op::Mov(Type::B32), vec![cause.into()])
+                instruction.op = Op::Mov(Type::B32);
+                instruction.inputs = vec![cause.into()];
             }
             Marker::SetCause => {
-                (instruction.op, instruction.outputs) = (Op::Mov(Type::B32), vec![cause])
+                instruction.op = Op::Mov(Type::B32);
+                instruction.outputs = vec![cause];
             }
             Marker::TruncF32 => instruction.op = truncate(Type::F32),
             Marker::TruncF64 => instruction.op = truncate(Type::F64),
-            Marker::Shared | Marker::LaunchShared => {}
+            Marker::Shared | Marker::DynamicShared => {}
         }
     }
     if let Some(kernel) = &mut function.kernel {

@@ -1,6 +1,7 @@
-//! Uses the faster `bar.sync` where all threads that do not panic provably meet at one barrier.
+//! Makes a kernel's barriers aligned, which is the faster `bar.sync`, if divergence analysis shows
+//! that all threads that do not panic meet at the same instruction.
 
-use crate::analysis::uniformity::{Panics, barriers_are_uniform};
+use crate::analysis::uniformity::{PanickedThreads, barriers_are_uniform};
 use crate::ir::{Function, Op};
 
 pub fn run(function: &mut Function) {
@@ -8,7 +9,7 @@ pub fn run(function: &mut Function) {
         return;
     }
     function.split_after(Op::is_barrier);
-    let aligned = barriers_are_uniform(function, Panics::Leave);
+    let aligned = barriers_are_uniform(function, PanickedThreads::AreIgnored);
     for instruction in function.instructions_mut().filter(|instruction| instruction.op.is_barrier())
     {
         instruction.op = Op::Barrier { aligned };

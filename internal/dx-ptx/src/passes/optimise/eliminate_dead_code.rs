@@ -1,4 +1,6 @@
-//! Drops pure instructions whose results nothing needs, and with them unused variables.
+//! Dead code elimination: drops the pure instructions on which no side effect or branch depends.
+//!
+//! It works on whole registers, so it keeps every write to a register that is needed anywhere.
 
 use crate::analysis::definitions::Definitions;
 use crate::ir::{Function, ti_vec};
@@ -11,7 +13,8 @@ pub fn run(function: &mut Function) {
         effects.flat_map(|instruction| instruction.reads()).chain(ends).collect();
     let mut needed = ti_vec![false; function.registers.len()];
     while let Some(reg) = pending.pop() {
-        if !std::mem::replace(&mut needed[reg], true) {
+        if !needed[reg] {
+            needed[reg] = true;
             pending.extend(definitions.all(reg).iter().flat_map(|definition| definition.reads()));
         }
     }

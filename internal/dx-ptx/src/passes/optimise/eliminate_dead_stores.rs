@@ -1,8 +1,11 @@
-//! Drops stores to the stack after which a kernel never reads it. A panic lays out its arguments
-//! for formatting there, and keeping them would hold registers on the hot path.
+//! Dead store elimination for the stack: drops the stores after which a kernel reads no stack
+//! memory.
+//!
+//! A panic lays out its formatting arguments on the stack, and they would hold registers on the hot
+//! path.
 
 use crate::analysis::graph::Graph;
-use crate::ir::{Function, Instruction, Op, Operand, Space, TiVec, VarId};
+use crate::ir::{Frame, Function, Instruction, Op, Operand, Space, TiVec, VarId};
 
 /// `function` must be an entry, since a device function may store to its caller's stack.
 pub fn run(function: &mut Function) {
@@ -31,15 +34,16 @@ pub fn run(function: &mut Function) {
     }
 }
 
-/// With no accesses left, a variable's address only needs to be aligned and its own.
+/// Replaces the address of each stack variable with a number. With no accesses left, an address
+/// only needs to be aligned, not null, and distinct from the others.
 fn drop_frame(function: &mut Function) {
-    let (offsets, _, align) = function.frame();
+    let Frame { offsets, align, .. } = function.frame();
     let is_local: TiVec<VarId, _> =
         function.variables.iter().map(|variable| variable.space == Space::Local).collect();
     // A store through an unknown address could still land in the frame.
     if function
         .instructions()
-        .any(|store| store.op.access().is_some_and(|access| access.space == Space::Generic))
+        .any(|it| it.op.access().is_some_and(|access| access.space == Space::Generic))
     {
         return;
     }

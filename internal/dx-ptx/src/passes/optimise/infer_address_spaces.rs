@@ -1,4 +1,4 @@
-//! Gives generic accesses their state space, which ptxas does not find by itself.
+//! Address space inference: gives generic accesses their state space, which ptxas does not find.
 //!
 //! A shared, local or constant access needs an address within that space. It gets one from a
 //! shadow of its register: the same arithmetic, started from the address within the space. The
@@ -12,20 +12,20 @@ use crate::analysis::pointers::{Origin, Pointer, Pointers, Spaces};
 use crate::ir::{Function, Instruction, Module, Name, Op, Operand, Reg, Space, Type, Variable};
 
 pub fn run(module: &mut Module, facts: &Facts) {
-    // A pointer to a constant that escapes still leads to the global copy.
+    // Each constant gets a copy in constant memory. A pointer that escapes leads to the global one.
     let mut constants: HashMap<Name, Name> = HashMap::new();
     for i in module.variables.keys() {
         let variable = &module.variables[i];
         if facts.constants.iter().any(|name| **name == *variable.name)
             && variable.addresses.is_empty()
         {
-            let twin = Variable {
+            let copy = Variable {
                 name: format!("{}_$_const", variable.name).into(),
                 space: Space::Const,
                 ..variable.clone()
             };
-            constants.insert(variable.name.clone(), twin.name.clone());
-            module.variables.push(twin);
+            constants.insert(variable.name.clone(), copy.name.clone());
+            module.variables.push(copy);
         }
     }
     let spaces = Spaces::of(module);
@@ -37,7 +37,9 @@ pub fn run(module: &mut Module, facts: &Facts) {
 
 struct Shadows<'a> {
     pointers: Pointers,
+    /// The name of each constant's copy in constant memory.
     constants: &'a HashMap<Name, Name>,
+    /// The shadow of each register that has one.
     registers: BTreeMap<Reg, Reg>,
 }
 
@@ -65,17 +67,19 @@ impl Shadows<'_> {
         self.space(&instruction.inputs[0]).filter(|&space| space != Space::Const || plain_load)
     }
 
+    /// The operand as an address within its space, or unchanged if it has no shadow.
     fn shadow(&self, operand: &Operand) -> Operand {
         match operand {
             Operand::Reg(reg) if let Some(&shadow) = self.registers.get(reg) => shadow.into(),
-            Operand::Symbol(name) if let Some(twin) = self.constants.get(name) => {
-                Operand::Symbol(twin.clone())
+            Operand::Symbol(name) if let Some(copy) = self.constants.get(name) => {
+                Operand::Symbol(copy.clone())
             }
             _ => operand.clone(),
         }
     }
 
     fn run(mut self, function: &mut Function) {
+        // The shadowed addresses need shadows, and so do the pointers that they are computed from.
         let definitions = Definitions::of(function);
         let accesses =
             function.instructions().filter(|instruction| self.shadowed(instruction).is_some());
@@ -101,14 +105,15 @@ impl Shadows<'_> {
                     instruction.inputs.iter().map(|input| self.shadow(input)).collect();
                 code.push(Instruction::new(op, [shadow], inputs).at(instruction.loc));
             }
-            self.specialise(function, &mut instruction);
+            self.set_space(function, &mut instruction);
             code.push(instruction);
         });
     }
 
-    fn specialise(&self, function: &Function, instruction: &mut Instruction) {
-        let (shadowed, is_load) =
-            (self.shadowed(instruction), matches!(instruction.op, Op::Load(_)));
+    /// Gives an access its space, and makes it read-only where it can.
+    fn set_space(&self, function: &Function, instruction: &mut Instruction) {
+        let shadowed = self.shadowed(instruction);
+        let is_load = matches!(instruction.op, Op::Load(_));
         let Some(access) = instruction.op.access_mut() else { return };
         let address = &mut instruction.inputs[0];
         if let Some(space) = shadowed {

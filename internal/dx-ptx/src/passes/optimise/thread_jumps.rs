@@ -1,55 +1,69 @@
-//! Jumps past a test that the way in has decided, as that of an `Option` just set to `None`.
+//! Jump threading: skips a branch whose condition is constant on the incoming edge, as the test of
+//! an `Option` that has just been set to `None` is.
 //!
-//! A driver's compiler would too, but the block form first has to see that an index steps evenly
-//! from thread to thread. A register that holds an index or else a constant hides that.
+//! A driver's compiler would do the same, but the vectoriser comes first, and has to see that an
+//! index is linear across threads. A register that holds either an index or a constant hides that.
 
 use std::collections::HashMap;
 
 use crate::analysis::liveness::Live;
-use crate::ir::{Block, Comparison, End, Function, Instruction, Op, Reg};
+use crate::ir::{Block, Comparison, End, Function, Instruction, Op, Operand, Reg, Type};
 
-/// A test of at most this many instructions is copied for a way in that decides it.
-const MOST_COPIED: usize = 4;
+/// The size of the largest block that is copied for an edge that decides its branch.
+const MAX_COPIED: usize = 4;
 
+/// The registers whose values are known.
 type Literals = HashMap<Reg, u64>;
 
 pub fn run(function: &mut Function) {
     for id in function.blocks.keys() {
-        let leaving = after(&function.blocks[id], Literals::new());
-        for way in 0..function.blocks[id].end.targets().len() {
-            let next = &function.blocks[function.blocks[id].end.targets()[way]];
+        let on_leaving = known_after(&function.blocks[id], Literals::new());
+        for edge in 0..function.blocks[id].end.targets().len() {
+            let next = &function.blocks[function.blocks[id].end.targets()[edge]];
             if let End::Branch(on, targets) = next.end
-                && next.body.len() <= MOST_COPIED
+                && next.body.len() <= MAX_COPIED
                 && next.body.iter().all(|instruction| instruction.op.is_pure())
-                && let Some(&holds) = after(next, leaving.clone()).get(&on)
+                && let Some(&holds) = known_after(next, on_leaving.clone()).get(&on)
             {
                 let end = End::Jump(targets[usize::from(holds == 0)]);
                 let copy = function.blocks.push_and_get_key(Block { body: next.body.clone(), end });
-                function.blocks[id].end.targets_mut()[way] = copy;
+                function.blocks[id].end.targets_mut()[edge] = copy;
             }
         }
     }
     function.simplify_cfg();
-    // The first time may drop the last reader of another block's write.
-    (0..2).for_each(|_| drop_overwritten(function));
+    // The first run may drop the last reader of another block's write.
+    drop_dead_writes(function);
+    drop_dead_writes(function);
 }
 
 /// What is known at a block's end, given what is at its start.
-fn after(block: &Block, mut known: Literals) -> Literals {
+fn known_after(block: &Block, mut known: Literals) -> Literals {
     for instruction in &block.body {
         let value = evaluate(instruction, &known);
-        instruction.outputs.iter().for_each(|reg| _ = known.remove(reg));
-        known.extend(value.map(|value| (instruction.outputs[0], value)));
+        for output in &instruction.outputs {
+            known.remove(output);
+        }
+        if let Some(value) = value {
+            known.insert(instruction.outputs[0], value);
+        }
     }
     known
 }
 
 fn evaluate(instruction: &Instruction, known: &Literals) -> Option<u64> {
     let (Op::Mov(ty) | Op::Compare(_, ty)) = instruction.op else { return None };
+    if ty.is_float() {
+        return None;
+    }
     let input = |i: usize| {
-        let input = &instruction.inputs[i];
-        let bits = input.int().map(|n| n as u64).or_else(|| known.get(&input.reg()?).copied())?;
-        (!ty.is_float() && ty.bits() <= 64).then(|| bits & u64::MAX >> (64 - ty.bits()))
+        let bits = match instruction.inputs[i] {
+            Operand::Int(value) if ty == Type::Pred => u64::from(value != 0),
+            Operand::Int(value) => value as u64,
+            Operand::Reg(reg) => *known.get(&reg)?,
+            _ => return None,
+        };
+        Some(bits & (u64::MAX >> (64 - ty.bits())))
     };
     match instruction.op {
         Op::Mov(_) => input(0),
@@ -60,16 +74,20 @@ fn evaluate(instruction: &Instruction, known: &Literals) -> Option<u64> {
 }
 
 /// Drops each write that nothing reads, though the register is read elsewhere.
-fn drop_overwritten(function: &mut Function) {
+fn drop_dead_writes(function: &mut Function) {
     let live = Live::of(function);
     for id in function.blocks.keys() {
         let mut needed = live.at(function, id, function.blocks[id].end_position());
         let body = &mut function.blocks[id].body;
         body.reverse();
         body.retain(|instruction| {
-            let read = instruction.outputs.iter().filter(|reg| needed.remove(reg)).count() > 0;
-            let stays = read || !instruction.op.is_pure();
-            needed.extend(instruction.reads().filter(|_| stays));
+            let mut stays = !instruction.op.is_pure();
+            for output in &instruction.outputs {
+                stays |= needed.remove(output);
+            }
+            if stays {
+                needed.extend(instruction.reads());
+            }
             stays
         });
         body.reverse();

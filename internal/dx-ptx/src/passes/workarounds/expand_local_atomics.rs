@@ -1,5 +1,7 @@
-//! Safe Rust may apply one of core's atomics to a stack variable, which PTX forbids. No other
-//! thread can see the stack, so plain accesses do the same.
+//! Expands atomics on the stack into plain accesses.
+//!
+//! Safe Rust may apply one of core's atomics to a stack variable, and LLVM emits that although PTX
+//! forbids it. No other thread can see the stack, so plain accesses do the same.
 
 use crate::ir::{
     Access, AtomicOp, Block, Comparison, End, FloatOp, Function, Instruction, IntOp, Op, Operand,
@@ -35,40 +37,48 @@ fn may_be_local(op: &Op) -> bool {
     access.space == Space::Generic && access.scope != Some(Scope::Device)
 }
 
-/// Gives each atomic whose space is unknown a local twin, and a branch between the two.
+/// Gives each atomic whose space is unknown a local copy, and a branch that chooses between the
+/// two.
 fn test_addresses(function: &mut Function) {
     function.split_after(may_be_local);
     for id in function.blocks.keys() {
         let Some(atomic) = function.blocks[id].body.pop_if(|last| may_be_local(&last.op)) else {
             continue;
         };
-        let (is_local, address) =
-            (function.add_register(Type::Pred), function.add_register(Type::B64));
-        let (generic, offset) = (
-            function.add_register(Type::B64),
-            atomic.op.access().map_or(0, |access| access.offset),
-        );
-        let inputs = [atomic.inputs[0].clone(), Operand::Int(offset)];
-        let sum =
-            Instruction::new(Op::Int(IntOp::Add, Type::S64), [generic], inputs).at(atomic.loc);
-        let on_address =
-            |op, output| Instruction::new(op, [output], [generic.into()]).at(atomic.loc);
-        let mut twin = atomic.clone();
-        twin.inputs[0] = address.into();
-        twin.op
-            .access_mut()
-            .into_iter()
-            .for_each(|access| (access.space, access.offset) = (Space::Local, 0));
-        let local = vec![on_address(Op::FromGeneric(Space::Local), address), twin];
+        let is_local = function.add_register(Type::Pred);
+        let local_address = function.add_register(Type::B64);
+        let generic_address = function.add_register(Type::B64);
 
-        let first = function.blocks.next_key();
+        let mut local_atomic = atomic.clone();
+        let mut offset = 0;
+        if let Some(access) = local_atomic.op.access_mut() {
+            access.space = Space::Local;
+            offset = std::mem::take(&mut access.offset);
+        }
+        let base = std::mem::replace(&mut local_atomic.inputs[0], local_address.into());
+        let add_offset = Instruction::new(
+            Op::Int(IntOp::Add, Type::S64),
+            [generic_address],
+            [base, Operand::Int(offset)],
+        );
+        let of_address =
+            |op, output| Instruction::new(op, [output], [generic_address.into()]).at(atomic.loc);
+        let local_body =
+            vec![of_address(Op::FromGeneric(Space::Local), local_address), local_atomic];
+
+        let local_block = function.blocks.next_key();
         let block = &mut function.blocks[id];
-        block.body.extend([sum, on_address(Op::IsLocal, is_local)]);
-        let end = std::mem::replace(&mut block.end, End::Branch(is_local, [first, first + 1]));
-        function.blocks.extend([local, vec![atomic]].map(|body| Block { body, end: end.clone() }));
+        block.body.extend([add_offset.at(atomic.loc), of_address(Op::IsLocal, is_local)]);
+        let end = std::mem::replace(
+            &mut block.end,
+            End::Branch(is_local, [local_block, local_block + 1]),
+        );
+        function.blocks.push(Block { body: local_body, end: end.clone() });
+        function.blocks.push(Block { body: vec![atomic], end });
     }
 }
 
+/// The load, the update and the store that do what `atomic` does.
 fn expand(
     function: &mut Function,
     op: AtomicOp,

@@ -1,5 +1,5 @@
-//! ptxas takes at most 48 KiB of fixed shared arrays. Where a `cuda_only` kernel has more, they
-//! all move to the dynamic segment, ahead of the launch-sized array.
+//! ptxas takes at most 48 KiB of static shared arrays. Where a `cuda_only` kernel has more, this
+//! pass moves them all to dynamic shared memory, ahead of the kernel's own dynamic array.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -26,20 +26,22 @@ pub fn run(module: &mut Module) {
                 _ => {}
             }
         }
-        // In this order nothing needs padding, but for the launch-sized array.
+        // In this order nothing needs padding, but for the dynamic shared array.
         arrays.sort_by_key(|array| (array.external, Reverse(array.align)));
-        let room = |array: &&Variable| array.size.next_multiple_of(array.align);
-        if arrays.iter().map(room).sum::<u64>() <= MAX_SHARED_BYTES {
+        let padded_size = |array: &&Variable| array.size.next_multiple_of(array.align);
+        if arrays.iter().map(padded_size).sum::<u64>() <= MAX_SHARED_BYTES {
             continue;
         }
         let (mut offsets, mut end, mut align) = (HashMap::new(), 0u64, 1);
         for array in arrays {
             let start = end.next_multiple_of(array.align);
             offsets.insert(array.name.clone(), start);
-            (end, align) = (start + room(&array), align.max(array.align));
+            end = start + padded_size(&array);
+            align = align.max(array.align);
         }
 
-        // Other kernels may call the same functions with their arrays elsewhere.
+        // Other kernels may call the same functions with their arrays elsewhere, so this kernel
+        // gets copies of its own.
         let own = |name: &Name| (name.clone(), format!("{name}$kernel{entry}").into());
         let names = callees.iter().map(|callee| own(&callee.name)).collect();
         let segment = Variable::new(format!("dx_dynamic_shared_{entry}"), Space::Shared, 0, align);
@@ -52,14 +54,19 @@ pub fn run(module: &mut Module) {
         }
         let entry = &mut module.functions[entry];
         moves.apply(entry);
-        entry.kernel.iter_mut().for_each(|kernel| kernel.launch_shared_base = end as usize);
+        if let Some(kernel) = &mut entry.kernel {
+            kernel.launch_shared_base = end as usize;
+        }
     }
 }
 
 /// Where one kernel's arrays and functions have gone.
 struct Moves {
+    /// The variable that stands for all of the kernel's dynamic shared memory.
     segment: Name,
+    /// Where each array starts in it.
     offsets: HashMap<Name, u64>,
+    /// The name of each function's copy.
     names: HashMap<Name, Name>,
 }
 

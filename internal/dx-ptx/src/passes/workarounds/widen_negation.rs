@@ -1,4 +1,6 @@
-//! Works round a fault of ptxas 13.0, which widens a negated 16-bit value without wrapping it
+//! Negates 16-bit values in 32 bits.
+//!
+//! This works round a fault of ptxas 13.0, which widens a negated 16-bit value without wrapping it
 //! first, so that `-i16::MIN` comes out as 32768. It gets the same right in 32 bits.
 
 use crate::ir::{Function, Instruction, IntOp, Op, Operand, Type};
@@ -21,9 +23,8 @@ pub fn run(function: &mut Function) {
                 code.push(convert(Type::S32, Type::S16, wide, input.clone()));
                 wide.into()
             }
-            literal => {
-                literal.int().map_or(literal.clone(), |value| Operand::Int((value as i16).into()))
-            }
+            Operand::Int(value) => Operand::Int((*value as i16).into()),
+            other => other.clone(),
         };
         let inputs: Vec<_> = instruction.inputs.iter().map(&mut widen).collect();
         let result = function.add_register(Type::B32);

@@ -26,8 +26,9 @@ struct Rewrites {
 impl Rewrites {
     fn count(&mut self, plan: &Plan, guards: GuardSet) {
         let [unguarded, guarded, last] =
-            [(0, Processor::Cpu), (guards, Processor::Cpu), (guards, Processor::Gpu)]
-                .map(|(guards, processor)| plan.module(guards, processor, None).to_string());
+            [(0, Processor::Cpu), (guards, Processor::Cpu), (guards, Processor::Gpu)].map(
+                |(guards, processor)| plan.module(guards, processor, None).unwrap().to_string(),
+            );
         let has_more = |a: &str, b: &str, word| a.matches(word).count() > b.matches(word).count();
         self.removed_checks += usize::from(has_more(&unguarded, &guarded, "@"));
         self.narrowed += usize::from(has_more(&guarded, &unguarded, "cvt.u32.u64"));
@@ -42,7 +43,8 @@ fn a_specialised_kernel_stores_and_panics_as_the_original_does() {
     for seed in seeds() {
         let (text, mut rng) = (generate::kernel(seed), Rng::with_seed(!seed));
         let (original, mut launch) = (Machine::new(&text), Launch::new(&mut rng));
-        let (plan, mut compiled) = (Plan::new(parse(&text), launch.kind()), HashMap::new());
+        let (plan, mut compiled) =
+            (Plan::new(parse(&text), launch.kind()).unwrap(), HashMap::new());
         for round in 0..LAUNCHES {
             let mut guards = plan.evaluate(&launch.on_host());
             // The runtime may run a module that relies on only some of the guards that hold.

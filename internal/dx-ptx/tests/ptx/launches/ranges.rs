@@ -87,10 +87,14 @@ fn every_value_is_in_its_range_and_equals_those_with_its_number() {
     for seed in seeds() {
         let (mut text, mut rng) = (generate::kernel(seed), Rng::with_seed(!seed));
         let mut launch = Launch::new(&mut rng);
-        // The guards are found in the specialised kernel, which has rotated loops and more constants.
+        // The guards are found in the specialised kernel, which has rotated loops and more
+        // constants.
         if rng.bool() {
-            text =
-                Plan::new(parse(&text), launch.kind()).module(0, Processor::Cpu, None).to_string();
+            text = Plan::new(parse(&text), launch.kind())
+                .unwrap()
+                .module(0, Processor::Cpu, None)
+                .unwrap()
+                .to_string();
         }
         let text = numbered(&text);
         let (machine, report) = (Machine::new(&text), RangeReport::of(&parse(&text)));

@@ -49,8 +49,9 @@ fn check(tail: &str, want: fn(u64) -> Option<u64>) {
     words[NUMBERS[2] / 8] = LIMIT;
     let launch = Launch { words, grid: [1; 3], block: [64, 1, 1], axes: 1, contents: 0 };
     for operation @ (name, operand, apply) in OPERATIONS {
-        let plan = Plan::new(dx_ptx::parse(&kernel(operation, tail)).unwrap(), launch.kind());
-        let module = plan.module(plan.evaluate(&launch.on_host()), Processor::Gpu, None);
+        let plan =
+            Plan::new(dx_ptx::parse(&kernel(operation, tail)).unwrap(), launch.kind()).unwrap();
+        let module = plan.module(plan.evaluate(&launch.on_host()), Processor::Gpu, None).unwrap();
         let machine = Machine::new(&module.to_string());
         for thread in 0..64 {
             let hash = SEED.wrapping_mul(thread as i32);

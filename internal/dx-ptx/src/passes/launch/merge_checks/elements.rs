@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::is_load;
+use super::is_global_load;
 use crate::analysis::definitions::Definitions;
 use crate::ir::{BlockId, Function, Instruction, IntOp, Op, Reg, Space};
 
-/// The region's code. If one field of an element of a `&[T]` may be loaded, so may the rest. Each
-/// such load therefore moves up to the element's first, if that is sure to have run before it.
+/// The code of each block in the region, with loads of fields hoisted.
+///
+/// If one field of an element of a `&[T]` may be loaded, so may the rest. Each such load therefore
+/// moves up to the block of the element's first load, if that block dominates it.
 pub fn with_whole_elements(
     function: &Function,
     region: &[BlockId],
@@ -15,15 +17,21 @@ pub fn with_whole_elements(
     let definitions = Definitions::of(function);
     let tested = tested(function, &definitions, region);
     let mut bodies = HashMap::<BlockId, Vec<Instruction>>::new();
+    // The strict dominators of each block, within the region.
     let mut dominators = HashMap::from([(region[0], BTreeSet::new())]);
     let mut first_loads = HashMap::<Reg, BlockId>::new();
     for &id in region {
         let mut own = dominators[&id].clone();
         for instruction in &function.blocks[id].body {
-            let first = element(function, &definitions, instruction)
-                .filter(|&(_, start)| !tested.contains(&start))
-                .map(|(element, _)| *first_loads.entry(element).or_insert(id));
-            let home = first.filter(|first| own.contains(first)).unwrap_or(id);
+            let mut home = id;
+            if let Some(Element { address, slice }) = element(function, &definitions, instruction)
+                && !tested.contains(&slice)
+            {
+                let first = *first_loads.entry(address).or_insert(id);
+                if own.contains(&first) {
+                    home = first;
+                }
+            }
             bodies.entry(home).or_default().push(instruction.clone());
         }
         own.insert(id);
@@ -34,8 +42,8 @@ pub fn with_whole_elements(
     bodies
 }
 
-/// The registers that the region's branches are computed from. If a slice's address is among them, a
-/// load may be behind a test of its alignment, as `load4` is, and must stay there.
+/// The registers that the region's branches are computed from. If a slice's address is among them,
+/// a load may be behind a test of its alignment, as `load4` is, and must stay there.
 fn tested(function: &Function, definitions: &Definitions<'_>, region: &[BlockId]) -> HashSet<Reg> {
     let mut pending = Vec::from_iter(region.iter().flat_map(|&id| function.blocks[id].end.reads()));
     let mut tested = HashSet::new();
@@ -48,14 +56,24 @@ fn tested(function: &Function, definitions: &Definitions<'_>, region: &[BlockId]
     tested
 }
 
-/// The addresses of an element of a `&[T]` and of the slice, if this loads part of that element.
+/// An element of a `&[T]` parameter.
+struct Element {
+    address: Reg,
+    /// The address of the slice.
+    slice: Reg,
+}
+
+/// The element that `load` reads part of, if it is one.
 fn element(
     function: &Function,
     definitions: &Definitions<'_>,
     load: &Instruction,
-) -> Option<(Reg, Reg)> {
+) -> Option<Element> {
     let Op::Load(access) = load.op else { return None };
-    let address = definitions.only(&load.inputs[0]).filter(|_| is_load(load))?;
+    if !is_global_load(load) {
+        return None;
+    }
+    let address = definitions.only(&load.inputs[0])?;
     let (start, stride) = match (&address.op, &address.inputs[..]) {
         (Op::Int(IntOp::MadLo | IntOp::MadWide, _), [_, stride, start]) => (start, stride.int()?),
         (Op::Int(IntOp::Add, _), [start, offset]) => {
@@ -82,5 +100,8 @@ fn element(
         && end <= stride;
     let is_only_writer = load.outputs.iter().all(|&reg| definitions.all(reg).len() == 1);
     let [start] = start.outputs[..] else { return None };
-    (is_argument && is_field && is_only_writer).then_some((load.inputs[0].reg()?, start))
+    if !is_argument || !is_field || !is_only_writer {
+        return None;
+    }
+    Some(Element { address: load.inputs[0].reg()?, slice: start })
 }

@@ -1,83 +1,122 @@
-//! Choosing the blocks to join.
+//! Choosing the blocks to merge.
 
 use std::collections::HashSet;
 
-use super::is_load;
+use super::is_global_load;
 use crate::analysis::graph::{Graph, can_return};
-use crate::ir::{BlockId, End, Function, Instruction, IntOp, Op, Reg, Space, Type};
+use crate::ir::{BlockId, End, Function, Instruction, IntOp, Op, Space, TiSlice};
 
 /// What every thread may be made to compute, apart from loads.
-const MOST_INSTRUCTIONS: usize = 96;
-const MOST_LOADS: usize = 96;
+const MAX_INSTRUCTIONS: usize = 96;
+const MAX_LOADS: usize = 96;
 /// The search for a region is quadratic, so it follows no more blocks than this.
-const MOST_BLOCKS: usize = 96;
+const MAX_BLOCKS: usize = 96;
 
 /// Whether it is a plain load from a buffer, or harmless whatever its inputs.
-fn can_join(function: &Function, instruction: &Instruction) -> bool {
-    // PTX cannot move a number to a register of 8 bits, or of 128.
-    let is_usual = |reg: &Reg| !matches!(function.registers[*reg], Type::B8 | Type::B128);
+fn can_merge(function: &Function, instruction: &Instruction) -> bool {
     let is_harmless = match instruction.op {
         Op::Int(op, _) => !matches!(op, IntOp::Div | IntOp::Rem) && !op.reads_carry(),
         Op::Load(access) if access.space == Space::Param => instruction.inputs[0].var().is_some(),
-        Op::Load(_) => is_load(instruction),
+        Op::Load(_) => is_global_load(instruction),
         _ => true,
     };
-    instruction.op.is_pure() && is_harmless && instruction.outputs.iter().all(is_usual)
+    instruction.op.is_pure()
+        && is_harmless
+        && instruction.outputs.iter().all(|&reg| function.is_selectable(reg))
 }
 
-/// The blocks to join, each after those that lead to it. Only the first has a way in from outside,
-/// and it runs once.
+/// The blocks to merge, in topological order. Only the first has a predecessor outside them, and it
+/// runs at most once.
 pub fn find(function: &Function) -> Option<Vec<BlockId>> {
-    let (blocks, before) = (&function.blocks, Graph::of(function).reversed());
-    let live = Graph::of(function).reach([BlockId::ENTRY]);
-    let entries = |id: BlockId| before.0[id].iter().filter(|&&from| live[from]);
+    let blocks = &function.blocks;
+    let graph = Graph::of(function);
+    let is_reachable = graph.reach([BlockId::ENTRY]);
+    let reversed = graph.reversed();
+    let predecessors = |id: BlockId| reversed.0[id].iter().filter(|&&from| is_reachable[from]);
     let returns = can_return(function);
-    let loads = |id: &BlockId| blocks[*id].body.iter().filter(|it| is_load(it)).count();
-    let goes_on = |&id: &BlockId| returns[id] && (blocks[id].end != End::Return || loads(&id) != 0);
-    let suits = |&id: &BlockId| {
+    // A block that is neither on the way to a panic nor an early return.
+    let is_main_path = |id: BlockId| {
+        returns[id] && (blocks[id].end != End::Return || count_loads(function, id) != 0)
+    };
+    let is_mergeable = |id: BlockId| {
         matches!(blocks[id].end, End::Jump(_) | End::Branch(..))
-            && blocks[id].body.iter().all(|it| can_join(function, it))
+            && blocks[id].body.iter().all(|it| can_merge(function, it))
     };
 
-    // Up to the first load there must be one way on, apart from panics and early returns.
-    let mut start = Some(BlockId::ENTRY).filter(|_| entries(BlockId::ENTRY).count() == 0)?;
-    while loads(&start) == 0 {
-        let [next] =
-            blocks[start].end.targets().iter().copied().filter(goes_on).collect::<Vec<_>>()[..]
-        else {
-            return None;
-        };
-        start = Some(next).filter(|&next| entries(next).count() == 1)?;
+    // Up to the first load, the main path must neither fork nor be entered from elsewhere.
+    let mut start = BlockId::ENTRY;
+    if predecessors(start).count() != 0 {
+        return None;
     }
-    // A block joins once all that lead to it have, which also keeps loops out.
-    let (mut region, mut done) = (vec![Some(start).filter(suits)?], 0);
-    while let Some(&id) = region.get(done).filter(|_| done < MOST_BLOCKS) {
-        for &next in blocks[id].end.targets().iter().filter(|it| goes_on(it) && suits(it)) {
-            if !region.contains(&next) && entries(next).all(|from| region[..=done].contains(from)) {
+    while count_loads(function, start) == 0 {
+        let mut onward = graph.0[start].iter().copied().filter(|&next| is_main_path(next));
+        match (onward.next(), onward.next()) {
+            (Some(next), None) if predecessors(next).count() == 1 => start = next,
+            _ => return None,
+        }
+    }
+    if !is_mergeable(start) {
+        return None;
+    }
+
+    // A block is added once all its predecessors have been, which also keeps loops out.
+    let mut region = vec![start];
+    let mut done = 0;
+    while done < region.len().min(MAX_BLOCKS) {
+        for &next in &graph.0[region[done]] {
+            if is_main_path(next)
+                && is_mergeable(next)
+                && !region.contains(&next)
+                && predecessors(next).all(|from| region[..=done].contains(from))
+            {
                 region.push(next);
             }
         }
         done += 1;
     }
     // Nothing is gained past the last load or check.
-    region.truncate(
-        1 + region.iter().rposition(|id| {
-            loads(id) != 0 || blocks[*id].end.targets().iter().any(|&to| !returns[to])
-        })?,
-    );
+    let last = region
+        .iter()
+        .rposition(|&id| count_loads(function, id) != 0 || is_check(function, &returns, id))?;
+    region.truncate(last + 1);
+    is_profitable(function, &returns, &region).then_some(region)
+}
 
-    // It pays only if two checks or more wait for something that the region loads.
-    let (mut loaded, mut checks) = (HashSet::new(), 0);
-    for block in region.iter().map(|&id| &blocks[id]) {
+/// Merging pays only if the region is small, and at least two checks wait for something it loads.
+fn is_profitable(
+    function: &Function,
+    returns: &TiSlice<BlockId, bool>,
+    region: &[BlockId],
+) -> bool {
+    let mut depends_on_load = HashSet::new();
+    let (mut checks, mut loads, mut others) = (0, 0, 0);
+    for &id in region {
+        let block = &function.blocks[id];
         for instruction in &block.body {
-            if is_load(instruction) || instruction.reads().any(|reg| loaded.contains(&reg)) {
-                loaded.extend(instruction.outputs.iter().copied());
+            let is_load = is_global_load(instruction);
+            if is_load {
+                loads += 1;
+            } else {
+                others += 1;
+            }
+            if is_load || instruction.reads().any(|reg| depends_on_load.contains(&reg)) {
+                depends_on_load.extend(instruction.outputs.iter().copied());
             }
         }
-        let can_fail = block.end.targets().iter().any(|&to| !returns[to]);
-        checks += usize::from(can_fail && block.end.reads().is_some_and(|on| loaded.contains(&on)));
+        if is_check(function, returns, id)
+            && block.end.reads().is_some_and(|on| depends_on_load.contains(&on))
+        {
+            checks += 1;
+        }
     }
-    let (all, loads): (usize, usize) =
-        (region.iter().map(|&id| blocks[id].body.len()).sum(), region.iter().map(loads).sum());
-    (checks >= 2 && loads <= MOST_LOADS && all - loads <= MOST_INSTRUCTIONS).then_some(region)
+    checks >= 2 && loads <= MAX_LOADS && others <= MAX_INSTRUCTIONS
+}
+
+/// Whether the block may branch to a panic.
+fn is_check(function: &Function, returns: &TiSlice<BlockId, bool>, id: BlockId) -> bool {
+    function.blocks[id].end.targets().iter().any(|&target| !returns[target])
+}
+
+fn count_loads(function: &Function, id: BlockId) -> usize {
+    function.blocks[id].body.iter().filter(|it| is_global_load(it)).count()
 }

@@ -4,14 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use crate::analysis::calls::{Calls, KernelCalls};
 use crate::ir::{
-    Block, BlockId, Comparison, End, FuncId, Function, Instruction, Module, Op, Operand, Reg, Type,
-    VarId,
+    Block, BlockId, Comparison, End, FuncId, Function, Instruction, Module, Op, Operand, Reg,
+    TiVec, Type, VarId,
 };
 use crate::passes::lower::number_functions::address_of;
 
-/// Where one copy of a function has its registers, variables and blocks.
+/// One copy of a function within the result. Its registers, variables and blocks keep their order,
+/// and start at these numbers.
 #[derive(Clone, Copy)]
-struct Frame {
+struct Instance {
     function: FuncId,
     registers: usize,
     variables: usize,
@@ -23,15 +24,20 @@ struct Flattener<'a> {
     calls: &'a Calls,
     kernel: &'a KernelCalls,
     inlined: &'a HashSet<FuncId>,
+    /// The result so far.
     flat: Function,
+    /// The finished blocks, in the order in which they will be laid out.
     order: Vec<BlockId>,
     /// A call that never returns is a jump, so each such function needs only one copy.
-    endings: HashMap<FuncId, Frame>,
-    unfilled: Vec<Frame>,
-    /// Variables that are really another: a call's argument and the callee's parameter are one.
+    no_return_instances: HashMap<FuncId, Instance>,
+    /// Those of `no_return_instances` whose blocks are still empty.
+    unfilled: Vec<Instance>,
+    /// Maps a variable to the one that replaces it: a call's argument and the callee's parameter
+    /// become one variable.
     aliases: HashMap<VarId, VarId>,
 }
 
+/// The function `root`, with every call to one of `inlined` replaced by its body.
 pub fn flatten(
     module: &Module,
     calls: &Calls,
@@ -39,17 +45,30 @@ pub fn flatten(
     root: FuncId,
     inlined: &HashSet<FuncId>,
 ) -> Function {
-    let (variables, registers, blocks, order, endings, unfilled, aliases) = Default::default();
-    let flat = Function { variables, registers, blocks, ..module.functions[root].clone() };
-    let mut this =
-        Flattener { module, calls, kernel, inlined, flat, order, endings, unfilled, aliases };
-    let frame = this.frame(root);
-    this.fill(frame, &End::Return);
-    while let Some(frame) = this.unfilled.pop() {
-        this.fill(frame, &End::Exit);
+    let flat = Function {
+        variables: TiVec::new(),
+        registers: TiVec::new(),
+        blocks: TiVec::new(),
+        ..module.functions[root].clone()
+    };
+    let mut flattener = Flattener {
+        module,
+        calls,
+        kernel,
+        inlined,
+        flat,
+        order: Vec::new(),
+        no_return_instances: HashMap::new(),
+        unfilled: Vec::new(),
+        aliases: HashMap::new(),
+    };
+    let instance = flattener.instantiate(root);
+    flattener.fill(instance, &End::Return);
+    while let Some(instance) = flattener.unfilled.pop() {
+        flattener.fill(instance, &End::Exit);
     }
 
-    let Flattener { mut flat, order, aliases, .. } = this;
+    let Flattener { mut flat, order, aliases, .. } = flattener;
     for input in flat.instructions_mut().flat_map(|instruction| &mut instruction.inputs) {
         if let Some(&real) = input.var().and_then(|var| aliases.get(&var)) {
             *input = Operand::Var(real);
@@ -61,9 +80,10 @@ pub fn flatten(
 }
 
 impl Flattener<'_> {
-    fn frame(&mut self, function: FuncId) -> Frame {
+    /// Makes room for a copy of the function, which [`fill`](Self::fill) then writes.
+    fn instantiate(&mut self, function: FuncId) -> Instance {
         let (source, flat) = (&self.module.functions[function], &mut self.flat);
-        let frame = Frame {
+        let instance = Instance {
             function,
             registers: flat.registers.len(),
             variables: flat.variables.len(),
@@ -72,12 +92,12 @@ impl Flattener<'_> {
         flat.registers.extend(&source.registers);
         flat.variables.extend(source.variables.iter().cloned());
         for _ in &source.blocks {
-            self.block();
+            self.add_block();
         }
-        frame
+        instance
     }
 
-    fn block(&mut self) -> BlockId {
+    fn add_block(&mut self) -> BlockId {
         self.flat.blocks.push_and_get_key(Block { body: Vec::new(), end: End::Exit })
     }
 
@@ -87,18 +107,20 @@ impl Flattener<'_> {
     }
 
     /// Copies a function's body, with `on_return` in place of each return.
-    fn fill(&mut self, frame: Frame, on_return: &End) {
-        let source = &self.module.functions[frame.function];
-        let reg = |reg: Reg| reg + frame.registers;
+    fn fill(&mut self, instance: Instance, on_return: &End) {
+        let source = &self.module.functions[instance.function];
+        let reg = |reg: Reg| reg + instance.registers;
         for (id, block) in source.blocks.iter_enumerated() {
-            let mut current = frame.blocks + id.into();
+            let mut current = instance.blocks + id.into();
             for original in &block.body {
                 let mut instruction = original.clone();
-                instruction.outputs.iter_mut().for_each(|output| *output = reg(*output));
+                for output in &mut instruction.outputs {
+                    *output = reg(*output);
+                }
                 for input in &mut instruction.inputs {
                     match input {
                         Operand::Reg(input) => *input = reg(*input),
-                        Operand::Var(var) => *var = *var + frame.variables,
+                        Operand::Var(var) => *var = *var + instance.variables,
                         _ => {}
                     }
                 }
@@ -117,9 +139,9 @@ impl Flattener<'_> {
                 }
             }
             let mut end = block.end.clone();
-            end.targets_mut()
-                .iter_mut()
-                .for_each(|target| *target = frame.blocks + (*target).into());
+            for target in end.targets_mut() {
+                *target = instance.blocks + usize::from(*target);
+            }
             match &mut end {
                 End::Branch(on, _) | End::Switch(on, _) => *on = reg(*on),
                 End::Return => end = on_return.clone(),
@@ -130,38 +152,42 @@ impl Flattener<'_> {
     }
 
     /// Pairs the variables of a call with those of a copy of its callee.
-    fn pairs(&self, call: &Instruction, frame: Frame) -> Vec<(VarId, VarId)> {
-        let callee = &self.module.functions[frame.function];
-        let own = |var: VarId| var + frame.variables;
-        let pairs = call.call().map(|call| {
-            call.result
-                .zip(callee.result)
-                .into_iter()
-                .chain(call.args.into_iter().zip(callee.params.clone()))
-        });
-        pairs.into_iter().flatten().map(|(arg, param)| (arg, own(param))).collect()
+    fn pairs(&self, call: &Instruction, instance: Instance) -> Vec<(VarId, VarId)> {
+        let callee = &self.module.functions[instance.function];
+        let Some(call) = call.call() else { return Vec::new() };
+        let results = call.result.zip(callee.result);
+        let arguments = call.args.into_iter().zip(callee.params.iter().copied());
+        let pairs = results.into_iter().chain(arguments);
+        pairs.map(|(given, declared)| (given, declared + instance.variables)).collect()
     }
 
-    /// Each of these ends `current`, and gives the block in which the caller goes on.
+    /// Ends `current` with a jump into the callee, and returns the block in which the caller goes
+    /// on.
     fn direct(&mut self, current: BlockId, call: &Instruction, callee: FuncId) -> BlockId {
-        let after = self.block();
+        let after = self.add_block();
         if self.calls.returns[callee] {
-            let frame = self.frame(callee);
-            self.finish(current, End::Jump(frame.blocks));
-            self.enter(call, frame, after);
+            let instance = self.instantiate(callee);
+            self.finish(current, End::Jump(instance.blocks));
+            self.enter(call, instance, after);
         } else {
-            let frame = self.endings.get(&callee).copied().unwrap_or_else(|| self.frame(callee));
-            if self.endings.insert(callee, frame).is_none() {
-                self.unfilled.push(frame);
+            let instance = self
+                .no_return_instances
+                .get(&callee)
+                .copied()
+                .unwrap_or_else(|| self.instantiate(callee));
+            if self.no_return_instances.insert(callee, instance).is_none() {
+                self.unfilled.push(instance);
             }
-            self.aliases.extend(self.pairs(call, frame));
-            self.finish(current, End::Jump(frame.blocks));
+            self.aliases.extend(self.pairs(call, instance));
+            self.finish(current, End::Jump(instance.blocks));
         }
         after
     }
 
-    /// In Rust the address is that of some target, so the last needs no test. Another compiler's
-    /// kernel may have loaded any from a buffer, and traps if it is none of these.
+    /// Like [`direct`](Self::direct), with a chain of comparisons that chooses among `targets`.
+    ///
+    /// In Rust the address is that of some target, so the last needs no test. A foreign kernel may
+    /// have loaded any address from a buffer, and traps if it is none of the targets.
     fn indirect(
         &mut self,
         mut current: BlockId,
@@ -169,22 +195,22 @@ impl Flattener<'_> {
         address: Reg,
         targets: &[FuncId],
     ) -> BlockId {
-        let after = self.block();
+        let after = self.add_block();
 
         for (i, &callee) in targets.iter().enumerate() {
-            let (frame, next) = (self.frame(callee), self.block());
+            let (instance, next) = (self.instantiate(callee), self.add_block());
             let end = if i + 1 == targets.len() && !self.module.foreign {
-                End::Jump(frame.blocks)
+                End::Jump(instance.blocks)
             } else {
                 let chosen = self.flat.add_register(Type::Pred);
                 let inputs = [address.into(), Operand::Int(address_of(self.module, callee))];
                 let test =
                     Instruction::new(Op::Compare(Comparison::Eq, Type::B64), [chosen], inputs);
                 self.flat.blocks[current].body.push(test.at(call.loc));
-                End::Branch(chosen, [frame.blocks, next])
+                End::Branch(chosen, [instance.blocks, next])
             };
             self.finish(current, end);
-            self.enter(call, frame, after);
+            self.enter(call, instance, after);
             current = next;
         }
         if self.module.foreign {
@@ -195,8 +221,10 @@ impl Flattener<'_> {
         after
     }
 
-    fn enter(&mut self, call: &Instruction, frame: Frame, after: BlockId) {
-        self.aliases.extend(self.pairs(call, frame).into_iter().map(|(arg, param)| (param, arg)));
-        self.fill(frame, &End::Jump(after));
+    /// Fills a copy of a callee that returns to the block `after`.
+    fn enter(&mut self, call: &Instruction, instance: Instance, after: BlockId) {
+        self.aliases
+            .extend(self.pairs(call, instance).into_iter().map(|(arg, param)| (param, arg)));
+        self.fill(instance, &End::Jump(after));
     }
 }

@@ -1,8 +1,8 @@
 //! Inlines functions into the kernels.
 //!
-//! A function that waits, ends its thread, reads the header or calls through an address must be
-//! part of the entry, where those can be resolved and analysed. Others are inlined while that is
-//! cheap, because the space of a pointer is only tracked within a function.
+//! A function that has a barrier or a warp collective, ends its thread, reads the header or makes
+//! an indirect call must be part of the entry, where those can be resolved and analysed. Others are
+//! inlined while that is cheap, because address space inference works within one function.
 
 mod copy;
 
@@ -29,7 +29,7 @@ pub fn run(module: &mut Module, calls: &Calls) -> Result<()> {
             if done.contains_key(&root) {
                 continue;
             }
-            let (inlined, kept, size) = plan(module, calls, kernel, root, &required, &sizes);
+            let Plan { inlined, kept, size } = plan(module, calls, kernel, root, &required, &sizes);
             if size > MAX_INSTRUCTIONS {
                 let reason = "inlining the functions that can panic or wait makes over two million \
                               instructions; call them from loops, or split the kernel";
@@ -44,19 +44,22 @@ pub fn run(module: &mut Module, calls: &Calls) -> Result<()> {
             roots.extend(kept);
         }
     }
-    done.into_iter().for_each(|(index, function)| module.functions[index] = function);
+    for (id, function) in done {
+        module.functions[id] = function;
+    }
     Ok(())
 }
 
+/// The functions that must be inlined into the kernel's entry.
 fn required(module: &Module, calls: &Calls, kernel: &KernelCalls) -> HashSet<FuncId> {
     let mut required = HashSet::new();
     let mut indirect_targets = Vec::new();
-    for &i in kernel.order.iter().rev() {
-        let function = &module.functions[i];
+    for &id in kernel.order.iter().rev() {
+        let function = &module.functions[id];
         // Any write in a foreign function may turn out to need a trap.
         let mut needs_entry = module.foreign
             || function.blocks.iter().any(|block| block.end == End::Exit)
-            || !calls.returns[i];
+            || !calls.returns[id];
         for instruction in function.instructions() {
             let targets = calls.targets(module, kernel, function, instruction);
             needs_entry |= instruction.op.is_collective()
@@ -66,16 +69,29 @@ fn required(module: &Module, calls: &Calls, kernel: &KernelCalls) -> HashSet<Fun
                 )
                 || is_indirect(instruction)
                 || targets.iter().any(|callee| required.contains(callee));
-            indirect_targets.extend(targets.into_iter().filter(|_| is_indirect(instruction)));
+            if is_indirect(instruction) {
+                indirect_targets.extend(targets);
+            }
         }
-        required.extend(needs_entry.then_some(i));
+        if needs_entry {
+            required.insert(id);
+        }
     }
     // Choosing a target puts a branch between a call's arguments and the call, which PTX forbids.
     required.extend(indirect_targets);
     required
 }
 
-/// The functions to inline into `root`, those that it will still call, and its size then.
+/// What to inline into one function.
+struct Plan {
+    inlined: HashSet<FuncId>,
+    /// The functions that it will still call.
+    kept: Vec<FuncId>,
+    /// Its number of instructions afterwards.
+    size: usize,
+}
+
+/// Decides callers before their callees, so that each callee's number of call sites is known.
 fn plan(
     module: &Module,
     calls: &Calls,
@@ -83,21 +99,21 @@ fn plan(
     root: FuncId,
     required: &HashSet<FuncId>,
     sizes: &TiSlice<FuncId, usize>,
-) -> (HashSet<FuncId>, Vec<FuncId>, usize) {
-    let (mut inlined, mut kept, mut size) = (HashSet::new(), Vec::new(), 0usize);
+) -> Plan {
+    let mut plan = Plan { inlined: HashSet::new(), kept: Vec::new(), size: 0 };
     let mut sites = HashMap::from([(root, 1usize)]);
-    for &i in &kernel.order {
-        let Some(&count) = sites.get(&i) else { continue };
-        let copies = if calls.returns[i] { count } else { 1 };
+    for &id in &kernel.order {
+        let Some(&count) = sites.get(&id) else { continue };
+        let copies = if calls.returns[id] { count } else { 1 };
         // What a kept function inlines must not depend on the kernel that first needed it.
-        let must = required.contains(&i) && root == kernel.entry;
-        if i != root && !must && sizes[i].saturating_mul(copies - 1) > BUDGET {
-            kept.push(i);
+        let is_required = required.contains(&id) && root == kernel.entry;
+        if id != root && !is_required && sizes[id].saturating_mul(copies - 1) > BUDGET {
+            plan.kept.push(id);
             continue;
         }
-        inlined.insert(i);
-        size = size.saturating_add(sizes[i].saturating_mul(copies));
-        let function = &module.functions[i];
+        plan.inlined.insert(id);
+        plan.size = plan.size.saturating_add(sizes[id].saturating_mul(copies));
+        let function = &module.functions[id];
         for callee in
             function.instructions().flat_map(|call| calls.targets(module, kernel, function, call))
         {
@@ -105,5 +121,5 @@ fn plan(
             *count = count.saturating_add(copies);
         }
     }
-    (inlined, kept, size)
+    plan
 }
