@@ -4,6 +4,7 @@ mod api;
 mod bundle;
 mod cuda;
 mod fuzz;
+mod fuzz_functions;
 mod install;
 mod program;
 mod ptx;
@@ -31,6 +32,9 @@ Tasks:
   api        Compares the public API with its listing in tests/public-api, or with --update adds to it
   fuzz       Compares random kernels on every device: [--seed N] [--count N] [--backend NAME];
              with --bundle, fills dist/fuzz/ with them for a GPU machine that has no Rust
+  fuzz-functions
+             Compares random integer functions with their native build: the same options, and
+             --without FIX, which shows that they find a known fault
   bundle     Fills dist/ with programs for a GPU machine that has no Rust";
 
 fn main() -> ExitCode {
@@ -46,6 +50,7 @@ fn run(arguments: &[OsString]) -> Result<()> {
         ("bench", _) => return program::run(&Workspace::open()?, "dx-bench", "dx-bench", rest),
         ("build-ptx", _) => return ptx::run(&Workspace::open()?, rest),
         ("fuzz", _) => return fuzz::run(&Workspace::open()?, rest),
+        ("fuzz-functions", _) => return fuzz_functions::run(&Workspace::open()?, rest),
         ("setup", []) => setup::run,
         ("test", []) => test::run,
         ("api", []) => api::check,
