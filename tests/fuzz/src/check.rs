@@ -53,9 +53,13 @@ impl<'a> Run<'a> {
         Self { case, size, input, salt: rng.u64(..) }
     }
 
+    fn blank_output(&self) -> Vec<u64> {
+        [&Row::CONTENDED[..], &vec![0; self.input.len() * Row::LEN]].concat()
+    }
+
     fn on(&self, queue: &Queue) -> Result<(Vec<u64>, Option<Panic>)> {
         let input = queue.upload(&self.input)?;
-        let mut out = queue.zeros::<u64>(self.input.len() * Row::LEN)?;
+        let mut out = queue.upload(&self.blank_output())?;
         let launch = Launch::new(self.case.grid, self.case.block);
         queue.launch(launch, (self.case.kernel)(), (&input, self.salt, &mut out))?;
         let panic = queue.wait().err().map(|error| error.panic().cloned().ok_or(error));
@@ -64,7 +68,7 @@ impl<'a> Run<'a> {
     }
 
     fn plain(&self, body: fn(Thread)) -> Result<Vec<u64>> {
-        let words = vec![Cell::new(0u64); self.input.len() * Row::LEN];
+        let words: Vec<_> = self.blank_output().into_iter().map(Cell::new).collect();
         // SAFETY: both are transparent wrappers of `UnsafeCell<u64>`.
         let out = unsafe { &*(ptr::from_ref(words.as_slice()) as *const [DxCell<u64>]) };
         for number in 0..self.input.len() {
@@ -73,7 +77,7 @@ impl<'a> Run<'a> {
             LINE.set(Some(0));
             drop(panic::catch_unwind(panic::AssertUnwindSafe(|| body(thread))));
             let line = LINE.take().unwrap_or_default();
-            if u64::from(line) != words[number * Row::LEN].get() {
+            if u64::from(line) != words[Row::CONTENDED.len() + number * Row::LEN].get() {
                 Err(format!("the generator is wrong: it did not mark the panic at line {line}"))?;
             }
         }
@@ -83,13 +87,15 @@ impl<'a> Run<'a> {
     fn compare(&self, words: &[u64], expected: &[u64], reference: &str) -> Result<()> {
         let mut wrong = (0..words.len()).filter(|&i| words[i] != expected[i]);
         let Some(first) = wrong.next() else { return Ok(()) };
-        let what = match first % Row::LEN {
-            0 => "the line of its panic".into(),
-            1 => "its hash".into(),
-            word => format!("its value {}", word - 2),
+        let (thread, what) = match first.checked_sub(Row::CONTENDED.len()) {
+            None => ("the launch".into(), format!("its contended word {first}")),
+            Some(word) => match (self.name(word / Row::LEN), word % Row::LEN) {
+                (thread, 0) => (thread, "the line of its panic".into()),
+                (thread, 1) => (thread, "its hash".into()),
+                (thread, word) => (thread, format!("its value {}", word - 2)),
+            },
         };
         let (got, expected, more) = (words[first], expected[first], wrong.count());
-        let thread = self.name(first / Row::LEN);
         Err(format!(
             "{thread} has {got:#x} as {what}, but {reference} gives {expected:#x}; {more} more \
              words differ"
@@ -98,7 +104,7 @@ impl<'a> Run<'a> {
 
     /// Holds the report of a panic against the lines that the threads noted.
     fn judge(&self, words: &[u64], panic: Option<&Panic>) -> Result<()> {
-        let mut lines = words.iter().step_by(Row::LEN);
+        let mut lines = words[Row::CONTENDED.len()..].iter().step_by(Row::LEN);
         let Some(panic) = panic else {
             let Some(number) = lines.position(|&line| line != 0) else { return Ok(()) };
             return Err(format!("{} panicked, and that was not reported", self.name(number)))?;

@@ -9,18 +9,47 @@ use crate::mix;
 /// One thread's input.
 pub type Input = [u64; 6];
 
-/// One thread's words of the output: a line, a hash, and values.
+/// One thread's words of the output: a line, a hash, values, and an atomic.
 #[derive(Clone, Copy)]
-pub struct Row<'a>(&'a [DxCell<u64>]);
+pub struct Row<'a> {
+    own: &'a [DxCell<u64>],
+    /// The start of the output.
+    contended: &'a [DxCell<u64>],
+}
 
-impl Row<'_> {
+impl<'a> Row<'a> {
     /// The words in a row.
     pub const LEN: usize = 8;
+    /// The first values of the words ahead of the rows, which all threads update. Each is also an
+    /// `f64`, and has an `f32` in its low half, to which small integers add exactly.
+    pub const CONTENDED: [u64; 4] = [0x41d8_0000_4b40_1020; 4];
+
+    /// One of the words that all threads update.
+    ///
+    /// # Safety
+    ///
+    /// `A` must be an atomic of at most 8 bytes, and the only type that this word is used as.
+    #[inline]
+    pub unsafe fn contended<A>(self, word: usize) -> &'a A {
+        // SAFETY: the output starts with these words, and the caller vouches for the type.
+        unsafe { &*self.contended.as_ptr().add(word % Self::CONTENDED.len()).cast() }
+    }
+
+    /// The last word of the row.
+    ///
+    /// # Safety
+    ///
+    /// `A` must be an atomic of at most 8 bytes.
+    #[inline]
+    pub unsafe fn own<A>(self) -> &'a A {
+        // SAFETY: every thread has a whole row, which no other uses.
+        unsafe { &*self.own.as_ptr().add(Self::LEN - 1).cast() }
+    }
 
     /// Notes the line that may panic next, or 0 for a thread that returns, and the hash so far.
     #[inline]
     pub fn mark(self, line: u64, hash: u64) {
-        if let [first, second, ..] = self.0 {
+        if let [first, second, ..] = self.own {
             first.set(line);
             second.set(hash);
         }
@@ -29,7 +58,7 @@ impl Row<'_> {
     /// Writes one of the values.
     #[inline]
     pub fn put(self, value: usize, word: u64) {
-        if let Some(cell) = self.0.get(value.wrapping_add(2)) {
+        if let Some(cell) = self.own.get(value.wrapping_add(2)) {
             cell.set(word);
         }
     }
@@ -59,7 +88,8 @@ impl<'a> Thread<'a> {
     ) -> Self {
         let number = block.wrapping_mul(size).wrapping_add(id);
         let x = input.get(number).copied().unwrap_or_default();
-        let out = Row(out.get(number.wrapping_mul(Row::LEN)..).unwrap_or_default());
+        let start = number.wrapping_mul(Row::LEN).wrapping_add(Row::CONTENDED.len());
+        let out = Row { own: out.get(start..).unwrap_or_default(), contended: out };
         Self { x, u: mix(salt, block as u64), id, out }
     }
 

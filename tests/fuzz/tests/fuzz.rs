@@ -40,6 +40,9 @@ fn every_construct_occurs() {
         "\n    dx_syncthreads!", "\n            dx_syncthreads!", "warp::shuffle(warp::ALL",
         "warp::shuffle_up(m", "warp::shuffle_down(", "warp::shuffle_xor(", "warp::ballot(m",
         "warp::all(", "warp::sync(", "warp::reduce(", "_scan(", "plain: Some", "plain: None",
+        "block::reduce(", "block::exclusive_scan(", "contended::<DxAtomic<f32>>", "own::<DxAtomic<i64>>",
+        "contended::<atomic::AtomicU8>", "atomic::fence(", ", AcqRel)", "[DxAtomic<u32>; 2]",
+        ".compare_exchange(", "math::pow(", "math::sincospi(", "::INFINITY)", " as i128 as f32",
     ];
     let missing: Vec<_> = constructs.iter().filter(|wanted| !text.contains(**wanted)).collect();
     assert!(missing.is_empty(), "{missing:?}");

@@ -71,7 +71,7 @@ impl Writer {
     fn level(&mut self) -> Level {
         if self.waits.start() == Level::Thread || self.waits.skew {
             self.pick(&[Level::Block, Level::Warp, Level::Thread, Level::Thread, Level::Thread])
-        } else if self.waits.warps {
+        } else if self.waits.warps && !self.waits.lockstep {
             self.pick(&[Level::Block, Level::Warp, Level::Warp, Level::Thread])
         } else {
             self.pick(&[Level::Block, Level::Block, Level::Thread])

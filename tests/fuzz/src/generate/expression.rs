@@ -34,14 +34,33 @@ const UNSIGNED: &[&str] = &[
     "@.carrying_add(@, ?).0", "@.saturating_add_signed(@.cast_signed())",
 ];
 
-/// Adding zero hides which zero `min` and `max` chose. `d` is input, so LLVM cannot know it.
+/// Adding zero hides which zero `min` and `max` chose.
 #[rustfmt::skip]
 const FLOAT: &[&str] = &[
-    "@ + @", "@ - @", "@ * @", "@ / @", "@ * @ + @", "@ - @ * @", "-@", "@ % $::of(d)",
-    "@ % (d as i16 as $)", "@.abs()", "@.recip()", "@.min(@) + 0.0", "@.max(@) + 0.0",
+    "@ + @", "@ - @", "@ * @", "@ / @", "@ * @ + @", "@ - @ * @", "-@", "@.abs()", "@.recip()", "@.min(@) + 0.0", "@.max(@) + 0.0",
     "@.clamp(-2.5, 1e9)", "@.copysign(@.tame())", "@.tame().signum()", "math::sqrt(@)",
     "math::mul_add(@, @, @)", "math::floor(@)", "math::ceil(@)", "math::trunc(@)", "math::round(@)",
     "math::round_ties_even(@)", "if ? { @ } else { @ }",
+];
+
+/// `d` is input, so LLVM cannot know it. The casts scale a number to near the ends of 128 bits.
+#[rustfmt::skip]
+const FLOAT_LEGALISED: &[&str] = &[
+    "@ % @", "@ % $::of(d)", "@ % (d as i16 as $)", "@ % 1.0", "@ % -0.375", "@ % $::INFINITY",
+    "1e30 % @", "-(@ % @) * @", "@ % @ + math::trunc(@)", "{ let mut r = @; r %= @; r }",
+    "(@ * 1e36) as i128 as $", "(@ * 1e36) as u128 as $", "(@ * 1e18) as i128 as i64 as $",
+    "((@ * 1e30) as u128 >> 64) as $", "i128::of(d) as $", "u128::of(d) as $",
+];
+
+/// The functions that give the same bits everywhere, besides those in `FLOAT`.
+#[rustfmt::skip]
+const MATH: &[&str] = &[
+    "math::abs(@)", "math::copysign(@, @.tame())", "math::min(@, @) + 0.0", "math::max(@, @) + 0.0",
+    "math::fmod(@, @)", "math::cbrt(@)", "math::hypot(@, @)", "math::exp(@)", "math::exp2(@)",
+    "math::ln(@)", "math::log2(@)", "math::pow(@, @)", "math::sin(@)", "math::cos(@)",
+    "math::tan(@)", "{ let (s, c) = math::sincos(@); s - c }",
+    "{ let (s, c) = math::sincospi(@); s - c }", "math::asin(@ % 1.0)", "math::acos(@ % 1.0)",
+    "math::atan(@)", "math::atan2(@, @)", "math::tanh(@)", "math::erf(@)",
 ];
 
 const COMPARISON: &[&str] = &["@ < @", "@ <= @", "@ > @", "@ >= @", "@ == @", "@ != @"];
@@ -81,6 +100,8 @@ impl Writer {
                 let from = Type::any(&mut self.rng);
                 return from.cast(&self.value(from, depth), ty);
             }
+            (1, Class::Float) => FLOAT_LEGALISED,
+            (2 | 3, Class::Float) => MATH,
             (_, Class::Float) => FLOAT,
             (1, Class::Signed) => SIGNED,
             (1, Class::Unsigned) => UNSIGNED,

@@ -3,6 +3,7 @@
 //! Each function has numbers `v0`, `v1`, ..., an array `a`, perhaps a shared array `s`, and a hash
 //! `h` of all that it has computed. `d` is a word of input, and `u` is the same across the block.
 
+mod atomics;
 mod control;
 mod expression;
 mod statement;
@@ -11,6 +12,7 @@ mod types;
 
 use fastrand::Rng;
 
+use atomics::Contended;
 use control::{Level, Scope};
 use together::Waits;
 use types::Type;
@@ -20,6 +22,7 @@ pub fn source(seed: u64) -> String {
     let mut writer = Writer::new(seed);
     let plain = !(writer.waits.barriers || writer.waits.warps);
     writer.line("use crate::*;");
+    writer.line("use core::sync::atomic::{self, Ordering::*};");
     writer.line("use dx_std::prelude::*;");
     for _ in 0..writer.pick(&[0, 0, 1, 2]) {
         writer.helper();
@@ -66,6 +69,8 @@ struct Writer {
     array: (Type, usize),
     /// The element of `s`, which has a cell for each thread.
     shared: Option<Type>,
+    /// How each of the first words of the output is updated.
+    contended: [Contended; 4],
     /// Whether threads may return early or panic.
     exits: bool,
     waits: Waits,
@@ -94,6 +99,7 @@ impl Writer {
             block,
             array: (Type::any(&mut rng), rng.usize(2..9)),
             shared: waits.barriers.then(|| Type::any(&mut rng)),
+            contended: [(); 4].map(|()| Contended::any(&mut rng)),
             exits: rng.u8(..3) != 0,
             waits,
             helpers: Vec::new(),
@@ -150,7 +156,7 @@ impl Writer {
         let statements = self.rng.u32(10..16) - 2 * self.helpers.len() as u32;
         self.spend(statements);
         // Once the last warp operation is past, the lanes of a warp may fall out of step.
-        if self.waits.barriers && self.waits.warps && self.one_in(3) {
+        if self.waits.barriers && self.waits.warps && !self.waits.lockstep && self.one_in(3) {
             self.waits = Waits { warps: false, skew: true, ..self.waits };
         }
         self.spend(4);

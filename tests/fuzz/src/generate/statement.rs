@@ -15,7 +15,7 @@ impl Writer {
     pub fn statement(&mut self) {
         self.budget = self.budget.saturating_sub(1);
         let nests = self.budget > 0 && self.indent < 5;
-        match self.rng.u8(..40) {
+        match self.rng.u8(..48) {
             0..3 if nests => self.branch(),
             3..8 if nests && self.scope.loops.len() < 3 => self.repeat(),
             8 if nests => self.choose(),
@@ -29,6 +29,8 @@ impl Writer {
             29..33 if self.may_use_warp() => self.warp_operation(),
             33 | 34 if nests && self.may_use_warp() => self.split_warp(),
             35 | 36 => self.store(),
+            37..41 => self.atomic_operation(),
+            41..45 if self.waits.lockstep && self.may_use_barrier() => self.block_operation(),
             _ => {
                 let (name, ty) = self.variable();
                 let value = self.value(ty, 2);

@@ -1,4 +1,4 @@
-//! Barriers, shared memory and warp operations, with no race and no deadlock.
+//! Barriers, shared memory, and warp and block operations, with no race and no deadlock.
 //!
 //! Barriers come in twos, around a window. A thread reads others' cells only inside a window, and
 //! writes its own only outside. Barriers pair up by count, so wherever their windows are in the
@@ -20,18 +20,21 @@ pub struct Waits {
     pub warps: bool,
     /// The lanes of a warp may pass different numbers of barriers. This rules out `warps`.
     pub skew: bool,
+    /// Barriers stand only where the whole block is together, as block operations need.
+    pub lockstep: bool,
 }
 
 impl Waits {
     pub fn any(rng: &mut Rng) -> Self {
-        let (barriers, warps, skew) = match rng.u8(..10) {
+        let (barriers, warps, skew) = match rng.u8(..12) {
+            10.. => return Self { barriers: true, warps: true, skew: false, lockstep: true },
             0..3 => (false, false, false),
             3 => (true, false, false),
             4 | 5 => (true, false, true),
             6 | 7 => (false, true, false),
-            _ => (true, true, false),
+            8 | 9 => (true, true, false),
         };
-        Self { barriers, warps, skew }
+        Self { barriers, warps, skew, lockstep: false }
     }
 
     /// The level to start a function at. Threads that never wait need not stay together.
@@ -56,7 +59,11 @@ impl Writer {
     }
 
     pub fn may_use_barrier(&self) -> bool {
-        self.waits.barriers && !self.scope.reading && (self.waits.skew || self.whole_warps())
+        let is_together = match self.waits.lockstep {
+            true => self.scope.level == Level::Block,
+            false => self.waits.skew || self.whole_warps(),
+        };
+        self.waits.barriers && !self.scope.reading && is_together
     }
 
     pub fn may_use_warp(&self) -> bool {
@@ -136,6 +143,18 @@ impl Writer {
                 self.assign(&name, &shuffle);
             }
         }
+    }
+
+    pub fn block_operation(&mut self) {
+        if self.one_in(4) {
+            return self.shared_atomic();
+        }
+        let (name, ty) = self.variable();
+        let sum = if ty.class == Class::Float { "p + q" } else { "p.wrapping_add(q)" };
+        // The last two are associative too, and show the order of the operands.
+        let (template, op) = (self.pick(SCANS), self.pick(&[sum, sum, "p", "q"]));
+        let call = self.fill(&template.replace("M, ", ""), ty, 0);
+        self.assign(&name, &format!("block::{call}, |p, q| {op})"));
     }
 
     /// Parts the lanes by a vote, or into fixed groups that run the same code.

@@ -74,13 +74,9 @@ impl Type {
         }
     }
 
-    /// Casts `value` to the type `to`. dx refuses a cast from a float to 128 bits.
+    /// Casts `value` to the type `to`.
     pub fn cast(self, value: &str, to: Self) -> String {
-        match self.class {
-            _ if self == to => value.to_owned(),
-            Class::Float if to.bits == 128 => format!("({value} as i64 as {to})"),
-            _ => format!("({value} as {to})"),
-        }
+        if self == to { value.to_owned() } else { format!("({value} as {to})") }
     }
 }
 
