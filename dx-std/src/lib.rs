@@ -20,9 +20,7 @@
     feature(
         allow_internal_unstable,
         asm_experimental_arch,
-        const_type_name,
-        core_intrinsics,
-        link_llvm_intrinsics
+        const_type_name
     ),
     allow(internal_features)
 )]

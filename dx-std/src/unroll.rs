@@ -18,16 +18,18 @@
 #[macro_export]
 macro_rules! dx_unroll {
     (for $counter:pat in $start:tt..$end:tt $body:block) => {{
-        #[allow(unused_braces, unused_parens, unreachable_code, clippy::never_loop)]
+        #[allow(unused_assignments, unused_braces, unused_parens, unreachable_code, clippy::never_loop)]
         $crate::__private::unroll::<{ $start }, { $end }>(
             #[inline(always)]
             |$counter| {
                 // A `continue` comes round to the test, and only a `break` gets past the loop.
+                // The test has no call in it, so dx-llvm can remove this loop before any inlining.
                 let mut ran = false;
                 loop {
-                    if ::core::mem::replace(&mut ran, true) {
+                    if ran {
                         return $crate::__private::Step::Next;
                     }
+                    ran = true;
                     $body
                 }
                 $crate::__private::Step::Break
@@ -43,7 +45,6 @@ macro_rules! dx_unroll {
 }
 
 /// How a body ended. Users cannot name it, so a `return` in their body does not compile.
-#[derive(PartialEq)]
 pub enum Step {
     /// Go on.
     Next,
@@ -51,9 +52,10 @@ pub enum Step {
     Break,
 }
 
+/// dx-llvm finds the bodies through this function's name.
 #[inline(always)]
 fn times_1(i: usize, body: &mut impl FnMut(usize) -> Step) -> bool {
-    body(i) == Step::Next
+    matches!(body(i), Step::Next)
 }
 
 /// Defines each run as two of the one before, and `unroll` as one run for each bit of the count.

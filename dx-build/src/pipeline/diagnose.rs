@@ -1,10 +1,11 @@
-//! Turns a failure of the inner cargo into a message with the cure.
+//! Turns a failure of the inner cargo into a message with the fix.
 
 use anyhow::Result;
 use serde_json::Value;
 
 use super::cargo::{Field, Report};
 use super::files;
+use super::sysroot::Sysroot;
 use super::workspace::Package;
 
 /// After this many, errors mostly follow from the first.
@@ -53,47 +54,37 @@ pub fn may_be_rustcs(report: &Report) -> bool {
     errors(report).next().is_none_or(is_odd)
 }
 
-pub fn explain(report: &Report, package: &Package) -> String {
+pub fn explain(report: &Report, package: &Package, sysroot: &Sysroot) -> String {
     let manifest = package.folder.join("Cargo.toml");
-    let says = |error: &Value, text| error["message"]["message"].text().contains(text);
-
-    if let Some(error) = errors(report).find(|error| says(error, "can't find crate for `std`")) {
-        let (name, diagnostic) = (error["target"]["name"].text(), &error["message"]);
-        let spans = diagnostic["spans"].items();
-        let written = spans.iter().find(|span| span["byte_start"] != span["byte_end"]);
-        return match written {
-            _ if error["manifest_path"].path() != manifest => format!(
-                "the dependency `{name}` needs `std`, which a GPU does not have\n\
-                 if kernels use it, make it `no_std`, often with `default-features = false`\n\
-                 if not, move it, or the dependency that brings it in, under {HOST_ONLY}"
-            ),
-            Some(span) => format!(
-                "{}:{}: a GPU has no `std`; put `#[dx_host]` on `extern crate std` and on the items that use it",
-                span["file_name"].text(),
-                span["line_start"],
-            ),
-            None => format!(
-                "a GPU has no `std`; start {} with `#![no_std]`\n\
-                 for host code in the library, put `#[dx_host]` on `extern crate std` and on the items that use it",
-                error["target"]["src_path"].text(),
-            ),
-        };
+    let messages = || errors(report).map(|error| error["message"]["message"].text());
+    if let Some(reason) = &sysroot.missing_std
+        && let Some(error) = errors(report).find(|error| error["message"]["message"].text().contains("can't find crate for `std`"))
+    {
+        return format!(
+            "`{}` uses `std`, and building `std` for the GPU needs a few crates from the registry\n\
+             build once with access to it, or make that crate `no_std`\n{reason}",
+            error["target"]["name"].text()
+        );
     }
 
     let Some(rendered) = rendered(report) else {
         return format!("cargo cannot build the library for the GPU\n{}", report.failure());
     };
     let mut text = format!("the library does not compile for the GPU\n{rendered}");
-    let unresolved = |error: &Value| {
+    let is_unresolved = |error: &Value| {
         matches!(error["message"]["code"]["code"].text(), "E0432" | "E0433" | "E0463")
     };
-    if errors(report).any(unresolved) {
-        text += "the GPU build has no `std`, dx-runtime or host-only dependency; put `#[dx_host]` on an item that needs one\n";
+    if let Some(error) = errors(report).find(|error| error["manifest_path"].path() != manifest) {
+        text += &format!(
+            "if no kernel uses `{}`, move it, or the dependency that brings it in, under {HOST_ONLY}\n",
+            error["target"]["name"].text()
+        );
     }
-    let messages = || errors(report).map(|error| error["message"]["message"].text());
-    if messages().any(|it| it.starts_with("no ") && (it.contains("`f32`") || it.contains("`f64`")))
-    {
-        text += "std's float methods do not exist on a GPU; for `x.sqrt()` write `math::sqrt(x)`, and so on\n";
+    if errors(report).any(is_unresolved) {
+        text += "the GPU build has no dx-runtime, host-only dependency or `std::os`; put `#[dx_host]` on an item that needs one\n";
+    }
+    if messages().any(|it| it.starts_with("no ") && (it.contains("`f32`") || it.contains("`f64`"))) {
+        text += "a `no_std` crate lacks std's float methods; for `x.sqrt()` write `math::sqrt(x)`, and so on\n";
     }
     if messages().any(|it| it.starts_with("cannot find macro") && it.contains("print")) {
         text += "a kernel prints with `dx_println!`\n";

@@ -6,15 +6,17 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, anyhow};
+use dx_llvm::{Input, Rlib};
 use serde_json::Value;
 
 use super::cargo::{self, Field, Report};
+use super::files::{self, Lock};
 use super::manifest::{self, PROFILE};
 use super::ported::Ported;
 use super::sysroot::Sysroot;
 use super::toolchain::TARGET;
 use super::watch::Inputs;
-use super::{Job, Turn, diagnose, files};
+use super::{Job, diagnose};
 
 /// One crate, compiled for the GPU.
 #[derive(Clone)]
@@ -37,19 +39,19 @@ pub struct Libraries {
 }
 
 /// Builds the macros and build scripts alone. They need no sysroot, and the rest fails for want of one.
-pub fn build_host_parts(job: &Job, turn: &Turn) -> Result<()> {
+pub fn build_host_parts(job: &Job, lock: &Lock) -> Result<()> {
     let no_sysroot = format!("--sysroot={}", job.folder.display());
-    let mut cargo = command(job, turn, vec![no_sysroot], &BTreeSet::new(), &Ported::default())?;
+    let mut cargo = command(job, lock, vec![no_sysroot], &BTreeSet::new(), &Ported::default())?;
     Report::of(cargo.args(["--offline", "--keep-going"])).map(drop)
 }
 
-pub fn build(job: &Job, turn: &Turn, sysroot: &Sysroot) -> Result<Libraries> {
+pub fn build(job: &Job, lock: &Lock, sysroot: &Sysroot) -> Result<Libraries> {
     let mut own_asm = BTreeSet::from(["dx-std".to_owned()]);
     let mut ported = Ported::default();
     // A build script is not told of `--offline`, and the host build has fetched nearly everything.
     let mut offline = true;
     loop {
-        let mut cargo = command(job, turn, sysroot.flags(), &own_asm, &ported)?;
+        let mut cargo = command(job, lock, sysroot.flags(), &own_asm, &ported)?;
         let report = Report::of(cargo.args(offline.then_some("--offline")))?;
         if report.success {
             return collect(job, &report);
@@ -59,7 +61,7 @@ pub fn build(job: &Job, turn: &Turn, sysroot: &Sysroot) -> Result<Libraries> {
         if offline && report.failure().contains("--offline") {
             offline = false;
         } else if !ported.learn(job, &report)? && own_asm.len() == known {
-            let error = anyhow!(diagnose::explain(&report, &job.package));
+            let error = anyhow!(diagnose::explain(&report, &job.package, sysroot));
             let suspect = diagnose::may_be_rustcs(&report);
             return Err(if suspect { sysroot.rustc.suspect(error) } else { error });
         }
@@ -69,7 +71,7 @@ pub fn build(job: &Job, turn: &Turn, sysroot: &Sysroot) -> Result<Libraries> {
 /// Writes the inner workspace, and gives the command that builds it.
 fn command(
     job: &Job,
-    turn: &Turn,
+    lock: &Lock,
     flags: Vec<String>,
     own_asm: &BTreeSet<String>,
     ported: &Ported,
@@ -78,8 +80,8 @@ fn command(
     files::create_folder(&folder)?;
     files::write(&folder.join("Cargo.toml"), &manifest::text(job, own_asm, ported))?;
     files::write(&folder.join("unused.rs"), "")?;
-    let lock = files::read_if_present(&job.workspace.root.join("Cargo.lock"))?;
-    files::write(&folder.join("Cargo.lock"), lock.as_deref().unwrap_or("version = 4\n"))?;
+    let locked = files::read_if_present(&job.workspace.root.join("Cargo.lock"))?;
+    files::write(&folder.join("Cargo.lock"), locked.as_deref().unwrap_or("version = 4\n"))?;
 
     // In the user's workspace, so that its `.cargo/config.toml` names the sources.
     let mut cargo = cargo::command(&job.workspace.root);
@@ -89,7 +91,7 @@ fn command(
     cargo.arg(format!("--package={}@{}", job.package.name, job.package.version));
     cargo.arg("--manifest-path").arg(folder.join("Cargo.toml"));
     cargo::confine(&mut cargo, &job.folder)?;
-    cargo.stdin(turn.lock.share()?);
+    cargo.stdin(lock.share()?);
     cargo.env("CARGO_ENCODED_RUSTFLAGS", [flags, job.cfgs.clone()].concat().join("\x1f"));
 
     // This spares the build scripts from compiling dx-build's dependencies again.
@@ -106,7 +108,9 @@ fn command(
 
 fn collect(job: &Job, report: &Report) -> Result<Libraries> {
     let artifacts = || report.with_reason("compiler-artifact");
-    let all: Vec<_> = artifacts().filter_map(|artifact| library(job, artifact)).collect();
+    let mut all: Vec<_> = artifacts().filter_map(|artifact| library(job, artifact)).collect();
+    // Cargo reports them as they finish, and the PTX must not depend on that.
+    all.sort_by(|a, b| (&a.crate_name, &a.manifest).cmp(&(&b.crate_name, &b.manifest)));
     let is_macro = |artifact: &&Value| artifact["target"]["kind"][0] == "proc-macro";
     let macros = artifacts().filter(is_macro).map(|artifact| artifact["filenames"][0].path());
     let built = all.iter().map(|library| library.rlib.clone()).chain(macros);
@@ -138,10 +142,20 @@ fn library(job: &Job, artifact: &Value) -> Option<Library> {
     })
 }
 
-impl Library {
-    /// The crate's name with cargo's hash of its settings.
-    pub fn unit(&self) -> String {
-        let stem = self.rlib.file_stem().unwrap_or_default().to_string_lossy();
-        stem.strip_prefix("lib").unwrap_or(&stem).to_owned()
+impl Libraries {
+    /// What dx-llvm needs to compile `kernels`, which may use any of the package's dependencies.
+    pub fn bitcode(&self, kernels: Rlib, sysroot: &Sysroot) -> Result<Input> {
+        let mut dependencies = Vec::new();
+        for library in self.all.iter().filter(|library| library.rlib != self.kernels.rlib) {
+            dependencies.push(Rlib::read(&library.rlib)?);
+        }
+        let local = self.all.iter().filter(|library| library.local);
+        Ok(Input {
+            kernels,
+            dependencies,
+            standard: sysroot.bitcode()?,
+            local_crates: local.map(|library| library.crate_name.clone()).collect(),
+            dump_folder: None,
+        })
     }
 }

@@ -3,6 +3,7 @@
 //! It makes a workspace of its own, so that the user's is neither read for profiles nor written.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use toml::{Table, Value, toml};
 
@@ -68,12 +69,7 @@ pub fn text(job: &Job, own_asm: &BTreeSet<String>, ported: &Ported) -> String {
         rustflags = []
         trim-paths = "none"
     };
-    for key in ["patch", "replace"] {
-        if let Some(mut table) = job.workspace.manifest.get(key).cloned() {
-            anchor_paths(&mut table, job);
-            manifest.insert(key.into(), table);
-        }
-    }
+    manifest.extend(patches(&job.workspace.manifest, &job.workspace.root));
     manifest.to_string()
 }
 
@@ -112,13 +108,20 @@ fn exceptions(
     tables.into_iter().map(|(name, table)| (name, table.into()))
 }
 
-fn anchor_paths(value: &mut Value, job: &Job) {
-    for (key, value) in value.as_table_mut().into_iter().flatten() {
+/// The `[patch]` and `[replace]` tables of the manifest in the folder `root`, for use elsewhere.
+pub fn patches(manifest: &Table, root: &Path) -> Table {
+    let mut tables = manifest.clone();
+    tables.retain(|key, _| key == "patch" || key == "replace");
+    anchor_paths(&mut tables, root);
+    tables
+}
+
+fn anchor_paths(table: &mut Table, root: &Path) {
+    for (key, value) in table {
         match value {
-            Value::String(path) if key == "path" => {
-                *path = job.workspace.root.join(&path).display().to_string();
-            }
-            _ => anchor_paths(value, job),
+            Value::String(path) if key == "path" => *path = root.join(&path).display().to_string(),
+            Value::Table(inner) => anchor_paths(inner, root),
+            _ => {}
         }
     }
 }

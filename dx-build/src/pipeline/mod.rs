@@ -7,11 +7,9 @@ mod diagnose;
 mod embed;
 mod features;
 mod files;
-mod ir;
 mod layout;
 mod library;
-mod lines;
-mod link;
+mod llvm;
 mod manifest;
 mod ported;
 mod release;
@@ -24,10 +22,11 @@ pub mod tools;
 mod watch;
 mod workspace;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
-use dx_ptx::{Compiled, Facts};
+use dx_llvm::{Llvm, Rlib};
+use dx_ptx::Compiled;
 
 use checks::Checks;
 use files::Lock;
@@ -49,43 +48,40 @@ struct Job {
     folder: PathBuf,
 }
 
-/// Sole use of the inner target folder. Cargo's own lock ends with cargo, but the link reads the
-/// libraries after that.
-struct Turn<'a> {
-    folder: &'a Path,
-    lock: Lock,
+/// A package's kernels, and what they were made from.
+struct Built {
+    compiled: Compiled,
+    libraries: Libraries,
+    warnings: Vec<String>,
 }
 
 impl Job {
-    /// The strings are warnings.
-    fn run(&self) -> Result<(Compiled, Libraries, Vec<String>)> {
-        let turn = Turn { folder: &self.folder, lock: Lock::new(&self.folder)? };
+    fn run(&self) -> Result<Built> {
+        // Cargo's own lock on the inner target folder ends with cargo, but dx reads the libraries
+        // after that.
+        let lock = Lock::new(&self.folder)?;
         // Whatever goes wrong in the head start goes wrong again in the build, which reports it.
-        let sysroot = Sysroot::get(|| drop(library::build_host_parts(self, &turn)))?;
-        let libraries = library::build(self, &turn, &sysroot)?;
-        let built = kernels(turn, &sysroot, &libraries);
-        let (compiled, warnings) = built.map_err(|error| sysroot.rustc.suspect(error))?;
-        Ok((compiled, libraries, warnings))
+        let sysroot = Sysroot::get(|| drop(library::build_host_parts(self, &lock)))?;
+        let llvm = llvm::load(&sysroot.rustc.0)?;
+        let libraries = library::build(self, &lock, &sysroot)?;
+        let built = self.compile(lock, &sysroot, &llvm, libraries);
+        built.map_err(|error| sysroot.rustc.suspect_with(&llvm, error))
     }
-}
 
-fn kernels(
-    turn: Turn,
-    sysroot: &Sysroot,
-    libraries: &Libraries,
-) -> Result<(Compiled, Vec<String>)> {
-    if !sysroot.rustc.was_tried() {
-        canary::check(&turn, sysroot, libraries)?;
+    fn compile(&self, lock: Lock, sysroot: &Sysroot, llvm: &Llvm, libraries: Libraries) -> Result<Built> {
+        if !sysroot.rustc.was_tried_with(llvm) {
+            canary::check(self, &lock, sysroot, llvm, &libraries)?;
+        }
+        let mut input = libraries.bitcode(Rlib::read(&libraries.kernels.rlib)?, sysroot)?;
+        drop(lock);
+
+        let dumps = toolchain::path_variable("DX_DUMP_PASSES")?;
+        input.dump_folder = dumps.map(|folder| folder.join(&libraries.kernels.crate_name));
+        let output = llvm.compile(input)?;
+        let compiled = match &output.ptx {
+            Some(ptx) => dx_ptx::compile(ptx, &output.facts)?,
+            None => Compiled::default(),
+        };
+        Ok(Built { compiled, libraries, warnings: output.warnings })
     }
-    let own = &libraries.kernels;
-    let folder = turn.folder.join("raw").join(own.unit());
-    let (ptx, ir) = link::link(&folder, &own.rlib, &turn, sysroot, libraries)?;
-    drop(turn);
-    Ok((lower(&ptx, &ir::facts(&ir, &own.crate_name))?, ir::std_methods(&ir)))
-}
-
-fn lower(ptx: &str, facts: &Facts) -> Result<Compiled> {
-    // A pass finds these shifts by their own places.
-    let shifts = Vec::from_iter(facts.guarded_shifts.iter().flat_map(|it| it.positions.clone()));
-    Ok(dx_ptx::compile(&lines::at_callers(ptx, &shifts), facts)?)
 }

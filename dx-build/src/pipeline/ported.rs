@@ -42,9 +42,10 @@ impl Ported {
         for error in diagnose::errors(report) {
             let text = error["message"]["rendered"].text();
             let has_register_attr = cfg!(unix) && text.contains("register_attr");
-            let lacks_no_std = text.contains("can't find crate for `std`");
             let manifest = error["manifest_path"].path();
-            if !(has_register_attr || lacks_no_std) || !uses_cuda_std(&manifest)? {
+            // With `std`, its macros and float methods clash with those of dx-cuda-std in many
+            // ways, so any error is worth a try without.
+            if !uses_cuda_std(&manifest)? {
                 continue;
             }
 

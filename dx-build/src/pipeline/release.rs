@@ -1,6 +1,7 @@
 //! The releases of rustc that dx was tried with, and what to say of any other.
 
 use anyhow::{Error, anyhow};
+use dx_llvm::Llvm;
 use rustc_version::{Channel, VersionMeta};
 
 /// The first and the last minor version on which the conformance suite has passed.
@@ -20,13 +21,30 @@ impl Release {
             && rustc.llvm_version.as_ref().is_some_and(|llvm| llvm.major == LLVM)
     }
 
+    /// `DX_LLVM` may name another LLVM than rustc's own.
+    pub fn was_tried_with(&self, llvm: &Llvm) -> bool {
+        self.was_tried() && u64::from(llvm.version().major) == LLVM
+    }
+
+    /// As [`Self::suspect`], for an error that a change in LLVM can cause too.
+    pub fn suspect_with(&self, llvm: &Llvm, error: Error) -> Error {
+        if !self.was_tried() || self.was_tried_with(llvm) {
+            return self.suspect(error);
+        }
+        anyhow!(
+            "{}\nthe cause may be the LLVM {} that DX_LLVM names; dx was tried with LLVM {LLVM}",
+            format!("{error:#}").trim_end(),
+            llvm.version()
+        )
+    }
+
     pub fn doubt(&self) -> Option<String> {
         let dx = env!("CARGO_PKG_VERSION");
         let tried = format!("dx {dx} was tried with 1.{OLDEST} to 1.{NEWEST} on LLVM {LLVM}");
         (!self.was_tried()).then_some(tried)
     }
 
-    /// For an error that a change in rustc can cause: names an untried one, with the cure.
+    /// For an error that a change in rustc can cause: names an untried one, with the fix.
     pub fn suspect(&self, error: Error) -> Error {
         let Some(tried) = self.doubt() else { return error };
         let rustc = &self.0.semver;

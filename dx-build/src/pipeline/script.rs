@@ -10,7 +10,7 @@ use super::checks::{Checks, HostSettings};
 use super::remap::Remap;
 use super::watch::Inputs;
 use super::workspace::{Package, Workspace};
-use super::{Job, cargo, embed, features, layout};
+use super::{Built, Job, cargo, embed, features, layout};
 
 pub fn run(checks_overflow: fn() -> bool) {
     let folder = match make_ptx(checks_overflow) {
@@ -44,7 +44,7 @@ fn make_ptx(checks_overflow: fn() -> bool) -> Result<Option<PathBuf>> {
 
     let out_dir = PathBuf::from(variable("OUT_DIR")?);
     let job = job(&out_dir, checks_overflow())?;
-    let (compiled, libraries, warnings) = job.run()?;
+    let Built { compiled, libraries, warnings } = job.run()?;
     let folder = out_dir.join("dx-ptx");
     embed::write(&compiled, &folder)?;
 
@@ -63,7 +63,7 @@ fn declare_inputs(inputs: &Inputs, out_dir: &Path) {
     for file in &inputs.files {
         println!("cargo::rerun-if-changed={}", file.display());
     }
-    let own = ["DX_WORKSPACE", DUMP_VARIABLE, VERIFY_VARIABLE];
+    let own = ["DX_LLVM", "DX_WORKSPACE", DUMP_VARIABLE, VERIFY_VARIABLE];
     for name in inputs.variables.iter().map(String::as_str).chain(own) {
         println!("cargo::rerun-if-env-changed={name}");
     }

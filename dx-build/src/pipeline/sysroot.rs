@@ -1,53 +1,66 @@
-//! `core` and `alloc` for the GPU, built once and kept in the cache folder.
+//! `core`, `alloc` and `std` for the GPU, built once and kept in the cache folder.
+//!
+//! `std` is there so that host code type-checks. Its platform layer is the stubs of another target,
+//! and dx-llvm links none of its code.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::SystemTime;
 use std::{fs, process, thread};
 
 use anyhow::{Context, Result, anyhow};
+use dx_llvm::Rlib;
 use toml::toml;
 
 use super::cargo::{self, Field, Report};
 use super::files::{self, Lock};
 use super::release::Release;
 use super::toolchain::{self, FLAGS, TARGET};
-use super::{diagnose, stamp};
+use super::{diagnose, manifest, stamp};
+
+/// `std` has no platform layer for a GPU. The first `cfg` selects one of stubs, and the second only
+/// gives the allocator an alignment.
+const STD_FLAGS: [&str; 3] =
+    ["-Aexplicit_builtin_cfgs_in_flags", "--cfg=target_os=\"zkvm\"", "--cfg=target_arch=\"sparc64\""];
 
 pub struct Sysroot {
     pub rustc: Release,
+    /// Why it has no `std`, if it has none.
+    pub missing_std: Option<String>,
     folder: PathBuf,
     /// When it was finished. Libraries built against one that was since deleted do not load.
     built: SystemTime,
+}
+
+/// The last crate of a sysroot, which depends on the rest.
+#[derive(Clone, Copy, PartialEq)]
+enum Top {
+    Alloc,
+    Std,
 }
 
 impl Sysroot {
     /// Building it keeps one core busy for a while, and `meanwhile` then gets the others.
     pub fn get(meanwhile: impl FnOnce() + Send) -> Result<Self> {
         let rustc = Release(toolchain::version()?);
-        let Release(version) = &rustc;
-        let llvm = version.llvm_version.as_ref().map(ToString::to_string);
-        let key = hash((&version.short_version_string, &version.host, llvm, FLAGS));
-        let name = format!("sysroot-{}-{}-{key}", env!("CARGO_PKG_VERSION"), version.semver);
-        let folder = toolchain::cache_dir()?.join(name);
-        let libraries = folder.join(format!("lib/rustlib/{TARGET}/lib"));
-
-        if stamp::made(&libraries, "").is_none() {
+        let mut folder = cache_folder(&rustc, Top::Std)?;
+        let mut missing_std = None;
+        if stamp::made(&libraries(&folder), "").is_none() {
             let source = toolchain::rust_src()?;
-            thread::scope(|scope| {
+            missing_std = thread::scope(|scope| {
                 scope.spawn(meanwhile);
-                let _turn = Lock::new(&folder).map_err(|error| {
-                    anyhow!("{error:#}\nset DX_CACHE_DIR to a folder that dx may write to")
-                })?;
-                match stamp::made(&libraries, "") {
-                    Some(_) => Ok(()),
-                    None => install(&folder.join("work"), &libraries, &source, &rustc),
-                }
+                install(&rustc, &source, Top::Std)
             })?;
+            // `std` needs crates from the registry. A `no_std` package must build without one.
+            if missing_std.is_some() {
+                install(&rustc, &source, Top::Alloc)?;
+                folder = cache_folder(&rustc, Top::Alloc)?;
+            }
         }
-        let built =
-            stamp::made(&libraries, "").context("the cache changed meanwhile; try again")?;
-        Ok(Self { rustc, folder, built })
+        let built = stamp::made(&libraries(&folder), "");
+        let built = built.context("the cache changed meanwhile; try again")?;
+        Ok(Self { rustc, missing_std, folder, built })
     }
 
     /// The flags of every compilation against it.
@@ -58,29 +71,73 @@ impl Sysroot {
         ];
         FLAGS.iter().map(ToString::to_string).chain(own).collect()
     }
+
+    /// The bitcode of `core` and `alloc`.
+    pub fn bitcode(&self) -> Result<Vec<Rlib>> {
+        let mut crates = Vec::new();
+        for file in files::list(&libraries(&self.folder))? {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            if name.ends_with(".rlib") && (name.starts_with("libcore-") || name.starts_with("liballoc-")) {
+                crates.push(Rlib::read(&file)?);
+            }
+        }
+        Ok(crates)
+    }
 }
 
-fn install(work: &Path, libraries: &Path, source: &Path, rustc: &Release) -> Result<()> {
-    // A killed build's rustc may still be writing there, so each attempt has a folder of its own.
-    let clean = || drop(fs::remove_dir_all(work));
-    clean();
-    let attempt = work.join(hash((process::id(), SystemTime::now())));
-    let installed = build(&attempt, source, rustc).and_then(|built| {
-        files::empty_folder(libraries)?;
+fn cache_folder(Release(rustc): &Release, top: Top) -> Result<PathBuf> {
+    let llvm = rustc.llvm_version.as_ref().map(ToString::to_string);
+    let key = hash((&rustc.short_version_string, &rustc.host, llvm, FLAGS, top == Top::Std));
+    let name = format!("sysroot-{}-{}-{key}", env!("CARGO_PKG_VERSION"), rustc.semver);
+    Ok(toolchain::cache_dir()?.join(name))
+}
+
+fn libraries(sysroot: &Path) -> PathBuf {
+    sysroot.join(format!("lib/rustlib/{TARGET}/lib"))
+}
+
+/// Builds a sysroot, unless it is there. If its sources cannot be fetched, it returns cargo's reason.
+fn install(rustc: &Release, source: &Path, top: Top) -> Result<Option<String>> {
+    let folder = cache_folder(rustc, top)?;
+    let (work, libraries) = (folder.join("work"), libraries(&folder));
+    let _lock = Lock::new(&folder)
+        .map_err(|error| anyhow!("{error:#}\nset DX_CACHE_DIR to a folder that dx may write to"))?;
+    if stamp::made(&libraries, "").is_some() {
+        return Ok(None);
+    }
+
+    let attempt = |package: &Path| {
+        write_package(package, source, top)?;
+        if top == Top::Std
+            && let Some(reason) = fetch(package, source)?
+        {
+            return Ok(Some(reason));
+        }
+        let built = build(package, source, rustc)?;
+        files::empty_folder(&libraries)?;
         for file in built {
             let to = libraries.join(file.file_name().unwrap_or_default());
             fs::rename(&file, &to).with_context(|| format!("cannot write {}", to.display()))?;
         }
-        stamp::write(libraries, "")
-    });
-    clean();
-    installed
+        stamp::write(&libraries, "")?;
+        Ok(None)
+    };
+    // A killed build's rustc may still be writing there, so each attempt has a folder of its own,
+    // and a failure to clean up is no error.
+    drop(fs::remove_dir_all(&work));
+    let outcome = attempt(&work.join(hash((process::id(), SystemTime::now()))));
+    drop(fs::remove_dir_all(&work));
+    outcome
 }
 
-/// Gives the files of the libraries. Unlike cargo's `-Zbuild-std`, this needs no registry.
-fn build(folder: &Path, source: &Path, rustc: &Release) -> Result<Vec<PathBuf>> {
-    let path = source.join("alloc").display().to_string();
-    let manifest = toml! {
+/// Writes an empty package that depends on `top`. Cargo's own `-Zbuild-std` would build the
+/// standard library again for each target folder.
+fn write_package(folder: &Path, source: &Path, top: Top) -> Result<()> {
+    let name = if top == Top::Std { "std" } else { "alloc" };
+    let (path, std_flags) = (source.join(name).display().to_string(), STD_FLAGS.to_vec());
+    let mut manifest = toml! {
+        cargo-features = ["profile-rustflags"]
+
         [workspace]
 
         [package]
@@ -90,48 +147,84 @@ fn build(folder: &Path, source: &Path, rustc: &Release) -> Result<Vec<PathBuf>> 
         [lib]
         path = "unused.rs"
 
-        [dependencies.alloc]
+        [dependencies.top]
+        package = name
         path = path
         features = ["compiler-builtins-mem"]
 
         // The user's configuration may have changed `release`.
         [profile.dx]
         inherits = "release"
-        codegen-units = 16
+        codegen-units = 1
         lto = false
         strip = false
         overflow-checks = false
         debug-assertions = false
+        package.std.rustflags = std_flags
     };
     files::create_folder(folder)?;
+    if top == Top::Std {
+        // With the library's own lock file and patches, `std` gets the crates it was tested with.
+        manifest.extend(manifest::patches(&files::read_toml(&source.join("Cargo.toml"))?, source));
+        files::write(&folder.join("Cargo.lock"), &files::read(&source.join("Cargo.lock"))?)?;
+    }
     files::write(&folder.join("Cargo.toml"), &manifest.to_string())?;
-    files::write(&folder.join("unused.rs"), "")?;
+    files::write(&folder.join("unused.rs"), "#![feature(no_core)] #![no_core]")
+}
 
+fn cargo_in(package: &Path, source: &Path) -> Result<Command> {
+    let mut cargo = cargo::command(package);
+    // From Rust 1.97 on, rust-src holds the crates that `std` needs.
+    let vendored = source.join("vendor");
+    if files::exists(&vendored)? {
+        let folder = toml::Value::from(vendored.display().to_string());
+        cargo.arg("--config=source.crates-io.replace-with='rust-src'");
+        cargo.arg(format!("--config=source.rust-src.directory={folder}"));
+    }
+    Ok(cargo)
+}
+
+/// Gets the crates that `std` depends on, or returns why it cannot.
+fn fetch(package: &Path, source: &Path) -> Result<Option<String>> {
+    let fetch = |offline: bool| {
+        let mut cargo = cargo_in(package, source)?;
+        // A machine with no network asks at every build, so it must not wait for long.
+        cargo.env("CARGO_NET_RETRY", "0").env("CARGO_HTTP_TIMEOUT", "10");
+        Report::of(cargo.args(["fetch", "--target", TARGET]).args(offline.then_some("--offline")))
+    };
+    if fetch(true)?.success {
+        return Ok(None);
+    }
+    let report = fetch(false)?;
+    Ok((!report.success).then(|| report.failure()))
+}
+
+/// Returns the files of the libraries.
+fn build(package: &Path, source: &Path, rustc: &Release) -> Result<Vec<PathBuf>> {
     // This is how the standard library's paths read in a panic on the host.
     let commit = rustc.0.commit_hash.clone().unwrap_or_else(|| rustc.0.semver.to_string());
     let remap = format!("--remap-path-prefix={}=/rustc/{commit}/library", source.display());
     let own = ["-Cembed-bitcode=yes", "-Zforce-unstable-if-unmarked", &remap];
-    let mut cargo = cargo::command(folder);
-    cargo.args(["build", "--package=alloc", "--offline", "--message-format=json"]);
-    cargo.args(["--profile=dx", "--target", TARGET]);
+    let mut cargo = cargo_in(package, source)?;
+    cargo.args(["build", "--offline", "--message-format=json", "--profile=dx", "--target", TARGET]);
     cargo.env("CARGO_ENCODED_RUSTFLAGS", [FLAGS, &own].concat().join("\x1f"));
-    cargo::confine(&mut cargo, folder)?;
+    // Without it, `std` marks all of itself as unstable on a target that it does not know.
+    cargo.env("RUSTC_BOOTSTRAP_SYNTHETIC_TARGET", "1");
+    cargo::confine(&mut cargo, package)?;
 
     let report = Report::of(&mut cargo)?;
     if !report.success {
         let (source, version) = (source.display(), &rustc.0.semver);
         return Err(rustc.suspect(anyhow!(
-            "cannot build `core` for the GPU from {source}, which must be rust-src {version}\n{}",
+            "cannot build `core` and `std` for the GPU from {source}, which must be rust-src \
+             {version}\n{}",
             diagnose::rendered(&report).unwrap_or_else(|| report.failure()).trim_end()
         )));
     }
     let artifacts = report.with_reason("compiler-artifact");
-    let built = artifacts.flat_map(|artifact| artifact["filenames"].items()).map(Field::path);
-    // The `.rlib` that cargo reports may be a copy without the hash of the settings in its name.
-    let metadata = built.filter(|file| {
-        file.starts_with(folder.join(TARGET)) && file.extension().is_some_and(|end| end == "rmeta")
-    });
-    Ok(metadata.flat_map(|file| [file.with_extension("rlib"), file]).collect())
+    let dependencies = artifacts.filter(|artifact| artifact["target"]["name"] != "dx_sysroot");
+    let built = dependencies.flat_map(|artifact| artifact["filenames"].items()).map(Field::path);
+    Ok(built.filter(|file| file.starts_with(package.join(TARGET))).collect())
 }
 
 fn hash(value: impl Hash) -> String {

@@ -12,22 +12,17 @@ pub const TARGET: &str = "nvptx64-nvidia-cuda";
 
 pub const FLAGS: &[&str] = &[
     "-Ctarget-cpu=sm_70",
-    "-Ctarget-feature=+ptx70",
+    // rustc writes the IR of an optimised build, but leaves optimising it to dx-llvm.
     "-Copt-level=3",
+    "-Cno-prepopulate-passes",
     "-Cpanic=abort",
     "-Cdebuginfo=line-tables-only",
     "-Csymbol-mangling-version=v0",
     "-Zub-checks=no",
-    // Without these, a barrier or a shuffle is copied into both arms of a branch.
-    "-Zmir-enable-passes=-JumpThreading",
-    "-Cllvm-args=-force-attribute=convergent",
-    "-Cllvm-args=-simplifycfg-max-small-block-size=0",
-    // These two turn a static that only host code writes into a constant, and so hide it.
-    "-Cllvm-args=-opt-disable=globalopt,ipsccp",
-    // An instruction with no line would take that of the one before, and pass for another.
-    "-Cllvm-args=-use-unknown-locations=Enable",
-    // There is no library routine to convert a 128-bit integer to a float.
-    "-Cllvm-args=-expand-fp-convert-bits=64",
+    // Jump threading copies a barrier or a shuffle into both arms of a branch. The GPU's `std` has
+    // uninhabited handles, so the other passes would delete the code after a `thread::spawn`.
+    "-Zmir-opt-level=1",
+    "-Zmir-enable-passes=-JumpThreading,-UnreachableEnumBranching",
     // The host build reports warnings. With `allow`, cargo could not probe the target.
     "--cap-lints=warn",
 ];
@@ -65,14 +60,20 @@ pub fn cache_dir() -> Result<PathBuf> {
     Ok(folders.cache_dir().join("dx"))
 }
 
+/// The folder that rustc is installed in.
+pub fn sysroot() -> Result<PathBuf> {
+    let output = rustc().arg("--print=sysroot").output().context("cannot run rustc")?;
+    ensure!(output.status.success(), "cannot ask rustc for its sysroot: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?.trim_end().into())
+}
+
 pub fn rust_src_prefix() -> Result<PathBuf> {
     Ok(cache_dir()?.join(format!("rust-src-{}", version()?.semver)))
 }
 
 pub fn rust_src() -> Result<PathBuf> {
     let is_library = |folder: &PathBuf| folder.join("core/Cargo.toml").is_file();
-    let sysroot = rustc().arg("--print=sysroot").output().context("cannot run rustc")?.stdout;
-    let installed = PathBuf::from(String::from_utf8(sysroot)?.trim_end()).join(LIBRARY);
+    let installed = sysroot()?.join(LIBRARY);
     if is_library(&installed) {
         return Ok(installed);
     }

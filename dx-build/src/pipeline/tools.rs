@@ -9,7 +9,7 @@ use super::checks::Checks;
 use super::release::Release;
 use super::remap::Remap;
 use super::workspace::{Package, Workspace};
-use super::{Job, files, toolchain};
+use super::{Job, files, llvm, toolchain};
 
 /// A message with the cause and the fix.
 #[derive(Debug)]
@@ -55,6 +55,13 @@ pub fn rustc_doubt() -> Result<Option<String>> {
     Ok(Release(toolchain::version().map_err(flatten)?).doubt())
 }
 
+/// The version and the file of the LLVM that the GPU build uses, or an error that says how to get
+/// one.
+pub fn llvm() -> Result<(String, PathBuf)> {
+    let llvm = toolchain::version().and_then(|rustc| llvm::load(&rustc)).map_err(flatten)?;
+    Ok((llvm.version().to_string(), llvm.path().to_owned()))
+}
+
 /// Compiles a package's kernels as a release build would, with its default features and
 /// `features`. `target_dir` is cargo's target folder.
 pub fn build_ptx(manifest_dir: &Path, features: &[String], target_dir: &Path) -> Result<Compiled> {
@@ -95,6 +102,5 @@ fn run(
         folder: path::absolute(target_dir)?.join("dx"),
         workspace,
     };
-    let (compiled, _, _) = job.run()?;
-    Ok(compiled)
+    Ok(job.run()?.compiled)
 }

@@ -84,6 +84,20 @@ pub unsafe fn acquire(flag: *mut u32, out: Split<u32>) {
 }
 
 #[dx_global]
+pub unsafe fn ordered(counter: *mut u32) {
+    unsafe { AtomicU32::from_ptr(counter) }.fetch_add(1, Ordering::SeqCst);
+}
+
+#[dx_global(block = 64)]
+pub fn neighbours(row: u8, out: &[DxCell<u32>]) {
+    let (tile, t) = (dx_shared!([u32; 1024]), dx_thread_idx_x!());
+    tile[t].set(7);
+    dx_syncthreads!();
+    let at = |k: u16| tile[usize::from(u16::from(row) * 4 + k)].get();
+    out[t].set(at(0) ^ at(1) ^ at(2) ^ at(3));
+}
+
+#[dx_global]
 pub fn panics(x: &[u32], out: Split<u32>) {
     for (i, out) in out {
         *out = match x[i] {

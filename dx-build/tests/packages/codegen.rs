@@ -63,6 +63,20 @@ fn an_acquire_load_keeps_its_ordering() {
 }
 
 #[test]
+fn an_ordered_update_stands_between_fences() {
+    needs_rust_src!();
+    let is_wanted = |opcode: &&str| opcode.starts_with("fence") || opcode.starts_with("atom");
+    let order: Vec<_> = opcodes(ptx("ordered")).into_iter().filter(is_wanted).collect();
+    assert!(matches!(order[..], ["fence.sc.sys", _, "fence.acq_rel.sys"]), "{order:?}");
+}
+
+#[test]
+fn neighbouring_elements_at_a_narrow_index_move_in_one_access() {
+    needs_rust_src!();
+    assert_eq!(count("neighbours", &["ld.shared"]), 1, "{}", ptx("neighbours"));
+}
+
+#[test]
 fn a_panic_ends_in_exit_and_never_in_trap() {
     needs_rust_src!();
     let ptx = ptx("panics");
@@ -86,7 +100,7 @@ fn the_routines_that_core_calls_are_defined() {
 fn the_target_is_old_and_asks_for_no_debug_build() {
     needs_rust_src!();
     let lines: Vec<_> = ptx("matmul").lines().collect();
-    assert!(lines.contains(&".version 7.0") && lines.contains(&".target sm_70"), "{lines:#?}");
+    assert!(lines.contains(&".version 7.1") && lines.contains(&".target sm_70"), "{lines:#?}");
 }
 
 #[test]

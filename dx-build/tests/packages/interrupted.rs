@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use crate::project::{Project, assert_has, needs_rust_src, scratch, writing};
+use crate::project::{Project, needs_rust_src, scratch, writing};
 use crate::stand_in::Build;
 use crate::untried;
 
@@ -17,7 +17,8 @@ fn cut_short(file: &Path) {
     file.set_len(file.metadata().unwrap().len() / 2).unwrap();
 }
 
-/// Building `core` is slow, so every test that needs a new cache is here.
+/// Building `core` is slow, so every test that needs a new cache is here. None can fetch the
+/// dependencies of `std`, so they also show that a `no_std` package does without those.
 #[test]
 fn a_new_cache() {
     needs_rust_src!();
@@ -28,7 +29,7 @@ fn a_new_cache() {
     let touched = || temporary.metadata().unwrap().modified().unwrap();
     let at_first = touched();
     let build = |project: &Project| {
-        let build = Build::of(project).with("RELEASE", untried::RELEASE);
+        let build = Build::of(project).with("RELEASE", untried::RELEASE).without_registry();
         build.with("DX_CACHE_DIR", &cache).with("TMPDIR", &temporary)
     };
 
@@ -49,8 +50,12 @@ fn a_new_cache() {
     drop(orphans);
     let compiled = fs::read_to_string(folder.root.join("compiled")).unwrap();
     assert_eq!(compiled.lines().filter(|name| *name == "core").count(), 1);
-    let sysroot = entry(&cache, "sysroot-");
+    let mut sysroots = cache.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let sysroot = sysroots.find(|folder| folder.join("lib").exists()).unwrap();
     assert!(!sysroot.join("work").exists());
+
+    right.write("src/lib.rs", "");
+    apart(&right).start().gives(false, &["`bare` uses `std`", "the registry is out of reach"]);
 
     untried::what_is_new_is_an_error(build);
     assert_eq!(touched(), at_first, "something used the temporary folder");
@@ -72,29 +77,13 @@ fn a_cache_that_cannot_be_used_is_named() {
 }
 
 #[test]
-fn the_link_of_a_killed_build_cannot_overwrite_a_later_one() {
+fn the_rustc_of_a_killed_build_keeps_a_later_one_waiting() {
     needs_rust_src!();
     let project = Project::new("orphaned", &writing("1_000_001"), "");
-    let orphans = Build::of(&project).kill_at("kernels");
+    let orphans = Build::of(&project).kill_at("orphaned");
     assert!(File::open(scratch().join("target/dx/lock")).unwrap().try_lock().is_err());
 
     let later = Build::of(project.edit("src/lib.rs", "1_000_001", "1_000_002")).start();
     drop(orphans);
     later.gives(true, &["1000002"]);
-}
-
-#[test]
-fn what_a_link_left_half_done_is_made_again() {
-    needs_rust_src!();
-    let project = Project::new("halved", &writing("1_000_001"), "");
-    let whole = project.compile().unwrap().to_ptx();
-    let raw = scratch().join("target/dx/raw").read_dir().unwrap().map(Result::unwrap);
-    for folder in raw.filter(|it| it.file_name().to_str().unwrap().starts_with("halved-")) {
-        // Without the IR's second half, hazards would go unseen.
-        cut_short(&folder.path().join("kernels.ll"));
-        cut_short(&folder.path().join("kernels.s"));
-        fs::create_dir_all(folder.path().join("rustc-temporary/file")).unwrap();
-    }
-    assert_eq!(project.compile().unwrap().to_ptx(), whole);
-    assert_has(&whole, &["1000001"]);
 }

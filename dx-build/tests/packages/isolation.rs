@@ -17,10 +17,8 @@ fn inherited_target_folders_cause_no_deadlock_and_one_inner_folder_is_shared() {
     assert_has(&outcome.ptx("left"), &["1000001"]);
     assert_has(&outcome.ptx("right"), &["1000002"]);
 
-    let raw = target.join("dx/raw").read_dir().unwrap();
-    let raw: Vec<_> =
-        raw.map(|folder| folder.unwrap().file_name().into_string().unwrap()).collect();
-    assert_has(&raw.join(" "), &["left-", "right-"]);
+    let inner = target.join("dx/nvptx64-nvidia-cuda/dx");
+    assert!(inner.join("libleft.rlib").exists() && inner.join("libright.rlib").exists());
 }
 
 #[test]

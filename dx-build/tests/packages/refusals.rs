@@ -41,20 +41,6 @@ refused! {
         x
     }" => ["inline_ptx::culprit", "nanosleep", "cuda_only"];
 
-    wide_cast: "fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 {
-        (f32::from_bits(x) as u128 >> 70) as u32
-    }" => ["wide_cast::culprit", "src/lib.rs:4", "128-bit", "cast to `u64`"];
-
-    ordered_update: "use core::sync::atomic::*;
-    fn culprit(x: u32, out: &[DxCell<u32>]) -> u32 {
-        unsafe { AtomicU32::from_ptr(out[1].as_ptr()) }.fetch_add(x, Ordering::AcqRel)
-    }" => ["ordered_update::culprit", "src/lib.rs:5", "`DxAtomic` with `dx_threadfence!()`"];
-
-    ordered_exchange: "use core::sync::atomic::{AtomicU32, Ordering::*};
-    fn culprit(x: u32, out: &[DxCell<u32>]) -> u32 {
-        unsafe { AtomicU32::from_ptr(out[1].as_ptr()) }.compare_exchange(0, x, Relaxed, Acquire).is_ok().into()
-    }" => ["ordered_exchange::culprit", "src/lib.rs:5", "stronger than `Relaxed`"];
-
     mutable_static: "use core::sync::atomic::*;
     static COUNT: AtomicU32 = AtomicU32::new(0);
     #[inline(never)] fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 { COUNT.fetch_add(x, Ordering::Relaxed) }"
@@ -65,6 +51,10 @@ refused! {
     #[dx_host] pub fn set_gain(gain: u32) { GAIN.store(gain, Relaxed) }
     #[inline(never)] fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 { x ^ GAIN.load(Relaxed) }"
     => ["`static_that_the_host_sets::k`", "GAIN"];
+
+    static_that_a_kernel_only_writes: "static mut LAST: u32 = 0;
+    fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 { unsafe { LAST = x }; x }"
+    => ["`static_that_a_kernel_only_writes::k`", "LAST"];
 
     much_shared: "fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 {
         let tile = dx_shared!([u32; 12 * 1024 + 1]);
@@ -80,21 +70,6 @@ refused! {
     };
     fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 { TABLE[x as usize] }"
     => ["much_constant::k", "constant", "64 KiB"];
-
-    shift_by_bytes: "fn culprit(x: u32, out: &[DxCell<u32>]) -> u32 {
-        let n = unsafe { out.as_ptr().byte_add(1).cast::<u64>().read_unaligned() };
-        if n < 32 { x << n } else { 0 }
-    }" => ["shift_by_bytes::culprit", "src/lib.rs:5", "`x.unbounded_shl(n.min(64) as u32)`"];
-
-    shifts_that_look_alike: "fn shift(x: u32, n: u64) -> u32 { if n < 32 { x << n } else { 0 } }
-    fn culprit(x: u32, out: &[DxCell<u32>]) -> u32 {
-        let (wide, narrow) = unsafe { (*out.as_ptr().cast::<u64>(), *out[4].as_ptr()) };
-        shift(x, wide) ^ shift(!x, narrow.into())
-    }" => ["shifts_that_look_alike::k", "src/lib.rs:3", "low half"];
-
-    infinite_divisor: "fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 {
-        (f32::from_bits(x) % f32::NEG_INFINITY).to_bits()
-    }" => ["infinite_divisor::culprit", "src/lib.rs:4", "`math::fmod(x, y)`"];
 }
 
 /// Stable Rust cannot spell these, but a dependency may when it finds a nightly compiler.
@@ -105,19 +80,19 @@ fn intrinsics() {
         ("sinf32(x)", "`dx_std::math`"),
         ("powf32(x, y)", "`dx_std::math`"),
         ("exp2f32(x)", "`dx_std::math`"),
-        ("truncf32(x) + x % y", "`math::fmod"),
+        ("fadd_algebraic(x, y) * 0.0 + fsub_algebraic(x, x)", "reorder or fuse"),
         ("fadd_algebraic(x, y)", "reorder or fuse"),
         ("fmuladdf32(x, y, y)", "`math::mul_add`"),
     ];
     let project = Project::new("intrinsics", "", "");
-    for (expression, cure) in cases {
+    for (expression, fix) in cases {
         let source = library(&format!(
             "fn culprit(x: f32, y: f32) -> f32 {{ use core::intrinsics::*; {expression} }}
             #[dx_global] pub fn k(x: f32, y: f32, out: &[DxCell<f32>]) {{ out[0].set(culprit(x, y)) }}"
         ));
         project.write("src/lib.rs", &format!("#![feature(core_intrinsics)]{source}"));
         let error = project.compile().err().unwrap_or_else(|| panic!("`{expression}` was built"));
-        assert_has(&error, &["`intrinsics::", "src/lib.rs:3", cure]);
+        assert_has(&error, &["`intrinsics::", "src/lib.rs:3", fix]);
     }
 }
 
@@ -133,13 +108,11 @@ fn statics_that_refer_to_each_other() {
 }
 
 #[test]
-fn an_unknown_failure_of_llvm_is_not_shown_raw() {
+fn a_symbol_may_have_any_name() {
     needs_rust_src!();
-    let items = "#[unsafe(export_name = \"gr\u{fc}n\")] #[inline(never)]
-    pub fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 { x ^ 1 }";
-    let error = calling("unknown", "", items).compile().err().expect("it was built");
-    assert_has(&error, &["dx cannot handle", "rustc.log"]);
-    assert!(!error.contains("LLVM"), "{error}");
+    let items = "#[unsafe(export_name = \"gr\u{fc}n.1\")] #[inline(never)]
+    pub fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 { x ^ 1_000_001 }";
+    assert_has(&calling("odd_name", "", items).compile().unwrap().to_ptx(), &["1000001"]);
 }
 
 #[test]
@@ -162,7 +135,8 @@ fn what_no_kernel_reaches_is_not_refused() {
     needs_rust_src!();
     let items = "extern crate alloc;
     pub fn list(x: u32) -> alloc::vec::Vec<u32> { (0..x).collect() }
-    pub fn wide(x: f64) -> u128 { x as u128 }
+    unsafe extern \"C\" { safe fn sinf(x: f32) -> f32; }
+    pub fn sine(x: f32) -> f32 { sinf(x) }
     fn culprit(x: u32, _: &[DxCell<u32>]) -> u32 { x }";
     assert_eq!(calling("unreached", "", items).compile().unwrap().kernels().count(), 1);
 }

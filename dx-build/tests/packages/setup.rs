@@ -1,4 +1,4 @@
-//! A package or a machine that is set up wrongly gets a message with the cure.
+//! A package or a machine that is set up wrongly gets a message with the fix.
 
 use crate::project::{Outcome, Project, assert_has, dx, library, needs_rust_src, writing};
 
@@ -40,7 +40,7 @@ fn a_missing_rust_src_gives_the_command() {
 }
 
 #[test]
-fn what_only_std_has_gets_its_cure() {
+fn what_only_std_has_gets_its_fix() {
     needs_rust_src!();
     let project = Project::new("stds", &writing("(x as f32).sqrt() as u32"), "");
     assert_refused(&project, &["no method named `sqrt`", "`math::sqrt(x)`"]);
@@ -65,25 +65,20 @@ fn assert_refused(project: &Project, parts: &[&str]) {
 }
 
 #[test]
-fn the_library_must_do_without_std() {
+fn an_item_that_only_the_host_has_is_named() {
     needs_rust_src!();
-    let project = Project::new("with_std", &writing("x").replace("#![no_std]", ""), "");
-    assert_refused(&project, &["lib.rs with `#![no_std]`"]);
-
-    project.write("src/lib.rs", &library("extern crate std;"));
-    assert_refused(&project, &["src/lib.rs:3", "put `#[dx_host]` on `extern crate std`"]);
-
-    project.write("src/lib.rs", &library("#[dx_host] extern crate std;\npub use std::vec::Vec;"));
+    let source = library("#[dx_host] extern crate std;\npub use std::vec::Vec;");
+    let project = Project::new("host_item", &source, "");
     assert_refused(&project, &["src/lib.rs:4", "put `#[dx_host]` on an item that needs one"]);
 }
 
 #[test]
-fn a_dependency_that_needs_std_is_named() {
+fn a_dependency_that_needs_an_operating_system_is_named() {
     needs_rust_src!();
     let project = Project::new("std_user", &writing("x"), "hosted.path = 'hosted'");
-    project.package("hosted", "hosted", "pub fn f() { println!() }", "");
+    project.package("hosted", "hosted", "pub use std::os::unix::net::UnixStream;", "");
     let table = "[target.'cfg(not(target_arch = \"nvptx64\"))'.dependencies]";
-    assert_refused(&project, &["`hosted` needs `std`", "default-features = false", table]);
+    assert_refused(&project, &["if no kernel uses `hosted`", table]);
 
     project.edit("Cargo.toml", "hosted.path", &format!("{table}\nhosted.path"));
     assert_eq!(project.compile().unwrap().kernels().count(), 1);

@@ -45,6 +45,12 @@ impl Build {
         self
     }
 
+    /// As on a machine that cannot fetch crates.
+    pub fn without_registry(self) -> Self {
+        let script = repository().join("dx-build/tests/packages/no_registry.sh");
+        self.with("REAL_CARGO", env!("CARGO")).with("CARGO", script)
+    }
+
     pub fn start(mut self) -> Running {
         Running(self.command.spawn().unwrap())
     }

@@ -20,27 +20,29 @@ pub fn a_rejected_flag_is_named(build: Build) {
 pub fn what_is_new_is_an_error(build: impl Fn(&Project) -> Build) {
     let project = Project::new("untried", &writing("x ^ 1_000_001"), "");
     let at = |crates| build(&project).with("CRATES", crates);
-    blames_rustc(at("dx_std").with("ADD", "-Zallow-features="), &["link_llvm_intrinsics"]);
+    blames_rustc(at("dx_std").with("ADD", "-Zallow-features="), &["asm_experimental_arch"]);
 
     // With no canary, each of these would give wrong numbers and no error.
-    let ignored =
-        at("canary|kernels").with("IGNORE", "JumpThreading|convergent|small-block|opt-dis");
-    blames_rustc(ignored, &["copies a barrier", "copies a shuffle", "a mutable static"]);
-    let respelt = "s/ (frem|atomicrmw|select|reassoc) / new.\\1 /; s/ section / new.section /; \
-                   s/mul.rn.f/div.rn.f/; s/(_param_0\\[[0-9]+)/\\10/";
-    blames_rustc(
-        at("kernels").with("EDIT", respelt),
-        &["`%`", "ordering", "shift", "fast-math", "`#[dx_constant]`", "fuses", "arguments"],
-    );
+    let faults = [
+        (r"s/^( *)(out\[i\].set.*)/\1$step; \2/", "copies a barrier"),
+        (r"s/\(x \* y \+ z\)/math::mul_add(x, y, z)/", "fuses"),
+        (r"s/= x % y/= x - math::trunc(x \/ y) * y/", "hides float `%`"),
+        (r"s/= if n < 64 .*/= x.wrapping_shl(n as u32);/", "drops the test of a shift"),
+        (r"s/k.wrapping_add\(64\).into\(\)/k as isize + 64/", "an index may wrap"),
+        (r"s/\[100, 164\]/[100, 100]/", "merges loads"),
+        (r"/^#\[dx_constant\]/d", "`#[dx_constant]`"),
+        (r"s/= GAIN.load.*/= 3;/", "a mutable static"),
+        (r"s/Ordering::AcqRel/Ordering::Relaxed/", "an atomic's ordering"),
+        (r"s/core::intrinsics::fadd_algebraic.*/x + y/", "fast-math"),
+    ];
+    let edits = faults.map(|(edit, _)| edit).join(";");
+    blames_rustc(at("canary").with("EDIT", edits), &faults.map(|(_, named)| named));
 
     build(&project).start().gives(true, &["1000001"]);
 
-    for (edit, named) in
-        [("s/xor.b32/novel.b32/", "`novel.b32`"), ("s/^.address_size 64/&\\n.novel/", "`.novel`")]
-    {
-        project.write("src/lib.rs", &writing(&format!("x ^ 1_000_001 /* {named} */")));
-        blames_rustc(at("kernels").with("EDIT", edit), &[named]);
-    }
+    let novel = "{ unsafe { core::arch::asm!(\"novel.b32;\") }; x }";
+    project.write("src/lib.rs", &writing(novel));
+    blames_rustc(build(&project), &["`novel.b32`"]);
 
     project.write("src/lib.rs", &writing("1.5"));
     let mistake = build(&project).start().gives(false, &["mismatched types"]);

@@ -73,33 +73,32 @@ mod implementation {
     }
 
     macro_rules! exact {
-        ($module:ident, $float:ident, $class:ident, $trunc:literal) => {
+        ($module:ident, $float:ident) => {
             pub mod $module {
                 unsafe extern "C" {
-                    #[link_name = concat!("llvm.sqrt.", stringify!($float))]
+                    #[link_name = concat!("dx.llvm.sqrt.", stringify!($float))]
                     pub safe fn sqrt(x: $float) -> $float;
-                    #[link_name = concat!("llvm.fma.", stringify!($float))]
+                    #[link_name = concat!("dx.llvm.fma.", stringify!($float))]
                     pub safe fn mul_add(x: $float, y: $float, z: $float) -> $float;
-                    #[link_name = concat!("llvm.floor.", stringify!($float))]
+                    #[link_name = concat!("dx.llvm.floor.", stringify!($float))]
                     pub safe fn floor(x: $float) -> $float;
-                    #[link_name = concat!("llvm.ceil.", stringify!($float))]
+                    #[link_name = concat!("dx.llvm.ceil.", stringify!($float))]
                     pub safe fn ceil(x: $float) -> $float;
-                    #[link_name = concat!("llvm.roundeven.", stringify!($float))]
+                    #[link_name = concat!("dx.llvm.roundeven.", stringify!($float))]
                     pub safe fn round_ties_even(x: $float) -> $float;
-                    #[link_name = concat!("llvm.minimumnum.", stringify!($float))]
+                    #[link_name = concat!("dx.llvm.minimumnum.", stringify!($float))]
                     pub safe fn min(x: $float, y: $float) -> $float;
-                    #[link_name = concat!("llvm.maximumnum.", stringify!($float))]
+                    #[link_name = concat!("dx.llvm.maximumnum.", stringify!($float))]
                     pub safe fn max(x: $float, y: $float) -> $float;
+                    #[link_name = concat!("dx.llvm.trunc.", stringify!($float))]
+                    pub safe fn trunc(x: $float) -> $float;
                 }
-
-                // A marker, because dx-ptx takes any float `cvt.rzi` for LLVM's inexact `%`.
-                instruction!(trunc(x): $float in $class = $trunc);
             }
         };
     }
 
-    exact!(single, f32, reg32, "dx.trunc.f32 {}, {};");
-    exact!(double, f64, reg64, "dx.trunc.f64 {}, {};");
+    exact!(single, f32);
+    exact!(double, f64);
 
     pub mod approximate {
         use core::f32::consts::{LN_2, LOG2_E};

@@ -46,11 +46,15 @@ pub unsafe trait Pod: Copy + Send + Sync + 'static {
     unsafe fn __move(from: *const Self, to: *mut Self, mover: &impl Mover) {
         // SAFETY: the type has no padding, and its size is a multiple of its alignment.
         unsafe {
-            match align_of::<Self>() {
-                1 => move_words::<Self, u8>(from, to, mover),
-                2 => move_words::<Self, u16>(from, to, mover),
-                4 => move_words::<Self, u32>(from, to, mover),
-                _ => move_words::<Self, u64>(from, to, mover),
+            // As constants, these tests let rustc compile the one arm that applies.
+            if const { align_of::<Self>() == 1 } {
+                move_words::<Self, u8>(from, to, mover)
+            } else if const { align_of::<Self>() == 2 } {
+                move_words::<Self, u16>(from, to, mover)
+            } else if const { align_of::<Self>() == 4 } {
+                move_words::<Self, u32>(from, to, mover)
+            } else {
+                move_words::<Self, u64>(from, to, mover)
             }
         }
     }
@@ -83,6 +87,12 @@ pub(crate) unsafe fn moved<T: Pod>(from: *const T, mover: &impl Mover) -> T {
 
 #[inline(always)]
 unsafe fn move_words<T, W: Word>(from: *const T, to: *mut T, mover: &impl Mover) {
+    // Removing a loop takes LLVM time in proportion to the whole kernel, so a loop in every
+    // `DxCell::get` would make the build of a long kernel quadratic.
+    if const { size_of::<T>() == size_of::<W>() } {
+        // SAFETY: the value is this one word.
+        return unsafe { mover.word(from.cast::<W>(), to.cast::<W>()) };
+    }
     for i in 0..size_of::<T>() / size_of::<W>() {
         // SAFETY: word `i` lies inside both values.
         unsafe { mover.word(from.cast::<W>().add(i), to.cast::<W>().add(i)) }

@@ -72,3 +72,7 @@ impl Cause {
         })
     }
 }
+
+/// The symbol of dx-std's routine that fills the [`Fault`] and ends the thread. It takes a
+/// [`Cause`], a `*const Location`, and a message's address and length, each in 64 bits.
+pub const FAIL_SYMBOL: &str = "__dx_support_fail";

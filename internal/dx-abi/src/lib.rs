@@ -22,7 +22,7 @@ mod record;
 mod signature;
 mod slot;
 
-pub use fault::{Cause, Fault};
+pub use fault::{Cause, FAIL_SYMBOL, Fault};
 pub use header::Header;
 pub use log::{LOG_WORDS, LogHead, Tag};
 pub use record::{KernelRecord, RawText};

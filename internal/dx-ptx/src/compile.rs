@@ -7,12 +7,13 @@ use crate::pipeline::{Context, Pipeline};
 use crate::{Facts, KernelInfo, file, parse};
 
 /// A crate's kernels, ready for CUDA or for lowering to OpenCL C.
+#[derive(Default)]
 pub struct Compiled {
     module: Module,
     symbols: Symbols,
 }
 
-/// Resolves dx-std's markers in rustc's PTX, optimises it, and refuses what cannot run exactly.
+/// Resolves dx-std's markers in LLVM's PTX, optimises it, and refuses what cannot run exactly.
 pub fn compile(ptx: &str, facts: &Facts) -> Result<Compiled> {
     let mut module = parse(ptx)?;
     Pipeline::BUILD.run(&mut module, &mut Context::for_build(facts))?;

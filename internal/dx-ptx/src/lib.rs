@@ -24,7 +24,7 @@ mod verify;
 pub use compile::{Compiled, compile};
 pub use dx_abi::Slot;
 pub use error::{Error, demangle};
-pub use facts::{Facts, GuardedShift, Refusal};
+pub use facts::{Facts, Refusal};
 pub use file::{BadFile, File};
 pub use ir::Module;
 pub use kernel::KernelInfo;

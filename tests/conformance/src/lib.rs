@@ -156,9 +156,17 @@ mod faults {
     mod code;
     #[cfg(not(target_arch = "nvptx64"))]
     mod host;
+    mod indices;
+    /// Reports from LLVM's bug tracker that safe Rust can reach.
+    mod llvm {
+        mod offsets;
+        mod optimiser;
+        mod selection;
+    }
     mod numbers;
     mod ranges;
     mod resources;
+    mod shifts;
 }
 
 /// Operations that mean one thing in PTX and another in OpenCL C.

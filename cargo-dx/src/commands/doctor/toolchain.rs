@@ -20,6 +20,7 @@ pub fn check(report: &mut Report) {
                 },
                 Err(error) => report.lacks(true, "rustc", error, &[]),
             }
+            llvm(report);
             rust_src(report);
         }
         Err(error) => {
@@ -30,8 +31,8 @@ pub fn check(report: &mut Report) {
     match cache() {
         Ok(folder) => report.ok("cache", folder),
         Err(error) => {
-            let cure = "set DX_CACHE_DIR to a folder that you can write in";
-            report.lacks(true, "cache", format!("{error:#}"), &[cure])
+            let fix = "set DX_CACHE_DIR to a folder that you can write in";
+            report.lacks(true, "cache", format!("{error:#}"), &[fix])
         }
     }
 }
@@ -52,6 +53,17 @@ fn rustc(version: &str) -> Result<()> {
         "this build of {version} cannot make PTX; use rustup's, with `rustup default stable`"
     );
     Ok(())
+}
+
+fn llvm(report: &mut Report) {
+    match build::llvm() {
+        Ok((version, file)) => report.ok("llvm", format!("{version}, {}", file.display())),
+        Err(error) => {
+            let text = error.to_string();
+            let (finding, fix) = text.rsplit_once('\n').unwrap_or((&text, "set DX_LLVM"));
+            report.lacks(true, "llvm", finding, &[fix])
+        }
+    }
 }
 
 fn rust_src(report: &mut Report) {

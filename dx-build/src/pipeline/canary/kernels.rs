@@ -51,13 +51,20 @@ computing! {
     arguments(_a: u8, _b: (), _c: [u16; 5], d: u32) -> u32 = d;
     arithmetic_f32(x: f32, y: f32, z: f32) -> f32 = (x * y + z) / x;
     arithmetic_f64(x: f64, y: f64, z: f64) -> f64 = (x * y + z) / x;
-    remainder_f32(x: f32, y: f32) -> f32 = x % y;
-    remainder_f64(x: f64, y: f64) -> f64 = x % y;
+    remainder(x: f32, y: f32) -> f32 = x % y;
     shift(x: u64, n: u64) -> u64 = if n < 64 { x << n } else { 0 };
-    shift_among_tests(x: u64, n: u64, w: u32) -> u64 = if w > 3 && n < 64 { x << n } else { 0 };
+    top_bit(x: i32) -> i64 = ((x % 2).min(0) << 31) as i64;
+    wrapping_indices(middle: *const u32, k: i8) -> u32 =
+        *middle.offset(k.into()) ^ *middle.offset(k.wrapping_add(64).into());
+    distant_indices(table: *const u32, k: u8) -> [u32; 2] =
+        [100, 164].map(|end: u8| *table.add((end - (k & 63)).into()));
     weight(i: usize) -> u32 = WEIGHTS[i % 4];
     gain() -> u32 = GAIN.load(Ordering::Relaxed);
     ordered(at: *mut u32) -> u32 = AtomicU32::from_ptr(at).fetch_add(1, Ordering::AcqRel);
-    by_infinity(x: f32) -> f32 = x % f32::INFINITY;
-    loose(x: f32, y: f32) -> f32 = core::intrinsics::fadd_algebraic(x, y);
+    // It only takes the address, as a kernel that called the function would be refused.
+    address_of_loose() -> usize = loose as fn(f32, f32) -> f32 as usize;
+}
+
+fn loose(x: f32, y: f32) -> f32 {
+    core::intrinsics::fadd_algebraic(x, y)
 }

@@ -1,4 +1,4 @@
-//! Tests an untried rustc for the changes that would give wrong numbers and no error.
+//! Tests an untried rustc or LLVM for the changes that would give wrong numbers and no error.
 //!
 //! It compiles a few kernels as it does the user's, and looks at what becomes of each.
 
@@ -7,43 +7,51 @@ mod verdict;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use dx_llvm::{Llvm, Rlib};
 
+use super::files::{self, Lock};
 use super::library::Libraries;
 use super::sysroot::Sysroot;
-use super::{Turn, files, link, stamp};
+use super::toolchain::{self, TARGET};
+use super::{Job, stamp};
 
 const KERNELS: &str = include_str!("kernels.rs");
 const CRATE: &str = "canary";
 
 /// A pass is remembered in the target folder, as the cache folder may be read-only.
-pub fn check(turn: &Turn, sysroot: &Sysroot, libraries: &Libraries) -> Result<()> {
-    let folder = turn.folder.join(CRATE);
-    let inputs = format!("{:?}\n{KERNELS}", sysroot.flags());
+pub fn check(job: &Job, lock: &Lock, sysroot: &Sysroot, llvm: &Llvm, libraries: &Libraries) -> Result<()> {
+    let folder = job.folder.join(CRATE);
+    let inputs = format!("{:?}\n{llvm:?}\n{KERNELS}", sysroot.flags());
     if stamp::made(&folder, &inputs).is_some() {
         return Ok(());
     }
-    let (ptx, ir) = compile(&folder, turn, sysroot, libraries)?;
-    verdict::judge(&ptx, &ir)?;
+    let kernels = compile(&folder, lock, sysroot, libraries)?;
+    let output = llvm.compile(libraries.bitcode(kernels, sysroot)?);
+    verdict::judge(output.context("dx cannot compile its own test kernels")?)?;
     files::empty_folder(&folder)?;
     stamp::write(&folder, &inputs)
 }
 
-fn compile(
-    folder: &Path,
-    turn: &Turn,
-    sysroot: &Sysroot,
-    libraries: &Libraries,
-) -> Result<(String, String)> {
+fn compile(folder: &Path, lock: &Lock, sysroot: &Sysroot, libraries: &Libraries) -> Result<Rlib> {
     let (source, rlib) = (folder.join("canary.rs"), folder.join("libcanary.rlib"));
     files::empty_folder(folder)?;
     files::write(&source, KERNELS)?;
-    let mut rustc = link::rustc(turn, sysroot, libraries)?;
-    rustc.arg(&source).arg("-o").arg(&rlib).env("DX_PTX_DIR", "");
+
+    let mut rustc = toolchain::rustc();
+    rustc.stdin(lock.share()?).env("DX_PTX_DIR", "");
     rustc.env_remove("CARGO_BIN_NAME").env_remove("CARGO_TARGET_TMPDIR");
-    rustc.arg(format!("--crate-name={CRATE}"));
-    rustc.args(["--crate-type=lib", "--cfg=dx_entries", "-Clinker-plugin-lto", "-Awarnings"]);
+    rustc.arg(&source).arg("-o").arg(&rlib).arg(format!("--crate-name={CRATE}"));
+    rustc.args(["--edition=2024", "--crate-type=lib", "--cfg=dx_entries", "-Awarnings"]);
+    rustc.args(["--target", TARGET]).args(sysroot.flags());
+    // With `-Zembed-metadata=no`, which newer cargos pass, an `.rlib` lacks its metadata.
+    for extension in ["rlib", "rmeta"] {
+        let file = libraries.dx_std.rlib.with_extension(extension);
+        rustc.arg(format!("--extern=dx_std={}", file.display()));
+    }
+    rustc.args(libraries.folders.iter().map(|folder| format!("-Ldependency={}", folder.display())));
+
     let output = rustc.output().context("cannot run rustc")?;
     let log = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "this rustc cannot compile dx's test kernels\n{log}");
-    link::link(&folder.join("raw"), &rlib, turn, sysroot, libraries)
+    Ok(Rlib::read(&rlib)?)
 }

@@ -1,20 +1,21 @@
 //! What must become of each of the canary's kernels.
 
 use anyhow::{Context, Result, ensure};
+use dx_llvm::Output;
 use dx_ptx::{Compiled, Facts, KernelInfo, demangle};
 
 use super::CRATE;
-use crate::pipeline::{ir, lower};
 
-pub fn judge(ptx: &str, ir: &str) -> Result<()> {
-    let facts = ir::facts(ir, CRATE);
+pub fn judge(Output { ptx, facts, .. }: Output) -> Result<()> {
     let is_refused =
         |name| facts.refusals.iter().any(|it| demangle(&it.function) == format!("{CRATE}::{name}"));
-    // One refusal would hide the rest.
-    let lenient = Facts { refusals: Vec::new(), mutable_statics: Vec::new(), ..facts.clone() };
-    let compiled = lower(ptx, &lenient).context("dx cannot handle its own test kernels")?;
+    // Refusing the kernel with a mutable static would hide the rest.
+    let lenient = Facts { mutable_statics: Vec::new(), ..facts.clone() };
+    let compiled = dx_ptx::compile(&ptx.unwrap_or_default(), &lenient);
+    let compiled = compiled.context("dx cannot handle its own test kernels")?;
     let kernel = |name| Kernel::find(&compiled, name);
     let has_one = |name, starts| kernel(name).is_some_and(|it| it.count(starts) == 1);
+    let has = |name, starts| kernel(name).is_some_and(|it| it.count(starts) > 0);
 
     let rules = [
         (
@@ -33,19 +34,22 @@ pub fn judge(ptx: &str, ir: &str) -> Result<()> {
             }),
         ),
         (
-            "computes float `%` in a way that dx cannot make exact",
-            ["remainder_f32", "remainder_f64"]
-                .iter()
-                .all(|name| kernel(name).is_some_and(|it| it.takes_exact_remainder()))
-                && is_refused("by_infinity"),
+            "hides float `%` from dx",
+            kernel("remainder").is_some_and(|it| it.count(&["cvt.rzi.f"]) == 0),
+        ),
+        ("drops the test of a shift's amount", has("shift", &["setp."])),
+        (
+            "widens a shift into the sign bit wrongly",
+            kernel("top_bit").is_some_and(|it| !it.has_line("mul.wide.s32", "-2147483648")),
         ),
         (
-            "drops the test of a shift's amount where dx cannot restore it",
-            // Either dx has restored it, or LLVM has kept it.
-            ["shift", "shift_among_tests"].iter().all(|name| {
-                kernel(name)
-                    .is_some_and(|it| it.count(&["min.u64", "setp.lt.u64", "setp.gt.u64"]) > 0)
-            }),
+            "ignores that an index may wrap",
+            kernel("wrapping_indices")
+                .is_some_and(|it| !it.has_line("ld.", "+256]") && !it.has_line("add.s64", " 256;")),
+        ),
+        (
+            "merges loads that are far apart",
+            kernel("distant_indices").is_some_and(|it| it.count(&["ld."]) - it.count(&["ld.param"]) == 2),
         ),
         ("hides `#[dx_constant]` from dx", has_one("weight", &["ld.const"])),
         (
@@ -54,13 +58,13 @@ pub fn judge(ptx: &str, ir: &str) -> Result<()> {
                 symbol.contains("GAIN") && kernel("gain").is_some_and(|it| it.ptx.contains("GAIN"))
             }),
         ),
-        ("hides an atomic's ordering from dx", is_refused("ordered")),
+        ("drops an atomic's ordering", has("ordered", &["fence.", "membar."])),
         ("hides fast-math arithmetic from dx", is_refused("loose")),
     ];
     let broken = Vec::from_iter(rules.iter().filter(|(_, holds)| !holds).map(|(fault, _)| *fault));
     ensure!(
         broken.is_empty(),
-        "kernels could give wrong results: in dx's test of this rustc, it\n- {}",
+        "kernels could give wrong results: in dx's test of this compiler, it\n- {}",
         broken.join("\n- ")
     );
     Ok(())
@@ -96,8 +100,7 @@ impl<'a> Kernel<'a> {
             && reads(out.offset)
     }
 
-    /// It has lines of `math::fmod`, and LLVM's truncation is gone.
-    fn takes_exact_remainder(&self) -> bool {
-        self.ptx.contains("math/remainder.rs") && self.count(&["cvt.rzi.f"]) == 0
+    fn has_line(&self, opcode: &str, operand: &str) -> bool {
+        self.ptx.lines().any(|line| line.contains(opcode) && line.contains(operand))
     }
 }

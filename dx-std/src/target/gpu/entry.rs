@@ -1,13 +1,11 @@
 //! Kernel entries, and the records through which dx-ptx finds them.
 
-use core::panic::Location;
-
 use dx_abi::{KernelRecord, RawText, Signature};
 
 use super::thread::{block_dim, block_idx, grid_dim, thread_idx};
 use crate::abi::param::{ArgBlock, Cursor};
 use crate::index::Place;
-use crate::{Dim3, math};
+use crate::Dim3;
 
 /// Nothing launches kernels in this build, so a handle needs only a name.
 pub struct Instance {
@@ -37,27 +35,6 @@ pub const fn kernel_record(
         signature,
     }
 }
-
-/// Keeps the functions that dx-ptx adds calls to, and tells it which they are.
-#[repr(C)]
-struct Support {
-    magic: [u8; 8],
-    fail: extern "C" fn(*const Location<'static>, *const u8, usize) -> !,
-    remainder_f32: extern "C" fn(f32, f32) -> f32,
-    remainder_f64: extern "C" fn(f64, f64) -> f64,
-}
-
-extern "C" fn remainder<T: math::Real>(x: T, y: T) -> T {
-    math::fmod(x, y)
-}
-
-#[used]
-static SUPPORT: Support = Support {
-    magic: *b"dxhelper",
-    fail: super::panic::fail,
-    remainder_f32: remainder,
-    remainder_f64: remainder,
-};
 
 /// Declares one instance of a kernel, and gives its `&'static Instance`.
 #[doc(hidden)]

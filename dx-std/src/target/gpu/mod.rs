@@ -1,18 +1,20 @@
 //! The nvptx64 build, which CUDA runs and OpenCL C is lowered from.
 //!
-//! Instructions that start with `dx.` are markers, which dx-ptx resolves.
+//! Instructions that start with `dx.` are markers, which dx-ptx resolves. Functions whose
+//! link name starts with `dx.llvm.` are LLVM's intrinsics, which dx-llvm binds.
 
 mod entry;
 mod log;
 mod memory;
 mod panic;
+mod support;
 mod thread;
 
 pub use entry::{Instance, kernel_record, run};
 pub(crate) use log::reserve_in_log;
 pub use memory::Raced;
 pub(crate) use memory::{load, load4, load4 as read4, store, store4};
-pub use panic::{has_panicked, on_panic};
+pub use panic::has_panicked;
 pub use thread::{
     active_lanes, barrier, block_dim, block_idx, fence, grid_dim, launch_shared, shared_array,
     thread_idx,

@@ -5,18 +5,18 @@ use core::mem::offset_of;
 use core::panic::{Location, PanicInfo};
 use core::ptr;
 
-use dx_abi::{Fault, Header};
+use dx_abi::{Cause, Fault, Header};
 
 use super::thread::{block_idx, header, thread_idx};
 use crate::Dim3;
 use crate::target::Atomic;
 
-/// The body of the panic handler that dx-build generates.
-#[inline(always)]
-pub fn on_panic(info: &PanicInfo<'_>) -> ! {
+/// dx-llvm makes this the panic handler.
+#[unsafe(export_name = "__dx_support_panic")]
+fn on_panic(info: &PanicInfo<'_>) -> ! {
     let message = info.message().as_str().unwrap_or("");
     let location = info.location().map_or(ptr::null(), ptr::from_ref);
-    fail(location.cast(), message.as_ptr(), message.len())
+    fail(Cause::Other as usize, location.cast(), message.as_ptr(), message.len())
 }
 
 /// Whether a thread of this launch, or of an earlier one, has panicked since the queue's last wait.
@@ -39,8 +39,12 @@ fn to_static<T>(pointer: *const T) -> *const T {
 }
 
 /// It never traps, because a trap would destroy the whole CUDA context.
+///
+/// dx-llvm and dx-ptx add calls to it, and rely on every parameter having 64 bits.
 #[inline(never)]
-pub(super) extern "C" fn fail(
+#[unsafe(export_name = "__dx_support_fail")]
+extern "C" fn fail(
+    cause: usize,
     location: *const Location<'static>,
     message: *const u8,
     len: usize,
@@ -52,7 +56,7 @@ pub(super) extern "C" fn fail(
     unsafe {
         if Atomic::swap(claim, 1) == 0 {
             let fault = &mut *fault;
-            asm!("dx.cause {};", out(reg32) fault.cause, options(nomem, nostack));
+            fault.cause = cause as u32;
             fault.kernel = header::<{ offset_of!(Header, kernel) }>() as u32;
             fault.block = narrow(block_idx());
             fault.thread = narrow(thread_idx());

@@ -7,17 +7,17 @@ use crate::shared::{Site, alignment};
 
 // Intrinsics, unlike `asm!`, tell LLVM the ranges of indices and that a barrier may not be copied.
 unsafe extern "C" {
-    #[link_name = "llvm.nvvm.read.ptx.sreg.laneid"]
+    #[link_name = "dx.llvm.nvvm.read.ptx.sreg.laneid"]
     safe fn lane_id() -> u32;
-    #[link_name = "llvm.nvvm.barrier.cta.sync.all"]
+    #[link_name = "dx.llvm.nvvm.barrier.cta.sync.all"]
     safe fn barrier_sync(id: u32);
-    #[link_name = "llvm.nvvm.bar.warp.sync"]
+    #[link_name = "dx.llvm.nvvm.bar.warp.sync"]
     safe fn warp_sync(mask: u32);
-    #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
+    #[link_name = "dx.llvm.nvvm.shfl.sync.idx.i32"]
     safe fn shuffle_sync(mask: u32, word: u32, from: u32, clamp: u32) -> u32;
-    #[link_name = "llvm.nvvm.vote.ballot.sync"]
+    #[link_name = "dx.llvm.nvvm.vote.ballot.sync"]
     safe fn ballot_sync(mask: u32, vote: bool) -> u32;
-    #[link_name = "llvm.nvvm.activemask"]
+    #[link_name = "dx.llvm.nvvm.activemask"]
     safe fn active_mask() -> u32;
 }
 
@@ -26,11 +26,11 @@ macro_rules! indices {
         #[inline(always)]
         pub fn $name() -> Dim3 {
             unsafe extern "C" {
-                #[link_name = concat!("llvm.nvvm.read.ptx.sreg.", $register, ".x")]
+                #[link_name = concat!("dx.llvm.nvvm.read.ptx.sreg.", $register, ".x")]
                 safe fn x() -> u32;
-                #[link_name = concat!("llvm.nvvm.read.ptx.sreg.", $register, ".y")]
+                #[link_name = concat!("dx.llvm.nvvm.read.ptx.sreg.", $register, ".y")]
                 safe fn y() -> u32;
-                #[link_name = concat!("llvm.nvvm.read.ptx.sreg.", $register, ".z")]
+                #[link_name = concat!("dx.llvm.nvvm.read.ptx.sreg.", $register, ".z")]
                 safe fn z() -> u32;
             }
             Dim3::new(x() as usize, y() as usize, z() as usize)

@@ -63,7 +63,7 @@ pub struct Variable {
 
 /// A relocation: the eight bytes at offset `at` of an initial value hold the address of the symbol
 /// `of`, with `plus` added.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Address {
     pub at: u64,
     pub of: Name,
@@ -104,6 +104,7 @@ pub enum Symbol {
 }
 
 /// A symbol table. It is valid until a symbol of the module is added, removed or renamed.
+#[derive(Default)]
 pub struct Symbols(HashMap<Name, Symbol>);
 
 impl Symbols {

@@ -282,11 +282,6 @@ spelled! {
         DynamicShared = "dx.launch_shared",
         /// `word = offset`: a word of the parameter buffer's header.
         Header = "dx.header",
-        /// `cause = ()`: why the thread is failing.
-        Cause = "dx.cause",
-        /// `() = cause`. Only a pass makes it.
-        SetCause = "dx.set_cause",
-        TruncF32 = "dx.trunc.f32", TruncF64 = "dx.trunc.f64",
     }
 }
 
@@ -294,8 +289,7 @@ impl Marker {
     pub fn arity(self) -> usize {
         match self {
             Self::Shared => 4,
-            Self::Cause => 0,
-            _ => 1,
+            Self::LaunchShared | Self::Header => 1,
         }
     }
 }

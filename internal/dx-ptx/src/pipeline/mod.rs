@@ -15,7 +15,6 @@ pub use pass::Pass;
 
 use crate::error::{Error, Result};
 use crate::ir::Module;
-use crate::passes::lower::find_kernels::Support;
 use crate::plan::Guards;
 use crate::verify::{Stage, verify};
 use crate::{Facts, GuardSet, LaunchKind};
@@ -36,10 +35,7 @@ pub struct Pipeline<'a> {
 
 /// What the passes need besides the module.
 pub struct Context<'a> {
-    /// Spelt as in the PTX.
     facts: Facts,
-    /// Set by [`Pass::FindKernels`], unless the crate has no kernels.
-    support: Option<Support>,
     kind: LaunchKind,
     /// The guards of the module's one kernel, and those of them that hold.
     guards: Option<(&'a Guards, GuardSet)>,
@@ -47,7 +43,7 @@ pub struct Context<'a> {
 
 impl Default for Context<'_> {
     fn default() -> Self {
-        Self { facts: Facts::default(), support: None, kind: LaunchKind::GENERAL, guards: None }
+        Self { facts: Facts::default(), kind: LaunchKind::GENERAL, guards: None }
     }
 }
 
@@ -65,21 +61,19 @@ impl<'a> Context<'a> {
 
     /// The context for compiling the crate that `facts` describes.
     pub fn for_build(facts: &Facts) -> Self {
-        Self { facts: facts.spelt_as_ptx(), ..Self::default() }
+        Self { facts: facts.clone(), ..Self::default() }
     }
 }
 
 impl Pipeline<'_> {
-    /// From rustc's PTX to dx's, at build time.
+    /// From LLVM's PTX to dx's, at build time.
     pub const BUILD: Self = Self {
         name: "build",
         passes: &[
             Pass::RefuseDirectives,
             Pass::FindKernels,
-            Pass::Remainder,
-            Pass::GuardedShifts,
             Pass::ReadParamsAsLocal,
-            Pass::ReportFailures,
+            Pass::ReportAborts,
             Pass::AllocateShared,
             Pass::MoveSharedStatics,
             // Its errors name a function, so it must come before inlining.
@@ -92,6 +86,7 @@ impl Pipeline<'_> {
             Pass::InferAddressSpaces,
             Pass::ExpandLocalAtomics,
             Pass::WidenNegation,
+            Pass::KeepNanBits,
             Pass::CombineBitSelects,
             Pass::EliminateDeadStores,
             Pass::EliminateDeadCode,
@@ -156,7 +151,7 @@ impl Pipeline<'_> {
     pub fn run(&self, module: &mut Module, context: &mut Context<'_>) -> Result<()> {
         let subject = match module.kernels().first() {
             Some(&entry) => module.functions[entry].name.to_string(),
-            None => context.facts.crate_name.clone(),
+            None => "kernels".to_owned(),
         };
         let mut hook = Hook {
             dump: Dump::from_env(&subject, self.name)?,
@@ -229,7 +224,7 @@ mod tests {
     /// Valid until the markers are meant to be resolved.
     fn with_marker() -> Module {
         let text = ".version 7.0 .target sm_70 .address_size 64
-            .func f() { .reg .b32 %r; dx.cause %r; ret; }";
+            .func f() { .reg .b64 %r; dx.header %r, 0; ret; }";
         crate::parse(text).unwrap()
     }
 
@@ -238,7 +233,7 @@ mod tests {
         let mut hook = Hook { dump: None, verifies_each: true, stage: Stage::Parsed };
         assert_eq!(hook.after(Pass::Inline, &with_marker()), Ok(()));
         let message = hook.after(Pass::ResolveMarkers, &with_marker()).unwrap_err().to_string();
-        for phrase in ["pass `resolve-markers`", "in `f`", "`dx.cause`, instruction 0 of `$B0`"] {
+        for phrase in ["pass `resolve-markers`", "in `f`", "`dx.header`, instruction 0 of `$B0`"] {
             assert!(message.contains(phrase), "no {phrase:?} in: {message}");
         }
     }

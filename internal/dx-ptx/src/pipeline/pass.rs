@@ -5,7 +5,7 @@ use crate::analysis::calls::Calls;
 use crate::analysis::pointers::Spaces;
 use crate::error::Result;
 use crate::ir::{Function, Module};
-use crate::passes::{self, foreign, launch, lower, optimise, refuse, workarounds};
+use crate::passes::{foreign, launch, lower, optimise, refuse, workarounds};
 use crate::verify::Stage;
 
 macro_rules! passes {
@@ -36,12 +36,8 @@ passes! {
 
     /// Marks and names the kernels that dx-std's records describe.
     FindKernels = "find-kernels",
-    /// Makes float `%` exact.
-    Remainder = "remainder",
-    /// Restores the guard of a shift by a 64-bit amount.
-    GuardedShifts = "guarded-shifts",
-    /// Gives panics their causes, and turns traps into reports.
-    ReportFailures = "report-failures",
+    /// Turns traps into reported failures.
+    ReportAborts = "report-aborts",
     /// Declares the arrays behind the shared memory markers.
     AllocateShared = "allocate-shared",
     /// Moves `#[address_space(shared)]` statics to shared memory.
@@ -76,6 +72,8 @@ passes! {
     ExpandLocalAtomics = "expand-local-atomics",
     /// Negates 16-bit values in 32 bits.
     WidenNegation = "widen-negation",
+    /// Changes the sign of a float with integer logic where a NaN's bits can be seen.
+    KeepNanBits = "keep-nan-bits",
     /// Moves over 48 KiB of static shared arrays to dynamic shared memory.
     MoveLargeShared = "move-large-shared",
     /// Moves a module's constants to global memory if they do not fit together.
@@ -120,39 +118,14 @@ impl Pass {
     }
 
     pub(super) fn apply(self, module: &mut Module, context: &mut Context<'_>) -> Result<()> {
-        let facts = &mut context.facts;
+        let facts = &context.facts;
         match self {
             Self::RefuseDirectives => refuse::directives(module)?,
             Self::RefuseCalls => refuse::calls(module, &facts.refusals)?,
             Self::RefuseStorage => refuse::storage(module, facts)?,
 
-            Self::FindKernels => {
-                context.support = lower::find_kernels::run(module, facts)?;
-                if context.support.is_none() {
-                    // With no kernels, the other passes should have nothing to look at.
-                    optimise::eliminate_dead_symbols::run(module);
-                }
-            }
-            Self::Remainder => {
-                if let Some(support) = &context.support {
-                    let refusals = passes::remainder::run(module, facts, support);
-                    facts.refusals.extend(refusals);
-                }
-            }
-            Self::GuardedShifts => {
-                let refusals = passes::guarded_shifts::run(module, facts);
-                facts.refusals.extend(refusals);
-                // Only that pass needs to know which instructions have no line of their own.
-                for instruction in module.functions.iter_mut().flat_map(Function::instructions_mut)
-                {
-                    instruction.loc.take_if(|loc| loc.line == 0);
-                }
-            }
-            Self::ReportFailures => {
-                if let Some(support) = &context.support {
-                    lower::report_failures::run(module, support);
-                }
-            }
+            Self::FindKernels => lower::find_kernels::run(module)?,
+            Self::ReportAborts => each_function(module, lower::report_aborts::run),
             Self::AllocateShared => lower::allocate_shared::run(module)?,
             Self::MoveSharedStatics => lower::move_shared_statics::run(module, facts),
             Self::Inline => lower::inline::run(module, &Calls::of(module))?,
@@ -175,6 +148,7 @@ impl Pass {
                 each_function(module, workarounds::expand_local_atomics::run)
             }
             Self::WidenNegation => each_function(module, workarounds::widen_negation::run),
+            Self::KeepNanBits => each_function(module, workarounds::keep_nan_bits::run),
             Self::MoveLargeShared => workarounds::move_large_shared::run(module),
             Self::SpillConstants => workarounds::spill_constants::run(module),
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt::{self, Display, Write};
 
 use super::encode;
-use crate::ir::{
+use crate::ir::{Address, 
     BlockId, End, Function, InstId, Instruction, Loc, Module, Operand, Reg, Space, Symbols, Type,
     VarId, Variable,
 };
@@ -45,24 +45,28 @@ impl Display for Module {
 
 fn module_variable(variable: &Variable, symbols: &Symbols) -> String {
     let Variable { name, space, align, size, .. } = variable;
-    let (ty, len, values): (_, _, Vec<_>) = if variable.addresses.is_empty() {
-        (Type::B8, *size, variable.bytes.iter().map(u8::to_string).collect())
-    } else {
-        let mut words: Vec<_> = (0..variable.bytes.len() as u64)
-            .step_by(8)
-            .map(|at| variable.word(at).to_string())
-            .collect();
+    let target = |address: &Address| {
+        let Address { of, plus, .. } = address;
+        let base = if symbols.variable(of).is_some() { format!("generic({of})") } else { of.to_string() };
+        if *plus == 0 { base } else { format!("{base}+{plus}") }
+    };
+    let is_aligned = size % 8 == 0 && variable.addresses.iter().all(|address| address.at % 8 == 0);
+    let (ty, len, values) = if is_aligned && !variable.addresses.is_empty() {
+        let offsets = (0..variable.bytes.len() as u64).step_by(8);
+        let mut words: Vec<_> = offsets.map(|at| variable.word(at).to_string()).collect();
         for address in &variable.addresses {
-            let of = &address.of;
-            let base = if symbols.variable(of).is_some() {
-                format!("generic({of})")
-            } else {
-                of.to_string()
-            };
-            words[address.at as usize / 8] =
-                if address.plus == 0 { base } else { format!("{base}+{}", address.plus) };
+            words[address.at as usize / 8] = target(address);
         }
         (Type::U64, size / 8, words)
+    } else {
+        // An address in a packed struct is written a byte at a time, each picked by a mask.
+        let mut bytes: Vec<_> = variable.bytes.iter().map(u8::to_string).collect();
+        for address in &variable.addresses {
+            for (byte, text) in bytes[address.at as usize..][..8].iter_mut().enumerate() {
+                *text = format!("{:#X}({})", 0xff_u64 << (8 * byte), target(address));
+            }
+        }
+        (if variable.addresses.is_empty() { Type::B8 } else { Type::U8 }, *size, bytes)
     };
     let len = if len == 0 { String::new() } else { len.to_string() };
     let value =

@@ -67,7 +67,13 @@ pub fn initial_value(
                 variable.addresses.push(address(tokens, variable.bytes.len() as u64, declared)?);
                 0
             }
-            _ => constant(tokens, variable.scalar)?,
+            _ => match constant(tokens, variable.scalar)? {
+                mask if width == 1 && tokens.eat('(') => {
+                    address_byte(tokens, variable, mask, declared)?;
+                    0
+                }
+                bits => bits,
+            },
         };
         variable.bytes.extend(&u128::from(bits).to_le_bytes()[..width]);
         if variable.bytes.len() as u64 > variable.size {
@@ -75,7 +81,36 @@ pub fn initial_value(
         }
         Ok(())
     };
-    if tokens.eat('{') { tokens.list('}', element).map(drop) } else { element(tokens) }
+    if tokens.eat('{') {
+        tokens.list('}', element)?;
+    } else {
+        element(tokens)?;
+    }
+    if variable.addresses.last().is_some_and(|last| last.at + 8 > variable.bytes.len() as u64) {
+        return tokens.error("the last address lacks some of its bytes");
+    }
+    Ok(())
+}
+
+/// The rest of `0xFF00(generic(name))`, which is one byte of an address that is not aligned. dx
+/// takes only all eight bytes of an address, in order.
+fn address_byte(
+    tokens: &mut Tokens<'_>,
+    variable: &mut Variable,
+    mask: u64,
+    declared: &Declared,
+) -> Result<()> {
+    let byte = u64::from(mask.trailing_zeros() / 8);
+    let start = (variable.bytes.len() as u64).wrapping_sub(byte);
+    let address = address(tokens, start, declared)?;
+    tokens.expect(')')?;
+    let is_one_byte = mask != 0 && mask >> (8 * byte) == 0xff;
+    if is_one_byte && byte == 0 && start + 8 <= variable.size {
+        variable.addresses.push(address);
+    } else if !is_one_byte || variable.addresses.last() != Some(&address) {
+        return tokens.error("the bytes of an address must stand together, from the lowest");
+    }
+    Ok(())
 }
 
 fn constant(tokens: &mut Tokens<'_>, ty: Option<Type>) -> Result<u64> {

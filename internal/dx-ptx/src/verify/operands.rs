@@ -84,10 +84,6 @@ impl Verifier<'_> {
                 Marker::Shared => check(&[Exact(Type::B64)], &[Any; 4]),
                 Marker::DynamicShared => check(&[Exact(Type::B64)], &[Any]),
                 Marker::Header => check(&[Exact(Type::B64)], &[Literal]),
-                Marker::Cause => check(&[WORD], &[]),
-                Marker::SetCause => check(&[], &[WORD]),
-                Marker::TruncF32 => check(&[Exact(Type::F32)], &[Exact(Type::F32)]),
-                Marker::TruncF64 => check(&[Exact(Type::F64)], &[Exact(Type::F64)]),
             },
             Op::Unknown(ref pieces) => {
                 let holes = pieces.iter().filter(|piece| **piece == Piece::Input).count();

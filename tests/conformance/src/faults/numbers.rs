@@ -18,48 +18,6 @@ fn wide(x: &[[u128; 2]], out: Split<[u128; 6]>) {
     }
 }
 
-#[inline(never)]
-fn shift_apart(x: u64, n: u64) -> u64 {
-    if n < 64 { x >> n } else { 0 }
-}
-
-// Each amount has no other use, so LLVM loads only its low half. The last two shifts lose their
-// lines: one leaves the loop, and one sinks into a branch.
-#[dx_global]
-fn shifts(x: u64, given: u64, amounts: &[[u64; 5]], out: Split<[u64; 6]>) {
-    for (i, out) in out {
-        let [a, b, c, d, e] = amounts[i];
-        let sunk = if e < 64 { x >> e } else { 0 };
-        let sunk = if i == 1 { 0 } else { sunk ^ amounts[i / 2][3] };
-        *out = [
-            if a < 64 { x << a } else { 0 },
-            if b < 32 { x as u32 >> b } else { 0 }.into(),
-            if c << 3 < 64 { x >> (c << 3) } else { 0 },
-            shift_apart(x, d),
-            if given < 64 { x << given } else { 0 },
-            sunk,
-        ];
-    }
-}
-
-// LLVM takes each condition apart, and drops the test if that ends up next to the shift.
-#[dx_global]
-fn shifts_with_more_tests(pairs: &[[u64; 2]], out: Split<[u64; 4]>) {
-    for (i, out) in out {
-        *out = more_tests([0, 1, 2, 3].map(|k| pairs[4 * i + k]));
-    }
-}
-
-#[inline(always)]
-fn more_tests([[w, a], [x, b], [y, c], [z, d]]: [[u64; 2]; 4]) -> [u64; 4] {
-    [
-        if a < 64 && w > 3 { w << a } else { 0 },
-        if x > 3 && b < 64 { x >> b } else { 0 },
-        if c >= 64 || y == 7 { 0 } else { y << c },
-        if d < 32 && z > 3 && w != 9 { z as u32 >> d } else { 0 }.into(),
-    ]
-}
-
 #[derive(Clone, Copy, Pod)]
 #[repr(C)]
 struct Results {
@@ -109,35 +67,7 @@ mod check {
         special_constants_misprinted,
         nan_wins_min_or_max,
         division_and_root_approximated,
-        shift_amount_cut_in_half,
     ];
-
-    fn shift_amount_cut_in_half(queue: &Queue) -> Check {
-        let (x, all) = (0xfedc_ba98_7654_3211_u64, [0, 5, 63, 64, 1 << 29, 1 << 32, 1 << 40 | 3]);
-        let amounts = queue.upload(&all.map(|n| [n; 5]))?;
-        let mut out = queue.zeros(all.len())?;
-        for given in [3, 1 << 32 | 3] {
-            queue.launch(Launch::cover(all.len()), shifts, (x, given, &amounts, &mut out))?;
-            let by = |n: u64| n.min(64) as u32;
-            let expected = all.into_iter().enumerate().map(|(i, n)| {
-                [
-                    x.unbounded_shl(by(n)),
-                    (x as u32).unbounded_shr(by(n)).into(),
-                    x.unbounded_shr(by(n << 3)),
-                    x.unbounded_shr(by(n)),
-                    x.unbounded_shl(by(given)),
-                    if i == 1 { 0 } else { x.unbounded_shr(by(n)) ^ all[i / 2] },
-                ]
-            });
-            same(&queue.download(&out)?, expected);
-        }
-
-        let rows = Vec::from_iter([2, 7, 9, x].iter().flat_map(|&x| all.map(|n| [[x, n]; 4])));
-        let (pairs, mut out) = (queue.upload(rows.as_flattened())?, queue.zeros(rows.len())?);
-        queue.launch(Launch::cover(rows.len()), shifts_with_more_tests, (&pairs, &mut out))?;
-        same(&queue.download(&out)?, rows.into_iter().map(more_tests));
-        Ok(())
-    }
 
     fn run(queue: &Queue, x: &[[f32; 2]]) -> Check<Vec<Results>> {
         let mut out = queue.zeros(x.len())?;

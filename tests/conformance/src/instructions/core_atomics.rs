@@ -1,6 +1,6 @@
 //! The atomics of `core`, which PTX has for global and shared memory only, and not in every width.
 
-use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use core::sync::atomic::{self, AtomicBool, AtomicI16, AtomicI64, AtomicU8, AtomicU16, AtomicU32};
 
 use dx_std::prelude::*;
@@ -56,8 +56,19 @@ fn on_the_stack([a, b]: [u32; 2], out: &mut impl Record) {
     record!(out, core::hint::black_box(&flag).fetch_xor(b % 2 == 0, Relaxed), flag.into_inner());
 }
 
+fn ordered_updates([a, b]: [u32; 2], out: &mut impl Record) {
+    let (word, byte) = (AtomicU32::new(a), AtomicU8::new(a as u8));
+    let (word, byte) = core::hint::black_box((&word, &byte));
+    record!(out, word.fetch_add(b, Acquire), word.fetch_xor(b >> 3, Release), word.swap(a, AcqRel));
+    record!(out, word.fetch_max(b, SeqCst), byte.fetch_sub(b as u8, SeqCst), byte.load(SeqCst));
+    record!(out, word.compare_exchange(a, 1, Relaxed, Acquire).unwrap_or_else(|old| !old));
+    record!(out, word.compare_exchange(b, 2, Release, SeqCst).unwrap_or_else(|old| !old));
+    record!(out, word.load(Acquire));
+}
+
 mirrored! {
     on_the_stack: [u32; 2] = inputs::words();
+    ordered_updates: [u32; 2] = inputs::words();
 }
 
 /// Threads contend for neighbouring bytes and shorts of the same words.
@@ -106,12 +117,24 @@ fn publish(
     }
 }
 
+// rust-lang/rust#136480. As `publish`, but the update's own ordering stands in for the fences.
+#[dx_global(block = 64)]
+fn publish_by_update(data: &[DxCell<u32>], count: &[DxCell<u32>], total: &[DxCell<u32>]) {
+    // SAFETY: this cell is only used as an atomic.
+    let count = unsafe { AtomicU32::from_ptr(count[0].as_ptr()) };
+    let i = dx_global_idx_x!();
+    data[i].set(i as u32);
+    if count.fetch_add(1, AcqRel) as usize == data.len() - 1 {
+        total[0].set(data.iter().map(DxCell::get).sum());
+    }
+}
+
 #[dx_host]
 mod check {
     use super::*;
     use crate::harness::*;
 
-    cases![narrow_atomics_under_contention, fences_acquire_and_release];
+    cases![narrow_atomics_under_contention, fences_acquire_and_release, an_update_acquires_and_releases];
 
     fn narrow_atomics_under_contention(queue: &Queue) -> Check {
         let (mut bytes, mut shorts, mut words) =
@@ -129,6 +152,13 @@ mod check {
         same(&queue.download(&shorts)?, [1023 * 60, 1021 * 60, 1022 * 60, 0]);
         same(&queue.download(&words)?, [512, 512]);
         same(&queue.download(&from_shared)?, (0..1024).map(|i| if i % 64 < 4 { 10 } else { 250 }));
+        Ok(())
+    }
+
+    fn an_update_acquires_and_releases(queue: &Queue) -> Check {
+        let (mut data, mut count, mut total) = (queue.zeros(8192)?, queue.zeros(1)?, queue.zeros(1)?);
+        queue.launch(Launch::cover(8192), publish_by_update, (&mut data, &mut count, &mut total))?;
+        same(&queue.download(&total)?, [8191 * 8192 / 2]);
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! Every `as` between numbers, but for floats to 128 bits, which is a build error.
+//! Every `as` between numbers.
 
 use dx_std::prelude::*;
 
@@ -41,6 +41,7 @@ fn from_integers(x: u128, out: &mut impl Record) {
 fn from_floats(double: f64, out: &mut impl Record) {
     let single = double as f32;
     to_all!(out, single, double);
+    record!(out, single as u128, single as i128, double as u128, double as i128);
     record!(
         out,
         math::floor(single) as i32,

@@ -64,7 +64,27 @@ fn pointers([a, b]: [u32; 2], out: &mut impl Record) {
     record!(out, command.name.as_bytes(), (command.run)(a as u16, b as u16));
 }
 
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+struct Packed {
+    tag: u8,
+    name: &'static [u8; 2],
+    tail: &'static [u8],
+    run: fn(u16, u16) -> u16,
+}
+
+static PACKED: [Packed; 2] = [
+    Packed { tag: 1, name: b"ab", tail: BYTES.split_at(3).1, run: u16::wrapping_sub },
+    Packed { tag: 2, name: b"cd", tail: &BYTES, run: u16::wrapping_mul },
+];
+
+fn unaligned_pointers([a, b]: [u32; 2], out: &mut impl Record) {
+    let Packed { tag, name, tail, run } = PACKED[a as usize % 2];
+    record!(out, name[1] + tag, tail, run(a as u16, b as u16));
+}
+
 mirrored! {
+    unaligned_pointers: [u32; 2] = inputs::words();
     plain_data: [u32; 1] = inputs::words();
     pointers: [u32; 2] = inputs::words();
 }

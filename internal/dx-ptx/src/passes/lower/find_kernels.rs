@@ -6,30 +6,18 @@ use std::mem::offset_of;
 use dx_abi::{KernelRecord, Kind, MAX_SLOTS, RawText, Signature, Slot};
 
 use crate::error::{Error, Result};
-use crate::ir::{FuncId, Module, Name, Symbols, Variable};
+use crate::ir::{FuncId, Module, Symbols, Variable};
 use crate::kernel::parameter;
-use crate::{Facts, KernelInfo};
+use crate::KernelInfo;
 
-/// The functions of dx-std that passes add calls to.
-pub struct Support {
-    pub fail: Name,
-    pub remainder_f32: Name,
-    pub remainder_f64: Name,
-}
-
-/// Gives nothing if the crate has no kernels.
-pub fn run(module: &mut Module, facts: &Facts) -> Result<Option<Support>> {
+pub fn run(module: &mut Module) -> Result<()> {
     let symbols = module.symbols();
     let damaged = || Error::Unexpected("a record of dx-std is missing or damaged".to_owned());
     let mut kernels = Vec::new();
-    for record in records(module, &KernelRecord::MAGIC) {
+    for record in module.variables.iter().filter(|variable| is_record(variable)) {
         kernels.push(kernel(module, &symbols, record).ok_or_else(damaged)?);
     }
-    kernels.retain(|(_, info)| info.path.split("::").next() == Some(&facts.crate_name));
     kernels.sort_by(|(_, a), (_, b)| (&a.path, a.line).cmp(&(&b.path, b.line)));
-    if kernels.is_empty() {
-        return Ok(None);
-    }
     if let Some([(_, twin), _]) =
         kernels.array_windows().find(|[(_, a), (_, b)]| (&a.path, a.line) == (&b.path, b.line))
     {
@@ -42,12 +30,6 @@ pub fn run(module: &mut Module, facts: &Facts) -> Result<Option<Support>> {
             reason,
         });
     }
-
-    let record = records(module, b"dxhelper").next().ok_or_else(damaged)?;
-    let helper =
-        |word: u64| record.address(8 * word).map(|address| address.of.clone()).ok_or_else(damaged);
-    let support =
-        Support { fail: helper(1)?, remainder_f32: helper(2)?, remainder_f64: helper(3)? };
 
     let mut used = HashSet::new();
     for (index, mut info) in kernels {
@@ -72,16 +54,13 @@ pub fn run(module: &mut Module, facts: &Facts) -> Result<Option<Support>> {
         function.kernel = Some(info);
     }
     // The records still refer to the entries by their old names.
-    module.variables.retain(|variable| !is_record(variable, &KernelRecord::MAGIC));
-    Ok(Some(support))
+    module.variables.retain(|variable| !is_record(variable));
+    Ok(())
 }
 
-fn records<'a>(module: &'a Module, magic: &'a [u8; 8]) -> impl Iterator<Item = &'a Variable> {
-    module.variables.iter().filter(|variable| is_record(variable, magic))
-}
-
-fn is_record(variable: &Variable, magic: &[u8; 8]) -> bool {
-    variable.bytes.starts_with(magic) && variable.address(8).is_some()
+fn is_record(variable: &Variable) -> bool {
+    variable.bytes.starts_with(&KernelRecord::MAGIC)
+        && variable.address(offset_of!(KernelRecord, entry) as u64).is_some()
 }
 
 /// Decodes a [`KernelRecord`] into the index of its entry and the kernel's description.

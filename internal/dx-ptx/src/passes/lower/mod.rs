@@ -6,5 +6,5 @@ pub mod inline;
 pub mod move_shared_statics;
 pub mod number_functions;
 pub mod promote_params;
-pub mod report_failures;
+pub mod report_aborts;
 pub mod resolve_markers;

@@ -65,7 +65,7 @@ fn required(module: &Module, calls: &Calls, kernel: &KernelCalls) -> HashSet<Fun
             needs_entry |= instruction.op.is_collective()
                 || matches!(
                     instruction.op,
-                    Op::Marker(Marker::Header | Marker::Cause | Marker::SetCause)
+                    Op::Marker(Marker::Header)
                 )
                 || is_indirect(instruction)
                 || targets.iter().any(|callee| required.contains(callee));

@@ -1,0 +1,102 @@
+//! Links the kernels with just the functions and statics that they reach.
+//!
+//! Host code is never read: the bodies of functions are loaded lazily, and every definition but the
+//! roots is given a linkage that the linker takes only on demand.
+
+use std::collections::HashSet;
+
+use crate::llvm::{Context, Linkage, Module, Value};
+use crate::{Error, Input, Result, support};
+
+/// A module of bitcode that may define what the kernels lack.
+struct Provider<'a> {
+    bitcode: &'a [u8],
+    exports: HashSet<String>,
+}
+
+pub fn link<'c>(context: &'c Context, input: &Input) -> Result<Module<'c>> {
+    let mut linked = context.empty_module();
+    let mut providers = Vec::new();
+    let crates = [&input.kernels].into_iter().chain(&input.dependencies).chain(&input.standard);
+    for bitcode in crates.flat_map(|rlib| &rlib.modules) {
+        let module = context.lazy_module(bitcode)?;
+        let exported = module.globals().filter(|global| global.is_defined() && !global.is_local());
+        let exports: HashSet<_> = exported.map(|global| global.name()).collect();
+        exports.iter().try_for_each(|name| refuse_runtime_override(name))?;
+        providers.push(Provider { bitcode, exports });
+
+        let roots = roots(&module);
+        if !roots.is_empty() {
+            linked.link(on_demand(module, &roots))?;
+        }
+    }
+
+    // The crates come in no particular order, and may call each other through `#[no_mangle]`.
+    // Each name is asked for once, so that this ends whatever the linker does.
+    let mut requested = HashSet::new();
+    loop {
+        let undefined = linked.globals().filter(|global| !global.is_defined());
+        let missing: HashSet<_> =
+            undefined.map(|global| global.name()).filter(|name| !requested.contains(name)).collect();
+        let Some(provider) = providers.iter().find(|it| !it.exports.is_disjoint(&missing)) else {
+            return Ok(linked);
+        };
+        requested.extend(provider.exports.intersection(&missing).cloned());
+        linked.link(on_demand(context.lazy_module(provider.bitcode)?, &HashSet::new()))?;
+    }
+}
+
+/// The names of the kernel entries, of their records, and of dx-std's support functions.
+///
+/// Only the package that is being built has entries, as it alone gets `--cfg dx_entries`.
+fn roots(module: &Module<'_>) -> HashSet<String> {
+    let mut roots = HashSet::new();
+    for function in module.functions().filter(|function| function.is_defined()) {
+        if function.is_kernel() {
+            roots.insert(function.name());
+            roots.extend(records_of(function.value()));
+        } else if function.name().starts_with(support::PREFIX) {
+            roots.insert(function.name());
+        }
+    }
+    roots
+}
+
+/// The names of the statics whose initial value holds `value`.
+pub fn records_of(value: Value<'_>) -> Vec<String> {
+    let mut names = Vec::new();
+    for user in value.users().into_iter().filter(|user| user.is_constant()) {
+        match user.as_variable() {
+            Some(variable) => names.push(variable.name()),
+            None => names.extend(records_of(user)),
+        }
+    }
+    names
+}
+
+fn on_demand<'c>(mut module: Module<'c>, roots: &HashSet<String>) -> Module<'c> {
+    module.erase_used_lists();
+    for global in module.globals().filter(|global| global.is_defined()) {
+        // A module may be linked more than once. Its local functions and constants are then
+        // copied, which is harmless, but a `static` must stay one object.
+        let is_static = global.as_variable().is_some() && global.has_identity();
+        if !roots.is_empty() && roots.contains(&global.name()) {
+            global.set_linkage(Linkage::External);
+        } else if !global.is_local() || is_static {
+            global.set_linkage(Linkage::OnDemand);
+        }
+    }
+    module
+}
+
+/// dx provides these two itself, and would otherwise ignore the user's in silence.
+fn refuse_runtime_override(symbol: &str) -> Result<()> {
+    let message = match support::runtime_name(symbol).as_deref() {
+        Some(support::PANIC_HANDLER) => {
+            "dx brings the GPU's `#[panic_handler]`; put `#[dx_host]` on the other one"
+        }
+        Some("__rust_alloc") => "a GPU has no heap; put `#[dx_host]` on the `#[global_allocator]`",
+        _ => return Ok(()),
+    };
+    Err(Error::Refused(message.to_owned()))
+}

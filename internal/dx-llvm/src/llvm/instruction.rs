@@ -1,0 +1,227 @@
+//! Instructions.
+
+use std::ops::Deref;
+
+use super::{Attribute, Function, Global, Type, Value, copy_text, ffi};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Instruction<'m>(pub(super) Value<'m>);
+
+/// Declares the opcodes that dx tells apart, with their numbers in `LLVMOpcode`.
+macro_rules! opcodes {
+    ($($name:ident = $number:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Opcode {
+            Other = 0,
+            $($name = $number,)*
+        }
+
+        impl Opcode {
+            fn from_number(number: u32) -> Self {
+                match number {
+                    $($number => Self::$name,)*
+                    _ => Self::Other,
+                }
+            }
+        }
+    };
+}
+
+opcodes! {
+    FAdd = 9, FSub = 11, FMul = 13, FDiv = 16, FRem = 19,
+    Shl = 20, LShr = 21, AShr = 22, And = 23,
+    Alloca = 26, Load = 27, GetElementPtr = 29,
+    Trunc = 30, ZExt = 31, SExt = 32,
+    FpToUi = 33, FpToSi = 34, UiToFp = 35, SiToFp = 36, FpTrunc = 37, FpExt = 38,
+    ICmp = 42, FCmp = 43, Call = 45,
+    CmpXchg = 56, AtomicRmw = 57,
+}
+
+/// The numbers are those of `LLVMAtomicOrdering`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ordering {
+    Relaxed = 2,
+    Acquire = 4,
+    Release = 5,
+    AcqRel = 6,
+    SeqCst = 7,
+}
+
+impl Ordering {
+    fn from_number(number: u32) -> Self {
+        let stronger = [Self::Acquire, Self::Release, Self::AcqRel, Self::SeqCst];
+        stronger.into_iter().find(|&ordering| ordering as u32 == number).unwrap_or(Self::Relaxed)
+    }
+}
+
+/// What a call calls.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Callee<'m> {
+    Function(Function<'m>),
+    Assembly { text: String, has_side_effects: bool },
+    Pointer,
+}
+
+impl<'m> Instruction<'m> {
+    pub fn value(self) -> Value<'m> {
+        self.0
+    }
+
+    pub fn opcode(self) -> Opcode {
+        // SAFETY: it is an instruction.
+        Opcode::from_number(unsafe { ffi::LLVMGetInstructionOpcode(self.raw) })
+    }
+
+    pub fn function(self) -> Function<'m> {
+        // SAFETY: every instruction that has a handle is in a block of a function.
+        Function(Global(unsafe {
+            Value::new(ffi::LLVMGetBasicBlockParent(ffi::LLVMGetInstructionParent(self.raw)))
+        }))
+    }
+
+    /// The next one in its block.
+    pub fn next(self) -> Option<Self> {
+        // SAFETY: it is an instruction, and the result is null or another.
+        unsafe {
+            let next = ffi::LLVMGetNextInstruction(self.raw);
+            (!next.is_null()).then(|| Self(Value::new(next)))
+        }
+    }
+
+    /// A call's last operand is its callee.
+    pub fn operands(self) -> Vec<Value<'m>> {
+        // SAFETY: it is an instruction, and each index is below the count.
+        unsafe {
+            let indices = 0..ffi::LLVMGetNumOperands(self.raw) as u32;
+            indices.map(|index| Value::new(ffi::LLVMGetOperand(self.raw, index))).collect()
+        }
+    }
+
+    pub fn set_operand(self, index: usize, value: Value<'m>) {
+        assert!(self.operands()[index].ty() == value.ty());
+        // SAFETY: that operand exists, and has the type of the new one.
+        unsafe { ffi::LLVMSetOperand(self.raw, index as u32, value.raw) }
+    }
+
+    /// `None` if it is not a call.
+    pub fn callee(self) -> Option<Callee<'m>> {
+        if self.opcode() != Opcode::Call {
+            return None;
+        }
+        // SAFETY: it is a call, and only inline assembly is asked for its text.
+        unsafe {
+            let callee = Value::new(ffi::LLVMGetCalledValue(self.raw));
+            if let Some(function) = callee.as_function() {
+                return Some(Callee::Function(function));
+            }
+            if ffi::LLVMIsAInlineAsm(callee.raw).is_null() {
+                return Some(Callee::Pointer);
+            }
+            let mut len = 0;
+            Some(Callee::Assembly {
+                text: copy_text(ffi::LLVMGetInlineAsmAsmString(callee.raw, &mut len), len),
+                has_side_effects: ffi::LLVMGetInlineAsmHasSideEffects(callee.raw) != 0,
+            })
+        }
+    }
+
+    /// The name of the intrinsic that it calls, with its types, such as `llvm.sqrt.f32`.
+    pub fn intrinsic(self) -> Option<String> {
+        match self.callee()? {
+            Callee::Function(function) if function.is_intrinsic() => Some(function.name()),
+            _ => None,
+        }
+    }
+
+    pub fn add_to_call(self, attribute: Attribute) {
+        assert_eq!(self.opcode(), Opcode::Call);
+        let attribute = attribute.create(self.0);
+        // SAFETY: it is a call, in the attribute's context.
+        unsafe { ffi::LLVMAddCallSiteAttribute(self.raw, Attribute::FUNCTION_INDEX, attribute) }
+    }
+
+    /// Whether it has a fast-math flag that lets the bits of a finite result change. LLVM infers
+    /// the other flags where they hold.
+    pub fn may_approximate(self) -> bool {
+        const REASSOC: u32 = 1 << 0;
+        const ARCP: u32 = 1 << 4;
+        const CONTRACT: u32 = 1 << 5;
+        const AFN: u32 = 1 << 6;
+        // SAFETY: only an instruction that can have such flags is asked for them.
+        unsafe {
+            ffi::LLVMCanValueUseFastMathFlags(self.raw) != 0
+                && ffi::LLVMGetFastMathFlags(self.raw) & (REASSOC | ARCP | CONTRACT | AFN) != 0
+        }
+    }
+
+    pub fn drop_nsw(self) {
+        assert!(matches!(self.opcode(), Opcode::Shl | Opcode::Trunc));
+        // SAFETY: these instructions have the flag.
+        unsafe { ffi::LLVMSetNSW(self.raw, 0) }
+    }
+
+    pub fn drop_nuw(self) {
+        assert!(matches!(self.opcode(), Opcode::Shl | Opcode::Trunc));
+        // SAFETY: these instructions have the flag.
+        unsafe { ffi::LLVMSetNUW(self.raw, 0) }
+    }
+
+    pub fn drop_samesign(self) {
+        assert_eq!(self.opcode(), Opcode::ICmp);
+        // SAFETY: it is an integer comparison.
+        unsafe { ffi::LLVMSetICmpSameSign(self.raw, 0) }
+    }
+
+    /// Makes an atomic update relaxed, and gives the orderings that it had: those of success and
+    /// failure for a `cmpxchg`. Any other instruction gives none.
+    pub fn take_orderings(self) -> Vec<Ordering> {
+        let relaxed = Ordering::Relaxed as u32;
+        // SAFETY: each call is made for its own kind of instruction.
+        unsafe {
+            match self.opcode() {
+                Opcode::AtomicRmw => {
+                    let ordering = ffi::LLVMGetOrdering(self.raw);
+                    ffi::LLVMSetOrdering(self.raw, relaxed);
+                    vec![Ordering::from_number(ordering)]
+                }
+                Opcode::CmpXchg => {
+                    let success = ffi::LLVMGetCmpXchgSuccessOrdering(self.raw);
+                    let failure = ffi::LLVMGetCmpXchgFailureOrdering(self.raw);
+                    ffi::LLVMSetCmpXchgSuccessOrdering(self.raw, relaxed);
+                    ffi::LLVMSetCmpXchgFailureOrdering(self.raw, relaxed);
+                    vec![Ordering::from_number(success), Ordering::from_number(failure)]
+                }
+                _ => Vec::new(),
+            }
+        }
+    }
+
+    /// The type and the alignment of an `alloca`.
+    pub fn stack_slot(self) -> Option<(Type<'m>, u32)> {
+        // SAFETY: it is an `alloca`.
+        (self.opcode() == Opcode::Alloca).then(|| unsafe {
+            (Type::new(ffi::LLVMGetAllocatedType(self.raw)), ffi::LLVMGetAlignment(self.raw))
+        })
+    }
+
+    pub fn set_slot_alignment(self, bytes: u32) {
+        assert!(self.opcode() == Opcode::Alloca && bytes.is_power_of_two());
+        // SAFETY: it is an `alloca`, and the alignment is valid.
+        unsafe { ffi::LLVMSetAlignment(self.raw, bytes) }
+    }
+
+    /// The type over which the first index of a `getelementptr` steps.
+    pub fn indexed_type(self) -> Option<Type<'m>> {
+        // SAFETY: it is a `getelementptr`.
+        (self.opcode() == Opcode::GetElementPtr)
+            .then(|| unsafe { Type::new(ffi::LLVMGetGEPSourceElementType(self.raw)) })
+    }
+}
+
+impl<'m> Deref for Instruction<'m> {
+    type Target = Value<'m>;
+
+    fn deref(&self) -> &Value<'m> {
+        &self.0
+    }
+}

@@ -1,0 +1,45 @@
+//! The LLVM passes and transformations that dx switches off, each with its reason.
+//!
+//! LLVM ignores an option that it does not know, so dx-build's canary checks the effect of these on
+//! any release that dx was not tried with. Numbers refer to the llvm-project tracker.
+
+use crate::Version;
+
+/// Names for `-opt-disable`, which applies to the O3 pipeline and to the code generator alike.
+const DISABLED_PASSES: &[&str] = &[
+    // Straight-line strength reduction ignores that a narrow index may wrap (#204278).
+    "slsr",
+    // It moves a constant out of an index that is truncated and then extended (#221381, #183402).
+    "separate-const-offset-from-gep",
+    // It may reuse an `or disjoint` where the operands are not disjoint (#225377).
+    "nary-reassociate",
+    // It negates an offset of `i64::MIN`, and then decides a comparison wrongly (#218569).
+    "constraint-elimination",
+    // It splits statics into types whose initial values NVPTX prints wrongly (#201184, #201246).
+    "globalopt",
+    // ptxas does the work of these itself, so they add nothing but risk.
+    "consthoist",
+    "expand-memcmp",
+    "mergeicmps",
+    "partially-inline-libcalls",
+];
+
+const SWITCHES: &[&str] = &[
+    // dx runs the load-store vectoriser itself, on IR that it has made safe for it.
+    "-disable-nvptx-load-store-vectorizer",
+    // It takes a loop for a CRC that is none, and replaces its result with poison (#207231).
+    "-disable-loop-idiom-hashrecognize",
+    // Threading a branch through a block would move the point where a warp reconverges (#204958).
+    "-simplifycfg-max-small-block-size=0",
+];
+
+pub fn command_line(version: Version) -> Vec<String> {
+    let mut options = vec![format!("-opt-disable={}", DISABLED_PASSES.join(","))];
+    options.extend(SWITCHES.iter().map(|&switch| switch.to_owned()));
+    // From LLVM 23 on, `-opt-disable` is part of opt-bisect, which logs every pass that it runs.
+    if version.major >= 23 {
+        options.push("-opt-bisect-verbose=false".to_owned());
+    }
+    if let Ok(x) = std::env::var("XOPT") { return x.split(' ').map(String::from).collect(); } // TEMP
+    options
+}

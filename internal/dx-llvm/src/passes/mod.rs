@@ -1,0 +1,123 @@
+//! The pipeline: one list of named passes, from the linked module to the code generator.
+//!
+//! Those in `prepare` run before LLVM has optimised anything, while each Rust operation is still
+//! one instruction. Those in `legalise` run last, so that nothing undoes them. A legalisation never
+//! looks for the pattern that LLVM gets wrong: it rewrites every instruction of a kind, in a way
+//! that is always valid, so that the pattern cannot occur.
+
+mod legalise;
+mod prepare;
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::Path;
+
+pub use prepare::SHARED_SECTION;
+
+use crate::hazard::Hazard;
+use crate::llvm::{Module, TargetMachine};
+use crate::sources::Sources;
+use crate::{Error, Input, Output, Result, facts};
+
+/// The module, and what earlier passes leave for later ones.
+pub struct Unit<'c> {
+    module: Module<'c>,
+    machine: TargetMachine,
+    input: &'c Input,
+    /// The hazard that each placeholder function stands for, by its name.
+    placeholders: HashMap<String, Hazard>,
+    /// The largest alignment that rustc gave to a stack slot.
+    stack_alignment: u32,
+}
+
+enum Pass {
+    Own(fn(&mut Unit<'_>) -> Result<()>),
+    /// A pipeline of LLVM's passes, written as for `opt -passes`.
+    Llvm(&'static str),
+}
+
+const PASSES: &[(&str, Pass)] = &[
+    ("declare-intrinsics", Pass::Own(prepare::declare_intrinsics)),
+    ("report-panics", Pass::Own(prepare::report_panics)),
+    ("stub-deallocation", Pass::Own(prepare::stub_deallocation)),
+    ("call-exact-arithmetic", Pass::Own(prepare::call_exact_arithmetic)),
+    ("internalise", Pass::Own(prepare::internalise)),
+    ("drop-unreached", Pass::Llvm("globaldce")),
+    ("limit-size", Pass::Own(prepare::limit_size)),
+    ("drop-library-lines", Pass::Own(prepare::drop_library_lines)),
+    ("mark-hazards", Pass::Own(prepare::mark_hazards)),
+    ("mark-convergent", Pass::Own(prepare::mark_convergent)),
+    ("simplify-unrolled-bodies", Pass::Own(prepare::simplify_unrolled_bodies)),
+    ("note-stack-alignment", Pass::Own(legalise::note_stack_alignment)),
+    ("optimise", Pass::Llvm("default<O3>")),
+    ("mark-new-hazards", Pass::Own(prepare::mark_hazards)),
+    ("restore-stack-alignment", Pass::Own(legalise::restore_stack_alignment)),
+    ("hide-extended-indices", Pass::Own(legalise::hide_extended_indices)),
+    ("vectorise-accesses", Pass::Llvm("function(load-store-vectorizer)")),
+    ("mask-shifts", Pass::Own(legalise::mask_shifts)),
+    ("drop-poison-flags", Pass::Own(legalise::drop_poison_flags)),
+    ("widen-boolean-casts", Pass::Own(legalise::widen_boolean_casts)),
+    ("fence-atomics", Pass::Own(legalise::fence_atomics)),
+    ("spell-symbols", Pass::Own(legalise::spell_symbols)),
+];
+
+pub fn run<'c>(module: Module<'c>, input: &'c Input) -> Result<Output> {
+    if !module.functions().any(|function| function.is_kernel()) {
+        return Ok(Output { ptx: None, facts: Default::default(), warnings: Vec::new() });
+    }
+    let machine = TargetMachine::new()?;
+    let mut unit = Unit { module, machine, input, placeholders: HashMap::new(), stack_alignment: 1 };
+    unit.dump("00-link")?;
+    let mut is_verified = false;
+    for (number, (name, pass)) in (1..).zip(PASSES) {
+        let t = std::time::Instant::now(); // TEMP
+        match pass {
+            Pass::Own(run) => {
+                run(&mut unit)?;
+                unit.module.erase_discarded();
+                is_verified = false;
+            }
+            Pass::Llvm(pipeline) => {
+                if !is_verified {
+                    unit.verify(name)?;
+                    is_verified = true;
+                }
+                let x = std::env::var(format!("X_{}", name.replace('-', "_"))); let pipeline = x.as_deref().unwrap_or(pipeline); // TEMP
+                unit.machine.run_passes(&mut unit.module, pipeline)?;
+            }
+        }
+        if std::env::var("XTIME").is_ok() { eprintln!("{name} {:?} {}", t.elapsed(), unit.module.instructions().count()); } // TEMP
+        unit.dump(&format!("{number:02}-{name}"))?;
+    }
+
+    let sources = Sources::new(&input.local_crates);
+    let facts = facts::collect(&unit.module, &sources, &unit.placeholders);
+    let warnings = facts::warnings(&unit.module, &sources);
+    legalise::flatten_lines(&unit.module, &sources);
+    unit.verify("code generation")?;
+    let ptx = unit.machine.generate_ptx(unit.module)?;
+    if let Some(folder) = &input.dump_folder {
+        write(folder, "llvm.ptx", &ptx)?;
+    }
+    Ok(Output { ptx: Some(ptx), facts, warnings })
+}
+
+impl Unit<'_> {
+    /// LLVM's passes may crash on invalid IR, or compile it to nonsense.
+    fn verify(&self, next: &str) -> Result<()> {
+        self.module.verify().map_err(|why| Error::Llvm(format!("the IR is invalid before {next}: {why}")))
+    }
+
+    fn dump(&self, name: &str) -> Result<()> {
+        match &self.input.dump_folder {
+            Some(folder) => write(folder, &format!("llvm-{name}.ll"), &self.module.print()),
+            None => Ok(()),
+        }
+    }
+}
+
+fn write(folder: &Path, name: &str, text: &str) -> Result<()> {
+    let path = folder.join(name);
+    let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, text));
+    written.map_err(|why| Error::File { path, reason: why.to_string() })
+}

@@ -1,0 +1,21 @@
+//! The passes that run before LLVM's optimiser.
+
+mod arithmetic;
+mod convergence;
+mod hazards;
+mod intrinsics;
+mod lines;
+mod linkage;
+mod runtime;
+mod size;
+mod unroll;
+
+pub use arithmetic::call_exact_arithmetic;
+pub use convergence::mark_convergent;
+pub use hazards::mark_hazards;
+pub use intrinsics::declare_intrinsics;
+pub use lines::drop_library_lines;
+pub use linkage::{SHARED_SECTION, internalise};
+pub use runtime::{report_panics, stub_deallocation};
+pub use size::limit_size;
+pub use unroll::simplify_unrolled_bodies;
