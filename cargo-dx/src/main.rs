@@ -28,7 +28,7 @@ enum Command {
     New(new::Options),
     /// Gets rust-src, which the features `opencl` and `cuda` need
     Setup(setup::Options),
-    /// Checks this machine, runs a kernel on each device, and gives the cure for what is missing
+    /// Checks this machine, runs a kernel on each device, and gives the fix for what is missing
     #[cfg(feature = "__devices")]
     Doctor,
     /// Lists the devices of every backend

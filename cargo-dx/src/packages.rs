@@ -88,7 +88,7 @@ impl Selection {
 
     fn packages<'a>(&self, workspace: &'a Workspace) -> Result<Vec<&'a Package>> {
         let with_kernels = || workspace.packages.iter().filter(|package| package.has_kernels());
-        let cure = match with_kernels().next() {
+        let fix = match with_kernels().next() {
             Some(_) => format!("with -p, choose from {}", list(with_kernels().map(|it| &it.name))),
             None => "a package with kernels has dx-build under `[build-dependencies]`, \
                      and `cargo dx new` makes one"
@@ -96,9 +96,9 @@ impl Selection {
         };
         for name in self.package.iter().chain(&self.exclude) {
             match workspace.packages.iter().find(|package| is_named(package, name)) {
-                None => bail!("the workspace has no package `{name}`; {cure}"),
+                None => bail!("the workspace has no package `{name}`; {fix}"),
                 Some(package) if !package.has_kernels() && !self.workspace => {
-                    bail!("`{name}` has no kernels; {cure}")
+                    bail!("`{name}` has no kernels; {fix}")
                 }
                 Some(_) => {}
             }
@@ -110,7 +110,7 @@ impl Selection {
             names => is_among(package, names),
         });
         let chosen: Vec<_> = chosen.collect();
-        ensure!(!chosen.is_empty(), "there are no kernels here; {cure}");
+        ensure!(!chosen.is_empty(), "there are no kernels here; {fix}");
         Ok(chosen)
     }
 }

@@ -1,9 +1,9 @@
 //! What only NVIDIA's hardware can do. A call is a compile error that says what to write instead.
 
 macro_rules! refused {
-    ($reason:ident: $message:literal, $cure:literal;
+    ($reason:ident: $message:literal, $fix:literal;
      $($name:ident$(<$generic:ident>)?($($parameter:ty),*) -> $result:ty;)*) => {
-        #[diagnostic::on_unimplemented(message = $message, label = "not in dx-cuda-std", note = $cure)]
+        #[diagnostic::on_unimplemented(message = $message, label = "not in dx-cuda-std", note = $fix)]
         pub trait $reason {}
 
         // With a lifetime in it, the bound is checked at each call and not here.

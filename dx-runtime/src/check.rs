@@ -92,7 +92,7 @@ pub enum Action {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (fault, cure) = match self.kind {
+        let (fault, fix) = match self.kind {
             FindingKind::Race => (
                 "has a race on",
                 "order the two with a barrier or a second launch, or use `DxAtomic`",
@@ -114,7 +114,7 @@ impl fmt::Display for Finding {
         self.element.iter().try_for_each(|element| write!(f, " {element}"))?;
         let mut steps = [&self.first].into_iter().chain(&self.second);
         steps.try_for_each(|step| write!(f, "\n  {step}"))?;
-        write!(f, "\n  help: {cure}")
+        write!(f, "\n  help: {fix}")
     }
 }
 

@@ -17,11 +17,7 @@
 #![no_std]
 #![cfg_attr(
     target_arch = "nvptx64",
-    feature(
-        allow_internal_unstable,
-        asm_experimental_arch,
-        const_type_name
-    ),
+    feature(allow_internal_unstable, asm_experimental_arch, const_type_name),
     allow(internal_features)
 )]
 

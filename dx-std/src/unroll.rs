@@ -18,7 +18,13 @@
 #[macro_export]
 macro_rules! dx_unroll {
     (for $counter:pat in $start:tt..$end:tt $body:block) => {{
-        #[allow(unused_assignments, unused_braces, unused_parens, unreachable_code, clippy::never_loop)]
+        #[allow(
+            unused_assignments,
+            unused_braces,
+            unused_parens,
+            unreachable_code,
+            clippy::never_loop
+        )]
         $crate::__private::unroll::<{ $start }, { $end }>(
             #[inline(always)]
             |$counter| {

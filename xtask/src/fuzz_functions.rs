@@ -28,7 +28,8 @@ pub fn run(workspace: &Workspace, arguments: &[OsString]) -> Result<()> {
     }
     let features = if cuda::has_driver(&workspace.shell) { "opencl,cuda" } else { "opencl" };
     if let Some(at) = arguments.iter().position(|argument| argument == "--without") {
-        let fix = FIXES.iter().find(|fix| arguments.get(at + 1).is_some_and(|name| name == fix.name));
+        let fix =
+            FIXES.iter().find(|fix| arguments.get(at + 1).is_some_and(|name| name == fix.name));
         let names: Vec<_> = FIXES.iter().map(|fix| fix.name).collect();
         let fix = fix.with_context(|| format!("--without takes one of {names:?}"))?;
         arguments.drain(at..at + 2);
@@ -71,7 +72,8 @@ fn without(workspace: &Workspace, fix: &Fix, features: &str, arguments: &[OsStri
         }
     }
     let program = build(workspace, &copy, &copy.join("target"), features)?;
-    let has_count = arguments.iter().any(|argument| argument.to_string_lossy().starts_with("--count"));
+    let has_count =
+        arguments.iter().any(|argument| argument.to_string_lossy().starts_with("--count"));
     let count = (!has_count).then_some("--count=100000");
     let test = cmd!(shell, "{program} test --fail-fast {count...} {arguments...}");
     let status = std::process::Command::from(test).status()?;

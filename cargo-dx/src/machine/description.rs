@@ -22,7 +22,7 @@ pub struct Description {
     pub f64: bool,
     pub atomics64: bool,
     pub rounds_exactly: bool,
-    /// Why dx cannot use it, and the cure.
+    /// Why dx cannot use it, and the fix.
     pub problem: Option<String>,
 }
 

@@ -29,7 +29,7 @@ enum Handle {
 
 /// Why a backend has no device.
 pub struct NoDevice {
-    /// The cause and the cure.
+    /// The cause and the fix.
     pub reason: String,
     /// Its driver or its hardware is there, so it should have had one.
     pub is_fault: bool,

@@ -70,10 +70,10 @@ fn a_machine_with_nothing_gets_every_cure() {
     let machine = Machine::with(&[]);
     machine.dx(".", &["doctor"]).fails_with(&[
         "FAILED rustc",
-        "cure: install Rust 1.",
+        "fix: install Rust 1.",
         "`cargo dx setup`",
         "cuda driver the NVIDIA driver does not load",
-        "cure: install it, and check `nvidia-smi`",
+        "fix: install it, and check `nvidia-smi`",
         "absent opencl driver the OpenCL loader",
         "`apt install ocl-icd-libopencl1`",
         "ok cpu 0",
@@ -94,7 +94,7 @@ fn a_machine_with_nothing_gets_every_cure() {
 fn faults_of_the_toolchain_are_named() {
     let machine = Machine::with(&["rustc"]);
     let doctor = || machine.dx(".", &["doctor"]);
-    doctor().fails_with(&["ok rustc", "FAILED rust-src", "cure: run `cargo dx setup`"]);
+    doctor().fails_with(&["ok rustc", "FAILED rust-src", "fix: run `cargo dx setup`"]);
     doctor().env("RELEASE", "release: 1.80.1").fails_with(&["1.80.1", "`rustup update"]);
     doctor().env("RELEASE", "release: 1.999.0").fails_with(&["ok rustc 1.999.0, untried"]);
     doctor().env("DX_RUST_SRC", "/").fails_with(&["DX_RUST_SRC is /", "unset DX_RUST_SRC"]);
@@ -121,7 +121,7 @@ fn cuda_devices_are_listed_without_rust() {
 #[test]
 fn each_fault_of_the_nvidia_driver_has_its_cure() {
     let machine = Machine::with_driver(&[]);
-    for (variable, value, finding, cure) in [
+    for (variable, value, finding, fix) in [
         ("WRONG", "0", "ok cuda 0 Card 100 ran a kernel", "/etc/OpenCL/vendors/nvidia.icd"),
         (
             "WRONG",
@@ -129,12 +129,12 @@ fn each_fault_of_the_nvidia_driver_has_its_cure() {
             "FAILED cuda 0 Card 100: a kernel gave 1 for 0 squared",
             "update the driver",
         ),
-        ("TWO", "1", "FAILED cuda 1 Card 101", "cure: use the opencl backend"),
-        ("LOAD", "221", "FAILED cuda 0", "cure: install libnvidia-ptxjitcompiler"),
-        ("INIT", "803", "FAILED cuda driver libcuda does not match", "cure: reboot"),
+        ("TWO", "1", "FAILED cuda 1 Card 101", "fix: use the opencl backend"),
+        ("LOAD", "221", "FAILED cuda 0", "fix: install libnvidia-ptxjitcompiler"),
+        ("INIT", "803", "FAILED cuda driver libcuda does not match", "fix: reboot"),
         ("VERSION", "10020", "FAILED cuda driver the NVIDIA driver is too old", "release 520"),
     ] {
-        machine.dx(".", &["doctor"]).env(variable, value).fails_with(&[finding, cure]);
+        machine.dx(".", &["doctor"]).env(variable, value).fails_with(&[finding, fix]);
     }
 }
 
@@ -143,8 +143,8 @@ fn doctor_says_how_to_link_cuda_and_that_cures_it() {
     let machine = Machine::with_driver(&["rustc", "rustup"]);
     machine.0.cargo(".", &["new", "older"]).passes();
     if !has_toolkit() {
-        let cure = ["FAILED cuda link", "cure: run `cargo dx setup --link-cuda`"];
-        machine.dx("older/src", &["doctor"]).fails_with(&cure);
+        let fix = ["FAILED cuda link", "fix: run `cargo dx setup --link-cuda`"];
+        machine.dx("older/src", &["doctor"]).fails_with(&fix);
         let mut overridden = machine.dx("older", &["doctor"]);
         overridden.env("CUDA_LIBRARY_PATH", "/absent").fails_with(&["unset CUDA_LIBRARY_PATH"]);
     }

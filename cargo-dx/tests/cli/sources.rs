@@ -104,7 +104,16 @@ fn dx_from_its_published_crates_runs() {
     assert_has(&user.read("from-crates/Cargo.toml"), &[&by_version]);
     user.lock("from-crates");
 
-    let crates = ["dx-abi", "dx-build", "dx-llvm", "dx-macros", "dx-ptx", "dx-runtime", "dx-std", "cargo-dx"];
+    let crates = [
+        "dx-abi",
+        "dx-build",
+        "dx-llvm",
+        "dx-macros",
+        "dx-ptx",
+        "dx-runtime",
+        "dx-std",
+        "cargo-dx",
+    ];
     let mut package = user.cargo(".", &["package", "--offline", "--no-verify", "--allow-dirty"]);
     package.arg("--exclude-lockfile").args(crates.map(|name| format!("--package={name}")));
     package.current_dir(repository()).passes();

@@ -58,7 +58,8 @@ pub fn explain(report: &Report, package: &Package, sysroot: &Sysroot) -> String 
     let manifest = package.folder.join("Cargo.toml");
     let messages = || errors(report).map(|error| error["message"]["message"].text());
     if let Some(reason) = &sysroot.missing_std
-        && let Some(error) = errors(report).find(|error| error["message"]["message"].text().contains("can't find crate for `std`"))
+        && let Some(error) = errors(report)
+            .find(|error| error["message"]["message"].text().contains("can't find crate for `std`"))
     {
         return format!(
             "`{}` uses `std`, and building `std` for the GPU needs a few crates from the registry\n\
@@ -83,7 +84,8 @@ pub fn explain(report: &Report, package: &Package, sysroot: &Sysroot) -> String 
     if errors(report).any(is_unresolved) {
         text += "the GPU build has no dx-runtime, host-only dependency or `std::os`; put `#[dx_host]` on an item that needs one\n";
     }
-    if messages().any(|it| it.starts_with("no ") && (it.contains("`f32`") || it.contains("`f64`"))) {
+    if messages().any(|it| it.starts_with("no ") && (it.contains("`f32`") || it.contains("`f64`")))
+    {
         text += "a `no_std` crate lacks std's float methods; for `x.sqrt()` write `math::sqrt(x)`, and so on\n";
     }
     if messages().any(|it| it.starts_with("cannot find macro") && it.contains("print")) {

@@ -68,7 +68,13 @@ impl Job {
         built.map_err(|error| sysroot.rustc.suspect_with(&llvm, error))
     }
 
-    fn compile(&self, lock: Lock, sysroot: &Sysroot, llvm: &Llvm, libraries: Libraries) -> Result<Built> {
+    fn compile(
+        &self,
+        lock: Lock,
+        sysroot: &Sysroot,
+        llvm: &Llvm,
+        libraries: Libraries,
+    ) -> Result<Built> {
         if !sysroot.rustc.was_tried_with(llvm) {
             canary::check(self, &lock, sysroot, llvm, &libraries)?;
         }

@@ -21,8 +21,11 @@ use super::{diagnose, manifest, stamp};
 
 /// `std` has no platform layer for a GPU. The first `cfg` selects one of stubs, and the second only
 /// gives the allocator an alignment.
-const STD_FLAGS: [&str; 3] =
-    ["-Aexplicit_builtin_cfgs_in_flags", "--cfg=target_os=\"zkvm\"", "--cfg=target_arch=\"sparc64\""];
+const STD_FLAGS: [&str; 3] = [
+    "-Aexplicit_builtin_cfgs_in_flags",
+    "--cfg=target_os=\"zkvm\"",
+    "--cfg=target_arch=\"sparc64\"",
+];
 
 pub struct Sysroot {
     pub rustc: Release,
@@ -77,7 +80,9 @@ impl Sysroot {
         let mut crates = Vec::new();
         for file in files::list(&libraries(&self.folder))? {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
-            if name.ends_with(".rlib") && (name.starts_with("libcore-") || name.starts_with("liballoc-")) {
+            if name.ends_with(".rlib")
+                && (name.starts_with("libcore-") || name.starts_with("liballoc-"))
+            {
                 crates.push(Rlib::read(&file)?);
             }
         }

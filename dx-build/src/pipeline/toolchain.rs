@@ -63,7 +63,11 @@ pub fn cache_dir() -> Result<PathBuf> {
 /// The folder that rustc is installed in.
 pub fn sysroot() -> Result<PathBuf> {
     let output = rustc().arg("--print=sysroot").output().context("cannot run rustc")?;
-    ensure!(output.status.success(), "cannot ask rustc for its sysroot: {}", String::from_utf8_lossy(&output.stderr));
+    ensure!(
+        output.status.success(),
+        "cannot ask rustc for its sysroot: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     Ok(String::from_utf8(output.stdout)?.trim_end().into())
 }
 

@@ -39,7 +39,8 @@ fn a_kernel_past_the_size_limit_is_refused_before_it_is_inlined() {
     // Inlining this would take 2^40 copies of the innermost function.
     let mut items = "#[inline(always)] fn f0(x: u32) -> u32 { x.rotate_left(x) }\n".to_owned();
     for (inner, outer) in (0..40).zip(1..) {
-        items += &format!("#[inline(always)] fn f{outer}(x: u32) -> u32 {{ f{inner}(f{inner}(x)) }}\n");
+        items +=
+            &format!("#[inline(always)] fn f{outer}(x: u32) -> u32 {{ f{inner}(f{inner}(x)) }}\n");
     }
     let project = Project::new("endless", &format!("{}{items}", writing("f40(x)")), "");
     let error = project.compile().err().expect("it was built");
@@ -49,7 +50,8 @@ fn a_kernel_past_the_size_limit_is_refused_before_it_is_inlined() {
 #[test]
 fn a_kernel_of_a_thousand_checked_statements_builds() {
     needs_rust_src!();
-    let statements: String = (0..1000).map(|k| format!("out[i + {k}].set(out[{k}].get());\n")).collect();
+    let statements: String =
+        (0..1000).map(|k| format!("out[i + {k}].set(out[{k}].get());\n")).collect();
     let kernel = format!("#[dx_global] pub fn k(i: usize, out: &[DxCell<u32>]) {{ {statements} }}");
     let ptx = Project::new("long", &library(&kernel), "").compile().unwrap().to_ptx();
     assert!(ptx.matches("st.global").count() >= 1000);

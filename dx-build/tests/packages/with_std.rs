@@ -10,7 +10,8 @@ fn with_std(value: &str) -> String {
 #[test]
 fn host_code_and_exact_float_methods_compile() {
     needs_rust_src!();
-    let host = "pub fn report() { std::thread::spawn(|| println!(\"{:?}\", std::fs::read(\"a\"))); }";
+    let host =
+        "pub fn report() { std::thread::spawn(|| println!(\"{:?}\", std::fs::read(\"a\"))); }";
     let source = with_std("hosted::root(x as f32).floor() as u32") + host;
     let project = Project::new("hosted_user", &source, "hosted.path = 'hosted'");
     project.package("hosted", "hosted", "pub fn root(x: f32) -> f32 { x.sqrt() }", "");

@@ -48,12 +48,12 @@ impl Device {
 
     /// The error for using what belongs to another device.
     #[cold]
-    pub(crate) fn refuse<T>(&self, thing: &str, owner: &Self, cure: &str) -> Result<T> {
+    pub(crate) fn refuse<T>(&self, thing: &str, owner: &Self, fix: &str) -> Result<T> {
         let same = (owner.backend(), owner.index()) == (self.backend(), self.index());
         let again = if same { ", which was opened separately" } else { "" };
         fail!(
             WrongDevice,
-            "{thing} belongs to {owner}, and this queue is on another device, {self}{again}; {cure}"
+            "{thing} belongs to {owner}, and this queue is on another device, {self}{again}; {fix}"
         )
     }
 }

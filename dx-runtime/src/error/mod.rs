@@ -15,7 +15,7 @@ use crate::{Backend, cuda};
 /// The result of a dx call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a call failed. Its text names the cause and, where there is one, the cure.
+/// Why a call failed. Its text names the cause and, where there is one, the fix.
 #[derive(Clone)]
 pub struct Error(Box<Detail>);
 

@@ -140,11 +140,11 @@ impl Queue {
         let Some(stray) = allocations.find(|it| !self.device().reaches(it.device())) else {
             return Ok(());
         };
-        let (thing, cure) = match stray.origin() {
+        let (thing, fix) = match stray.origin() {
             Origin::Pinned => ("the pinned array", "make it with this device's `pinned`"),
             _ => ("a buffer", "bring the data here with `Queue::copy_across`"),
         };
-        self.device().refuse(thing, stray.device(), cure)
+        self.device().refuse(thing, stray.device(), fix)
     }
 
     /// Has `give` queue a piece of work on these regions, behind their earlier uses that conflict

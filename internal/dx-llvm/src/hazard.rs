@@ -43,7 +43,9 @@ impl Hazard {
             FpToUi | FpToSi | UiToFp | SiToFp | FpTrunc | FpExt => {}
             Call => match instruction.intrinsic()?.split('.').nth(1)? {
                 "fmuladd" => return Some(Self::FastMath),
-                name if PLATFORM_MATH.contains(&name) => return Some(Self::PlatformMath(name.into())),
+                name if PLATFORM_MATH.contains(&name) => {
+                    return Some(Self::PlatformMath(name.into()));
+                }
                 _ => {}
             },
             _ => return None,
@@ -58,7 +60,9 @@ impl Hazard {
                 Some(Self::UnusualFloat(bits))
             }
             // `call_exact_arithmetic` has replaced the scalar forms of the next two.
-            _ if instruction.opcode() == FRem => Some(Self::Miscompiled("takes `%` of SIMD floats")),
+            _ if instruction.opcode() == FRem => {
+                Some(Self::Miscompiled("takes `%` of SIMD floats"))
+            }
             [TypeKind::Integer(65..), _] | [_, TypeKind::Integer(65..)] if is_cast => {
                 Some(Self::Miscompiled("converts between floats and a wide integer type"))
             }
@@ -76,7 +80,9 @@ impl Hazard {
             return Some(Self::PlatformMath(name.into()));
         }
         let path = dx_ptx::demangle(symbol);
-        path.trim_start_matches(['<', '&']).starts_with("std::").then_some(Self::OperatingSystem(path))
+        path.trim_start_matches(['<', '&'])
+            .starts_with("std::")
+            .then_some(Self::OperatingSystem(path))
     }
 }
 

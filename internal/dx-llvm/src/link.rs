@@ -36,8 +36,10 @@ pub fn link<'c>(context: &'c Context, input: &Input) -> Result<Module<'c>> {
     let mut requested = HashSet::new();
     loop {
         let undefined = linked.globals().filter(|global| !global.is_defined());
-        let missing: HashSet<_> =
-            undefined.map(|global| global.name()).filter(|name| !requested.contains(name)).collect();
+        let missing: HashSet<_> = undefined
+            .map(|global| global.name())
+            .filter(|name| !requested.contains(name))
+            .collect();
         let Some(provider) = providers.iter().find(|it| !it.exports.is_disjoint(&missing)) else {
             return Ok(linked);
         };

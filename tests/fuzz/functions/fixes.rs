@@ -11,15 +11,41 @@ pub struct Fix {
     pub off: &'static str,
 }
 
-pub const FIXES: &[Fix] = &[Fix {
-    name: "range-widths",
-    file: "internal/dx-ptx/src/analysis/values/expression.rs",
-    on: "(Less(_), ..) if a == b =>",
-    off: "(ShiftRight(_), ..) if let Node::Extend(Signedness::Signed, x) = self.node(a) \
-          && let narrow = Node::Apply(Operation { operator, width: Width::W32 }, x, b) \
-          && let Some(&same) = self.known.get(&(narrow, Width::W32)) \
-          => self.convert(same, Signedness::Signed, width), (Less(_), ..) if a == b =>",
-}];
+pub const FIXES: &[Fix] = &[
+    Fix {
+        name: "strength-reduction",
+        file: "internal/dx-llvm/src/options.rs",
+        on: "\"slsr\",",
+        off: "",
+    },
+    Fix {
+        name: "merged-loads",
+        file: "internal/dx-llvm/src/passes/legalise/indices.rs",
+        on: "Opcode::ZExt | Opcode::SExt",
+        off: "Opcode::FRem",
+    },
+    Fix {
+        name: "top-bit",
+        file: "internal/dx-llvm/src/passes/legalise/integers.rs",
+        on: "Opcode::Shl => instruction.drop_nsw(),",
+        off: "",
+    },
+    Fix {
+        name: "shift-guards",
+        file: "internal/dx-llvm/src/passes/legalise/integers.rs",
+        on: "&& !amount.is_constant()",
+        off: "&& false",
+    },
+    Fix {
+        name: "range-widths",
+        file: "internal/dx-ptx/src/analysis/values/expression.rs",
+        on: "(Less(_), ..) if a == b =>",
+        off: "(ShiftRight(_), ..) if let Node::Extend(Signedness::Signed, x) = self.node(a) \
+              && let narrow = Node::Apply(Operation { operator, width: Width::W32 }, x, b) \
+              && let Some(&same) = self.known.get(&(narrow, Width::W32)) \
+              => self.convert(same, Signedness::Signed, width), (Less(_), ..) if a == b =>",
+    },
+];
 
 impl Fix {
     /// The file's text with the fix switched off.

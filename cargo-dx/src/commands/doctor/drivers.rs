@@ -46,8 +46,8 @@ fn link_library(report: &mut Report, has_cuda: bool) {
     }
     if let Some(value) = env::var_os(VARIABLE) {
         let finding = format!("{VARIABLE} is `{}`, with no lib64/libcuda.so", value.display());
-        let cure = format!("unset {VARIABLE}, which overrides a package's own setting");
-        return report.lacks(true, SUBJECT, finding, &[&cure]);
+        let fix = format!("unset {VARIABLE}, which overrides a package's own setting");
+        return report.lacks(true, SUBJECT, finding, &[&fix]);
     }
     match Workspace::find(Path::new("."), None) {
         Ok(_) => {

@@ -44,15 +44,15 @@ impl Report {
         say!("{:8}{subject:15}{finding}", "ok");
     }
 
-    /// `cures` follow any that the finding gives after a semicolon, as dx's errors do.
-    fn lacks(&mut self, is_fault: bool, subject: &str, finding: impl Display, cures: &[&str]) {
+    /// `fixes` follow any that the finding gives after a semicolon, as dx's errors do.
+    fn lacks(&mut self, is_fault: bool, subject: &str, finding: impl Display, fixes: &[&str]) {
         *if is_fault { &mut self.failed } else { &mut self.absent } += 1;
         let (mark, finding) = (if is_fault { "FAILED" } else { "absent" }, finding.to_string());
-        let (cause, cure) = finding.split_once("; ").unwrap_or((&finding, ""));
+        let (cause, fix) = finding.split_once("; ").unwrap_or((&finding, ""));
         let more = format!("\n{:23}", "");
         say!("{mark:8}{subject:15}{}", cause.replace('\n', &more));
-        for cure in [cure].iter().chain(cures).filter(|cure| !cure.is_empty()) {
-            say!("{:23}cure: {}", "", cure.replace('\n', &format!("{more}      ")));
+        for fix in [fix].iter().chain(fixes).filter(|fix| !fix.is_empty()) {
+            say!("{:23}fix: {}", "", fix.replace('\n', &format!("{more}     ")));
         }
     }
 }

@@ -19,7 +19,13 @@ const KERNELS: &str = include_str!("kernels.rs");
 const CRATE: &str = "canary";
 
 /// A pass is remembered in the target folder, as the cache folder may be read-only.
-pub fn check(job: &Job, lock: &Lock, sysroot: &Sysroot, llvm: &Llvm, libraries: &Libraries) -> Result<()> {
+pub fn check(
+    job: &Job,
+    lock: &Lock,
+    sysroot: &Sysroot,
+    llvm: &Llvm,
+    libraries: &Libraries,
+) -> Result<()> {
     let folder = job.folder.join(CRATE);
     let inputs = format!("{:?}\n{llvm:?}\n{KERNELS}", sysroot.flags());
     if stamp::made(&folder, &inputs).is_some() {

@@ -49,7 +49,8 @@ pub fn judge(Output { ptx, facts, .. }: Output) -> Result<()> {
         ),
         (
             "merges loads that are far apart",
-            kernel("distant_indices").is_some_and(|it| it.count(&["ld."]) - it.count(&["ld.param"]) == 2),
+            kernel("distant_indices")
+                .is_some_and(|it| it.count(&["ld."]) - it.count(&["ld.param"]) == 2),
         ),
         ("hides `#[dx_constant]` from dx", has_one("weight", &["ld.const"])),
         (

@@ -14,7 +14,7 @@ use crate::error::fail;
 use crate::{ErrorKind, Result, lock};
 
 const INSTALL: &str = "install your GPU's OpenCL driver, or PoCL (`apt install pocl-opencl-icd`)";
-const MEND: &str = "install that driver again, or take its file out of /etc/OpenCL/vendors";
+const FIX: &str = "install that driver again, or take its file out of /etc/OpenCL/vendors";
 
 pub fn find() -> Result<Vec<Found>> {
     // Some loaders crash when two threads start them at once. It holds whether a note was printed.
@@ -43,7 +43,7 @@ pub fn find() -> Result<Vec<Found>> {
             Ok(found) => devices.extend(found),
             Err(error) => {
                 let name = platform.name().unwrap_or_else(|_| "with no name".into());
-                broken.push(format!("the OpenCL platform `{name}` is broken: {error}; {MEND}"));
+                broken.push(format!("the OpenCL platform `{name}` is broken: {error}; {FIX}"));
             }
         }
     }

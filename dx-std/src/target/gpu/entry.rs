@@ -3,9 +3,9 @@
 use dx_abi::{KernelRecord, RawText, Signature};
 
 use super::thread::{block_dim, block_idx, grid_dim, thread_idx};
+use crate::Dim3;
 use crate::abi::param::{ArgBlock, Cursor};
 use crate::index::Place;
-use crate::Dim3;
 
 /// Nothing launches kernels in this build, so a handle needs only a name.
 pub struct Instance {

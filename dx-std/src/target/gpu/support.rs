@@ -64,7 +64,8 @@ macro_rules! wide {
                 let dropped = 64u32.wrapping_sub(((x >> 64) as u64).leading_zeros());
                 let top = x.wrapping_shr(dropped);
                 let sticky = u64::from(top.wrapping_shl(dropped) != x);
-                let scale = <$float>::from_bits((BIAS.wrapping_add(dropped) as $bits) << FRACTION_BITS);
+                let scale =
+                    <$float>::from_bits((BIAS.wrapping_add(dropped) as $bits) << FRACTION_BITS);
                 (top as u64 | sticky) as $float * scale
             }
         }

@@ -36,7 +36,10 @@ impl<'m> Builder<'m> {
         // SAFETY: both are instructions, and a null location means none.
         unsafe {
             ffi::LLVMPositionBuilderBefore(builder.raw, next.raw);
-            ffi::LLVMSetCurrentDebugLocation2(builder.raw, ffi::LLVMInstructionGetDebugLoc(located.raw));
+            ffi::LLVMSetCurrentDebugLocation2(
+                builder.raw,
+                ffi::LLVMInstructionGetDebugLoc(located.raw),
+            );
         }
         builder
     }
@@ -47,7 +50,8 @@ impl<'m> Builder<'m> {
         let builder = Self::in_context_of(function.value());
         // SAFETY: it is a function, and the block is in its context.
         unsafe {
-            let block = ffi::LLVMAppendBasicBlockInContext(function.ty().context(), function.raw, UNNAMED);
+            let block =
+                ffi::LLVMAppendBasicBlockInContext(function.ty().context(), function.raw, UNNAMED);
             ffi::LLVMPositionBuilderAtEnd(builder.raw, block);
         }
         builder
@@ -56,19 +60,38 @@ impl<'m> Builder<'m> {
     pub fn and(&self, left: Value<'m>, right: Value<'m>) -> Value<'m> {
         assert!(left.ty() == right.ty());
         // SAFETY: the operands have one type.
-        unsafe { Value::new(ffi::LLVMBuildBinOp(self.raw, Opcode::And as u32, left.raw, right.raw, UNNAMED)) }
+        unsafe {
+            Value::new(ffi::LLVMBuildBinOp(
+                self.raw,
+                Opcode::And as u32,
+                left.raw,
+                right.raw,
+                UNNAMED,
+            ))
+        }
     }
 
     pub fn cast(&self, opcode: Opcode, value: Value<'m>, to: Type<'m>) -> Value<'m> {
         assert!((Opcode::Trunc as u32..=Opcode::FpExt as u32).contains(&(opcode as u32)));
         // SAFETY: the opcode is that of a cast.
-        unsafe { Value::new(ffi::LLVMBuildCast(self.raw, opcode as u32, value.raw, to.raw, UNNAMED)) }
+        unsafe {
+            Value::new(ffi::LLVMBuildCast(self.raw, opcode as u32, value.raw, to.raw, UNNAMED))
+        }
     }
 
     pub fn call(&self, callee: Function<'m>, arguments: &[Value<'m>]) -> Value<'m> {
         let (ty, count) = (callee.value_type().raw, arguments.len() as u32);
         // SAFETY: the type is the callee's own, and a `Value` is a transparent `ValueRef`.
-        unsafe { Value::new(ffi::LLVMBuildCall2(self.raw, ty, callee.raw, arguments.as_ptr().cast(), count, UNNAMED)) }
+        unsafe {
+            Value::new(ffi::LLVMBuildCall2(
+                self.raw,
+                ty,
+                callee.raw,
+                arguments.as_ptr().cast(),
+                count,
+                UNNAMED,
+            ))
+        }
     }
 
     /// A fence for the whole system, as those of `core` are.
@@ -91,7 +114,9 @@ impl<'m> Builder<'m> {
         // SAFETY: the model has such flags, and a `Value` is a transparent `ValueRef`.
         unsafe {
             let flags = ffi::LLVMGEPGetNoWrapFlags(model.raw);
-            Value::new(ffi::LLVMBuildGEPWithNoWrapFlags(self.raw, ty.raw, base.raw, start, count, UNNAMED, flags))
+            Value::new(ffi::LLVMBuildGEPWithNoWrapFlags(
+                self.raw, ty.raw, base.raw, start, count, UNNAMED, flags,
+            ))
         }
     }
 

@@ -30,9 +30,15 @@ impl<'m> Instruction<'m> {
         let context = self.ty().context();
         // SAFETY: each item is a `DILocation`, which lives as long as the context.
         unsafe {
-            let locations = list(ffi::LLVMInstructionGetDebugLoc(self.raw), |raw| ffi::LLVMDILocationGetInlinedAt(raw));
+            let locations = list(ffi::LLVMInstructionGetDebugLoc(self.raw), |raw| {
+                ffi::LLVMDILocationGetInlinedAt(raw)
+            });
             locations.map(move |raw| Frame {
-                scope: Scope { raw: ffi::LLVMDILocationGetScope(raw), context, module: PhantomData },
+                scope: Scope {
+                    raw: ffi::LLVMDILocationGetScope(raw),
+                    context,
+                    module: PhantomData,
+                },
                 line: ffi::LLVMDILocationGetLine(raw),
                 column: ffi::LLVMDILocationGetColumn(raw),
             })
@@ -68,8 +74,10 @@ impl Scope<'_> {
             if file.is_null() {
                 return String::new();
             }
-            let folder = copy_text(ffi::LLVMDIFileGetDirectory(file, &mut folder_len), folder_len as usize);
-            let name = copy_text(ffi::LLVMDIFileGetFilename(file, &mut name_len), name_len as usize);
+            let folder =
+                copy_text(ffi::LLVMDIFileGetDirectory(file, &mut folder_len), folder_len as usize);
+            let name =
+                copy_text(ffi::LLVMDIFileGetFilename(file, &mut name_len), name_len as usize);
             Path::new(&folder).join(name).display().to_string()
         }
     }
@@ -84,7 +92,11 @@ impl Scope<'_> {
         unsafe {
             let text = |value: ffi::ValueRef| {
                 let mut len = 0;
-                let start = if value.is_null() { ptr::null() } else { ffi::LLVMGetMDString(value, &mut len) };
+                let start = if value.is_null() {
+                    ptr::null()
+                } else {
+                    ffi::LLVMGetMDString(value, &mut len)
+                };
                 (!start.is_null()).then(|| copy_text(start, len as usize))
             };
             let mut node = ffi::LLVMMetadataAsValue(self.context, self.raw);
@@ -133,8 +145,25 @@ impl<'m> LineTable<'m> {
         // SAFETY: the file belongs to this builder, and each text is empty.
         unsafe {
             ffi::LLVMDIBuilderCreateCompileUnit(
-                builder, RUST, file, empty, 0, 1, empty, 0, 0, empty, 0, LINE_TABLES_ONLY, 0, 0, 0,
-                empty, 0, empty, 0,
+                builder,
+                RUST,
+                file,
+                empty,
+                0,
+                1,
+                empty,
+                0,
+                0,
+                empty,
+                0,
+                LINE_TABLES_ONLY,
+                0,
+                0,
+                0,
+                empty,
+                0,
+                empty,
+                0,
             )
         };
         table
@@ -145,7 +174,15 @@ impl<'m> LineTable<'m> {
             return file;
         }
         // SAFETY: the path has that length, and the folder is empty.
-        let file = unsafe { ffi::LLVMDIBuilderCreateFile(self.builder, path.as_ptr().cast(), path.len(), c"".as_ptr(), 0) };
+        let file = unsafe {
+            ffi::LLVMDIBuilderCreateFile(
+                self.builder,
+                path.as_ptr().cast(),
+                path.len(),
+                c"".as_ptr(),
+                0,
+            )
+        };
         self.files.insert(path.to_owned(), file);
         file
     }
@@ -157,7 +194,22 @@ impl<'m> LineTable<'m> {
         // SAFETY: all the metadata belongs to this builder, and the name has one byte.
         let subprogram = unsafe {
             let ty = ffi::LLVMDIBuilderCreateSubroutineType(self.builder, file, ptr::null(), 0, 0);
-            let subprogram = ffi::LLVMDIBuilderCreateFunction(self.builder, file, name, 1, name, 0, file, line, ty, 0, 1, line, 0, 1);
+            let subprogram = ffi::LLVMDIBuilderCreateFunction(
+                self.builder,
+                file,
+                name,
+                1,
+                name,
+                0,
+                file,
+                line,
+                ty,
+                0,
+                1,
+                line,
+                0,
+                1,
+            );
             ffi::LLVMSetSubprogram(function.raw, subprogram);
             subprogram
         };
@@ -166,12 +218,20 @@ impl<'m> LineTable<'m> {
             let scope = *scopes.entry(location.file).or_insert_with(|| {
                 let file = self.file(location.file);
                 // SAFETY: the subprogram and the file belong to this builder.
-                unsafe { ffi::LLVMDIBuilderCreateLexicalBlockFile(self.builder, subprogram, file, 0) }
+                unsafe {
+                    ffi::LLVMDIBuilderCreateLexicalBlockFile(self.builder, subprogram, file, 0)
+                }
             });
             let Location { line, column, .. } = *location;
             // SAFETY: the scope lies in the subprogram of the instruction's function.
             unsafe {
-                let location = ffi::LLVMDIBuilderCreateDebugLocation(self.context, line, column, scope, ptr::null_mut());
+                let location = ffi::LLVMDIBuilderCreateDebugLocation(
+                    self.context,
+                    line,
+                    column,
+                    scope,
+                    ptr::null_mut(),
+                );
                 ffi::LLVMInstructionSetDebugLoc(instruction.raw, location);
             }
         }

@@ -54,7 +54,8 @@ impl Attribute {
             Self::WillReturn => "willreturn",
         };
         // SAFETY: the name has that length.
-        let kind = unsafe { ffi::LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) };
+        let kind =
+            unsafe { ffi::LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) };
         assert_ne!(kind, 0, "this LLVM has no attribute `{name}`");
         kind
     }
@@ -143,9 +144,14 @@ impl<'m> Function<'m> {
     pub fn instructions(self) -> impl Iterator<Item = Instruction<'m>> {
         // SAFETY: it is a function, and nothing is freed while its module is borrowed.
         unsafe {
-            let blocks = list(ffi::LLVMGetFirstBasicBlock(self.raw), |raw| ffi::LLVMGetNextBasicBlock(raw));
+            let blocks =
+                list(ffi::LLVMGetFirstBasicBlock(self.raw), |raw| ffi::LLVMGetNextBasicBlock(raw));
             blocks
-                .flat_map(|block| list(ffi::LLVMGetFirstInstruction(block), |raw| ffi::LLVMGetNextInstruction(raw)))
+                .flat_map(|block| {
+                    list(ffi::LLVMGetFirstInstruction(block), |raw| {
+                        ffi::LLVMGetNextInstruction(raw)
+                    })
+                })
                 .map(|raw| Instruction(Value::new(raw)))
         }
     }

@@ -40,7 +40,12 @@ impl TargetMachine {
         self.run(module, Some(raw), pipeline)
     }
 
-    fn run(&self, module: &mut Module<'_>, function: Option<ffi::ValueRef>, pipeline: &str) -> Result<()> {
+    fn run(
+        &self,
+        module: &mut Module<'_>,
+        function: Option<ffi::ValueRef>,
+        pipeline: &str,
+    ) -> Result<()> {
         let pipeline = CString::new(pipeline).expect("no pipeline holds a zero");
         // SAFETY: the module is borrowed mutably, so no handle sees a value freed. The options and
         // the error's message are each disposed of once.
@@ -51,7 +56,9 @@ impl TargetMachine {
             ffi::LLVMPassBuilderOptionsSetLoopInterleaving(options, 0);
             ffi::LLVMPassBuilderOptionsSetSLPVectorization(options, 0);
             let error = match function {
-                Some(function) => ffi::LLVMRunPassesOnFunction(function, pipeline.as_ptr(), self.0, options),
+                Some(function) => {
+                    ffi::LLVMRunPassesOnFunction(function, pipeline.as_ptr(), self.0, options)
+                }
                 None => ffi::LLVMRunPasses(module.raw, pipeline.as_ptr(), self.0, options),
             };
             ffi::LLVMDisposePassBuilderOptions(options);
@@ -71,7 +78,14 @@ impl TargetMachine {
         let (mut message, mut buffer) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the module is owned. On success there is a buffer, which is disposed of once.
         let ptx = unsafe {
-            if ffi::LLVMTargetMachineEmitToMemoryBuffer(self.0, module.raw, ASSEMBLY, &mut message, &mut buffer) != 0 {
+            if ffi::LLVMTargetMachineEmitToMemoryBuffer(
+                self.0,
+                module.raw,
+                ASSEMBLY,
+                &mut message,
+                &mut buffer,
+            ) != 0
+            {
                 return Err(Error::Llvm(take_message(message)));
             }
             let ptx = copy_text(ffi::LLVMGetBufferStart(buffer), ffi::LLVMGetBufferSize(buffer));

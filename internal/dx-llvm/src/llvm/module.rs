@@ -38,7 +38,8 @@ impl Context {
         let (start, mut raw) = (bitcode.as_ptr().cast(), ptr::null_mut());
         // SAFETY: the buffer is a copy, which the module owns from here on.
         let failed = unsafe {
-            let buffer = ffi::LLVMCreateMemoryBufferWithMemoryRangeCopy(start, bitcode.len(), c"".as_ptr());
+            let buffer =
+                ffi::LLVMCreateMemoryBufferWithMemoryRangeCopy(start, bitcode.len(), c"".as_ptr());
             ffi::LLVMGetBitcodeModuleInContext2(self.raw, buffer, &mut raw)
         };
         self.check(failed != 0)?;
@@ -102,7 +103,9 @@ impl Module<'_> {
     }
 
     pub fn globals(&self) -> impl Iterator<Item = Global<'_>> {
-        self.functions().map(|function| function.0).chain(self.variables().map(|variable| variable.0))
+        self.functions()
+            .map(|function| function.0)
+            .chain(self.variables().map(|variable| variable.0))
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = Instruction<'_>> {
@@ -112,7 +115,8 @@ impl Module<'_> {
     pub fn function(&self, name: &str) -> Option<Function<'_>> {
         // SAFETY: the name has that length, and the result is null or a function of this module.
         unsafe {
-            let raw = ffi::LLVMGetNamedFunctionWithLength(self.raw, name.as_ptr().cast(), name.len());
+            let raw =
+                ffi::LLVMGetNamedFunctionWithLength(self.raw, name.as_ptr().cast(), name.len());
             (!raw.is_null()).then(|| Function(Global(Value::new(raw))))
         }
     }
@@ -122,7 +126,9 @@ impl Module<'_> {
         assert!(ty.result().is_some(), "`{name}` needs a function type");
         let name = CString::new(name).expect("no symbol holds a zero");
         // SAFETY: the name is a C string and the type is a function's.
-        Function(Global(unsafe { Value::new(ffi::LLVMAddFunction(self.raw, name.as_ptr(), ty.raw)) }))
+        Function(Global(unsafe {
+            Value::new(ffi::LLVMAddFunction(self.raw, name.as_ptr(), ty.raw))
+        }))
     }
 
     /// Declares an intrinsic that is not overloaded, or is overloaded on the type `overload` alone.
@@ -163,7 +169,9 @@ impl Module<'_> {
 
     /// Erases the lists of `#[used]` statics, which would make the linker take those of every crate.
     pub fn erase_used_lists(&mut self) {
-        let is_list = |variable: &Variable<'_>| matches!(&*variable.name(), "llvm.used" | "llvm.compiler.used");
+        let is_list = |variable: &Variable<'_>| {
+            matches!(&*variable.name(), "llvm.used" | "llvm.compiler.used")
+        };
         let lists: Vec<_> = self.variables().filter(is_list).map(|list| list.raw).collect();
         for raw in lists {
             // SAFETY: nothing may refer to these lists, and no handle outlives the `&mut` borrow.

@@ -55,9 +55,12 @@ impl Llvm {
 
         // SAFETY: the library is the compiler's own, or one that the user has named as LLVM.
         let library = unsafe { Library::new(path) }.map_err(|why| unusable(why.to_string()))?;
-        let version = version(&library).ok_or_else(|| unusable("it is not LLVM 16 or later".into()))?;
+        let version =
+            version(&library).ok_or_else(|| unusable("it is not LLVM 16 or later".into()))?;
         if version.major < oldest {
-            return Err(unusable(format!("it is LLVM {version}, and rustc needs {oldest} or later")));
+            return Err(unusable(format!(
+                "it is LLVM {version}, and rustc needs {oldest} or later"
+            )));
         }
         let table = ffi::Table::read(library).map_err(|name| {
             if name.contains("NVPTX") {
@@ -110,7 +113,9 @@ fn version(library: &Library) -> Option<Version> {
     type GetVersion = unsafe extern "C" fn(*mut u32, *mut u32, *mut u32);
     let (mut major, mut minor, mut patch) = (0, 0, 0);
     // SAFETY: that is the function's type, and it writes the three numbers.
-    unsafe { library.get::<GetVersion>(b"LLVMGetVersion\0").ok()?(&mut major, &mut minor, &mut patch) };
+    unsafe {
+        library.get::<GetVersion>(b"LLVMGetVersion\0").ok()?(&mut major, &mut minor, &mut patch)
+    };
     Some(Version { major, minor, patch })
 }
 

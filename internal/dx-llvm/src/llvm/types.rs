@@ -73,7 +73,9 @@ impl<'m> Type<'m> {
         // SAFETY: each call is made for its own kind of type, and the field exists.
         unsafe {
             match self.kind() {
-                TypeKind::Array | TypeKind::Vector => Some(Self::new(ffi::LLVMGetElementType(self.raw))),
+                TypeKind::Array | TypeKind::Vector => {
+                    Some(Self::new(ffi::LLVMGetElementType(self.raw)))
+                }
                 TypeKind::Struct if index < ffi::LLVMCountStructElementTypes(self.raw) => {
                     Some(Self::new(ffi::LLVMStructGetTypeAtIndex(self.raw, index)))
                 }
@@ -85,7 +87,8 @@ impl<'m> Type<'m> {
     /// What a function of this type returns.
     pub fn result(self) -> Option<Self> {
         // SAFETY: it is a function type.
-        (self.kind() == TypeKind::Function).then(|| unsafe { Self::new(ffi::LLVMGetReturnType(self.raw)) })
+        (self.kind() == TypeKind::Function)
+            .then(|| unsafe { Self::new(ffi::LLVMGetReturnType(self.raw)) })
     }
 
     /// The type of a function that takes `parameters` and returns this type.

@@ -68,6 +68,7 @@ impl<'m> Value<'m> {
 
     pub fn as_variable(self) -> Option<Variable<'m>> {
         // SAFETY: the value is alive.
-        (!unsafe { ffi::LLVMIsAGlobalVariable(self.raw) }.is_null()).then_some(Variable(Global(self)))
+        (!unsafe { ffi::LLVMIsAGlobalVariable(self.raw) }.is_null())
+            .then_some(Variable(Global(self)))
     }
 }

@@ -66,11 +66,11 @@ pub fn run<'c>(module: Module<'c>, input: &'c Input) -> Result<Output> {
         return Ok(Output { ptx: None, facts: Default::default(), warnings: Vec::new() });
     }
     let machine = TargetMachine::new()?;
-    let mut unit = Unit { module, machine, input, placeholders: HashMap::new(), stack_alignment: 1 };
+    let mut unit =
+        Unit { module, machine, input, placeholders: HashMap::new(), stack_alignment: 1 };
     unit.dump("00-link")?;
     let mut is_verified = false;
     for (number, (name, pass)) in (1..).zip(PASSES) {
-        let t = std::time::Instant::now(); // TEMP
         match pass {
             Pass::Own(run) => {
                 run(&mut unit)?;
@@ -82,11 +82,9 @@ pub fn run<'c>(module: Module<'c>, input: &'c Input) -> Result<Output> {
                     unit.verify(name)?;
                     is_verified = true;
                 }
-                let x = std::env::var(format!("X_{}", name.replace('-', "_"))); let pipeline = x.as_deref().unwrap_or(pipeline); // TEMP
                 unit.machine.run_passes(&mut unit.module, pipeline)?;
             }
         }
-        if std::env::var("XTIME").is_ok() { eprintln!("{name} {:?} {}", t.elapsed(), unit.module.instructions().count()); } // TEMP
         unit.dump(&format!("{number:02}-{name}"))?;
     }
 
@@ -105,7 +103,9 @@ pub fn run<'c>(module: Module<'c>, input: &'c Input) -> Result<Output> {
 impl Unit<'_> {
     /// LLVM's passes may crash on invalid IR, or compile it to nonsense.
     fn verify(&self, next: &str) -> Result<()> {
-        self.module.verify().map_err(|why| Error::Llvm(format!("the IR is invalid before {next}: {why}")))
+        self.module
+            .verify()
+            .map_err(|why| Error::Llvm(format!("the IR is invalid before {next}: {why}")))
     }
 
     fn dump(&self, name: &str) -> Result<()> {

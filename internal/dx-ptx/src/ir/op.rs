@@ -289,7 +289,7 @@ impl Marker {
     pub fn arity(self) -> usize {
         match self {
             Self::Shared => 4,
-            Self::LaunchShared | Self::Header => 1,
+            Self::DynamicShared | Self::Header => 1,
         }
     }
 }

@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt::{self, Display, Write};
 
 use super::encode;
-use crate::ir::{Address, 
-    BlockId, End, Function, InstId, Instruction, Loc, Module, Operand, Reg, Space, Symbols, Type,
-    VarId, Variable,
+use crate::ir::{
+    Address, BlockId, End, Function, InstId, Instruction, Loc, Module, Operand, Reg, Space,
+    Symbols, Type, VarId, Variable,
 };
 use crate::kernel::MODULE_MARK;
 
@@ -47,7 +47,8 @@ fn module_variable(variable: &Variable, symbols: &Symbols) -> String {
     let Variable { name, space, align, size, .. } = variable;
     let target = |address: &Address| {
         let Address { of, plus, .. } = address;
-        let base = if symbols.variable(of).is_some() { format!("generic({of})") } else { of.to_string() };
+        let base =
+            if symbols.variable(of).is_some() { format!("generic({of})") } else { of.to_string() };
         if *plus == 0 { base } else { format!("{base}+{plus}") }
     };
     let is_aligned = size % 8 == 0 && variable.addresses.iter().all(|address| address.at % 8 == 0);

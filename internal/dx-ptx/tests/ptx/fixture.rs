@@ -15,7 +15,7 @@ use std::fs;
 use std::mem::offset_of;
 use std::path::{Path, PathBuf};
 
-use dx_abi::{Header, KernelRecord, Kind, Slot};
+use dx_abi::{FAIL_SYMBOL, Header, KernelRecord, Kind, Slot};
 use dx_ptx::{Compiled, Error, Facts};
 
 pub const HEADER: &str = ".version 7.0\n.target sm_70, debug\n.address_size 64\n";
@@ -114,7 +114,6 @@ impl Fixture {
     pub fn facts(&self) -> Facts {
         let names = |key| self.notes(key).map(|(_, name)| name.to_owned()).collect();
         Facts {
-            crate_name: "demo".to_owned(),
             constants: names("constant"),
             shared_statics: names("shared"),
             mutable_statics: names("mutable"),
@@ -132,16 +131,16 @@ fn slots() -> impl Iterator<Item = Slot> {
     Header::SLOTS.into_iter().chain(PARAMETERS)
 }
 
-/// What dx-std adds: its helpers, and the records that name them and the kernel.
+/// What dx-std adds: its failure routine, and the kernel's record.
 fn records(cuda_only: bool) -> String {
-    let [helper, kernel] = [*b"dxhelper", KernelRecord::MAGIC].map(u64::from_le_bytes);
+    let kernel = u64::from_le_bytes(KernelRecord::MAGIC);
     let word =
         |slot: Slot| slot.kind as u64 | u64::from(slot.offset) << 16 | u64::from(slot.size) << 32;
     let slots = Vec::from_iter(slots().map(|slot| word(slot).to_string()));
     let path = b"demo::kernel".map(|byte| byte.to_string());
     format!(
-        ".func fail(.param .b64 a, .param .b64 b, .param .b64 c)\n{{\nexit;\n}}\n\
-         .visible .global .align 8 .u64 HELPERS[4] = {{{helper}, fail, fail, fail}};\n\
+        ".func {FAIL_SYMBOL}(.param .b64 a, .param .b64 b, .param .b64 c, .param .b64 d)\n\
+         {{\nexit;\n}}\n\
          .global .align 1 .b8 PATH[12] = {{{}}};\n\
          .visible .global .align 8 .u64 RECORD[20] = \
          {{{kernel}, kernel, generic(PATH), 12, 1, {}, 0, 0, 0, 0, 0, 0, 112, 6, {}}};\n",

@@ -132,8 +132,6 @@ fn each_pass_has_a_file() {
         let name = match pass.name() {
             // Only a `Plan` has guards to apply.
             "apply-guards" => "launch",
-            // These match LLVM's own output, so the conformance suite tests them.
-            "remainder" | "guarded-shifts" => continue,
             name => name,
         };
         assert!(named.contains(name), "no file in tests/passes runs `{}`", pass.name());

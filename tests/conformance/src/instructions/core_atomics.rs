@@ -134,7 +134,11 @@ mod check {
     use super::*;
     use crate::harness::*;
 
-    cases![narrow_atomics_under_contention, fences_acquire_and_release, an_update_acquires_and_releases];
+    cases![
+        narrow_atomics_under_contention,
+        fences_acquire_and_release,
+        an_update_acquires_and_releases
+    ];
 
     fn narrow_atomics_under_contention(queue: &Queue) -> Check {
         let (mut bytes, mut shorts, mut words) =
@@ -156,8 +160,13 @@ mod check {
     }
 
     fn an_update_acquires_and_releases(queue: &Queue) -> Check {
-        let (mut data, mut count, mut total) = (queue.zeros(8192)?, queue.zeros(1)?, queue.zeros(1)?);
-        queue.launch(Launch::cover(8192), publish_by_update, (&mut data, &mut count, &mut total))?;
+        let (mut data, mut count, mut total) =
+            (queue.zeros(8192)?, queue.zeros(1)?, queue.zeros(1)?);
+        queue.launch(
+            Launch::cover(8192),
+            publish_by_update,
+            (&mut data, &mut count, &mut total),
+        )?;
         same(&queue.download(&total)?, [8191 * 8192 / 2]);
         Ok(())
     }

@@ -85,7 +85,13 @@ macro_rules! floats {
                 a % 360.0,
                 a % 1e-40
             );
-            record!(out, a % 0.0, a % <$float>::MAX, a % <$float>::INFINITY, a % -<$float>::INFINITY);
+            record!(
+                out,
+                a % 0.0,
+                a % <$float>::MAX,
+                a % <$float>::INFINITY,
+                a % -<$float>::INFINITY
+            );
             record!(out, 1.0 % b, -7.5 % b, 1e30 % b, 0.0 % b, -0.0 % b, <$float>::INFINITY % b);
             // These look like a GPU's inexact remainder, and must be left as they are.
             let quotient = dx_std::math::trunc(a / b);

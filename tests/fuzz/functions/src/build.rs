@@ -75,7 +75,10 @@ impl Builder {
     fn narrow(&self, seeds: Range<u64>, error: anyhow::Error) -> anyhow::Error {
         let Range { start, end } = seeds;
         if end - start == 1 {
-            return anyhow!("function {start} does not build: {error:#}\n{}", generate::function(start));
+            return anyhow!(
+                "function {start} does not build: {error:#}\n{}",
+                generate::function(start)
+            );
         }
         let middle = start.midpoint(end);
         for half in [start..middle, middle..end] {

@@ -76,7 +76,8 @@ impl<'a> Campaign<'a> {
         let next = || shares.lock().expect("taking a share does not panic").next();
         let work = || -> Result<()> {
             while let Some((batch, kernels)) = next() {
-                let mut runner = Runner { campaign: self, batch, cache: TempDir::new()?, idle: None };
+                let mut runner =
+                    Runner { campaign: self, batch, cache: TempDir::new()?, idle: None };
                 for seeds in kernels.into_iter().take_while(|_| !self.is_over(start.elapsed())) {
                     runner.test_kernel(seeds)?;
                 }
@@ -94,7 +95,8 @@ impl<'a> Campaign<'a> {
     /// `running` is the time that the tally does not have yet.
     pub fn is_over(&self, running: Duration) -> bool {
         let tally = self.tally();
-        let is_late = self.limits.seconds.is_some_and(|most| (tally.time + running).as_secs() >= most);
+        let is_late =
+            self.limits.seconds.is_some_and(|most| (tally.time + running).as_secs() >= most);
         is_late || self.limits.fail_fast && !tally.failed.is_empty()
     }
 }
@@ -146,7 +148,10 @@ impl Runner<'_> {
     fn start(&self) -> Result<Worker> {
         let (device, Batch { folder, seeds }) = (&self.campaign.device, self.batch);
         let mut command = Command::new(env::current_exe()?);
-        command.arg("worker").arg(folder).args([seeds.start, seeds.end].map(|seed| seed.to_string()));
+        command
+            .arg("worker")
+            .arg(folder)
+            .args([seeds.start, seeds.end].map(|seed| seed.to_string()));
         command.args([device.backend().to_string(), device.index().to_string()]);
         command.env("POCL_CACHE_DIR", self.cache.path()).env("CUDA_CACHE_PATH", self.cache.path());
         // The other cores have workers of their own.

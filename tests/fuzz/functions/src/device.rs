@@ -53,7 +53,10 @@ impl Loaded {
             if rows::digest(rows) != self.digests[(seed - self.batch.seeds.start) as usize] {
                 if seeds.end - seeds.start == 1 {
                     let words: Vec<_> = rows.iter().flat_map(Row::as_words).copied().collect();
-                    batch::write_words(&results_file(&self.batch.folder, &self.device, seed), &words)?;
+                    batch::write_words(
+                        &results_file(&self.batch.folder, &self.device, seed),
+                        &words,
+                    )?;
                 }
                 bail!(WRONG_RESULT);
             }
@@ -77,11 +80,16 @@ impl Loaded {
                 let first = function * ROWS + launch_number * THREADS;
                 let mut call = kernel.new_call();
                 call.set(0, source::selector(seed))?.set(1, &inputs)?.set(2, &self.arrays)?;
-                call.set(3, self.bytes.view(..trial.len)?)?.set(4, self.words.view(..trial.len)?)?;
+                call.set(3, self.bytes.view(..trial.len)?)?
+                    .set(4, self.words.view(..trial.len)?)?;
                 call.set(5, rows.view_mut(first..first + THREADS)?)?;
                 let s = trial.arguments;
                 call.set(6, s.a8)?.set(7, s.b8)?.set(8, s.a16)?.set(9, s.b16)?.set(10, s.a32)?;
-                call.set(11, s.b32)?.set(12, s.a64)?.set(13, s.b64)?.set(14, s.a128)?.set(15, s.b128)?;
+                call.set(11, s.b32)?
+                    .set(12, s.a64)?
+                    .set(13, s.b64)?
+                    .set(14, s.a128)?
+                    .set(15, s.b128)?;
                 queue.call(launch, &mut call)?;
             }
         }

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::batch;
 use crate::inputs::{self, THREADS};
 use crate::interface::Row;
 use crate::oracle::Oracle;
 use crate::rows::ROWS;
-use crate::batch;
 
 /// `file` is a [`results_file`](crate::device::results_file).
 pub fn explain(file: &Path) -> Result<String> {

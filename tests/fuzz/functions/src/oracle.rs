@@ -60,7 +60,15 @@ impl Oracle {
             for (thread, input) in trial.threads.iter().enumerate() {
                 let (mut row, index) = (Row::ZERO, trial.offset + thread);
                 (self.call)((seed - self.first) as usize, &mut |function| {
-                    function(input, &trial.arguments, index, &TABLES.arrays, bytes, words, &mut row);
+                    function(
+                        input,
+                        &trial.arguments,
+                        index,
+                        &TABLES.arrays,
+                        bytes,
+                        words,
+                        &mut row,
+                    );
                     row.returned = 1;
                 });
                 rows.push(row);

@@ -44,7 +44,8 @@ pub fn for_gpu(seeds: Range<u64>) -> String {
         let (kernel, mut arms) = (kernel_of(seeds.start).start, String::new());
         for seed in seeds {
             text += &format!("#[inline(always)]\n{}", generate::function(seed));
-            arms += &format!("        {} => f{seed}(x, &s, t, m, bytes, words, r),\n", selector(seed));
+            arms +=
+                &format!("        {} => f{seed}(x, &s, t, m, bytes, words, r),\n", selector(seed));
         }
         text += &format!(
             "#[dx_global]

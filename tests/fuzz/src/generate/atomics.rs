@@ -48,8 +48,12 @@ const INTEGER: &[&str] = &[
 ];
 
 /// A GPU may flush the subnormals of an atomic sum, so `fetch_add` is left to the exact sums above.
-const FLOAT: &[&str] =
-    &["swap(@)", "fetch_min(@.tame() + 0.0)", "fetch_max(@.tame() + 0.0)", "update(|old| old * 1.5)"];
+const FLOAT: &[&str] = &[
+    "swap(@)",
+    "fetch_min(@.tame() + 0.0)",
+    "fetch_max(@.tame() + 0.0)",
+    "update(|old| old * 1.5)",
+];
 
 const ORDERINGS: [&str; 5] = ["Relaxed", "SeqCst", "Acquire", "Release", "AcqRel"];
 

@@ -15,7 +15,10 @@ pub fn hide_extended_indices(unit: &mut Unit<'_>) -> Result<()> {
         let last = address.operands().pop().and_then(Value::as_instruction);
         if last.is_some_and(|last| matches!(last.opcode(), Opcode::ZExt | Opcode::SExt)) {
             let new = with_trailing_zero(address);
-            module.replace(address, new.ok_or_else(|| Error::Llvm("an address has an unknown form".into()))?);
+            module.replace(
+                address,
+                new.ok_or_else(|| Error::Llvm("an address has an unknown form".into()))?,
+            );
         }
     }
     Ok(())

@@ -12,7 +12,8 @@ pub fn call_exact_arithmetic(unit: &mut Unit<'_>) -> Result<()> {
     for instruction in module.instructions() {
         if let Some((routine, arity)) = routine(instruction) {
             let routine = support::function(module, &routine)?;
-            let result = Builder::before(instruction).call(routine, &instruction.operands()[..arity]);
+            let result =
+                Builder::before(instruction).call(routine, &instruction.operands()[..arity]);
             module.replace(instruction, result);
         }
     }

@@ -11,7 +11,9 @@ pub fn mark_convergent(unit: &mut Unit<'_>) -> Result<()> {
     for function in unit.module.functions().filter(|function| function.is_defined()) {
         function.add(Attribute::Convergent);
         for call in function.instructions() {
-            if let Some(Callee::Pointer | Callee::Assembly { has_side_effects: true, .. }) = call.callee() {
+            if let Some(Callee::Pointer | Callee::Assembly { has_side_effects: true, .. }) =
+                call.callee()
+            {
                 call.add_to_call(Attribute::Convergent);
             }
         }

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
+use crate::Result;
 use crate::link::records_of;
 use crate::llvm::Linkage;
 use crate::passes::Unit;
-use crate::Result;
 
 /// dx-cuda-std's `#[address_space(shared)]` puts a static in this section.
 pub const SHARED_SECTION: &str = ".dx_shared";

@@ -51,11 +51,16 @@ fn report_at_once<'m>(module: &'m Module<'_>, old: Function<'m>, cause: Cause) -
     let symbol = old.name();
     old.set_name("");
     let new = module.add_function(&symbol, nothing.returned_by_function(&[pointer]));
-    for attribute in [Attribute::Cold, Attribute::NoInline, Attribute::NoReturn, Attribute::NoUnwind] {
+    for attribute in
+        [Attribute::Cold, Attribute::NoInline, Attribute::NoReturn, Attribute::NoUnwind]
+    {
         new.add(attribute);
     }
     let (body, number) = (Builder::define(new), pointer.sibling_integer(64));
-    body.call(fail, &[number.constant(cause as u64), new.parameters()[0], pointer.zero(), number.zero()]);
+    body.call(
+        fail,
+        &[number.constant(cause as u64), new.parameters()[0], pointer.zero(), number.zero()],
+    );
     body.unreachable();
 
     for call in old.calls() {

@@ -19,7 +19,8 @@ pub fn limit_size(unit: &mut Unit<'_>) -> Result<()> {
     let mut sizes = HashMap::new();
     // Callers are at least as large as what they inline, so the smallest that is too large is the
     // one to blame.
-    let all = unit.module.functions().map(|function| (inlined_size(function, &mut sizes), function));
+    let all =
+        unit.module.functions().map(|function| (inlined_size(function, &mut sizes), function));
     let too_large = all.filter(|&(size, _)| size > MAX_INSTRUCTIONS);
     let Some((size, function)) = too_large.min_by_key(|&(size, _)| size) else { return Ok(()) };
     Err(Error::Refused(format!(
@@ -44,7 +45,10 @@ fn inlined_size<'m>(function: Function<'m>, sizes: &mut HashMap<Function<'m>, u6
             && !callee.has(Attribute::NoInline)
         {
             let size = inlined_size(callee, sizes);
-            if size <= INLINED_INSTRUCTIONS || callee.has(Attribute::AlwaysInline) || callee.users().len() == 1 {
+            if size <= INLINED_INSTRUCTIONS
+                || callee.has(Attribute::AlwaysInline)
+                || callee.users().len() == 1
+            {
                 total = total.saturating_add(size);
             }
         }

@@ -14,9 +14,13 @@ pub fn simplify_unrolled_bodies(unit: &mut Unit<'_>) -> Result<()> {
     let mut bodies = Vec::new();
     for function in unit.module.functions() {
         let symbol = function.name();
-        if symbol.contains("times_1") && dx_ptx::demangle(&symbol).starts_with(&format!("{ONE_STEP}::<")) {
+        if symbol.contains("times_1")
+            && dx_ptx::demangle(&symbol).starts_with(&format!("{ONE_STEP}::<"))
+        {
             for call in function.instructions() {
-                if let Some(Callee::Function(body)) = call.callee().filter(|_| call.intrinsic().is_none()) {
+                if let Some(Callee::Function(body)) =
+                    call.callee().filter(|_| call.intrinsic().is_none())
+                {
                     bodies.push(body.name());
                 }
             }

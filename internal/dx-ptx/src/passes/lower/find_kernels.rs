@@ -5,10 +5,10 @@ use std::mem::offset_of;
 
 use dx_abi::{KernelRecord, Kind, MAX_SLOTS, RawText, Signature, Slot};
 
+use crate::KernelInfo;
 use crate::error::{Error, Result};
 use crate::ir::{FuncId, Module, Symbols, Variable};
 use crate::kernel::parameter;
-use crate::KernelInfo;
 
 pub fn run(module: &mut Module) -> Result<()> {
     let symbols = module.symbols();

@@ -20,7 +20,8 @@ fn call_fail(function: &mut Function) -> Vec<Instruction> {
     let store = Op::Store(Access::plain(Space::Param, Type::B64, 0));
     let (mut code, mut operands) = (Vec::new(), vec![Operand::Symbol(FAIL_SYMBOL.into())]);
     for argument in [Cause::Abort as i64, 0, 0, 0] {
-        let variable = Variable { scalar: Some(Type::B64), ..Variable::new("", Space::Param, 8, 8) };
+        let variable =
+            Variable { scalar: Some(Type::B64), ..Variable::new("", Space::Param, 8, 8) };
         let param = Operand::Var(function.add_variable(variable));
         code.push(Instruction::new(store.clone(), [], [param.clone(), Operand::Int(argument)]));
         operands.push(param);

@@ -9,7 +9,8 @@ use std::collections::{HashMap, HashSet};
 use crate::ir::{FloatOp, Function, Instruction, IntOp, Op, Operand, Reg};
 
 pub fn run(function: &mut Function) {
-    let changes_sign = |it: &Instruction| matches!(it.op, Op::Float(FloatOp::Neg | FloatOp::Abs, _));
+    let changes_sign =
+        |it: &Instruction| matches!(it.op, Op::Float(FloatOp::Neg | FloatOp::Abs, _));
     if !function.instructions().any(changes_sign) {
         return;
     }
@@ -24,7 +25,8 @@ pub fn run(function: &mut Function) {
             && instruction.reads().any(|input| has_exact_bits.contains(&input))
         {
             let sign = i64::MIN >> (64 - ty.bits());
-            let (logic, mask) = if op == FloatOp::Neg { (IntOp::Xor, sign) } else { (IntOp::And, !sign) };
+            let (logic, mask) =
+                if op == FloatOp::Neg { (IntOp::Xor, sign) } else { (IntOp::And, !sign) };
             instruction.op = Op::Int(logic, ty.untyped());
             instruction.inputs.push(Operand::Int(mask));
         }

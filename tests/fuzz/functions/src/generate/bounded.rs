@@ -32,7 +32,10 @@ impl Writer {
         let signed = ty.signed && !self.one_in(4);
         match self.rng.u8(..6) {
             0 | 1 => Bounds::of(signed, 1),
-            2 => Bounds { low: -self.rng.i128(0..=4) * i128::from(signed), high: self.rng.i128(1..=9) },
+            2 => Bounds {
+                low: -self.rng.i128(0..=4) * i128::from(signed),
+                high: self.rng.i128(1..=9),
+            },
             3 | 4 => Bounds::of(signed, self.rng.u32(2..8)),
             _ => Bounds::of(signed, self.rng.u32(2..ty.bits)),
         }
@@ -54,7 +57,10 @@ impl Writer {
             }
             _ => {
                 let bits = bits + u32::from(ty.signed && bits + 1 < ty.bits && self.rng.bool());
-                (vec![step(forms::SHIFT_RIGHT, (ty.bits - bits).into())], Bounds::of(ty.signed, bits))
+                (
+                    vec![step(forms::SHIFT_RIGHT, (ty.bits - bits).into())],
+                    Bounds::of(ty.signed, bits),
+                )
             }
         };
         if reached.high > target.high {

@@ -45,7 +45,12 @@ impl Writer {
         let mut chain = self.new_chain(root, ty, steps);
         // An index is mostly made so, and then compared with a length.
         if steps == 0 && !self.one_in(4) {
-            let form = self.pick(&[forms::SHIFT_RIGHT, forms::SHIFT_RIGHT, forms::DIVIDE, forms::REMAINDER]);
+            let form = self.pick(&[
+                forms::SHIFT_RIGHT,
+                forms::SHIFT_RIGHT,
+                forms::DIVIDE,
+                forms::REMAINDER,
+            ]);
             let operand = match form == forms::SHIFT_RIGHT {
                 true => Operand::Constant(ty.amount(&mut self.rng)),
                 false => self.operand(ty),

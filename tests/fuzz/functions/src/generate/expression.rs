@@ -117,8 +117,18 @@ impl Writer {
         use forms::*;
         // A division of 128 bits is a long loop, which would take most of the build's time.
         let division = if ty.bits < 128 || self.one_in(8) { DIVISION } else { BASIC };
-        let families =
-            [BASIC, BASIC, BASIC, OVERFLOW, OVERFLOW, division, BITS, SHIFTS, GUARDED_SHIFTS, SELECTS];
+        let families = [
+            BASIC,
+            BASIC,
+            BASIC,
+            OVERFLOW,
+            OVERFLOW,
+            division,
+            BITS,
+            SHIFTS,
+            GUARDED_SHIFTS,
+            SELECTS,
+        ];
         let family = self.pick(&families);
         let form = self.pick(family);
         let operand = if family == GUARDED_SHIFTS {

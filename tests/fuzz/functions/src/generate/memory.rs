@@ -102,7 +102,9 @@ impl Access {
                 format!("(match {name}.get({index}) {{ Some(e) => (*e){column}, None => 7 }})")
             }
             Check::Compare => {
-                format!("({{ let i = {index}; if i < {len} {{ {name}[i]{column} }} else {{ 7 }} }})")
+                format!(
+                    "({{ let i = {index}; if i < {len} {{ {name}[i]{column} }} else {{ 7 }} }})"
+                )
             }
         };
         Expression { text, ty: self.table.element() }

@@ -63,10 +63,7 @@ fn required(module: &Module, calls: &Calls, kernel: &KernelCalls) -> HashSet<Fun
         for instruction in function.instructions() {
             let targets = calls.targets(module, kernel, function, instruction);
             needs_entry |= instruction.op.is_collective()
-                || matches!(
-                    instruction.op,
-                    Op::Marker(Marker::Header)
-                )
+                || matches!(instruction.op, Op::Marker(Marker::Header))
                 || is_indirect(instruction)
                 || targets.iter().any(|callee| required.contains(callee));
             if is_indirect(instruction) {
