@@ -69,7 +69,7 @@ fn pointers([a, b]: [u32; 2], out: &mut impl Record) {
 struct Packed {
     tag: u8,
     name: &'static [u8; 2],
-    tail: &'static [u8],
+    tail: &'static [i8],
     run: fn(u16, u16) -> u16,
 }
 

@@ -55,7 +55,7 @@ fn a_specialised_kernel_stores_and_panics_as_the_original_does() {
                 if seed.is_multiple_of(COUNT_EVERY) {
                     rewrites.count(&plan, guards);
                 }
-                let after = plan.module(guards, Processor::Gpu, None).to_string();
+                let after = plan.module(guards, Processor::Gpu, None).unwrap().to_string();
                 (after.clone(), Machine::new(&after))
             });
             let mut compared = Vec::new();
