@@ -38,6 +38,8 @@ impl Machine {
         dx.env_clear().env("MACHINE", home).env("HOME", home).env("PATH", home.join("bin"));
         dx.env("CARGO", cargo).env("REAL_RUSTC", cargo.with_file_name("rustc"));
         dx.env("LD_LIBRARY_PATH", home.join("lib"));
+        // The stand-in for rustc has a sysroot of its own, with no LLVM.
+        dx.env("DX_LLVM", dx_build::__private::llvm().unwrap().1);
         dx
     }
 }
@@ -66,7 +68,7 @@ fn every_real_device_is_listed_and_runs_a_kernel() {
 }
 
 #[test]
-fn a_machine_with_nothing_gets_every_cure() {
+fn a_machine_with_nothing_gets_every_fix() {
     let machine = Machine::with(&[]);
     machine.dx(".", &["doctor"]).fails_with(&[
         "FAILED rustc",
@@ -119,7 +121,7 @@ fn cuda_devices_are_listed_without_rust() {
 }
 
 #[test]
-fn each_fault_of_the_nvidia_driver_has_its_cure() {
+fn each_fault_of_the_nvidia_driver_has_its_fix() {
     let machine = Machine::with_driver(&[]);
     for (variable, value, finding, fix) in [
         ("WRONG", "0", "ok cuda 0 Card 100 ran a kernel", "/etc/OpenCL/vendors/nvidia.icd"),
@@ -139,7 +141,7 @@ fn each_fault_of_the_nvidia_driver_has_its_cure() {
 }
 
 #[test]
-fn doctor_says_how_to_link_cuda_and_that_cures_it() {
+fn doctor_says_how_to_link_cuda_and_that_fixes_it() {
     let machine = Machine::with_driver(&["rustc", "rustup"]);
     machine.0.cargo(".", &["new", "older"]).passes();
     if !has_toolkit() {

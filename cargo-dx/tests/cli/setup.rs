@@ -28,7 +28,7 @@ fn conda_forge_is_next_and_half_a_download_does_not_count() {
 }
 
 #[test]
-fn with_no_way_to_get_it_the_cure_is_given() {
+fn with_no_way_to_get_it_the_fix_is_given() {
     let fixes = ["cannot run rustup", "apt install rust-src", "DX_RUST_SRC"];
     Machine::with(&["rustc"]).dx(".", &["setup"]).fails_with(&fixes);
     Machine::with(&[]).dx(".", &["setup"]).fails_with(&["install Rust 1."]);

@@ -118,6 +118,8 @@ fn inlined_library_code_has_the_line_of_its_call() {
             accesses.push(Vec::from_iter(place.split(' ').take(2)).join(" "));
         }
     }
+    // LLVM may reorder the loads.
+    accesses.sort();
     let at = |code| {
         format!("{file} {}", 1 + source.lines().position(|line| line.contains(code)).unwrap())
     };

@@ -1,6 +1,9 @@
 //! What `cargo dx inspect` tells of a kernel: where it can panic, and how much stack it takes.
 
 use std::collections::{BTreeSet, HashSet};
+use std::mem::offset_of;
+
+use dx_abi::{Fault, Header};
 
 use crate::analysis::graph::can_return;
 use crate::ir::{
@@ -38,6 +41,7 @@ impl Module {
         let entry = &self.functions[entry];
         let symbols = self.symbols();
         let may_return = can_return(entry);
+        let carriers = cause_registers(entry);
 
         let mut panics = BTreeSet::new();
         for (id, block) in entry.blocks.iter_enumerated() {
@@ -45,7 +49,7 @@ impl Module {
                 for location in mention.symbols().filter_map(|name| self.location(&symbols, name)) {
                     let mut route = route(entry, id, at);
                     route.retain(|&block| !may_return[block]);
-                    let reasons = self.reasons(&symbols, entry, &route);
+                    let reasons = self.reasons(&symbols, entry, &carriers, &route);
                     panics.extend(reasons.into_iter().map(|reason| (location.clone(), reason)));
                 }
             }
@@ -90,12 +94,11 @@ impl Module {
         &self,
         symbols: &Symbols,
         entry: &Function,
+        carriers: &HashSet<Reg>,
         route: &BTreeSet<BlockId>,
     ) -> Vec<Reason> {
-        // `resolve_markers` starts a kernel by clearing the register for the cause.
-        let register = entry.instructions().next().map(|clear| &clear.outputs);
         let steps = || route.iter().flat_map(|&block| &entry.blocks[block].body);
-        let sets = steps().filter(|step| Some(&step.outputs) == register);
+        let sets = steps().filter(|step| step.outputs.iter().any(|reg| carriers.contains(reg)));
         let causes = sets.filter_map(|step| step.inputs.first()?.int()).filter(|&cause| cause != 0);
         let literals = steps().flat_map(Instruction::symbols).filter_map(|name| {
             let text =
@@ -112,6 +115,36 @@ impl Module {
             vec![Reason::Formatted]
         }
     }
+}
+
+/// The registers that carry a panic's cause to its store into the fault record.
+fn cause_registers(entry: &Function) -> HashSet<Reg> {
+    let mut records = HashSet::new();
+    for instruction in entry.instructions() {
+        if let Op::Load(access) = instruction.op
+            && (access.space, access.offset) == (Space::Param, offset_of!(Header, fault) as i64)
+        {
+            records.extend(instruction.outputs.iter().copied());
+        }
+    }
+    let mut pending = Vec::new();
+    for instruction in entry.instructions() {
+        if let Op::Store(access) = instruction.op
+            && let [Operand::Reg(address), Operand::Reg(value)] = instruction.inputs[..]
+            && records.contains(&address)
+            && access.offset == offset_of!(Fault, cause) as i64
+        {
+            pending.push(value);
+        }
+    }
+    let mut carriers = HashSet::new();
+    while let Some(reg) = pending.pop() {
+        if carriers.insert(reg) {
+            let writers = entry.instructions().filter(|writer| writer.outputs.contains(&reg));
+            pending.extend(writers.flat_map(Instruction::reads));
+        }
+    }
+    carriers
 }
 
 /// The blocks that pass on the address that the instruction at `position` takes. There are none if
