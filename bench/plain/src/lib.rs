@@ -1,0 +1,14 @@
+//! The kernels of the benchmark's group `plain`, written as a user would after reading the manual.
+//!
+//! They measure what dx makes of ordinary code, so none uses `dx_unroll!`, `mul_add`, `math::fast`
+//! or `unsafe`. **Their source is frozen.** A slow row is cured in the compiler, because a kernel
+//! that was rewritten to suit dx would no longer measure anything.
+//!
+//! Each file in `kernels/` has a file of the same name in `twins/`, which holds the same algorithms
+//! in CUDA C++. Matrices and images are in row-major order.
+
+#![no_std]
+#![forbid(unsafe_code)]
+#![allow(clippy::needless_range_loop, reason = "indexed loops are part of what is measured")]
+
+pub mod kernels;
