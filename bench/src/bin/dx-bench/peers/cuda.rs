@@ -1,6 +1,7 @@
 //! CUDA's driver, and the library of CUDA C++, CUB and cuBLAS peers.
 
 use std::ffi::{CStr, CString, c_char, c_void};
+use std::path::Path;
 use std::ptr;
 use std::rc::Rc;
 
@@ -14,6 +15,8 @@ const NON_BLOCKING: u32 = 1;
 
 type WithHandle = unsafe extern "C" fn(Handle) -> i32;
 type CreateStream = unsafe extern "C" fn(*mut Handle, u32) -> i32;
+type LoadModule = unsafe extern "C" fn(*mut Handle, *const c_char) -> i32;
+type GetFunction = unsafe extern "C" fn(*mut Handle, Handle, *const c_char) -> i32;
 type FindKernel = unsafe extern "C" fn(*const c_char, *mut Handle) -> *const c_char;
 #[rustfmt::skip]
 type LaunchKernel = unsafe extern "C" fn(
@@ -48,7 +51,7 @@ pub struct Cuda {
     synchronize: WithHandle,
     launch: LaunchKernel,
     library: Rc<CudaLibrary>,
-    _driver: Library,
+    driver: Library,
 }
 
 impl Cuda {
@@ -63,8 +66,36 @@ impl Cuda {
             checked(driver.get::<CreateStream>(b"cuStreamCreate")?(&mut stream, NON_BLOCKING))?;
             let synchronize = *driver.get(b"cuStreamSynchronize")?;
             let launch = *driver.get(b"cuLaunchKernel")?;
-            Ok(Self { context, stream, set_context, synchronize, launch, library, _driver: driver })
+            Ok(Self { context, stream, set_context, synchronize, launch, library, driver })
         }
+    }
+
+    /// Loads a cubin, which stays loaded as long as the context lives.
+    pub fn load_module(&self, file: &Path) -> Result<Handle> {
+        self.bind()?;
+        let (file, mut module) =
+            (CString::new(file.as_os_str().as_encoded_bytes())?, ptr::null_mut());
+        // SAFETY: that is the type that cuda.h declares.
+        checked(unsafe {
+            self.driver.get::<LoadModule>(b"cuModuleLoad")?(&mut module, file.as_ptr())
+        })?;
+        Ok(module)
+    }
+
+    /// The kernel of this name in a module.
+    ///
+    /// # Safety
+    ///
+    /// The module must come from [`load_module`](Self::load_module) on this device.
+    pub unsafe fn module_kernel(&self, module: Handle, name: &str) -> Result<Handle> {
+        self.bind()?;
+        let (name, mut kernel) = (CString::new(name)?, ptr::null_mut());
+        // SAFETY: that is the type that cuda.h declares, and the caller vouches for the module.
+        unsafe {
+            let find = self.driver.get::<GetFunction>(b"cuModuleGetFunction")?;
+            checked(find(&mut kernel, module, name.as_ptr()))?;
+        }
+        Ok(kernel)
     }
 
     /// Calls a function of primitives.cu.

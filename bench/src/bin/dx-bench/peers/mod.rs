@@ -4,6 +4,7 @@ pub mod cpu;
 pub mod cuda;
 pub mod nvcc;
 pub mod opencl;
+pub mod twins;
 
 use std::ffi::c_void;
 
@@ -14,7 +15,7 @@ use dx_runtime::{Launch, Pod};
 pub type Handle = *mut c_void;
 
 /// The most that a peer kernel takes.
-const MAX_ARGUMENTS: usize = 6;
+const MAX_ARGUMENTS: usize = 12;
 
 /// The bytes of a peer kernel's argument.
 #[derive(Clone, Copy)]

@@ -11,6 +11,8 @@ pub fn of(row: &Row) -> Option<f64> {
         (Group::Kernel, Peer::Rayon, "saxpy") => 1.25,
         (Group::Kernel, Peer::Rayon, "n-body" | "sha256" | "hologram") => 1.10,
         (Group::Kernel, ..) => 3.0,
+        (Group::Plain, ..) if row.backend == "cuda" => 1.25,
+        (Group::Plain, ..) => 1.40,
         (Group::Primitive, Peer::Rayon, _) => 2.0,
         (Group::Primitive, _, "sum u32") => 1.02,
         (Group::Primitive, _, "sort u32") => 1.20,
@@ -20,12 +22,14 @@ pub fn of(row: &Row) -> Option<f64> {
     })
 }
 
-/// For the geometric mean of a device's kernels, which have this peer.
-pub fn of_mean(peer: Peer) -> f64 {
-    match peer {
-        Peer::CudaCpp => 1.0,
-        Peer::OpenClGpu => 1.05,
-        Peer::OpenClCpu => 1.25,
+/// For the geometric mean of this row's group on its device.
+pub fn of_mean(row: &Row) -> f64 {
+    match (row.group, row.peer) {
+        (Group::Plain, _) if row.backend == "cuda" => 1.05,
+        (Group::Plain, _) => 1.10,
+        (_, Peer::CudaCpp) => 1.0,
+        (_, Peer::OpenClGpu) => 1.05,
+        (_, Peer::OpenClCpu) => 1.25,
         _ => 1.5,
     }
 }

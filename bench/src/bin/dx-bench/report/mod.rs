@@ -17,6 +17,8 @@ pub use table::tables;
 #[serde(rename_all = "lowercase")]
 pub enum Group {
     Kernel,
+    /// Kernels that nobody has tuned for dx.
+    Plain,
     Primitive,
     Launch,
     /// A row with no target for its ratio.
@@ -27,6 +29,7 @@ impl Group {
     pub fn name(self) -> &'static str {
         match self {
             Self::Kernel => "kernel",
+            Self::Plain => "plain",
             Self::Primitive => "primitive",
             Self::Launch => "launch",
             Self::Other => "other",
@@ -58,6 +61,7 @@ peers! {
     OpenClGpu = "OpenCL C",
     OpenClCpu = "OpenCL C on a CPU",
     Rayon = "rayon",
+    CpuBackend = "dx on the CPU backend",
     Cub = "CUB",
     Cublas = "cuBLAS",
     RawCuda = "cuLaunchKernel",
@@ -91,8 +95,42 @@ impl Row {
     }
 }
 
+/// A row in the JSON.
+#[derive(Serialize)]
+struct Saved<'a> {
+    #[serde(flatten)]
+    row: &'a Row,
+    #[serde(flatten)]
+    ratios: Option<Ratios>,
+}
+
+/// The further fields of a `plain` row. Each row repeats the summary of the group on its device, so
+/// that the file stays a list of measurements. Reading ignores these fields.
+#[derive(Serialize)]
+struct Ratios {
+    ratio: f64,
+    geometric_mean: f64,
+    worst: f64,
+}
+
+impl Ratios {
+    fn of(row: &Row, all: &[Row]) -> Self {
+        let alike = all.iter().filter(|other| other.group == row.group);
+        let alike = Vec::from_iter(alike.filter(|other| other.place() == row.place()));
+        let worst = alike.iter().map(|row| row.ratio()).fold(0.0, f64::max);
+        Self { ratio: row.ratio(), geometric_mean: geometric_mean(&alike), worst }
+    }
+}
+
+fn geometric_mean(rows: &[&Row]) -> f64 {
+    let logarithms: f64 = rows.iter().map(|row| row.ratio().ln()).sum();
+    (logarithms / rows.len() as f64).exp()
+}
+
 pub fn write(rows: &[Row], file: &Path) -> Result<()> {
-    let text = serde_json::to_string_pretty(rows)? + "\n";
+    let ratios = |row: &Row| (row.group == Group::Plain).then(|| Ratios::of(row, rows));
+    let saved = Vec::from_iter(rows.iter().map(|row| Saved { row, ratios: ratios(row) }));
+    let text = serde_json::to_string_pretty(&saved)? + "\n";
     fs::write(file, text).with_context(|| format!("cannot write {}", file.display()))
 }
 

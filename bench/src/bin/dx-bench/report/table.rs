@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use super::{Group, Row, goals, grouped};
+use super::{Group, Row, geometric_mean, goals, grouped};
 
 /// A table for each group, with a column for each device.
 pub fn tables(rows: &[Row]) -> String {
@@ -45,10 +45,9 @@ fn lines(group: Group, rows: &[&Row], places: &[String]) -> Vec<Vec<String>> {
             row.map_or_else(String::new, |row| format!("{} ({})", judged(row), time(row.dx_ms)))
         }));
     }
-    if group == Group::Kernel {
+    if matches!(group, Group::Kernel | Group::Plain) {
         lines.push(line("geometric mean", &|rows| {
-            let logarithms: f64 = rows.iter().map(|row| row.ratio().ln()).sum();
-            marked((logarithms / rows.len() as f64).exp(), Some(goals::of_mean(rows[0].peer)))
+            marked(geometric_mean(rows), Some(goals::of_mean(rows[0])))
         }));
         lines.push(line("worst", &|rows| {
             let worst = rows.iter().max_by(|a, b| a.ratio().total_cmp(&b.ratio()));

@@ -6,6 +6,7 @@ mod launch;
 mod math;
 mod matmul;
 mod nbody;
+mod plain;
 mod primitive;
 mod queues;
 mod saxpy;
@@ -28,6 +29,7 @@ pub const ALL: &[fn(&mut Suite)] = &[
     sha256::run,
     hologram::run,
     saxpy::run,
+    plain::run,
     launch::run,
     queues::run,
     solver::run,

@@ -1,0 +1,30 @@
+//! The sizes, data, launch shape and tolerance of each row.
+//!
+//! A row is a function with the name of its kernel and its twin, listed at the top of its file.
+//! Filters match parts of names, so no name may hold another.
+
+mod dense;
+mod finance;
+mod graphs;
+mod images;
+mod integers;
+mod learning;
+mod physics;
+mod stencils;
+
+// Every file takes the kernels from its parent, so that another parent can include the same files
+// for another build of the kernels.
+use dx_bench_plain::kernels;
+
+use super::Race;
+
+pub const ALL: &[&[(&str, Race)]] = &[
+    dense::ROWS,
+    stencils::ROWS,
+    images::ROWS,
+    learning::ROWS,
+    graphs::ROWS,
+    physics::ROWS,
+    finance::ROWS,
+    integers::ROWS,
+];
