@@ -37,8 +37,17 @@ fn quick_rows(arguments: &str) -> Vec<Value> {
     serde_json::from_slice(&fs::read(folder.path().join("rows.json")).unwrap()).unwrap()
 }
 
+/// Only CI insists on a device.
+fn has_opencl() -> bool {
+    let Err(error) = Device::open(Backend::OpenCl, 0) else { return true };
+    assert!(std::env::var("CI").as_deref() != Ok("true"), "{error}");
+    eprintln!("skipped: {error}");
+    false
+}
+
 fn has_rows(backend: &str, more: &[&str]) {
-    let rows = quick_rows(&format!("--backend {backend}"));
+    // The group `plain` has a test of its own, which runs alongside.
+    let rows = quick_rows(&format!("--backend {backend} kernel primitive launch other"));
     for name in KERNELS.iter().chain(more) {
         assert!(rows.iter().any(|row| row["name"] == *name), "{backend} has no {name}");
     }
@@ -58,10 +67,23 @@ fn every_row_is_right_on_the_cpu() {
 
 #[test]
 fn every_row_is_right_on_opencl() {
-    match Device::open(Backend::OpenCl, 0) {
-        Ok(_) => has_rows("opencl", &["enqueue", "launch and wait"]),
-        Err(error) if std::env::var("CI").as_deref() == Ok("true") => panic!("{error}"),
-        Err(error) => eprintln!("skipped: {error}"),
+    if has_opencl() {
+        has_rows("opencl", &["enqueue", "launch and wait"]);
+    }
+}
+
+#[test]
+fn plain_kernels_agree_on_opencl_and_the_cpu() {
+    if !has_opencl() {
+        return;
+    }
+    let rows = quick_rows("--backend opencl --device 0 plain");
+    assert!(rows.len() >= 44, "only {} rows ran", rows.len());
+    let number = |row: &Value, field: &str| row[field].as_f64().unwrap();
+    let worst = rows.iter().map(|row| number(row, "ratio")).fold(0.0, f64::max);
+    for row in &rows {
+        assert_eq!([&row["group"], &row["peer"]], ["plain", "dx on the CPU backend"]);
+        assert!(number(row, "worst") == worst && number(row, "geometric_mean") <= worst, "{row}");
     }
 }
 
