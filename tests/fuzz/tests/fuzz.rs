@@ -41,7 +41,7 @@ fn every_construct_occurs() {
         "warp::shuffle_up(m", "warp::shuffle_down(", "warp::shuffle_xor(", "warp::ballot(m",
         "warp::all(", "warp::sync(", "warp::reduce(", "_scan(", "plain: Some", "plain: None",
         "block::reduce(", "block::exclusive_scan(", "contended::<DxAtomic<f32>>", "own::<DxAtomic<i64>>",
-        "contended::<atomic::AtomicU8>", "atomic::fence(", ", AcqRel)", "[DxAtomic<u32>; 2]",
+        "contended::<atomic::AtomicU8>", "atomic::fence(", ", AcqRel)", "dx_shared!([DxAtomic<",
         ".compare_exchange(", "math::pow(", "math::sincospi(", "::INFINITY)", " as i128 as f32",
     ];
     let missing: Vec<_> = constructs.iter().filter(|wanted| !text.contains(**wanted)).collect();

@@ -31,6 +31,17 @@ pub fn run(module: &mut Module) -> Result<()> {
         });
     }
 
+    // The entries are about to be renamed, so nothing may refer to them. Rust code cannot.
+    module.variables.retain(|variable| !is_record(variable));
+    let entries: HashSet<_> = kernels.iter().map(|(id, _)| &module.functions[*id].name).collect();
+    let instructions = module.functions.iter().flat_map(|function| function.instructions());
+    let addresses = module.variables.iter().flat_map(|variable| &variable.addresses);
+    let mut mentioned = instructions.flat_map(|it| it.symbols()).chain(addresses.map(|it| &it.of));
+    if let Some(entry) = mentioned.find(|name| entries.contains(name)) {
+        return Err(Error::Unexpected(format!("the address of the kernel `{entry}` is taken")));
+    }
+    drop(mentioned);
+
     let mut used = HashSet::new();
     for (index, mut info) in kernels {
         // A readable name shows in profilers. PoCL also makes a folder of it, so it is kept short.
@@ -53,8 +64,6 @@ pub fn run(module: &mut Module) -> Result<()> {
         function.directives.extend(cap);
         function.kernel = Some(info);
     }
-    // The records still refer to the entries by their old names.
-    module.variables.retain(|variable| !is_record(variable));
     Ok(())
 }
 
