@@ -17,6 +17,8 @@ const DISABLED_PASSES: &[&str] = &[
     "constraint-elimination",
     // It splits statics into types whose initial values NVPTX prints wrongly (#201184, #201246).
     "globalopt",
+    // It hoists a call along with its `noundef` attributes, to where an operand may be undefined.
+    "speculative-execution",
     // ptxas does the work of these itself, so they add nothing but risk.
     "consthoist",
     "expand-memcmp",

@@ -162,6 +162,7 @@ mod faults {
         mod offsets;
         mod optimiser;
         mod selection;
+        mod speculation;
     }
     mod numbers;
     mod ranges;

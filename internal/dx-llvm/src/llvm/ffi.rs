@@ -168,6 +168,7 @@ functions! {
     fn LLVMGetEnumAttributeKindForName(name: Text, len: usize) -> c_uint;
     fn LLVMCreateEnumAttribute(context: ContextRef, kind: c_uint, value: u64) -> AttributeRef;
     fn LLVMAddAttributeAtIndex(function: ValueRef, index: c_uint, attribute: AttributeRef);
+    fn LLVMRemoveEnumAttributeAtIndex(function: ValueRef, index: c_uint, kind: c_uint);
     fn LLVMGetEnumAttributeAtIndex(function: ValueRef, index: c_uint, kind: c_uint) -> AttributeRef;
     fn LLVMAppendBasicBlockInContext(context: ContextRef, function: ValueRef, name: Text) -> BlockRef;
     fn LLVMGetFirstBasicBlock(function: ValueRef) -> BlockRef;
@@ -182,6 +183,8 @@ functions! {
     fn LLVMInstructionEraseFromParent(instruction: ValueRef);
     fn LLVMGetCalledValue(call: ValueRef) -> ValueRef;
     fn LLVMAddCallSiteAttribute(call: ValueRef, index: c_uint, attribute: AttributeRef);
+    fn LLVMRemoveCallSiteEnumAttribute(call: ValueRef, index: c_uint, kind: c_uint);
+    fn LLVMGetNumArgOperands(call: ValueRef) -> c_uint;
     fn LLVMSetNSW(instruction: ValueRef, on: Bool);
     fn LLVMSetNUW(instruction: ValueRef, on: Bool);
     fn LLVMSetICmpSameSign(instruction: ValueRef, on: Bool);

@@ -34,6 +34,7 @@ pub enum Attribute {
     NoMemory,
     NoInline,
     NoReturn,
+    NoUndef,
     NoUnwind,
     WillReturn,
 }
@@ -42,7 +43,7 @@ impl Attribute {
     /// Selects the attributes of the function itself, and not those of a parameter.
     pub(super) const FUNCTION_INDEX: u32 = u32::MAX;
 
-    fn kind(self) -> u32 {
+    pub(super) fn kind(self) -> u32 {
         let name = match self {
             Self::AlwaysInline => "alwaysinline",
             Self::Cold => "cold",
@@ -50,6 +51,7 @@ impl Attribute {
             Self::NoMemory => "memory",
             Self::NoInline => "noinline",
             Self::NoReturn => "noreturn",
+            Self::NoUndef => "noundef",
             Self::NoUnwind => "nounwind",
             Self::WillReturn => "willreturn",
         };
@@ -166,6 +168,17 @@ impl<'m> Function<'m> {
         let (index, kind) = (Attribute::FUNCTION_INDEX, attribute.kind());
         // SAFETY: it is a function.
         !unsafe { ffi::LLVMGetEnumAttributeAtIndex(self.raw, index, kind) }.is_null()
+    }
+
+    /// Removes an attribute from the result and from every parameter.
+    pub fn remove_from_values(self, attribute: Attribute) {
+        let kind = attribute.kind();
+        // SAFETY: it is a function. Index 0 is the result, and the parameters follow.
+        unsafe {
+            for index in 0..=ffi::LLVMCountParams(self.raw) {
+                ffi::LLVMRemoveEnumAttributeAtIndex(self.raw, index, kind);
+            }
+        }
     }
 
     pub fn add(self, attribute: Attribute) {

@@ -140,6 +140,18 @@ impl<'m> Instruction<'m> {
         unsafe { ffi::LLVMAddCallSiteAttribute(self.raw, Attribute::FUNCTION_INDEX, attribute) }
     }
 
+    /// Removes an attribute from the result and from every argument of a call.
+    pub fn remove_from_values(self, attribute: Attribute) {
+        assert_eq!(self.opcode(), Opcode::Call);
+        let kind = attribute.kind();
+        // SAFETY: it is a call. Index 0 is the result, and the arguments follow.
+        unsafe {
+            for index in 0..=ffi::LLVMGetNumArgOperands(self.raw) {
+                ffi::LLVMRemoveCallSiteEnumAttribute(self.raw, index, kind);
+            }
+        }
+    }
+
     /// Whether it has a fast-math flag that lets the bits of a finite result change. LLVM infers
     /// the other flags where they hold.
     pub fn may_approximate(self) -> bool {

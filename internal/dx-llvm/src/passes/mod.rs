@@ -47,6 +47,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("drop-library-lines", Pass::Own(prepare::drop_library_lines)),
     ("mark-hazards", Pass::Own(prepare::mark_hazards)),
     ("mark-convergent", Pass::Own(prepare::mark_convergent)),
+    ("allow-undefined-values", Pass::Own(prepare::allow_undefined_values)),
     ("simplify-unrolled-bodies", Pass::Own(prepare::simplify_unrolled_bodies)),
     ("note-stack-alignment", Pass::Own(legalise::note_stack_alignment)),
     ("optimise", Pass::Llvm("default<O3>")),

@@ -53,6 +53,22 @@ impl Body<'_> {
                     "asm(\"{op}.s32 %0, %1;\" : \"=r\"({output}) : \"r\"({input}));"
                 ));
             }
+            Op::Int(op @ (IntOp::MulWide | IntOp::MadWide), ty)
+                if self.program.target.is_nvidia() =>
+            {
+                let wide = Type::integer(2 * ty.bits(), ty.is_signed());
+                let mnemonic = format!("{op}.{ty}");
+                return Some(self.hidden_extension(instruction, &mnemonic, wide, &[ty, ty, wide]));
+            }
+            Op::Convert { rounding: None, to, from }
+                if self.program.target.is_nvidia()
+                    && !from.is_float()
+                    && !to.is_float()
+                    && to.bits() > from.bits() =>
+            {
+                let mnemonic = format!("cvt.{to}.{from}");
+                return Some(self.hidden_extension(instruction, &mnemonic, to, &[from]));
+            }
             Op::Int(op, ty) => self.integer(instruction, op, ty)?,
             Op::Float(FloatOp::IsInfinite, ty) => {
                 (Type::Pred, format!("isinf({}) != 0", input(0, ty)))
@@ -165,7 +181,7 @@ impl Body<'_> {
         comparison: Comparison,
         ty: Type,
     ) -> String {
-        let (bits, class) = (ty.untyped(), ["h", "r", "l"][ty.bits() as usize / 32]);
+        let (bits, class) = (ty.untyped(), register_class(ty));
         let hide = |name: &str, input: &Operand| match (self.value(input, bits), input) {
             (value, Operand::Reg(_)) => format!(
                 "asm(\"mov.{bits} %0, %1;\" : \"={class}\"({name}) : \"{class}\"({value}));"
@@ -176,6 +192,29 @@ impl Body<'_> {
         let result =
             self.assign(instruction.outputs[0], Type::Pred, &compare(comparison, ty, "a", "b"));
         format!("{{ {} a, b; {a} {b} {result} }}", c_type(ty))
+    }
+
+    /// NVIDIA's compiler is built on LLVM, whose passes for NVPTX take a narrow index for one that
+    /// cannot wrap. So an instruction that widens an integer is inline PTX, which they cannot see
+    /// through.
+    fn hidden_extension(
+        &self,
+        instruction: &Instruction,
+        mnemonic: &str,
+        result: Type,
+        inputs: &[Type],
+    ) -> String {
+        let (mut operands, mut bindings) = (String::new(), Vec::new());
+        for (number, (input, &ty)) in (1..).zip(instruction.inputs.iter().zip(inputs)) {
+            // PTX has no 8-bit registers.
+            let bits = Type::of_bits(ty.bits().max(16));
+            let value = self.value(input, ty.untyped());
+            operands += &format!(", %{number}");
+            bindings.push(format!("\"{}\"(({}){value})", register_class(bits), c_type(bits)));
+        }
+        let (ty, class, bindings) = (c_type(result), register_class(result), bindings.join(", "));
+        let assembly = format!("asm(\"{mnemonic} %0{operands};\" : \"={class}\"(a) : {bindings});");
+        format!("{{ {ty} a; {assembly} {} }}", self.assign(instruction.outputs[0], result, "a"))
     }
 
     fn with_carry(&self, instruction: &Instruction, op: IntOp, ty: Type) -> String {
@@ -233,6 +272,11 @@ impl Body<'_> {
             IsInfinite => return None,
         })
     }
+}
+
+/// The constraint of inline PTX for an integer of 16 bits or more.
+fn register_class(ty: Type) -> &'static str {
+    ["h", "r", "l"][ty.bits() as usize / 32]
 }
 
 fn is_integer_order(comparison: Comparison, ty: Type) -> bool {

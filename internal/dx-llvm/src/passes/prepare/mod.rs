@@ -8,6 +8,7 @@ mod lines;
 mod linkage;
 mod runtime;
 mod size;
+mod undef;
 mod unroll;
 
 pub use arithmetic::call_exact_arithmetic;
@@ -18,4 +19,5 @@ pub use lines::drop_library_lines;
 pub use linkage::{SHARED_SECTION, internalise};
 pub use runtime::{report_panics, stub_deallocation};
 pub use size::limit_size;
+pub use undef::allow_undefined_values;
 pub use unroll::simplify_unrolled_bodies;
