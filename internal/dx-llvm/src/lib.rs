@@ -6,6 +6,7 @@
 //!
 //! This crate serves dx-build, which pins its version; it is not an interface for other programs.
 
+mod analysis;
 mod error;
 mod facts;
 mod hazard;

@@ -33,6 +33,12 @@ const SWITCHES: &[&str] = &[
     "-disable-loop-idiom-hashrecognize",
     // Threading a branch through a block would move the point where a warp reconverges (#204958).
     "-simplifycfg-max-small-block-size=0",
+    // Until dx has versioned a loop, its checks and its exit test must stay as they were written.
+    "-disable-lftr",
+    "-indvars-predicate-loops=false",
+    // A GPU has no 64-bit arithmetic, and a branch on an invariant costs it less than a second loop.
+    "-indvars-widen-indvars=false",
+    "-unswitch-threshold=0",
 ];
 
 pub fn command_line(version: Version) -> Vec<String> {
@@ -42,5 +48,6 @@ pub fn command_line(version: Version) -> Vec<String> {
     if version.major >= 23 {
         options.push("-opt-bisect-verbose=false".to_owned());
     }
+    if let Ok(x) = std::env::var("XOPT") { options.extend(x.split(' ').map(String::from)); } // TEMP
     options
 }

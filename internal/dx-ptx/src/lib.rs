@@ -31,4 +31,4 @@ pub use kernel::KernelInfo;
 pub use plan::{
     GuardSet, Launch, LaunchKind, Plan, Processor, RangeReport, ReportedOperand, Sample,
 };
-pub use syntax::parse;
+pub use syntax::{FALLBACK_MARKER, parse};

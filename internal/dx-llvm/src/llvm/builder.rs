@@ -3,9 +3,10 @@
 //! LLVM's verifier checks their operands' types before any of LLVM's passes relies on them.
 
 use std::ffi::c_char;
+use std::iter::successors;
 use std::marker::PhantomData;
 
-use super::{Function, Instruction, Opcode, Ordering, Type, TypeKind, Value, ffi};
+use super::{Block, Function, Instruction, Module, Opcode, Ordering, Predicate, Type, TypeKind, Value, ffi};
 
 const UNNAMED: *const c_char = c"".as_ptr();
 
@@ -26,9 +27,19 @@ impl<'m> Builder<'m> {
         Self::before_at(instruction, instruction)
     }
 
-    /// Inserts behind `instruction`, which must not end its block, at its source location.
+    /// Inserts behind `instruction` and any phis that follow it, at its source location.
     pub fn after(instruction: Instruction<'m>) -> Self {
-        Self::before_at(instruction.next().expect("it does not end its block"), instruction)
+        let mut following = successors(instruction.next(), |current| current.next());
+        let next = following.find(|next| next.opcode() != Opcode::Phi);
+        Self::before_at(next.expect("it does not end its block"), instruction)
+    }
+
+    /// Appends to a block that has no terminator yet. What it builds has no source location.
+    pub fn at_end(block: Block<'m>) -> Self {
+        let builder = Self::in_context_of(block.value());
+        // SAFETY: the block is alive.
+        unsafe { ffi::LLVMPositionBuilderAtEnd(builder.raw, block.raw) };
+        builder
     }
 
     fn before_at(next: Instruction<'m>, located: Instruction<'m>) -> Self {
@@ -57,17 +68,67 @@ impl<'m> Builder<'m> {
         builder
     }
 
-    pub fn and(&self, left: Value<'m>, right: Value<'m>) -> Value<'m> {
+    pub fn binary(&self, opcode: Opcode, left: Value<'m>, right: Value<'m>) -> Value<'m> {
+        assert!((Opcode::Add as u32..=Opcode::Xor as u32).contains(&(opcode as u32)));
         assert!(left.ty() == right.ty());
-        // SAFETY: the operands have one type.
+        let opcode = opcode as u32;
+        // SAFETY: the opcode is that of a binary operator, and the operands have one type.
+        unsafe { Value::new(ffi::LLVMBuildBinOp(self.raw, opcode, left.raw, right.raw, UNNAMED)) }
+    }
+
+    pub fn compare(&self, predicate: Predicate, left: Value<'m>, right: Value<'m>) -> Value<'m> {
+        assert!(left.ty() == right.ty());
+        let number = predicate.number();
+        // SAFETY: the number is that of an integer predicate, and the operands have one type.
+        unsafe { Value::new(ffi::LLVMBuildICmp(self.raw, number, left.raw, right.raw, UNNAMED)) }
+    }
+
+    pub fn select(&self, condition: Value<'m>, yes: Value<'m>, no: Value<'m>) -> Value<'m> {
+        assert!(condition.bits() == Some(1) && yes.ty() == no.ty());
+        // SAFETY: the operands have the types of a `select`.
+        unsafe { Value::new(ffi::LLVMBuildSelect(self.raw, condition.raw, yes.raw, no.raw, UNNAMED)) }
+    }
+
+    /// The value itself, or some fixed value if it is poison or undefined.
+    pub fn freeze(&self, value: Value<'m>) -> Value<'m> {
+        // SAFETY: the builder has a position.
+        unsafe { Value::new(ffi::LLVMBuildFreeze(self.raw, value.raw, UNNAMED)) }
+    }
+
+    /// A phi with no incoming values yet.
+    pub fn phi(&self, ty: Type<'m>) -> Instruction<'m> {
+        // SAFETY: the builder has a position.
+        Instruction(unsafe { Value::new(ffi::LLVMBuildPhi(self.raw, ty.raw, UNNAMED)) })
+    }
+
+    /// A copy of an instruction, with the same operands, flags and metadata.
+    pub fn copy(&self, original: Instruction<'m>) -> Instruction<'m> {
+        // SAFETY: the clone is in no block until it is inserted.
         unsafe {
-            Value::new(ffi::LLVMBuildBinOp(
-                self.raw,
-                Opcode::And as u32,
-                left.raw,
-                right.raw,
-                UNNAMED,
-            ))
+            let copy = ffi::LLVMInstructionClone(original.raw);
+            ffi::LLVMInsertIntoBuilder(self.raw, copy);
+            Instruction(Value::new(copy))
+        }
+    }
+
+    /// Moves an instruction from its block to the builder's position.
+    pub(super) fn take(&self, instruction: Instruction<'m>) {
+        // SAFETY: it is put into a block again at once.
+        unsafe {
+            ffi::LLVMInstructionRemoveFromParent(instruction.raw);
+            ffi::LLVMInsertIntoBuilder(self.raw, instruction.raw);
+        }
+    }
+
+    /// A line of inline PTX that has no operands, and that no pass removes. `peer` is any type of
+    /// the module's context.
+    pub fn marker(&self, text: &str, peer: Type<'m>) {
+        let (start, none) = (text.as_ptr().cast(), c"".as_ptr());
+        // SAFETY: the text has that length, and the call has the assembly's own type.
+        unsafe {
+            let ty = Type::new(ffi::LLVMVoidTypeInContext(peer.context())).returned_by_function(&[]);
+            let assembly = ffi::LLVMGetInlineAsm(ty.raw, start, text.len(), none, 0, 1, 0, 0, 0);
+            ffi::LLVMBuildCall2(self.raw, ty.raw, assembly, std::ptr::null(), 0, UNNAMED);
         }
     }
 
@@ -94,6 +155,11 @@ impl<'m> Builder<'m> {
         }
     }
 
+    /// Calls an intrinsic such as `llvm.smin`, whose operands and result have one integer type.
+    pub fn integer_intrinsic(&self, module: &'m Module<'_>, name: &str, a: Value<'m>, b: Value<'m>) -> Value<'m> {
+        self.call(module.intrinsic(name, a.ty()).expect("every LLVM has it"), &[a, b])
+    }
+
     /// A fence for the whole system, as those of `core` are.
     pub fn fence(&self, ordering: Ordering) {
         assert_ne!(ordering, Ordering::Relaxed);
@@ -118,6 +184,29 @@ impl<'m> Builder<'m> {
                 self.raw, ty.raw, base.raw, start, count, UNNAMED, flags,
             ))
         }
+    }
+
+    /// The address `base + index * stride`, which may wrap.
+    pub fn offset(&self, base: Value<'m>, index: Value<'m>, stride: u64) -> Value<'m> {
+        assert!(base.ty().kind() == TypeKind::Pointer && index.bits().is_some());
+        let byte = index.ty().sibling_integer(8);
+        let ty = if stride == 1 { byte } else { byte.array(stride) };
+        // SAFETY: there is one index, and zero means no flags.
+        unsafe {
+            let raw = ffi::LLVMBuildGEPWithNoWrapFlags(self.raw, ty.raw, base.raw, &index.raw, 1, UNNAMED, 0);
+            Value::new(raw)
+        }
+    }
+
+    pub fn jump(self, target: Block<'m>) {
+        // SAFETY: the builder has a position.
+        unsafe { ffi::LLVMBuildBr(self.raw, target.raw) };
+    }
+
+    pub fn branch(self, condition: Value<'m>, yes: Block<'m>, no: Block<'m>) {
+        assert_eq!(condition.bits(), Some(1));
+        // SAFETY: the builder has a position, and the condition is an `i1`.
+        unsafe { ffi::LLVMBuildCondBr(self.raw, condition.raw, yes.raw, no.raw) };
     }
 
     pub fn return_nothing(self) {

@@ -125,6 +125,8 @@ functions! {
     fn LLVMGetReturnType(ty: TypeRef) -> TypeRef;
     fn LLVMCountStructElementTypes(ty: TypeRef) -> c_uint;
     fn LLVMStructGetTypeAtIndex(ty: TypeRef, index: c_uint) -> TypeRef;
+    fn LLVMABISizeOfType(layout: TargetDataRef, ty: TypeRef) -> u64;
+    fn LLVMOffsetOfElement(layout: TargetDataRef, ty: TypeRef, index: c_uint) -> u64;
     fn LLVMStoreSizeOfType(layout: TargetDataRef, ty: TypeRef) -> u64;
 
     // Values.
@@ -148,6 +150,7 @@ functions! {
     fn LLVMConstInt(ty: TypeRef, value: u64, sign_extend: Bool) -> ValueRef;
     fn LLVMConstVector(elements: *const ValueRef, count: c_uint) -> ValueRef;
     fn LLVMConstIntGetZExtValue(constant: ValueRef) -> u64;
+    fn LLVMConstIntGetSExtValue(constant: ValueRef) -> i64;
     fn LLVMGetInlineAsmAsmString(assembly: ValueRef, len: *mut usize) -> Text;
     fn LLVMGetInlineAsmHasSideEffects(assembly: ValueRef) -> Bool;
 
@@ -174,6 +177,9 @@ functions! {
     fn LLVMGetFirstBasicBlock(function: ValueRef) -> BlockRef;
     fn LLVMGetNextBasicBlock(block: BlockRef) -> BlockRef;
     fn LLVMGetBasicBlockParent(block: BlockRef) -> ValueRef;
+    fn LLVMInsertBasicBlockInContext(context: ContextRef, next: BlockRef, name: Text) -> BlockRef;
+    fn LLVMBasicBlockAsValue(block: BlockRef) -> ValueRef;
+    fn LLVMGetBasicBlockTerminator(block: BlockRef) -> ValueRef;
 
     // Instructions.
     fn LLVMGetFirstInstruction(block: BlockRef) -> ValueRef;
@@ -185,6 +191,20 @@ functions! {
     fn LLVMAddCallSiteAttribute(call: ValueRef, index: c_uint, attribute: AttributeRef);
     fn LLVMRemoveCallSiteEnumAttribute(call: ValueRef, index: c_uint, kind: c_uint);
     fn LLVMGetNumArgOperands(call: ValueRef) -> c_uint;
+    fn LLVMInstructionClone(instruction: ValueRef) -> ValueRef;
+    fn LLVMInstructionRemoveFromParent(instruction: ValueRef);
+    fn LLVMGetNumSuccessors(terminator: ValueRef) -> c_uint;
+    fn LLVMGetSuccessor(terminator: ValueRef, index: c_uint) -> BlockRef;
+    fn LLVMSetSuccessor(terminator: ValueRef, index: c_uint, block: BlockRef);
+    fn LLVMCountIncoming(phi: ValueRef) -> c_uint;
+    fn LLVMGetIncomingBlock(phi: ValueRef, index: c_uint) -> BlockRef;
+    fn LLVMAddIncoming(phi: ValueRef, values: *const ValueRef, blocks: *const BlockRef, count: c_uint);
+    fn LLVMGetICmpPredicate(comparison: ValueRef) -> c_uint;
+    fn LLVMGetVolatile(access: ValueRef) -> Bool;
+    fn LLVMGetIsDisjoint(instruction: ValueRef) -> Bool;
+    fn LLVMGetIndices(instruction: ValueRef) -> *const c_uint;
+    fn LLVMGetNSW(instruction: ValueRef) -> Bool;
+    fn LLVMGetNUW(instruction: ValueRef) -> Bool;
     fn LLVMSetNSW(instruction: ValueRef, on: Bool);
     fn LLVMSetNUW(instruction: ValueRef, on: Bool);
     fn LLVMSetICmpSameSign(instruction: ValueRef, on: Bool);
@@ -213,8 +233,27 @@ functions! {
     fn LLVMBuildCall2(builder: BuilderRef, ty: TypeRef, callee: ValueRef, arguments: *const ValueRef, count: c_uint, name: Text) -> ValueRef;
     fn LLVMBuildFence(builder: BuilderRef, ordering: c_uint, single_thread: Bool, name: Text) -> ValueRef;
     fn LLVMBuildGEPWithNoWrapFlags(builder: BuilderRef, ty: TypeRef, pointer: ValueRef, indices: *const ValueRef, count: c_uint, name: Text, flags: c_uint) -> ValueRef;
+    fn LLVMBuildICmp(builder: BuilderRef, predicate: c_uint, left: ValueRef, right: ValueRef, name: Text) -> ValueRef;
+    fn LLVMBuildSelect(builder: BuilderRef, condition: ValueRef, yes: ValueRef, no: ValueRef, name: Text) -> ValueRef;
+    fn LLVMBuildFreeze(builder: BuilderRef, value: ValueRef, name: Text) -> ValueRef;
+    fn LLVMBuildPhi(builder: BuilderRef, ty: TypeRef, name: Text) -> ValueRef;
+    fn LLVMBuildBr(builder: BuilderRef, target: BlockRef) -> ValueRef;
+    fn LLVMBuildCondBr(builder: BuilderRef, condition: ValueRef, yes: BlockRef, no: BlockRef) -> ValueRef;
+    fn LLVMInsertIntoBuilder(builder: BuilderRef, instruction: ValueRef);
+    fn LLVMGetInlineAsm(ty: TypeRef, text: Text, len: usize, constraints: Text, constraints_len: usize, has_side_effects: Bool, aligns_stack: Bool, dialect: c_uint, can_throw: Bool) -> ValueRef;
+    fn LLVMVoidTypeInContext(context: ContextRef) -> TypeRef;
     fn LLVMBuildRetVoid(builder: BuilderRef) -> ValueRef;
     fn LLVMBuildUnreachable(builder: BuilderRef) -> ValueRef;
+
+    // Metadata.
+    fn LLVMGetMDKindIDInContext(context: ContextRef, name: Text, len: c_uint) -> c_uint;
+    fn LLVMGetMetadata(instruction: ValueRef, kind: c_uint) -> ValueRef;
+    fn LLVMSetMetadata(instruction: ValueRef, kind: c_uint, node: ValueRef);
+    fn LLVMMDStringInContext2(context: ContextRef, text: Text, len: usize) -> MetadataRef;
+    fn LLVMMDNodeInContext2(context: ContextRef, operands: *const MetadataRef, count: usize) -> MetadataRef;
+    fn LLVMValueAsMetadata(value: ValueRef) -> MetadataRef;
+    fn LLVMTemporaryMDNode(context: ContextRef, operands: *const MetadataRef, count: usize) -> MetadataRef;
+    fn LLVMMetadataReplaceAllUsesWith(temporary: MetadataRef, new: MetadataRef);
 
     // Debug information.
     fn LLVMInstructionGetDebugLoc(instruction: ValueRef) -> MetadataRef;
@@ -250,6 +289,7 @@ functions! {
     fn LLVMPassBuilderOptionsSetLoopVectorization(options: PassOptionsRef, on: Bool);
     fn LLVMPassBuilderOptionsSetLoopInterleaving(options: PassOptionsRef, on: Bool);
     fn LLVMPassBuilderOptionsSetSLPVectorization(options: PassOptionsRef, on: Bool);
+    fn LLVMPassBuilderOptionsSetInlinerThreshold(options: PassOptionsRef, threshold: c_int);
     fn LLVMRunPasses(module: ModuleRef, passes: Text, machine: MachineRef, options: PassOptionsRef) -> ErrorRef;
     fn LLVMRunPassesOnFunction(function: ValueRef, passes: Text, machine: MachineRef, options: PassOptionsRef) -> ErrorRef;
     fn LLVMGetErrorMessage(error: ErrorRef) -> *mut c_char;

@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 use std::ops::Deref;
 
-use super::{Callee, Instruction, Type, Value, copy_text, ffi, list};
+use super::{Block, Callee, Instruction, Type, Value, copy_text, ffi};
 
 /// A function or a global variable.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -144,18 +144,7 @@ impl<'m> Function<'m> {
 
     /// An instruction that is added after the current one is visited too.
     pub fn instructions(self) -> impl Iterator<Item = Instruction<'m>> {
-        // SAFETY: it is a function, and nothing is freed while its module is borrowed.
-        unsafe {
-            let blocks =
-                list(ffi::LLVMGetFirstBasicBlock(self.raw), |raw| ffi::LLVMGetNextBasicBlock(raw));
-            blocks
-                .flat_map(|block| {
-                    list(ffi::LLVMGetFirstInstruction(block), |raw| {
-                        ffi::LLVMGetNextInstruction(raw)
-                    })
-                })
-                .map(|raw| Instruction(Value::new(raw)))
-        }
+        self.blocks().flat_map(Block::instructions)
     }
 
     /// The direct calls of this function.

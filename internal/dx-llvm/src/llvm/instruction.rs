@@ -28,13 +28,16 @@ macro_rules! opcodes {
 }
 
 opcodes! {
-    FAdd = 9, FSub = 11, FMul = 13, FDiv = 16, FRem = 19,
-    Shl = 20, LShr = 21, AShr = 22, And = 23,
-    Alloca = 26, Load = 27, GetElementPtr = 29,
+    Return = 1, Switch = 3,
+    Add = 8, FAdd = 9, Sub = 10, FSub = 11, Mul = 12, FMul = 13,
+    UDiv = 14, SDiv = 15, FDiv = 16, URem = 17, SRem = 18, FRem = 19,
+    Shl = 20, LShr = 21, AShr = 22, And = 23, Or = 24, Xor = 25,
+    Alloca = 26, Load = 27, Store = 28, GetElementPtr = 29,
     Trunc = 30, ZExt = 31, SExt = 32,
     FpToUi = 33, FpToSi = 34, UiToFp = 35, SiToFp = 36, FpTrunc = 37, FpExt = 38,
-    ICmp = 42, FCmp = 43, Call = 45,
-    CmpXchg = 56, AtomicRmw = 57,
+    PtrToInt = 39, IntToPtr = 40, BitCast = 41,
+    ICmp = 42, FCmp = 43, Phi = 44, Call = 45, Select = 46, ExtractValue = 53,
+    Fence = 55, CmpXchg = 56, AtomicRmw = 57, Freeze = 68,
 }
 
 /// The numbers are those of `LLVMAtomicOrdering`.
@@ -97,6 +100,13 @@ impl<'m> Instruction<'m> {
         }
     }
 
+    /// # Panics
+    ///
+    /// If it has no such operand.
+    pub fn operand(self, index: usize) -> Value<'m> {
+        self.operands()[index]
+    }
+
     pub fn set_operand(self, index: usize, value: Value<'m>) {
         assert!(self.operands()[index].ty() == value.ty());
         // SAFETY: that operand exists, and has the type of the new one.
@@ -130,6 +140,61 @@ impl<'m> Instruction<'m> {
         match self.callee()? {
             Callee::Function(function) if function.is_intrinsic() => Some(function.name()),
             _ => None,
+        }
+    }
+
+    /// That name without `llvm.` and the types, such as `sqrt` or `usub.sat`.
+    pub fn intrinsic_stem(self) -> Option<String> {
+        let name = self.intrinsic()?;
+        let is_type = |part: &str| {
+            part.starts_with(['i', 'f', 'p', 'v']) && part[1..].starts_with(|c: char| c.is_ascii_digit())
+        };
+        let parts = name.split('.').skip(1).take_while(|part| !is_type(part));
+        Some(parts.collect::<Vec<_>>().join("."))
+    }
+
+    /// The first index of an `extractvalue`.
+    pub fn field(self) -> Option<u32> {
+        // SAFETY: an `extractvalue` has at least one index.
+        (self.opcode() == Opcode::ExtractValue).then(|| unsafe { *ffi::LLVMGetIndices(self.raw) })
+    }
+
+    /// Whether it is a load that is neither volatile nor atomic.
+    pub fn is_plain_load(self) -> bool {
+        const NOT_ATOMIC: u32 = 0;
+        // SAFETY: it is a load.
+        self.opcode() == Opcode::Load
+            && unsafe {
+                ffi::LLVMGetVolatile(self.raw) == 0 && ffi::LLVMGetOrdering(self.raw) == NOT_ATOMIC
+            }
+    }
+
+    /// Whether it adds its operands, as an `or` of disjoint bits does too.
+    pub fn is_sum(self) -> bool {
+        match self.opcode() {
+            Opcode::Add => true,
+            // SAFETY: an `or` has the flag.
+            Opcode::Or => unsafe { ffi::LLVMGetIsDisjoint(self.raw) != 0 },
+            _ => false,
+        }
+    }
+
+    /// Whether it is a sum that cannot wrap, when its operands are read as signed or as unsigned.
+    pub fn is_exact_sum(self, signed: bool) -> bool {
+        match self.opcode() {
+            // SAFETY: an `add` has both flags.
+            Opcode::Add if signed => unsafe { ffi::LLVMGetNSW(self.raw) != 0 },
+            // SAFETY: as above.
+            Opcode::Add => unsafe { ffi::LLVMGetNUW(self.raw) != 0 },
+            _ => self.is_sum(),
+        }
+    }
+
+    /// Promises that the signed result does not wrap. It does nothing where that has no meaning.
+    pub fn set_nsw(self) {
+        if matches!(self.opcode(), Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl) {
+            // SAFETY: these instructions have the flag.
+            unsafe { ffi::LLVMSetNSW(self.raw, 1) }
         }
     }
 

@@ -12,6 +12,9 @@ const GPU: &CStr = c"sm_70";
 /// The first PTX ISA in which a static may hold an unaligned pointer.
 const FEATURES: &CStr = c"+ptx71";
 
+/// What LLVM itself uses for NVPTX, where calls are costly: 11 times its usual threshold at O3.
+const INLINER_THRESHOLD: i32 = 2750;
+
 pub struct TargetMachine(ffi::MachineRef);
 
 impl TargetMachine {
@@ -30,18 +33,23 @@ impl TargetMachine {
 
     /// Runs a pipeline that is written as for `opt -passes`.
     pub fn run_passes(&self, module: &mut Module<'_>, pipeline: &str) -> Result<()> {
-        self.run(module, None, pipeline)
+        Self::run(self.0, module, None, pipeline)
+    }
+
+    /// Runs a pipeline as for no target in particular.
+    pub fn run_generic_passes(module: &mut Module<'_>, pipeline: &str) -> Result<()> {
+        Self::run(ptr::null_mut(), module, None, pipeline)
     }
 
     /// Runs a pipeline of function passes on the function with this name.
     pub fn run_passes_on(&self, module: &mut Module<'_>, name: &str, pipeline: &str) -> Result<()> {
         let function = module.function(name).filter(|function| function.is_defined());
         let Some(raw) = function.map(|function| function.raw) else { return Ok(()) };
-        self.run(module, Some(raw), pipeline)
+        Self::run(self.0, module, Some(raw), pipeline)
     }
 
     fn run(
-        &self,
+        machine: ffi::MachineRef,
         module: &mut Module<'_>,
         function: Option<ffi::ValueRef>,
         pipeline: &str,
@@ -55,11 +63,12 @@ impl TargetMachine {
             ffi::LLVMPassBuilderOptionsSetLoopVectorization(options, 0);
             ffi::LLVMPassBuilderOptionsSetLoopInterleaving(options, 0);
             ffi::LLVMPassBuilderOptionsSetSLPVectorization(options, 0);
+            ffi::LLVMPassBuilderOptionsSetInlinerThreshold(options, INLINER_THRESHOLD);
             let error = match function {
                 Some(function) => {
-                    ffi::LLVMRunPassesOnFunction(function, pipeline.as_ptr(), self.0, options)
+                    ffi::LLVMRunPassesOnFunction(function, pipeline.as_ptr(), machine, options)
                 }
-                None => ffi::LLVMRunPasses(module.raw, pipeline.as_ptr(), self.0, options),
+                None => ffi::LLVMRunPasses(module.raw, pipeline.as_ptr(), machine, options),
             };
             ffi::LLVMDisposePassBuilderOptions(options);
             if !error.is_null() {

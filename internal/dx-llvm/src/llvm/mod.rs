@@ -4,13 +4,16 @@
 //! [`Module::erase_discarded`], takes the module mutably, so no handle outlives its value. LLVM
 //! does not check the kind of a value, so each method that needs one kind checks for it first.
 
+mod block;
 mod builder;
 mod debug;
 mod ffi;
 mod global;
 mod instruction;
 mod machine;
+mod metadata;
 mod module;
+mod predicate;
 mod process;
 mod types;
 mod value;
@@ -19,11 +22,14 @@ use std::ffi::{CStr, c_char};
 use std::iter::successors;
 use std::slice;
 
+pub use block::Block;
 pub use builder::Builder;
 pub use debug::{LineTable, Location, Scope};
 pub use global::{Attribute, Function, Global, Linkage, Variable};
 pub use instruction::{Callee, Instruction, Opcode, Ordering};
 pub use machine::TargetMachine;
+pub use metadata::Unrolling;
+pub use predicate::{Order, Predicate};
 pub use module::{Context, Module};
 pub use process::{Llvm, Version};
 pub use types::{Type, TypeKind};

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ffi::{CString, c_void};
 use std::{mem, ptr};
 
-use super::{Function, Global, Instruction, Type, Value, Variable, ffi, list, take_message};
+use super::{Function, Global, Instruction, Type, TypeKind, Value, Variable, ffi, list, take_message};
 use crate::{Error, Result};
 
 /// Owns the types and constants of some modules, and collects the errors that LLVM reports.
@@ -149,6 +149,19 @@ impl Module<'_> {
     pub fn store_size(&self, ty: Type<'_>) -> u64 {
         // SAFETY: the module is alive. Callers pass the types of values in memory, which are sized.
         unsafe { ffi::LLVMStoreSizeOfType(ffi::LLVMGetModuleDataLayout(self.raw), ty.raw) }
+    }
+
+    /// The distance in bytes between the elements of an array of this type.
+    pub fn stride(&self, ty: Type<'_>) -> u64 {
+        // SAFETY: the module is alive. Callers pass the types of values in memory, which are sized.
+        unsafe { ffi::LLVMABISizeOfType(ffi::LLVMGetModuleDataLayout(self.raw), ty.raw) }
+    }
+
+    /// The offset in bytes of a struct's field.
+    pub fn field_offset(&self, ty: Type<'_>, index: u32) -> u64 {
+        assert!(ty.kind() == TypeKind::Struct && ty.member(index).is_some());
+        // SAFETY: it is a struct that has this field.
+        unsafe { ffi::LLVMOffsetOfElement(ffi::LLVMGetModuleDataLayout(self.raw), ty.raw, index) }
     }
 
     /// Gives the uses of `old` to `new`, and leaves `old` for [`Self::erase_discarded`].

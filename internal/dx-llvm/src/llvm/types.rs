@@ -116,6 +116,12 @@ impl<'m> Type<'m> {
         unsafe { Value::new(ffi::LLVMConstNull(self.raw)) }
     }
 
+    /// The low bits of a signed number.
+    pub fn signed_constant(self, number: i64) -> Value<'m> {
+        let TypeKind::Integer(bits @ ..=64) = self.kind() else { panic!("it is no narrow integer") };
+        self.constant(number as u64 & u64::MAX >> (64 - bits))
+    }
+
     /// An integer, or a vector that holds it in every lane.
     pub fn constant(self, number: u64) -> Value<'m> {
         assert!(matches!(self.scalar().kind(), TypeKind::Integer(_)));

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Function, Global, Instruction, Type, Variable, ffi, list};
+use super::{Function, Global, Instruction, Opcode, Type, Variable, ffi, list};
 
 /// An instruction, an argument, a constant or a global.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -54,6 +54,22 @@ impl<'m> Value<'m> {
             (is_narrow && !ffi::LLVMIsAConstantInt(self.raw).is_null())
                 .then(|| ffi::LLVMConstIntGetZExtValue(self.raw))
         }
+    }
+
+    /// The same, read as a signed number.
+    pub fn as_signed(self) -> Option<i64> {
+        // SAFETY: it is a narrow integer constant.
+        self.as_number().map(|_| unsafe { ffi::LLVMConstIntGetSExtValue(self.raw) })
+    }
+
+    /// The width of an integer.
+    pub fn bits(self) -> Option<u32> {
+        if let super::TypeKind::Integer(bits) = self.ty().kind() { Some(bits) } else { None }
+    }
+
+    /// The instruction that it is, if that has this opcode.
+    pub fn defined_by(self, opcode: Opcode) -> Option<Instruction<'m>> {
+        self.as_instruction().filter(|instruction| instruction.opcode() == opcode)
     }
 
     pub fn as_instruction(self) -> Option<Instruction<'m>> {

@@ -6,6 +6,7 @@
 //! that is always valid, so that the pattern cannot occur.
 
 mod legalise;
+mod optimise;
 mod prepare;
 
 use std::collections::HashMap;
@@ -50,7 +51,13 @@ const PASSES: &[(&str, Pass)] = &[
     ("allow-undefined-values", Pass::Own(prepare::allow_undefined_values)),
     ("simplify-unrolled-bodies", Pass::Own(prepare::simplify_unrolled_bodies)),
     ("note-stack-alignment", Pass::Own(legalise::note_stack_alignment)),
-    ("optimise", Pass::Llvm("default<O3>")),
+    ("optimise", Pass::Own(optimise::run_o3)),
+    ("version-loops", Pass::Own(optimise::version_loops)),
+    ("simplify-loops", Pass::Llvm("function(simplifycfg,adce,early-cse<memssa>,loop-mssa(licm),simplifycfg)")),
+    ("choose-unrolling", Pass::Own(optimise::choose_unrolling)),
+    ("unroll", Pass::Llvm("function(loop-unroll<O3;runtime;no-peeling>,instsimplify,simplifycfg)")),
+    ("split-constant-offsets", Pass::Own(optimise::split_constant_offsets)),
+    ("share-addresses", Pass::Llvm("function(early-cse<memssa>,adce,loop-mssa(licm),early-cse)")),
     ("mark-new-hazards", Pass::Own(prepare::mark_hazards)),
     ("restore-stack-alignment", Pass::Own(legalise::restore_stack_alignment)),
     ("hide-extended-indices", Pass::Own(legalise::hide_extended_indices)),

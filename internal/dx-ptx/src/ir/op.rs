@@ -55,6 +55,9 @@ pub enum Op {
         returns: bool,
     },
     NoUnroll,
+    /// Starts the checked copy of a loop, which runs when the guard of the fast copy fails. It is a
+    /// comment in the PTX.
+    Fallback,
     Marker(Marker),
     /// An instruction that dx passes on to CUDA as text. Its outputs are among its inputs too.
     Unknown(Arc<[Piece]>),
@@ -132,7 +135,7 @@ impl Op {
             ToGeneric(_) | FromGeneric(_) | IsLocal => true,
             Store(_) | Atomic(..) | Fence(..) | Barrier { .. } => false,
             WarpBarrier | Shuffle | Ballot | ActiveLanes => false,
-            Call { .. } | NoUnroll | Marker(_) | Unknown(_) => false,
+            Call { .. } | NoUnroll | Fallback | Marker(_) | Unknown(_) => false,
         }
     }
 }

@@ -129,6 +129,8 @@ impl Pipeline<'_> {
             Pass::ApplyGuards,
             Pass::EliminateDeadStores,
             Pass::EliminateDeadCode,
+            // Threads can no longer diverge into the checked copies of loops that have gone.
+            Pass::AlignBarriers,
             Pass::EliminateDeadSymbols,
         ],
     };

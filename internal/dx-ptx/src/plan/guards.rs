@@ -6,7 +6,7 @@ use super::program::{Builder, MAX_STEPS, Program};
 use super::step::{Step, StepId};
 use crate::analysis::graph::can_return;
 use crate::analysis::values::{BlockValues, Values, Width};
-use crate::ir::{BlockId, End, Function, InstId};
+use crate::ir::{BlockId, End, Function, InstId, Op, TiVec, ti_vec};
 use crate::passes::launch::narrow;
 
 /// Each block has steps of its own, so without a limit their number could be quadratic.
@@ -30,7 +30,8 @@ struct Site {
 
 #[derive(Clone, Copy)]
 enum Rewrite {
-    /// Replaces the block's branch, whose other side is a panic, with a jump to this block.
+    /// Replaces the block's branch, whose other side is a panic or a loop's checked copy, with a
+    /// jump to this block.
     RemoveCheck(BlockId),
     /// Gives this instruction 32-bit operands.
     Narrow(InstId),
@@ -43,7 +44,9 @@ impl Guards {
             Some((least, [0, 1].map(|i| executor.operand(&instruction.inputs[i], Width::W64))))
         });
         let Some(Values { expressions, blocks }) = values else { return Self::default() };
-        let may_return = can_return(function);
+        // A loop's checked copy counts as a panic does: its guard is a check, and it needs no guards.
+        let mut may_return = can_return(function);
+        exclude_fallbacks(function, &mut may_return);
         let (mut builder, mut sites) = (Builder::default(), Vec::new());
         let mut guards: Vec<StepId> = Vec::new();
         for (block, values) in blocks.iter_enumerated().filter(|&(id, _)| may_return[id]) {
@@ -98,4 +101,18 @@ impl Guards {
             }
         }
     }
+}
+
+/// Clears the entries of the blocks that can be reached only through an [`Op::Fallback`].
+fn exclude_fallbacks(function: &Function, is_wanted: &mut TiVec<BlockId, bool>) {
+    let mut is_reached: TiVec<BlockId, bool> = ti_vec![false; function.blocks.len()];
+    let mut pending = vec![BlockId::ENTRY];
+    while let Some(id) = pending.pop() {
+        let block = &function.blocks[id];
+        if !is_reached[id] && !block.body.iter().any(|it| it.op == Op::Fallback) {
+            is_reached[id] = true;
+            pending.extend(block.end.targets());
+        }
+    }
+    is_wanted.iter_mut().zip(is_reached).for_each(|(is_wanted, is_reached)| *is_wanted &= is_reached);
 }

@@ -90,6 +90,10 @@ impl<'a> Body<'a, '_> {
                 self.loc = Some(Loc { file, line: line_in_file, column: self.tokens.number()? });
                 self.tokens.skip_line(line);
             }
+            Token::Fallback => {
+                self.tokens.take();
+                self.open.push(Instruction::new(Op::Fallback, [], []).at(self.loc));
+            }
             Token::Word(".pragma") => {
                 self.tokens.take();
                 let Token::Text(pragma) = self.tokens.next else {

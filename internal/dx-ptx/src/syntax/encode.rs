@@ -29,6 +29,7 @@ pub fn mnemonic(instruction: &Instruction) -> String {
         Op::ActiveLanes => "activemask.b32".to_owned(),
         Op::Call { .. } => "call".to_owned(),
         Op::NoUnroll => ".pragma".to_owned(),
+        Op::Fallback => "// dx.fallback".to_owned(),
         Op::Marker(marker) => marker.to_string(),
         Op::Unknown(pieces) => match pieces.first() {
             Some(Piece::Text(text)) => text.trim_end().to_owned(),

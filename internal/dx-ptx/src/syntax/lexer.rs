@@ -6,6 +6,7 @@ use winnow::combinator::{alt, delimited, opt, repeat};
 use winnow::error::EmptyError;
 use winnow::token::{any, one_of, take_till, take_until, take_while};
 
+use super::FALLBACK_MARKER;
 use crate::error::{Error, Result};
 use crate::ir::Operand;
 use crate::kernel::MARK;
@@ -20,6 +21,8 @@ pub enum Token<'a> {
     Punct(char),
     /// The comment that describes a kernel.
     Kernel(&'a str),
+    /// The comment [`FALLBACK_MARKER`].
+    Fallback,
     /// Something that starts no token.
     Invalid,
     End,
@@ -41,13 +44,14 @@ fn token<'a>(input: &mut &'a str) -> Result<Token<'a>, EmptyError> {
         (one_of('0'..='9'), take_while(0.., inner)).take().map(Token::Number),
         delimited('"', opt(text).take(), '"').map(Token::Text),
         (MARK, till_line_ending).take().map(Token::Kernel),
+        FALLBACK_MARKER.value(Token::Fallback),
     ))
     .parse_next(input)
 }
 
 fn blank(input: &mut &str) -> Result<(), EmptyError> {
     let line_comment =
-        ("//", take_till(0.., '\n')).take().verify(|text: &str| !text.starts_with(MARK));
+        ("//", take_till(0.., '\n')).take().verify(|text: &str| !text.starts_with(MARK) && text.trim_end() != FALLBACK_MARKER);
     let block_comment = ("/*", take_until(0.., "*/"), "*/").take();
     repeat(0.., alt((multispace1, line_comment, block_comment)).void()).parse_next(input)
 }
@@ -94,6 +98,7 @@ impl<'a> Tokens<'a> {
             Token::Word(text) | Token::Number(text) | Token::Text(text) => format!("`{text:.60}`"),
             Token::Punct(c) => format!("`{c}`"),
             Token::Kernel(_) => "a kernel's description".to_owned(),
+            Token::Fallback => format!("`{FALLBACK_MARKER}`"),
             Token::Invalid => format!("{:?}", self.rest.chars().next().unwrap_or_default()),
             Token::End => "the end".to_owned(),
         };

@@ -12,3 +12,6 @@ mod variable;
 pub use encode::mnemonic;
 pub use lexer::literal;
 pub use parser::parse;
+
+/// The comment with which dx-llvm starts the checked copy of a loop. It ends as a statement does.
+pub const FALLBACK_MARKER: &str = "// dx.fallback;";

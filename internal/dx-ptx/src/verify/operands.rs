@@ -70,7 +70,7 @@ impl Verifier<'_> {
             Op::Atomic(_, Access { space, ty, .. }) => {
                 check(&[Exact(ty)], &[Address(space), Exact(ty)])
             }
-            Op::Fence(..) | Op::Barrier { .. } | Op::NoUnroll => check(&[], &[]),
+            Op::Fence(..) | Op::Barrier { .. } | Op::NoUnroll | Op::Fallback => check(&[], &[]),
             Op::WarpBarrier => check(&[], &[WORD]),
             Op::Shuffle => check(&[WORD], &[WORD; 3]),
             Op::Ballot => check(&[WORD], &[PRED, WORD]),

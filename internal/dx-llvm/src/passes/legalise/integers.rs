@@ -17,7 +17,7 @@ pub fn mask_shifts(unit: &mut Unit<'_>) -> Result<()> {
             && !amount.is_constant()
         {
             let mask = amount.ty().constant(u64::from(bits.next_power_of_two() - 1));
-            shift.set_operand(1, Builder::before(shift).and(amount, mask));
+            shift.set_operand(1, Builder::before(shift).binary(Opcode::And, amount, mask));
         }
     }
     Ok(())

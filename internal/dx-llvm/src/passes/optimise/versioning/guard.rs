@@ -1,0 +1,146 @@
+//! The test ahead of a loop that chooses between its two copies.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::ranges::{Requirement, Requirements};
+use super::terms::{Node, Operator, Term, Terms};
+use crate::analysis::conditions::Condition;
+use crate::llvm::{Builder, Module, Opcode, Order, Predicate, Type, Value};
+
+/// Requirements, by the invariant conditions without which the code that has them cannot run.
+///
+/// A check under `if has_bias` then does not fail the guard of a launch that has no bias.
+pub type Clauses = BTreeMap<BTreeSet<usize>, Requirements>;
+
+pub struct Guard<'m> {
+    pub terms: Terms<'m>,
+    pub invariants: Vec<Condition<'m>>,
+    pub clauses: Clauses,
+}
+
+impl<'m> Guard<'m> {
+    /// Builds the guard as two conditions: what depends on the launch alone, which the host can often
+    /// decide, and what depends on memory. `peer` is any type of the module.
+    pub fn emit(&self, module: &'m Module<'_>, builder: &Builder<'m>, peer: Type<'m>) -> [Value<'m>; 2] {
+        let long = peer.sibling_integer(64);
+        let mut emitter = Emitter { guard: self, module, builder, long, built: HashMap::new() };
+        let mut parts = [None, None];
+        let unconditional = self.clauses.get(&BTreeSet::new());
+        for (preconditions, requirements) in &self.clauses {
+            let mut own_parts = [None, None];
+            for &requirement in requirements {
+                if !preconditions.is_empty() && unconditional.is_some_and(|it| it.contains(&requirement)) {
+                    continue;
+                }
+                let test = emitter.requirement(requirement);
+                emitter.join(&mut own_parts[usize::from(self.reads_memory(requirement))], test);
+            }
+            for (part, test) in parts.iter_mut().zip(own_parts) {
+                let Some(mut test) = test else { continue };
+                for &number in preconditions {
+                    let is_skipped = emitter.condition(self.invariants[number].negated());
+                    test = builder.binary(Opcode::Or, is_skipped, test);
+                }
+                emitter.join(part, test);
+            }
+        }
+        parts.map(|part| part.unwrap_or(long.sibling_integer(1).constant(1)))
+    }
+
+    fn reads_memory(&self, requirement: Requirement) -> bool {
+        match requirement {
+            Requirement::AtMost(a, b) | Requirement::Below(a, b) => {
+                let (mut pending, mut seen) = (vec![a, b], BTreeSet::new());
+                while let Some(term) = pending.pop() {
+                    match self.terms.node(term) {
+                        _ if !seen.insert(term) => {}
+                        Node::Leaf(value) if comes_from_memory(value, 5) => return true,
+                        Node::Apply(_, a, b) => pending.extend([a, b]),
+                        Node::Required(inner, _) => pending.push(inner),
+                        Node::Constant(_) | Node::Leaf(_) => {}
+                    }
+                }
+                false
+            }
+            Requirement::Invariant(number) => comes_from_memory(self.invariants[number].value, 5),
+        }
+    }
+}
+
+/// Whether a value is computed from a load. A wrong answer only costs speed.
+fn comes_from_memory(value: Value<'_>, depth: usize) -> bool {
+    let Some(instruction) = value.as_instruction().filter(|_| depth > 0) else { return false };
+    if instruction.opcode() == Opcode::Load {
+        return true;
+    }
+    instruction.operands().into_iter().any(|operand| comes_from_memory(operand, depth - 1))
+}
+
+struct Emitter<'a, 'm> {
+    guard: &'a Guard<'m>,
+    module: &'m Module<'m>,
+    builder: &'a Builder<'m>,
+    long: Type<'m>,
+    built: HashMap<Term, Value<'m>>,
+}
+
+impl<'m> Emitter<'_, 'm> {
+    fn join(&self, all: &mut Option<Value<'m>>, test: Value<'m>) {
+        *all = Some(all.map_or(test, |all| self.builder.binary(Opcode::And, all, test)));
+    }
+
+    fn requirement(&mut self, requirement: Requirement) -> Value<'m> {
+        let (a, is_strict, b) = match requirement {
+            Requirement::AtMost(a, b) => (a, false, b),
+            Requirement::Below(a, b) => (a, true, b),
+            Requirement::Invariant(number) => return self.condition(self.guard.invariants[number]),
+        };
+        let less = Predicate::Less(Order { is_signed: true, is_strict });
+        self.builder.compare(less, self.term(a), self.term(b))
+    }
+
+    /// What LLVM has hoisted out of a branch may be poison, so every input of the guard is frozen.
+    fn condition(&self, Condition { value, holds }: Condition<'m>) -> Value<'m> {
+        let value = self.builder.freeze(value);
+        if holds { value } else { self.builder.binary(Opcode::Xor, value, value.ty().constant(1)) }
+    }
+
+    fn term(&mut self, term: Term) -> Value<'m> {
+        if let Some(&value) = self.built.get(&term) {
+            return value;
+        }
+        let value = match self.guard.terms.node(term) {
+            Node::Constant(number) => self.long.signed_constant(number),
+            Node::Leaf(value) => self.leaf(value),
+            Node::Required(inner, _) => self.term(inner),
+            Node::Apply(operator, a, b) => {
+                let (a, b) = (self.term(a), self.term(b));
+                self.apply(operator, a, b)
+            }
+        };
+        self.built.insert(term, value);
+        value
+    }
+
+    fn leaf(&self, value: Value<'m>) -> Value<'m> {
+        self.builder.cast(Opcode::SExt, self.builder.freeze(value), self.long)
+    }
+
+    fn apply(&self, operator: Operator, a: Value<'m>, b: Value<'m>) -> Value<'m> {
+        let builder = self.builder;
+        match operator {
+            Operator::Add => builder.binary(Opcode::Add, a, b),
+            Operator::Subtract => builder.binary(Opcode::Sub, a, b),
+            Operator::Multiply => builder.binary(Opcode::Mul, a, b),
+            Operator::ShiftRight => builder.binary(Opcode::AShr, a, b),
+            Operator::Min => builder.integer_intrinsic(self.module, "llvm.smin", a, b),
+            Operator::Max => builder.integer_intrinsic(self.module, "llvm.smax", a, b),
+            Operator::Divide => {
+                let int = self.long.sibling_integer(32);
+                let [a, b] = [a, b].map(|value| builder.cast(Opcode::Trunc, value, int));
+                let divisor = builder.integer_intrinsic(self.module, "llvm.umax", b, int.constant(1));
+                builder.cast(Opcode::ZExt, builder.binary(Opcode::UDiv, a, divisor), self.long)
+            }
+        }
+    }
+}

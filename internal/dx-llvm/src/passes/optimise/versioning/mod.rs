@@ -1,0 +1,99 @@
+//! Loop versioning: takes the bounds and overflow checks out of loops.
+//!
+//! Each check is a second exit, which keeps a loop from being unrolled and its loads from
+//! overlapping. So a loop gets two copies, and a guard ahead of it chooses one. The guard shows that
+//! no check can fail and that the indices fit in 32 bits. The fast copy relies on that. The other is
+//! the original, so a panic has its own line and iteration, and the stores before it still happen.
+//!
+//! Loops are tried from the outside in, so that a guard runs as seldom as it can. Threads decide for
+//! themselves. That is sound for a loop with a barrier too, because threads may meet at different
+//! barrier instructions.
+
+mod arithmetic;
+mod fallback;
+mod gather;
+mod guard;
+mod induction;
+mod narrow;
+mod plan;
+mod proof;
+mod ranges;
+mod terms;
+
+use std::collections::HashSet;
+
+use crate::analysis::conditions::Condition;
+use crate::analysis::effects::Effect;
+use crate::analysis::{Graph, Loop, LoopId, Loops};
+use crate::llvm::{Block, Builder, Function, Module};
+use narrow::Narrower;
+use plan::{Check, Plan};
+use ranges::Ranges;
+
+/// A loop with more instructions than this for each check gains too little for a second copy.
+const MAX_INSTRUCTIONS_FOR_A_CHECK: usize = 250;
+/// A larger loop would take too long to compile twice.
+const MAX_INSTRUCTIONS: usize = 4000;
+
+/// Versions the loops of a function that is in simplified and LCSSA form.
+pub fn run<'m>(module: &'m Module<'m>, function: Function<'m>) -> bool {
+    let graph = Graph::of(function);
+    let loops = Loops::of(&graph);
+    let (mut plans, mut removed) = (Vec::new(), HashSet::new());
+    for id in loops.ids() {
+        let own = &loops[id];
+        let checks: Vec<_> = checks(&graph, own).filter(|it| !removed.contains(&it.block)).collect();
+        if checks.is_empty() || !can_be_copied(own) || super::split::is_over_split(own) {
+            continue;
+        }
+        let Some(plan) = Plan::new(Ranges::new(module, &graph, &loops, own), &checks) else { continue };
+        if own.instructions().count() <= MAX_INSTRUCTIONS_FOR_A_CHECK * plan.removed.len() {
+            removed.extend(plan.removed.iter().map(|check| check.block));
+            plans.push((id, plan));
+        }
+    }
+
+    let fitting = plans.iter().flat_map(|(_, plan)| plan.fitting.iter().copied()).collect();
+    let narrower = Narrower::new(&graph, &loops, &fitting);
+    let fallbacks: Vec<_> = plans.iter().map(|(id, plan)| version(module, &loops, *id, plan)).collect();
+    for ((id, plan), fallback) in plans.iter().zip(fallbacks) {
+        if !plan.gathers.is_empty() {
+            gather::defer_checks(module, &loops[*id], &plan.gathers, fallback);
+        }
+    }
+    narrower.run(module);
+    !plans.is_empty()
+}
+
+pub fn checks<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> impl Iterator<Item = Check<'m>> {
+    own.blocks.iter().filter_map(|&block| {
+        let (holds, (value, _)) = graph.passing_outcome(block).zip(block.branch())?;
+        Some(Check { block, passes: Condition { value, holds } })
+    })
+}
+
+fn can_be_copied(own: &Loop<'_>) -> bool {
+    own.preheader.is_some()
+        && own.instructions().count() <= MAX_INSTRUCTIONS
+        && own.instructions().all(|instruction| Effect::of(instruction) != Effect::Lockstep)
+}
+
+/// Makes the loop its own fast copy, and returns the preheader of the other.
+fn version<'m>(module: &'m Module<'m>, loops: &Loops<'m>, id: LoopId, plan: &Plan<'m>) -> Block<'m> {
+    let own = &loops[id];
+    let preheader = own.preheader.expect("only such a loop is planned");
+    let inner = loops.ids().map(|id| &loops[id]).filter(|inner| own.contains(inner.header));
+    let latches: Vec<_> = inner.flat_map(|inner| inner.latches.iter().copied()).collect();
+    let fallback = fallback::copy_loop(own, preheader, &latches);
+
+    let (first, second) = (preheader.split_off_body(), preheader.insert_before());
+    let builder = Builder::at_end(first);
+    let [of_launch, of_memory] = plan.guard.emit(module, &builder, preheader.value().ty());
+    builder.branch(of_launch, second, fallback);
+    Builder::at_end(second).branch(of_memory, preheader, fallback);
+
+    for Check { block, passes } in &plan.removed {
+        block.terminator().set_operand(0, passes.value.ty().constant(passes.holds.into()));
+    }
+    fallback
+}

@@ -1,0 +1,248 @@
+//! Symbolic interval analysis: the least and the greatest value that an integer takes in a loop nest,
+//! as terms that can be computed ahead of the nest.
+//!
+//! A range holds signed numbers, and is valid only if its requirements are met. Every operand and
+//! result of arithmetic is required to fit in an `i32`. Nothing in the nest then wraps, and neither
+//! does the 64-bit arithmetic on the ends of the ranges.
+
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+
+use super::terms::{Limits, Operator, Term, Terms};
+use crate::analysis::conditions::{self, Condition};
+use crate::analysis::{Graph, Loop, Loops};
+use crate::llvm::{Block, Module, Predicate, Value};
+
+/// The limit on the ranges that are computed for one nest. Each `select` can double them.
+const MAX_RANGES: usize = 4096;
+/// The limit on the length of a chain of operands, which keeps the recursion shallow.
+const MAX_DEPTH: usize = 48;
+
+pub const I32: Limits = Limits { low: i32::MIN as i64, high: i32::MAX as i64 };
+
+/// Something that the guard tests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Requirement {
+    AtMost(Term, Term),
+    Below(Term, Term),
+    /// An index into [`Ranges::invariants`].
+    Invariant(usize),
+}
+
+/// Whether a value rises or falls as each loop goes on, with a bit for each loop.
+///
+/// The range of `a + b` is too wide if one operand rises while the other falls, as in `j - i` for
+/// `j in i..n`. A guard that was built on it would fail when no check does. So such a value has no
+/// range, and its check is left to a guard further inside.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Trend {
+    pub rises: u64,
+    pub falls: u64,
+}
+
+impl Trend {
+    pub fn reversed(self) -> Self {
+        Self { rises: self.falls, falls: self.rises }
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self { rises: self.rises | other.rises, falls: self.falls | other.falls }
+    }
+
+    /// The trend of a sum, unless its range would be too wide.
+    pub fn plus(self, other: Self) -> Option<Self> {
+        let is_opposed = self.rises & other.falls != 0 || self.falls & other.rises != 0;
+        (!is_opposed).then(|| self.union(other))
+    }
+}
+
+pub type Requirements = BTreeSet<Requirement>;
+
+/// An end that is `None` is unknown.
+#[derive(Clone, Default)]
+pub struct Range {
+    pub low: Option<Term>,
+    pub high: Option<Term>,
+    pub trend: Trend,
+    pub requirements: Requirements,
+}
+
+/// A range whose ends are known, and whose requirements have been noted elsewhere.
+#[derive(Clone, Copy)]
+pub struct Interval {
+    pub low: Term,
+    pub high: Term,
+    pub trend: Trend,
+}
+
+impl Interval {
+    pub fn with(self, requirements: Requirements) -> Range {
+        Range { low: Some(self.low), high: Some(self.high), trend: self.trend, requirements }
+    }
+}
+
+/// The conditions that hold where a value is used.
+pub type Context<'m> = Rc<[Condition<'m>]>;
+
+pub struct Ranges<'a, 'm> {
+    pub module: &'a Module<'a>,
+    pub graph: &'a Graph<'m>,
+    pub loops: &'a Loops<'m>,
+    /// The outermost loop of the nest.
+    pub nest: &'a Loop<'m>,
+    pub terms: Terms<'m>,
+    /// The conditions that requirements refer to. Each is defined ahead of the nest.
+    pub invariants: Vec<Condition<'m>>,
+    known: HashMap<(Value<'m>, Context<'m>), Range>,
+    /// The values whose ranges are being computed.
+    open: Vec<Value<'m>>,
+}
+
+impl<'a, 'm> Ranges<'a, 'm> {
+    pub fn new(
+        module: &'a Module<'a>,
+        graph: &'a Graph<'m>,
+        loops: &'a Loops<'m>,
+        nest: &'a Loop<'m>,
+    ) -> Self {
+        let (terms, invariants) = (Terms::default(), Vec::new());
+        Self { module, graph, loops, nest, terms, invariants, known: HashMap::new(), open: Vec::new() }
+    }
+
+    /// The conditions from inside the nest that hold in one of its blocks, or in its preheader.
+    pub fn context(&self, block: Block<'m>) -> Context<'m> {
+        if !self.nest.contains(block) {
+            return Rc::new([]);
+        }
+        conditions::in_block(self.graph, self.nest.header, block).into()
+    }
+
+    pub fn of(&mut self, value: Value<'m>, context: &Context<'m>) -> Range {
+        if !matches!(value.bits(), Some(32 | 64)) {
+            return Range::default();
+        }
+        if self.nest.is_invariant(value) {
+            // An `undef`, or an address as a number, has no single value to test.
+            let is_number = !value.is_constant() || value.as_number().is_some();
+            let leaf = is_number.then(|| self.terms.leaf(value));
+            return Range { low: leaf, high: leaf, ..Range::default() };
+        }
+        let key = (value, context.clone());
+        if let Some(range) = self.known.get(&key) {
+            return range.clone();
+        }
+        if self.open.contains(&value) || self.open.len() > MAX_DEPTH || self.known.len() > MAX_RANGES {
+            return Range::default();
+        }
+        self.open.push(value);
+        let instruction = value.as_instruction().expect("it is defined in the nest");
+        let mut range = self.of_instruction(instruction, context).unwrap_or_default();
+        for (predicate, other) in context.iter().filter_map(|condition| condition.about(value)) {
+            range = self.refine(range.clone(), predicate, other, context).unwrap_or(range);
+        }
+        self.open.pop();
+        self.known.insert(key, range.clone());
+        range
+    }
+
+    /// The range of a value, narrowed by the condition `value <predicate> other`.
+    fn refine(
+        &mut self,
+        mut range: Range,
+        predicate: Predicate,
+        other: Value<'m>,
+        context: &Context<'m>,
+    ) -> Option<Range> {
+        let needs = &mut range.requirements;
+        let mut other = self.interval(other, context, needs)?;
+        let (low, high) = match predicate {
+            Predicate::Equal => (Some(other.low), Some(other.high)),
+            Predicate::Less(order) => {
+                let mut low = None;
+                if !order.is_signed {
+                    other = self.non_negative(other, needs)?;
+                    low = Some(self.terms.constant(0));
+                }
+                (low, Some(self.terms.plus(other.high, -i64::from(order.is_strict))))
+            }
+            Predicate::Greater(order) => {
+                // A negative number is greater than others when it is read as unsigned.
+                if !order.is_signed && self.terms.limits(range.low?).low < 0 {
+                    return None;
+                }
+                (Some(self.terms.plus(other.low, order.is_strict.into())), None)
+            }
+            Predicate::NotEqual if other.low != other.high => return None,
+            Predicate::NotEqual if self.terms.is_at_most(other.low, range.low?) => {
+                (Some(self.terms.plus(other.low, 1)), None)
+            }
+            Predicate::NotEqual if self.terms.is_at_most(range.high?, other.high) => {
+                (None, Some(self.terms.plus(other.high, -1)))
+            }
+            Predicate::NotEqual => return None,
+        };
+        range.low = self.tighter(Operator::Max, range.low, low);
+        range.high = self.tighter(Operator::Min, range.high, high);
+        Some(range)
+    }
+
+    /// The greater or the lesser of two ends, or else the one that is known.
+    pub fn tighter(&mut self, operator: Operator, a: Option<Term>, b: Option<Term>) -> Option<Term> {
+        match (a, b) {
+            (Some(a), Some(b)) => Some(self.terms.apply(operator, a, b)),
+            _ => a.or(b),
+        }
+    }
+
+    /// The range of a value that has both ends, and is required to fit in an `i32`.
+    pub fn interval(
+        &mut self,
+        value: Value<'m>,
+        context: &Context<'m>,
+        needs: &mut Requirements,
+    ) -> Option<Interval> {
+        let Range { low, high, trend, requirements } = self.of(value, context);
+        let interval = self.within(Interval { low: low?, high: high?, trend }, I32, needs)?;
+        needs.extend(requirements);
+        Some(interval)
+    }
+
+    pub fn non_negative(&mut self, it: Interval, needs: &mut Requirements) -> Option<Interval> {
+        self.within(it, Limits { low: 0, high: i64::MAX }, needs)
+    }
+
+    /// Requires an interval to lie within limits. It is `None` if it never can.
+    pub fn within(&mut self, it: Interval, limits: Limits, needs: &mut Requirements) -> Option<Interval> {
+        let [least, most] = [limits.low, limits.high].map(|limit| self.terms.constant(limit));
+        self.require(Requirement::AtMost(least, it.low), needs)?;
+        self.require(Requirement::AtMost(it.high, most), needs)?;
+        if it.low == it.high {
+            let point = self.terms.required(it.low, limits);
+            return Some(Interval { low: point, high: point, ..it });
+        }
+        let low = self.terms.required(it.low, Limits { low: limits.low, ..Limits::ANY });
+        let high = self.terms.required(it.high, Limits { high: limits.high, ..Limits::ANY });
+        Some(Interval { low, high, ..it })
+    }
+
+    /// Adds a requirement, unless it is always met. It is `None` if it never can be.
+    pub fn require(&mut self, requirement: Requirement, needs: &mut Requirements) -> Option<()> {
+        let (always, never) = match requirement {
+            Requirement::AtMost(a, b) => (self.terms.is_at_most(a, b), self.terms.is_above(a, b)),
+            Requirement::Below(a, b) => (self.terms.is_above(b, a), self.terms.is_at_most(b, a)),
+            Requirement::Invariant(_) => (false, false),
+        };
+        if !always && !never {
+            needs.insert(requirement);
+        }
+        (!never).then_some(())
+    }
+
+    /// The number of an invariant condition.
+    pub fn invariant(&mut self, condition: Condition<'m>) -> usize {
+        self.invariants.iter().position(|&known| known == condition).unwrap_or_else(|| {
+            self.invariants.push(condition);
+            self.invariants.len() - 1
+        })
+    }
+}
