@@ -6,16 +6,18 @@
 //! `op` must be associative; its left operand always comes from lower-numbered threads. The
 //! grouping is fixed, so a float sum has the same bits on every backend.
 
+use core::hint::cold_path;
+
 use crate::warp::{self, Lanes};
-use crate::{DxAtomic, Pod, dx_shared, dx_syncthreads};
+use crate::{DxAtomic, Pod, dx_shared, dx_syncthreads, target};
 
 /// Combines the values of all threads, and gives each the result.
 #[inline(always)]
 #[cfg_attr(dx_check, track_caller)]
 pub fn reduce<T: Pod>(value: T, op: impl Fn(T, T) -> T) -> T {
     let lanes = Lanes::meet(warp::ALL);
-    let within = lanes.scan(value, &op);
-    combine_warps(lanes, within, warp::ALL, &op).unwrap_or(within)
+    let within = lanes.reduce(value, &op);
+    combine_warps(lanes, within, warp::SIZE, &op).unwrap_or(within)
 }
 
 /// Combines the values of the threads up to and including the caller.
@@ -24,7 +26,7 @@ pub fn reduce<T: Pod>(value: T, op: impl Fn(T, T) -> T) -> T {
 pub fn inclusive_scan<T: Pod>(value: T, op: impl Fn(T, T) -> T) -> T {
     let lanes = Lanes::meet(warp::ALL);
     let within = lanes.scan(value, &op);
-    combine_warps(lanes, within, earlier_warps(), &op).map_or(within, |before| op(before, within))
+    combine_warps(lanes, within, warp::id(), &op).map_or(within, |before| op(before, within))
 }
 
 /// Combines the values of the threads before the caller; the first thread gets `identity`.
@@ -34,25 +36,20 @@ pub fn exclusive_scan<T: Pod>(value: T, identity: T, op: impl Fn(T, T) -> T) -> 
     let lanes = Lanes::meet(warp::ALL);
     let within = lanes.scan(value, &op);
     let previous = lanes.previous(within);
-    match (combine_warps(lanes, within, earlier_warps(), &op), previous) {
+    match (combine_warps(lanes, within, warp::id(), &op), previous) {
         (Some(before), Some(previous)) => op(before, previous),
         (before, previous) => before.or(previous).unwrap_or(identity),
     }
 }
 
-#[inline(always)]
-fn earlier_warps() -> u32 {
-    !u32::MAX.wrapping_shl(warp::id() as u32)
-}
-
 /// Publishes each warp's total, which its last lane holds in `scanned`, and combines the totals
-/// of the warps in `wanted`.
+/// of the warps below number `end`.
 #[inline(always)]
 #[cfg_attr(dx_check, track_caller)]
 fn combine_warps<T: Pod>(
     lanes: Lanes,
     scanned: T,
-    wanted: u32,
+    end: usize,
     op: &impl Fn(T, T) -> T,
 ) -> Option<T> {
     // `present` gets a bit for each warp that still has a thread, as the others publish nothing.
@@ -67,12 +64,27 @@ fn combine_warps<T: Pod>(
         present.fetch_or(1 << warp);
     }
     dx_syncthreads!();
-    let mut left = present.load() & wanted;
+    let warps = target::block_dim().count().div_ceil(warp::SIZE).min(warp::SIZE);
+    let mut left = present.load();
     let mut result = None;
-    while left != 0 {
-        let total = totals[left.trailing_zeros() as usize % 32].get();
-        result = Some(result.map_or(total, |sum| op(sum, total)));
-        left &= left.wrapping_sub(1);
+    if left == u32::MAX.unbounded_shr(warp::SIZE.wrapping_sub(warps) as u32) {
+        // With a fixed block size this loop is unrolled, and its loads are joined.
+        let mut sum = totals[0].get();
+        for warp in 1..warps {
+            let total = totals[warp % 32].get();
+            if warp < end {
+                sum = op(sum, total);
+            }
+        }
+        result = (end > 0).then_some(sum);
+    } else {
+        cold_path();
+        left &= !u32::MAX.unbounded_shl(end as u32);
+        while left != 0 {
+            let total = totals[left.trailing_zeros() as usize % 32].get();
+            result = Some(result.map_or(total, |sum| op(sum, total)));
+            left &= left.wrapping_sub(1);
+        }
     }
     // The next call must not overwrite what a slow thread is still reading.
     dx_syncthreads!();

@@ -9,6 +9,8 @@
 //!
 //! Each operation panics if the caller's own lane is not in `mask`.
 
+use core::hint::cold_path;
+
 use crate::pod::{Mover, moved};
 use crate::target::{self, Word};
 use crate::{Pod, index};
@@ -109,8 +111,7 @@ pub fn shuffle_xor<T: Pod>(mask: u32, value: T, bits: usize) -> T {
 #[inline(always)]
 #[track_caller]
 pub fn reduce<T: Pod>(mask: u32, value: T, op: impl Fn(T, T) -> T) -> T {
-    let lanes = Lanes::meet(mask);
-    fetch(mask, lanes.scan(value, &op), lanes.last())
+    Lanes::meet(mask).reduce(value, &op)
 }
 
 /// Combines the values of the lanes up to and including the caller's. `op` is as in [`reduce`].
@@ -161,26 +162,60 @@ impl Lanes {
         (below != 0).then_some(other)
     }
 
+    /// The last lane's result of [`Self::scan`], in every lane.
+    #[inline(always)]
+    pub fn reduce<T: Pod>(self, mut value: T, op: &impl Fn(T, T) -> T) -> T {
+        if self.present != ALL {
+            cold_path();
+            return fetch(self.mask, self.scan_with_gaps(value, op), self.last());
+        }
+        // A butterfly groups the values just as the scan does for its last lane.
+        let lane = lane_id();
+        for step in STEPS {
+            let other = fetch(ALL, value, lane ^ step);
+            let (left, right) = if lane & step == 0 { (value, other) } else { (other, value) };
+            value = op(left, right);
+        }
+        value
+    }
+
+    /// The inclusive scan of Hillis and Steele, over the lanes that are present.
     #[inline(always)]
     pub fn scan<T: Pod>(self, mut value: T, op: &impl Fn(T, T) -> T) -> T {
-        let (lane, below) = (lane_id(), self.below());
-        let rank = below.count_ones() as usize;
-        let gaps = self.present & self.present.wrapping_add(1) != 0;
-        let mut from = if below == 0 { lane } else { highest(below) };
-        for step in [1, 2, 4, 8, 16] {
-            let left = fetch(self.mask, value, from);
-            if rank >= step {
+        if self.present != ALL {
+            cold_path();
+            return self.scan_with_gaps(value, op);
+        }
+        let lane = lane_id();
+        for step in STEPS {
+            let left = fetch(ALL, value, lane.wrapping_sub(step) % SIZE);
+            if lane >= step {
                 value = op(left, value);
             }
-            // Twice as far back: with gaps, the lane that our source reads from.
-            from = match gaps {
-                true => fetch(self.mask, from as u32, from) as usize,
-                false => from.saturating_sub(step),
-            };
+        }
+        value
+    }
+
+    #[inline(always)]
+    fn scan_with_gaps<T: Pod>(self, mut value: T, op: &impl Fn(T, T) -> T) -> T {
+        let below = self.below();
+        let mut from = if below == 0 { lane_id() } else { highest(below) } as u32;
+        let mut step = 1;
+        while step < self.present.count_ones() {
+            let left = fetch(self.mask, value, from as usize);
+            if below.count_ones() >= step {
+                value = op(left, value);
+            }
+            // Twice as far back is the lane that the source has read from.
+            from = fetch(self.mask, from, from as usize);
+            step <<= 1;
         }
         value
     }
 }
+
+/// The distances between the lanes that the rounds of a full warp combine.
+const STEPS: [usize; 5] = [1, 2, 4, 8, 16];
 
 #[inline(always)]
 fn highest(lanes: u32) -> usize {

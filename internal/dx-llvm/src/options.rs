@@ -19,6 +19,12 @@ const DISABLED_PASSES: &[&str] = &[
     "globalopt",
     // It hoists a call along with its `noundef` attributes, to where an operand may be undefined.
     "speculative-execution",
+    // A GPU thread has no vector arithmetic to gain from, and its lowering is often wrong.
+    "loop-vectorize",
+    "slp-vectorizer",
+    "vector-combine",
+    // dx has strength reduction of its own.
+    "loop-reduce",
     // ptxas does the work of these itself, so they add nothing but risk.
     "consthoist",
     "expand-memcmp",
@@ -39,6 +45,8 @@ const SWITCHES: &[&str] = &[
     // A GPU has no 64-bit arithmetic, and a branch on an invariant costs it less than a second loop.
     "-indvars-widen-indvars=false",
     "-unswitch-threshold=0",
+    // Sinking two stores into one would make a choice of pointers, and keep both slots on the stack.
+    "-sink-common-insts=false",
 ];
 
 pub fn command_line(version: Version) -> Vec<String> {
@@ -48,6 +56,8 @@ pub fn command_line(version: Version) -> Vec<String> {
     if version.major >= 23 {
         options.push("-opt-bisect-verbose=false".to_owned());
     }
-    if let Ok(x) = std::env::var("XOPT") { options.extend(x.split(' ').map(String::from)); } // TEMP
+    if let Ok(x) = std::env::var("XOPT") {
+        options.extend(x.split(' ').map(String::from));
+    } // TEMP
     options
 }

@@ -1,6 +1,7 @@
 //! The routines that dx-llvm adds calls to, in place of what the back end cannot do exactly and of
 //! what a Rust program's final crate would provide. It finds them by their symbols.
 
+use core::arch::asm;
 use core::ffi::{c_char, c_int};
 
 use crate::math;
@@ -27,6 +28,44 @@ support! {
     u128_to_f64(x: u128) -> f64 = f64::nearest(x);
     i128_to_f32(x: i128) -> f32 = f32::nearest(x.unsigned_abs()) * if x < 0 { -1.0 } else { 1.0 };
     i128_to_f64(x: i128) -> f64 = f64::nearest(x.unsigned_abs()) * if x < 0 { -1.0 } else { 1.0 };
+}
+
+// These take the place of the software routines of the crates libm and half.
+macro_rules! exact_functions {
+    ($float:ident: $sqrt:ident $fma:ident $floor:ident $ceil:ident $trunc:ident $round:ident $even:ident) => {
+        support! {
+            $sqrt(x: $float) -> $float = math::sqrt(x);
+            $fma(x: $float, y: $float, z: $float) -> $float = math::mul_add(x, y, z);
+            $floor(x: $float) -> $float = math::floor(x);
+            $ceil(x: $float) -> $float = math::ceil(x);
+            $trunc(x: $float) -> $float = math::trunc(x);
+            $round(x: $float) -> $float = math::round(x);
+            $even(x: $float) -> $float = math::round_ties_even(x);
+        }
+    };
+}
+
+exact_functions!(f32: sqrtf fmaf floorf ceilf truncf roundf rintf);
+exact_functions!(f64: sqrt fma floor ceil trunc round rint);
+
+#[unsafe(export_name = "__dx_support_f16_to_f32")]
+fn f16_to_f32(bits: u16) -> f32 {
+    let x;
+    // SAFETY: the instruction reads and writes only its register operands.
+    unsafe {
+        asm!("cvt.f32.f16 {}, {};", out(reg32) x, in(reg16) bits, options(pure, nomem, nostack))
+    };
+    x
+}
+
+#[unsafe(export_name = "__dx_support_f32_to_f16")]
+fn f32_to_f16(x: f32) -> u16 {
+    let bits;
+    // SAFETY: the instruction reads and writes only its register operands.
+    unsafe {
+        asm!("cvt.rn.f16.f32 {}, {};", out(reg16) bits, in(reg32) x, options(pure, nomem, nostack))
+    };
+    bits
 }
 
 /// Conversions to and from 128 bits, which use no wider float, since a device may lack `f64`.

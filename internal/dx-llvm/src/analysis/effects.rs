@@ -43,7 +43,12 @@ impl Effect {
 
     fn of_intrinsic(name: &str) -> Self {
         let is_one_of = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
-        if is_one_of(&["nvvm.barrier.cta.sync.all", "nvvm.bar.warp.sync", "nvvm.shfl.", "nvvm.vote."]) {
+        if is_one_of(&[
+            "nvvm.barrier.cta.sync.all",
+            "nvvm.bar.warp.sync",
+            "nvvm.shfl.",
+            "nvvm.vote.",
+        ]) {
             Self::Collective
         } else if is_one_of(&["nvvm.read.ptx.sreg."]) {
             Self::None

@@ -27,8 +27,13 @@ impl<'m> Graph<'m> {
                 predecessors[positions[&successor]].push(block);
             }
         }
-        let mut graph =
-            Self { blocks, positions, predecessors, dominators: Vec::new(), can_return: Vec::new() };
+        let mut graph = Self {
+            blocks,
+            positions,
+            predecessors,
+            dominators: Vec::new(),
+            can_return: Vec::new(),
+        };
         graph.dominators = graph.find_dominators();
         graph.can_return = graph.find_returning_blocks();
         graph

@@ -83,7 +83,15 @@ impl<'m> Loops<'m> {
             }
             found.innermost.extend(blocks.iter().map(|&block| (block, id)));
             let children = Vec::new();
-            found.loops.push(Loop { header, blocks, members, latches, preheader, parent, children });
+            found.loops.push(Loop {
+                header,
+                blocks,
+                members,
+                latches,
+                preheader,
+                parent,
+                children,
+            });
         }
         found
     }

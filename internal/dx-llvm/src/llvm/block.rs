@@ -32,6 +32,10 @@ impl<'m> Block<'m> {
         }
     }
 
+    pub fn first(self) -> Instruction<'m> {
+        self.instructions().next().expect("a finished block has at least its terminator")
+    }
+
     pub fn phis(self) -> Vec<Instruction<'m>> {
         self.instructions().take_while(|it| it.opcode() == Opcode::Phi).collect()
     }

@@ -6,7 +6,9 @@ use std::ffi::c_char;
 use std::iter::successors;
 use std::marker::PhantomData;
 
-use super::{Block, Function, Instruction, Module, Opcode, Ordering, Predicate, Type, TypeKind, Value, ffi};
+use super::{
+    Block, Function, Instruction, Module, Opcode, Ordering, Predicate, Type, TypeKind, Value, ffi,
+};
 
 const UNNAMED: *const c_char = c"".as_ptr();
 
@@ -86,7 +88,9 @@ impl<'m> Builder<'m> {
     pub fn select(&self, condition: Value<'m>, yes: Value<'m>, no: Value<'m>) -> Value<'m> {
         assert!(condition.bits() == Some(1) && yes.ty() == no.ty());
         // SAFETY: the operands have the types of a `select`.
-        unsafe { Value::new(ffi::LLVMBuildSelect(self.raw, condition.raw, yes.raw, no.raw, UNNAMED)) }
+        unsafe {
+            Value::new(ffi::LLVMBuildSelect(self.raw, condition.raw, yes.raw, no.raw, UNNAMED))
+        }
     }
 
     /// The value itself, or some fixed value if it is poison or undefined.
@@ -126,7 +130,8 @@ impl<'m> Builder<'m> {
         let (start, none) = (text.as_ptr().cast(), c"".as_ptr());
         // SAFETY: the text has that length, and the call has the assembly's own type.
         unsafe {
-            let ty = Type::new(ffi::LLVMVoidTypeInContext(peer.context())).returned_by_function(&[]);
+            let ty =
+                Type::new(ffi::LLVMVoidTypeInContext(peer.context())).returned_by_function(&[]);
             let assembly = ffi::LLVMGetInlineAsm(ty.raw, start, text.len(), none, 0, 1, 0, 0, 0);
             ffi::LLVMBuildCall2(self.raw, ty.raw, assembly, std::ptr::null(), 0, UNNAMED);
         }
@@ -156,7 +161,13 @@ impl<'m> Builder<'m> {
     }
 
     /// Calls an intrinsic such as `llvm.smin`, whose operands and result have one integer type.
-    pub fn integer_intrinsic(&self, module: &'m Module<'_>, name: &str, a: Value<'m>, b: Value<'m>) -> Value<'m> {
+    pub fn integer_intrinsic(
+        &self,
+        module: &'m Module<'_>,
+        name: &str,
+        a: Value<'m>,
+        b: Value<'m>,
+    ) -> Value<'m> {
         self.call(module.intrinsic(name, a.ty()).expect("every LLVM has it"), &[a, b])
     }
 
@@ -193,7 +204,9 @@ impl<'m> Builder<'m> {
         let ty = if stride == 1 { byte } else { byte.array(stride) };
         // SAFETY: there is one index, and zero means no flags.
         unsafe {
-            let raw = ffi::LLVMBuildGEPWithNoWrapFlags(self.raw, ty.raw, base.raw, &index.raw, 1, UNNAMED, 0);
+            let raw = ffi::LLVMBuildGEPWithNoWrapFlags(
+                self.raw, ty.raw, base.raw, &index.raw, 1, UNNAMED, 0,
+            );
             Value::new(raw)
         }
     }

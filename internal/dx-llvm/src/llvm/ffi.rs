@@ -286,9 +286,6 @@ functions! {
     fn LLVMDisposeTargetMachine(machine: MachineRef);
     fn LLVMCreatePassBuilderOptions() -> PassOptionsRef;
     fn LLVMDisposePassBuilderOptions(options: PassOptionsRef);
-    fn LLVMPassBuilderOptionsSetLoopVectorization(options: PassOptionsRef, on: Bool);
-    fn LLVMPassBuilderOptionsSetLoopInterleaving(options: PassOptionsRef, on: Bool);
-    fn LLVMPassBuilderOptionsSetSLPVectorization(options: PassOptionsRef, on: Bool);
     fn LLVMPassBuilderOptionsSetInlinerThreshold(options: PassOptionsRef, threshold: c_int);
     fn LLVMRunPasses(module: ModuleRef, passes: Text, machine: MachineRef, options: PassOptionsRef) -> ErrorRef;
     fn LLVMRunPassesOnFunction(function: ValueRef, passes: Text, machine: MachineRef, options: PassOptionsRef) -> ErrorRef;

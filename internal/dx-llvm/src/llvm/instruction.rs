@@ -147,7 +147,8 @@ impl<'m> Instruction<'m> {
     pub fn intrinsic_stem(self) -> Option<String> {
         let name = self.intrinsic()?;
         let is_type = |part: &str| {
-            part.starts_with(['i', 'f', 'p', 'v']) && part[1..].starts_with(|c: char| c.is_ascii_digit())
+            part.starts_with(['i', 'f', 'p', 'v'])
+                && part[1..].starts_with(|c: char| c.is_ascii_digit())
         };
         let parts = name.split('.').skip(1).take_while(|part| !is_type(part));
         Some(parts.collect::<Vec<_>>().join("."))
@@ -179,14 +180,21 @@ impl<'m> Instruction<'m> {
         }
     }
 
-    /// Whether it is a sum that cannot wrap, when its operands are read as signed or as unsigned.
-    pub fn is_exact_sum(self, signed: bool) -> bool {
+    /// Whether it is arithmetic that cannot wrap, when its operands are read as signed or as unsigned.
+    pub fn is_exact(self, signed: bool) -> bool {
+        if !matches!(self.opcode(), Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl) {
+            return self.is_sum();
+        }
+        // SAFETY: these instructions have both flags.
+        unsafe { (if signed { ffi::LLVMGetNSW(self.raw) } else { ffi::LLVMGetNUW(self.raw) }) != 0 }
+    }
+
+    /// The position of the address among the operands of a load or a store.
+    pub fn address_operand(self) -> Option<usize> {
         match self.opcode() {
-            // SAFETY: an `add` has both flags.
-            Opcode::Add if signed => unsafe { ffi::LLVMGetNSW(self.raw) != 0 },
-            // SAFETY: as above.
-            Opcode::Add => unsafe { ffi::LLVMGetNUW(self.raw) != 0 },
-            _ => self.is_sum(),
+            Opcode::Load => Some(0),
+            Opcode::Store => Some(1),
+            _ => None,
         }
     }
 

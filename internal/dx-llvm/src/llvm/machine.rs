@@ -41,11 +41,15 @@ impl TargetMachine {
         Self::run(ptr::null_mut(), module, None, pipeline)
     }
 
-    /// Runs a pipeline of function passes on the function with this name.
-    pub fn run_passes_on(&self, module: &mut Module<'_>, name: &str, pipeline: &str) -> Result<()> {
+    /// Likewise, runs a pipeline of function passes on the function with this name.
+    pub fn run_generic_passes_on(
+        module: &mut Module<'_>,
+        name: &str,
+        pipeline: &str,
+    ) -> Result<()> {
         let function = module.function(name).filter(|function| function.is_defined());
         let Some(raw) = function.map(|function| function.raw) else { return Ok(()) };
-        Self::run(self.0, module, Some(raw), pipeline)
+        Self::run(ptr::null_mut(), module, Some(raw), pipeline)
     }
 
     fn run(
@@ -58,11 +62,7 @@ impl TargetMachine {
         // SAFETY: the module is borrowed mutably, so no handle sees a value freed. The options and
         // the error's message are each disposed of once.
         unsafe {
-            // A GPU thread has no vector arithmetic to gain from, and its lowering is often wrong.
             let options = ffi::LLVMCreatePassBuilderOptions();
-            ffi::LLVMPassBuilderOptionsSetLoopVectorization(options, 0);
-            ffi::LLVMPassBuilderOptionsSetLoopInterleaving(options, 0);
-            ffi::LLVMPassBuilderOptionsSetSLPVectorization(options, 0);
             ffi::LLVMPassBuilderOptionsSetInlinerThreshold(options, INLINER_THRESHOLD);
             let error = match function {
                 Some(function) => {

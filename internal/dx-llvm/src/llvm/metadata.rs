@@ -20,6 +20,19 @@ impl Instruction<'_> {
         !unsafe { ffi::LLVMGetMetadata(self.raw, self.metadata_kind(kind)) }.is_null()
     }
 
+    /// Adds metadata of this kind that holds nothing.
+    pub fn set_flag(self, kind: &str) {
+        let context = self.ty().context();
+        // SAFETY: it is an instruction, and the node has no operands.
+        unsafe {
+            let node = ffi::LLVMMetadataAsValue(
+                context,
+                ffi::LLVMMDNodeInContext2(context, ptr::null(), 0),
+            );
+            ffi::LLVMSetMetadata(self.raw, self.metadata_kind(kind), node);
+        }
+    }
+
     fn metadata_kind(self, name: &str) -> u32 {
         let (start, len) = (name.as_ptr().cast(), name.len() as u32);
         // SAFETY: the name has that length.
@@ -28,21 +41,31 @@ impl Instruction<'_> {
 
     /// Replaces the hints of the loop whose latch ends in this instruction.
     pub fn set_unrolling(self, unrolling: Unrolling) {
-        let (name, count) = match unrolling {
-            Unrolling::Never => ("llvm.loop.unroll.disable", None),
-            Unrolling::Fully => ("llvm.loop.unroll.full", None),
-            Unrolling::By(count) => ("llvm.loop.unroll.count", Some(count)),
-        };
         let context = self.ty().context();
-        let count = count.map(|count| self.ty().sibling_integer(32).constant(count.into()));
+        let count = |count: u32| self.ty().sibling_integer(32).constant(count.into()).raw;
         // SAFETY: each length is its array's. A loop's node has itself as its first operand, for
         // which a temporary stands in. Replacing the temporary frees it.
         unsafe {
-            let mut hint = vec![ffi::LLVMMDStringInContext2(context, name.as_ptr().cast(), name.len())];
-            hint.extend(count.map(|count| ffi::LLVMValueAsMetadata(count.raw)));
-            let hint = ffi::LLVMMDNodeInContext2(context, hint.as_ptr(), hint.len());
+            let hint = |name: &str, operand: Option<ffi::MetadataRef>| {
+                let name = ffi::LLVMMDStringInContext2(context, name.as_ptr().cast(), name.len());
+                let operands: Vec<_> = [name].into_iter().chain(operand).collect();
+                ffi::LLVMMDNodeInContext2(context, operands.as_ptr(), operands.len())
+            };
+            let mut hints = match unrolling {
+                Unrolling::Never => vec![hint("llvm.loop.unroll.disable", None)],
+                Unrolling::Fully => vec![hint("llvm.loop.unroll.full", None)],
+                // With no follow-up, LLVM would forbid ptxas to unroll the result further.
+                Unrolling::By(factor) => vec![
+                    hint("llvm.loop.unroll.count", Some(ffi::LLVMValueAsMetadata(count(factor)))),
+                    hint(
+                        "llvm.loop.unroll.followup_unrolled",
+                        Some(hint("llvm.loop.unroll.runtime.disable", None)),
+                    ),
+                ],
+            };
             let itself = ffi::LLVMTemporaryMDNode(context, ptr::null(), 0);
-            let node = ffi::LLVMMDNodeInContext2(context, [itself, hint].as_ptr(), 2);
+            hints.insert(0, itself);
+            let node = ffi::LLVMMDNodeInContext2(context, hints.as_ptr(), hints.len());
             ffi::LLVMMetadataReplaceAllUsesWith(itself, node);
             let node = ffi::LLVMMetadataAsValue(context, node);
             ffi::LLVMSetMetadata(self.raw, self.metadata_kind("llvm.loop"), node);

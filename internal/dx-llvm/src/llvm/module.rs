@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::ffi::{CString, c_void};
 use std::{mem, ptr};
 
-use super::{Function, Global, Instruction, Type, TypeKind, Value, Variable, ffi, list, take_message};
+use super::{
+    Function, Global, Instruction, Type, TypeKind, Value, Variable, ffi, list, take_message,
+};
 use crate::{Error, Result};
 
 /// Owns the types and constants of some modules, and collects the errors that LLVM reports.

@@ -118,7 +118,9 @@ impl<'m> Type<'m> {
 
     /// The low bits of a signed number.
     pub fn signed_constant(self, number: i64) -> Value<'m> {
-        let TypeKind::Integer(bits @ ..=64) = self.kind() else { panic!("it is no narrow integer") };
+        let TypeKind::Integer(bits @ ..=64) = self.kind() else {
+            panic!("it is no narrow integer")
+        };
         self.constant(number as u64 & u64::MAX >> (64 - bits))
     }
 

@@ -37,11 +37,14 @@ enum Pass {
     Llvm(&'static str),
 }
 
+const SHARE_ADDRESSES: &str = "function(early-cse<memssa>,adce,loop-mssa(licm),early-cse)";
+
 const PASSES: &[(&str, Pass)] = &[
     ("declare-intrinsics", Pass::Own(prepare::declare_intrinsics)),
     ("report-panics", Pass::Own(prepare::report_panics)),
     ("stub-deallocation", Pass::Own(prepare::stub_deallocation)),
     ("call-exact-arithmetic", Pass::Own(prepare::call_exact_arithmetic)),
+    ("use-hardware", Pass::Own(prepare::use_hardware)),
     ("internalise", Pass::Own(prepare::internalise)),
     ("drop-unreached", Pass::Llvm("globaldce")),
     ("limit-size", Pass::Own(prepare::limit_size)),
@@ -52,12 +55,18 @@ const PASSES: &[(&str, Pass)] = &[
     ("simplify-unrolled-bodies", Pass::Own(prepare::simplify_unrolled_bodies)),
     ("note-stack-alignment", Pass::Own(legalise::note_stack_alignment)),
     ("optimise", Pass::Own(optimise::run_o3)),
+    ("unroll-short-loops", Pass::Own(optimise::unroll_short_loops)),
     ("version-loops", Pass::Own(optimise::version_loops)),
-    ("simplify-loops", Pass::Llvm("function(simplifycfg,adce,early-cse<memssa>,loop-mssa(licm),simplifycfg)")),
+    // InstCombine would widen the indices again, so it does not run from here on.
+    ("simplify-loops", Pass::Llvm("function(simplifycfg,adce,early-cse<memssa>,loop-mssa(licm))")),
+    ("split-constant-offsets", Pass::Own(optimise::split_constant_offsets)),
+    ("share-addresses", Pass::Llvm(SHARE_ADDRESSES)),
+    ("reduce-strength", Pass::Own(optimise::reduce_strength)),
+    ("drop-old-indices", Pass::Llvm("function(adce,simplifycfg)")),
     ("choose-unrolling", Pass::Own(optimise::choose_unrolling)),
     ("unroll", Pass::Llvm("function(loop-unroll<O3;runtime;no-peeling>,instsimplify,simplifycfg)")),
-    ("split-constant-offsets", Pass::Own(optimise::split_constant_offsets)),
-    ("share-addresses", Pass::Llvm("function(early-cse<memssa>,adce,loop-mssa(licm),early-cse)")),
+    ("split-unrolled-offsets", Pass::Own(optimise::split_constant_offsets)),
+    ("share-unrolled-addresses", Pass::Llvm(SHARE_ADDRESSES)),
     ("mark-new-hazards", Pass::Own(prepare::mark_hazards)),
     ("restore-stack-alignment", Pass::Own(legalise::restore_stack_alignment)),
     ("hide-extended-indices", Pass::Own(legalise::hide_extended_indices)),

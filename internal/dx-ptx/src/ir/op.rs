@@ -26,6 +26,10 @@ pub enum Op {
         to: Type,
         from: Type,
     },
+    /// From the bits of an `f16` to an `f32`.
+    FromHalf,
+    /// From an `f32` to the bits of the nearest `f16`.
+    ToHalf,
     ToGeneric(Space),
     FromGeneric(Space),
     /// Whether a generic address leads to the stack.
@@ -132,7 +136,7 @@ impl Op {
             Mov(_) | Pack(_) | Unpack(_) | Float(..) | Compare(..) | Select(_) | Convert { .. } => {
                 true
             }
-            ToGeneric(_) | FromGeneric(_) | IsLocal => true,
+            FromHalf | ToHalf | ToGeneric(_) | FromGeneric(_) | IsLocal => true,
             Store(_) | Atomic(..) | Fence(..) | Barrier { .. } => false,
             WarpBarrier | Shuffle | Ballot | ActiveLanes => false,
             Call { .. } | NoUnroll | Fallback | Marker(_) | Unknown(_) => false,

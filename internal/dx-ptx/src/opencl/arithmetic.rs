@@ -53,12 +53,14 @@ impl Body<'_> {
                     "asm(\"{op}.s32 %0, %1;\" : \"=r\"({output}) : \"r\"({input}));"
                 ));
             }
+            // NVIDIA's compiler is built on LLVM, whose passes for NVPTX take a narrow index for one
+            // that cannot wrap. They cannot see through an extension that is inline PTX.
             Op::Int(op @ (IntOp::MulWide | IntOp::MadWide), ty)
                 if self.program.target.is_nvidia() =>
             {
                 let wide = Type::integer(2 * ty.bits(), ty.is_signed());
                 let mnemonic = format!("{op}.{ty}");
-                return Some(self.hidden_extension(instruction, &mnemonic, wide, &[ty, ty, wide]));
+                return Some(self.inline_ptx(instruction, &mnemonic, wide, &[ty, ty, wide]));
             }
             Op::Convert { rounding: None, to, from }
                 if self.program.target.is_nvidia()
@@ -67,7 +69,7 @@ impl Body<'_> {
                     && to.bits() > from.bits() =>
             {
                 let mnemonic = format!("cvt.{to}.{from}");
-                return Some(self.hidden_extension(instruction, &mnemonic, to, &[from]));
+                return Some(self.inline_ptx(instruction, &mnemonic, to, &[from]));
             }
             Op::Int(op, ty) => self.integer(instruction, op, ty)?,
             Op::Float(FloatOp::IsInfinite, ty) => {
@@ -87,6 +89,19 @@ impl Body<'_> {
             Op::Convert { rounding, to, from } => {
                 (to, convert(rounding, to, from, &input(0, from), self.program.target))
             }
+            Op::FromHalf if self.program.target == Target::Nvidia => {
+                return Some(self.inline_ptx(instruction, "cvt.f32.f16", Type::B32, &[Type::B16]));
+            }
+            Op::ToHalf if self.program.target == Target::Nvidia => {
+                return Some(self.inline_ptx(
+                    instruction,
+                    "cvt.rn.f16.f32",
+                    Type::B16,
+                    &[Type::B32],
+                ));
+            }
+            Op::FromHalf => (Type::F32, format!("dx_from_half({})", input(0, Type::B16))),
+            Op::ToHalf => (Type::B16, format!("dx_to_half({})", input(0, Type::F32))),
             Op::IsLocal => (Type::Pred, format!("DX_IS(DX_PRIVATE, {})", input(0, Type::B64))),
             Op::ToGeneric(space) => {
                 (Type::B64, format!("{}{}", input(0, Type::B64), tag(space, '+')))
@@ -194,10 +209,8 @@ impl Body<'_> {
         format!("{{ {} a, b; {a} {b} {result} }}", c_type(ty))
     }
 
-    /// NVIDIA's compiler is built on LLVM, whose passes for NVPTX take a narrow index for one that
-    /// cannot wrap. So an instruction that widens an integer is inline PTX, which they cannot see
-    /// through.
-    fn hidden_extension(
+    /// An instruction on integer registers of these types, as inline PTX for NVIDIA's driver.
+    fn inline_ptx(
         &self,
         instruction: &Instruction,
         mnemonic: &str,

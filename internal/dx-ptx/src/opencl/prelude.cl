@@ -56,3 +56,14 @@ DX_INLINE uint dx_prmt(uint low, uint high, uint choices) {
     return dx_pick(bytes, choices) | dx_pick(bytes, choices >> 4) << 8 |
            dx_pick(bytes, choices >> 8) << 16 | dx_pick(bytes, choices >> 12) << 24;
 }
+
+// Bytes may alias anything, and `half` is a type only for memory.
+DX_INLINE float dx_from_half(ushort bits) {
+    uchar bytes[2] __attribute__((aligned(2))) = {bits, bits >> 8};
+    return vload_half(0, (const __private half *)bytes);
+}
+DX_INLINE ushort dx_to_half(float x) {
+    uchar bytes[2] __attribute__((aligned(2)));
+    vstore_half_rte(x, 0, (__private half *)bytes);
+    return bytes[0] | bytes[1] << 8;
+}

@@ -114,5 +114,8 @@ fn exclude_fallbacks(function: &Function, is_wanted: &mut TiVec<BlockId, bool>) 
             pending.extend(block.end.targets());
         }
     }
-    is_wanted.iter_mut().zip(is_reached).for_each(|(is_wanted, is_reached)| *is_wanted &= is_reached);
+    is_wanted
+        .iter_mut()
+        .zip(is_reached)
+        .for_each(|(is_wanted, is_reached)| *is_wanted &= is_reached);
 }

@@ -138,6 +138,8 @@ fn known(mnemonic: &str, args: Vec<Arg>, function: &mut Function) -> Option<Inst
         ["cvta", "to", space, "u64"] => (Op::FromGeneric(generic_window(space)?), 1),
         ["prmt", "b32", "f4e"] => (Op::Int(IntOp::FunnelRightBytes, Type::B32), 3),
         ["isspacep", "local"] => (Op::IsLocal, 1),
+        ["cvt", "f32", "f16"] => (Op::FromHalf, 1),
+        ["cvt", "rn", "f16", "f32"] => (Op::ToHalf, 1),
         ["cvt", to, from] => (convert(None, number(to)?, number(from)?)?, 1),
         ["cvt", rounding, to, from] => {
             (convert(Some(Rounding::from_text(rounding)?), number(to)?, number(from)?)?, 1)

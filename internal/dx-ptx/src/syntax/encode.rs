@@ -12,6 +12,8 @@ pub fn mnemonic(instruction: &Instruction) -> String {
         Op::Compare(comparison, ty) => format!("setp.{comparison}.{ty}"),
         Op::Select(ty) => format!("selp.{ty}"),
         Op::Convert { rounding, to, from } => format!("cvt{}.{to}.{from}", dotted(*rounding)),
+        Op::FromHalf => "cvt.f32.f16".to_owned(),
+        Op::ToHalf => "cvt.rn.f16.f32".to_owned(),
         Op::ToGeneric(space) => format!("cvta.{space}.u64"),
         Op::FromGeneric(space) => format!("cvta.to.{space}.u64"),
         Op::IsLocal => "isspacep.local".to_owned(),

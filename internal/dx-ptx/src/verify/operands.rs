@@ -53,6 +53,8 @@ impl Verifier<'_> {
             Op::Compare(_, ty) => check(&[PRED], &[Exact(ty); 2]),
             Op::Select(ty) => check(&[Exact(ty)], &[Exact(ty), Exact(ty), PRED]),
             Op::Convert { to, from, .. } => check(&[OrWider(to)], &[Converted(from)]),
+            Op::FromHalf => check(&[Exact(Type::F32)], &[OrWider(Type::B16)]),
+            Op::ToHalf => check(&[OrWider(Type::B16)], &[Exact(Type::F32)]),
             Op::ToGeneric(_) | Op::FromGeneric(_) => {
                 check(&[Exact(Type::B64)], &[Moved(Type::B64)])
             }

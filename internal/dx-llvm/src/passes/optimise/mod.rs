@@ -1,6 +1,8 @@
-//! dx's own optimisations, which run after LLVM's.
+//! LLVM's optimiser, and dx's own optimisations of loops and addresses.
 
+mod inclusive;
 mod offsets;
+mod pointers;
 mod split;
 mod unroll;
 mod versioning;
@@ -8,31 +10,12 @@ mod versioning;
 pub use offsets::split_constant_offsets;
 
 use crate::Result;
-use crate::analysis::{Graph, Loops};
-use crate::llvm::TargetMachine;
+use crate::analysis::{Graph, Loop, Loops};
+use crate::llvm::{Function, Module, TargetMachine, Unrolling};
 use crate::passes::Unit;
 
-fn functions_with_loops(unit: &Unit<'_>) -> Vec<String> {
-    let defined = unit.module.functions().filter(|function| function.is_defined());
-    let looping = defined.filter(|&function| Loops::of(&Graph::of(function)).ids().next().is_some());
-    looping.map(|function| function.name()).collect()
-}
-
-pub fn version_loops(unit: &mut Unit<'_>) -> Result<()> {
-    for name in functions_with_loops(unit) {
-        unit.machine.run_passes_on(&mut unit.module, &name, "loop-simplify,lcssa")?;
-        let function = unit.module.function(&name).expect("no function pass removes one");
-        versioning::run(&unit.module, function);
-    }
-    Ok(())
-}
-
-pub fn choose_unrolling(unit: &mut Unit<'_>) -> Result<()> {
-    for function in unit.module.functions().filter(|function| function.is_defined()) {
-        unroll::run(function);
-    }
-    Ok(())
-}
+/// Unrolling an outer loop can make the inner ones short, so it takes a round for each level.
+const MAX_ROUNDS: usize = 4;
 
 /// LLVM's O3, as for no target in particular. For a GPU it would leave out jump threading, without
 /// which the `Option` that an iterator returns stays in every loop.
@@ -40,4 +23,94 @@ pub fn run_o3(unit: &mut Unit<'_>) -> Result<()> {
     unit.verify("optimise")?;
     unit.machine.run_passes(&mut unit.module, "function(nvvm-intr-range)")?;
     TargetMachine::run_generic_passes(&mut unit.module, "default<O3>")
+}
+
+/// Simplifies inclusive ranges and unrolls short loops, and has LLVM optimise the result.
+pub fn unroll_short_loops(unit: &mut Unit<'_>) -> Result<()> {
+    for name in functions_with_loops(unit) {
+        for _ in 0..MAX_ROUNDS {
+            let mut has_changed = false;
+            each_loop(unit, &name, |module, graph, own| {
+                if inclusive::simplify(module, own) {
+                    has_changed = true;
+                } else if let Some(latch) = own.latch()
+                    && !latch.terminator().has_metadata(TRIED)
+                    && unroll::is_short(module, graph, own)
+                {
+                    latch.terminator().set_unrolling(Unrolling::Fully);
+                    latch.terminator().set_flag(TRIED);
+                    has_changed = true;
+                }
+            })?;
+            if !has_changed {
+                break;
+            }
+            unit.module.erase_discarded();
+            let pipeline = "instcombine<no-verify-fixpoint>,function-simplification<O3>";
+            TargetMachine::run_generic_passes_on(&mut unit.module, &name, pipeline)?;
+        }
+    }
+    Ok(())
+}
+
+/// The metadata on the latch of a loop that LLVM has been asked to unroll fully.
+const TRIED: &str = "dx.unrolling_tried";
+
+pub fn version_loops(unit: &mut Unit<'_>) -> Result<()> {
+    for name in functions_with_loops(unit) {
+        let function = canonical(unit, &name)?;
+        versioning::run(function.0, function.1);
+    }
+    Ok(())
+}
+
+pub fn reduce_strength(unit: &mut Unit<'_>) -> Result<()> {
+    for name in functions_with_loops(unit) {
+        each_loop(unit, &name, |module, graph, own| {
+            if own.children.is_empty() && !split::is_over_split(own) {
+                pointers::reduce_strength(module, graph, own);
+            }
+        })?;
+    }
+    Ok(())
+}
+
+pub fn choose_unrolling(unit: &mut Unit<'_>) -> Result<()> {
+    for name in functions_with_loops(unit) {
+        each_loop(unit, &name, |_, graph, own| {
+            if let Some(latch) =
+                own.latch().filter(|&it| own.children.is_empty() && graph.can_return(it))
+                && let Some(unrolling) = unroll::partially(graph, own)
+            {
+                latch.terminator().set_unrolling(unrolling);
+            }
+        })?;
+    }
+    Ok(())
+}
+
+fn functions_with_loops(unit: &Unit<'_>) -> Vec<String> {
+    let defined = unit.module.functions().filter(|function| function.is_defined());
+    let looping =
+        defined.filter(|&function| Loops::of(&Graph::of(function)).ids().next().is_some());
+    looping.map(|function| function.name()).collect()
+}
+
+/// Gives each loop of a function a preheader, one latch, and exit phis for the values that outlive it.
+fn canonical<'u>(unit: &'u mut Unit<'_>, name: &str) -> Result<(&'u Module<'u>, Function<'u>)> {
+    TargetMachine::run_generic_passes_on(&mut unit.module, name, "loop-simplify,lcssa")?;
+    Ok((&unit.module, unit.module.function(name).expect("no function pass removes one")))
+}
+
+/// Visits a function's loops from the outside in. The visitor must not change the control flow.
+fn each_loop(
+    unit: &mut Unit<'_>,
+    name: &str,
+    mut visit: impl for<'m> FnMut(&'m Module<'m>, &Graph<'m>, &Loop<'m>),
+) -> Result<()> {
+    let (module, function) = canonical(unit, name)?;
+    let graph = Graph::of(function);
+    let loops = Loops::of(&graph);
+    loops.ids().for_each(|id| visit(module, &graph, &loops[id]));
+    Ok(())
 }

@@ -29,11 +29,7 @@ fn split_in<'m>(module: &'m Module<'_>, function: Function<'m>) {
     let loops = Loops::of(&graph);
     let depth = |value: Value<'m>| value.as_instruction().map_or(0, |it| loops.depth(it.block()));
     for access in graph.blocks.iter().flat_map(|block| block.instructions()) {
-        let position = match access.opcode() {
-            Opcode::Load => 0,
-            Opcode::Store => 1,
-            _ => continue,
-        };
+        let Some(position) = access.address_operand() else { continue };
         let mut address = Address::of(module, access.operand(position), |_| true);
         let mut splitter = Splitter { builder: Builder::before(access), known: HashMap::new() };
         let mut offset = address.offset;
@@ -85,7 +81,8 @@ impl<'m> Splitter<'m> {
             }
             (Opcode::Add | Opcode::Sub, &[a, b]) => {
                 let ((a, x), (b, y)) = (self.split(a, depth), self.split(b, depth));
-                let constant = if opcode == Opcode::Add { x.wrapping_add(y) } else { x.wrapping_sub(y) };
+                let constant =
+                    if opcode == Opcode::Add { x.wrapping_add(y) } else { x.wrapping_sub(y) };
                 (constant != 0).then(|| (self.builder.binary(opcode, a, b), constant))
             }
             (Opcode::Mul | Opcode::Shl, &[a, b]) => {
@@ -100,7 +97,8 @@ impl<'m> Splitter<'m> {
             (Opcode::SExt | Opcode::ZExt, &[narrow]) => {
                 let is_signed = opcode == Opcode::SExt;
                 let (mut rest, mut total) = (narrow, 0i64);
-                while let Some(sum) = rest.as_instruction().filter(|it| it.is_exact_sum(is_signed))
+                while let Some(sum) =
+                    rest.as_instruction().filter(|it| it.is_sum() && it.is_exact(is_signed))
                     && let Some(signed) = sum.operand(1).as_signed()
                 {
                     let term = if is_signed { signed } else { sum.operand(1).as_number()? as i64 };

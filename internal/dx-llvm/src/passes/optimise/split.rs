@@ -14,7 +14,8 @@ use crate::llvm::{Callee, Opcode, Value};
 /// Whether a value that the loop carries is chosen by the header's word `single`.
 pub fn is_over_split(own: &Loop<'_>) -> bool {
     let carried = own.header.phis().into_iter().flat_map(|phi| phi.incoming());
-    let mut pending: Vec<_> = carried.filter(|&(_, from)| own.contains(from)).map(|it| it.0).collect();
+    let mut pending: Vec<_> =
+        carried.filter(|&(_, from)| own.contains(from)).map(|it| it.0).collect();
     pending.extend(own.exits().filter_map(|(from, _)| Some(from.branch()?.0)));
     let mut seen = HashSet::new();
     while let Some(value) = pending.pop() {
@@ -23,7 +24,10 @@ pub fn is_over_split(own: &Loop<'_>) -> bool {
         }
         if let Some(it) = value.as_instruction().filter(|&it| seen.insert(it))
             && (it.bits() == Some(1) || own.contains(it.block()))
-            && matches!(it.opcode(), Opcode::Select | Opcode::And | Opcode::Or | Opcode::Xor | Opcode::Freeze)
+            && matches!(
+                it.opcode(),
+                Opcode::Select | Opcode::And | Opcode::Or | Opcode::Xor | Opcode::Freeze
+            )
         {
             pending.extend(it.operands());
         }

@@ -1,36 +1,100 @@
-//! Chooses how far to unroll each innermost loop whose trip count is known only at run time.
+//! Chooses how far to unroll each loop, much as nvcc does.
 
 use super::{split, versioning};
-use crate::analysis::{Graph, Loops};
-use crate::llvm::{Function, Instruction, Opcode, Unrolling};
+use crate::analysis::address::Address;
+use crate::analysis::counters::{Counter, Step};
+use crate::analysis::effects::Effect;
+use crate::analysis::{Graph, Loop};
+use crate::llvm::{Instruction, Module, Opcode, Predicate, Unrolling};
 
-/// The factor for a body of at most so many instructions.
-const FACTORS: [(usize, u32); 2] = [(64, 4), (128, 2)];
+/// The most iterations of a loop that is unrolled fully.
+const MAX_TRIPS: usize = 64;
+/// The most instructions that an innermost loop may have once it is unrolled fully.
+const BUDGET: usize = 1000;
+/// That for a loop with a barrier, whose strides then become constants.
+const BARRIER_BUDGET: usize = 2000;
+/// That for a loop over an array on the stack, which can then move to registers.
+const ARRAY_BUDGET: usize = 4000;
 
-pub fn run(function: Function<'_>) -> bool {
-    let graph = Graph::of(function);
-    let loops = Loops::of(&graph);
-    let mut has_changed = false;
-    for own in loops.ids().map(|id| &loops[id]).filter(|own| own.children.is_empty()) {
-        let Some(latch) = own.latch() else { continue };
-        if versioning::checks(&graph, own).next().is_some() || split::is_over_split(own) || !graph.can_return(latch) {
-            continue;
-        }
-        let size: usize = own.instructions().map(cost).sum();
-        if let Some(&(_, factor)) = FACTORS.iter().find(|&&(most, _)| size <= most) {
-            latch.terminator().set_unrolling(Unrolling::By(factor));
-            has_changed = true;
-        }
-    }
-    has_changed
+/// The factor for a loop of run-time length whose body has at most so many instructions. ptxas
+/// unrolls the smallest four times more.
+const FACTORS: [(usize, u32); 2] = [(48, 4), (96, 2)];
+
+/// Whether a loop has few enough iterations, in a number that is known now, to lose its back edge.
+pub fn is_short<'m>(module: &Module<'_>, graph: &Graph<'m>, own: &Loop<'m>) -> bool {
+    let Some(trips) =
+        Counter::all(own).iter().filter_map(|it| constant_trips(it, graph, own)).min()
+    else {
+        return false;
+    };
+    let indexes_array = |it: Instruction<'m>| {
+        let Some(position) = it.address_operand() else { return false };
+        let address = Address::of(module, it.operand(position), |_| true);
+        address.base.defined_by(Opcode::Alloca).is_some()
+            && address.indices.iter().any(|index| !own.is_invariant(index.value))
+    };
+    let budget = if own.instructions().any(indexes_array) {
+        ARRAY_BUDGET
+    } else if own.instructions().any(|it| Effect::of(it) == Effect::Collective) {
+        BARRIER_BUDGET
+    } else if own.children.is_empty() {
+        BUDGET
+    } else {
+        return false;
+    };
+    trips * size(own) <= budget
 }
 
-/// Roughly, the machine instructions that it takes.
-fn cost(instruction: Instruction<'_>) -> usize {
+/// Runs the counter until an exit test ends the loop. This only guides the choice, since LLVM counts
+/// the iterations again.
+fn constant_trips<'m>(counter: &Counter<'m>, graph: &Graph<'m>, own: &Loop<'m>) -> Option<usize> {
+    let limit = counter.limits(graph, own).into_iter().find(|it| it.bound.is_constant())?;
+    let (mut value, bound) = (counter.start.as_signed()?, limit.bound.as_signed()?);
+    for trips in 1..=MAX_TRIPS {
+        let next = match counter.step {
+            Step::Add(by) => value.checked_add(by.as_signed()?)?,
+            Step::Subtract(by) => value.checked_sub(by.as_signed()?)?,
+            Step::Double(bits) => value << bits,
+            Step::Shrink if counter.next.opcode() == Opcode::LShr => {
+                value.checked_shr(counter.next.operand(1).as_number()? as u32)?
+            }
+            Step::Shrink | Step::Advance => return None,
+        };
+        let tested = if limit.tests_next { next } else { value };
+        let goes_on = match limit.predicate {
+            Predicate::Equal => tested == bound,
+            Predicate::NotEqual => tested != bound,
+            Predicate::Less(order) => tested < bound || (!order.is_strict && tested == bound),
+            Predicate::Greater(order) => tested > bound || (!order.is_strict && tested == bound),
+        };
+        if !goes_on {
+            return Some(trips);
+        }
+        value = next;
+    }
+    None
+}
+
+/// How to unroll an innermost loop that is not short.
+pub fn partially<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> Option<Unrolling> {
+    // With a second exit, the loads of the copies could not overlap.
+    if own.exits().count() != 1
+        || versioning::checks(graph, own).next().is_some()
+        || split::is_over_split(own)
+    {
+        return None;
+    }
+    let size = size(own);
+    FACTORS.iter().find(|&&(most, _)| size <= most).map(|&(_, factor)| Unrolling::By(factor))
+}
+
+/// Roughly, the machine instructions of one iteration.
+fn size(own: &Loop<'_>) -> usize {
     use Opcode::*;
-    match instruction.opcode() {
-        Phi | BitCast | Freeze | Trunc | GetElementPtr => 0,
+    let cost = |instruction: Instruction<'_>| match instruction.opcode() {
+        Phi | BitCast | Freeze | Trunc | SExt | ZExt => 0,
         FDiv | UDiv | SDiv | URem | SRem => 8,
         _ => 1,
-    }
+    };
+    own.instructions().map(cost).sum()
 }

@@ -14,7 +14,9 @@ pub fn mark_convergent(unit: &mut Unit<'_>) -> Result<()> {
         for call in function.instructions() {
             let may_wait = match call.callee() {
                 Some(Callee::Pointer) => true,
-                Some(Callee::Assembly { text, has_side_effects: true }) => !is_thread_local_ptx(&text),
+                Some(Callee::Assembly { text, has_side_effects: true }) => {
+                    !is_thread_local_ptx(&text)
+                }
                 _ => false,
             };
             if may_wait {

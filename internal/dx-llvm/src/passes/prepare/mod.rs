@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod convergence;
+mod hardware;
 mod hazards;
 mod intrinsics;
 mod lines;
@@ -13,6 +14,7 @@ mod unroll;
 
 pub use arithmetic::call_exact_arithmetic;
 pub use convergence::mark_convergent;
+pub use hardware::use_hardware;
 pub use hazards::mark_hazards;
 pub use intrinsics::declare_intrinsics;
 pub use lines::drop_library_lines;

@@ -4,7 +4,7 @@
 //! proportion to the whole function, so the build of an unrolled kernel would be quadratic.
 
 use crate::Result;
-use crate::llvm::Callee;
+use crate::llvm::{Callee, TargetMachine};
 use crate::passes::Unit;
 
 /// The function of dx-std that calls the body.
@@ -28,7 +28,7 @@ pub fn simplify_unrolled_bodies(unit: &mut Unit<'_>) -> Result<()> {
     }
     for body in bodies {
         let pipeline = "sroa,simplifycfg,loop(loop-rotate),simplifycfg";
-        unit.machine.run_passes_on(&mut unit.module, &body, pipeline)?;
+        TargetMachine::run_generic_passes_on(&mut unit.module, &body, pipeline)?;
     }
     Ok(())
 }

@@ -36,19 +36,6 @@ pub fn template(statement: &Statement<'_>) -> Option<String> {
             )
         }
         // Scaling moves the exponent, and makes a subnormal normal.
-        ["cvt", "f32", "f16"] => "
-            cvt.u32.u16 #w0, $1; and.b32 #w1, #w0, 0x7fff; setp.ge.u32 #q0, #w1, 0x7c00;
-            shl.b32 #w1, #w1, 13; mul.f32 #w1, #w1, 0f77800000; @#q0 or.b32 #w1, #w1, 0x7f800000;
-            and.b32 #w0, #w0, 0x8000; shl.b32 #w0, #w0, 16; or.b32 $0, #w1, #w0;"
-            .to_owned(),
-        // A normal result rounds its bits to even. A subnormal one is rounded by adding a half.
-        ["cvt", "rn", "f16", "f32"] => "
-            and.b32 #w0, $1, 0x7fffffff; bfe.u32 #w1, #w0, 13, 1; add.u32 #w1, #w1, #w0;
-            sub.u32 #w1, #w1, 0x37fff001; shr.u32 #w1, #w1, 13; min.u32 #w1, #w1, 0x7c00;
-            add.f32 #w2, #w0, 0f3F000000; setp.lt.u32 #q0, #w0, 0x38800000;
-            selp.b32 #w1, #w2, #w1, #q0; bfe.u32 #w2, $1, 31, 1; bfi.b32 #w1, #w2, #w1, 15, 1;
-            setp.gt.u32 #q0, #w0, 0x7f800000; selp.b32 #w1, 0x7fff, #w1, #q0; cvt.u16.u32 $0, #w1;"
-            .to_owned(),
         ["testp", "number", ty] => format!("setp.num.{ty} $0, $1, $1;"),
         ["testp", "notanumber", ty] => format!("setp.nan.{ty} $0, $1, $1;"),
         ["testp", "finite", ty] => format!(

@@ -37,7 +37,9 @@ impl Operation {
                 "usub.sat" => Self::SaturatingSubtract,
                 _ => return None,
             },
-            opcode @ (Opcode::Sub | Opcode::Mul | Opcode::UDiv | Opcode::URem) => Self::Binary(opcode),
+            opcode @ (Opcode::Sub | Opcode::Mul | Opcode::UDiv | Opcode::URem) => {
+                Self::Binary(opcode)
+            }
             opcode @ (Opcode::Shl | Opcode::LShr | Opcode::AShr) => Self::Binary(opcode),
             opcode @ (Opcode::And | Opcode::Xor) => Self::Binary(opcode),
             _ => return None,
@@ -62,7 +64,11 @@ pub fn checked_arithmetic(call: Value<'_>) -> Option<(Opcode, bool, [Value<'_>; 
 }
 
 impl<'m> Ranges<'_, 'm> {
-    pub(super) fn of_instruction(&mut self, it: Instruction<'m>, context: &Context<'m>) -> Option<Range> {
+    pub(super) fn of_instruction(
+        &mut self,
+        it: Instruction<'m>,
+        context: &Context<'m>,
+    ) -> Option<Range> {
         let mut needs = Requirements::new();
         let interval = match (Operation::of(it), it.opcode()) {
             (Some((Operation::Extreme { operator, is_signed }, operands)), _) => {
@@ -73,12 +79,15 @@ impl<'m> Ranges<'_, 'm> {
             }
             (Some((Operation::Binary(Opcode::LShr), [value, bits])), _)
                 if let Some(bits) = bits.as_number()
-                    && let Some(high) = u64::MAX.checked_shr(64 - value.bits()? + bits.min(64) as u32)
+                    && let Some(high) =
+                        u64::MAX.checked_shr(64 - value.bits()? + bits.min(64) as u32)
                     && high < MAX_TABLE as u64 =>
             {
                 self.constants(0, high as i64)
             }
-            (Some((operation, operands)), _) => self.apply(operation, operands, context, &mut needs)?,
+            (Some((operation, operands)), _) => {
+                self.apply(operation, operands, context, &mut needs)?
+            }
             (_, Opcode::ZExt) if it.operand(0).bits() == Some(1) => self.constants(0, 1),
             (_, Opcode::SExt) if it.operand(0).bits() == Some(1) => self.constants(-1, 0),
             (_, Opcode::ZExt) => {
@@ -115,7 +124,9 @@ impl<'m> Ranges<'_, 'm> {
             (Operation::Binary(Opcode::Add), _) => self.sum(a, b)?,
             (Operation::Binary(Opcode::Sub), _) => self.difference(a, b)?,
             (Operation::Binary(Opcode::Xor), Some(-1)) => self.difference(b, a)?,
-            (Operation::Binary(Opcode::Mul), Some(factor)) if factor.unsigned_abs() > MAX_FACTOR => {
+            (Operation::Binary(Opcode::Mul), Some(factor))
+                if factor.unsigned_abs() > MAX_FACTOR =>
+            {
                 return None;
             }
             (Operation::Binary(Opcode::Mul), _) => self.product(a, b, needs)?,
@@ -123,7 +134,9 @@ impl<'m> Ranges<'_, 'm> {
                 let factor = self.constants(1 << bits, 1 << bits);
                 self.product(a, factor, needs)?
             }
-            (Operation::Binary(Opcode::AShr), Some(0..32)) => self.each_end(Operator::ShiftRight, a, b),
+            (Operation::Binary(Opcode::AShr), Some(0..32)) => {
+                self.each_end(Operator::ShiftRight, a, b)
+            }
             (Operation::Binary(Opcode::LShr), Some(0..32)) => {
                 let a = self.non_negative(a, needs)?;
                 self.each_end(Operator::ShiftRight, a, b)
@@ -146,7 +159,11 @@ impl<'m> Ranges<'_, 'm> {
     /// Applies the operator to the two low ends, and to the two high ends.
     pub fn each_end(&mut self, operator: Operator, a: Interval, b: Interval) -> Interval {
         let low = self.terms.apply(operator, a.low, b.low);
-        Interval { low, high: self.terms.apply(operator, a.high, b.high), trend: a.trend.union(b.trend) }
+        Interval {
+            low,
+            high: self.terms.apply(operator, a.high, b.high),
+            trend: a.trend.union(b.trend),
+        }
     }
 
     pub fn sum(&mut self, a: Interval, b: Interval) -> Option<Interval> {
@@ -159,7 +176,12 @@ impl<'m> Ranges<'_, 'm> {
         Some(self.each_end(Operator::Subtract, a, reversed(b)))
     }
 
-    pub fn product(&mut self, a: Interval, b: Interval, needs: &mut Requirements) -> Option<Interval> {
+    pub fn product(
+        &mut self,
+        a: Interval,
+        b: Interval,
+        needs: &mut Requirements,
+    ) -> Option<Interval> {
         let (a, b) = if a.low == a.high { (b, a) } else { (a, b) };
         if b.low == b.high {
             if self.terms.limits(b.low).high < 0 {
@@ -175,7 +197,8 @@ impl<'m> Ranges<'_, 'm> {
         }
         let corners = [(a.low, b.low), (a.low, b.high), (a.high, b.low), (a.high, b.high)];
         let corners = corners.map(|(x, y)| self.terms.apply(Operator::Multiply, x, y));
-        let mut extreme = |operator| corners.into_iter().reduce(|x, y| self.terms.apply(operator, x, y));
+        let mut extreme =
+            |operator| corners.into_iter().reduce(|x, y| self.terms.apply(operator, x, y));
         Some(Interval { low: extreme(Operator::Min)?, high: extreme(Operator::Max)?, trend })
     }
 
@@ -198,13 +221,19 @@ impl<'m> Ranges<'_, 'm> {
             let known = Interval { low: a.low?, high: a.high?, trend: a.trend };
             a = self.non_negative(known, &mut needs)?.with(a.requirements);
             if operator == Operator::Min && b.low.is_none_or(|low| self.terms.limits(low).low < 0) {
-                return Some(Range { low: Some(zero), requirements: &needs | &a.requirements, ..a });
+                return Some(Range {
+                    low: Some(zero),
+                    requirements: &needs | &a.requirements,
+                    ..a
+                });
             }
             let low = Interval { low: b.low?, high: zero, trend: b.trend };
             b.low = Some(self.non_negative(low, &mut needs)?.low);
         }
         let (low, high) = match operator {
-            Operator::Min => (self.both(operator, a.low, b.low), self.tighter(operator, a.high, b.high)),
+            Operator::Min => {
+                (self.both(operator, a.low, b.low), self.tighter(operator, a.high, b.high))
+            }
             _ => (self.tighter(operator, a.low, b.low), self.both(operator, a.high, b.high)),
         };
         needs.extend(a.requirements.into_iter().chain(b.requirements));
@@ -223,7 +252,9 @@ impl<'m> Ranges<'_, 'm> {
             (value, limit) = (limit, value);
         }
         let mut needs = Requirements::new();
-        if is_mask && let Some(mask) = limit.as_signed().filter(|mask| !(0..MAX_TABLE).contains(mask)) {
+        if is_mask
+            && let Some(mask) = limit.as_signed().filter(|mask| !(0..MAX_TABLE).contains(mask))
+        {
             // It only rounds down, or truncates.
             let value = self.interval(value, context, &mut needs)?;
             let value = self.non_negative(value, &mut needs)?;
@@ -254,7 +285,9 @@ impl<'m> Ranges<'_, 'm> {
             return self.counter(phi, own);
         }
         let mut range = None;
-        for (value, from) in phi.incoming().into_iter().filter(|&(_, from)| self.graph.contains(from)) {
+        for (value, from) in
+            phi.incoming().into_iter().filter(|&(_, from)| self.graph.contains(from))
+        {
             let known = conditions::on_edge(self.graph, self.nest.header, from, phi.block());
             let incoming = self.of(value, &known.into());
             range = Some(match range {

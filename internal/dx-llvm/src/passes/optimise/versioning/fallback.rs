@@ -13,7 +13,8 @@ pub fn copy_loop<'m>(own: &Loop<'m>, preheader: Block<'m>, latches: &[Block<'m>]
     let entry = own.header.insert_before();
     let mut blocks = HashMap::from([(preheader, entry)]);
     blocks.extend(own.blocks.iter().map(|&block| (block, own.header.insert_before())));
-    let mut values: HashMap<_, _> = own.blocks.iter().map(|it| (it.value(), blocks[it].value())).collect();
+    let mut values: HashMap<_, _> =
+        own.blocks.iter().map(|it| (it.value(), blocks[it].value())).collect();
 
     let mut pairs = Vec::new();
     for block in &own.blocks {
@@ -43,7 +44,8 @@ pub fn copy_loop<'m>(own: &Loop<'m>, preheader: Block<'m>, latches: &[Block<'m>]
     let mut seen = HashSet::new();
     for (_, exit) in own.exits().filter(|&(_, exit)| seen.insert(exit)) {
         for phi in exit.phis() {
-            for (value, from) in phi.incoming().into_iter().filter(|&(_, from)| own.contains(from)) {
+            for (value, from) in phi.incoming().into_iter().filter(|&(_, from)| own.contains(from))
+            {
                 phi.add_incoming(copied(value), blocks[&from]);
             }
         }

@@ -21,7 +21,12 @@ pub struct Guard<'m> {
 impl<'m> Guard<'m> {
     /// Builds the guard as two conditions: what depends on the launch alone, which the host can often
     /// decide, and what depends on memory. `peer` is any type of the module.
-    pub fn emit(&self, module: &'m Module<'_>, builder: &Builder<'m>, peer: Type<'m>) -> [Value<'m>; 2] {
+    pub fn emit(
+        &self,
+        module: &'m Module<'_>,
+        builder: &Builder<'m>,
+        peer: Type<'m>,
+    ) -> [Value<'m>; 2] {
         let long = peer.sibling_integer(64);
         let mut emitter = Emitter { guard: self, module, builder, long, built: HashMap::new() };
         let mut parts = [None, None];
@@ -29,7 +34,9 @@ impl<'m> Guard<'m> {
         for (preconditions, requirements) in &self.clauses {
             let mut own_parts = [None, None];
             for &requirement in requirements {
-                if !preconditions.is_empty() && unconditional.is_some_and(|it| it.contains(&requirement)) {
+                if !preconditions.is_empty()
+                    && unconditional.is_some_and(|it| it.contains(&requirement))
+                {
                     continue;
                 }
                 let test = emitter.requirement(requirement);
@@ -138,7 +145,8 @@ impl<'m> Emitter<'_, 'm> {
             Operator::Divide => {
                 let int = self.long.sibling_integer(32);
                 let [a, b] = [a, b].map(|value| builder.cast(Opcode::Trunc, value, int));
-                let divisor = builder.integer_intrinsic(self.module, "llvm.umax", b, int.constant(1));
+                let divisor =
+                    builder.integer_intrinsic(self.module, "llvm.umax", b, int.constant(1));
                 builder.cast(Opcode::ZExt, builder.binary(Opcode::UDiv, a, divisor), self.long)
             }
         }

@@ -23,7 +23,8 @@ impl<'m> Ranges<'_, 'm> {
         let own = &self.loops[id];
         let counter = Counter::of(phi, own)?;
         let mut limits = counter.limits(self.graph, own).into_iter();
-        let limited = limits.find_map(|limit| attempt(|needs| self.limited(&counter, limit, own, needs)));
+        let limited =
+            limits.find_map(|limit| attempt(|needs| self.limited(&counter, limit, own, needs)));
         let (mut interval, needs) = match limited {
             Some(found) => found,
             None => attempt(|needs| self.unlimited(&counter, own, needs))?,
@@ -37,12 +38,19 @@ impl<'m> Ranges<'_, 'm> {
 
     /// Whether an addend is meant to count down. A wrong guess only makes the guard fail.
     fn is_negative_step(&self, by: crate::llvm::Value<'m>) -> bool {
-        let is_negation = by.defined_by(Opcode::Sub).is_some_and(|it| it.operand(0).as_number() == Some(0));
-        is_negation || by.defined_by(Opcode::SExt).is_some_and(|it| it.operand(0).bits() == Some(1))
+        let is_negation =
+            by.defined_by(Opcode::Sub).is_some_and(|it| it.operand(0).as_number() == Some(0));
+        is_negation
+            || by.defined_by(Opcode::SExt).is_some_and(|it| it.operand(0).bits() == Some(1))
             || by.as_signed().is_some_and(i64::is_negative)
     }
 
-    fn start(&mut self, counter: &Counter<'m>, own: &Loop<'m>, needs: &mut Requirements) -> Option<Interval> {
+    fn start(
+        &mut self,
+        counter: &Counter<'m>,
+        own: &Loop<'m>,
+        needs: &mut Requirements,
+    ) -> Option<Interval> {
         self.interval(counter.start, &self.context(own.preheader?), needs)
     }
 
@@ -67,7 +75,8 @@ impl<'m> Ranges<'_, 'm> {
         let start = self.start(counter, own, needs)?;
         let mut bound = self.interval(limit.bound, &self.context(own.preheader?), needs)?;
         if let (Step::Double(bits), Predicate::Less(order)) = (counter.step, limit.predicate) {
-            let (start, bound) = (self.non_negative(start, needs)?, self.non_negative(bound, needs)?);
+            let (start, bound) =
+                (self.non_negative(start, needs)?, self.non_negative(bound, needs)?);
             let factor = self.terms.constant(1 << bits);
             let mut last = self.terms.plus(bound.high, -i64::from(order.is_strict));
             if !limit.tests_next {
@@ -96,11 +105,19 @@ impl<'m> Ranges<'_, 'm> {
         let interval = if rises {
             let last = self.terms.plus(bound.high, -margin);
             let last = self.terms.apply(Operator::Add, last, overshoot);
-            Interval { low: start.low, high: self.terms.apply(Operator::Max, start.high, last), trend }
+            Interval {
+                low: start.low,
+                high: self.terms.apply(Operator::Max, start.high, last),
+                trend,
+            }
         } else {
             let last = self.terms.plus(bound.low, margin);
             let last = self.terms.apply(Operator::Subtract, last, overshoot);
-            Interval { low: self.terms.apply(Operator::Min, start.low, last), high: start.high, trend }
+            Interval {
+                low: self.terms.apply(Operator::Min, start.low, last),
+                high: start.high,
+                trend,
+            }
         };
         let interval = self.within(interval, I32, needs)?;
 
@@ -132,7 +149,10 @@ impl<'m> Ranges<'_, 'm> {
         }
         let (a, b) = if rises { (start.high, bound.low) } else { (bound.high, start.low) };
         let mut order = Requirements::new();
-        self.require(if tests_next { Requirement::Below(a, b) } else { Requirement::AtMost(a, b) }, &mut order)?;
+        self.require(
+            if tests_next { Requirement::Below(a, b) } else { Requirement::AtMost(a, b) },
+            &mut order,
+        )?;
         // If either end varies, the test that skips an empty loop is what orders them, and their
         // ranges seldom show that.
         if !order.is_empty() && (start.low != start.high || bound.low != bound.high) {
@@ -142,7 +162,12 @@ impl<'m> Ranges<'_, 'm> {
         Some(Order { is_signed: true, is_strict: true })
     }
 
-    fn unlimited(&mut self, counter: &Counter<'m>, own: &Loop<'m>, needs: &mut Requirements) -> Option<Interval> {
+    fn unlimited(
+        &mut self,
+        counter: &Counter<'m>,
+        own: &Loop<'m>,
+        needs: &mut Requirements,
+    ) -> Option<Interval> {
         let start = self.start(counter, own, needs)?;
         if let Step::Shrink = counter.step {
             let start = self.non_negative(start, needs)?;
@@ -151,7 +176,8 @@ impl<'m> Ranges<'_, 'm> {
         let Motion { rises, distance } = self.motion(counter, needs)?;
         let steps = self.back_edges(own, needs)?;
         let travelled = self.each_end(Operator::Multiply, steps, distance);
-        let interval = if rises { self.sum(start, travelled) } else { self.difference(start, travelled) };
+        let interval =
+            if rises { self.sum(start, travelled) } else { self.difference(start, travelled) };
         self.within(interval?, I32, needs)
     }
 
@@ -181,18 +207,19 @@ impl<'m> Ranges<'_, 'm> {
         needs: &mut Requirements,
     ) -> Option<Interval> {
         let covered = self.limited(counter, limit, own, needs)?;
-        let (start, Motion { rises, distance }) = (self.start(counter, own, needs)?, self.motion(counter, needs)?);
+        let (start, Motion { rises, distance }) =
+            (self.start(counter, own, needs)?, self.motion(counter, needs)?);
         let bound = self.interval(limit.bound, &self.context(own.preheader?), needs)?;
-        let trend = if rises { self.difference(bound, start) } else { self.difference(start, bound) }?.trend;
+        let trend =
+            if rises { self.difference(bound, start) } else { self.difference(start, bound) }?
+                .trend;
         let span = self.terms.apply(Operator::Subtract, covered.high, covered.low);
-        let span = self.within(Interval { low: span, high: span, trend }, Limits { low: 0, ..I32 }, needs)?;
-        // The step of an inclusive range is zero only when the loop is about to end.
-        let distance = match counter.step {
-            Step::Add(by) if by.defined_by(Opcode::ZExt).is_some_and(|it| {
-                limit.condition.holds && it.operand(0) == limit.condition.value
-            }) => self.constants(1, 1),
-            _ => self.within(distance, Limits { low: 1, ..I32 }, needs)?,
-        };
+        let span = self.within(
+            Interval { low: span, high: span, trend },
+            Limits { low: 0, ..I32 },
+            needs,
+        )?;
+        let distance = self.within(distance, Limits { low: 1, ..I32 }, needs)?;
         if self.terms.as_constant(distance.low) == Some(1) {
             return Some(span);
         }
@@ -210,7 +237,8 @@ impl<'m> Ranges<'_, 'm> {
         let step = Address::of(self.module, counter.next.value(), |link| link == counter.next);
         let end = Address::of(self.module, limit.bound, |link| link.value() != counter.start);
         let &[Index { mut value, mut stride }] = &end.indices[..] else { return None };
-        let is_walk = limit.predicate == Predicate::NotEqual && step.indices.is_empty() && step.offset > 0;
+        let is_walk =
+            limit.predicate == Predicate::NotEqual && step.indices.is_empty() && step.offset > 0;
         if !is_walk || end.base != counter.start || end.offset != 0 {
             return None;
         }

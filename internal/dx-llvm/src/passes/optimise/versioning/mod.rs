@@ -26,7 +26,6 @@ use crate::analysis::conditions::Condition;
 use crate::analysis::effects::Effect;
 use crate::analysis::{Graph, Loop, LoopId, Loops};
 use crate::llvm::{Block, Builder, Function, Module};
-use narrow::Narrower;
 use plan::{Check, Plan};
 use ranges::Ranges;
 
@@ -36,33 +35,38 @@ const MAX_INSTRUCTIONS_FOR_A_CHECK: usize = 250;
 const MAX_INSTRUCTIONS: usize = 4000;
 
 /// Versions the loops of a function that is in simplified and LCSSA form.
-pub fn run<'m>(module: &'m Module<'m>, function: Function<'m>) -> bool {
+pub fn run<'m>(module: &'m Module<'m>, function: Function<'m>) {
     let graph = Graph::of(function);
     let loops = Loops::of(&graph);
     let (mut plans, mut removed) = (Vec::new(), HashSet::new());
     for id in loops.ids() {
         let own = &loops[id];
-        let checks: Vec<_> = checks(&graph, own).filter(|it| !removed.contains(&it.block)).collect();
+        let checks: Vec<_> =
+            checks(&graph, own).filter(|it| !removed.contains(&it.block)).collect();
         if checks.is_empty() || !can_be_copied(own) || super::split::is_over_split(own) {
             continue;
         }
-        let Some(plan) = Plan::new(Ranges::new(module, &graph, &loops, own), &checks) else { continue };
+        let Some(plan) = Plan::new(Ranges::new(module, &graph, &loops, own), &checks) else {
+            continue;
+        };
         if own.instructions().count() <= MAX_INSTRUCTIONS_FOR_A_CHECK * plan.removed.len() {
             removed.extend(plan.removed.iter().map(|check| check.block));
             plans.push((id, plan));
         }
     }
 
-    let fitting = plans.iter().flat_map(|(_, plan)| plan.fitting.iter().copied()).collect();
-    let narrower = Narrower::new(&graph, &loops, &fitting);
-    let fallbacks: Vec<_> = plans.iter().map(|(id, plan)| version(module, &loops, *id, plan)).collect();
+    let fitting: HashSet<_> =
+        plans.iter().flat_map(|(_, plan)| plan.fitting.iter().copied()).collect();
+    let in_order = graph.blocks.iter().flat_map(|block| block.instructions());
+    let fitting: Vec<_> = in_order.filter(|it| fitting.contains(it)).collect();
+    let fallbacks: Vec<_> =
+        plans.iter().map(|(id, plan)| version(module, &loops, *id, plan)).collect();
     for ((id, plan), fallback) in plans.iter().zip(fallbacks) {
         if !plan.gathers.is_empty() {
             gather::defer_checks(module, &loops[*id], &plan.gathers, fallback);
         }
     }
-    narrower.run(module);
-    !plans.is_empty()
+    narrow::narrow(module, &fitting);
 }
 
 pub fn checks<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> impl Iterator<Item = Check<'m>> {
@@ -79,7 +83,12 @@ fn can_be_copied(own: &Loop<'_>) -> bool {
 }
 
 /// Makes the loop its own fast copy, and returns the preheader of the other.
-fn version<'m>(module: &'m Module<'m>, loops: &Loops<'m>, id: LoopId, plan: &Plan<'m>) -> Block<'m> {
+fn version<'m>(
+    module: &'m Module<'m>,
+    loops: &Loops<'m>,
+    id: LoopId,
+    plan: &Plan<'m>,
+) -> Block<'m> {
     let own = &loops[id];
     let preheader = own.preheader.expect("only such a loop is planned");
     let inner = loops.ids().map(|id| &loops[id]).filter(|inner| own.contains(inner.header));

@@ -1,20 +1,19 @@
 //! Gives the fast copy of a loop 32-bit index arithmetic.
-//!
-//! An address that is affine in the counters of an innermost loop keeps its 64 bits, because LLVM's
-//! loop strength reduction turns it into a pointer that costs one addition for each iteration.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::arithmetic::Operation;
 use super::ranges::{Ranges, Requirements};
-use crate::analysis::counters::Counter;
-use crate::analysis::{Graph, Loop, Loops};
 use crate::llvm::{Builder, Instruction, Module, Opcode, Value};
 
 impl<'m> Ranges<'_, 'm> {
     /// Requires the instruction's result and operands to fit in an `i32`, if it has a 32-bit form.
     /// Returns the operands that are worth the same treatment.
-    pub fn narrowing(&mut self, it: Instruction<'m>, needs: &mut Requirements) -> Option<Vec<Value<'m>>> {
+    pub fn narrowing(
+        &mut self,
+        it: Instruction<'m>,
+        needs: &mut Requirements,
+    ) -> Option<Vec<Value<'m>>> {
         let context = self.context(it.block());
         let operands = match (Operation::of(it), it.opcode()) {
             (Some((Operation::Binary(Opcode::URem), _)), _) => return None,
@@ -26,8 +25,12 @@ impl<'m> Ranges<'_, 'm> {
                 operands.to_vec()
             }
             (_, Opcode::ICmp | Opcode::SExt | Opcode::ZExt | Opcode::Trunc) => it.operands(),
-            (_, Opcode::Phi) => return self.interval(it.value(), &context, needs).map(|_| it.operands()),
-            (_, Opcode::Select) => return self.interval(it.value(), &context, needs).map(|_| it.operands()),
+            (_, Opcode::Phi) => {
+                return self.interval(it.value(), &context, needs).map(|_| it.operands());
+            }
+            (_, Opcode::Select) => {
+                return self.interval(it.value(), &context, needs).map(|_| it.operands());
+            }
             _ => return None,
         };
         if it.opcode() != Opcode::ICmp {
@@ -41,75 +44,29 @@ impl<'m> Ranges<'_, 'm> {
 }
 
 /// Rewrites the instructions for which a guard has met the requirements of [`Ranges::narrowing`].
-pub struct Narrower<'m> {
-    /// In reverse postorder.
-    chosen: Vec<Instruction<'m>>,
-    affine: HashSet<Value<'m>>,
-}
-
-impl<'m> Narrower<'m> {
-    /// It must see the function before any loop is copied.
-    pub fn new(graph: &Graph<'m>, loops: &Loops<'m>, fitting: &HashSet<Instruction<'m>>) -> Self {
-        let all = graph.blocks.iter().flat_map(|block| block.instructions());
-        let chosen: Vec<_> = all.filter(|it| fitting.contains(it)).collect();
-        let mut affine = HashSet::new();
-        for &instruction in &chosen {
-            let own = &loops[loops.around(instruction.block()).expect("it is in a loop")];
-            if own.children.is_empty() && is_affine(instruction, own, &affine) {
-                affine.insert(instruction.value());
-            }
-        }
-        Self { chosen, affine }
-    }
-
-    pub fn run(self, module: &'m Module<'_>) {
-        let mut narrowed = HashMap::new();
-        for &wide in &self.chosen {
-            if let Some(narrow) = build(module, wide, &narrowed) {
-                narrowed.insert(wide.value(), narrow);
-            }
-        }
-        for &phi in self.chosen.iter().filter(|it| it.opcode() == Opcode::Phi) {
-            let Some(narrow) = narrowed.get(&phi.value()).and_then(|it| it.as_instruction()) else { continue };
-            // A predecessor with two edges must give both the same value.
-            let mut values = HashMap::new();
-            for (value, from) in phi.incoming() {
-                let low = || low_word(&Builder::before(from.terminator()), value, &narrowed);
-                narrow.add_incoming(*values.entry(from).or_insert_with(low), from);
-            }
-        }
-
-        let mut replacements = Vec::new();
-        for &wide in &self.chosen {
-            let Some(&narrow) = narrowed.get(&wide.value()) else { continue };
-            if !self.affine.contains(&wide.value()) {
-                replacements.push((wide, Builder::after(wide).cast(Opcode::SExt, narrow, wide.ty())));
-            } else if wide.opcode() != Opcode::Phi {
-                // ptxas adds a 32-bit stride to a pointer in one instruction.
-                let builder = Builder::before(wide);
-                for (index, operand) in wide.operands().into_iter().enumerate() {
-                    if operand.bits() == Some(64) && !narrowed.contains_key(&operand) {
-                        let low = low_word(&builder, operand, &narrowed);
-                        wide.set_operand(index, builder.cast(Opcode::SExt, low, operand.ty()));
-                    }
-                }
-            }
-        }
-        for (wide, new) in replacements {
-            module.replace(wide, new);
+/// They must be in reverse postorder.
+pub fn narrow<'m>(module: &'m Module<'_>, chosen: &[Instruction<'m>]) {
+    let mut narrowed = HashMap::new();
+    for &wide in chosen {
+        if let Some(narrow) = build(module, wide, &narrowed) {
+            narrowed.insert(wide.value(), narrow);
         }
     }
-}
-
-fn is_affine<'m>(it: Instruction<'m>, own: &Loop<'m>, affine: &HashSet<Value<'m>>) -> bool {
-    let is_linear = |value: Value<'m>| affine.contains(&value) || own.is_invariant(value);
-    match Operation::of(it) {
-        _ if it.opcode() == Opcode::ExtractValue => false,
-        Some((Operation::Binary(Opcode::Add | Opcode::Sub), [a, b])) => is_linear(a) && is_linear(b),
-        Some((Operation::Binary(Opcode::Mul | Opcode::Shl), [a, b])) => {
-            is_linear(a) && is_linear(b) && (own.is_invariant(a) || own.is_invariant(b))
+    for &phi in chosen.iter().filter(|it| it.opcode() == Opcode::Phi) {
+        let Some(narrow) = narrowed.get(&phi.value()).and_then(|it| it.as_instruction()) else {
+            continue;
+        };
+        // A predecessor with two edges must give both the same value.
+        let mut values = HashMap::new();
+        for (value, from) in phi.incoming() {
+            let low = || low_word(&Builder::before(from.terminator()), value, &narrowed);
+            narrow.add_incoming(*values.entry(from).or_insert_with(low), from);
         }
-        _ => Counter::of(it, own).is_some_and(|counter| counter.is_linear(own)),
+    }
+    for &wide in chosen {
+        if let Some(&narrow) = narrowed.get(&wide.value()) {
+            module.replace(wide, Builder::after(wide).cast(Opcode::SExt, narrow, wide.ty()));
+        }
     }
 }
 
@@ -124,7 +81,8 @@ fn build<'m>(
     let low = |value| low_word(&builder, value, narrowed);
     if let Some(predicate) = wide.predicate() {
         let is_wide = wide.operand(0).bits() == Some(64);
-        return is_wide.then(|| builder.compare(predicate, low(wide.operand(0)), low(wide.operand(1))));
+        return is_wide
+            .then(|| builder.compare(predicate, low(wide.operand(0)), low(wide.operand(1))));
     }
     if wide.bits() != Some(64) {
         return None;
@@ -139,14 +97,20 @@ fn build<'m>(
             let name = format!("llvm.{}", wide.intrinsic_stem()?);
             builder.integer_intrinsic(module, &name, low(a), low(b))
         }
-        (_, Opcode::Select) => builder.select(wide.operand(0), low(wide.operand(1)), low(wide.operand(2))),
+        (_, Opcode::Select) => {
+            builder.select(wide.operand(0), low(wide.operand(1)), low(wide.operand(2)))
+        }
         (_, Opcode::Phi) => builder.phi(wide.ty().sibling_integer(32)).value(),
         _ => return None,
     })
 }
 
 /// The low 32 bits of an `i64`.
-fn low_word<'m>(builder: &Builder<'m>, value: Value<'m>, narrowed: &HashMap<Value<'m>, Value<'m>>) -> Value<'m> {
+fn low_word<'m>(
+    builder: &Builder<'m>,
+    value: Value<'m>,
+    narrowed: &HashMap<Value<'m>, Value<'m>>,
+) -> Value<'m> {
     if let Some(&narrow) = narrowed.get(&value) {
         return narrow;
     }

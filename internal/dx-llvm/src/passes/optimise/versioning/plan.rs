@@ -73,7 +73,8 @@ impl<'m> Planner<'_, 'm> {
     /// All of these checks are deferred or none, since one that stayed could panic out of turn.
     fn gathers(&mut self, checks: &[Check<'m>]) -> Option<Vec<Gather<'m>>> {
         let mut needs = Requirements::new();
-        let gathers = checks.iter().map(|check| self.ranges.gather(check.block, check.passes, &mut needs));
+        let gathers =
+            checks.iter().map(|check| self.ranges.gather(check.block, check.passes, &mut needs));
         let gathers = gathers.collect::<Option<Vec<_>>>().filter(|gathers| !gathers.is_empty())?;
         self.ranges.is_repeatable(&mut needs)?;
         self.require(self.ranges.nest.header, needs);
@@ -93,16 +94,21 @@ impl<'m> Planner<'_, 'm> {
         }
         let (mut fitting, mut seen) = (Vec::new(), HashSet::new());
         while let Some(value) = pending.pop() {
-            let Some(it) = value.as_instruction().filter(|&it| !nest.is_invariant(value) && seen.insert(it)) else {
+            let Some(it) =
+                value.as_instruction().filter(|&it| !nest.is_invariant(value) && seen.insert(it))
+            else {
                 continue;
             };
-            let Some((operands, needs)) = attempt(|needs| self.ranges.narrowing(it, needs)) else { continue };
+            let Some((operands, needs)) = attempt(|needs| self.ranges.narrowing(it, needs)) else {
+                continue;
+            };
             self.require(it.block(), needs);
             fitting.push(it);
             pending.extend(operands);
             let own = &loops[loops.around(it.block()).expect("it is in the nest")];
             if Counter::of(it, own).is_some() {
-                let limits = Counter::all(own).into_iter().flat_map(|counter| counter.limits(graph, own));
+                let limits =
+                    Counter::all(own).into_iter().flat_map(|counter| counter.limits(graph, own));
                 pending.extend(limits.map(|limit| limit.condition.value));
             }
         }

@@ -10,7 +10,11 @@ use crate::llvm::{Opcode, Order, Predicate, Value};
 const MAX_DEPTH: usize = 6;
 
 impl<'m> Ranges<'_, 'm> {
-    pub fn prove(&mut self, condition: Condition<'m>, context: &Context<'m>) -> Option<Requirements> {
+    pub fn prove(
+        &mut self,
+        condition: Condition<'m>,
+        context: &Context<'m>,
+    ) -> Option<Requirements> {
         attempt(|needs| self.holds(condition, context, MAX_DEPTH, needs)).map(|((), needs)| needs)
     }
 
@@ -28,7 +32,9 @@ impl<'m> Ranges<'_, 'm> {
         let depth = depth.checked_sub(1)?;
         match condition.junction() {
             Some(Junction::Both(parts)) => {
-                return parts.into_iter().try_for_each(|part| self.holds(part, context, depth, needs));
+                return parts
+                    .into_iter()
+                    .try_for_each(|part| self.holds(part, context, depth, needs));
             }
             // Either side may be the one that holds at run time, so there is nothing to require.
             Some(Junction::Either) => return None,
@@ -53,7 +59,8 @@ impl<'m> Ranges<'_, 'm> {
         needs: &mut Requirements,
     ) -> Option<()> {
         // rustc tests an unsigned sum for overflow by comparing it with one of its operands.
-        if let Some((sum @ Operation::Binary(Opcode::Add), operands)) = b.as_instruction().and_then(Operation::of)
+        if let Some((sum @ Operation::Binary(Opcode::Add), operands)) =
+            b.as_instruction().and_then(Operation::of)
             && operands.contains(&a)
             && !order.is_strict
         {
@@ -77,7 +84,13 @@ impl<'m> Ranges<'_, 'm> {
     }
 
     /// The tests for a zero divisor, and for overflow in a step of one.
-    fn differs(&mut self, a: Value<'m>, b: Value<'m>, context: &Context<'m>, needs: &mut Requirements) -> Option<()> {
+    fn differs(
+        &mut self,
+        a: Value<'m>,
+        b: Value<'m>,
+        context: &Context<'m>,
+        needs: &mut Requirements,
+    ) -> Option<()> {
         let (constant, value) = (b.as_signed()?, self.interval(a, context, needs)?);
         let forbidden = self.terms.constant(constant);
         let requirement = match constant {
@@ -87,8 +100,16 @@ impl<'m> Ranges<'_, 'm> {
         self.require(requirement, needs)
     }
 
-    fn does_not_overflow(&mut self, condition: Condition<'m>, context: &Context<'m>, needs: &mut Requirements) -> Option<()> {
-        let flag = condition.value.as_instruction().filter(|it| it.field() == Some(1) && !condition.holds)?;
+    fn does_not_overflow(
+        &mut self,
+        condition: Condition<'m>,
+        context: &Context<'m>,
+        needs: &mut Requirements,
+    ) -> Option<()> {
+        let flag = condition
+            .value
+            .as_instruction()
+            .filter(|it| it.field() == Some(1) && !condition.holds)?;
         let (opcode, is_signed, operands) = checked_arithmetic(flag.operand(0))?;
         let result = self.apply(Operation::Binary(opcode), operands, context, needs)?;
         if !is_signed {
@@ -98,7 +119,12 @@ impl<'m> Ranges<'_, 'm> {
         Some(())
     }
 
-    fn are_non_negative(&mut self, values: [Value<'m>; 2], context: &Context<'m>, needs: &mut Requirements) -> Option<()> {
+    fn are_non_negative(
+        &mut self,
+        values: [Value<'m>; 2],
+        context: &Context<'m>,
+        needs: &mut Requirements,
+    ) -> Option<()> {
         for value in values {
             let interval = self.interval(value, context, needs)?;
             self.non_negative(interval, needs)?;

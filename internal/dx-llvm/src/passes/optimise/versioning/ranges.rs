@@ -106,7 +106,16 @@ impl<'a, 'm> Ranges<'a, 'm> {
         nest: &'a Loop<'m>,
     ) -> Self {
         let (terms, invariants) = (Terms::default(), Vec::new());
-        Self { module, graph, loops, nest, terms, invariants, known: HashMap::new(), open: Vec::new() }
+        Self {
+            module,
+            graph,
+            loops,
+            nest,
+            terms,
+            invariants,
+            known: HashMap::new(),
+            open: Vec::new(),
+        }
     }
 
     /// The conditions from inside the nest that hold in one of its blocks, or in its preheader.
@@ -131,7 +140,10 @@ impl<'a, 'm> Ranges<'a, 'm> {
         if let Some(range) = self.known.get(&key) {
             return range.clone();
         }
-        if self.open.contains(&value) || self.open.len() > MAX_DEPTH || self.known.len() > MAX_RANGES {
+        if self.open.contains(&value)
+            || self.open.len() > MAX_DEPTH
+            || self.known.len() > MAX_RANGES
+        {
             return Range::default();
         }
         self.open.push(value);
@@ -187,7 +199,12 @@ impl<'a, 'm> Ranges<'a, 'm> {
     }
 
     /// The greater or the lesser of two ends, or else the one that is known.
-    pub fn tighter(&mut self, operator: Operator, a: Option<Term>, b: Option<Term>) -> Option<Term> {
+    pub fn tighter(
+        &mut self,
+        operator: Operator,
+        a: Option<Term>,
+        b: Option<Term>,
+    ) -> Option<Term> {
         match (a, b) {
             (Some(a), Some(b)) => Some(self.terms.apply(operator, a, b)),
             _ => a.or(b),
@@ -212,7 +229,12 @@ impl<'a, 'm> Ranges<'a, 'm> {
     }
 
     /// Requires an interval to lie within limits. It is `None` if it never can.
-    pub fn within(&mut self, it: Interval, limits: Limits, needs: &mut Requirements) -> Option<Interval> {
+    pub fn within(
+        &mut self,
+        it: Interval,
+        limits: Limits,
+        needs: &mut Requirements,
+    ) -> Option<Interval> {
         let [least, most] = [limits.low, limits.high].map(|limit| self.terms.constant(limit));
         self.require(Requirement::AtMost(least, it.low), needs)?;
         self.require(Requirement::AtMost(it.high, most), needs)?;
