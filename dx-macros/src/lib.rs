@@ -21,6 +21,7 @@ use proc_macro::TokenStream;
 /// | `block = 256`, `block = (16, 16)` | The only block size that the kernel may be launched with |
 /// | `registers = 64` | A hint for NVIDIA's compilers: a thread's most registers, from 24 to 255 |
 /// | `T = [u32, f32]`, `N = [4, 8]` | A generic parameter's values; each combination is built |
+/// | `fast_math` | Lets a GPU fuse `a * b + c` and approximate `f32` maths, so the bits differ between backends |
 /// | `cuda_only` | Allows inline PTX and over 48 KiB of shared memory; other backends refuse it |
 ///
 /// It returns nothing, and takes up to 24 parameters: `Pod` values, `bool`, `&[T]`, `Split<T>`,

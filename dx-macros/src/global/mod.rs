@@ -42,6 +42,12 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let (cuda_only, is_unsafe) = (options.cuda_only, unsafety.is_some());
     let names = signature::names(sig);
     let gpu_only = cuda_only.then(|| quote!(#[cfg(target_arch = "nvptx64")]));
+    let fast_math = options.fast_math.then(|| {
+        quote! {
+            #[cfg(target_arch = "nvptx64")]
+            ::dx_std::__private::allow_fast_math();
+        }
+    });
     let (block, registers) = (options.block(), options.registers());
     let params: Vec<_> = types
         .iter()
@@ -96,6 +102,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
             #gpu_only
             #[inline(always)]
             unsafe fn __dx_call #declared(#cursor: &::dx_std::__private::Cursor) #bounds {
+                #fast_math
                 unsafe { #call }
             }
 

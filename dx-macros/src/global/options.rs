@@ -13,6 +13,7 @@ const BLOCK_FORMS: &str = "write `block = x`, `(x, y)` or `(x, y, z)`";
 
 pub struct Options {
     pub cuda_only: bool,
+    pub fast_math: bool,
     block: Option<Vec<Expr>>,
     registers: Option<Expr>,
     /// The values of each generic parameter, in the order of the parameters.
@@ -36,7 +37,13 @@ impl Options {
     pub fn parse(tokens: TokenStream, generics: &Generics) -> Result<Self> {
         let parameters: Vec<_> = generics.params.iter().collect();
         let lists = vec![vec![]; parameters.len()];
-        let mut options = Self { cuda_only: false, block: None, registers: None, values: lists };
+        let mut options = Self {
+            cuda_only: false,
+            fast_math: false,
+            block: None,
+            registers: None,
+            values: lists,
+        };
         let mut seen = Vec::new();
         let parser = syn::meta::parser(|meta| {
             let key = meta.path.require_ident()?.clone();
@@ -45,11 +52,12 @@ impl Options {
             }
             if let Some(i) = parameters.iter().position(|parameter| name(parameter) == &key) {
                 options.values[i] = values(&meta, parameters[i])?;
-            } else if key == "cuda_only" {
+            } else if key == "cuda_only" || key == "fast_math" {
                 if meta.input.peek(Token![=]) {
-                    return refuse(key, "write `cuda_only` alone, or leave it out");
+                    return refuse(&key, format!("write `{key}` alone, or leave it out"));
                 }
-                options.cuda_only = true;
+                options.cuda_only |= key == "cuda_only";
+                options.fast_math |= key == "fast_math";
             } else if key == "block" {
                 let value = meta.value().or_else(|_| refuse(&key, BLOCK_FORMS))?;
                 options.block = Some(axes(value.parse()?)?);
@@ -57,8 +65,8 @@ impl Options {
                 let value = meta.value().or_else(|_| refuse(&key, "write `registers = n`"))?;
                 options.registers = Some(value.parse()?);
             } else {
-                let known = "`block = ...`, `registers = ...`, `cuda_only`, or a generic parameter \
-                             as in `T = [u32, f32]`";
+                let known = "`block = ...`, `registers = ...`, `fast_math`, `cuda_only`, or a \
+                             generic parameter as in `T = [u32, f32]`";
                 return refuse(&key, format!("unknown option `{key}`; write {known}"));
             }
             seen.push(key);

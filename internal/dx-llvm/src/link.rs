@@ -48,6 +48,16 @@ pub fn link<'c>(context: &'c Context, input: &Input) -> Result<Module<'c>> {
     }
 }
 
+/// Joins two finished modules that were made from one. What both export is the same in each.
+pub fn merge<'c>(module: &mut Module<'c>, other: Module<'c>) -> Result<()> {
+    let exported = module.globals().filter(|global| global.is_defined() && !global.is_local());
+    let exported: HashSet<_> = exported.map(|global| global.name()).collect();
+    for global in other.globals().filter(|it| it.is_defined() && exported.contains(&it.name())) {
+        global.set_linkage(Linkage::OnDemand);
+    }
+    module.link(other)
+}
+
 /// The names of the kernel entries, of their records, and of dx-std's support functions.
 ///
 /// Only the package that is being built has entries, as it alone gets `--cfg dx_entries`.

@@ -1,8 +1,7 @@
 //! The kernels, by domain.
 
-// Every file takes the attribute from its parent, and not from the prelude. Another parent can
-// therefore include the same files and have them compiled with other options.
-use dx_std::prelude::dx_global;
+// Every file takes the attribute from here and not from the prelude, since they are compiled twice.
+use super::dx_global;
 
 pub mod dense;
 pub mod finance;

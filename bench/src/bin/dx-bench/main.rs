@@ -26,7 +26,7 @@ use target::Target;
 #[derive(Parser)]
 #[command(name = "dx-bench", about = "Times dx beside its peers on every device", long_about = None)]
 struct Options {
-    /// Only these groups (kernel, plain, launch, primitive, other), or rows whose names hold these.
+    /// Only these groups (kernel, plain, fast, launch, primitive, other), or rows whose names hold these.
     filters: Vec<String>,
     /// Only these backends' devices, as in `cuda,opencl`.
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]

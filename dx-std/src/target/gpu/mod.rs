@@ -4,6 +4,7 @@
 //! link name starts with `dx.llvm.` are LLVM's intrinsics, which dx-llvm binds.
 
 mod entry;
+mod fast_math;
 mod log;
 mod memory;
 mod panic;
@@ -11,6 +12,7 @@ mod support;
 mod thread;
 
 pub use entry::{Instance, kernel_record, run};
+pub use fast_math::allow_fast_math;
 pub(crate) use log::reserve_in_log;
 pub use memory::Raced;
 pub(crate) use memory::{load, load4, load4 as read4, store, store4};

@@ -14,6 +14,7 @@ macro_rules! support {
         }
     )*};
 }
+pub(super) use support;
 
 support! {
     remainder_f32(x: f32, y: f32) -> f32 = math::fmod(x, y);

@@ -98,6 +98,7 @@ functions! {
     fn LLVMModuleCreateWithNameInContext(name: Text, context: ContextRef) -> ModuleRef;
     fn LLVMGetBitcodeModuleInContext2(context: ContextRef, buffer: BufferRef, module: *mut ModuleRef) -> Bool;
     fn LLVMLinkModules2(destination: ModuleRef, source: ModuleRef) -> Bool;
+    fn LLVMCloneModule(module: ModuleRef) -> ModuleRef;
     fn LLVMVerifyModule(module: ModuleRef, action: c_uint, message: *mut *mut c_char) -> Bool;
     fn LLVMPrintModuleToString(module: ModuleRef) -> *mut c_char;
     fn LLVMDisposeModule(module: ModuleRef);
@@ -213,6 +214,7 @@ functions! {
     fn LLVMSetAlignment(instruction: ValueRef, bytes: c_uint);
     fn LLVMCanValueUseFastMathFlags(value: ValueRef) -> Bool;
     fn LLVMGetFastMathFlags(instruction: ValueRef) -> c_uint;
+    fn LLVMSetFastMathFlags(instruction: ValueRef, flags: c_uint);
     fn LLVMGetOrdering(instruction: ValueRef) -> c_uint;
     fn LLVMSetOrdering(instruction: ValueRef, ordering: c_uint);
     fn LLVMGetCmpXchgSuccessOrdering(instruction: ValueRef) -> c_uint;

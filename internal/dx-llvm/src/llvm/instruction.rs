@@ -40,6 +40,12 @@ opcodes! {
     Fence = 55, CmpXchg = 56, AtomicRmw = 57, Freeze = 68,
 }
 
+// The fast-math flags that let a finite result change.
+const REASSOC: u32 = 1 << 0;
+const ARCP: u32 = 1 << 4;
+const CONTRACT: u32 = 1 << 5;
+const AFN: u32 = 1 << 6;
+
 /// The numbers are those of `LLVMAtomicOrdering`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ordering {
@@ -228,15 +234,18 @@ impl<'m> Instruction<'m> {
     /// Whether it has a fast-math flag that lets the bits of a finite result change. LLVM infers
     /// the other flags where they hold.
     pub fn may_approximate(self) -> bool {
-        const REASSOC: u32 = 1 << 0;
-        const ARCP: u32 = 1 << 4;
-        const CONTRACT: u32 = 1 << 5;
-        const AFN: u32 = 1 << 6;
         // SAFETY: only an instruction that can have such flags is asked for them.
         unsafe {
             ffi::LLVMCanValueUseFastMathFlags(self.raw) != 0
                 && ffi::LLVMGetFastMathFlags(self.raw) & (REASSOC | ARCP | CONTRACT | AFN) != 0
         }
+    }
+
+    /// Lets a float product and a sum become one fused multiply-add.
+    pub fn allow_fusing(self) {
+        assert!(matches!(self.opcode(), Opcode::FAdd | Opcode::FSub | Opcode::FMul));
+        // SAFETY: these instructions have such flags.
+        unsafe { ffi::LLVMSetFastMathFlags(self.raw, CONTRACT) }
     }
 
     pub fn drop_nsw(self) {

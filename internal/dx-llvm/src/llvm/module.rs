@@ -169,7 +169,13 @@ impl Module<'_> {
     /// Gives the uses of `old` to `new`, and leaves `old` for [`Self::erase_discarded`].
     pub fn replace<'m>(&'m self, old: Instruction<'m>, new: Value<'m>) {
         old.replace_uses_with(new);
-        self.discarded.borrow_mut().push(old.raw);
+        self.discard(old);
+    }
+
+    /// Leaves an instruction that has no uses for [`Self::erase_discarded`].
+    pub fn discard<'m>(&'m self, unused: Instruction<'m>) {
+        assert!(unused.users().is_empty());
+        self.discarded.borrow_mut().push(unused.raw);
     }
 
     pub fn erase_discarded(&mut self) {
@@ -219,6 +225,13 @@ impl Module<'_> {
     pub fn print(&self) -> String {
         // SAFETY: the module is alive, and the text is LLVM's to dispose of.
         unsafe { take_message(ffi::LLVMPrintModuleToString(self.raw)) }
+    }
+}
+
+impl Clone for Module<'_> {
+    fn clone(&self) -> Self {
+        // SAFETY: the module is alive, and the copy is in the same context.
+        self.context.own(unsafe { ffi::LLVMCloneModule(self.raw) })
     }
 }
 

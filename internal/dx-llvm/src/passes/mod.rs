@@ -9,7 +9,7 @@ mod legalise;
 mod optimise;
 mod prepare;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 
@@ -18,13 +18,23 @@ pub use prepare::SHARED_SECTION;
 use crate::hazard::Hazard;
 use crate::llvm::{Module, TargetMachine};
 use crate::sources::Sources;
-use crate::{Error, Input, Output, Result, facts};
+use crate::{Error, Input, Output, Result, facts, link};
 
-/// The module, and what earlier passes leave for later ones.
-pub struct Unit<'c> {
-    module: Module<'c>,
-    machine: TargetMachine,
-    input: &'c Input,
+/// Whether kernels have the option `fast_math`.
+#[derive(Clone, Copy, PartialEq)]
+enum Math {
+    Exact,
+    Fast,
+}
+
+/// A module with the kernels of one kind of [`Math`], and what earlier passes leave for later ones.
+pub struct Unit<'a> {
+    module: Module<'a>,
+    math: Math,
+    /// The symbols of their entries.
+    kernels: HashSet<String>,
+    machine: &'a TargetMachine,
+    input: &'a Input,
     /// The hazard that each placeholder function stands for, by its name.
     placeholders: HashMap<String, Hazard>,
     /// The largest alignment that rustc gave to a stack slot.
@@ -45,6 +55,8 @@ const PASSES: &[(&str, Pass)] = &[
     ("stub-deallocation", Pass::Own(prepare::stub_deallocation)),
     ("call-exact-arithmetic", Pass::Own(prepare::call_exact_arithmetic)),
     ("use-hardware", Pass::Own(prepare::use_hardware)),
+    ("substitute-math", Pass::Own(prepare::substitute_math)),
+    ("relax-arithmetic", Pass::Own(prepare::relax_arithmetic)),
     ("internalise", Pass::Own(prepare::internalise)),
     ("drop-unreached", Pass::Llvm("globaldce")),
     ("limit-size", Pass::Own(prepare::limit_size)),
@@ -75,49 +87,78 @@ const PASSES: &[(&str, Pass)] = &[
     ("drop-poison-flags", Pass::Own(legalise::drop_poison_flags)),
     ("widen-boolean-casts", Pass::Own(legalise::widen_boolean_casts)),
     ("fence-atomics", Pass::Own(legalise::fence_atomics)),
-    ("spell-symbols", Pass::Own(legalise::spell_symbols)),
 ];
 
-pub fn run<'c>(module: Module<'c>, input: &'c Input) -> Result<Output> {
-    if !module.functions().any(|function| function.is_kernel()) {
+pub fn run(mut module: Module<'_>, input: &Input) -> Result<Output> {
+    let marked = prepare::take_fast_math_marks(&module);
+    module.erase_discarded();
+    let entries = module.functions().filter(|function| function.is_kernel());
+    let (fast, exact): (HashSet<_>, HashSet<_>) =
+        entries.map(|entry| entry.name()).partition(|name| marked.contains(name));
+    if fast.is_empty() && exact.is_empty() {
         return Ok(Output { ptx: None, facts: Default::default(), warnings: Vec::new() });
     }
-    let machine = TargetMachine::new()?;
-    let mut unit =
-        Unit { module, machine, input, placeholders: HashMap::new(), stack_alignment: 1 };
-    unit.dump("00-link")?;
-    let mut is_verified = false;
-    for (number, (name, pass)) in (1..).zip(PASSES) {
-        match pass {
-            Pass::Own(run) => {
-                run(&mut unit)?;
-                unit.module.erase_discarded();
-                is_verified = false;
-            }
-            Pass::Llvm(pipeline) => {
-                if !is_verified {
-                    unit.verify(name)?;
-                    is_verified = true;
-                }
-                unit.machine.run_passes(&mut unit.module, pipeline)?;
-            }
-        }
-        unit.dump(&format!("{number:02}-{name}"))?;
-    }
 
-    let sources = Sources::new(&input.local_crates);
-    let facts = facts::collect(&unit.module, &sources, &unit.placeholders);
-    let warnings = facts::warnings(&unit.module, &sources);
-    legalise::flatten_lines(&unit.module, &sources);
-    unit.verify("code generation")?;
-    let ptx = unit.machine.generate_ptx(unit.module)?;
-    if let Some(folder) = &input.dump_folder {
-        write(folder, "llvm.ptx", &ptx)?;
+    // Kernels of both kinds may call one function, so each kind gets a copy of the module.
+    let machine = &TargetMachine::new()?;
+    let copy = (!fast.is_empty()).then(|| module.clone());
+    let placeholders = HashMap::new();
+    let mut unit = Unit {
+        module,
+        math: Math::Exact,
+        kernels: exact,
+        machine,
+        input,
+        placeholders,
+        stack_alignment: 1,
+    };
+    unit.run_passes()?;
+    if let Some(copy) = copy {
+        let exact = std::mem::replace(&mut unit.module, copy);
+        (unit.math, unit.kernels) = (Math::Fast, fast);
+        unit.run_passes()?;
+        link::merge(&mut unit.module, exact)?;
     }
-    Ok(Output { ptx: Some(ptx), facts, warnings })
+    unit.finish()
 }
 
 impl Unit<'_> {
+    fn run_passes(&mut self) -> Result<()> {
+        self.dump("00-link")?;
+        let mut is_verified = false;
+        for (number, (name, pass)) in (1..).zip(PASSES) {
+            match pass {
+                Pass::Own(run) => {
+                    run(self)?;
+                    self.module.erase_discarded();
+                    is_verified = false;
+                }
+                Pass::Llvm(pipeline) => {
+                    if !std::mem::replace(&mut is_verified, true) {
+                        self.verify(name)?;
+                    }
+                    self.machine.run_passes(&mut self.module, pipeline)?;
+                }
+            }
+            self.dump(&format!("{number:02}-{name}"))?;
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Result<Output> {
+        legalise::spell_symbols(&self.module);
+        let sources = Sources::new(&self.input.local_crates);
+        let facts = facts::collect(&self.module, &sources, &self.placeholders);
+        let warnings = facts::warnings(&self.module, &sources);
+        legalise::flatten_lines(&self.module, &sources);
+        self.verify("code generation")?;
+        let ptx = self.machine.generate_ptx(self.module)?;
+        if let Some(folder) = &self.input.dump_folder {
+            write(folder, "llvm.ptx", &ptx)?;
+        }
+        Ok(Output { ptx: Some(ptx), facts, warnings })
+    }
+
     /// LLVM's passes may crash on invalid IR, or compile it to nonsense.
     fn verify(&self, next: &str) -> Result<()> {
         self.module
@@ -126,10 +167,9 @@ impl Unit<'_> {
     }
 
     fn dump(&self, name: &str) -> Result<()> {
-        match &self.input.dump_folder {
-            Some(folder) => write(folder, &format!("llvm-{name}.ll"), &self.module.print()),
-            None => Ok(()),
-        }
+        let Some(folder) = &self.input.dump_folder else { return Ok(()) };
+        let kind = if self.math == Math::Fast { "fast-math" } else { "llvm" };
+        write(folder, &format!("{kind}-{name}.ll"), &self.module.print())
     }
 }
 

@@ -30,8 +30,15 @@ const SOURCES: &[(&str, &str)] = &sources![
     "stencils.cu"
 ];
 
+/// Whether a kernel and its twin may approximate.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Math {
+    Exact,
+    Fast,
+}
+
 /// Compiles all twins for `device` with one call of nvcc, and gives the loaded module.
-pub fn build(cuda: &Cuda, device: &Device) -> Result<Handle> {
+pub fn build(cuda: &Cuda, device: &Device, math: Math) -> Result<Handle> {
     let folder = tempfile::tempdir()?;
     let mut includes = String::new();
     for (name, text) in SOURCES {
@@ -44,6 +51,7 @@ pub fn build(cuda: &Cuda, device: &Device) -> Result<Handle> {
     let arch = format!("-arch=sm_{}{}", version.major, version.minor);
     let nvcc = Command::new("nvcc")
         .args(["-O3", &arch, "-cubin", "-o", "twins.cubin", "twins.cu"])
+        .args((math == Math::Fast).then_some("--use_fast_math"))
         .current_dir(&folder)
         .output()
         .context("cannot start nvcc; put it on PATH")?;

@@ -6,13 +6,14 @@ use super::{Group, Peer, Row};
 pub fn of(row: &Row) -> Option<f64> {
     Some(match (row.group, row.peer, &*row.name) {
         (Group::Other, ..) => return None,
-        (Group::Kernel, Peer::CudaCpp, _) => 1.10,
+        (Group::Kernel, Peer::CudaCpp, _) => 1.05,
         (Group::Kernel, Peer::OpenClGpu, _) => 1.25,
         (Group::Kernel, Peer::Rayon, "saxpy") => 1.25,
         (Group::Kernel, Peer::Rayon, "n-body" | "sha256" | "hologram") => 1.10,
         (Group::Kernel, ..) => 3.0,
         (Group::Plain, ..) if row.backend == "cuda" => 1.25,
         (Group::Plain, ..) => 1.40,
+        (Group::Fast, ..) => 1.20,
         (Group::Primitive, Peer::Rayon, _) => 2.0,
         (Group::Primitive, _, "sum u32") => 1.02,
         (Group::Primitive, _, "sort u32") => 1.20,
@@ -27,6 +28,7 @@ pub fn of_mean(row: &Row) -> f64 {
     match (row.group, row.peer) {
         (Group::Plain, _) if row.backend == "cuda" => 1.05,
         (Group::Plain, _) => 1.10,
+        (Group::Fast, _) => 1.02,
         (_, Peer::CudaCpp) => 1.0,
         (_, Peer::OpenClGpu) => 1.05,
         (_, Peer::OpenClCpu) => 1.25,

@@ -19,6 +19,8 @@ pub enum Group {
     Kernel,
     /// Kernels that nobody has tuned for dx.
     Plain,
+    /// The same with `fast_math`.
+    Fast,
     Primitive,
     Launch,
     /// A row with no target for its ratio.
@@ -30,6 +32,7 @@ impl Group {
         match self {
             Self::Kernel => "kernel",
             Self::Plain => "plain",
+            Self::Fast => "fast",
             Self::Primitive => "primitive",
             Self::Launch => "launch",
             Self::Other => "other",
@@ -128,7 +131,8 @@ fn geometric_mean(rows: &[&Row]) -> f64 {
 }
 
 pub fn write(rows: &[Row], file: &Path) -> Result<()> {
-    let ratios = |row: &Row| (row.group == Group::Plain).then(|| Ratios::of(row, rows));
+    let ratios =
+        |row: &Row| matches!(row.group, Group::Plain | Group::Fast).then(|| Ratios::of(row, rows));
     let saved = Vec::from_iter(rows.iter().map(|row| Saved { row, ratios: ratios(row) }));
     let text = serde_json::to_string_pretty(&saved)? + "\n";
     fs::write(file, text).with_context(|| format!("cannot write {}", file.display()))

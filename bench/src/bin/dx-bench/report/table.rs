@@ -45,7 +45,7 @@ fn lines(group: Group, rows: &[&Row], places: &[String]) -> Vec<Vec<String>> {
             row.map_or_else(String::new, |row| format!("{} ({})", judged(row), time(row.dx_ms)))
         }));
     }
-    if matches!(group, Group::Kernel | Group::Plain) {
+    if matches!(group, Group::Kernel | Group::Plain | Group::Fast) {
         lines.push(line("geometric mean", &|rows| {
             marked(geometric_mean(rows), Some(goals::of_mean(rows[0])))
         }));

@@ -7,12 +7,15 @@
 use crate::Result;
 use crate::hazard::Hazard;
 use crate::llvm::{Attribute, Builder, TypeKind};
-use crate::passes::Unit;
+use crate::passes::{Math, Unit};
 
 pub fn mark_hazards(unit: &mut Unit<'_>) -> Result<()> {
     let module = &unit.module;
     for instruction in module.instructions().filter(|it| it.ty().kind() != TypeKind::Void) {
         let Some(hazard) = Hazard::of(instruction, module) else { continue };
+        if hazard == Hazard::FastMath && unit.math == Math::Fast {
+            continue;
+        }
         let name = format!("__dx_hazard_{}", unit.placeholders.len());
         let placeholder = module.add_function(&name, instruction.ty().returned_by_function(&[]));
         for attribute in [Attribute::NoMemory, Attribute::NoUnwind, Attribute::WillReturn] {

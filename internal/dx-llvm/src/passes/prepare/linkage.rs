@@ -14,7 +14,7 @@ pub fn internalise(unit: &mut Unit<'_>) -> Result<()> {
     let module = &unit.module;
     // dx-ptx finds the kernels through their records, and adds calls to the failure routine.
     let mut kept = HashSet::from([dx_abi::FAIL_SYMBOL.to_owned()]);
-    for kernel in module.functions().filter(|function| function.is_kernel()) {
+    for kernel in module.functions().filter(|function| unit.kernels.contains(&function.name())) {
         kept.insert(kernel.name());
         kept.extend(records_of(kernel.value()));
     }

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod convergence;
+mod fast_math;
 mod hardware;
 mod hazards;
 mod intrinsics;
@@ -14,6 +15,7 @@ mod unroll;
 
 pub use arithmetic::call_exact_arithmetic;
 pub use convergence::mark_convergent;
+pub use fast_math::{relax_arithmetic, substitute_math, take_fast_math_marks};
 pub use hardware::use_hardware;
 pub use hazards::mark_hazards;
 pub use intrinsics::declare_intrinsics;

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::operand::{ForDx, Operand};
 use super::trial::Trial;
 use crate::peers::Argument;
+use crate::peers::twins::Math;
 use crate::target::Target;
 use crate::{check, data};
 
@@ -59,6 +60,8 @@ impl Trial<'_> {
     /// `len` elements, all of which the kernel must write.
     pub fn output<T: Element>(&self, len: usize, tolerance: f64) -> Result<Output<T>> {
         let buffer = self.target.queue.zeros(len)?;
+        // The two sides approximate differently, and fuse different products.
+        let tolerance = if self.math == Math::Fast { 10.0 * tolerance } else { tolerance };
         Ok(Output { buffer, initial: None, width: (), tolerance, outliers: 0.0 })
     }
 

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use fastrand::Rng;
 
 use super::operand::Operand;
+use crate::peers::twins::Math;
 use crate::peers::{Argument, Handle, Shape};
 use crate::race::{Side, Step};
 use crate::suite::Scale;
@@ -21,6 +22,7 @@ pub struct Trial<'a> {
     pub rng: RefCell<Rng>,
     /// `None` where dx runs alone.
     twin: Option<Handle>,
+    pub math: Math,
     expected: &'a Expected,
 }
 
@@ -47,8 +49,13 @@ macro_rules! race {
 pub(super) use race;
 
 impl<'a> Trial<'a> {
-    pub fn new(target: &'a Target, twin: Option<Handle>, expected: &'a Expected) -> Self {
-        Self { target, rng: RefCell::new(Rng::with_seed(1)), twin, expected }
+    pub fn new(
+        target: &'a Target,
+        twin: Option<Handle>,
+        math: Math,
+        expected: &'a Expected,
+    ) -> Self {
+        Self { target, rng: RefCell::new(Rng::with_seed(1)), twin, math, expected }
     }
 
     /// The row's sizes on a GPU, or those for `--quick`.

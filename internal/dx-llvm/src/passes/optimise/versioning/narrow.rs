@@ -93,6 +93,14 @@ fn build<'m>(
             narrow.as_instruction().inspect(|narrow| narrow.set_nsw());
             narrow
         }
+        // Both operands are required not to be negative. In this form, an invariant part of the
+        // difference can leave the loop.
+        (Some((Operation::SaturatingSubtract, [a, b])), _) => {
+            let zero = wide.ty().sibling_integer(32).zero();
+            let difference =
+                builder.binary(Opcode::Add, low(a), builder.binary(Opcode::Sub, zero, low(b)));
+            builder.integer_intrinsic(module, "llvm.smax", difference, zero)
+        }
         (Some((_, [a, b])), _) => {
             let name = format!("llvm.{}", wide.intrinsic_stem()?);
             builder.integer_intrinsic(module, &name, low(a), low(b))

@@ -12,11 +12,9 @@ mod learning;
 mod physics;
 mod stencils;
 
-// Every file takes the kernels from its parent, so that another parent can include the same files
-// for another build of the kernels.
-use dx_bench_plain::kernels;
-
-use super::Race;
+// These files are compiled twice, once for each build of the kernels.
+use super::kernels;
+use crate::work::plain::Race;
 
 pub const ALL: &[&[(&str, Race)]] = &[
     dense::ROWS,

@@ -1,0 +1,103 @@
+//! `#[dx_global(fast_math)]`: fused products, the hardware's approximations, and std's `sin` and its
+//! like.
+//!
+//! These kernels are compiled in a module of their own, so the passes here change every function.
+
+use std::collections::HashSet;
+
+use crate::hazard::Hazard;
+use crate::llvm::{Builder, Callee, Function, Instruction, Module, Opcode, TypeKind};
+use crate::passes::{Math, Unit};
+use crate::{Result, support};
+
+/// dx-std's `allow_fast_math`.
+const MARK: &str = "dx.allow_fast_math";
+
+/// Removes the marks, and returns the names of the functions that reach one.
+pub fn take_fast_math_marks(module: &Module<'_>) -> HashSet<String> {
+    let Some(mark) = module.function(MARK) else { return HashSet::new() };
+    let (mut pending, mut names) = (mark.calls(), HashSet::new());
+    pending.iter().for_each(|&call| module.discard(call));
+    while let Some(call) = pending.pop() {
+        if names.insert(call.function().name()) {
+            pending.extend(call.function().calls());
+        }
+    }
+    names
+}
+
+/// Gives the calls of std's and of `math`'s functions to the quickest version that there is.
+pub fn substitute_math(unit: &mut Unit<'_>) -> Result<()> {
+    if unit.math == Math::Exact {
+        return Ok(());
+    }
+    let module = &unit.module;
+    let callers = module.functions().filter(|&function| !is_inside_math(function));
+    for call in callers.flat_map(Function::instructions) {
+        let (Some(name), TypeKind::Float(bits)) = (c_name(call, module), call.ty().kind()) else {
+            continue;
+        };
+        let name = if bits == 32 { name + "f" } else { name };
+        let candidates = [format!("approximate_{name}"), name];
+        if let Some(substitute) =
+            candidates.iter().find_map(|name| support::function(module, name).ok())
+        {
+            let arguments = &call.operands()[..substitute.parameters().len()];
+            module.replace(call, Builder::before(call).call(substitute, arguments));
+        }
+    }
+    Ok(())
+}
+
+/// The C library's name for the function that is called.
+fn c_name(call: Instruction<'_>, module: &Module<'_>) -> Option<String> {
+    let Callee::Function(callee) = call.callee()? else { return None };
+    let symbol = callee.name();
+    if !callee.is_defined() {
+        return match Hazard::of(call, module).or_else(|| Hazard::of_undefined(&symbol)) {
+            Some(Hazard::PlatformMath(name)) => Some(name),
+            _ => call.intrinsic_stem().filter(|name| name == "sqrt"),
+        };
+    }
+    let path = dx_ptx::demangle(&symbol);
+    let (file, name) =
+        path.strip_prefix("dx_std::math::")?.strip_suffix("::<f32>")?.split_once("::")?;
+    match (file, name) {
+        ("logarithm", "ln") => Some("log".to_owned()),
+        (_, "sin" | "cos" | "tan" | "exp" | "exp2" | "log2" | "tanh" | "sqrt") => {
+            Some(name.to_owned())
+        }
+        _ => None,
+    }
+}
+
+/// The functions of `math` rely on exact arithmetic to cancel rounding errors.
+fn is_inside_math(function: Function<'_>) -> bool {
+    let symbol = function.name();
+    symbol.contains("6dx_std4math")
+        && dx_ptx::demangle(&symbol).trim_start_matches('<').starts_with("dx_std::math::")
+}
+
+/// Lets products fuse with sums, and divides `f32`s through an approximate reciprocal.
+pub fn relax_arithmetic(unit: &mut Unit<'_>) -> Result<()> {
+    if unit.math == Math::Exact {
+        return Ok(());
+    }
+    let module = &unit.module;
+    let reciprocal = support::function(module, "approximate_recipf")?;
+    let functions = module.functions().filter(|&function| !is_inside_math(function));
+    for instruction in functions.flat_map(Function::instructions) {
+        match instruction.opcode() {
+            Opcode::FAdd | Opcode::FSub | Opcode::FMul => instruction.allow_fusing(),
+            Opcode::FDiv if instruction.ty().kind() == TypeKind::Float(32) => {
+                let (builder, divisor) = (Builder::before(instruction), instruction.operand(1));
+                let factor = builder.call(reciprocal, &[divisor]);
+                let product = builder.binary(Opcode::FMul, instruction.operand(0), factor);
+                product.as_instruction().inspect(|product| product.allow_fusing());
+                module.replace(instruction, product);
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
