@@ -15,6 +15,9 @@ pub enum Effect {
     Lockstep,
 }
 
+/// Starts the name of a function that stands in for an intrinsic, whose own name follows.
+pub const HIDDEN: &str = "dx.hidden.";
+
 /// dx-std's atomics, fences and vector accesses, which concern one thread alone.
 const THREAD_LOCAL_PTX: &[&str] = &["atom.", "fence.", "ld.relaxed.", "st.relaxed.", "st.v4."];
 
@@ -27,6 +30,9 @@ impl Effect {
         match instruction.callee() {
             Some(Callee::Function(callee)) if callee.is_intrinsic() => {
                 Self::of_intrinsic(&callee.name()["llvm.".len()..])
+            }
+            Some(Callee::Function(callee)) if let Some(name) = callee.name().strip_prefix(HIDDEN) => {
+                Self::of_intrinsic(&name["llvm.".len()..])
             }
             Some(Callee::Function(callee)) if !callee.has(Attribute::Convergent) => Self::Memory,
             Some(Callee::Assembly { has_side_effects: false, .. }) => Self::None,

@@ -11,6 +11,8 @@ pub enum Unrolling {
     Fully,
     /// So many copies of the body, and a second loop for the remaining iterations.
     By(u32),
+    /// The same, and ptxas unrolls it no further.
+    Only(u32),
 }
 
 impl Instruction<'_> {
@@ -54,6 +56,7 @@ impl Instruction<'_> {
             let mut hints = match unrolling {
                 Unrolling::Never => vec![hint("llvm.loop.unroll.disable", None)],
                 Unrolling::Fully => vec![hint("llvm.loop.unroll.full", None)],
+                Unrolling::Only(factor) => vec![hint("llvm.loop.unroll.count", Some(ffi::LLVMValueAsMetadata(count(factor))))],
                 // With no follow-up, LLVM would forbid ptxas to unroll the result further.
                 Unrolling::By(factor) => vec![
                     hint("llvm.loop.unroll.count", Some(ffi::LLVMValueAsMetadata(count(factor)))),

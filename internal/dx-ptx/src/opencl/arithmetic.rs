@@ -71,6 +71,15 @@ impl Body<'_> {
                 let mnemonic = format!("cvt.{to}.{from}");
                 return Some(self.inline_ptx(instruction, &mnemonic, to, &[from]));
             }
+            // The loops are unrolled and their addresses reduced already. NVIDIA's compiler would do
+            // both again if it could follow the counters.
+            Op::Int(op @ (IntOp::Add | IntOp::Sub), ty)
+                if self.program.target == Target::Nvidia
+                    && std::env::var("XCL").is_err() // TEMP
+                    && self.loop_carried[instruction.outputs[0]] =>
+            {
+                return Some(self.inline_ptx(instruction, &format!("{op}.{ty}"), ty, &[ty, ty]));
+            }
             Op::Int(op, ty) => self.integer(instruction, op, ty)?,
             Op::Float(FloatOp::IsInfinite, ty) => {
                 (Type::Pred, format!("isinf({}) != 0", input(0, ty)))

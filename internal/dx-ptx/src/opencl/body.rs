@@ -223,6 +223,9 @@ impl<'a> Body<'a> {
                     .collect();
                 format!("{}(ids, shared, statics{args});", helper_name(self.program, name))
             }),
+            Op::NoUnroll if self.program.target == Target::Nvidia => {
+                Some(r#"asm volatile(".pragma \"nounroll\";");"#.to_owned())
+            }
             Op::NoUnroll | Op::Fallback => Some(";".to_owned()),
             op if op.is_collective() => self.native_collective(instruction),
             _ => self.arithmetic(instruction),

@@ -158,6 +158,14 @@ impl Body<'_> {
                 .map_or(format!("{old};"), |&reg| self.assign(reg, integer, old))
         };
         let function = match op {
+            AtomicOp::Add if ty.is_float() && self.program.target == Target::Nvidia && space == "__global" => {
+                let (class, value) = (if ty.bits() == 64 { 'l' } else { 'r' }, operand(1, integer));
+                return format!(
+                    "{{ {name} old; asm volatile(\"atom.global.add.{ty} %0, [%1], %2;\" : \"={class}\"(old) : \
+                     \"l\"((ulong)({pointer})), \"{class}\"({value}) : \"memory\"); {} }}",
+                    keep("old")
+                );
+            }
             AtomicOp::Add if ty.is_float() => {
                 let sum = format!("as_{name}(as_{}(old) + {})", c_type(ty), operand(1, ty));
                 return format!(

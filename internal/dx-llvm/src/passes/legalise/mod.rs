@@ -9,7 +9,7 @@ mod symbols;
 
 pub use atomics::fence_atomics;
 pub use indices::hide_extended_indices;
-pub use integers::{drop_poison_flags, mask_shifts, widen_boolean_casts};
+pub use integers::{drop_poison_flags, keep_differences_wide, mask_shifts, widen_boolean_casts};
 pub use lines::flatten_lines;
 pub use stack::{note_stack_alignment, restore_stack_alignment};
 pub use symbols::spell_symbols;

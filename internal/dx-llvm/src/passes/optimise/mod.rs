@@ -1,5 +1,6 @@
 //! LLVM's optimiser, and dx's own optimisations of loops and addresses.
 
+mod hide;
 mod inclusive;
 mod offsets;
 mod pointers;
@@ -7,6 +8,7 @@ mod split;
 mod unroll;
 mod versioning;
 
+pub use hide::{hide_square_roots, reveal_square_roots};
 pub use offsets::split_constant_offsets;
 
 use crate::Result;
@@ -67,7 +69,9 @@ pub fn version_loops(unit: &mut Unit<'_>) -> Result<()> {
 pub fn reduce_strength(unit: &mut Unit<'_>) -> Result<()> {
     for name in functions_with_loops(unit) {
         each_loop(unit, &name, |module, graph, own| {
-            if own.children.is_empty() && !split::is_over_split(own) {
+            // A check needs the index anyway.
+            let has_checks = versioning::checks(graph, own).next().is_some();
+            if own.children.is_empty() && !has_checks && !split::is_over_split(own) {
                 pointers::reduce_strength(module, graph, own);
             }
         })?;
@@ -114,3 +118,14 @@ fn each_loop(
     loops.ids().for_each(|id| visit(module, &graph, &loops[id]));
     Ok(())
 }
+
+/// LLVM leaves a loop with a barrier or a shuffle rolled, since threads with different trip counts
+/// would meet at different instructions. dx allows that, so those calls are hidden from the unroller.
+pub fn unroll(unit: &mut Unit<'_>) -> Result<()> {
+    if !xv("nocoll") { hide::collectives(&unit.module); }
+    unit.verify("unroll")?;
+    unit.machine.run_passes(&mut unit.module, "function(loop-unroll<O3;runtime;no-peeling>)")?;
+    hide::reveal(&unit.module, |name| name.starts_with("llvm.nvvm."));
+    Ok(())
+}
+pub fn xv(name: &str) -> bool { std::env::var("XV").is_ok_and(|x| x.split(',').any(|x| x == name)) } // TEMP

@@ -35,6 +35,7 @@ pub fn reduce_strength<'m>(module: &'m Module<'_>, graph: &Graph<'m>, own: &Loop
             let address = Address::of(module, old, |link| own.contains(link.block()));
             let runs_first = graph.dominates(access.block(), latch);
             let Some((start, steps)) = reducer.progression(&address, runs_first) else { continue };
+            if super::xv("nosr") && steps.iter().any(|it| !it.value.is_constant()) && own.instructions().filter(|it| it.address_operand().is_some()).count() > 4 { continue; } // TEMP
             let pointer = Builder::before(own.header.first()).phi(old.ty());
             let behind = Builder::before(latch.terminator());
             let advance = |at, Index { value, stride }| behind.offset(at, value, stride);

@@ -5,7 +5,7 @@ use crate::analysis::address::Address;
 use crate::analysis::counters::{Counter, Step};
 use crate::analysis::effects::Effect;
 use crate::analysis::{Graph, Loop};
-use crate::llvm::{Instruction, Module, Opcode, Predicate, Unrolling};
+use crate::llvm::{Callee, Instruction, Module, Opcode, Predicate, Unrolling};
 
 /// The most iterations of a loop that is unrolled fully.
 const MAX_TRIPS: usize = 64;
@@ -84,7 +84,19 @@ pub fn partially<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> Option<Unrolling> {
     {
         return None;
     }
+    let is_counted = |it: &Counter<'m>| {
+        (it.is_linear(own) || matches!(it.step, Step::Advance)) && !it.limits(graph, own).is_empty()
+    };
+    if !Counter::all(own).iter().any(is_counted) {
+        return None;
+    }
     let size = size(own);
+    let gathers = own.instructions().any(|it| it.intrinsic_stem().as_deref() == Some("umax") && it.operand(0).defined_by(Opcode::Phi).is_some()); // TEMP
+    if gathers && super::xv("g1") { return Some(Unrolling::Never); } // TEMP
+    if gathers && super::xv("g2") { return Some(Unrolling::Only(2)); } // TEMP
+    if gathers && super::xv("g4") { return Some(Unrolling::Only(4)); } // TEMP
+    if super::xv("small") { return [(32,4),(64,2)].iter().find(|it| size <= it.0).map(|it| Unrolling::By(it.1)); } // TEMP
+    if super::xv("large") { return [(80,4),(160,2)].iter().find(|it| size <= it.0).map(|it| Unrolling::By(it.1)); } // TEMP
     FACTORS.iter().find(|&&(most, _)| size <= most).map(|&(_, factor)| Unrolling::By(factor))
 }
 
@@ -94,6 +106,7 @@ fn size(own: &Loop<'_>) -> usize {
     let cost = |instruction: Instruction<'_>| match instruction.opcode() {
         Phi | BitCast | Freeze | Trunc | SExt | ZExt => 0,
         FDiv | UDiv | SDiv | URem | SRem => 8,
+        Call if instruction.callee().is_some_and(|it| matches!(it, Callee::Function(f) if f.name().contains("sqrt"))) => 8,
         _ => 1,
     };
     own.instructions().map(cost).sum()

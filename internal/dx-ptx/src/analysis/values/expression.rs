@@ -48,7 +48,7 @@ pub enum Node {
 }
 
 /// A deeper expression is unlikely to be an index, and becomes an unknown value.
-const MAX_DEPTH: usize = 24;
+const MAX_DEPTH: usize = 40;
 
 struct Entry {
     node: Node,
@@ -134,6 +134,14 @@ impl Expressions {
             (ShiftLeft, _, Some(amount)) if (0..width.bits().into()).contains(&amount) => {
                 let factor = self.constant(1 << amount, width);
                 self.apply(Multiply, a, factor)
+            }
+            // LLVM expands a saturating difference to `max(x, b) - b`, whose plain range is too wide.
+            (Subtract, ..)
+                if let Node::Apply(Operation { operator: Max(Signedness::Unsigned), .. }, x, y) =
+                    self.node(a)
+                    && (x == b || y == b) =>
+            {
+                self.apply(SaturatingSubtract, if y == b { x } else { y }, b)
             }
             (Less(_), ..) if a == b => self.constant(0, Width::Predicate),
             (Equal, ..) if a == b => self.constant(1, Width::Predicate),

@@ -59,6 +59,8 @@ impl Signedness {
 pub enum Operator {
     Add,
     Subtract,
+    /// An unsigned difference that stops at zero.
+    SaturatingSubtract,
     Multiply,
     And,
     Or,

@@ -73,6 +73,7 @@ impl Range {
         let signedness = match operator {
             ShiftRight(it) | Divide(it) | Remainder(it) | Min(it) | Max(it) | Less(it) => it,
             Add | Subtract | Multiply | And | Or | ShiftLeft | Equal => Signedness::Signed,
+            SaturatingSubtract => Signedness::Unsigned,
         };
         let (a_low, a_high) = self.ends(width, signedness);
         let (b_low, b_high) = match operator {
@@ -88,6 +89,7 @@ impl Range {
         let (low, high) = match operator {
             Add => (a_low + b_low, a_high + b_high),
             Subtract => (a_low - b_high, a_high - b_low),
+            SaturatingSubtract => ((a_low - b_high).max(0), (a_high - b_low).max(0)),
             Multiply => extremes([a_low * b_low, a_low * b_high, a_high * b_low, a_high * b_high]),
             ShiftLeft => {
                 extremes([a_low << b_low, a_low << b_high, a_high << b_low, a_high << b_high])
@@ -155,6 +157,7 @@ mod tests {
             let result = match $operator {
                 Add => Some(a.wrapping_add(b)),
                 Subtract => Some(a.wrapping_sub(b)),
+                SaturatingSubtract => Some(x.saturating_sub(y) as $signed),
                 Multiply => Some(a.wrapping_mul(b)),
                 And => Some(a & b),
                 Or => Some(a | b),
@@ -193,7 +196,7 @@ mod tests {
     #[test]
     fn a_range_holds_every_result() {
         use Operator::*;
-        let mut operators = vec![Add, Subtract, Multiply, And, Or, ShiftLeft, Equal];
+        let mut operators = vec![Add, Subtract, SaturatingSubtract, Multiply, And, Or, ShiftLeft, Equal];
         for signedness in [Signedness::Signed, Signedness::Unsigned] {
             operators
                 .extend([ShiftRight, Divide, Remainder, Min, Max, Less].map(|f| f(signedness)));

@@ -9,7 +9,7 @@ pub fn least_operand(instruction: &Instruction) -> Option<i32> {
     use IntOp::*;
     match instruction.op {
         Op::Compare(_, ty) | Op::Int(_, ty) if ty.bits() != 64 || ty.is_float() => None,
-        Op::Compare(..) | Op::Int(MulLo | MadLo, _) => Some(i32::MIN),
+        Op::Compare(..) | Op::Int(MulLo | MadLo | Min | Max, _) => Some(i32::MIN),
         // The factor that replaces the amount must fit too.
         Op::Int(Shl, _) if matches!(instruction.inputs[1].int(), Some(0..31)) => Some(i32::MIN),
         // Without negative operands, a signed division is the same as an unsigned one.
@@ -46,6 +46,12 @@ pub fn run(function: &mut Function, block: BlockId, position: InstId) {
             let output = std::mem::replace(&mut instruction.outputs[0], low_word);
             extension = Some(convert(Type::U64, Type::U32, output, low_word.into()));
             Op::Int(division, Type::U32)
+        }
+        Op::Int(extreme @ (IntOp::Min | IntOp::Max), ty) => {
+            let low_word = function.add_register(Type::B32);
+            let output = std::mem::replace(&mut instruction.outputs[0], low_word);
+            extension = Some(convert(Type::S64, Type::S32, output, low_word.into()));
+            Op::Int(extreme, Type::integer(32, ty.is_signed()))
         }
         other => unreachable!("`least_operand` does not accept {other:?}"),
     };

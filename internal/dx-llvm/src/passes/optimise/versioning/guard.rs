@@ -29,29 +29,46 @@ impl<'m> Guard<'m> {
     ) -> [Value<'m>; 2] {
         let long = peer.sibling_integer(64);
         let mut emitter = Emitter { guard: self, module, builder, long, built: HashMap::new() };
-        let mut parts = [None, None];
-        let unconditional = self.clauses.get(&BTreeSet::new());
+        let mut parts = [Vec::new(), Vec::new()];
+        let unconditional = self.clauses.get(&BTreeSet::new()).cloned().unwrap_or_default();
         for (preconditions, requirements) in &self.clauses {
-            let mut own_parts = [None, None];
+            let mut own_parts = [Vec::new(), Vec::new()];
             for &requirement in requirements {
-                if !preconditions.is_empty()
-                    && unconditional.is_some_and(|it| it.contains(&requirement))
-                {
-                    continue;
+                let others = requirements.iter().filter(|&&other| other != requirement);
+                let wider = unconditional.iter().filter(|_| !preconditions.is_empty());
+                // Of two that imply each other, the first stays.
+                let is_stronger = |&other: &Requirement| {
+                    self.implies(other, requirement) && (other < requirement || !self.implies(requirement, other))
+                };
+                if !others.into_iter().any(is_stronger) && !wider.into_iter().any(|&it| self.implies(it, requirement)) {
+                    own_parts[usize::from(self.reads_memory(requirement))].push(emitter.requirement(requirement));
                 }
-                let test = emitter.requirement(requirement);
-                emitter.join(&mut own_parts[usize::from(self.reads_memory(requirement))], test);
             }
-            for (part, test) in parts.iter_mut().zip(own_parts) {
-                let Some(mut test) = test else { continue };
+            for (part, tests) in parts.iter_mut().zip(own_parts).filter(|(_, tests)| !tests.is_empty()) {
+                let mut test = emitter.all(&tests);
                 for &number in preconditions {
                     let is_skipped = emitter.condition(self.invariants[number].negated());
                     test = builder.binary(Opcode::Or, is_skipped, test);
                 }
-                emitter.join(part, test);
+                part.push(test);
             }
         }
-        parts.map(|part| part.unwrap_or(long.sibling_integer(1).constant(1)))
+        parts.map(|tests| emitter.all(&tests))
+    }
+
+    /// Whether one requirement is the other with a tighter constant.
+    fn implies(&self, stronger: Requirement, weaker: Requirement) -> bool {
+        let terms = &self.terms;
+        let is_at_most = |a, b| {
+            terms.plain(a) == terms.plain(b) || terms.as_constant(a).zip(terms.as_constant(b)).is_some_and(|(a, b)| a <= b)
+        };
+        match (stronger, weaker) {
+            (Requirement::AtMost(a, b), Requirement::AtMost(c, d))
+            | (Requirement::Below(a, b), Requirement::AtMost(c, d) | Requirement::Below(c, d)) => {
+                is_at_most(c, a) && is_at_most(b, d)
+            }
+            _ => stronger == weaker,
+        }
     }
 
     fn reads_memory(&self, requirement: Requirement) -> bool {
@@ -92,8 +109,16 @@ struct Emitter<'a, 'm> {
 }
 
 impl<'m> Emitter<'_, 'm> {
-    fn join(&self, all: &mut Option<Value<'m>>, test: Value<'m>) {
-        *all = Some(all.map_or(test, |all| self.builder.binary(Opcode::And, all, test)));
+    /// A balanced tree, since the host's analysis follows an expression only to some depth.
+    fn all(&self, tests: &[Value<'m>]) -> Value<'m> {
+        match tests {
+            [] => self.long.sibling_integer(1).constant(1),
+            [test] => *test,
+            _ => {
+                let (left, right) = tests.split_at(tests.len() / 2);
+                self.builder.binary(Opcode::And, self.all(left), self.all(right))
+            }
+        }
     }
 
     fn requirement(&mut self, requirement: Requirement) -> Value<'m> {

@@ -26,6 +26,15 @@ impl<'m> Ranges<'_, 'm> {
         needs: &mut Requirements,
     ) -> Option<()> {
         if self.nest.is_invariant(condition.value) {
+            // A check under `if t < level` must pass only in the threads that can get there.
+            if let Some((a, predicate, b)) = condition.comparison()
+                && let a = widened(a, predicate, b, context).unwrap_or(a)
+                && context.iter().any(|known| known.about(a).or(known.about(b)).is_some())
+                && let Some(((), found)) = attempt(|needs| self.compares(a, predicate, b, context, needs))
+            {
+                needs.extend(found);
+                return Some(());
+            }
             let requirement = Requirement::Invariant(self.invariant(condition));
             return self.require(requirement, needs);
         }
@@ -41,12 +50,17 @@ impl<'m> Ranges<'_, 'm> {
             None => {}
         }
         match condition.comparison() {
-            Some((a, Predicate::Less(order), b) | (b, Predicate::Greater(order), a)) => {
-                self.is_less(a, order, b, context, needs)
-            }
-            Some((a, Predicate::NotEqual, b)) => self.differs(a, b, context, needs),
-            Some((_, Predicate::Equal, _)) => None,
+            Some((a, predicate, b)) => self.compares(a, predicate, b, context, needs),
             None => self.does_not_overflow(condition, context, needs),
+        }
+    }
+
+    fn compares(&mut self, a: Value<'m>, predicate: Predicate, b: Value<'m>, context: &Context<'m>, needs: &mut Requirements) -> Option<()> {
+        match predicate {
+            Predicate::Less(order) => self.is_less(a, order, b, context, needs),
+            Predicate::Greater(order) => self.is_less(b, order, a, context, needs),
+            Predicate::NotEqual => self.differs(a, b, context, needs),
+            Predicate::Equal => None,
         }
     }
 
@@ -131,4 +145,15 @@ impl<'m> Ranges<'_, 'm> {
         }
         Some(())
     }
+}
+
+/// LLVM compares a `zext` with a small constant in the narrow type. If a condition speaks of the wide
+/// value, this is that value, for which the comparison means the same.
+fn widened<'m>(a: Value<'m>, predicate: Predicate, b: Value<'m>, context: &Context<'m>) -> Option<Value<'m>> {
+    let is_signed = matches!(predicate, Predicate::Less(order) | Predicate::Greater(order) if order.is_signed);
+    if is_signed || b.as_signed()? < 0 {
+        return None;
+    }
+    let mut compared = context.iter().filter_map(|it| it.comparison()).flat_map(|(x, _, y)| [x, y]);
+    compared.find(|wide| wide.defined_by(Opcode::ZExt).is_some_and(|it| it.operand(0) == a))
 }

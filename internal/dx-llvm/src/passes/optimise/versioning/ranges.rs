@@ -130,31 +130,60 @@ impl<'a, 'm> Ranges<'a, 'm> {
         if !matches!(value.bits(), Some(32 | 64)) {
             return Range::default();
         }
-        if self.nest.is_invariant(value) {
+        if value.is_constant() {
             // An `undef`, or an address as a number, has no single value to test.
-            let is_number = !value.is_constant() || value.as_number().is_some();
-            let leaf = is_number.then(|| self.terms.leaf(value));
-            return Range { low: leaf, high: leaf, ..Range::default() };
+            let number = value.as_number().map(|_| self.terms.leaf(value));
+            return Range { low: number, high: number, ..Range::default() };
         }
         let key = (value, context.clone());
         if let Some(range) = self.known.get(&key) {
             return range.clone();
         }
-        if self.open.contains(&value)
-            || self.open.len() > MAX_DEPTH
-            || self.known.len() > MAX_RANGES
-        {
-            return Range::default();
+        let mut range = Range::default();
+        let is_invariant = self.nest.is_invariant(value);
+        if is_invariant {
+            range.low = Some(self.terms.leaf(value));
+            range.high = range.low;
+        }
+        if self.open.contains(&value) || self.open.len() > MAX_DEPTH || self.known.len() > MAX_RANGES {
+            return range;
         }
         self.open.push(value);
-        let instruction = value.as_instruction().expect("it is defined in the nest");
-        let mut range = self.of_instruction(instruction, context).unwrap_or_default();
+        if let Some(instruction) = value.as_instruction().filter(|_| !is_invariant) {
+            range = self.of_instruction(instruction, context).unwrap_or_default();
+        }
         for (predicate, other) in context.iter().filter_map(|condition| condition.about(value)) {
-            range = self.refine(range.clone(), predicate, other, context).unwrap_or(range);
+            let refined = match is_invariant {
+                true => self.clamp(range.clone(), predicate, other, context),
+                false => self.refine(range.clone(), predicate, other, context),
+            };
+            range = refined.unwrap_or(range);
         }
         self.open.pop();
         self.known.insert(key, range.clone());
         range
+    }
+
+    /// An invariant, clamped to what the condition `value <predicate> other` allows. That changes
+    /// nothing where the condition holds, and keeps the other threads from failing the guard.
+    fn clamp(&mut self, point: Range, predicate: Predicate, other: Value<'m>, context: &Context<'m>) -> Option<Range> {
+        // A lower limit that varies is a counter's, such as the `k` in `k < n`, and says nothing new.
+        let is_useful = match predicate {
+            Predicate::Less(_) => true,
+            Predicate::Greater(_) => other.is_constant(),
+            Predicate::Equal | Predicate::NotEqual => false,
+        };
+        let mut limited = self.refine(point, predicate, other, context).filter(|_| is_useful)?;
+        let clamped = match predicate {
+            Predicate::Less(order) if order.is_signed => limited.high?,
+            Predicate::Less(_) => {
+                let zero = self.terms.constant(0);
+                self.terms.apply(Operator::Max, limited.high?, zero)
+            }
+            _ => limited.low?,
+        };
+        (limited.low, limited.high) = (Some(clamped), Some(clamped));
+        Some(limited)
     }
 
     /// The range of a value, narrowed by the condition `value <predicate> other`.

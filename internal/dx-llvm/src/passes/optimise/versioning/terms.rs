@@ -103,6 +103,11 @@ impl<'m> Terms<'m> {
         if let Node::Constant(number) = self.node(term) { Some(number) } else { None }
     }
 
+    /// The same number, without what the guard requires of it.
+    pub fn plain(&self, term: Term) -> Term {
+        if let Node::Required(inner, _) = self.node(term) { self.plain(inner) } else { term }
+    }
+
     fn intern(&mut self, node: Node<'m>, limits: Limits) -> Term {
         let node = if limits.low == limits.high { Node::Constant(limits.low) } else { node };
         *self.known.entry(node).or_insert_with(|| {
