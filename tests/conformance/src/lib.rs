@@ -129,6 +129,7 @@ mod cuda_std {
 mod specialisation {
     mod guards;
     mod loads;
+    mod loops;
     #[cfg(not(target_arch = "nvptx64"))]
     mod outcome;
 }
