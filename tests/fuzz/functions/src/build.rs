@@ -20,11 +20,18 @@ pub fn batches(seeds: Range<u64>) -> impl Iterator<Item = Range<u64>> {
     starts.map(move |start| start.max(seeds.start)..seeds.end.min(start + BATCH_FUNCTIONS))
 }
 
+/// Whether the batch of this function has overflow checks, on the GPU and in the oracle.
+pub fn checks_overflow(seed: u64) -> bool {
+    seed / BATCH_FUNCTIONS % 4 == 3
+}
+
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../..");
 
 pub struct Builder {
     target: PathBuf,
     package: PathBuf,
+    /// The package's manifest, without its profile.
+    manifest: String,
     /// Others that use this target folder wait, since they would rewrite the package.
     _lock: File,
 }
@@ -44,12 +51,11 @@ impl Builder {
             "[package]\nname = \"functions\"\nversion = \"0.0.0\"\nedition = \"2024\"\n\n\
              [dependencies]\ndx-std.path = {dx_std:?}\n\n[workspace]\n"
         );
-        fs::write(package.join("Cargo.toml"), manifest)?;
         // This is what `dx_build::build()` does within the GPU build, the only build that there is.
         let script = "fn main() { println!(\"cargo::rerun-if-changed=build.rs\ncargo::rustc-env=DX_PTX_DIR=\") }";
         fs::write(package.join("build.rs"), script)?;
         fs::copy(repository.join("Cargo.lock"), package.join("Cargo.lock"))?;
-        Ok(Self { target, package, _lock: lock })
+        Ok(Self { target, package, manifest, _lock: lock })
     }
 
     /// An error names the fewest functions that still fail to build.
@@ -61,12 +67,15 @@ impl Builder {
         let mut digests = Vec::new();
         for seeds in source::kernels(seeds) {
             let trials = inputs::trials(seeds.start);
-            digests.extend(seeds.map(|seed| rows::digest(&oracle.run(seed, &trials))));
+            digests.extend(seeds.map(|seed| rows::digest(seed, &oracle.run(seed, &trials))));
         }
         batch.write(&ptx, &digests, compress)
     }
 
     fn ptx(&self, seeds: Range<u64>) -> Result<String> {
+        let profile =
+            format!("[profile.release]\noverflow-checks = {}", checks_overflow(seeds.start));
+        fs::write(self.package.join("Cargo.toml"), format!("{}\n{profile}\n", self.manifest))?;
         fs::write(self.package.join("src/lib.rs"), source::for_gpu(seeds))?;
         Ok(dx_build::__private::build_ptx(&self.package, &[], &self.target)?.to_ptx())
     }

@@ -50,7 +50,7 @@ impl Loaded {
     pub fn check(&self, seeds: Range<u64>) -> Result<()> {
         let (rows, reported_panic) = self.run(seeds.clone())?;
         for (seed, rows) in seeds.clone().zip(rows.chunks(ROWS)) {
-            if rows::digest(rows) != self.digests[(seed - self.batch.seeds.start) as usize] {
+            if rows::digest(seed, rows) != self.digests[(seed - self.batch.seeds.start) as usize] {
                 if seeds.end - seeds.start == 1 {
                     let words: Vec<_> = rows.iter().flat_map(Row::as_words).copied().collect();
                     batch::write_words(

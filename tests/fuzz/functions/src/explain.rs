@@ -21,7 +21,7 @@ pub fn explain(file: &Path) -> Result<String> {
 
     let trials = inputs::trials(seed);
     let expected = Oracle::build(seed..seed + 1)?.run(seed, &trials);
-    let mut wrong = (0..ROWS).filter(|&i| rows[i].observable() != expected[i].observable());
+    let mut wrong = (0..ROWS).filter(|&i| rows[i].observable(seed) != expected[i].observable(seed));
     let first = wrong.next().context("the results are right, so the batch's digest is stale")?;
     let (trial, thread) = (&trials[first / THREADS], first % THREADS);
     let build = if trial.is_specialised { "specialised" } else { "plain" };

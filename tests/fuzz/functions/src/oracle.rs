@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use crate::inputs::{TABLES, Trial};
 use crate::interface::{Function, Row};
-use crate::source;
+use crate::{build, source};
 
 /// Runs a function for one thread. The library has its own copy of `std`, so it must catch its
 /// own panics.
@@ -41,6 +41,7 @@ impl Oracle {
         let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
         rustc.args(["--edition=2024", "--crate-type=cdylib", "--cap-lints=allow"]);
         rustc.args(["-Cdebug-assertions=off", "-Ccodegen-units=1", "-Cstrip=debuginfo"]);
+        rustc.arg(format!("-Coverflow-checks={}", build::checks_overflow(seeds.start)));
         let run = rustc.arg(input).arg("-o").arg(&output).output().context("cannot run rustc")?;
         ensure!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
 

@@ -2,6 +2,7 @@
 
 use std::{fmt, slice};
 
+use crate::generate;
 use crate::inputs::{LAUNCHES, THREADS};
 use crate::interface::Row;
 
@@ -11,9 +12,10 @@ pub const ROWS: usize = LAUNCHES * THREADS;
 impl Row {
     pub const ZERO: Self = Self { returned: 0, out: [0; _], words: [0; _], bytes: [0; _] };
 
-    /// What counts of the row. LLVM may drop a store that only a panic would let anyone see.
-    pub fn observable(&self) -> &Self {
-        if self.returned == 0 { &Self::ZERO } else { self }
+    /// What counts of a row of function `seed`. LLVM may drop a store that only a panic would let
+    /// anyone see. A loop nest's stores count even so, because they show where it panicked.
+    pub fn observable(&self, seed: u64) -> &Self {
+        if self.returned == 0 && !generate::is_loop_nest(seed) { &Self::ZERO } else { self }
     }
 
     pub fn as_words(&self) -> &[u64] {
@@ -28,8 +30,8 @@ impl Row {
     }
 }
 
-pub fn digest(rows: &[Row]) -> u64 {
-    let words = rows.iter().flat_map(|row| row.observable().as_words());
+pub fn digest(seed: u64, rows: &[Row]) -> u64 {
+    let words = rows.iter().flat_map(|row| row.observable(seed).as_words());
     words.fold(0, |hash, word| (hash ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29))
 }
 
@@ -37,7 +39,7 @@ pub fn digest(rows: &[Row]) -> u64 {
 impl fmt::Display for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.returned == 0 {
-            return f.write_str("a panic");
+            f.write_str("a panic, after ")?;
         }
         let fields = [
             ("out", self.out.to_vec()),

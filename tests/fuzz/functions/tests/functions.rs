@@ -35,6 +35,12 @@ fn every_construct_occurs() {
         ".checked_add(", ".saturating_sub(", ".overflowing_mul(", ".checked_rem(", ".rotate_left(",
         ".wrapping_abs(", ".clamp(", ".unbounded_shl(", " <= 63 { ", "m.square[", "words.get(",
         "r.bytes[", ".get_mut(", "local[", "else {\n", "for ", "while ", "break;", "continue;",
+        // Loop nests.
+        "..=", ").rev() {", ".step_by(2isize", ".step_by(v", ".rev().step_by(", " *= 2;", " >>= 1;",
+        "::MAX - (", "::MIN + (", ".iter().enumerate()", ".zip(bytes)", ".chunks_exact(",
+        "= &words[3..]", "words[bytes[", "m.oblong[if ", ".clamp(0, (", "% 5 - 2;", "isize::MIN }",
+        ".checked_mul(v", ".checked_sub(v", ").unwrap()", "assert!(", "None::<usize>", "State::At(",
+        "for k in 0..4", "r.out[2] += 1;",
     ];
     let missing: Vec<_> = constructs.iter().filter(|wanted| !text.contains(**wanted)).collect();
     assert!(missing.is_empty(), "{missing:?}");

@@ -8,7 +8,8 @@
 //! | `{T}`, `{S}`, `{U}` | The type of `{v}`, and the signed and the unsigned type of its width |
 //! | `{BITS}` | That width |
 //!
-//! Overflow checks are off, so the plain operators wrap. They compile faster than the methods.
+//! The plain operators wrap, except in the batches that have overflow checks. They compile faster
+//! than the methods.
 
 pub const ADD: &str = "{v} + {w}";
 pub const SUBTRACT_FROM: &str = "{w} - {v}";

@@ -2,7 +2,8 @@
 //!
 //! A function is small, so that thousands build quickly. It is dense in what compilers get wrong:
 //! expressions that are nearly the same, constants at the edges of the types, and values with a
-//! narrow range. It may panic, since the oracle then does too.
+//! narrow range. It may panic, since the oracle then does too. Every fourth function is a loop
+//! [`nest`] instead.
 
 mod bounded;
 mod chain;
@@ -11,6 +12,7 @@ mod expression;
 mod forms;
 mod integer;
 mod memory;
+mod nest;
 
 use std::fmt::Write;
 
@@ -24,13 +26,21 @@ use crate::interface::Row;
 
 /// The source of function number `seed`, which is an [`interface::Function`](crate::interface).
 pub fn function(seed: u64) -> String {
-    let mut writer = Writer::new(seed);
-    writer.body();
+    let body = if is_loop_nest(seed) {
+        nest::body(seed)
+    } else {
+        let mut writer = Writer::new(seed);
+        writer.body();
+        writer.text
+    };
     format!(
         "fn f{seed}(x: &Input, s: &Input, t: usize, m: &Arrays, bytes: &[u8], words: &[u32], \
-         r: &mut Row) {{\n{}}}\n",
-        writer.text
+         r: &mut Row) {{\n{body}}}\n"
     )
+}
+
+pub fn is_loop_nest(seed: u64) -> bool {
+    seed % 4 == 3
 }
 
 /// What may be used at a place in the function.
