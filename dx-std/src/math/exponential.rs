@@ -1,6 +1,7 @@
 //! Exponentials, and the hyperbolic tangent that is built on them.
 
 use core::f64::consts::{LN_2, LOG2_E};
+use core::hint::cold_path;
 
 use super::bits::{add_exponent, nearest_integer, scale};
 use super::coefficients::{EXP, EXP_TAIL, EXP2};
@@ -11,14 +12,13 @@ use super::{Real, abs, copysign, mul_add};
 /// `e^x`, within 2 ulp for `f32` and 1 ulp for `f64`.
 #[inline(always)]
 pub fn exp<T: Real>(x: T) -> T {
-    if option_env!("XEXP").is_some() { let (m, n) = exp_parts(x); return if abs(x) < pick(86.5, 707.0) { add_exponent(m, n) } else { core::hint::cold_path(); finish_exp(x, m, n) }; } // TEMP
-    // Past this limit the result is zero or infinite anyway. A NaN gets through.
-    let limit = pick(105.0, 750.0);
-    let x = if abs(x) > limit { copysign(limit, x) } else { x };
     let (m, n) = exp_parts(x);
-    // `2^n` may be out of range, so it is applied as two factors. Any split near the middle will do.
-    let (_, half) = nearest_integer(x, lit(LOG2_E / 2.0));
-    m * add_exponent(T::ONE, half as i32) * add_exponent(T::ONE, n.wrapping_sub(half as i32))
+    if abs(x) < pick(86.5, 707.0) {
+        add_exponent(m, n)
+    } else {
+        cold_path();
+        finish_exp(x, m, n)
+    }
 }
 
 /// `e^x` as `m · 2^n`, for `x` below 10 000 in size. Only the low 16 bits of `n` are right.

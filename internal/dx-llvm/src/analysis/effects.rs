@@ -1,6 +1,8 @@
 //! What an instruction does besides computing its result.
 
-use crate::llvm::{Attribute, Callee, Instruction, Opcode};
+use std::collections::HashSet;
+
+use crate::llvm::{Attribute, Callee, Instruction, Opcode, Value};
 
 /// From the mildest to the most restricting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,4 +68,20 @@ impl Effect {
             Self::None
         }
     }
+}
+
+/// Whether a value is computed from a load, through instructions that `follows` accepts. The search
+/// is short, so the answer may only guide choices.
+pub fn comes_from_memory<'m>(value: Value<'m>, follows: impl Fn(Instruction<'m>) -> bool) -> bool {
+    const MAX_SEEN: usize = 64;
+    let (mut pending, mut seen) = (vec![value], HashSet::new());
+    while let Some(value) = pending.pop().filter(|_| seen.len() < MAX_SEEN) {
+        if let Some(it) = value.as_instruction().filter(|&it| follows(it) && seen.insert(it)) {
+            if it.opcode() == Opcode::Load {
+                return true;
+            }
+            pending.extend(it.operands());
+        }
+    }
+    false
 }

@@ -11,8 +11,8 @@ pub enum Unrolling {
     Fully,
     /// So many copies of the body, and a second loop for the remaining iterations.
     By(u32),
-    /// The same, and ptxas unrolls it no further.
-    Only(u32),
+    /// The same, with that second loop unrolled too.
+    WithRemainder(u32),
 }
 
 impl Instruction<'_> {
@@ -56,9 +56,8 @@ impl Instruction<'_> {
             let mut hints = match unrolling {
                 Unrolling::Never => vec![hint("llvm.loop.unroll.disable", None)],
                 Unrolling::Fully => vec![hint("llvm.loop.unroll.full", None)],
-                Unrolling::Only(factor) => vec![hint("llvm.loop.unroll.count", Some(ffi::LLVMValueAsMetadata(count(factor))))],
                 // With no follow-up, LLVM would forbid ptxas to unroll the result further.
-                Unrolling::By(factor) => vec![
+                Unrolling::By(factor) | Unrolling::WithRemainder(factor) => vec![
                     hint("llvm.loop.unroll.count", Some(ffi::LLVMValueAsMetadata(count(factor)))),
                     hint(
                         "llvm.loop.unroll.followup_unrolled",
@@ -66,6 +65,10 @@ impl Instruction<'_> {
                     ),
                 ],
             };
+            if let Unrolling::WithRemainder(factor) = unrolling {
+                let copies = hint("llvm.loop.unroll.count", Some(ffi::LLVMValueAsMetadata(count(factor - 1))));
+                hints.push(hint("llvm.loop.unroll.followup_remainder", Some(copies)));
+            }
             let itself = ffi::LLVMTemporaryMDNode(context, ptr::null(), 0);
             hints.insert(0, itself);
             let node = ffi::LLVMMDNodeInContext2(context, hints.as_ptr(), hints.len());

@@ -132,6 +132,7 @@ impl Unit<'_> {
         self.dump("00-link")?;
         let mut is_verified = false;
         for (number, (name, pass)) in (1..).zip(PASSES) {
+            let t = std::time::Instant::now(); // TEMP
             match pass {
                 Pass::Own(run) => {
                     run(self)?;
@@ -145,6 +146,7 @@ impl Unit<'_> {
                     self.machine.run_passes(&mut self.module, pipeline)?;
                 }
             }
+            if optimise::xv("time") && t.elapsed().as_millis() > 100 { eprintln!("{name} {:?}", t.elapsed()); } // TEMP
             self.dump(&format!("{number:02}-{name}"))?;
         }
         Ok(())

@@ -297,7 +297,7 @@ impl Body<'_> {
 }
 
 /// The constraint of inline PTX for an integer of 16 bits or more.
-fn register_class(ty: Type) -> &'static str {
+pub fn register_class(ty: Type) -> &'static str {
     ["h", "r", "l"][ty.bits() as usize / 32]
 }
 

@@ -1,6 +1,7 @@
 //! Loads, stores, atomics and fences. OpenCL C 1.2 needs the space of every pointer.
 
 use super::Target;
+use super::arithmetic::register_class;
 use super::body::Body;
 use super::operands::c_type;
 use crate::analysis::pointers::Origin;
@@ -116,6 +117,9 @@ impl Body<'_> {
         }
         let (ty, stores) = (access.ty.untyped(), matches!(instruction.op, Op::Store(_)));
         let count = if stores { instruction.inputs.len() - 1 } else { instruction.outputs.len() };
+        if access.read_only && space == "__global" && self.program.target == Target::Nvidia && std::env::var("XNC").is_err() {
+            return Some(self.read_only_load(instruction, access, pointer));
+        }
         let element =
             if count == 1 { c_type(ty).to_owned() } else { format!("{}{count}", c_type(ty)) };
         let volatile = if access.order.is_some() { "volatile " } else { "" };
@@ -136,6 +140,26 @@ impl Body<'_> {
                 format!("{{ {element} all = {target}; {} }}", lanes.collect::<Vec<_>>().join(" "))
             }
         })
+    }
+
+    /// NVIDIA's compiler does not always find that a load may be `ld.global.nc`, which alone can move
+    /// ahead of a barrier or a store.
+    fn read_only_load(&self, load: &Instruction, access: &Access, pointer: &str) -> String {
+        // PTX has no 8-bit registers, so the instruction extends a byte.
+        let ty = Type::integer(access.ty.bits().max(16), access.ty.is_signed());
+        let (count, class) = (load.outputs.len(), register_class(ty));
+        let list = |item: &dyn Fn(usize) -> String| (0..count).map(item).collect::<Vec<_>>().join(", ");
+        let (names, holes) = (list(&|i| format!("a{i}")), list(&|i| format!("%{i}")));
+        let bindings = list(&|i| format!("\"={class}\"(a{i})"));
+        let (vector, holes) = if count == 1 { (String::new(), holes) } else { (format!(".v{count}"), format!("{{{holes}}}")) };
+        let element = Type::integer(access.ty.bits(), access.ty.is_signed());
+        let copies = load.outputs.iter().enumerate().map(|(i, &reg)| self.assign(reg, ty, &format!("a{i}")));
+        format!(
+            "{{ {} {names}; asm volatile(\"ld.global.nc{vector}.{element} {holes}, [%{count}];\" : {bindings} : \
+             \"l\"((ulong)({pointer}))); {} }}",
+            c_type(ty),
+            copies.collect::<Vec<_>>().join(" ")
+        )
     }
 
     fn atomic(
@@ -159,7 +183,7 @@ impl Body<'_> {
         };
         let function = match op {
             AtomicOp::Add if ty.is_float() && self.program.target == Target::Nvidia && space == "__global" => {
-                let (class, value) = (if ty.bits() == 64 { 'l' } else { 'r' }, operand(1, integer));
+                let (class, value) = (register_class(integer), operand(1, integer));
                 return format!(
                     "{{ {name} old; asm volatile(\"atom.global.add.{ty} %0, [%1], %2;\" : \"={class}\"(old) : \
                      \"l\"((ulong)({pointer})), \"{class}\"({value}) : \"memory\"); {} }}",

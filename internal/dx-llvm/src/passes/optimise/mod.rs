@@ -5,11 +5,14 @@ mod inclusive;
 mod offsets;
 mod pointers;
 mod split;
+mod tail;
 mod unroll;
 mod versioning;
 
 pub use hide::{hide_square_roots, reveal_square_roots};
 pub use offsets::split_constant_offsets;
+
+use std::iter::successors;
 
 use crate::Result;
 use crate::analysis::{Graph, Loop, Loops};
@@ -71,7 +74,7 @@ pub fn reduce_strength(unit: &mut Unit<'_>) -> Result<()> {
         each_loop(unit, &name, |module, graph, own| {
             // A check needs the index anyway.
             let has_checks = versioning::checks(graph, own).next().is_some();
-            if own.children.is_empty() && !has_checks && !split::is_over_split(own) {
+            if own.children.is_empty() && !has_checks && !split::is_over_split(own) && (xv("t0") || xv("tsr") || !unroll::is_ragged(graph, own)) {
                 pointers::reduce_strength(module, graph, own);
             }
         })?;
@@ -81,14 +84,23 @@ pub fn reduce_strength(unit: &mut Unit<'_>) -> Result<()> {
 
 pub fn choose_unrolling(unit: &mut Unit<'_>) -> Result<()> {
     for name in functions_with_loops(unit) {
-        each_loop(unit, &name, |_, graph, own| {
-            if let Some(latch) =
-                own.latch().filter(|&it| own.children.is_empty() && graph.can_return(it))
-                && let Some(unrolling) = unroll::partially(graph, own)
-            {
-                latch.terminator().set_unrolling(unrolling);
+        let (module, function) = canonical(unit, &name)?;
+        let graph = Graph::of(function);
+        let loops = Loops::of(&graph);
+        let mut ragged = Vec::new();
+        for own in loops.ids().map(|id| &loops[id]).filter(|own| own.children.is_empty()) {
+            let Some((latch, factor)) = own.latch().zip(unroll::partially(&graph, own)) else { continue };
+            if !xv("t0") && tail::can_repeat(own) && unroll::is_ragged(&graph, own) {
+                ragged.push((own, factor * if xv("t4") { 1 } else if xv("t16") { 4 } else { 2 }));
+                continue;
             }
-        })?;
+            // The innermost loop of a deep nest, such as a filter's, often has just a few iterations.
+            let outer = successors(own.parent, |&id| loops[id].parent);
+            let is_deep = outer.filter(|&id| !split::is_over_split(&loops[id])).count() >= 2;
+            latch.terminator().set_unrolling(if is_deep && factor > 2 { Unrolling::WithRemainder(factor) } else { Unrolling::By(factor) });
+        }
+        ragged.into_iter().for_each(|(own, factor)| tail::fold(module, own, factor));
+        unit.module.erase_discarded();
     }
     Ok(())
 }
@@ -122,9 +134,9 @@ fn each_loop(
 /// LLVM leaves a loop with a barrier or a shuffle rolled, since threads with different trip counts
 /// would meet at different instructions. dx allows that, so those calls are hidden from the unroller.
 pub fn unroll(unit: &mut Unit<'_>) -> Result<()> {
-    if !xv("nocoll") { hide::collectives(&unit.module); }
+    hide::collectives(&unit.module);
     unit.verify("unroll")?;
-    unit.machine.run_passes(&mut unit.module, "function(loop-unroll<O3;runtime;no-peeling>)")?;
+    unit.machine.run_passes(&mut unit.module, "function(loop-unroll<O3;runtime;no-peeling>,loop-unroll<O3;no-runtime;no-partial;no-peeling>)")?;
     hide::reveal(&unit.module, |name| name.starts_with("llvm.nvvm."));
     Ok(())
 }

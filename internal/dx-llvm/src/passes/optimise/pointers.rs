@@ -15,6 +15,9 @@ use crate::llvm::{Builder, Instruction, Module, Opcode, Value};
 const MAX_DEPTH: usize = 12;
 /// Each pointer takes two registers.
 const MAX_POINTERS: usize = 12;
+/// With a step that is not constant a pointer saves one instruction, which is worth its registers
+/// only in a loop that has few accesses.
+const MAX_STRIDED_ACCESSES: usize = 4;
 
 pub fn reduce_strength<'m>(module: &'m Module<'_>, graph: &Graph<'m>, own: &Loop<'m>) {
     let Some((preheader, latch)) = own.preheader.zip(own.latch()) else { return };
@@ -22,6 +25,7 @@ pub fn reduce_strength<'m>(module: &'m Module<'_>, graph: &Graph<'m>, own: &Loop
     let mut pointers = HashMap::new();
     let accesses: Vec<_> =
         own.instructions().filter_map(|it| Some((it, it.address_operand()?))).collect();
+    let is_crowded = accesses.len() > MAX_STRIDED_ACCESSES;
     for (access, position) in accesses {
         // A constant offset at the end stays with the access, so that neighbours share a pointer.
         let (mut user, mut position) = (access, position);
@@ -35,7 +39,9 @@ pub fn reduce_strength<'m>(module: &'m Module<'_>, graph: &Graph<'m>, own: &Loop
             let address = Address::of(module, old, |link| own.contains(link.block()));
             let runs_first = graph.dominates(access.block(), latch);
             let Some((start, steps)) = reducer.progression(&address, runs_first) else { continue };
-            if super::xv("nosr") && steps.iter().any(|it| !it.value.is_constant()) && own.instructions().filter(|it| it.address_operand().is_some()).count() > 4 { continue; } // TEMP
+            if is_crowded && steps.iter().any(|step| !step.value.is_constant()) {
+                continue;
+            }
             let pointer = Builder::before(own.header.first()).phi(old.ty());
             let behind = Builder::before(latch.terminator());
             let advance = |at, Index { value, stride }| behind.offset(at, value, stride);

@@ -3,9 +3,9 @@
 use super::{split, versioning};
 use crate::analysis::address::Address;
 use crate::analysis::counters::{Counter, Step};
-use crate::analysis::effects::Effect;
+use crate::analysis::effects::{Effect, comes_from_memory};
 use crate::analysis::{Graph, Loop};
-use crate::llvm::{Callee, Instruction, Module, Opcode, Predicate, Unrolling};
+use crate::llvm::{Callee, Instruction, Module, Opcode, Predicate};
 
 /// The most iterations of a loop that is unrolled fully.
 const MAX_TRIPS: usize = 64;
@@ -19,6 +19,9 @@ const ARRAY_BUDGET: usize = 4000;
 /// The factor for a loop of run-time length whose body has at most so many instructions. ptxas
 /// unrolls the smallest four times more.
 const FACTORS: [(usize, u32); 2] = [(48, 4), (96, 2)];
+
+/// More loads than this in flight take so many registers that fewer warps fit.
+const MAX_LOADS: usize = 16;
 
 /// Whether a loop has few enough iterations, in a number that is known now, to lose its back edge.
 pub fn is_short<'m>(module: &Module<'_>, graph: &Graph<'m>, own: &Loop<'m>) -> bool {
@@ -75,8 +78,8 @@ fn constant_trips<'m>(counter: &Counter<'m>, graph: &Graph<'m>, own: &Loop<'m>) 
     None
 }
 
-/// How to unroll an innermost loop that is not short.
-pub fn partially<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> Option<Unrolling> {
+/// The factor for an innermost loop that is not short.
+pub fn partially<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> Option<u32> {
     // With a second exit, the loads of the copies could not overlap.
     if own.exits().count() != 1
         || versioning::checks(graph, own).next().is_some()
@@ -91,13 +94,21 @@ pub fn partially<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> Option<Unrolling> {
         return None;
     }
     let size = size(own);
-    let gathers = own.instructions().any(|it| it.intrinsic_stem().as_deref() == Some("umax") && it.operand(0).defined_by(Opcode::Phi).is_some()); // TEMP
-    if gathers && super::xv("g1") { return Some(Unrolling::Never); } // TEMP
-    if gathers && super::xv("g2") { return Some(Unrolling::Only(2)); } // TEMP
-    if gathers && super::xv("g4") { return Some(Unrolling::Only(4)); } // TEMP
-    if super::xv("small") { return [(32,4),(64,2)].iter().find(|it| size <= it.0).map(|it| Unrolling::By(it.1)); } // TEMP
-    if super::xv("large") { return [(80,4),(160,2)].iter().find(|it| size <= it.0).map(|it| Unrolling::By(it.1)); } // TEMP
-    FACTORS.iter().find(|&&(most, _)| size <= most).map(|&(_, factor)| Unrolling::By(factor))
+    let loads = own.instructions().filter(|it| it.opcode() == Opcode::Load).count();
+    let fits = |&&(most, factor): &&(usize, u32)| size <= most && (factor == 2 || factor as usize * loads <= MAX_LOADS);
+    FACTORS.iter().find(fits).map(|&(_, factor)| factor)
+}
+
+/// Whether a loop gathers, and its trip count comes from memory, as with a sparse matrix.
+pub fn is_ragged<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> bool {
+    let is_loaded = |value| comes_from_memory(value, |_| true);
+    let has_loaded_limit = |counter: &Counter<'m>| {
+        counter.limits(graph, own).iter().any(|limit| is_loaded(limit.bound) || is_loaded(counter.start))
+    };
+    let gathers = |it: Instruction<'m>| {
+        it.opcode() == Opcode::Load && comes_from_memory(it.operand(0), |link| own.contains(link.block()))
+    };
+    own.instructions().any(gathers) && Counter::all(own).iter().any(has_loaded_limit)
 }
 
 /// Roughly, the machine instructions of one iteration.

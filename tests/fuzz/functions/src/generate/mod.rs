@@ -40,7 +40,7 @@ pub fn function(seed: u64) -> String {
 }
 
 pub fn is_loop_nest(seed: u64) -> bool {
-    seed % 4 == 3
+    seed % 8 == 7
 }
 
 /// What may be used at a place in the function.

@@ -118,14 +118,7 @@ pub fn defer_checks<'m>(
     }
 
     behind.branch(all_fit, exit, fallback);
-    latch.redirect(exit, review);
-    for old in exit.phis() {
-        let new = Builder::before(old).phi(old.ty());
-        for (value, from) in old.incoming() {
-            new.add_incoming(value, if from == latch { review } else { from });
-        }
-        module.replace(old, new.value());
-    }
+    latch.reroute(module, exit, review);
 }
 
 /// The largest value of the index's own type that passes the check.

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::ranges::{Requirement, Requirements};
 use super::terms::{Node, Operator, Term, Terms};
 use crate::analysis::conditions::Condition;
+use crate::analysis::effects::comes_from_memory;
 use crate::llvm::{Builder, Module, Opcode, Order, Predicate, Type, Value};
 
 /// Requirements, by the invariant conditions without which the code that has them cannot run.
@@ -78,7 +79,7 @@ impl<'m> Guard<'m> {
                 while let Some(term) = pending.pop() {
                     match self.terms.node(term) {
                         _ if !seen.insert(term) => {}
-                        Node::Leaf(value) if comes_from_memory(value, 5) => return true,
+                        Node::Leaf(value) if comes_from_memory(value, |_| true) => return true,
                         Node::Apply(_, a, b) => pending.extend([a, b]),
                         Node::Required(inner, _) => pending.push(inner),
                         Node::Constant(_) | Node::Leaf(_) => {}
@@ -86,18 +87,9 @@ impl<'m> Guard<'m> {
                 }
                 false
             }
-            Requirement::Invariant(number) => comes_from_memory(self.invariants[number].value, 5),
+            Requirement::Invariant(number) => comes_from_memory(self.invariants[number].value, |_| true),
         }
     }
-}
-
-/// Whether a value is computed from a load. A wrong answer only costs speed.
-fn comes_from_memory(value: Value<'_>, depth: usize) -> bool {
-    let Some(instruction) = value.as_instruction().filter(|_| depth > 0) else { return false };
-    if instruction.opcode() == Opcode::Load {
-        return true;
-    }
-    instruction.operands().into_iter().any(|operand| comes_from_memory(operand, depth - 1))
 }
 
 struct Emitter<'a, 'm> {
