@@ -3,6 +3,7 @@
 //! A row is a function with the name of its kernel and its twin, listed at the top of its file.
 //! Filters match parts of names, so no name may hold another.
 
+mod assorted;
 mod dense;
 mod finance;
 mod graphs;
@@ -25,4 +26,5 @@ pub const ALL: &[&[(&str, Race)]] = &[
     physics::ROWS,
     finance::ROWS,
     integers::ROWS,
+    assorted::ROWS,
 ];
