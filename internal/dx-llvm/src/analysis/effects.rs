@@ -33,7 +33,9 @@ impl Effect {
             Some(Callee::Function(callee)) if callee.is_intrinsic() => {
                 Self::of_intrinsic(&callee.name()["llvm.".len()..])
             }
-            Some(Callee::Function(callee)) if let Some(name) = callee.name().strip_prefix(HIDDEN) => {
+            Some(Callee::Function(callee))
+                if let Some(name) = callee.name().strip_prefix(HIDDEN) =>
+            {
                 Self::of_intrinsic(&name["llvm.".len()..])
             }
             Some(Callee::Function(callee)) if !callee.has(Attribute::Convergent) => Self::Memory,
@@ -70,14 +72,14 @@ impl Effect {
     }
 }
 
-/// Whether a value is computed from a load, through instructions that `follows` accepts. The search
-/// is short, so the answer may only guide choices.
-pub fn comes_from_memory<'m>(value: Value<'m>, follows: impl Fn(Instruction<'m>) -> bool) -> bool {
+/// Whether a value is computed from an instruction that `is_wanted`. The search is short, so the
+/// answer may only guide choices.
+pub fn derives_from<'m>(value: Value<'m>, is_wanted: impl Fn(Instruction<'m>) -> bool) -> bool {
     const MAX_SEEN: usize = 64;
     let (mut pending, mut seen) = (vec![value], HashSet::new());
     while let Some(value) = pending.pop().filter(|_| seen.len() < MAX_SEEN) {
-        if let Some(it) = value.as_instruction().filter(|&it| follows(it) && seen.insert(it)) {
-            if it.opcode() == Opcode::Load {
+        if let Some(it) = value.as_instruction().filter(|&it| seen.insert(it)) {
+            if is_wanted(it) {
                 return true;
             }
             pending.extend(it.operands());

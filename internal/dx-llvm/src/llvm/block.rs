@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Builder, Function, Instruction, Module, Opcode, Value, ffi, list};
+use super::{Builder, Function, Instruction, Opcode, Value, ffi, list};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Block<'m> {
@@ -77,19 +77,6 @@ impl<'m> Block<'m> {
         for (index, _) in (0..).zip(self.successors()).filter(|&(_, target)| target == old) {
             // SAFETY: the terminator has that successor.
             unsafe { ffi::LLVMSetSuccessor(self.terminator().raw, index, new.raw) }
-        }
-    }
-
-    /// Sends its edge to `target` through `between`, which must already lead there.
-    pub fn reroute(self, module: &'m Module<'_>, target: Self, between: Self) {
-        self.redirect(target, between);
-        // The C API cannot change the blocks of a phi, so the phis are built anew.
-        for old in target.phis() {
-            let new = Builder::before(old).phi(old.ty());
-            for (value, from) in old.incoming() {
-                new.add_incoming(value, if from == self { between } else { from });
-            }
-            module.replace(old, new.value());
         }
     }
 

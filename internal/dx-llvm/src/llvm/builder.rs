@@ -168,7 +168,7 @@ impl<'m> Builder<'m> {
         a: Value<'m>,
         b: Value<'m>,
     ) -> Value<'m> {
-        self.call(module.intrinsic(name, a.ty()).expect("every LLVM has it"), &[a, b])
+        self.call(module.intrinsic(name, &[a.ty()]).expect("every LLVM has it"), &[a, b])
     }
 
     /// A fence for the whole system, as those of `core` are.

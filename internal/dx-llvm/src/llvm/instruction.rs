@@ -222,7 +222,13 @@ impl<'m> Instruction<'m> {
     pub fn remove_from_call(self, attribute: Attribute) {
         assert_eq!(self.opcode(), Opcode::Call);
         // SAFETY: it is a call.
-        unsafe { ffi::LLVMRemoveCallSiteEnumAttribute(self.raw, Attribute::FUNCTION_INDEX, attribute.kind()) }
+        unsafe {
+            ffi::LLVMRemoveCallSiteEnumAttribute(
+                self.raw,
+                Attribute::FUNCTION_INDEX,
+                attribute.kind(),
+            )
+        }
     }
 
     /// Removes an attribute from the result and from every argument of a call.

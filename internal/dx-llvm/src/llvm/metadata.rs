@@ -13,6 +13,8 @@ pub enum Unrolling {
     By(u32),
     /// The same, with that second loop unrolled too.
     WithRemainder(u32),
+    /// As `By`, and ptxas unrolls the loop no further.
+    Only(u32),
 }
 
 impl Instruction<'_> {
@@ -56,6 +58,10 @@ impl Instruction<'_> {
             let mut hints = match unrolling {
                 Unrolling::Never => vec![hint("llvm.loop.unroll.disable", None)],
                 Unrolling::Fully => vec![hint("llvm.loop.unroll.full", None)],
+                Unrolling::Only(factor) => vec![hint(
+                    "llvm.loop.unroll.count",
+                    Some(ffi::LLVMValueAsMetadata(count(factor))),
+                )],
                 // With no follow-up, LLVM would forbid ptxas to unroll the result further.
                 Unrolling::By(factor) | Unrolling::WithRemainder(factor) => vec![
                     hint("llvm.loop.unroll.count", Some(ffi::LLVMValueAsMetadata(count(factor)))),
@@ -66,7 +72,10 @@ impl Instruction<'_> {
                 ],
             };
             if let Unrolling::WithRemainder(factor) = unrolling {
-                let copies = hint("llvm.loop.unroll.count", Some(ffi::LLVMValueAsMetadata(count(factor - 1))));
+                let copies = hint(
+                    "llvm.loop.unroll.count",
+                    Some(ffi::LLVMValueAsMetadata(count(factor - 1))),
+                );
                 hints.push(hint("llvm.loop.unroll.followup_remainder", Some(copies)));
             }
             let itself = ffi::LLVMTemporaryMDNode(context, ptr::null(), 0);

@@ -133,16 +133,17 @@ impl Module<'_> {
         }))
     }
 
-    /// Declares an intrinsic that is not overloaded, or is overloaded on the type `overload` alone.
-    pub fn intrinsic<'m>(&'m self, name: &str, overload: Type<'m>) -> Option<Function<'m>> {
-        // SAFETY: the name has that length, and an overloaded intrinsic is given its one type.
+    /// Declares an intrinsic. If it is overloaded, `overloads` must be the types that choose its form.
+    pub fn intrinsic<'m>(&'m self, name: &str, overloads: &[Type<'m>]) -> Option<Function<'m>> {
+        // SAFETY: the name has that length, and an overloaded intrinsic is given its types.
         unsafe {
             let id = ffi::LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len());
             if id == 0 {
                 return None;
             }
-            let count = usize::from(ffi::LLVMIntrinsicIsOverloaded(id) != 0);
-            let raw = ffi::LLVMGetIntrinsicDeclaration(self.raw, id, &overload.raw, count);
+            let count = if ffi::LLVMIntrinsicIsOverloaded(id) != 0 { overloads.len() } else { 0 };
+            let raw =
+                ffi::LLVMGetIntrinsicDeclaration(self.raw, id, overloads.as_ptr().cast(), count);
             Some(Function(Global(Value::new(raw))))
         }
     }

@@ -39,8 +39,6 @@ const PREDICATES: [Predicate; 10] = [
 const FIRST_NUMBER: u32 = 32;
 
 impl Predicate {
-    pub const UNSIGNED_AT_MOST: Self = Self::Less(Order::new(false, false));
-
     /// The predicate that holds exactly when this one does not.
     pub fn negated(self) -> Self {
         let flip = |order: Order| Order::new(order.is_signed, !order.is_strict);

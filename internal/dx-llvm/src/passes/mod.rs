@@ -59,6 +59,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("relax-arithmetic", Pass::Own(prepare::relax_arithmetic)),
     ("internalise", Pass::Own(prepare::internalise)),
     ("drop-unreached", Pass::Llvm("globaldce")),
+    ("simplify-clamps", Pass::Own(prepare::simplify_clamps)),
     ("limit-size", Pass::Own(prepare::limit_size)),
     ("drop-library-lines", Pass::Own(prepare::drop_library_lines)),
     ("mark-hazards", Pass::Own(prepare::mark_hazards)),
@@ -69,6 +70,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("note-stack-alignment", Pass::Own(legalise::note_stack_alignment)),
     ("optimise", Pass::Own(optimise::run_o3)),
     ("unroll-short-loops", Pass::Own(optimise::unroll_short_loops)),
+    ("narrow-casts", Pass::Own(optimise::narrow_casts)),
     ("version-loops", Pass::Own(optimise::version_loops)),
     // InstCombine would widen the indices again, so it does not run from here on.
     ("simplify-loops", Pass::Llvm("function(simplifycfg,adce,early-cse<memssa>,loop-mssa(licm))")),
@@ -146,7 +148,9 @@ impl Unit<'_> {
                     self.machine.run_passes(&mut self.module, pipeline)?;
                 }
             }
-            if optimise::xv("time") && t.elapsed().as_millis() > 100 { eprintln!("{name} {:?}", t.elapsed()); } // TEMP
+            if optimise::xv("time") && t.elapsed().as_millis() > 100 {
+                eprintln!("{name} {:?}", t.elapsed());
+            } // TEMP
             self.dump(&format!("{number:02}-{name}"))?;
         }
         Ok(())

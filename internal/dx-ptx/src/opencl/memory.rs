@@ -117,7 +117,11 @@ impl Body<'_> {
         }
         let (ty, stores) = (access.ty.untyped(), matches!(instruction.op, Op::Store(_)));
         let count = if stores { instruction.inputs.len() - 1 } else { instruction.outputs.len() };
-        if access.read_only && space == "__global" && self.program.target == Target::Nvidia && std::env::var("XNC").is_err() {
+        if access.read_only
+            && space == "__global"
+            && self.program.target == Target::Nvidia
+            && std::env::var("XNC").is_err()
+        {
             return Some(self.read_only_load(instruction, access, pointer));
         }
         let element =
@@ -148,12 +152,18 @@ impl Body<'_> {
         // PTX has no 8-bit registers, so the instruction extends a byte.
         let ty = Type::integer(access.ty.bits().max(16), access.ty.is_signed());
         let (count, class) = (load.outputs.len(), register_class(ty));
-        let list = |item: &dyn Fn(usize) -> String| (0..count).map(item).collect::<Vec<_>>().join(", ");
+        let list =
+            |item: &dyn Fn(usize) -> String| (0..count).map(item).collect::<Vec<_>>().join(", ");
         let (names, holes) = (list(&|i| format!("a{i}")), list(&|i| format!("%{i}")));
         let bindings = list(&|i| format!("\"={class}\"(a{i})"));
-        let (vector, holes) = if count == 1 { (String::new(), holes) } else { (format!(".v{count}"), format!("{{{holes}}}")) };
+        let (vector, holes) = if count == 1 {
+            (String::new(), holes)
+        } else {
+            (format!(".v{count}"), format!("{{{holes}}}"))
+        };
         let element = Type::integer(access.ty.bits(), access.ty.is_signed());
-        let copies = load.outputs.iter().enumerate().map(|(i, &reg)| self.assign(reg, ty, &format!("a{i}")));
+        let copies =
+            load.outputs.iter().enumerate().map(|(i, &reg)| self.assign(reg, ty, &format!("a{i}")));
         format!(
             "{{ {} {names}; asm volatile(\"ld.global.nc{vector}.{element} {holes}, [%{count}];\" : {bindings} : \
              \"l\"((ulong)({pointer}))); {} }}",
@@ -182,7 +192,11 @@ impl Body<'_> {
                 .map_or(format!("{old};"), |&reg| self.assign(reg, integer, old))
         };
         let function = match op {
-            AtomicOp::Add if ty.is_float() && self.program.target == Target::Nvidia && space == "__global" => {
+            AtomicOp::Add
+                if ty.is_float()
+                    && self.program.target == Target::Nvidia
+                    && space == "__global" =>
+            {
                 let (class, value) = (register_class(integer), operand(1, integer));
                 return format!(
                     "{{ {name} old; asm volatile(\"atom.global.add.{ty} %0, [%1], %2;\" : \"={class}\"(old) : \

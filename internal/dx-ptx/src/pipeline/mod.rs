@@ -138,7 +138,7 @@ impl Pipeline<'_> {
     /// Lets each thread have more loads in flight, which pays on a GPU.
     pub const OVERLAP_LOADS: Self = Self {
         name: "overlap-loads",
-        passes: &[Pass::ConvertIfs, Pass::SinkStores, Pass::MergeChecks],
+        passes: &[Pass::ConvertIfs, Pass::ReadAhead, Pass::SinkStores, Pass::MergeChecks],
     };
 
     /// Prepares a kernel for the vectoriser of the OpenCL lowering.

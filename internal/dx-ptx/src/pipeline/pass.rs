@@ -2,6 +2,7 @@
 
 use super::Context;
 use crate::analysis::calls::Calls;
+use crate::analysis::pointers::Spaces;
 use crate::error::Result;
 use crate::ir::{Function, Module};
 use crate::passes::{foreign, launch, lower, optimise, refuse, workarounds};
@@ -93,6 +94,8 @@ passes! {
     ApplyGuards = "apply-guards",
     /// If-conversion of short branches around memory accesses.
     ConvertIfs = "convert-ifs",
+    /// Unrolls checked loops over a slice, with the loads first.
+    ReadAhead = "read-ahead",
     /// Sinks shared stores past the next load's bounds check.
     SinkStores = "sink-stores",
     /// Merges the bounds checks on the indices that a kernel loads first.
@@ -164,6 +167,10 @@ impl Pass {
                 }
             }
             Self::ConvertIfs => each_kernel(module, launch::convert_ifs::run),
+            Self::ReadAhead => {
+                let spaces = Spaces::of(module);
+                each_kernel(module, |kernel| launch::read_ahead::run(kernel, &spaces));
+            }
             Self::SinkStores => each_kernel(module, launch::sink_stores::run),
             Self::MergeChecks => each_kernel(module, launch::merge_checks::run),
         }

@@ -60,7 +60,9 @@ pub fn widen_boolean_casts(unit: &mut Unit<'_>) -> Result<()> {
 
 /// Keeps the back end from narrowing `abs(a - b)` of two bytes, as a GPU has only 32-bit arithmetic.
 pub fn keep_differences_wide(unit: &mut Unit<'_>) -> Result<()> {
-    for call in unit.module.instructions().filter(|it| it.intrinsic_stem().as_deref() == Some("abs")) {
+    for call in
+        unit.module.instructions().filter(|it| it.intrinsic_stem().as_deref() == Some("abs"))
+    {
         call.set_operand(0, Builder::before(call).freeze(call.operand(0)));
     }
     Ok(())

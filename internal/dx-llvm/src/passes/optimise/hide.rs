@@ -34,7 +34,8 @@ pub fn collectives(module: &Module<'_>) {
 }
 
 fn hide<'m>(module: &'m Module<'_>, intrinsic: Function<'m>) -> Function<'m> {
-    let stand_in = module.add_function(&format!("{HIDDEN}{}", intrinsic.name()), intrinsic.value_type());
+    let stand_in =
+        module.add_function(&format!("{HIDDEN}{}", intrinsic.name()), intrinsic.value_type());
     intrinsic.replace_uses_with(stand_in.value());
     stand_in
 }
@@ -44,7 +45,8 @@ pub fn reveal(module: &Module<'_>, is_chosen: impl Fn(&str) -> bool) {
     for stand_in in module.functions() {
         if let Some(name) = stand_in.name().strip_prefix(HIDDEN).filter(|name| is_chosen(name)) {
             let result = stand_in.value_type().result().expect("it is a function");
-            stand_in.replace_uses_with(module.intrinsic(name, result).expect("it was one").value());
+            stand_in
+                .replace_uses_with(module.intrinsic(name, &[result]).expect("it was one").value());
         }
     }
 }

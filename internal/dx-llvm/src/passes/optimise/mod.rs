@@ -1,11 +1,11 @@
 //! LLVM's optimiser, and dx's own optimisations of loops and addresses.
 
+mod casts;
 mod hide;
 mod inclusive;
 mod offsets;
 mod pointers;
 mod split;
-mod tail;
 mod unroll;
 mod versioning;
 
@@ -61,6 +61,13 @@ pub fn unroll_short_loops(unit: &mut Unit<'_>) -> Result<()> {
 /// The metadata on the latch of a loop that LLVM has been asked to unroll fully.
 const TRIED: &str = "dx.unrolling_tried";
 
+pub fn narrow_casts(unit: &mut Unit<'_>) -> Result<()> {
+    for function in unit.module.functions().filter(|function| function.is_defined()) {
+        casts::narrow_compared_casts(&unit.module, &Graph::of(function));
+    }
+    Ok(())
+}
+
 pub fn version_loops(unit: &mut Unit<'_>) -> Result<()> {
     for name in functions_with_loops(unit) {
         let function = canonical(unit, &name)?;
@@ -72,9 +79,10 @@ pub fn version_loops(unit: &mut Unit<'_>) -> Result<()> {
 pub fn reduce_strength(unit: &mut Unit<'_>) -> Result<()> {
     for name in functions_with_loops(unit) {
         each_loop(unit, &name, |module, graph, own| {
-            // A check needs the index anyway.
-            let has_checks = versioning::checks(graph, own).next().is_some();
-            if own.children.is_empty() && !has_checks && !split::is_over_split(own) && (xv("t0") || xv("tsr") || !unroll::is_ragged(graph, own)) {
+            if own.children.is_empty()
+                && !versioning::is_checked_copy(own)
+                && !split::is_over_split(own)
+            {
                 pointers::reduce_strength(module, graph, own);
             }
         })?;
@@ -84,23 +92,21 @@ pub fn reduce_strength(unit: &mut Unit<'_>) -> Result<()> {
 
 pub fn choose_unrolling(unit: &mut Unit<'_>) -> Result<()> {
     for name in functions_with_loops(unit) {
-        let (module, function) = canonical(unit, &name)?;
-        let graph = Graph::of(function);
+        let graph = Graph::of(canonical(unit, &name)?.1);
         let loops = Loops::of(&graph);
-        let mut ragged = Vec::new();
         for own in loops.ids().map(|id| &loops[id]).filter(|own| own.children.is_empty()) {
-            let Some((latch, factor)) = own.latch().zip(unroll::partially(&graph, own)) else { continue };
-            if !xv("t0") && tail::can_repeat(own) && unroll::is_ragged(&graph, own) {
-                ragged.push((own, factor * if xv("t4") { 1 } else if xv("t16") { 4 } else { 2 }));
+            let Some((latch, factor)) = own.latch().zip(unroll::partially(&graph, own)) else {
                 continue;
-            }
+            };
             // The innermost loop of a deep nest, such as a filter's, often has just a few iterations.
             let outer = successors(own.parent, |&id| loops[id].parent);
             let is_deep = outer.filter(|&id| !split::is_over_split(&loops[id])).count() >= 2;
-            latch.terminator().set_unrolling(if is_deep && factor > 2 { Unrolling::WithRemainder(factor) } else { Unrolling::By(factor) });
+            latch.terminator().set_unrolling(match factor {
+                _ if unroll::is_strided(own) && !xv("nostride") => Unrolling::Only(factor),
+                3.. if is_deep => Unrolling::WithRemainder(factor),
+                _ => Unrolling::By(factor),
+            });
         }
-        ragged.into_iter().for_each(|(own, factor)| tail::fold(module, own, factor));
-        unit.module.erase_discarded();
     }
     Ok(())
 }
@@ -140,4 +146,6 @@ pub fn unroll(unit: &mut Unit<'_>) -> Result<()> {
     hide::reveal(&unit.module, |name| name.starts_with("llvm.nvvm."));
     Ok(())
 }
-pub fn xv(name: &str) -> bool { std::env::var("XV").is_ok_and(|x| x.split(',').any(|x| x == name)) } // TEMP
+pub fn xv(name: &str) -> bool {
+    std::env::var("XV").is_ok_and(|x| x.split(',').any(|x| x == name))
+} // TEMP

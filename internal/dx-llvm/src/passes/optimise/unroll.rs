@@ -3,9 +3,9 @@
 use super::{split, versioning};
 use crate::analysis::address::Address;
 use crate::analysis::counters::{Counter, Step};
-use crate::analysis::effects::{Effect, comes_from_memory};
+use crate::analysis::effects::{Effect, derives_from};
 use crate::analysis::{Graph, Loop};
-use crate::llvm::{Callee, Instruction, Module, Opcode, Predicate};
+use crate::llvm::{Callee, Instruction, Module, Opcode, Predicate, Value};
 
 /// The most iterations of a loop that is unrolled fully.
 const MAX_TRIPS: usize = 64;
@@ -95,20 +95,22 @@ pub fn partially<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> Option<u32> {
     }
     let size = size(own);
     let loads = own.instructions().filter(|it| it.opcode() == Opcode::Load).count();
-    let fits = |&&(most, factor): &&(usize, u32)| size <= most && (factor == 2 || factor as usize * loads <= MAX_LOADS);
+    let fits = |&&(most, factor): &&(usize, u32)| {
+        size <= most && (factor == 2 || factor as usize * loads <= MAX_LOADS)
+    };
     FACTORS.iter().find(fits).map(|&(_, factor)| factor)
 }
 
-/// Whether a loop gathers, and its trip count comes from memory, as with a sparse matrix.
-pub fn is_ragged<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> bool {
-    let is_loaded = |value| comes_from_memory(value, |_| true);
-    let has_loaded_limit = |counter: &Counter<'m>| {
-        counter.limits(graph, own).iter().any(|limit| is_loaded(limit.bound) || is_loaded(counter.start))
+/// Whether the trip count is a quotient by a step that is known only at run time. Such a loop shares
+/// its range among many threads, so it is seldom long.
+pub fn is_strided(own: &Loop<'_>) -> bool {
+    let is_quotient = |value: Value<'_>| {
+        derives_from(value, |it| it.opcode() == Opcode::UDiv && !it.operand(1).is_constant())
     };
-    let gathers = |it: Instruction<'m>| {
-        it.opcode() == Opcode::Load && comes_from_memory(it.operand(0), |link| own.contains(link.block()))
-    };
-    own.instructions().any(gathers) && Counter::all(own).iter().any(has_loaded_limit)
+    let mut counters = Counter::all(own).into_iter();
+    counters.any(|it| {
+        matches!(it.step, Step::Add(by) if by.as_signed() == Some(-1)) && is_quotient(it.start)
+    })
 }
 
 /// Roughly, the machine instructions of one iteration.
@@ -117,7 +119,12 @@ fn size(own: &Loop<'_>) -> usize {
     let cost = |instruction: Instruction<'_>| match instruction.opcode() {
         Phi | BitCast | Freeze | Trunc | SExt | ZExt => 0,
         FDiv | UDiv | SDiv | URem | SRem => 8,
-        Call if instruction.callee().is_some_and(|it| matches!(it, Callee::Function(f) if f.name().contains("sqrt"))) => 8,
+        Call if instruction
+            .callee()
+            .is_some_and(|it| matches!(it, Callee::Function(f) if f.name().contains("sqrt"))) =>
+        {
+            8
+        }
         _ => 1,
     };
     own.instructions().map(cost).sum()

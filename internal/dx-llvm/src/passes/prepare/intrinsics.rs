@@ -14,7 +14,7 @@ pub fn declare_intrinsics(unit: &mut Unit<'_>) -> Result<()> {
             continue;
         };
         let signature = declared.value_type();
-        let intrinsic = module.intrinsic(name, signature.result().expect("it is a function"));
+        let intrinsic = module.intrinsic(name, &[signature.result().expect("it is a function")]);
         let Some(intrinsic) = intrinsic.filter(|it| it.value_type() == signature) else {
             return Err(Error::Llvm(format!(
                 "it has no intrinsic `{name}` of the type that dx expects"

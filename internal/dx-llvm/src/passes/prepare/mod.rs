@@ -1,6 +1,7 @@
 //! The passes that run before LLVM's optimiser.
 
 mod arithmetic;
+mod clamp;
 mod convergence;
 mod fast_math;
 mod hardware;
@@ -14,6 +15,7 @@ mod undef;
 mod unroll;
 
 pub use arithmetic::call_exact_arithmetic;
+pub use clamp::simplify_clamps;
 pub use convergence::mark_convergent;
 pub use fast_math::{relax_arithmetic, substitute_math, take_fast_math_marks};
 pub use hardware::use_hardware;

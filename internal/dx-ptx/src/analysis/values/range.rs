@@ -196,7 +196,8 @@ mod tests {
     #[test]
     fn a_range_holds_every_result() {
         use Operator::*;
-        let mut operators = vec![Add, Subtract, SaturatingSubtract, Multiply, And, Or, ShiftLeft, Equal];
+        let mut operators =
+            vec![Add, Subtract, SaturatingSubtract, Multiply, And, Or, ShiftLeft, Equal];
         for signedness in [Signedness::Signed, Signedness::Unsigned] {
             operators
                 .extend([ShiftRight, Divide, Remainder, Min, Max, Less].map(|f| f(signedness)));

@@ -3,5 +3,7 @@
 pub mod convert_ifs;
 pub mod merge_checks;
 pub mod narrow;
+mod predicated;
+pub mod read_ahead;
 pub mod sink_stores;
 pub mod specialise;

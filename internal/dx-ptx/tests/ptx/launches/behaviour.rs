@@ -20,6 +20,7 @@ struct Rewrites {
     removed_checks: usize,
     narrowed: usize,
     merged_branches: usize,
+    read_ahead: usize,
 }
 
 impl Rewrites {
@@ -32,6 +33,7 @@ impl Rewrites {
         self.removed_checks += usize::from(has_more(&unguarded, &guarded, "@"));
         self.narrowed += usize::from(has_more(&guarded, &unguarded, "cvt.u32.u64"));
         self.merged_branches += usize::from(has_more(&guarded, &last, "@"));
+        self.read_ahead += usize::from(has_more(&last, &guarded, "ld.global"));
     }
 }
 
@@ -72,8 +74,8 @@ fn a_specialised_kernel_stores_and_panics_as_the_original_does() {
         }
     }
     let (kernels, threads) = (seeds().count(), seeds().count() * LAUNCHES * THREADS);
-    let Rewrites { removed_checks, narrowed, merged_branches } = rewrites;
-    let rarest = removed_checks.min(narrowed).min(merged_branches);
+    let Rewrites { removed_checks, narrowed, merged_branches, read_ahead } = rewrites;
+    let rarest = removed_checks.min(narrowed).min(merged_branches).min(read_ahead);
     assert!(rarest >= kernels / COUNT_EVERY as usize / 10, "a rewrite is too rare: {rewrites:?}");
     assert!(returns.min(panics) >= threads / 10, "{returns} threads return and {panics} panic");
 }

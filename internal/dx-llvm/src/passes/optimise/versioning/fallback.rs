@@ -5,6 +5,13 @@ use std::collections::{HashMap, HashSet};
 use crate::analysis::Loop;
 use crate::llvm::{Block, Builder, Opcode, Unrolling, Value};
 
+/// The metadata on the latches of such a copy.
+const CHECKED_COPY: &str = "dx.checked_copy";
+
+pub fn is_checked_copy(own: &Loop<'_>) -> bool {
+    own.latches.iter().any(|latch| latch.terminator().has_metadata(CHECKED_COPY))
+}
+
 /// Returns the preheader of the copy, which nothing leads to yet.
 ///
 /// The loop must be in LCSSA form, so that only the phis of its exit blocks use its values.
@@ -54,6 +61,7 @@ pub fn copy_loop<'m>(own: &Loop<'m>, preheader: Block<'m>, latches: &[Block<'m>]
     // The copy seldom runs, so it should be small and quick to compile.
     for latch in latches {
         blocks[latch].terminator().set_unrolling(Unrolling::Never);
+        blocks[latch].terminator().set_flag(CHECKED_COPY);
     }
     let builder = Builder::at_end(entry);
     builder.marker(dx_ptx::FALLBACK_MARKER, entry.value().ty());

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::ranges::{Requirement, Requirements};
 use super::terms::{Node, Operator, Term, Terms};
 use crate::analysis::conditions::Condition;
-use crate::analysis::effects::comes_from_memory;
+use crate::analysis::effects::derives_from;
 use crate::llvm::{Builder, Module, Opcode, Order, Predicate, Type, Value};
 
 /// Requirements, by the invariant conditions without which the code that has them cannot run.
@@ -39,13 +39,19 @@ impl<'m> Guard<'m> {
                 let wider = unconditional.iter().filter(|_| !preconditions.is_empty());
                 // Of two that imply each other, the first stays.
                 let is_stronger = |&other: &Requirement| {
-                    self.implies(other, requirement) && (other < requirement || !self.implies(requirement, other))
+                    self.implies(other, requirement)
+                        && (other < requirement || !self.implies(requirement, other))
                 };
-                if !others.into_iter().any(is_stronger) && !wider.into_iter().any(|&it| self.implies(it, requirement)) {
-                    own_parts[usize::from(self.reads_memory(requirement))].push(emitter.requirement(requirement));
+                if !others.into_iter().any(is_stronger)
+                    && !wider.into_iter().any(|&it| self.implies(it, requirement))
+                {
+                    own_parts[usize::from(self.reads_memory(requirement))]
+                        .push(emitter.requirement(requirement));
                 }
             }
-            for (part, tests) in parts.iter_mut().zip(own_parts).filter(|(_, tests)| !tests.is_empty()) {
+            for (part, tests) in
+                parts.iter_mut().zip(own_parts).filter(|(_, tests)| !tests.is_empty())
+            {
                 let mut test = emitter.all(&tests);
                 for &number in preconditions {
                     let is_skipped = emitter.condition(self.invariants[number].negated());
@@ -61,7 +67,8 @@ impl<'m> Guard<'m> {
     fn implies(&self, stronger: Requirement, weaker: Requirement) -> bool {
         let terms = &self.terms;
         let is_at_most = |a, b| {
-            terms.plain(a) == terms.plain(b) || terms.as_constant(a).zip(terms.as_constant(b)).is_some_and(|(a, b)| a <= b)
+            terms.plain(a) == terms.plain(b)
+                || terms.as_constant(a).zip(terms.as_constant(b)).is_some_and(|(a, b)| a <= b)
         };
         match (stronger, weaker) {
             (Requirement::AtMost(a, b), Requirement::AtMost(c, d))
@@ -79,7 +86,7 @@ impl<'m> Guard<'m> {
                 while let Some(term) = pending.pop() {
                     match self.terms.node(term) {
                         _ if !seen.insert(term) => {}
-                        Node::Leaf(value) if comes_from_memory(value, |_| true) => return true,
+                        Node::Leaf(value) if comes_from_memory(value) => return true,
                         Node::Apply(_, a, b) => pending.extend([a, b]),
                         Node::Required(inner, _) => pending.push(inner),
                         Node::Constant(_) | Node::Leaf(_) => {}
@@ -87,9 +94,13 @@ impl<'m> Guard<'m> {
                 }
                 false
             }
-            Requirement::Invariant(number) => comes_from_memory(self.invariants[number].value, |_| true),
+            Requirement::Invariant(number) => comes_from_memory(self.invariants[number].value),
         }
     }
+}
+
+fn comes_from_memory(value: Value<'_>) -> bool {
+    derives_from(value, |instruction| instruction.opcode() == Opcode::Load)
 }
 
 struct Emitter<'a, 'm> {

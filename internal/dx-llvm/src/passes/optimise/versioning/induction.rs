@@ -182,7 +182,7 @@ impl<'m> Ranges<'_, 'm> {
     }
 
     /// How often the loop has gone round so far, which is from zero to one less than its trip count.
-    pub fn back_edges(&mut self, own: &Loop<'m>, needs: &mut Requirements) -> Option<Interval> {
+    fn back_edges(&mut self, own: &Loop<'m>, needs: &mut Requirements) -> Option<Interval> {
         for counter in Counter::all(own) {
             for limit in counter.limits(self.graph, own) {
                 let found = attempt(|needs| match counter.step {

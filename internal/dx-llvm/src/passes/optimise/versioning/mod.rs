@@ -11,7 +11,6 @@
 
 mod arithmetic;
 mod fallback;
-mod gather;
 mod guard;
 mod induction;
 mod narrow;
@@ -25,7 +24,8 @@ use std::collections::HashSet;
 use crate::analysis::conditions::Condition;
 use crate::analysis::effects::Effect;
 use crate::analysis::{Graph, Loop, LoopId, Loops};
-use crate::llvm::{Block, Builder, Function, Module};
+use crate::llvm::{Builder, Function, Module};
+pub use fallback::is_checked_copy;
 use plan::{Check, Plan};
 use ranges::Ranges;
 
@@ -59,12 +59,8 @@ pub fn run<'m>(module: &'m Module<'m>, function: Function<'m>) {
         plans.iter().flat_map(|(_, plan)| plan.fitting.iter().copied()).collect();
     let in_order = graph.blocks.iter().flat_map(|block| block.instructions());
     let fitting: Vec<_> = in_order.filter(|it| fitting.contains(it)).collect();
-    let fallbacks: Vec<_> =
-        plans.iter().map(|(id, plan)| version(module, &loops, *id, plan)).collect();
-    for ((id, plan), fallback) in plans.iter().zip(fallbacks) {
-        if !plan.gathers.is_empty() {
-            gather::defer_checks(module, &loops[*id], &plan.gathers, fallback);
-        }
+    for (id, plan) in &plans {
+        version(module, &loops, *id, plan);
     }
     narrow::narrow(module, &fitting);
 }
@@ -82,13 +78,8 @@ fn can_be_copied(own: &Loop<'_>) -> bool {
         && own.instructions().all(|instruction| Effect::of(instruction) != Effect::Lockstep)
 }
 
-/// Makes the loop its own fast copy, and returns the preheader of the other.
-fn version<'m>(
-    module: &'m Module<'m>,
-    loops: &Loops<'m>,
-    id: LoopId,
-    plan: &Plan<'m>,
-) -> Block<'m> {
+/// Makes the loop its own fast copy, and adds the other.
+fn version<'m>(module: &'m Module<'m>, loops: &Loops<'m>, id: LoopId, plan: &Plan<'m>) {
     let own = &loops[id];
     let preheader = own.preheader.expect("only such a loop is planned");
     let inner = loops.ids().map(|id| &loops[id]).filter(|inner| own.contains(inner.header));
@@ -104,5 +95,4 @@ fn version<'m>(
     for Check { block, passes } in &plan.removed {
         block.terminator().set_operand(0, passes.value.ty().constant(passes.holds.into()));
     }
-    fallback
 }

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use super::arithmetic::Operation;
 use super::ranges::{Ranges, Requirements};
+use super::terms::Operator;
 use crate::llvm::{Builder, Instruction, Module, Opcode, Value};
+use crate::passes::optimise::casts::{narrow_cast, saturating_cast};
 
 impl<'m> Ranges<'_, 'm> {
     /// Requires the instruction's result and operands to fit in an `i32`, if it has a 32-bit form.
@@ -19,6 +21,23 @@ impl<'m> Ranges<'_, 'm> {
             (Some((Operation::Binary(Opcode::URem), _)), _) => return None,
             // The low bits of the result depend on the low bits of the operands alone.
             (Some((Operation::Binary(Opcode::And), _)), _) => Vec::new(),
+            (
+                Some((Operation::Extreme { operator: Operator::Min, is_signed: false }, operands)),
+                _,
+            ) if let Some(position) =
+                operands.iter().position(|&it| saturating_cast(it).is_some()) =>
+            {
+                let limit = self.interval(operands[1 - position], &context, needs)?;
+                self.non_negative(limit, needs)?;
+                return Some(vec![operands[1 - position]]);
+            }
+            (_, Opcode::UiToFp | Opcode::SiToFp) => {
+                let integer = self.interval(it.operand(0), &context, needs)?;
+                if it.opcode() == Opcode::UiToFp {
+                    self.non_negative(integer, needs)?;
+                }
+                return Some(Vec::new());
+            }
             (Some((Operation::Extreme { .. }, operands)), _) => operands.to_vec(),
             (Some((operation, operands)), _) => {
                 self.apply(operation, operands, &context, needs)?;
@@ -65,7 +84,13 @@ pub fn narrow<'m>(module: &'m Module<'_>, chosen: &[Instruction<'m>]) {
     }
     for &wide in chosen {
         if let Some(&narrow) = narrowed.get(&wide.value()) {
-            module.replace(wide, Builder::after(wide).cast(Opcode::SExt, narrow, wide.ty()));
+            let is_index = narrow.ty() != wide.ty();
+            let new = if is_index {
+                Builder::after(wide).cast(Opcode::SExt, narrow, wide.ty())
+            } else {
+                narrow
+            };
+            module.replace(wide, new);
         }
     }
 }
@@ -83,6 +108,10 @@ fn build<'m>(
         let is_wide = wide.operand(0).bits() == Some(64);
         return is_wide
             .then(|| builder.compare(predicate, low(wide.operand(0)), low(wide.operand(1))));
+    }
+    if matches!(wide.opcode(), Opcode::UiToFp | Opcode::SiToFp) {
+        let is_wide = wide.operand(0).bits() == Some(64);
+        return is_wide.then(|| builder.cast(Opcode::SiToFp, low(wide.operand(0)), wide.ty()));
     }
     if wide.bits() != Some(64) {
         return None;
@@ -103,7 +132,12 @@ fn build<'m>(
         }
         (Some((_, [a, b])), _) => {
             let name = format!("llvm.{}", wide.intrinsic_stem()?);
-            builder.integer_intrinsic(module, &name, low(a), low(b))
+            // Under a limit that fits, a cast that saturates at 32 bits gives the same minimum.
+            let [a, b] = [a, b].map(|operand| match saturating_cast(operand) {
+                Some(float) if name == "llvm.umin" => narrow_cast(module, &builder, float),
+                _ => low(operand),
+            });
+            builder.integer_intrinsic(module, &name, a, b)
         }
         (_, Opcode::Select) => {
             builder.select(wide.operand(0), low(wide.operand(1)), low(wide.operand(2)))

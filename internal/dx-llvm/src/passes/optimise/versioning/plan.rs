@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::gather::Gather;
 use super::guard::{Clauses, Guard};
 use super::induction::attempt;
 use super::ranges::{Ranges, Requirements};
 use crate::analysis::conditions::Condition;
 use crate::analysis::counters::Counter;
-use crate::llvm::{Block, Instruction, Value};
+use crate::llvm::{Block, Instruction, Opcode, Value};
 
 /// A branch that has a panic on one side.
 #[derive(Clone, Copy)]
@@ -21,8 +20,6 @@ pub struct Plan<'m> {
     pub guard: Guard<'m>,
     /// The checks that the fast copy does without.
     pub removed: Vec<Check<'m>>,
-    /// Those of them that are only deferred.
-    pub gathers: Vec<Gather<'m>>,
     /// The instructions that can have 32 bits in the fast copy.
     pub fitting: Vec<Instruction<'m>>,
 }
@@ -36,25 +33,18 @@ impl<'m> Plan<'m> {
     /// `None` if no check can go.
     pub fn new(ranges: Ranges<'_, 'm>, checks: &[Check<'m>]) -> Option<Self> {
         let mut planner = Planner { ranges, clauses: Clauses::new() };
-        let (mut removed, mut left) = (Vec::new(), Vec::new());
+        let mut removed = Vec::new();
         for &check in checks {
             let context = planner.ranges.context(check.block);
-            match planner.ranges.prove(check.passes, &context) {
-                Some(needs) => {
-                    planner.require(check.block, needs);
-                    removed.push(check);
-                }
-                None => left.push(check),
+            if let Some(needs) = planner.ranges.prove(check.passes, &context) {
+                planner.require(check.block, needs);
+                removed.push(check);
             }
         }
-        let gathers = planner.gathers(&left).unwrap_or_default();
         let fitting = planner.fitting(&removed);
-        if !gathers.is_empty() {
-            removed.extend(left);
-        }
         let Planner { ranges: Ranges { terms, invariants, .. }, clauses } = planner;
         let guard = Guard { terms, invariants, clauses };
-        (!removed.is_empty()).then_some(Self { guard, removed, gathers, fitting })
+        (!removed.is_empty()).then_some(Self { guard, removed, fitting })
     }
 }
 
@@ -68,17 +58,6 @@ impl<'m> Planner<'_, 'm> {
             }
         }
         self.clauses.entry(preconditions).or_default().extend(needs);
-    }
-
-    /// All of these checks are deferred or none, since one that stayed could panic out of turn.
-    fn gathers(&mut self, checks: &[Check<'m>]) -> Option<Vec<Gather<'m>>> {
-        let mut needs = Requirements::new();
-        let gathers =
-            checks.iter().map(|check| self.ranges.gather(check.block, check.passes, &mut needs));
-        let gathers = gathers.collect::<Option<Vec<_>>>().filter(|gathers| !gathers.is_empty())?;
-        self.ranges.is_repeatable(&mut needs)?;
-        self.require(self.ranges.nest.header, needs);
-        Some(gathers)
     }
 
     /// The arithmetic that leads to the checks, and the exit tests of the counters in it. Other values
@@ -105,6 +84,10 @@ impl<'m> Planner<'_, 'm> {
             self.require(it.block(), needs);
             fitting.push(it);
             pending.extend(operands);
+            let is_conversion = |user: &Value<'m>| {
+                user.defined_by(Opcode::UiToFp).or(user.defined_by(Opcode::SiToFp)).is_some()
+            };
+            pending.extend(it.users().into_iter().filter(is_conversion));
             let own = &loops[loops.around(it.block()).expect("it is in the nest")];
             if Counter::of(it, own).is_some() {
                 let limits =

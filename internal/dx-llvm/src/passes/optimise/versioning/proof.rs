@@ -30,7 +30,8 @@ impl<'m> Ranges<'_, 'm> {
             if let Some((a, predicate, b)) = condition.comparison()
                 && let a = widened(a, predicate, b, context).unwrap_or(a)
                 && context.iter().any(|known| known.about(a).or(known.about(b)).is_some())
-                && let Some(((), found)) = attempt(|needs| self.compares(a, predicate, b, context, needs))
+                && let Some(((), found)) =
+                    attempt(|needs| self.compares(a, predicate, b, context, needs))
             {
                 needs.extend(found);
                 return Some(());
@@ -55,7 +56,14 @@ impl<'m> Ranges<'_, 'm> {
         }
     }
 
-    fn compares(&mut self, a: Value<'m>, predicate: Predicate, b: Value<'m>, context: &Context<'m>, needs: &mut Requirements) -> Option<()> {
+    fn compares(
+        &mut self,
+        a: Value<'m>,
+        predicate: Predicate,
+        b: Value<'m>,
+        context: &Context<'m>,
+        needs: &mut Requirements,
+    ) -> Option<()> {
         match predicate {
             Predicate::Less(order) => self.is_less(a, order, b, context, needs),
             Predicate::Greater(order) => self.is_less(b, order, a, context, needs),
@@ -149,8 +157,14 @@ impl<'m> Ranges<'_, 'm> {
 
 /// LLVM compares a `zext` with a small constant in the narrow type. If a condition speaks of the wide
 /// value, this is that value, for which the comparison means the same.
-fn widened<'m>(a: Value<'m>, predicate: Predicate, b: Value<'m>, context: &Context<'m>) -> Option<Value<'m>> {
-    let is_signed = matches!(predicate, Predicate::Less(order) | Predicate::Greater(order) if order.is_signed);
+fn widened<'m>(
+    a: Value<'m>,
+    predicate: Predicate,
+    b: Value<'m>,
+    context: &Context<'m>,
+) -> Option<Value<'m>> {
+    let is_signed =
+        matches!(predicate, Predicate::Less(order) | Predicate::Greater(order) if order.is_signed);
     if is_signed || b.as_signed()? < 0 {
         return None;
     }

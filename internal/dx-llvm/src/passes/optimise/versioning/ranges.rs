@@ -145,7 +145,10 @@ impl<'a, 'm> Ranges<'a, 'm> {
             range.low = Some(self.terms.leaf(value));
             range.high = range.low;
         }
-        if self.open.contains(&value) || self.open.len() > MAX_DEPTH || self.known.len() > MAX_RANGES {
+        if self.open.contains(&value)
+            || self.open.len() > MAX_DEPTH
+            || self.known.len() > MAX_RANGES
+        {
             return range;
         }
         self.open.push(value);
@@ -166,7 +169,13 @@ impl<'a, 'm> Ranges<'a, 'm> {
 
     /// An invariant, clamped to what the condition `value <predicate> other` allows. That changes
     /// nothing where the condition holds, and keeps the other threads from failing the guard.
-    fn clamp(&mut self, point: Range, predicate: Predicate, other: Value<'m>, context: &Context<'m>) -> Option<Range> {
+    fn clamp(
+        &mut self,
+        point: Range,
+        predicate: Predicate,
+        other: Value<'m>,
+        context: &Context<'m>,
+    ) -> Option<Range> {
         // A lower limit that varies is a counter's, such as the `k` in `k < n`, and says nothing new.
         let is_useful = match predicate {
             Predicate::Less(_) => true,
