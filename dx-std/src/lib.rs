@@ -114,5 +114,7 @@ pub mod __private {
     pub use crate::print::print;
     pub use crate::shared::{Element, Site, launch_sized, shared};
     pub use crate::target::*;
-    pub use crate::unroll::{Step, unroll};
+    pub mod unroll {
+        pub use crate::unroll::*;
+    }
 }

@@ -2,10 +2,9 @@
 
 /// A `for` loop over a constant range of at most 256 values, with its body repeated for each.
 ///
-/// An array indexed by the counter can then stay in registers. Each bound is a `usize` literal, the
-/// bare name of a constant or const parameter, or an expression in parentheses that uses no generic
-/// parameter, such as `(warp::SIZE)`. The body is a closure, so it may `break` and `continue` this
-/// loop but cannot leave an outer one or return.
+/// Short loops are unrolled without it. Each bound is a `usize` literal, the bare name of a constant
+/// or const parameter, or a constant expression in parentheses, such as `(N / 2)`. The body is a
+/// closure, so it may `break` and `continue` this loop but cannot leave an outer one or return.
 ///
 /// ```
 /// # use dx_std::prelude::*;
@@ -25,7 +24,7 @@ macro_rules! dx_unroll {
             unreachable_code,
             clippy::never_loop
         )]
-        $crate::__private::unroll::<{ $start }, { $end }>(
+        let mut body = $crate::__private::unroll::body(
             #[inline(always)]
             |$counter| {
                 // A `continue` comes round to the test, and only a `break` gets past the loop.
@@ -33,15 +32,37 @@ macro_rules! dx_unroll {
                 let mut ran = false;
                 loop {
                     if ran {
-                        return $crate::__private::Step::Next;
+                        return $crate::__private::unroll::Step::Next;
                     }
                     ran = true;
                     $body
                 }
-                $crate::__private::Step::Break
+                $crate::__private::unroll::Step::Break
             },
         );
+        // There is one run of steps for each bit of the count. rustc generates no code for a run
+        // behind a constant that is false.
+        #[allow(unused_parens)]
+        let _ = $crate::dx_unroll!(@run body $start $end times_1 1)
+            && $crate::dx_unroll!(@run body $start $end times_2 2)
+            && $crate::dx_unroll!(@run body $start $end times_4 4)
+            && $crate::dx_unroll!(@run body $start $end times_8 8)
+            && $crate::dx_unroll!(@run body $start $end times_16 16)
+            && $crate::dx_unroll!(@run body $start $end times_32 32)
+            && $crate::dx_unroll!(@run body $start $end times_64 64)
+            && $crate::dx_unroll!(@run body $start $end times_128 128)
+            && $crate::dx_unroll!(@run body $start $end times_256 256);
     }};
+    (@run $body:ident $start:tt $end:tt $run:ident $steps:literal) => {
+        if const { $crate::__private::unroll::has_run($start, $end, $steps) } {
+            $crate::__private::unroll::$run(
+                const { $crate::__private::unroll::start_of_run($start, $end, $steps) },
+                &mut $body,
+            )
+        } else {
+            true
+        }
+    };
     ($($other:tt)*) => {
         ::core::compile_error!(
             "write `dx_unroll!(for i in START..END { ... })`, with a bound that is an expression \
@@ -58,37 +79,39 @@ pub enum Step {
     Break,
 }
 
-/// dx-llvm finds the bodies through this function's name.
+/// Gives the closure its signature.
 #[inline(always)]
-fn times_1(i: usize, body: &mut impl FnMut(usize) -> Step) -> bool {
+pub fn body<F: FnMut(usize) -> Step>(body: F) -> F {
+    body
+}
+
+/// Whether the count has the bit `steps`.
+pub const fn has_run(start: usize, end: usize, steps: usize) -> bool {
+    assert!(end.saturating_sub(start) <= 256, "dx_unroll! takes at most 256 steps");
+    end.saturating_sub(start) & steps != 0
+}
+
+/// The shorter runs come first.
+pub const fn start_of_run(start: usize, end: usize, steps: usize) -> usize {
+    start + (end.saturating_sub(start) & (steps - 1))
+}
+
+/// Runs one step, and tells whether to go on. dx-llvm finds the bodies through this
+/// function's name.
+#[inline(always)]
+pub fn times_1(i: usize, body: &mut impl FnMut(usize) -> Step) -> bool {
     matches!(body(i), Step::Next)
 }
 
-/// Defines each run as two of the one before, and `unroll` as one run for each bit of the count.
+/// Defines each run as two of the one before.
 macro_rules! runs {
-    ($($run:ident = $half:ident * 2 = $count:literal,)*) => {
-        $(
-            #[inline(always)]
-            fn $run(i: usize, body: &mut impl FnMut(usize) -> Step) -> bool {
-                $half(i, body) && $half(i.wrapping_add($count / 2), body)
-            }
-        )*
-
-        /// Calls `body` for `START..END`, with no loop.
+    ($($run:ident = $half:ident * 2 = $count:literal,)*) => {$(
+        /// Runs so many steps, and tells whether to go on.
         #[inline(always)]
-        pub fn unroll<const START: usize, const END: usize>(mut body: impl FnMut(usize) -> Step) {
-            const { assert!(END.saturating_sub(START) <= 256, "dx_unroll! takes at most 256 steps") };
-            runs!(@bit times_1 1 body);
-            $(runs!(@bit $run $count body);)*
+        pub fn $run(i: usize, body: &mut impl FnMut(usize) -> Step) -> bool {
+            $half(i, body) && $half(i.wrapping_add($count / 2), body)
         }
-    };
-    (@bit $run:ident $count:literal $body:ident) => {
-        if const { END.saturating_sub(START) & $count != 0 }
-            && !$run(const { START + (END.saturating_sub(START) & ($count - 1)) }, &mut $body)
-        {
-            return;
-        }
-    };
+    )*};
 }
 
 runs! {

@@ -70,6 +70,19 @@ fn each_check_has_its_line_and_its_fate() {
 }
 
 #[test]
+fn each_loop_has_its_line_and_its_fate() {
+    if lacks_rust_src() {
+        return;
+    }
+    let loops = [
+        "not versioned: it walks a `Split` not unrolled: it seldom repeats",
+        "src/lib.rs:49 versioned unrolled 4 times",
+        "src/lib.rs:52 not versioned: no check follows from its counters not unrolled: a check stays",
+    ];
+    assert_has(&summary("rows"), &loops);
+}
+
+#[test]
 fn registers_and_spills_come_from_ptxas() {
     if lacks_rust_src() {
         return;

@@ -42,3 +42,15 @@ pub fn crowded(x: &[[f32; 64]], y: Split<[f32; 64]>) {
     }
     y.into_iter().for_each(|(_, y)| *y = sums);
 }
+
+#[dx_global]
+pub fn rows(n: usize, at: &[u32], x: &[f32], y: Split<f32>) {
+    for (row, y) in y {
+        for k in 0..n {
+            *y += x[row * n + k];
+        }
+        for &k in at {
+            *y += x[k as usize];
+        }
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
+use dx_ptx::loops::LoopReport;
 use dx_ptx::{Facts, Refusal};
 
 use crate::hazard::Hazard;
@@ -20,6 +21,7 @@ pub fn collect<'m>(
     module: &'m Module<'_>,
     sources: &Sources<'m>,
     placeholders: &HashMap<String, Hazard>,
+    loops: Vec<(String, LoopReport)>,
 ) -> Facts {
     let statics = |wanted: &dyn Fn(&Variable<'_>) -> bool| {
         module.variables().filter(wanted).map(|variable| variable.name()).collect()
@@ -31,6 +33,7 @@ pub fn collect<'m>(
         mutable_statics: statics(&|variable| variable.is_mutable()),
         turn_takers: turn_takers.collect(),
         refusals: refusals(module, sources, placeholders),
+        loops,
     }
 }
 

@@ -56,8 +56,5 @@ pub fn command_line(version: Version) -> Vec<String> {
     if version.major >= 23 {
         options.push("-opt-bisect-verbose=false".to_owned());
     }
-    if let Ok(x) = std::env::var("XOPT") {
-        options.extend(x.split(' ').map(String::from));
-    } // TEMP
     options
 }

@@ -1,7 +1,10 @@
 //! Compiling a crate's kernels, at build time.
 
+use std::collections::BTreeSet;
+
 use crate::error::Result;
 use crate::ir::{Module, Symbols};
+use crate::loops::LoopReport;
 use crate::passes::workarounds::spill_constants;
 use crate::pipeline::{Context, Pipeline};
 use crate::{Facts, KernelInfo, file, parse};
@@ -11,13 +14,14 @@ use crate::{Facts, KernelInfo, file, parse};
 pub struct Compiled {
     module: Module,
     symbols: Symbols,
+    loops: Vec<(String, LoopReport)>,
 }
 
 /// Resolves dx-std's markers in LLVM's PTX, optimises it, and refuses what cannot run exactly.
 pub fn compile(ptx: &str, facts: &Facts) -> Result<Compiled> {
     let mut module = parse(ptx)?;
     Pipeline::BUILD.run(&mut module, &mut Context::for_build(facts))?;
-    Ok(Compiled { symbols: module.symbols(), module })
+    Ok(Compiled { symbols: module.symbols(), module, loops: facts.loops.clone() })
 }
 
 impl Compiled {
@@ -29,6 +33,14 @@ impl Compiled {
     /// Every instance of every kernel.
     pub fn kernels(&self) -> impl Iterator<Item = &KernelInfo> {
         self.module.functions.iter().filter_map(|function| function.kernel.as_ref())
+    }
+
+    /// The kernel's loops, in the order of their source lines.
+    pub fn loops(&self, kernel: &KernelInfo) -> BTreeSet<&LoopReport> {
+        let entry = self.symbols.function(&kernel.entry);
+        let symbol = entry.and_then(|entry| self.module.functions[entry].symbol.as_deref());
+        let own = self.loops.iter().filter(|(function, _)| Some(function.as_str()) == symbol);
+        own.map(|(_, report)| report).collect()
     }
 
     /// The stored [`File`](crate::File): one module with all the kernels. If their constants do not

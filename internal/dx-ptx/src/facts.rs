@@ -1,5 +1,7 @@
 //! What the passes need to know that PTX does not say.
 
+use crate::loops::LoopReport;
+
 /// Facts about one build, which dx-llvm reads from the LLVM IR. Each string is a symbol of the PTX.
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
@@ -13,6 +15,8 @@ pub struct Facts {
     pub mutable_statics: Vec<String>,
     /// Functions that cannot run exactly. Each is an error if a kernel reaches it.
     pub refusals: Vec<Refusal>,
+    /// Each loop, with each function that reaches it.
+    pub loops: Vec<(String, LoopReport)>,
 }
 
 /// Why a function cannot run on a GPU.

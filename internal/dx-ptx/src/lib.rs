@@ -13,6 +13,7 @@ mod file;
 pub mod foreign;
 mod ir;
 mod kernel;
+pub mod loops;
 pub mod opencl;
 pub mod overview;
 mod passes;

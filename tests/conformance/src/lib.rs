@@ -32,6 +32,7 @@ mod authoring {
     mod constants;
     mod cuda_only;
     pub mod demo;
+    mod fast_math;
     mod generics;
     mod indices;
     mod parameters;

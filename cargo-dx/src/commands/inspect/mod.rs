@@ -1,5 +1,6 @@
 //! `cargo dx inspect`.
 
+mod loops;
 mod name;
 mod ptxas;
 mod summary;
@@ -78,7 +79,9 @@ pub fn run(options: &Options) -> Result<()> {
     let (shown, title) =
         if options.fitted { (&fitted[0], "fitted") } else { (&general, "general") };
 
-    let summary = Summary { info, general: &general, fitted: &fitted, package: &packages[0] };
+    let loops = build.loops(info);
+    let summary =
+        Summary { info, loops, general: &general, fitted: &fitted, package: &packages[0] };
     let (sort, ptx) = (options.opencl_for, shown.module(Processor::Gpu)?);
     match options.only {
         Some(Part::Summary) => summary.print(options.arch)?,

@@ -1,16 +1,18 @@
 //! What a kernel takes, and where it can panic.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::mem::offset_of;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use dx_abi::{Cause, Header};
+use dx_ptx::loops::LoopReport;
 use dx_ptx::opencl::Form;
 use dx_ptx::overview::{Location, Reason};
 use dx_ptx::{KernelInfo, Module, Processor, Sample};
 
-use super::{Sort, ptxas};
+use super::{Sort, loops, ptxas};
 use crate::arch::Arch;
 use crate::packages::Chosen;
 use crate::{machine, output};
@@ -21,6 +23,7 @@ fitted build, without the checks that its sizes prove. Here that is for sample l
 
 pub struct Summary<'a> {
     pub info: &'a KernelInfo,
+    pub loops: BTreeSet<&'a LoopReport>,
     pub general: &'a Sample,
     /// The best first.
     pub fitted: &'a [Sample],
@@ -50,6 +53,7 @@ impl Summary<'_> {
         output::table("  ", &rows);
         notes.iter().for_each(|note| say!("  {note:#}"));
         self.checks()?;
+        loops::print(&self.loops);
         say!("\n{NOTE}");
         Ok(())
     }

@@ -52,15 +52,6 @@ impl LazyPlan {
 /// The kernel's module, in the form that dx's own have.
 fn read(kernel: &Code) -> Result<(KernelInfo, Module)> {
     match &kernel.source {
-        Source::Compiled(instance)
-            if let Ok(dir) = std::env::var("XPTX")
-                && let Ok(text) = std::fs::read_to_string(format!(
-                    "{dir}/{}.ptx",
-                    instance.path.replace(|c: char| !c.is_alphanumeric(), "_")
-                )) =>
-        {
-            Ok((embedded(instance)?.0, dx_ptx::parse(&text).unwrap()))
-        } // TEMP
         Source::Compiled(instance) => embedded(instance),
         Source::File(file, index) => {
             let info = &file.kernels()[*index];

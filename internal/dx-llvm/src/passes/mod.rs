@@ -39,6 +39,7 @@ pub struct Unit<'a> {
     placeholders: HashMap<String, Hazard>,
     /// The largest alignment that rustc gave to a stack slot.
     stack_alignment: u32,
+    report: optimise::Report,
 }
 
 enum Pass {
@@ -118,6 +119,7 @@ pub fn run(mut module: Module<'_>, input: &Input) -> Result<Output> {
         input,
         placeholders,
         stack_alignment: 1,
+        report: Default::default(),
     };
     unit.run_passes()?;
     if let Some(copy) = copy {
@@ -134,7 +136,6 @@ impl Unit<'_> {
         self.dump("00-link")?;
         let mut is_verified = false;
         for (number, (name, pass)) in (1..).zip(PASSES) {
-            let t = std::time::Instant::now(); // TEMP
             match pass {
                 Pass::Own(run) => {
                     run(self)?;
@@ -148,18 +149,16 @@ impl Unit<'_> {
                     self.machine.run_passes(&mut self.module, pipeline)?;
                 }
             }
-            if optimise::xv("time") && t.elapsed().as_millis() > 100 {
-                eprintln!("{name} {:?}", t.elapsed());
-            } // TEMP
             self.dump(&format!("{number:02}-{name}"))?;
         }
         Ok(())
     }
 
-    fn finish(self) -> Result<Output> {
+    fn finish(mut self) -> Result<Output> {
         legalise::spell_symbols(&self.module);
         let sources = Sources::new(&self.input.local_crates);
-        let facts = facts::collect(&self.module, &sources, &self.placeholders);
+        let loops = std::mem::take(&mut self.report.loops);
+        let facts = facts::collect(&self.module, &sources, &self.placeholders, loops);
         let warnings = facts::warnings(&self.module, &sources);
         legalise::flatten_lines(&self.module, &sources);
         self.verify("code generation")?;

@@ -75,7 +75,6 @@ impl Body<'_> {
             // both again if it could follow the counters.
             Op::Int(op @ (IntOp::Add | IntOp::Sub), ty)
                 if self.program.target == Target::Nvidia
-                    && std::env::var("XCL").is_err() // TEMP
                     && self.loop_carried[instruction.outputs[0]] =>
             {
                 return Some(self.inline_ptx(instruction, &format!("{op}.{ty}"), ty, &[ty, ty]));

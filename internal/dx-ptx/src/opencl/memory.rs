@@ -117,11 +117,7 @@ impl Body<'_> {
         }
         let (ty, stores) = (access.ty.untyped(), matches!(instruction.op, Op::Store(_)));
         let count = if stores { instruction.inputs.len() - 1 } else { instruction.outputs.len() };
-        if access.read_only
-            && space == "__global"
-            && self.program.target == Target::Nvidia
-            && std::env::var("XNC").is_err()
-        {
+        if access.read_only && space == "__global" && self.program.target == Target::Nvidia {
             return Some(self.read_only_load(instruction, access, pointer));
         }
         let element =

@@ -162,9 +162,6 @@ impl Pipeline<'_> {
         };
         hook.before_first(module)?;
         for &pass in self.passes {
-            if env::var("XSKIP").is_ok_and(|x| x.split(',').any(|x| x == pass.name())) {
-                continue;
-            } // TEMP
             pass.apply(module, context)?;
             hook.after(pass, module)?;
         }

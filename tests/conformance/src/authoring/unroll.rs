@@ -41,6 +41,9 @@ macro_rules! loops {
                 });
                 hashes[4] = mix(hashes[4], i);
             });
+            $each!(for i in (N / 2)..(N * 3 + 1) {
+                hashes[4] = mix(hashes[4], i);
+            });
             $each!(for _ in STEPS..STEPS {
                 hashes[5] = 0;
             });

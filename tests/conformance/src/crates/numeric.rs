@@ -119,6 +119,33 @@ fn libm_functions([x, y, _]: [f64; 3], out: &mut impl Record) {
     );
 }
 
+/// dx gives these to the hardware.
+fn exact_libm_functions([x, y, z]: [f64; 3], out: &mut impl Record) {
+    record!(out, libm::sqrt(x), libm::fma(x, y, z), libm::floor(x), libm::ceil(x));
+    record!(out, libm::trunc(x), libm::round(x), libm::rint(x), libm::roundeven(x));
+    let (x, y, z) = (x as f32, y as f32, z as f32);
+    record!(out, libm::sqrtf(x), libm::fmaf(x, y, z), libm::floorf(x), libm::ceilf(x));
+    record!(out, libm::truncf(x), libm::roundf(x), libm::rintf(x), libm::roundevenf(x));
+}
+
+/// Widens 256 halves, and narrows the floats at and beside the tie above each.
+fn every_half(high: u32, out: &mut impl Record) {
+    let mut digest = 0u64;
+    for low in 0..256 {
+        let wide = f16::from_bits((high << 8 | low) as u16).to_f32();
+        if wide.is_finite() {
+            let step = f16::from_bits((high << 8 | low) as u16 + 1).to_f32() - wide;
+            let tie = wide + step.clamp(-32.0, 32.0) / 2.0;
+            for x in [wide, tie.next_down(), tie, tie.next_up()] {
+                digest = digest.wrapping_mul(31) ^ u64::from(f16::from_f32(x).to_bits());
+            }
+        }
+        let bits = if wide.is_nan() { 0 } else { wide.to_bits() };
+        digest = digest.wrapping_mul(31) ^ u64::from(bits);
+    }
+    record!(out, digest);
+}
+
 #[dx_host]
 fn samples<T>(make: impl Fn(&mut dyn FnMut() -> f32) -> T) -> std::vec::Vec<T> {
     let mut rng = crate::harness::inputs::rng();
@@ -134,7 +161,9 @@ mirrored! {
         [(); 2].map(|()| Complex::new(next(), next()))
     });
     half_floats: [f32; 3] = inputs::singles();
+    every_half: u32 = std::vec::Vec::from_iter(0..256);
     libm_functions: [f64; 3] = inputs::doubles();
+    exact_libm_functions: [f64; 3] = inputs::doubles();
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, dx_std::Pod)]

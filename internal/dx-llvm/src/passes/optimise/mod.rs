@@ -5,19 +5,21 @@ mod hide;
 mod inclusive;
 mod offsets;
 mod pointers;
+mod report;
 mod split;
 mod unroll;
 mod versioning;
 
 pub use hide::{hide_square_roots, reveal_square_roots};
 pub use offsets::split_constant_offsets;
-
-use std::iter::successors;
+pub use report::Report;
 
 use crate::Result;
 use crate::analysis::{Graph, Loop, Loops};
 use crate::llvm::{Function, Module, TargetMachine, Unrolling};
 use crate::passes::Unit;
+use crate::sources::Sources;
+use report::Place;
 
 /// Unrolling an outer loop can make the inner ones short, so it takes a round for each level.
 const MAX_ROUNDS: usize = 4;
@@ -70,8 +72,16 @@ pub fn narrow_casts(unit: &mut Unit<'_>) -> Result<()> {
 
 pub fn version_loops(unit: &mut Unit<'_>) -> Result<()> {
     for name in functions_with_loops(unit) {
-        let function = canonical(unit, &name)?;
-        versioning::run(function.0, function.1);
+        let (module, function) = canonical(&mut unit.module, &name)?;
+        let (graph, sources) = (Graph::of(function), Sources::new(&unit.input.local_crates));
+        let loops = Loops::of(&graph);
+        let places: Vec<_> = loops.ids().map(|id| Place::of(&loops[id], &sources)).collect();
+        let outcomes = versioning::run(module, &graph, &loops);
+        for (place, outcome) in places.into_iter().zip(outcomes) {
+            if let Some(place) = place {
+                unit.report.note_versioning(place, outcome);
+            }
+        }
     }
     Ok(())
 }
@@ -92,20 +102,18 @@ pub fn reduce_strength(unit: &mut Unit<'_>) -> Result<()> {
 
 pub fn choose_unrolling(unit: &mut Unit<'_>) -> Result<()> {
     for name in functions_with_loops(unit) {
-        let graph = Graph::of(canonical(unit, &name)?.1);
-        let loops = Loops::of(&graph);
-        for own in loops.ids().map(|id| &loops[id]).filter(|own| own.children.is_empty()) {
-            let Some((latch, factor)) = own.latch().zip(unroll::partially(&graph, own)) else {
-                continue;
-            };
-            // The innermost loop of a deep nest, such as a filter's, often has just a few iterations.
-            let outer = successors(own.parent, |&id| loops[id].parent);
-            let is_deep = outer.filter(|&id| !split::is_over_split(&loops[id])).count() >= 2;
-            latch.terminator().set_unrolling(match factor {
-                _ if unroll::is_strided(own) && !xv("nostride") => Unrolling::Only(factor),
-                3.. if is_deep => Unrolling::WithRemainder(factor),
-                _ => Unrolling::By(factor),
-            });
+        let (_, function) = canonical(&mut unit.module, &name)?;
+        let (graph, sources) = (Graph::of(function), Sources::new(&unit.input.local_crates));
+        let (loops, kernels) = (Loops::of(&graph), report::kernels_reaching(function));
+        for own in loops.ids().map(|id| &loops[id]).filter(|own| !versioning::is_checked_copy(own))
+        {
+            let factor = unroll::partially(&graph, own);
+            if let (Some(latch), Ok(factor)) = (own.latch(), factor) {
+                latch.terminator().set_unrolling(unroll::hints(&loops, own, factor));
+            }
+            if let Some(place) = Place::of(own, &sources) {
+                unit.report.note_unrolling(&kernels, place, factor);
+            }
         }
     }
     Ok(())
@@ -119,9 +127,9 @@ fn functions_with_loops(unit: &Unit<'_>) -> Vec<String> {
 }
 
 /// Gives each loop of a function a preheader, one latch, and exit phis for the values that outlive it.
-fn canonical<'u>(unit: &'u mut Unit<'_>, name: &str) -> Result<(&'u Module<'u>, Function<'u>)> {
-    TargetMachine::run_generic_passes_on(&mut unit.module, name, "loop-simplify,lcssa")?;
-    Ok((&unit.module, unit.module.function(name).expect("no function pass removes one")))
+fn canonical<'m>(module: &'m mut Module<'_>, name: &str) -> Result<(&'m Module<'m>, Function<'m>)> {
+    TargetMachine::run_generic_passes_on(module, name, "loop-simplify,lcssa")?;
+    Ok((module, module.function(name).expect("no function pass removes one")))
 }
 
 /// Visits a function's loops from the outside in. The visitor must not change the control flow.
@@ -130,7 +138,7 @@ fn each_loop(
     name: &str,
     mut visit: impl for<'m> FnMut(&'m Module<'m>, &Graph<'m>, &Loop<'m>),
 ) -> Result<()> {
-    let (module, function) = canonical(unit, name)?;
+    let (module, function) = canonical(&mut unit.module, name)?;
     let graph = Graph::of(function);
     let loops = Loops::of(&graph);
     loops.ids().for_each(|id| visit(module, &graph, &loops[id]));
@@ -142,10 +150,10 @@ fn each_loop(
 pub fn unroll(unit: &mut Unit<'_>) -> Result<()> {
     hide::collectives(&unit.module);
     unit.verify("unroll")?;
-    unit.machine.run_passes(&mut unit.module, "function(loop-unroll<O3;runtime;no-peeling>,loop-unroll<O3;no-runtime;no-partial;no-peeling>)")?;
+    // The second run unrolls the loops for the remaining iterations, where that was asked for.
+    let pipeline = "function(loop-unroll<O3;runtime;no-peeling>,\
+                    loop-unroll<O3;no-runtime;no-partial;no-peeling>)";
+    unit.machine.run_passes(&mut unit.module, pipeline)?;
     hide::reveal(&unit.module, |name| name.starts_with("llvm.nvvm."));
     Ok(())
 }
-pub fn xv(name: &str) -> bool {
-    std::env::var("XV").is_ok_and(|x| x.split(',').any(|x| x == name))
-} // TEMP

@@ -1,11 +1,15 @@
 //! Chooses how far to unroll each loop, much as nvcc does.
 
+use std::iter::successors;
+
+use dx_ptx::loops::NotUnrolled;
+
 use super::{split, versioning};
 use crate::analysis::address::Address;
 use crate::analysis::counters::{Counter, Step};
 use crate::analysis::effects::{Effect, derives_from};
-use crate::analysis::{Graph, Loop};
-use crate::llvm::{Callee, Instruction, Module, Opcode, Predicate, Value};
+use crate::analysis::{Graph, Loop, Loops};
+use crate::llvm::{Callee, Instruction, Module, Opcode, Predicate, Unrolling, Value};
 
 /// The most iterations of a loop that is unrolled fully.
 const MAX_TRIPS: usize = 64;
@@ -78,32 +82,52 @@ fn constant_trips<'m>(counter: &Counter<'m>, graph: &Graph<'m>, own: &Loop<'m>) 
     None
 }
 
-/// The factor for an innermost loop that is not short.
-pub fn partially<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> Option<u32> {
+/// The factor for a loop that is not short.
+pub fn partially<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> Result<u32, NotUnrolled> {
+    if split::is_over_split(own) {
+        return Err(NotUnrolled::OverSplit);
+    }
+    if !own.children.is_empty() {
+        return Err(NotUnrolled::HasInnerLoop);
+    }
     // With a second exit, the loads of the copies could not overlap.
-    if own.exits().count() != 1
-        || versioning::checks(graph, own).next().is_some()
-        || split::is_over_split(own)
-    {
-        return None;
+    if versioning::checks(graph, own).next().is_some() {
+        return Err(NotUnrolled::HasCheck);
+    }
+    if own.exits().count() > 1 {
+        return Err(NotUnrolled::HasSecondExit);
     }
     let is_counted = |it: &Counter<'m>| {
         (it.is_linear(own) || matches!(it.step, Step::Advance)) && !it.limits(graph, own).is_empty()
     };
     if !Counter::all(own).iter().any(is_counted) {
-        return None;
+        return Err(NotUnrolled::Uncounted);
     }
     let size = size(own);
     let loads = own.instructions().filter(|it| it.opcode() == Opcode::Load).count();
     let fits = |&&(most, factor): &&(usize, u32)| {
         size <= most && (factor == 2 || factor as usize * loads <= MAX_LOADS)
     };
-    FACTORS.iter().find(fits).map(|&(_, factor)| factor)
+    FACTORS.iter().find(fits).map(|&(_, factor)| factor).ok_or(NotUnrolled::TooLarge)
+}
+
+/// How to unroll a loop by `factor`, going by how long it is likely to be.
+pub fn hints<'m>(loops: &Loops<'m>, own: &Loop<'m>, factor: u32) -> Unrolling {
+    // The innermost loop of a deep nest, such as a filter's, often has just a few iterations.
+    let outer = successors(own.parent, |&id| loops[id].parent);
+    let is_deep = outer.filter(|&id| !split::is_over_split(&loops[id])).count() >= 2;
+    if is_strided(own) {
+        Unrolling::Only(factor)
+    } else if is_deep && factor > 2 {
+        Unrolling::WithRemainder(factor)
+    } else {
+        Unrolling::By(factor)
+    }
 }
 
 /// Whether the trip count is a quotient by a step that is known only at run time. Such a loop shares
 /// its range among many threads, so it is seldom long.
-pub fn is_strided(own: &Loop<'_>) -> bool {
+fn is_strided(own: &Loop<'_>) -> bool {
     let is_quotient = |value: Value<'_>| {
         derives_from(value, |it| it.opcode() == Opcode::UDiv && !it.operand(1).is_constant())
     };

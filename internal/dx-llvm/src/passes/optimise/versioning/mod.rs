@@ -21,10 +21,12 @@ mod terms;
 
 use std::collections::HashSet;
 
+use dx_ptx::loops::Versioning;
+
 use crate::analysis::conditions::Condition;
 use crate::analysis::effects::Effect;
 use crate::analysis::{Graph, Loop, LoopId, Loops};
-use crate::llvm::{Builder, Function, Module};
+use crate::llvm::{Builder, Module};
 pub use fallback::is_checked_copy;
 use plan::{Check, Plan};
 use ranges::Ranges;
@@ -34,35 +36,72 @@ const MAX_INSTRUCTIONS_FOR_A_CHECK: usize = 250;
 /// A larger loop would take too long to compile twice.
 const MAX_INSTRUCTIONS: usize = 4000;
 
-/// Versions the loops of a function that is in simplified and LCSSA form.
-pub fn run<'m>(module: &'m Module<'m>, function: Function<'m>) {
-    let graph = Graph::of(function);
-    let loops = Loops::of(&graph);
-    let (mut plans, mut removed) = (Vec::new(), HashSet::new());
+/// Versions the loops of a function that is in simplified and LCSSA form, and tells what became of
+/// each.
+pub fn run<'m>(module: &'m Module<'m>, graph: &Graph<'m>, loops: &Loops<'m>) -> Vec<Versioning> {
+    let (mut plans, mut removed, mut obstacles) = (Vec::new(), HashSet::new(), Vec::new());
     for id in loops.ids() {
         let own = &loops[id];
-        let checks: Vec<_> =
-            checks(&graph, own).filter(|it| !removed.contains(&it.block)).collect();
-        if checks.is_empty() || !can_be_copied(own) || super::split::is_over_split(own) {
-            continue;
-        }
-        let Some(plan) = Plan::new(Ranges::new(module, &graph, &loops, own), &checks) else {
-            continue;
-        };
-        if own.instructions().count() <= MAX_INSTRUCTIONS_FOR_A_CHECK * plan.removed.len() {
-            removed.extend(plan.removed.iter().map(|check| check.block));
-            plans.push((id, plan));
+        let checks: Vec<_> = checks(graph, own).filter(|it| !removed.contains(&it.block)).collect();
+        match plan(module, graph, loops, own, &checks) {
+            Ok(plan) => {
+                removed.extend(plan.removed.iter().map(|check| check.block));
+                plans.push((id, plan));
+            }
+            Err(obstacle) => obstacles.push((id, obstacle)),
         }
     }
+    let outcome = |id: LoopId| {
+        let (gone, left): (Vec<_>, Vec<_>) =
+            checks(graph, &loops[id]).partition(|check| removed.contains(&check.block));
+        match obstacles.iter().find(|(other, _)| *other == id) {
+            Some(&(_, obstacle)) if gone.is_empty() || obstacle == Versioning::OverSplit => {
+                obstacle
+            }
+            _ => Versioning::Versioned { removed: gone.len(), left: left.len() },
+        }
+    };
+    let outcomes = loops.ids().map(outcome).collect();
 
     let fitting: HashSet<_> =
         plans.iter().flat_map(|(_, plan)| plan.fitting.iter().copied()).collect();
     let in_order = graph.blocks.iter().flat_map(|block| block.instructions());
     let fitting: Vec<_> = in_order.filter(|it| fitting.contains(it)).collect();
     for (id, plan) in &plans {
-        version(module, &loops, *id, plan);
+        version(module, loops, *id, plan);
     }
     narrow::narrow(module, &fitting);
+    outcomes
+}
+
+/// The plan for taking `checks` out of a loop, or why it is better left as it is.
+fn plan<'m>(
+    module: &'m Module<'m>,
+    graph: &Graph<'m>,
+    loops: &Loops<'m>,
+    own: &Loop<'m>,
+    checks: &[Check<'m>],
+) -> Result<Plan<'m>, Versioning> {
+    if checks.is_empty() {
+        return Err(Versioning::Needless);
+    }
+    if super::split::is_over_split(own) {
+        return Err(Versioning::OverSplit);
+    }
+    let size = own.instructions().count();
+    if size > MAX_INSTRUCTIONS {
+        return Err(Versioning::TooLarge);
+    }
+    if own.instructions().any(|instruction| Effect::of(instruction) == Effect::Lockstep) {
+        return Err(Versioning::Lockstep);
+    }
+    let plan =
+        own.preheader.and_then(|_| Plan::new(Ranges::new(module, graph, loops, own), checks));
+    let plan = plan.ok_or(Versioning::Unprovable)?;
+    if size > MAX_INSTRUCTIONS_FOR_A_CHECK * plan.removed.len() {
+        return Err(Versioning::TooLarge);
+    }
+    Ok(plan)
 }
 
 pub fn checks<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> impl Iterator<Item = Check<'m>> {
@@ -70,12 +109,6 @@ pub fn checks<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> impl Iterator<Item = Che
         let (holds, (value, _)) = graph.passing_outcome(block).zip(block.branch())?;
         Some(Check { block, passes: Condition { value, holds } })
     })
-}
-
-fn can_be_copied(own: &Loop<'_>) -> bool {
-    own.preheader.is_some()
-        && own.instructions().count() <= MAX_INSTRUCTIONS
-        && own.instructions().all(|instruction| Effect::of(instruction) != Effect::Lockstep)
 }
 
 /// Makes the loop its own fast copy, and adds the other.

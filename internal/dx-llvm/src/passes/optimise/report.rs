@@ -1,0 +1,64 @@
+//! Notes what became of each loop.
+//!
+//! LLVM's passes rebuild the loops between versioning and unrolling, so a loop is known by its
+//! function and its source line.
+
+use std::collections::{HashMap, HashSet};
+
+use dx_ptx::loops::{LoopReport, NotUnrolled, Versioning};
+
+use crate::analysis::Loop;
+use crate::llvm::Function;
+use crate::sources::Sources;
+
+#[derive(PartialEq, Eq, Hash)]
+pub struct Place {
+    function: String,
+    file: String,
+    line: u32,
+}
+
+impl Place {
+    /// The line of the loop's back edge, or the nearest that there is.
+    pub fn of<'m>(own: &Loop<'m>, sources: &Sources<'m>) -> Option<Self> {
+        let back_edges = own.latches.iter().map(|latch| latch.terminator());
+        let line = back_edges.chain(own.instructions()).find_map(|it| sources.line_to_blame(it))?;
+        let function = own.header.terminator().function().name();
+        Some(Self { function, file: line.item.file.clone(), line: line.line })
+    }
+}
+
+#[derive(Default)]
+pub struct Report {
+    versioning: HashMap<Place, Versioning>,
+    /// Each loop, with the symbol of each kernel that reaches it.
+    pub loops: Vec<(String, LoopReport)>,
+}
+
+impl Report {
+    pub fn note_versioning(&mut self, place: Place, versioning: Versioning) {
+        self.versioning.insert(place, versioning);
+    }
+
+    pub fn note_unrolling(
+        &mut self,
+        kernels: &[String],
+        place: Place,
+        unrolling: Result<u32, NotUnrolled>,
+    ) {
+        let Some(&versioning) = self.versioning.get(&place) else { return };
+        let report = LoopReport { file: place.file, line: place.line, versioning, unrolling };
+        self.loops.extend(kernels.iter().map(|kernel| (kernel.clone(), report.clone())));
+    }
+}
+
+/// The symbols of the kernels that reach a function.
+pub fn kernels_reaching(function: Function<'_>) -> Vec<String> {
+    let (mut pending, mut seen) = (vec![function], HashSet::new());
+    while let Some(function) = pending.pop() {
+        if seen.insert(function) {
+            pending.extend(function.calls().into_iter().map(|call| call.function()));
+        }
+    }
+    seen.into_iter().filter(|it| it.is_kernel()).map(|kernel| kernel.name()).collect()
+}

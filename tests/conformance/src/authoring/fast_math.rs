@@ -1,0 +1,48 @@
+//! `fast_math` loosens one kernel's arithmetic, and no other's.
+
+use dx_std::prelude::*;
+
+/// Both kinds of kernel call this.
+#[inline(never)]
+fn shared([a, b, c]: [f32; 3]) -> [f32; 4] {
+    [a * b + c, a / b, math::exp(a), math::ln(b) + math::sin(c)]
+}
+
+#[dx_global]
+fn exact(x: &[[f32; 3]], out: Split<[f32; 4]>) {
+    for (i, out) in out {
+        *out = shared(x[i]);
+    }
+}
+
+#[dx_global(fast_math)]
+fn loose(x: &[[f32; 3]], out: Split<[f32; 4]>) {
+    for (i, out) in out {
+        *out = shared(x[i]);
+    }
+}
+
+#[dx_host]
+mod check {
+    use super::*;
+    use crate::harness::*;
+
+    cases![only_the_marked_kernel_approximates];
+
+    fn only_the_marked_kernel_approximates(queue: &Queue) -> Check {
+        let mut rng = inputs::rng();
+        let x = Vec::from_iter((0..500).map(|_| [(); 3].map(|()| 1.0 + rng.f32())));
+        let (input, mut out) = (queue.upload(&x)?, queue.zeros(x.len())?);
+        queue.launch(Launch::cover(x.len()), exact, (&input, &mut out))?;
+        same(&queue.download(&out)?, x.iter().map(|&x| shared(x)));
+
+        queue.launch(Launch::cover(x.len()), loose, (&input, &mut out))?;
+        for (found, [a, b, c]) in queue.download(&out)?.into_iter().zip(x) {
+            let expected = [a * b + c, a / b, a.exp(), b.ln() + c.sin()];
+            for (found, expected) in found.into_iter().zip(expected) {
+                assert!((found - expected).abs() <= 1e-5 * expected, "{found}, not {expected}");
+            }
+        }
+        Ok(())
+    }
+}
