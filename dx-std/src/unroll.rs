@@ -40,6 +40,8 @@ macro_rules! dx_unroll {
                 $crate::__private::unroll::Step::Break
             },
         );
+        #[allow(unused_parens)]
+        let () = const { $crate::__private::unroll::check_count($start, $end) };
         // There is one run of steps for each bit of the count. rustc generates no code for a run
         // behind a constant that is false.
         #[allow(unused_parens)]
@@ -85,9 +87,13 @@ pub fn body<F: FnMut(usize) -> Step>(body: F) -> F {
     body
 }
 
+/// Fails the build if the runs cannot add up to the count.
+pub const fn check_count(start: usize, end: usize) {
+    assert!(end.saturating_sub(start) <= 256, "dx_unroll! takes at most 256 steps");
+}
+
 /// Whether the count has the bit `steps`.
 pub const fn has_run(start: usize, end: usize, steps: usize) -> bool {
-    assert!(end.saturating_sub(start) <= 256, "dx_unroll! takes at most 256 steps");
     end.saturating_sub(start) & steps != 0
 }
 

@@ -120,9 +120,9 @@ fn inlined_library_code_has_the_line_of_its_call() {
     }
     // LLVM may reorder the loads.
     accesses.sort();
-    let at = |code| {
-        format!("{file} {}", 1 + source.lines().position(|line| line.contains(code)).unwrap())
-    };
+    let lines = Vec::from_iter(source.lines());
+    let at =
+        |code| format!("{file} {}", 1 + lines.iter().rposition(|it| it.contains(code)).unwrap());
     assert_eq!(
         accesses,
         ["tile[t].set(7)", "= tile[63 - t].get()", "= tile[t ^ 1].get()"].map(at),

@@ -6,8 +6,13 @@ use std::process::Command;
 use crate::codegen::ptx;
 use crate::project::{needs_rust_src, scratch, skip};
 
-/// The kernel's instructions, without their addresses and guards.
+/// The kernel's instructions as it is built, before any launch has specialised it.
 fn sass(kernel: &str) -> Option<Vec<String>> {
+    assemble(kernel, ptx(kernel))
+}
+
+/// The instructions, without their addresses and guards.
+fn assemble(kernel: &str, ptx: &str) -> Option<Vec<String>> {
     for tool in ["ptxas", "cuobjdump", "nvdisasm"] {
         if Command::new(tool).arg("--version").output().is_err() {
             skip(&format!("{tool} is not on PATH"));
@@ -20,7 +25,7 @@ fn sass(kernel: &str) -> Option<Vec<String>> {
         String::from_utf8(output.stdout).unwrap()
     };
     let [source, cubin] = ["ptx", "cubin"].map(|end| scratch().join(kernel).with_extension(end));
-    fs::write(&source, ptx(kernel)).unwrap();
+    fs::write(&source, ptx).unwrap();
     run(Command::new("ptxas").args(["-arch=sm_90", "-o"]).args([&cubin, &source]));
     let listing = run(Command::new("cuobjdump").arg("-sass").arg(&cubin));
 
@@ -39,12 +44,16 @@ fn with_opcode<'a>(sass: &'a [String], opcode: &str) -> Vec<&'a String> {
 }
 
 #[test]
-fn a_tiled_product_uses_shared_instructions_and_two_barriers() {
+fn a_tiled_product_uses_shared_instructions_and_bare_barriers() {
     needs_rust_src!();
-    let Some(sass) = sass("matmul") else { return };
+    let module = dx_ptx::parse(ptx("matmul")).unwrap();
+    let fitted = dx_ptx::Sample::large(&module).unwrap()[0].module(dx_ptx::Processor::Gpu).unwrap();
+    let Some(sass) = assemble("matmul", &fitted.to_string()) else { return };
     let count = |opcode| with_opcode(&sass, opcode).len();
     assert!(count("LDS") > 0 && count("STS") > 0, "{sass:#?}");
-    assert_eq!((count("LD"), count("ST"), count("BAR")), (0, 0, 2), "{sass:#?}");
+    assert_eq!((count("LD"), count("ST"), count("WARPSYNC")), (0, 0, 0), "{sass:#?}");
+    // Each copy of the loop's body has two barriers.
+    assert!(count("BAR") > 0 && count("BAR") % 2 == 0, "{sass:#?}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //!
 //! A function is small, so that thousands build quickly. It is dense in what compilers get wrong:
 //! expressions that are nearly the same, constants at the edges of the types, and values with a
-//! narrow range. It may panic, since the oracle then does too. Every fourth function is a loop
+//! narrow range. It may panic, since the oracle then does too. Every eighth function is a loop
 //! [`nest`] instead.
 
 mod bounded;
