@@ -2,11 +2,6 @@
 use dx_std::prelude::*;
 
 #[dx_global]
-pub fn long_unroll() {
-    dx_unroll!(for _ in 0..257 {}); //~ ERROR dx_unroll! takes at most 256 steps
-}
-
-#[dx_global]
 pub fn sizeless() {
     dx_shared!([()]); //~ ERROR needs elements with a size
 }

@@ -78,6 +78,7 @@ fixtures! {
     launches: "check", &dx("dx-runtime");
     // These errors arise only when code is generated.
     instances: "build", "";
+    unrolling: "build", "";
 }
 
 #[test]

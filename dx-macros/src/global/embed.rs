@@ -23,7 +23,9 @@ pub fn ptx(kernel: &Ident) -> Result<TokenStream> {
                    and a build.rs with `fn main() { dx_build::build() }`";
         return refuse(kernel, why);
     };
-    if folder.is_empty() {
+    // A doc test is no part of the GPU build, so its kernels run on the CPU backend alone.
+    let is_doc_test = env::var_os("UNSTABLE_RUSTDOC_TEST_PATH").is_some();
+    if folder.is_empty() || is_doc_test {
         return Ok(quote!(""));
     }
 

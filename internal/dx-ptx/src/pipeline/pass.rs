@@ -125,7 +125,7 @@ impl Pass {
             Self::RefuseStorage => refuse::storage(module, facts)?,
 
             Self::FindKernels => lower::find_kernels::run(module)?,
-            Self::ReportAborts => each_function(module, lower::report_aborts::run),
+            Self::ReportAborts => lower::report_aborts::run(module)?,
             Self::AllocateShared => lower::allocate_shared::run(module)?,
             Self::MoveSharedStatics => lower::move_shared_statics::run(module, facts),
             Self::Inline => lower::inline::run(module, &Calls::of(module))?,

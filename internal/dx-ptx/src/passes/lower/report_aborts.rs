@@ -3,16 +3,25 @@
 
 use dx_abi::{Cause, FAIL_SYMBOL};
 
-use crate::ir::{Access, End, Function, Instruction, Op, Operand, Space, Type, Variable};
+use crate::error::{Error, Result};
+use crate::ir::{Access, End, Function, Instruction, Module, Op, Operand, Space, Type, Variable};
 
-pub fn run(function: &mut Function) {
-    for id in function.blocks.keys() {
-        if function.blocks[id].end == End::Trap {
+pub fn run(module: &mut Module) -> Result<()> {
+    let can_report = module.symbols().function(FAIL_SYMBOL).is_some();
+    for function in module.functions.iter_mut() {
+        for id in function.blocks.keys() {
+            if function.blocks[id].end != End::Trap {
+                continue;
+            }
+            if !can_report {
+                return Err(Error::Unexpected(format!("dx-std's `{FAIL_SYMBOL}` is missing")));
+            }
             let call = call_fail(function);
             function.blocks[id].body.extend(call);
             function.blocks[id].end = End::Exit;
         }
     }
+    Ok(())
 }
 
 /// An abort has a cause, but no location or message.
