@@ -1,4 +1,4 @@
-//! The kernels. This library is compiled for the host and for the GPU, so it has no `std`.
+//! The kernels. This library is compiled for the host and for the GPU.
 
 #![no_std]
 

@@ -141,6 +141,13 @@ fn each_fault_of_the_nvidia_driver_has_its_fix() {
 }
 
 #[test]
+fn doctor_names_an_llvm_that_does_not_load() {
+    let machine = Machine::with_driver(&["rustc", "rustup"]);
+    let mut doctor = machine.dx(".", &["doctor"]);
+    doctor.env("DX_LLVM", "/absent.so").fails_with(&["FAILED llvm", "/absent.so", "set DX_LLVM"]);
+}
+
+#[test]
 fn doctor_says_how_to_link_cuda_and_that_fixes_it() {
     let machine = Machine::with_driver(&["rustc", "rustup"]);
     machine.0.cargo(".", &["new", "older"]).passes();

@@ -96,6 +96,27 @@ fn intrinsics() {
     }
 }
 
+/// Only a nightly compiler has these types.
+#[test]
+fn unstable_types() {
+    needs_rust_src!();
+    let cases = [
+        ("(x as f16 * y as f16) as f32", "`f16`"),
+        ("(x as f128 * y as f128 + 1.0) as f32", "`f128`"),
+        ("(f32x2::from([x, y]) % f32x2::from([y, x])).reduce_max()", "`%` of SIMD floats"),
+    ];
+    let project = Project::new("unstable_types", "", "");
+    for (expression, cause) in cases {
+        let source = library(&format!(
+            "fn culprit(x: f32, y: f32) -> f32 {{ use core::simd::prelude::*; {expression} }}
+            #[dx_global] pub fn k(x: f32, y: f32, out: &[DxCell<f32>]) {{ out[0].set(culprit(x, y)) }}"
+        ));
+        project.write("src/lib.rs", &format!("#![feature(f16, f128, portable_simd)]{source}"));
+        let error = project.compile().err().unwrap_or_else(|| panic!("`{expression}` was built"));
+        assert_has(&error, &["`unstable_types::", "src/lib.rs:3", cause]);
+    }
+}
+
 #[test]
 fn statics_that_refer_to_each_other() {
     needs_rust_src!();

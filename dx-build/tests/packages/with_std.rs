@@ -37,3 +37,17 @@ fn what_a_gpu_lacks_is_refused_at_its_line() {
         assert_has(&error, &["`lacking::k`", "src/lib.rs:3", parts[0], parts[1]]);
     }
 }
+
+#[test]
+fn the_panics_of_an_old_edition_are_reported() {
+    needs_rust_src!();
+    let project = Project::new("old_user", &writing("old::checked(x)"), "old.path = 'old'");
+    let source = "pub fn checked(x: u32) -> u32 {
+        assert!(x != 1, \"one\");
+        if x == 2 { std::panic::panic_any(x) }
+        x
+    }";
+    project.package("old", "old", source, "").edit("old/Cargo.toml", "2024", "2018");
+    // These are the bytes of the message.
+    assert_has(&project.compile().unwrap().to_ptx(), &["111, 110, 101"]);
+}

@@ -29,7 +29,7 @@ pub struct KernelInfo {
     pub is_unsafe: bool,
     /// What its shared arrays of fixed size take.
     pub shared_bytes: usize,
-    /// How much of that lies in the dynamic segment, ahead of the launch-sized array. A launch
+    /// How much of that lies in the dynamic segment, ahead of `dx_shared!([T])`. A launch
     /// adds it to the dynamic size that it asks of the driver, but not to the size in the header.
     pub launch_shared_base: usize,
     /// Its values and buffers, the header's first.

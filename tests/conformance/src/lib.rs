@@ -133,6 +133,7 @@ mod specialisation {
     mod loops;
     #[cfg(not(target_arch = "nvptx64"))]
     mod outcome;
+    mod steps;
 }
 
 /// dx-kernels.

@@ -2,9 +2,11 @@
 
 #![cfg(any(feature = "opencl", feature = "cuda"))]
 
-use std::fs;
+use std::process::Command;
+use std::{env, fs};
 
 use dx_ptx::opencl::{Target, lower};
+use dx_ptx::{Processor, Sample};
 
 const MODULE_MARK: &str = "// Made by dx.\n";
 
@@ -44,5 +46,26 @@ fn every_portable_kernel_lowers_for_every_target() {
                 panic!("{kernel}\nfor {target:?}: {error}");
             }
         }
+    }
+}
+
+/// A driver gets a specialisation, and not the module that the build made.
+#[test]
+fn ptxas_assembles_each_kernel_as_a_large_launch_gets_it() {
+    if Command::new("ptxas").arg("--version").output().is_err() {
+        assert!(env::var("CI").as_deref() != Ok("true"), "ptxas is not on PATH");
+        eprintln!("skipped: ptxas is not on PATH");
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    for (kernel, text) in modules() {
+        let samples = Sample::large(&dx_ptx::parse(&text).unwrap()).unwrap();
+        let specialised = samples[0].module(Processor::Gpu).unwrap();
+        fs::write(folder.path().join("kernel.ptx"), specialised.to_string()).unwrap();
+        let mut ptxas = Command::new("ptxas");
+        // It checks every instruction without optimising too, in a fraction of the time.
+        ptxas.args(["-arch=sm_90", "-O0", "kernel.ptx"]).current_dir(&folder);
+        let output = ptxas.output().unwrap();
+        assert!(output.status.success(), "{kernel}\n{}", String::from_utf8_lossy(&output.stderr));
     }
 }

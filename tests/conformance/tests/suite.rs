@@ -17,7 +17,7 @@ fn every_case_on_every_device() {
     assert!(program().status().unwrap().success(), "see the suite's output");
 }
 
-/// The run above proves every launch, and so hardly meets a kernel that has all its checks.
+/// The run above specialises every launch, and so hardly meets a kernel that has all its checks.
 #[test]
 fn plain_builds_on_every_device() {
     for topic in ["specialisation::", "authoring::split::", "panics::reports::", "block::shared::"]
@@ -25,6 +25,16 @@ fn plain_builds_on_every_device() {
         let (ok, text) = run(program().args(["--plain", topic]));
         assert!(ok, "{text}");
     }
+}
+
+/// This runs the passes that overlap loads, and the barrier state machine, with no GPU.
+#[test]
+#[cfg(feature = "opencl")]
+fn a_gpus_code_on_opencl() {
+    let topics =
+        ["specialisation::", "block::barriers::tiled", "block::shuffles::", "panics::barriers::"];
+    let (ok, text) = run(program().args(["--as-gpu", "--backend", "opencl"]).args(topics));
+    assert!(ok, "{text}");
 }
 
 #[test]

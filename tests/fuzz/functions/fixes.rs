@@ -45,6 +45,12 @@ pub const FIXES: &[Fix] = &[
               && let Some(&same) = self.known.get(&(narrow, Width::W32)) \
               => self.convert(same, Signedness::Signed, width), (Less(_), ..) if a == b =>",
     },
+    Fix {
+        name: "empty-steps",
+        file: "internal/dx-llvm/src/passes/optimise/versioning/induction.rs",
+        on: "distance.high = self.terms.apply(Operator::Max, distance.high, distance.low);",
+        off: "",
+    },
 ];
 
 impl Fix {

@@ -24,9 +24,9 @@ pub struct Options {
     /// Shows the code that a large launch gets, in place of the code that serves any
     #[arg(long)]
     fitted: bool,
-    /// The sort of device to show the OpenCL C of
+    /// The kind of device to show the OpenCL C of
     #[arg(long, value_name = "DEVICE", default_value = "gpu")]
-    opencl_for: Sort,
+    opencl_for: DeviceKind,
     /// The GPU to count registers for [default: this machine's, or sm_90]
     #[arg(long, value_name = "sm_XX", hide_possible_values = true)]
     arch: Option<Arch>,
@@ -42,13 +42,13 @@ enum Part {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Sort {
+enum DeviceKind {
     Nvidia,
     Gpu,
     Cpu,
 }
 
-impl Sort {
+impl DeviceKind {
     fn text(self) -> &'static str {
         match self {
             Self::Nvidia => "NVIDIA's GPUs",
@@ -57,7 +57,7 @@ impl Sort {
         }
     }
 
-    /// The build as the runtime lowers it for this sort of device.
+    /// The build as the runtime lowers it for this kind of device.
     fn lower(self, build: &Sample) -> Result<Lowered> {
         Ok(match self {
             Self::Nvidia => lower(&build.module(Processor::Gpu)?, Target::Nvidia),
@@ -82,20 +82,20 @@ pub fn run(options: &Options) -> Result<()> {
     let loops = build.loops(info);
     let summary =
         Summary { info, loops, general: &general, fitted: &fitted, package: &packages[0] };
-    let (sort, ptx) = (options.opencl_for, shown.module(Processor::Gpu)?);
+    let (kind, ptx) = (options.opencl_for, shown.module(Processor::Gpu)?);
     match options.only {
         Some(Part::Summary) => summary.print(options.arch)?,
         Some(Part::Ptx) => say!("{ptx}"),
         Some(Part::Opencl) if info.cuda_only => {
             bail!("`{}` is `cuda_only`, so it has no OpenCL C", info.path)
         }
-        Some(Part::Opencl) => say!("{}", sort.lower(shown)?.source),
+        Some(Part::Opencl) => say!("{}", kind.lower(shown)?.source),
         None => {
             summary.print(options.arch)?;
             say!("\n== PTX of the {title} build\n\n{ptx}");
             // The summary has said why there is none.
-            if let (false, Ok(Lowered { source, .. })) = (info.cuda_only, sort.lower(shown)) {
-                say!("== OpenCL C of the {title} build, for {}\n\n{source}", sort.text());
+            if let (false, Ok(Lowered { source, .. })) = (info.cuda_only, kind.lower(shown)) {
+                say!("== OpenCL C of the {title} build, for {}\n\n{source}", kind.text());
             }
         }
     }

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use dx_ptx::KernelInfo;
 
-const MOST_LISTED: usize = 40;
+const MAX_LISTED: usize = 40;
 
 /// The one kernel that `name` fits best.
 pub fn find<'a, T: Copy>(name: &str, all: Vec<(&'a KernelInfo, T)>) -> Result<(&'a KernelInfo, T)> {
@@ -54,8 +54,8 @@ fn list<T>(kernels: &[(&KernelInfo, T)]) -> String {
     };
     let mut lines: Vec<_> = kernels.iter().map(line).collect();
     lines.sort();
-    if lines.len() > MOST_LISTED {
-        let more = lines.split_off(MOST_LISTED).len();
+    if lines.len() > MAX_LISTED {
+        let more = lines.split_off(MAX_LISTED).len();
         lines.push(format!("\n  and {more} more, which `cargo dx build-ptx` lists"));
     }
     lines.concat()

@@ -12,7 +12,7 @@ use dx_ptx::opencl::Form;
 use dx_ptx::overview::{Location, Reason};
 use dx_ptx::{KernelInfo, Module, Processor, Sample};
 
-use super::{Sort, loops, ptxas};
+use super::{DeviceKind, loops, ptxas};
 use crate::arch::Arch;
 use crate::packages::Chosen;
 use crate::{machine, output};
@@ -83,14 +83,14 @@ impl Summary<'_> {
 
     fn forms(&self, rows: &mut Vec<[String; 3]>) -> Result<()> {
         ensure!(!self.info.cuda_only, "It is `cuda_only`, so it has no OpenCL C.");
-        for sort in Sort::value_variants() {
-            let [general, fitted] = self.builds().map(|build| sort.lower(build));
+        for kind in DeviceKind::value_variants() {
+            let [general, fitted] = self.builds().map(|build| kind.lower(build));
             let forms = [general?, fitted?].map(|lowered| match lowered.form {
                 Form::NativeBarriers => "straight form".into(),
                 Form::StateMachine => "loop form".into(),
                 Form::WorkItemLoops => "block form".into(),
             });
-            rows.push(row(&format!("OpenCL on {}", sort.text()), forms));
+            rows.push(row(&format!("OpenCL on {}", kind.text()), forms));
         }
         Ok(())
     }

@@ -134,17 +134,20 @@ pub fn run(mut module: Module<'_>, input: &Input) -> Result<Output> {
 impl Unit<'_> {
     fn run_passes(&mut self) -> Result<()> {
         self.dump("00-link")?;
-        let mut is_verified = false;
+        let (verifies_each, mut is_verified) = (dx_ptx::pipeline::verifies_each_pass(), false);
         for (number, (name, pass)) in (1..).zip(PASSES) {
             match pass {
                 Pass::Own(run) => {
                     run(self)?;
                     self.module.erase_discarded();
-                    is_verified = false;
+                    if verifies_each {
+                        self.verify(&format!("after {name}"))?;
+                    }
+                    is_verified = verifies_each;
                 }
                 Pass::Llvm(pipeline) => {
                     if !std::mem::replace(&mut is_verified, true) {
-                        self.verify(name)?;
+                        self.verify(&format!("before {name}"))?;
                     }
                     self.machine.run_passes(&mut self.module, pipeline)?;
                 }
@@ -161,7 +164,7 @@ impl Unit<'_> {
         let facts = facts::collect(&self.module, &sources, &self.placeholders, loops);
         let warnings = facts::warnings(&self.module, &sources);
         legalise::flatten_lines(&self.module, &sources);
-        self.verify("code generation")?;
+        self.verify("before code generation")?;
         let ptx = self.machine.generate_ptx(self.module)?;
         if let Some(folder) = &self.input.dump_folder {
             write(folder, "llvm.ptx", &ptx)?;
@@ -170,10 +173,8 @@ impl Unit<'_> {
     }
 
     /// LLVM's passes may crash on invalid IR, or compile it to nonsense.
-    fn verify(&self, next: &str) -> Result<()> {
-        self.module
-            .verify()
-            .map_err(|why| Error::Llvm(format!("the IR is invalid before {next}: {why}")))
+    fn verify(&self, when: &str) -> Result<()> {
+        self.module.verify().map_err(|why| Error::Llvm(format!("the IR is invalid {when}: {why}")))
     }
 
     fn dump(&self, name: &str) -> Result<()> {

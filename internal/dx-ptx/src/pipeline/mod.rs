@@ -24,6 +24,11 @@ pub const DUMP_VARIABLE: &str = "DX_DUMP_PASSES";
 /// The environment variable that has the IR verified after every pass, if it is `1`.
 pub const VERIFY_VARIABLE: &str = "DX_VERIFY_PASSES";
 
+/// Whether [`VERIFY_VARIABLE`] is on.
+pub fn verifies_each_pass() -> bool {
+    env::var_os(VERIFY_VARIABLE).is_some_and(|value| value == "1")
+}
+
 /// A sequence of passes.
 #[derive(Clone, Copy, Debug)]
 pub struct Pipeline<'a> {
@@ -157,7 +162,7 @@ impl Pipeline<'_> {
         };
         let mut hook = Hook {
             dump: Dump::from_env(&subject, self.name)?,
-            verifies_each: env::var_os(VERIFY_VARIABLE).is_some_and(|value| value == "1"),
+            verifies_each: verifies_each_pass(),
             stage: Stage::Parsed,
         };
         hook.before_first(module)?;

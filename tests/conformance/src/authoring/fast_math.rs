@@ -22,12 +22,30 @@ fn loose(x: &[[f32; 3]], out: Split<[f32; 4]>) {
     }
 }
 
+/// `atan2` divides, and an approximate reciprocal would overflow for a subnormal.
+#[dx_global(fast_math)]
+fn angles(points: &[[f32; 2]], out: Split<f32>) {
+    for (i, out) in out {
+        *out = math::atan2(points[i][0], points[i][1]);
+    }
+}
+
 #[dx_host]
 mod check {
     use super::*;
     use crate::harness::*;
 
-    cases![only_the_marked_kernel_approximates];
+    cases![only_the_marked_kernel_approximates, math_stays_exact_inside];
+
+    fn math_stays_exact_inside(queue: &Queue) -> Check {
+        let points = [[1e-40, 2e-40], [0.0, 1e-40], [3.0, -4.0f32]];
+        let mut out = queue.zeros(points.len())?;
+        queue.launch(Launch::cover(points.len()), angles, (&queue.upload(&points)?, &mut out))?;
+        for (found, [y, x]) in queue.download(&out)?.into_iter().zip(points) {
+            assert!((found - y.atan2(x)).abs() <= 1e-6, "atan2({y}, {x}) gave {found}");
+        }
+        Ok(())
+    }
 
     fn only_the_marked_kernel_approximates(queue: &Queue) -> Check {
         let mut rng = inputs::rng();

@@ -55,18 +55,9 @@ fn step_while<'m>(
     if phi.bits()? > 64 {
         return None;
     }
-    let outcome = |value: Value<'m>| {
-        let mut known = Vec::new();
-        condition.add_to(&mut known);
-        let mut own = Vec::new();
-        Condition { value, holds: true }.add_to(&mut own);
-        let matches = |holds: bool| {
-            own.iter().any(|it| known.contains(&if holds { *it } else { it.negated() }))
-        };
-        let is_negation = value.defined_by(Opcode::Xor).is_some();
-        (own.len() == 1 || is_negation)
-            .then(|| [true, false].into_iter().find(|&it| matches(it)))?
-    };
+    let mut known = Vec::new();
+    condition.add_to(&mut known);
+    let outcome = |value| outcome(value, &known);
     let mut sum = next;
     if next.opcode() == Opcode::Select {
         sum = next.operand(if outcome(next.operand(0))? { 1 } else { 2 }).as_instruction()?;
@@ -83,6 +74,18 @@ fn step_while<'m>(
         _ => by.as_signed().filter(|step| step.unsigned_abs() == 1 && sum != next)?,
     };
     (left == phi.value()).then_some(step)
+}
+
+/// The value of an `i1`, if it or its negation is among the `known` conditions.
+fn outcome<'m>(value: Value<'m>, known: &[Condition<'m>]) -> Option<bool> {
+    if let Some(condition) = known.iter().find(|it| it.value == value) {
+        return Some(condition.holds);
+    }
+    let negation = value.defined_by(Opcode::Xor)?;
+    if negation.operand(1).as_number() != Some(1) {
+        return None;
+    }
+    outcome(negation.operand(0), known).map(|holds| !holds)
 }
 
 /// Whether a test of the counter shows that `next`, which is one step on, passes its own test.

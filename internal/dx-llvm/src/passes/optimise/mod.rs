@@ -27,7 +27,7 @@ const MAX_ROUNDS: usize = 4;
 /// LLVM's O3, as for no target in particular. For a GPU it would leave out jump threading, without
 /// which the `Option` that an iterator returns stays in every loop.
 pub fn run_o3(unit: &mut Unit<'_>) -> Result<()> {
-    unit.verify("optimise")?;
+    unit.verify("before optimise")?;
     unit.machine.run_passes(&mut unit.module, "function(nvvm-intr-range)")?;
     TargetMachine::run_generic_passes(&mut unit.module, "default<O3>")
 }
@@ -149,7 +149,7 @@ fn each_loop(
 /// would meet at different instructions. dx allows that, so those calls are hidden from the unroller.
 pub fn unroll(unit: &mut Unit<'_>) -> Result<()> {
     hide::collectives(&unit.module);
-    unit.verify("unroll")?;
+    unit.verify("before unroll")?;
     // The second run unrolls the loops for the remaining iterations, where that was asked for.
     let pipeline = "function(loop-unroll<O3;runtime;no-peeling>,\
                     loop-unroll<O3;no-runtime;no-partial;no-peeling>)";

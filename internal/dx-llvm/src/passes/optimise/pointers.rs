@@ -151,6 +151,9 @@ impl<'m> Reducer<'_, 'm> {
                 _ => value,
             };
         };
+        if part == Part::Step && it.operands().iter().all(|&it| self.own.is_invariant(it)) {
+            return long.zero();
+        }
         let build = |value, part| self.build(value, widening, part);
         if let Some(counter) = Counter::of(it, self.own) {
             return match (part, counter.step) {

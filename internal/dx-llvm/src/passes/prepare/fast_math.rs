@@ -32,7 +32,8 @@ pub fn substitute_math(unit: &mut Unit<'_>) -> Result<()> {
         return Ok(());
     }
     let module = &unit.module;
-    let callers = module.functions().filter(|&function| !is_inside_math(function));
+    let exact = reached_from_math(module);
+    let callers = module.functions().filter(|function| !exact.contains(function));
     for call in callers.flat_map(Function::instructions) {
         let (Some(name), TypeKind::Float(bits)) = (c_name(call, module), call.ty().kind()) else {
             continue;
@@ -71,11 +72,38 @@ fn c_name(call: Instruction<'_>, module: &Module<'_>) -> Option<String> {
     }
 }
 
-/// The functions of `math` rely on exact arithmetic to cancel rounding errors.
-fn is_inside_math(function: Function<'_>) -> bool {
-    let symbol = function.name();
-    symbol.contains("6dx_std4math")
-        && dx_ptx::demangle(&symbol).trim_start_matches('<').starts_with("dx_std::math::")
+/// The functions of `math` and all that they call. They rely on exact arithmetic to cancel rounding
+/// errors.
+fn reached_from_math<'m>(module: &'m Module<'_>) -> HashSet<Function<'m>> {
+    let is_inside_math = |function: &Function<'_>| {
+        let symbol = function.name();
+        symbol.contains("6dx_std4math")
+            && dx_ptx::demangle(&symbol).trim_start_matches('<').starts_with("dx_std::math::")
+    };
+    let mut pending: Vec<_> = module.functions().filter(is_inside_math).collect();
+    let mut reached = HashSet::new();
+    while let Some(function) = pending.pop() {
+        if reached.insert(function) {
+            pending.extend(function.instructions().filter_map(|it| match it.callee()? {
+                Callee::Function(callee) => Some(callee),
+                _ => None,
+            }));
+        }
+    }
+    reached
+}
+
+/// The instruction that a function such as `<f32 as Add>::add` stands for.
+fn operator(function: Function<'_>) -> Option<Opcode> {
+    let path = dx_ptx::demangle(&function.name());
+    let rest = path.strip_prefix("<f32").or(path.strip_prefix("<f64"))?;
+    match rest.strip_prefix(" as core::ops::arith::")? {
+        "Add>::add" => Some(Opcode::FAdd),
+        "Sub>::sub" => Some(Opcode::FSub),
+        "Mul>::mul" => Some(Opcode::FMul),
+        "Div>::div" => Some(Opcode::FDiv),
+        _ => None,
+    }
 }
 
 /// Lets products fuse with sums, and divides `f32`s through an approximate reciprocal.
@@ -85,7 +113,17 @@ pub fn relax_arithmetic(unit: &mut Unit<'_>) -> Result<()> {
     }
     let module = &unit.module;
     let reciprocal = support::function(module, "approximate_recipf")?;
-    let functions = module.functions().filter(|&function| !is_inside_math(function));
+    let exact = reached_from_math(module);
+    // Generic code calls the operators' functions, and so does `math`. The other callers get
+    // instructions of their own, which can be relaxed.
+    for function in module.functions().filter(|function| exact.contains(function)) {
+        let Some(opcode) = operator(function) else { continue };
+        for call in function.calls().into_iter().filter(|it| !exact.contains(&it.function())) {
+            let (left, right) = (call.operand(0), call.operand(1));
+            module.replace(call, Builder::before(call).binary(opcode, left, right));
+        }
+    }
+    let functions = module.functions().filter(|function| !exact.contains(function));
     for instruction in functions.flat_map(Function::instructions) {
         match instruction.opcode() {
             Opcode::FAdd | Opcode::FSub | Opcode::FMul => instruction.allow_fusing(),

@@ -19,6 +19,9 @@ const FORMATTING_PANICS: &[(&str, Cause)] = &[
     ("core::option::expect_failed", Cause::Unwrap),
 ];
 
+/// What `std`'s `panic!` and `assert!` call before edition 2021, and what `panic_any` calls.
+const BEGIN_PANIC: &str = "std::panicking::begin_panic";
+
 /// Sends every panic to dx-std's reporting.
 pub fn report_panics(unit: &mut Unit<'_>) -> Result<()> {
     let module = &unit.module;
@@ -33,6 +36,23 @@ pub fn report_panics(unit: &mut Unit<'_>) -> Result<()> {
         let path = dx_ptx::demangle(&symbol);
         if let Some(&(_, cause)) = FORMATTING_PANICS.iter().find(|(name, _)| *name == path) {
             report_at_once(module, function, cause)?;
+        } else if path == format!("{BEGIN_PANIC}::<&str>") {
+            report_literal(module, function)?;
+        } else if path.starts_with(&format!("{BEGIN_PANIC}::<")) {
+            report_at_once(module, function, Cause::Other)?;
+        }
+    }
+    Ok(())
+}
+
+/// Replaces the calls of a function that takes a message's address and length, and the location.
+fn report_literal<'m>(module: &'m Module<'_>, old: Function<'m>) -> Result<()> {
+    let fail = support::function(module, "fail")?;
+    for call in old.calls() {
+        if let [message, len, location, _callee] = call.operands()[..] {
+            let cause = len.ty().constant(Cause::Other as u64);
+            module
+                .replace(call, Builder::before(call).call(fail, &[cause, location, message, len]));
         }
     }
     Ok(())

@@ -62,6 +62,9 @@ impl<'m> Ranges<'_, 'm> {
             let zero = self.constants(0, 0);
             (distance, rises) = (self.difference(zero, distance)?, !rises);
         }
+        // If the step can never run, its range may be empty, with `high` below `low`. The first
+        // iteration runs all the same, so the counter's range must still hold its start.
+        distance.high = self.terms.apply(Operator::Max, distance.high, distance.low);
         Some(Motion { rises, distance: self.within(distance, Limits { low: 0, ..I32 }, needs)? })
     }
 

@@ -4,6 +4,9 @@
 //! A range holds signed numbers, and is valid only if its requirements are met. Every operand and
 //! result of arithmetic is required to fit in an `i32`. Nothing in the nest then wraps, and neither
 //! does the 64-bit arithmetic on the ends of the ranges.
+//!
+//! A range holds where its context's conditions do. If those can never hold, its ends may be any
+//! numbers, so they must not narrow the range of a value that is computed regardless.
 
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;

@@ -19,6 +19,15 @@ impl Loop {
     }
 }
 
+/// What a counter advances by.
+struct Step {
+    /// The statements that define `amount`. They may leave the loop.
+    prelude: String,
+    amount: String,
+    /// The greatest `amount`, as an `isize` that the prologue can compute.
+    greatest: String,
+}
+
 /// The values of a counter, as expressions.
 struct Range {
     ty: Type,
@@ -241,10 +250,10 @@ impl Nest {
 
     /// Declares a counter that no exit tests, and gives the statement that advances it.
     fn second_counter(&mut self, max: usize) -> (Counter, String) {
-        let (ty, step) = (self.integer_type(), self.step());
+        let (ty, Step { prelude, amount: step, greatest }) = (self.integer_type(), self.any_step());
         let low = self.low(ty, max);
         // The loop's own count may be smaller, but it is often `max` or one less.
-        let span = format!("({} * {step})", max - self.rng.usize(1..=2));
+        let span = format!("({} * {greatest})", max - self.rng.usize(1..=2));
         let first = low.clone().unwrap_or(ty.literal(0));
         let (first, sign, method) = match self.one_in(3) {
             true => (format!("{first}.wrapping_add({span} as {ty})"), '-', "wrapping_sub"),
@@ -255,6 +264,29 @@ impl Nest {
             true => format!("{name} {sign}= {step} as {ty};"),
             false => format!("{name} = {name}.{method}({step} as {ty});"),
         };
-        (Counter { name, ty, low, span }, advance)
+        (Counter { name, ty, low, span }, prelude + &advance)
+    }
+
+    /// A step that may differ in each iteration, or never be taken.
+    fn any_step(&mut self) -> Step {
+        let (name, loaded) = (self.new_name(), "m.bytes[sum as u8 as usize]");
+        match self.rng.u8(..4) {
+            0 => {
+                let roll = self.roll();
+                let limit = self.invariant(format!("{roll} as usize % 6"));
+                let prelude = format!(
+                    "let {name} = {loaded} as usize % 4; if {name} >= {limit} {{ break; }} "
+                );
+                Step { prelude, amount: name, greatest: format!("({limit} as isize - 1).max(0)") }
+            }
+            1 => {
+                let prelude = format!("let {name} = ({loaded} > 9) as isize; ");
+                Step { prelude, amount: name, greatest: "1isize".into() }
+            }
+            _ => {
+                let step = self.step();
+                Step { prelude: String::new(), amount: step.clone(), greatest: step }
+            }
+        }
     }
 }
