@@ -16,8 +16,7 @@ macro_rules! archs {
 }
 
 const ALL: &[Arch] = archs! {
-    "7.0": sm_70 sm_72 sm_75 sm_80;
-    "7.1": sm_86;
+    "7.1": sm_70 sm_72 sm_75 sm_80 sm_86;
     "7.4": sm_87;
     "7.8": sm_89 sm_90;
     "8.0": sm_90a;

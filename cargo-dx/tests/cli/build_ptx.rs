@@ -16,7 +16,7 @@ fn the_file_is_for_the_arch_and_loads() {
         |words: &[&str]| user.dx("stored/src", &[&["build-ptx", "--offline"], words].concat());
     assert_eq!(build(&[]).passes(), format!("{}\n  stored::saxpy\n", file.display()));
     let plain = fs::read_to_string(&file).unwrap();
-    assert_has(&plain, &["format=1", ".version 7.0\n.target sm_70\n"]);
+    assert_has(&plain, &["format=1", ".version 7.1\n.target sm_70\n"]);
 
     for arch in ["sm_61", "sm_91", "90", "gfx1100"] {
         build(&["--arch", arch]).fails_with(&["invalid value", "sm_90a"]);

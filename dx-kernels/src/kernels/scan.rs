@@ -44,7 +44,7 @@ pub fn tile<T: Pod, O: Operator<T>, const ROWS: usize>(job: Job<'_, T>, board: &
         let before = before_thread::<T, O>(Board(board), number, nodes[ROWS - 1]);
         let before = tile::from_neighbours(tree::prefixes::<T, O, _>(nodes, before));
         let finish = |row| results::<T, O, _>(rows[row], before[row], job.inclusive);
-        set_rows::<T, ROWS>(out, first, each(rows[0], finish));
+        set_rows::<T, ROWS>(out, first, finish);
     }
 }
 

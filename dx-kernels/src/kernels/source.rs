@@ -98,18 +98,24 @@ pub fn ragged_rows<T: Pod, const ROWS: usize>(
     each([blank; GROUP], |row| each(blank, |i| get(index(first, row, i))))
 }
 
-/// Writes rows where [`Source::rows`] would read them, but for what lies past the end.
+/// Writes rows where [`Source::rows`] would read them, but for what lies past the end. It asks for
+/// each row just before its store, because all of them at once would not fit in registers.
 #[dx_device]
-pub fn set_rows<T: Pod, const ROWS: usize>(out: &[DxCell<T>], first: usize, rows: Rows<T, ROWS>) {
+pub fn set_rows<T: Pod, const ROWS: usize>(
+    out: &[DxCell<T>],
+    first: usize,
+    values_of: impl Fn(usize) -> [T; GROUP],
+) {
     // SAFETY: a cell has the layout of its value.
     match spanned::<DxCell<Group<T>>, ROWS>(unsafe { regrouped(out) }, first) {
         Some(groups) => repeat!(for row in 0..ROWS {
-            groups[row * warp::SIZE].set(Group(rows[row]));
+            groups[row * warp::SIZE].set(Group(values_of(row)));
         }),
         None => repeat!(for row in 0..ROWS {
+            let values = values_of(row);
             repeat!(for i in 0..GROUP {
                 if let Some(cell) = out.get(index(first, row, i)) {
-                    cell.set(rows[row][i]);
+                    cell.set(values[i]);
                 }
             });
         }),

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use crate::Result;
 use crate::analysis::address::{Address, Index};
 use crate::analysis::{Graph, Loops};
-use crate::llvm::{Builder, Function, Instruction, Module, Opcode, Value};
+use crate::llvm::{Builder, Callee, Function, Instruction, Module, Opcode, Value};
 use crate::passes::Unit;
 
 /// How deep an index is searched for constants.
@@ -28,8 +28,8 @@ fn split_in<'m>(module: &'m Module<'_>, function: Function<'m>) {
     let graph = Graph::of(function);
     let loops = Loops::of(&graph);
     let depth = |value: Value<'m>| value.as_instruction().map_or(0, |it| loops.depth(it.block()));
-    for access in graph.blocks.iter().flat_map(|block| block.instructions()) {
-        let Some(position) = access.address_operand() else { continue };
+    let instructions = graph.blocks.iter().flat_map(|block| block.instructions());
+    for (access, position) in instructions.filter_map(|it| Some((it, address_position(it)?))) {
         let mut address = Address::of(module, access.operand(position), |_| true);
         let mut splitter = Splitter { builder: Builder::before(access), known: HashMap::new() };
         let mut offset = address.offset;
@@ -54,6 +54,16 @@ fn split_in<'m>(module: &'m Module<'_>, function: Function<'m>) {
         }
         access.set_operand(position, pointer);
     }
+}
+
+/// The position of the operand through which an instruction reaches memory. `load4`, `store4` and
+/// dx's atomics are inline PTX, and ptxas folds a constant that is added last into those too.
+fn address_position(it: Instruction<'_>) -> Option<usize> {
+    if let Some(Callee::Assembly { .. }) = it.callee() {
+        let is_address = |operand: &Value<'_>| operand.defined_by(Opcode::GetElementPtr).is_some();
+        return it.operands().iter().position(is_address);
+    }
+    it.address_operand()
 }
 
 struct Splitter<'m> {
