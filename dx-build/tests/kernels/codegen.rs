@@ -182,3 +182,23 @@ pub fn two_ends(edges: &[[u32; 3]], x: &[u32], out: &[DxCell<u32>]) {
     let [a, b, to] = edges[dx_global_idx_x!()];
     out[to as usize].set(x[a as usize] ^ x[b as usize]);
 }
+
+#[dx_global]
+pub fn saturate(x: &[f32], out: &[DxCell<i32>]) {
+    out[0].set(x[0] as i32);
+}
+
+#[dx_global(block = 64)]
+pub fn ragged_tiles(x: &[u32], out: &[DxCell<u32>]) {
+    let (tile, t) = (dx_shared!([u32; 64]), dx_thread_idx_x!());
+    let mut sum = 0;
+    for first in (0..x.len()).step_by(64) {
+        if t < (x.len() - first).min(64) {
+            tile[t].set(x[first + t]);
+        }
+        dx_syncthreads!();
+        sum ^= tile[63 - t].get();
+        dx_syncthreads!();
+    }
+    out[t].set(sum);
+}

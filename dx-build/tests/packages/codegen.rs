@@ -159,3 +159,18 @@ fn the_indices_of_an_element_are_loaded_before_any_is_checked() {
     let before_a_branch = from_first_load.take_while(|it| !it.starts_with("bra"));
     assert_eq!(before_a_branch.filter(|it| it.starts_with("ld.global")).count(), 3, "{text}");
 }
+
+#[test]
+fn a_saturating_cast_is_one_conversion() {
+    needs_rust_src!();
+    let counts = [&["cvt.rzi.s32.f32"], &["selp"]].map(|opcode| count("saturate", opcode));
+    assert_eq!(counts, [1, 0], "{}", ptx("saturate"));
+}
+
+/// A guard on the greatest `first + t` would send the threads past the last tile's end to the
+/// checked copy, and the whole block would wait for them at each barrier.
+#[test]
+fn a_ragged_last_tile_does_not_split_a_block_between_two_copies() {
+    needs_rust_src!();
+    assert!(!ptx("ragged_tiles").contains("dx.fallback"), "{}", ptx("ragged_tiles"));
+}

@@ -85,6 +85,14 @@ impl<'m> Builder<'m> {
         unsafe { Value::new(ffi::LLVMBuildICmp(self.raw, number, left.raw, right.raw, UNNAMED)) }
     }
 
+    pub fn is_nan(&self, float: Value<'m>) -> Value<'m> {
+        const UNORDERED: u32 = 8;
+        assert!(matches!(float.ty().kind(), TypeKind::Float(_)));
+        let raw = float.raw;
+        // SAFETY: the number is that of a float predicate, and the operands are one float.
+        unsafe { Value::new(ffi::LLVMBuildFCmp(self.raw, UNORDERED, raw, raw, UNNAMED)) }
+    }
+
     pub fn select(&self, condition: Value<'m>, yes: Value<'m>, no: Value<'m>) -> Value<'m> {
         assert!(condition.bits() == Some(1) && yes.ty() == no.ty());
         // SAFETY: the operands have the types of a `select`.

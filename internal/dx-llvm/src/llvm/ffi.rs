@@ -236,6 +236,7 @@ functions! {
     fn LLVMBuildFence(builder: BuilderRef, ordering: c_uint, single_thread: Bool, name: Text) -> ValueRef;
     fn LLVMBuildGEPWithNoWrapFlags(builder: BuilderRef, ty: TypeRef, pointer: ValueRef, indices: *const ValueRef, count: c_uint, name: Text, flags: c_uint) -> ValueRef;
     fn LLVMBuildICmp(builder: BuilderRef, predicate: c_uint, left: ValueRef, right: ValueRef, name: Text) -> ValueRef;
+    fn LLVMBuildFCmp(builder: BuilderRef, predicate: c_uint, left: ValueRef, right: ValueRef, name: Text) -> ValueRef;
     fn LLVMBuildSelect(builder: BuilderRef, condition: ValueRef, yes: ValueRef, no: ValueRef, name: Text) -> ValueRef;
     fn LLVMBuildFreeze(builder: BuilderRef, value: ValueRef, name: Text) -> ValueRef;
     fn LLVMBuildPhi(builder: BuilderRef, ty: TypeRef, name: Text) -> ValueRef;

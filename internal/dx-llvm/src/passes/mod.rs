@@ -94,6 +94,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("drop-poison-flags", Pass::Own(legalise::drop_poison_flags)),
     ("keep-differences-wide", Pass::Own(legalise::keep_differences_wide)),
     ("widen-boolean-casts", Pass::Own(legalise::widen_boolean_casts)),
+    ("lower-saturating-casts", Pass::Own(legalise::lower_saturating_casts)),
     ("fence-atomics", Pass::Own(legalise::fence_atomics)),
 ];
 

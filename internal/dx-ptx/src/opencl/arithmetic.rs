@@ -71,6 +71,13 @@ impl Body<'_> {
                 let mnemonic = format!("cvt.{to}.{from}");
                 return Some(self.inline_ptx(instruction, &mnemonic, to, &[from]));
             }
+            // In C it would take three comparisons to saturate as `cvt` does.
+            Op::Convert { rounding: Some(Rounding::IntegerZero), to, from }
+                if self.program.target == Target::Nvidia && !to.is_float() && to.bits() >= 32 =>
+            {
+                let mnemonic = format!("cvt.rzi.{to}.{from}");
+                return Some(self.inline_ptx(instruction, &mnemonic, to, &[from]));
+            }
             // The loops are unrolled and their addresses reduced already. NVIDIA's compiler would do
             // both again if it could follow the counters.
             Op::Int(op @ (IntOp::Add | IntOp::Sub), ty)
@@ -217,7 +224,7 @@ impl Body<'_> {
         format!("{{ {} a, b; {a} {b} {result} }}", c_type(ty))
     }
 
-    /// An instruction on integer registers of these types, as inline PTX for NVIDIA's driver.
+    /// An instruction on the bits of values of these types, as inline PTX for NVIDIA's driver.
     fn inline_ptx(
         &self,
         instruction: &Instruction,

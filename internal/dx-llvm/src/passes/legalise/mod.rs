@@ -1,6 +1,7 @@
 //! The passes that run after LLVM's optimiser. Numbers refer to the llvm-project tracker.
 
 mod atomics;
+mod casts;
 mod indices;
 mod integers;
 mod lines;
@@ -8,6 +9,7 @@ mod stack;
 mod symbols;
 
 pub use atomics::fence_atomics;
+pub use casts::lower_saturating_casts;
 pub use indices::hide_extended_indices;
 pub use integers::{drop_poison_flags, keep_differences_wide, mask_shifts, widen_boolean_casts};
 pub use lines::flatten_lines;

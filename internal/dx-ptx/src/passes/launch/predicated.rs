@@ -2,9 +2,10 @@
 //!
 //! ptxas moves a load down to its first use, past any branch that leaves. With no such branch, the
 //! loads of all the steps are in flight together. A thread that should have left computes on, in
-//! new registers. It touches no memory, and its own registers keep the values that it left with.
+//! new registers. It touches no memory, and the registers that are read after the loop keep the
+//! values that it left with.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::convert_ifs::set_if;
 use crate::analysis::loops::Loop;
@@ -47,17 +48,23 @@ pub struct Steps<'a> {
     /// The block that it left for, if not.
     exit: Reg,
     exits: Vec<BlockId>,
-    renamed: HashMap<Reg, Reg>,
+    /// The registers that are live at an exit.
+    results: BTreeSet<Reg>,
+    renamed: BTreeMap<Reg, Reg>,
 }
 
 impl<'a> Steps<'a> {
-    /// Starts a new block with `body`.
-    pub fn new(function: &'a mut Function, mut body: Vec<Instruction>) -> Self {
+    /// Starts a new block with `body`. `results` are the registers that are live at an exit.
+    pub fn new(
+        function: &'a mut Function,
+        mut body: Vec<Instruction>,
+        results: BTreeSet<Reg>,
+    ) -> Self {
         let [stays, exit] = [Type::Pred, Type::B32].map(|ty| function.add_register(ty));
         body.push(Instruction::mov(Type::Pred, stays, Operand::Int(-1)));
         body.push(Instruction::mov(Type::B32, exit, Operand::Int(0)));
         function.blocks.push(Block { body, end: End::Trap });
-        Self { function, stays, exit, exits: Vec::new(), renamed: HashMap::new() }
+        Self { function, stays, exit, exits: Vec::new(), results, renamed: BTreeMap::new() }
     }
 
     /// Adds a block of the loop, which goes on to `next`.
@@ -71,7 +78,9 @@ impl<'a> Steps<'a> {
             }
             for output in &mut instruction.outputs {
                 let new = self.function.add_register(self.function.registers[*output]);
-                written.insert(*output, new);
+                if self.results.contains(output) {
+                    written.insert(*output, new);
+                }
                 self.renamed.insert(std::mem::replace(output, new), new);
             }
             let divides = matches!(instruction.op, Op::Int(IntOp::Div | IntOp::Rem, _));
@@ -104,6 +113,13 @@ impl<'a> Steps<'a> {
 
     /// Sends each thread to where it left for, or else to `again`.
     pub fn finish(mut self, again: BlockId) {
+        // The other registers matter only to a thread that has run every step.
+        for (old, new) in std::mem::take(&mut self.renamed) {
+            if !self.results.contains(&old) {
+                let copy = Instruction::mov(self.function.registers[old], old, new);
+                self.last().body.push(copy);
+            }
+        }
         let (mut on, mut target) = (self.stays, again);
         for exit in std::mem::take(&mut self.exits) {
             self.end_block(|next| End::Branch(on, [target, next]));

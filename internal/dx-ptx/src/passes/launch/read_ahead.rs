@@ -5,9 +5,12 @@
 //! the next. Here the loads of several steps come first, if they all lie inside the slice. Then
 //! copies of the loop's body follow, with all their checks, as `predicated` writes them.
 
+use std::collections::BTreeSet;
+
 use super::predicated::{self, Steps};
 use crate::Slot;
 use crate::analysis::graph::Graph;
+use crate::analysis::liveness::Live;
 use crate::analysis::loops::{Loop, Loops};
 use crate::analysis::pointers::{Origin, Pointers, Spaces};
 use crate::ir::{
@@ -122,9 +125,17 @@ fn guard(function: &mut Function, walks: &[Walk], steps: i64) -> (Vec<Instructio
     (code, all.reg().expect("`emit` gives registers"))
 }
 
+fn live_at_exits(function: &Function, chain: &[BlockId]) -> BTreeSet<Reg> {
+    let live = Live::of(function);
+    let targets = chain.iter().flat_map(|&id| function.blocks[id].end.targets());
+    let exits = targets.filter(|target| !chain.contains(target));
+    exits.flat_map(|&exit| live.at(function, exit, InstId::from(0))).collect()
+}
+
 /// The loop itself stays, to finish what is too near the end of a slice.
 fn unroll(function: &mut Function, chain: &[BlockId], walks: &[Walk], steps: i64) {
     let (header, start) = (chain[0], function.blocks.next_key());
+    let results = live_at_exits(function, chain);
     let outside = function.blocks.iter_mut_enumerated().filter(|(id, _)| !chain.contains(id));
     for target in outside.flat_map(|(_, block)| block.end.targets_mut()) {
         *target = if *target == header { start } else { *target };
@@ -150,7 +161,7 @@ fn unroll(function: &mut Function, chain: &[BlockId], walks: &[Walk], steps: i64
         }
         copies.push(block);
     }
-    let mut unrolled = Steps::new(function, loads);
+    let mut unrolled = Steps::new(function, loads, results);
     for (block, &next) in copies.into_iter().zip(chain.iter().cycle().skip(1)) {
         unrolled.add(block, next);
     }

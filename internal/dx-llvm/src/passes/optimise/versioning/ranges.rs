@@ -236,6 +236,8 @@ impl<'a, 'm> Ranges<'a, 'm> {
         };
         range.low = self.tighter(Operator::Max, range.low, low);
         range.high = self.tighter(Operator::Min, range.high, high);
+        // Under `if t < n - first`, the greatest `t` does not occur with the greatest `first`.
+        range.trend = range.trend.union(other.trend);
         Some(range)
     }
 
