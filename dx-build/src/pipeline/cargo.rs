@@ -48,9 +48,6 @@ pub fn confine(cargo: &mut Command, folder: &Path) -> Result<()> {
     cargo.arg("--target-dir").arg(folder).env("CARGO_BUILD_BUILD_DIR", folder);
     let temporary = folder.join("tmp");
     cargo.env("TMPDIR", &temporary);
-    // Dep-info names the files below this folder by relative paths. The setting cannot be turned
-    // off, so it overrides the user's with a folder that holds no source.
-    cargo.env("CARGO_BUILD_DEP_INFO_BASEDIR", &temporary);
     files::create_folder(&temporary)
 }
 

@@ -121,7 +121,7 @@ fn collect(job: &Job, report: &Report) -> Result<Libraries> {
     let dx_std = all.iter().find(|library| library.crate_name == "dx_std");
     let dx_std = dx_std.context("dx-std must be under `[dependencies]`, for every target")?.clone();
     Ok(Libraries {
-        inputs: Inputs::of(job, report, &kernels)?,
+        inputs: Inputs::of(job, report)?,
         folders: built.filter_map(|file| Some(file.parent()?.to_owned())).collect(),
         kernels,
         dx_std,

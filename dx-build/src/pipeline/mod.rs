@@ -16,6 +16,7 @@ mod release;
 mod remap;
 pub mod script;
 mod stamp;
+mod std_source;
 mod sysroot;
 mod toolchain;
 pub mod tools;

@@ -4,26 +4,28 @@ use anyhow::{Error, anyhow};
 use dx_llvm::Llvm;
 use rustc_version::{Channel, VersionMeta};
 
-/// The first and the last minor version on which the conformance suite has passed.
-const OLDEST: u64 = 95;
-const NEWEST: u64 = 96;
-/// Theirs. A distribution may build the same rustc on another.
-const LLVM: u64 = 22;
+/// The minor versions on which the conformance suite has passed, oldest first, each with its LLVM. A
+/// distribution may build the same rustc on another.
+const TRIED: [(u64, u64); 3] = [(95, 22), (96, 22), (100, 23)];
+const NEWEST: u64 = TRIED[TRIED.len() - 1].0;
 
 pub struct Release(pub VersionMeta);
 
 impl Release {
     pub fn was_tried(&self) -> bool {
-        let Self(rustc) = self;
-        rustc.channel == Channel::Stable
-            && rustc.semver.major == 1
-            && (OLDEST..=NEWEST).contains(&rustc.semver.minor)
-            && rustc.llvm_version.as_ref().is_some_and(|llvm| llvm.major == LLVM)
+        self.0.llvm_version.as_ref().is_some_and(|llvm| self.was_tried_on(llvm.major))
     }
 
     /// `DX_LLVM` may name another LLVM than rustc's own.
     pub fn was_tried_with(&self, llvm: &Llvm) -> bool {
-        self.was_tried() && u64::from(llvm.version().major) == LLVM
+        self.was_tried() && self.was_tried_on(llvm.version().major.into())
+    }
+
+    fn was_tried_on(&self, llvm: u64) -> bool {
+        let Self(rustc) = self;
+        rustc.channel == Channel::Stable
+            && rustc.semver.major == 1
+            && TRIED.contains(&(rustc.semver.minor, llvm))
     }
 
     /// As [`Self::suspect`], for an error that a change in LLVM can cause too.
@@ -32,7 +34,7 @@ impl Release {
             return self.suspect(error);
         }
         anyhow!(
-            "{}\nthe cause may be the LLVM {} that DX_LLVM names; dx was tried with LLVM {LLVM}",
+            "{}\nthe cause may be the LLVM {} that DX_LLVM names; dx was tried with rustc's own",
             format!("{error:#}").trim_end(),
             llvm.version()
         )
@@ -40,7 +42,8 @@ impl Release {
 
     pub fn doubt(&self) -> Option<String> {
         let dx = env!("CARGO_PKG_VERSION");
-        let tried = format!("dx {dx} was tried with 1.{OLDEST} to 1.{NEWEST} on LLVM {LLVM}");
+        let versions = TRIED.map(|(minor, llvm)| format!("1.{minor} on LLVM {llvm}"));
+        let tried = format!("dx {dx} was tried with {}", versions.join(", "));
         (!self.was_tried()).then_some(tried)
     }
 
@@ -71,12 +74,13 @@ mod tests {
             Release(rustc_version::version_meta_for(&text).unwrap()).was_tried()
         };
         assert!(tried("1.95.0", "22.1.2") && tried("1.96.1", "22.1.6"));
+        assert!(tried("1.100.0", "23.1.5") && !tried("1.100.0", "22.1.2"));
         assert!(!tried("1.94.0", "22.1.2") && !tried("1.999.0", "22.1.2"));
         assert!(!tried("1.96.0-nightly", "22.1.2") && !tried("1.95.0", "21.1.8"));
     }
 
     #[test]
     fn the_oldest_is_the_manifests() {
-        assert_eq!(format!("1.{OLDEST}"), env!("CARGO_PKG_RUST_VERSION"));
+        assert_eq!(format!("1.{}", TRIED[0].0), env!("CARGO_PKG_RUST_VERSION"));
     }
 }

@@ -17,7 +17,7 @@ use super::cargo::{self, Field, Report};
 use super::files::{self, Lock};
 use super::release::Release;
 use super::toolchain::{self, FLAGS, TARGET};
-use super::{diagnose, manifest, stamp};
+use super::{diagnose, manifest, remap, stamp, std_source};
 
 /// `std` has no platform layer for a GPU. The first `cfg` selects one of stubs, and the second only
 /// gives the allocator an alignment.
@@ -26,6 +26,9 @@ const STD_FLAGS: [&str; 3] = [
     "--cfg=target_os=\"zkvm\"",
     "--cfg=target_arch=\"sparc64\"",
 ];
+
+/// Where the package that builds them keeps a copy of their source, if it needs one.
+const COPY: &str = "library";
 
 pub struct Sysroot {
     pub rustc: Release,
@@ -112,6 +115,7 @@ fn install(rustc: &Release, source: &Path, top: Top) -> Result<Option<String>> {
     }
 
     let attempt = |package: &Path| {
+        let source = &std_source::buildable(source, package.join(COPY))?;
         write_package(package, source, top)?;
         if top == Top::Std
             && let Some(reason) = fetch(package, source)?
@@ -144,6 +148,7 @@ fn write_package(folder: &Path, source: &Path, top: Top) -> Result<()> {
         cargo-features = ["profile-rustflags"]
 
         [workspace]
+        exclude = [COPY]
 
         [package]
         name = "dx-sysroot"
@@ -208,8 +213,10 @@ fn fetch(package: &Path, source: &Path) -> Result<Option<String>> {
 fn build(package: &Path, source: &Path, rustc: &Release) -> Result<Vec<PathBuf>> {
     // This is how the standard library's paths read in a panic on the host.
     let commit = rustc.0.commit_hash.clone().unwrap_or_else(|| rustc.0.semver.to_string());
-    let remap = format!("--remap-path-prefix={}=/rustc/{commit}/library", source.display());
-    let own = ["-Cembed-bitcode=yes", "-Zforce-unstable-if-unmarked", &remap];
+    let to = format!("/rustc/{commit}/library");
+    // Cargo names the files of a copy from the package's folder.
+    let [absolute, relative] = [source, Path::new(COPY)].map(|from| remap::flag(from, &to));
+    let own = ["-Cembed-bitcode=yes", "-Zforce-unstable-if-unmarked", &absolute, &relative];
     let mut cargo = cargo_in(package, source)?;
     cargo.args(["build", "--offline", "--message-format=json", "--profile=dx", "--target", TARGET]);
     cargo.env("CARGO_ENCODED_RUSTFLAGS", [FLAGS, &own].concat().join("\x1f"));

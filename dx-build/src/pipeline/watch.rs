@@ -6,11 +6,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::cargo::{self, Field, Report};
-use super::library::Library;
 use super::{Job, files, layout, ported};
 
 #[derive(Default)]
@@ -24,13 +23,10 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    pub fn of(job: &Job, report: &Report, kernels: &Library) -> Result<Self> {
+    pub fn of(job: &Job, report: &Report) -> Result<Self> {
         let mut inputs = Self::default();
         let artifacts = || report.with_reason("compiler-artifact");
 
-        for source in local_sources(report, kernels)? {
-            inputs.add_path(job, ported::original(job, source))?;
-        }
         for name in ["Cargo.toml", "Cargo.lock", ".cargo/config.toml", ".cargo/config"] {
             // Cargo would run the script every time for a file that is missing.
             let file = job.workspace.root.join(name);
@@ -65,9 +61,8 @@ impl Inputs {
                 self.add_variable(variable.split_once('=').map_or(variable, |(name, _)| name));
             } else if let Some(file) = line.strip_suffix(':')
                 && !line.starts_with('#')
-                && !source.is_local
             {
-                // Each input has an empty rule. `local_sources` has those of local packages.
+                // Each input has an empty rule.
                 let file = source.folder.join(file.replace("\\ ", " "));
                 self.add_package_path(job, &source, ported::original(job, file))?;
             }
@@ -157,30 +152,4 @@ impl Source {
     fn name(&self) -> String {
         self.folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
-}
-
-/// The sources of every local package, with its macros and its build script. Cargo documents that
-/// it lists them in a `.d` file beside the artifact that was asked for.
-fn local_sources(report: &Report, kernels: &Library) -> Result<Vec<PathBuf>> {
-    let rlib = report
-        .with_reason("compiler-artifact")
-        .filter(|artifact| artifact["manifest_path"].path() == kernels.manifest)
-        .flat_map(|artifact| artifact["filenames"].items())
-        .map(Field::path)
-        .find(|file| file.extension().is_some_and(|extension| extension == "rlib"))
-        .context("cargo reported no `.rlib` for the package")?;
-    let dep_info = rlib.with_extension("d");
-    let sources = prerequisites(&files::read(&dep_info)?);
-    ensure!(
-        !sources.is_empty() && sources.iter().all(|source| source.is_absolute()),
-        "{} does not list the library's sources by their full paths; please report it",
-        dep_info.display()
-    );
-    Ok(sources)
-}
-
-/// The files after the colon of a Makefile rule, in which `\ ` is a space within a name.
-fn prerequisites(rule: &str) -> Vec<PathBuf> {
-    let rule = rule.trim_end().replace("\\ ", "\0");
-    rule.split(' ').skip(1).map(|file| file.replace('\0', " ").into()).collect()
 }

@@ -8,7 +8,7 @@ pub const RELEASE: &str = "1.999.0";
 #[track_caller]
 fn blames_rustc(build: Build, parts: &[&str]) {
     let note =
-        ["this rustc, 1.999.0 on LLVM", "was tried with 1.95 to", "rustup toolchain install"];
+        ["this rustc, 1.999.0 on LLVM", "was tried with 1.95 on", "rustup toolchain install"];
     build.start().gives(false, &[parts, &note].concat());
 }
 
