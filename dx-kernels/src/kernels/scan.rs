@@ -43,7 +43,7 @@ pub fn tile<T: Pod, O: Operator<T>, const ROWS: usize>(job: Job<'_, T>, board: &
         let nodes = tree::nodes::<T, O, _>(tile::to_neighbours(groups), ROWS);
         let before = before_thread::<T, O>(Board(board), number, nodes[ROWS - 1]);
         let before = tile::from_neighbours(tree::prefixes::<T, O, _>(nodes, before));
-        let finish = |row| results::<T, O, _>(rows[row], before[row], job.inclusive);
+        let finish = |row| results::<T, O, _>(rows[row], before(row), job.inclusive);
         set_rows::<T, ROWS>(out, first, finish);
     }
 }

@@ -57,13 +57,13 @@ pub fn to_neighbours<T: Pod, const ROWS: usize>(own: [T; ROWS]) -> [T; ROWS] {
     each(own[0], |i| exchange[dx_thread_idx_x!()][i].get())
 }
 
-/// Undoes [`to_neighbours`].
+/// Undoes [`to_neighbours`]. A row's value is read when it is asked for, which saves registers.
 #[dx_device]
-pub fn from_neighbours<T: Pod, const ROWS: usize>(neighbours: [T; ROWS]) -> [T; ROWS] {
+pub fn from_neighbours<T: Pod, const ROWS: usize>(neighbours: [T; ROWS]) -> impl Fn(usize) -> T {
     let exchange = exchange::<T, ROWS>();
     repeat!(for i in 0..ROWS {
         exchange[dx_thread_idx_x!()][i].set(neighbours[i]);
     });
     warp::sync(warp::ALL);
-    each(neighbours[0], |row| exchange.as_flattened()[group::<ROWS>(row)].get())
+    |row| exchange.as_flattened()[group::<ROWS>(row)].get()
 }
