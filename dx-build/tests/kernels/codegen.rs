@@ -197,7 +197,7 @@ pub fn ragged_tiles(x: &[u32], out: &[DxCell<u32>]) {
             tile[t].set(x[first + t]);
         }
         dx_syncthreads!();
-        sum ^= tile[63 - t].get();
+        sum ^= tile[t / 2].get();
         dx_syncthreads!();
     }
     out[t].set(sum);

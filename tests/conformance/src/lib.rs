@@ -168,6 +168,7 @@ mod faults {
         mod speculation;
     }
     mod numbers;
+    mod ptxas;
     mod ranges;
     mod resources;
     mod shifts;

@@ -32,9 +32,9 @@ pub const FIXES: &[Fix] = &[
     },
     Fix {
         name: "shift-guards",
-        file: "internal/dx-llvm/src/passes/legalise/integers.rs",
-        on: "&& !amount.is_constant()",
-        off: "&& false",
+        file: "internal/dx-llvm/src/passes/legalise/shifts.rs",
+        on: "shift.set_operand(1, Builder::before(shift).binary(Opcode::And, amount, mask));",
+        off: "let _unused = mask;",
     },
     Fix {
         name: "range-widths",
@@ -44,12 +44,6 @@ pub const FIXES: &[Fix] = &[
               && let narrow = Node::Apply(Operation { operator, width: Width::W32 }, x, b) \
               && let Some(&same) = self.known.get(&(narrow, Width::W32)) \
               => self.convert(same, Signedness::Signed, width), (Less(_), ..) if a == b =>",
-    },
-    Fix {
-        name: "empty-steps",
-        file: "internal/dx-llvm/src/passes/optimise/versioning/induction.rs",
-        on: "distance.high = self.terms.apply(Operator::Max, distance.high, distance.low);",
-        off: "",
     },
 ];
 

@@ -90,6 +90,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("restore-stack-alignment", Pass::Own(legalise::restore_stack_alignment)),
     ("hide-extended-indices", Pass::Own(legalise::hide_extended_indices)),
     ("vectorise-accesses", Pass::Llvm("function(load-store-vectorizer)")),
+    ("split-wide-shifts", Pass::Own(legalise::split_wide_shifts)),
     ("mask-shifts", Pass::Own(legalise::mask_shifts)),
     ("drop-poison-flags", Pass::Own(legalise::drop_poison_flags)),
     ("keep-differences-wide", Pass::Own(legalise::keep_differences_wide)),

@@ -4,6 +4,7 @@ use super::Target;
 use super::body::Body;
 use super::operands::c_type;
 use crate::ir::{Comparison, FloatOp, Instruction, IntOp, Op, Operand, Rounding, Space, Type};
+use crate::passes::workarounds::disguise_comparisons::is_mask;
 
 impl Body<'_> {
     pub(super) fn arithmetic(&self, instruction: &Instruction) -> Option<String> {
@@ -43,15 +44,16 @@ impl Body<'_> {
             Op::Int(op, ty) if op.sets_carry() || op.reads_carry() => {
                 return Some(self.with_carry(instruction, op, ty));
             }
-            // NVIDIA's compiler would narrow these again; see
-            // `passes::workarounds::widen_negation`.
-            Op::Int(op @ (IntOp::Neg | IntOp::Abs), Type::S32)
+            // NVIDIA's compiler would undo what `passes::workarounds` has done for its ptxas.
+            Op::Int(op @ (IntOp::Neg | IntOp::Abs), ty @ (Type::S32 | Type::S64))
                 if self.program.target.is_nvidia() =>
             {
-                let (output, input) = (self.register(instruction.outputs[0]), input(0, Type::B32));
-                return Some(format!(
-                    "asm(\"{op}.s32 %0, %1;\" : \"=r\"({output}) : \"r\"({input}));"
-                ));
+                return Some(self.inline_ptx(instruction, &format!("{op}.{ty}"), ty, &[ty]));
+            }
+            Op::Int(IntOp::Xor, ty @ Type::B32)
+                if self.program.target.is_nvidia() && is_mask(&instruction.inputs[1]) =>
+            {
+                return Some(self.inline_ptx(instruction, "xor.b32", ty, &[ty, ty]));
             }
             // NVIDIA's compiler is built on LLVM, whose passes for NVPTX take a narrow index for one
             // that cannot wrap. They cannot see through an extension that is inline PTX.

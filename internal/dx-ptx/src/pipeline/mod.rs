@@ -146,6 +146,13 @@ impl Pipeline<'_> {
         passes: &[Pass::ConvertIfs, Pass::ReadAhead, Pass::SinkStores, Pass::MergeChecks],
     };
 
+    /// Removes the forms that ptxas miscompiles. It comes last, so that it also covers what the
+    /// other passes make, and the files that earlier releases stored.
+    pub const AVOID_PTXAS_FAULTS: Self = Self {
+        name: "avoid-ptxas-faults",
+        passes: &[Pass::WidenMinMax, Pass::ExpandAbs, Pass::DisguiseComparisons],
+    };
+
     /// Prepares a kernel for the vectoriser of the OpenCL lowering.
     pub const VECTORISE: Self = Self { name: "vectorise", passes: &[Pass::ThreadJumps] };
 

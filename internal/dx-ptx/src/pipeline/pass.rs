@@ -72,6 +72,12 @@ passes! {
     ExpandLocalAtomics = "expand-local-atomics",
     /// Negates 16-bit values in 32 bits.
     WidenNegation = "widen-negation",
+    /// Takes 16-bit minima and maxima in 32 bits.
+    WidenMinMax = "widen-min-max",
+    /// Spells out the integer `abs`.
+    ExpandAbs = "expand-abs",
+    /// Gives a comparison operands of its own where ptxas could mistake it for another.
+    DisguiseComparisons = "disguise-comparisons",
     /// Changes the sign of a float with integer logic where a NaN's bits can be seen.
     KeepNanBits = "keep-nan-bits",
     /// Moves over 48 KiB of static shared arrays to dynamic shared memory.
@@ -148,6 +154,11 @@ impl Pass {
                 each_function(module, workarounds::expand_local_atomics::run)
             }
             Self::WidenNegation => each_function(module, workarounds::widen_negation::run),
+            Self::WidenMinMax => each_function(module, workarounds::widen_min_max::run),
+            Self::ExpandAbs => each_function(module, workarounds::expand_abs::run),
+            Self::DisguiseComparisons => {
+                each_function(module, workarounds::disguise_comparisons::run)
+            }
             Self::KeepNanBits => each_function(module, workarounds::keep_nan_bits::run),
             Self::MoveLargeShared => workarounds::move_large_shared::run(module),
             Self::SpillConstants => workarounds::spill_constants::run(module),

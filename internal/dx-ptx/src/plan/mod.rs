@@ -89,6 +89,7 @@ impl Plan {
         }
         if processor == Processor::Gpu {
             Pipeline::OVERLAP_LOADS.run(&mut module, &mut Context::default())?;
+            Pipeline::AVOID_PTXAS_FAULTS.run(&mut module, &mut Context::default())?;
         }
         if let Some(limit) = max_registers {
             module.cap_registers(limit);

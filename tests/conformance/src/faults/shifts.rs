@@ -64,7 +64,15 @@ fn moved(x: u64, given: u64, amounts: &[[u64; 3]], out: Split<[u64; 3]>) {
     }
 }
 
+/// The back end took the top bit of the mask's low half as clear, and dropped the sum's carry.
+fn carry_after_a_wide_mask([x, n, ..]: [u128; 4], out: &mut impl Record) {
+    let mask = 1u128.wrapping_shl(n as u32).wrapping_sub(1);
+    record!(out, (x & mask).wrapping_add(0xba1f_c01a_6e88_ad0b_4872_43d5_0f2c_8429));
+    record!(out, x.wrapping_shr(n as u32), (x as i128).wrapping_shr(n as u32));
+}
+
 mirrored! {
+    carry_after_a_wide_mask: [u128; 4] = check::amounts();
     of_every_width: [u128; 4] = check::amounts();
     in_many_shapes: [u128; 4] = check::amounts();
 }

@@ -4,25 +4,6 @@ use crate::Result;
 use crate::llvm::{Builder, Opcode, TypeKind};
 use crate::passes::Unit;
 
-/// Masks every variable shift amount to its type's width.
-///
-/// PTX clamps a shift amount, so the back end drops the test from `if n < 64 { x << n } else { 0 }`.
-/// But PTX also takes only the low 32 bits of `n` (#172431). A mask changes no amount that is in
-/// range, and any other makes the shift poison, so the mask is always valid.
-pub fn mask_shifts(unit: &mut Unit<'_>) -> Result<()> {
-    let is_shift = |opcode| matches!(opcode, Opcode::Shl | Opcode::LShr | Opcode::AShr);
-    for shift in unit.module.instructions().filter(|it| is_shift(it.opcode())) {
-        let amount = shift.operands()[1];
-        if let TypeKind::Integer(bits) = amount.ty().scalar().kind()
-            && !amount.is_constant()
-        {
-            let mask = amount.ty().constant(u64::from(bits.next_power_of_two() - 1));
-            shift.set_operand(1, Builder::before(shift).binary(Opcode::And, amount, mask));
-        }
-    }
-    Ok(())
-}
-
 /// Drops the flags that the back end misuses. Dropping such a flag is always valid.
 pub fn drop_poison_flags(unit: &mut Unit<'_>) -> Result<()> {
     for instruction in unit.module.instructions() {

@@ -7,7 +7,8 @@ use crate::error::{Error, Result};
 use crate::ir::{Access, End, Function, Instruction, Module, Op, Operand, Space, Type, Variable};
 
 pub fn run(module: &mut Module) -> Result<()> {
-    let can_report = module.symbols().function(FAIL_SYMBOL).is_some();
+    let fail = module.symbols().function(FAIL_SYMBOL);
+    let can_report = fail.is_some_and(|id| takes_four_words(&module.functions[id]));
     for function in module.functions.iter_mut() {
         for id in function.blocks.keys() {
             if function.blocks[id].end != End::Trap {
@@ -22,6 +23,11 @@ pub fn run(module: &mut Module) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn takes_four_words(function: &Function) -> bool {
+    let sizes = function.params.iter().map(|&param| function.variables[param].size);
+    !function.is_entry && function.result.is_none() && sizes.eq([8; 4])
 }
 
 /// An abort has a cause, but no location or message.

@@ -1,0 +1,97 @@
+//! Code that NVIDIA's assembler miscompiles unless dx works around it.
+
+use dx_std::prelude::*;
+
+use crate::mirror::Record;
+
+/// Tests `$second` only where `$first` has failed, and stores to another place on each path, so
+/// that the branches stay.
+macro_rules! nested {
+    ($out:expr, $first:expr, $second:expr) => {
+        if $first {
+            $out[0].set(1);
+        } else if $second {
+            $out[1].set($out[0].get() + 2);
+        } else {
+            $out[2].set($out[1].get() ^ 3);
+        }
+    };
+}
+
+/// Each row of `out` gets the path that one pair of comparisons of the same bits took.
+#[dx_global]
+fn same_operands(a: u32, b: u32, out: &[DxCell<u32>]) {
+    let out = out.as_chunks::<3>().0;
+    let (x, y) = (f32::from_bits(a), f32::from_bits(b));
+    nested!(out[0], a > b, a as i32 > b as i32);
+    nested!(out[1], x > y, a > b);
+    nested!(out[2], a == 0, x == 0.0);
+}
+
+#[dx_global]
+fn by_low_halves(a: u64, b: u64, out: &[DxCell<u64>]) {
+    out[0].set(if (a as u32) < b as u32 { a } else { b });
+    out[1].set(if (a as i32) < b as i32 { a } else { b });
+    out[2].set(if a as u32 == b as u32 { a } else { b });
+}
+
+fn sign_of_a_wrapped_abs([x, y, _]: [u128; 3], out: &mut impl Record) {
+    let (word, long) = ((x as i32).wrapping_abs(), (x as i64).wrapping_abs());
+    record!(out, word, if word < 0 { y as i32 } else { word.max(9) });
+    record!(out, long, if long < 0 { y as i64 } else { long.max(9) });
+}
+
+fn equality_after_a_short_maximum([x, y, z]: [u128; 3], out: &mut impl Record) {
+    let (signed, unsigned) = ((x as i16).max(0), (x as u16).min(y as u16));
+    record!(out, signed, (signed as u8).trailing_zeros(), if signed == 0 { y } else { z });
+    record!(out, unsigned, if unsigned == y as u16 { x } else { z });
+}
+
+mirrored! {
+    sign_of_a_wrapped_abs: [u128; 3] = check::integers();
+    equality_after_a_short_maximum: [u128; 3] = check::integers();
+}
+
+#[dx_host]
+mod check {
+    use super::*;
+    use crate::harness::*;
+
+    cases![comparisons_of_the_same_bits, choice_between_wide_arguments];
+
+    pub fn integers() -> Vec<[u128; 3]> {
+        [16, 32, 64].into_iter().flat_map(inputs::integers).collect()
+    }
+
+    fn comparisons_of_the_same_bits(queue: &Queue) -> Check {
+        let path = |first, second| match (first, second) {
+            (true, _) => [1, 0, 0],
+            (false, true) => [0, 2, 0],
+            (false, false) => [0, 0, 3],
+        };
+        let words = [0, 5, 1 << 31, 1 << 31 | 5, f32::NAN.to_bits()];
+        for (a, b) in words.into_iter().flat_map(|a| words.map(|b| (a, b))) {
+            let mut out = queue.zeros::<u32>(9)?;
+            queue.launch(Launch::new(1, 1), same_operands, (a, b, &mut out))?;
+            let (x, y) = (f32::from_bits(a), f32::from_bits(b));
+            let expected =
+                [path(a > b, a as i32 > b as i32), path(x > y, a > b), path(a == 0, x == 0.0)];
+            same(&queue.download(&out)?, expected.concat());
+        }
+        Ok(())
+    }
+
+    fn choice_between_wide_arguments(queue: &Queue) -> Check {
+        let (low, same_low, high) = (7 << 32 | 1, 8 << 32 | 1, 9 << 32 | 1 << 31);
+        let mut out = queue.zeros(3)?;
+        for (a, b, expected) in [
+            (low, high, [low, high, high]),
+            (high, low, [low, high, low]),
+            (low, same_low, [same_low, same_low, low]),
+        ] {
+            queue.launch(Launch::new(1, 1), by_low_halves, (a, b, &mut out))?;
+            same(&queue.download(&out)?, expected);
+        }
+        Ok(())
+    }
+}
