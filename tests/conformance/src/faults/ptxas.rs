@@ -41,10 +41,10 @@ fn sign_of_a_wrapped_abs([x, y, _]: [u128; 3], out: &mut impl Record) {
     record!(out, long, if long < 0 { y as i64 } else { long.max(9) });
 }
 
-fn equality_after_a_short_maximum([x, y, z]: [u128; 3], out: &mut impl Record) {
-    let (signed, unsigned) = ((x as i16).max(0), (x as u16).min(y as u16));
-    record!(out, signed, (signed as u8).trailing_zeros(), if signed == 0 { y } else { z });
-    record!(out, unsigned, if unsigned == y as u16 { x } else { z });
+/// `trailing_zeros` tests its operand for zero.
+fn equality_after_a_short_maximum([x, y, _]: [u128; 3], out: &mut impl Record) {
+    let (byte, short) = ((x as i8 >> 3).max(0), (x as u16).min(y as u16));
+    record!(out, byte, byte.trailing_zeros(), short, short.trailing_zeros());
 }
 
 mirrored! {
