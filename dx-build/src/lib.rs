@@ -14,7 +14,7 @@
 #[cfg(not(dx_gpu_build))]
 mod pipeline;
 
-/// Makes the PTX of the kernels in this package's library, for `#[dx_global]` to embed.
+/// Sees to the PTX of this package's kernels and closures, in whichever of its targets they are.
 ///
 /// It does so only when dx-runtime's `cuda` or `opencl` feature is on, and then needs the
 /// `rust-src` component. A failure is reported to cargo, which stops the build.

@@ -3,6 +3,7 @@
 //! They check signatures and add entry points. Only dx-cuda-std's look inside a function's body.
 
 mod cuda_std;
+mod embed;
 mod global;
 mod items;
 mod params;
@@ -13,14 +14,15 @@ use proc_macro::TokenStream;
 
 /// Marks a kernel: a function that every thread of a launch runs.
 ///
-/// The kernel must be in the library of a package whose `build.rs` calls `dx_build::build()`. The
-/// name then stands for a handle that dx-runtime launches, and can no longer be called.
+/// The kernel may be in any library, binary, test or example of a package whose `build.rs` calls
+/// `dx_build::build()`. Its name then stands for a handle that dx-runtime launches, and can no longer
+/// be called. A generic kernel is built for whichever arguments the program launches it with.
 ///
 /// | Option | Meaning |
 /// |---|---|
 /// | `block = 256`, `block = (16, 16)` | The only block size that the kernel may be launched with |
 /// | `registers = 64` | A hint for NVIDIA's compilers: a thread's most registers, from 24 to 255 |
-/// | `T = [u32, f32]`, `N = [4, 8]` | A generic parameter's values; each combination is built |
+/// | `T = [u32, f32]`, `N = [4, 8]` | Instances to build even if nothing launches them, as for a stored file |
 /// | `fast_math` | Lets a GPU fuse `a * b + c` and approximate `f32` maths, so the bits differ between backends |
 /// | `cuda_only` | Allows inline PTX and over 48 KiB of shared memory; other backends refuse it |
 ///
@@ -30,6 +32,16 @@ use proc_macro::TokenStream;
 #[proc_macro_attribute]
 pub fn dx_global(options: TokenStream, item: TokenStream) -> TokenStream {
     emit(global::expand(options.into(), item.into()))
+}
+
+/// Has this crate compiled for the GPU, so that the generic kernels that it launches get their PTX.
+///
+/// A crate with a kernel or a closure needs none, and dx-build finds nearly all others by itself. If
+/// it misses one, the launch's error says to write `dx_std::dx_instances!();` among the crate's items.
+#[proc_macro]
+pub fn dx_instances(input: TokenStream) -> TokenStream {
+    let nothing = syn::parse::<syn::parse::Nothing>(input);
+    emit(nothing.and_then(|_| embed::open_instances(proc_macro2::Span::call_site())))
 }
 
 /// Marks a function that kernels call, and has it inlined unless it says otherwise.

@@ -27,12 +27,9 @@
 //! The features `cpu` (the default), `opencl` and `cuda` each add a backend. The feature
 //! [`check`] makes the CPU backend find races.
 
-// The attribute survives the `cfg` below, which empties the crate for the GPU.
-#![cfg_attr(target_arch = "nvptx64", no_std)]
-#![cfg(not(target_arch = "nvptx64"))]
-#![cfg_attr(not(any(feature = "cpu", feature = "cuda", feature = "opencl")), allow(unused))]
+#![cfg_attr(not(any(dx_cpu, dx_cuda, dx_opencl)), allow(unused))]
 // Only the GPU backends use some of the code that they share with the CPU's.
-#![cfg_attr(not(any(feature = "cuda", feature = "opencl")), allow(dead_code))]
+#![cfg_attr(not(any(dx_cuda, dx_opencl)), allow(dead_code))]
 
 mod backend;
 pub mod check;

@@ -10,7 +10,7 @@ pub fn lower_cpus_as_gpus() {
     LOWER_CPUS_AS_GPUS.store(true, Relaxed);
 }
 
-#[cfg(feature = "opencl")]
+#[cfg(dx_opencl)]
 pub(crate) fn lowers_cpus_as_gpus() -> bool {
     LOWER_CPUS_AS_GPUS.load(Relaxed)
 }

@@ -3,31 +3,17 @@
 use core::fmt;
 use core::marker::PhantomData;
 
-use crate::target::Instance;
+use crate::instance::Instance;
 
 /// What `#[dx_global]` functions take. Its `'static` borrow fills in their elided lifetimes,
 /// and its name shows in rustc's error when a plain function is launched.
 #[non_exhaustive]
 pub struct MarkedDxGlobal;
 
-/// A kernel with its parameter types erased.
-#[derive(Clone, Copy)]
-pub enum Handle {
-    /// An instance that was built.
-    Listed(&'static Instance),
-    /// An instance that the attribute does not list.
-    Unlisted {
-        /// The kernel's path.
-        path: &'static str,
-        /// A type name that ends in the generic arguments.
-        arguments: &'static str,
-    },
-}
-
 macro_rules! handle {
     ($(#[$doc:meta])* $name:ident, $(#[$into_doc:meta])* $into:ident, $sealed:ident) => {
         $(#[$doc])*
-        pub struct $name<P>(Handle, PhantomData<fn(P) -> P>);
+        pub struct $name<P>(&'static Instance, PhantomData<fn(P) -> P>);
 
         impl<P> $name<P> {
             /// The handle of a `#[dx_global]` function, to store or to choose at run time.
@@ -41,13 +27,13 @@ macro_rules! handle {
             /// The kernel's parameters must be `P`.
             #[doc(hidden)]
             #[inline]
-            pub unsafe fn __new(handle: Handle) -> Self {
-                Self(handle, PhantomData)
+            pub unsafe fn __new(instance: &'static Instance) -> Self {
+                Self(instance, PhantomData)
             }
 
             #[doc(hidden)]
             #[inline]
-            pub fn __handle(self) -> Handle {
+            pub fn __instance(self) -> &'static Instance {
                 self.0
             }
         }
@@ -62,11 +48,7 @@ macro_rules! handle {
 
         impl<P> fmt::Debug for $name<P> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                let path = match self.0 {
-                    Handle::Listed(instance) => instance.path,
-                    Handle::Unlisted { path, .. } => path,
-                };
-                f.debug_tuple(stringify!($name)).field(&path).finish()
+                f.debug_tuple(stringify!($name)).field(&self.0.path).finish()
             }
         }
 

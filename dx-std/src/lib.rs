@@ -1,6 +1,6 @@
 //! Everything a dx kernel sees: indices, views of memory, barriers, warps, atomics and maths.
 //!
-//! A kernel is an ordinary function under [`#[dx_global]`](dx_global), in the library of a
+//! A kernel is an ordinary function under [`#[dx_global]`](dx_global), in any target of a
 //! package whose `build.rs` calls `dx_build::build()`. The dx-runtime crate launches it.
 //!
 //! ```
@@ -41,6 +41,8 @@ mod dim;
 mod host;
 mod index;
 mod index_macros;
+#[allow(missing_docs, reason = "public only through `__private`")]
+mod instance;
 mod kernel;
 pub mod math;
 mod pod;
@@ -60,7 +62,7 @@ pub use abi::arg::{Arg, Args};
 pub use atomic::DxAtomic;
 pub use cell::DxCell;
 pub use dim::Dim3;
-pub use dx_macros::{DxParams, Pod, dx_constant, dx_device, dx_global, dx_println};
+pub use dx_macros::{DxParams, Pod, dx_constant, dx_device, dx_global, dx_instances, dx_println};
 pub use kernel::{IntoKernel, IntoUnsafeKernel, Kernel, UnsafeKernel};
 pub use pod::Pod;
 pub use print::Print;
@@ -104,13 +106,13 @@ pub mod __private {
     pub use dx_abi::{Parameters, Shape, Signature};
 
     pub use crate::abi::arg::{BufferArg, Sink};
+    #[cfg(target_arch = "nvptx64")]
     pub use crate::abi::describe::describe;
     pub use crate::abi::param::{ArgBlock, Cursor, Param};
     pub use crate::index::{global_idx, global_offset};
-    pub use crate::kernel::{Handle, MarkedDxGlobal};
-    #[cfg(not(target_arch = "nvptx64"))]
-    pub use crate::pod::type_text;
-    pub use crate::pod::{Mover, Pod, Structure};
+    pub use crate::instance::{Definition, Instance};
+    pub use crate::kernel::MarkedDxGlobal;
+    pub use crate::pod::{Mover, Pod, Structure, type_text};
     pub use crate::print::print;
     pub use crate::shared::{Element, Site, launch_sized, shared};
     pub use crate::target::*;

@@ -128,3 +128,23 @@ impl Field for Value {
         self.as_array().map_or(&[], Vec::as_slice)
     }
 }
+
+/// A package, as one of cargo's messages names it.
+#[derive(Clone, PartialEq)]
+pub struct PackageId {
+    pub name: String,
+    pub version: String,
+    /// It comes from a folder, not from a registry or git.
+    pub is_local: bool,
+}
+
+impl PackageId {
+    /// An id ends in `#name@version`, or in `/name#version` if its folder has the package's name.
+    pub fn of(message: &Value) -> Self {
+        let (url, fragment) = message["package_id"].text().rsplit_once('#').unwrap_or_default();
+        let folder = url.split('?').next().and_then(|path| path.rsplit('/').next());
+        let (name, version) =
+            fragment.split_once('@').unwrap_or((folder.unwrap_or_default(), fragment));
+        Self { name: name.into(), version: version.into(), is_local: url.starts_with("path+") }
+    }
+}

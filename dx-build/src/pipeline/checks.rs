@@ -29,6 +29,12 @@ pub struct Switch {
     pub overrides: BTreeMap<String, bool>,
 }
 
+impl Switch {
+    pub fn of(&self, package: &str) -> bool {
+        self.overrides.get(package).copied().unwrap_or(self.default)
+    }
+}
+
 pub struct Checks {
     pub overflow: Switch,
     pub assertions: Switch,

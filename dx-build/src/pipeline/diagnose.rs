@@ -1,20 +1,18 @@
 //! Turns a failure of the inner cargo into a message with the fix.
 
+use std::fmt;
+
 use anyhow::Result;
 use serde_json::Value;
 
 use super::cargo::{Field, Report};
-use super::files;
-use super::sysroot::Sysroot;
-use super::workspace::Package;
+use super::{Job, blame, files};
 
 /// After this many, errors mostly follow from the first.
 const SHOWN: usize = 10;
 
 /// A feature that was removed, is unknown or is gated, and an unknown or unsupported ABI.
 const UNSTABLE: &[&str] = &["E0557", "E0635", "E0658", "E0703", "E0570"];
-
-const HOST_ONLY: &str = "`[target.'cfg(not(target_arch = \"nvptx64\"))'.dependencies]`";
 
 pub fn errors(report: &Report) -> impl Iterator<Item = &Value> {
     report.with_reason("compiler-message").filter(|error| error["message"]["level"] == "error")
@@ -28,8 +26,11 @@ pub fn package_name(error: &Value) -> Result<String> {
 
 /// The packages that failed because they and dx both turned on inline PTX.
 pub fn packages_with_own_asm(report: &Report) -> Result<Vec<String>> {
-    let twice = |error: &&Value| error["message"]["code"]["code"] == "E0636";
-    errors(report).filter(twice).map(package_name).collect()
+    errors(report).filter(|error| is_own_asm(error)).map(package_name).collect()
+}
+
+pub fn is_own_asm(error: &Value) -> bool {
+    error["message"]["code"]["code"] == "E0636"
 }
 
 /// The first of rustc's errors, as it shows them.
@@ -54,39 +55,53 @@ pub fn may_be_rustcs(report: &Report) -> bool {
     errors(report).next().is_none_or(is_odd)
 }
 
-pub fn explain(report: &Report, package: &Package, sysroot: &Sysroot) -> String {
-    let manifest = package.folder.join("Cargo.toml");
-    let messages = || errors(report).map(|error| error["message"]["message"].text());
-    if let Some(reason) = &sysroot.missing_std
-        && let Some(error) = errors(report)
-            .find(|error| error["message"]["message"].text().contains("can't find crate for `std`"))
-    {
-        return format!(
-            "`{}` uses `std`, and building `std` for the GPU needs a few crates from the registry\n\
-             build once with access to it, or make that crate `no_std`\n{reason}",
-            error["target"]["name"].text()
-        );
-    }
+/// Marks an error as one in the user's code or its dependencies, and not in the tools.
+#[derive(Debug)]
+pub struct DoesNotCompile;
 
+impl fmt::Display for DoesNotCompile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the GPU build failed")
+    }
+}
+
+pub fn explain_library(job: &Job, report: &Report) -> String {
     let Some(rendered) = rendered(report) else {
         return format!("cargo cannot build the library for the GPU\n{}", report.failure());
     };
-    let mut text = format!("the library does not compile for the GPU\n{rendered}");
+    let blamed = blame::failed_dependencies(job, report);
+    if !blamed.is_empty() {
+        return blame::explain(job, &blamed, report);
+    }
+    format!("the library does not compile for the GPU\n{rendered}{}", hints(report))
+}
+
+/// `report` has the target's errors, and `dependencies` those of the crates that it may use.
+pub fn explain_target(job: &Job, title: &str, report: &Report, dependencies: &Report) -> String {
+    let rendered = rendered(report).unwrap_or_else(|| report.log.clone());
+    let mut blamed = blame::failed_dependencies(job, dependencies);
+    blamed.retain(|it| it.is_missed_in(&rendered));
+    if !blamed.is_empty() {
+        return blame::explain(job, &blamed, dependencies);
+    }
+    let mut text = format!("{title} does not compile for the GPU\n{rendered}{}", hints(report));
+    if errors(dependencies)
+        .any(|error| error["manifest_path"].path().starts_with(&job.package.folder))
+    {
+        text += &explain_library(job, dependencies);
+    }
+    text
+}
+
+fn hints(report: &Report) -> String {
+    let messages = || errors(report).map(|error| error["message"]["message"].text());
     let is_unresolved = |error: &Value| {
         matches!(error["message"]["code"]["code"].text(), "E0432" | "E0433" | "E0463")
     };
-    if let Some(error) = errors(report).find(|error| error["manifest_path"].path() != manifest) {
-        text += &format!(
-            "if no kernel uses `{}`, move it, or the dependency that brings it in, under {HOST_ONLY}\n",
-            error["target"]["name"].text()
-        );
-    }
+    let mut text = String::new();
     if errors(report).any(is_unresolved) {
-        text += "the GPU build has no dx-runtime, host-only dependency or `std::os`; put `#[dx_host]` on an item that needs one\n";
-    }
-    if messages().any(|it| it.starts_with("no ") && (it.contains("`f32`") || it.contains("`f64`")))
-    {
-        text += "a `no_std` crate lacks std's float methods; for `x.sqrt()` write `math::sqrt(x)`, and so on\n";
+        text += "the GPU build has no host-only dependency or `std::os`; put `#[dx_host]` on an item \
+                 that needs one, and keep launches of closures and generic kernels out of that item\n";
     }
     if messages().any(|it| it.starts_with("cannot find macro") && it.contains("print")) {
         text += "a kernel prints with `dx_println!`\n";

@@ -1,9 +1,10 @@
-//! Writes the files that `#[dx_global]` includes. `global/embed.rs` in dx-macros reads their names.
+//! Writes the files that `#[dx_global]` includes. `embed/mod.rs` in dx-macros reads their names.
 //!
 //! A macro knows its kernel's name, but not its module. So a name that is unique has the file
 //! `<name>.ptx`. One that several kernels have gets the empty marker `<name>.several`, and each of
 //! those kernels gets `<module path>::<name>@<line>.ptx`. The macro leaves it to rustc to put that
 //! together from `module_path!()` and `line!()`, so each kernel embeds only its own PTX.
+//! The file `index` has a line `<name>@<line>` for each kernel.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -16,10 +17,15 @@ use super::files;
 /// The longest file name that common file systems take, in bytes.
 const MAX_FILE_NAME: usize = 255;
 
-pub fn write(compiled: &Compiled, folder: &Path) -> Result<()> {
+/// The file with the PTX of the library's open instances, which goes to the program's table.
+pub const OPEN_INSTANCES: &str = "open-instances";
+/// The file with a line for each warning.
+pub const WARNINGS: &str = "warnings";
+
+pub fn write(compiled: &Compiled, warnings: &[String], folder: &Path) -> Result<()> {
     // The key is in lower case because some file systems ignore case.
     let mut by_name = BTreeMap::<String, Vec<&KernelInfo>>::new();
-    for kernel in compiled.kernels() {
+    for kernel in compiled.kernels().filter(|kernel| !kernel.is_open) {
         by_name.entry(kernel.name().to_lowercase()).or_default().push(kernel);
     }
 
@@ -35,10 +41,26 @@ pub fn write(compiled: &Compiled, folder: &Path) -> Result<()> {
             texts.entry(file).or_default().push_str(&compiled.kernel_ptx(kernel));
         }
     }
+    let index = compiled.kernels().map(|kernel| format!("{}@{}\n", kernel.name(), kernel.line));
+    texts.insert("index".to_owned(), index.collect());
+    let open = compiled.kernels().filter(|kernel| kernel.is_open);
+    texts.insert(
+        OPEN_INSTANCES.to_owned(),
+        open.map(|kernel| compiled.kernel_ptx(kernel)).collect(),
+    );
+    texts.insert(WARNINGS.to_owned(), warnings.join("\n"));
+    replace_files(folder, &texts)
+}
 
+/// Leaves the reason why there is no PTX, for any macro in the library to report.
+pub fn write_failure(reason: &str, folder: &Path) -> Result<()> {
+    replace_files(folder, &BTreeMap::from([("failure".to_owned(), reason.to_owned())]))
+}
+
+fn replace_files(folder: &Path, texts: &BTreeMap<String, String>) -> Result<()> {
     files::create_folder(folder)?;
     files::remove(folder, |file| !texts.contains_key(file))?;
-    for (file, text) in &texts {
+    for (file, text) in texts {
         files::write(&folder.join(file), text)?;
     }
     Ok(())

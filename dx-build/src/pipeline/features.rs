@@ -28,7 +28,7 @@ pub fn compare(job: &Job, libraries: &Libraries) -> Result<MissedFeatures> {
     let others = job.workspace.members.iter().filter(|member| member["name"] != *job.package.name);
     for member in others {
         for dependency in member["dependencies"].items() {
-            let Some(helper) = helper(dependency, libraries) else { continue };
+            let Some(helper) = helper(job, dependency, libraries) else { continue };
             missed.manifests.insert(member["manifest_path"].path());
 
             let table = serde_json::to_value(files::read_toml(&helper.manifest)?.get("features"))?;
@@ -55,15 +55,15 @@ pub fn compare(job: &Job, libraries: &Libraries) -> Result<MissedFeatures> {
 }
 
 /// The GPU build of a member's path dependency, unless that is the kernel package or part of dx.
-fn helper<'a>(dependency: &Value, libraries: &'a Libraries) -> Option<&'a Library> {
+fn helper<'a>(job: &Job, dependency: &Value, libraries: &'a Libraries) -> Option<&'a Library> {
     if dependency["kind"] == "build" {
         return None;
     }
     let manifest = dependency["path"].path().join("Cargo.toml");
     libraries.all.iter().find(|library| {
-        library.local
+        library.package_id.is_local
             && library.manifest == manifest
-            && library.manifest != libraries.kernels.manifest
+            && library.manifest != job.package.folder.join("Cargo.toml")
             && !matches!(&*library.crate_name, "dx_std" | "dx_runtime" | "cuda_std")
     })
 }

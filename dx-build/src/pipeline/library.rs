@@ -9,7 +9,8 @@ use anyhow::{Context, Result, anyhow};
 use dx_llvm::{Input, Rlib};
 use serde_json::Value;
 
-use super::cargo::{self, Field, Report};
+use super::cargo::{self, Field, PackageId, Report};
+use super::diagnose::DoesNotCompile;
 use super::files::{self, Lock};
 use super::manifest::{self, PROFILE};
 use super::ported::Ported;
@@ -18,52 +19,78 @@ use super::toolchain::TARGET;
 use super::watch::Inputs;
 use super::{Job, diagnose};
 
-/// One crate, compiled for the GPU.
+/// What cargo is to build.
+#[derive(Clone, Copy)]
+pub enum Goal<'a> {
+    /// The package's library, which needs every one of its dependencies.
+    Library,
+    /// Whatever another target of the package may use. Some of it may fail to compile, which matters
+    /// only if that target names it.
+    ForTarget {
+        /// The package, as `cargo metadata` describes it.
+        package: &'a Value,
+        dev_dependencies: bool,
+    },
+}
+
+/// One crate, compiled for the GPU, or a procedural macro.
 #[derive(Clone)]
 pub struct Library {
     pub crate_name: String,
+    pub package_id: PackageId,
     pub manifest: PathBuf,
-    /// It comes from a folder, not from a registry or git.
-    pub local: bool,
+    pub root: PathBuf,
     pub features: Vec<String>,
-    pub rlib: PathBuf,
+    /// The `.rlib`, or a macro's shared library.
+    pub file: PathBuf,
+    /// Whether its build script calls dx-build, as that of any crate with kernels does.
+    pub uses_dx_build: bool,
 }
 
 pub struct Libraries {
-    pub kernels: Library,
-    pub dx_std: Library,
+    /// Those for the GPU, the package's own among them.
     pub all: Vec<Library>,
-    /// The folders that hold them and their procedural macros.
-    pub folders: BTreeSet<PathBuf>,
+    pub macros: Vec<Library>,
     pub inputs: Inputs,
+    /// What cargo said, which for [`Goal::ForTarget`] may hold errors.
+    pub report: Report,
 }
 
 /// Builds the macros and build scripts alone. They need no sysroot, and the rest fails for want of one.
-pub fn build_host_parts(job: &Job, lock: &Lock) -> Result<()> {
-    let no_sysroot = format!("--sysroot={}", job.folder.display());
-    let mut cargo = command(job, lock, vec![no_sysroot], &BTreeSet::new(), &Ported::default())?;
-    Report::of(cargo.args(["--offline", "--keep-going"])).map(drop)
+pub fn build_host_parts(job: &Job, goal: Goal<'_>, lock: &Lock) -> Result<()> {
+    let no_sysroot = vec![format!("--sysroot={}", job.folder.display())];
+    let mut cargo = command(job, goal, lock, no_sysroot, &BTreeSet::new(), &Ported::default())?;
+    Report::of(cargo.arg("--offline")).map(drop)
 }
 
-pub fn build(job: &Job, lock: &Lock, sysroot: &Sysroot) -> Result<Libraries> {
+pub fn build(job: &Job, goal: Goal<'_>, lock: &Lock, sysroot: &Sysroot) -> Result<Libraries> {
     let mut own_asm = BTreeSet::from(["dx-std".to_owned()]);
     let mut ported = Ported::default();
     // A build script is not told of `--offline`, and the host build has fetched nearly everything.
     let mut offline = true;
     loop {
-        let mut cargo = command(job, lock, sysroot.flags(), &own_asm, &ported)?;
+        let mut cargo = command(job, goal, lock, sysroot.flags(), &own_asm, &ported)?;
         let report = Report::of(cargo.args(offline.then_some("--offline")))?;
         if report.success {
-            return collect(job, &report);
+            return collect(job, report);
         }
         let known = own_asm.len();
         own_asm.extend(diagnose::packages_with_own_asm(&report)?);
         if offline && report.failure().contains("--offline") {
             offline = false;
         } else if !ported.learn(job, &report)? && own_asm.len() == known {
-            let error = anyhow!(diagnose::explain(&report, &job.package, sysroot));
+            let has_dx_std =
+                report.with_reason("compiler-artifact").any(|it| it["target"]["name"] == "dx_std");
+            if has_dx_std && matches!(goal, Goal::ForTarget { .. }) {
+                return collect(job, report);
+            }
+            let error = anyhow!(diagnose::explain_library(job, &report));
             let suspect = diagnose::may_be_rustcs(&report);
-            return Err(if suspect { sysroot.rustc.suspect(error) } else { error });
+            return Err(if suspect {
+                sysroot.rustc.suspect(error)
+            } else {
+                error.context(DoesNotCompile)
+            });
         }
     }
 }
@@ -71,6 +98,7 @@ pub fn build(job: &Job, lock: &Lock, sysroot: &Sysroot) -> Result<Libraries> {
 /// Writes the inner workspace, and gives the command that builds it.
 fn command(
     job: &Job,
+    goal: Goal<'_>,
     lock: &Lock,
     flags: Vec<String>,
     own_asm: &BTreeSet<String>,
@@ -78,7 +106,7 @@ fn command(
 ) -> Result<Command> {
     let folder = job.folder.join("workspace");
     files::create_folder(&folder)?;
-    files::write(&folder.join("Cargo.toml"), &manifest::text(job, own_asm, ported))?;
+    files::write(&folder.join("Cargo.toml"), &manifest::text(job, goal, own_asm, ported))?;
     files::write(&folder.join("unused.rs"), "")?;
     let locked = files::read_if_present(&job.workspace.root.join("Cargo.lock"))?;
     files::write(&folder.join("Cargo.lock"), locked.as_deref().unwrap_or("version = 4\n"))?;
@@ -86,13 +114,23 @@ fn command(
     // In the user's workspace, so that its `.cargo/config.toml` names the sources.
     let mut cargo = cargo::command(&job.workspace.root);
     ported.wrap(job, &mut cargo)?;
-    cargo.args(["rustc", "--lib", "--crate-type=lib", "--message-format=json"]);
-    cargo.args(["--target", TARGET, "--profile", PROFILE]);
-    cargo.arg(format!("--package={}@{}", job.package.name, job.package.version));
+    match goal {
+        Goal::Library => {
+            cargo.args(["rustc", "--lib", "--crate-type=lib"]);
+            cargo.arg(format!("--package={}@{}", job.package.name, job.package.version));
+        }
+        Goal::ForTarget { dev_dependencies, .. } => {
+            cargo.args(["build", if dev_dependencies { "--examples" } else { "--lib" }]);
+            cargo
+                .arg("--no-default-features")
+                .arg(format!("--features={}", job.features.join(",")));
+        }
+    }
+    cargo.args(["--keep-going", "--message-format=json", "--target", TARGET, "--profile", PROFILE]);
     cargo.arg("--manifest-path").arg(folder.join("Cargo.toml"));
     cargo::confine(&mut cargo, &job.folder)?;
     cargo.stdin(lock.share()?);
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", [flags, job.cfgs.clone()].concat().join("\x1f"));
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", [flags, job.cfg_flags()].concat().join("\x1f"));
 
     // This spares the build scripts from compiling dx-build's dependencies again.
     cargo.args(["-Zhost-config", "-Ztarget-applies-to-host"]);
@@ -106,50 +144,83 @@ fn command(
     Ok(cargo)
 }
 
-fn collect(job: &Job, report: &Report) -> Result<Libraries> {
-    let artifacts = || report.with_reason("compiler-artifact");
-    let mut all: Vec<_> = artifacts().filter_map(|artifact| library(job, artifact)).collect();
+fn collect(job: &Job, report: Report) -> Result<Libraries> {
+    let (mut all, mut macros) = (Vec::new(), Vec::new());
+    for artifact in report.with_reason("compiler-artifact") {
+        let outputs = Vec::from_iter(artifact["filenames"].items().iter().map(Field::path));
+        // The `.rlib` that cargo reports may be a copy without the hash of the settings in its name.
+        let metadata =
+            outputs.iter().find(|file| file.extension().is_some_and(|end| end == "rmeta"));
+        if artifact["target"]["kind"][0] == "proc-macro" {
+            macros.push(Library::of(artifact, artifact["filenames"][0].path(), &report));
+        } else if let Some(metadata) = metadata
+            && metadata.starts_with(job.folder.join(TARGET))
+            && !artifact["manifest_path"].path().starts_with(&job.folder)
+        {
+            all.push(Library::of(artifact, metadata.with_extension("rlib"), &report));
+        }
+    }
     // Cargo reports them as they finish, and the PTX must not depend on that.
     all.sort_by(|a, b| (&a.crate_name, &a.manifest).cmp(&(&b.crate_name, &b.manifest)));
-    let is_macro = |artifact: &&Value| artifact["target"]["kind"][0] == "proc-macro";
-    let macros = artifacts().filter(is_macro).map(|artifact| artifact["filenames"][0].path());
-    let built = all.iter().map(|library| library.rlib.clone()).chain(macros);
-
-    let manifest = job.package.folder.join("Cargo.toml");
-    let kernels = all.iter().find(|library| library.manifest == manifest);
-    let kernels = kernels.context("cargo built no library for the package")?.clone();
-    let dx_std = all.iter().find(|library| library.crate_name == "dx_std");
-    let dx_std = dx_std.context("dx-std must be under `[dependencies]`, for every target")?.clone();
-    Ok(Libraries {
-        inputs: Inputs::of(job, report)?,
-        folders: built.filter_map(|file| Some(file.parent()?.to_owned())).collect(),
-        kernels,
-        dx_std,
-        all,
-    })
+    Ok(Libraries { inputs: Inputs::of(job, &report)?, all, macros, report })
 }
 
-fn library(job: &Job, artifact: &Value) -> Option<Library> {
-    // The `.rlib` that cargo reports may be a copy without the hash of the settings in its name.
-    let is_metadata = |file: &PathBuf| file.extension().is_some_and(|end| end == "rmeta");
-    let metadata = artifact["filenames"].items().iter().map(Field::path).find(is_metadata)?;
-    metadata.starts_with(job.folder.join(TARGET)).then(|| Library {
-        crate_name: artifact["target"]["name"].text().into(),
-        manifest: artifact["manifest_path"].path(),
-        local: artifact["package_id"].text().starts_with("path+"),
-        features: artifact["features"].texts(),
-        rlib: metadata.with_extension("rlib"),
-    })
+impl Library {
+    fn of(artifact: &Value, file: PathBuf, report: &Report) -> Self {
+        let mut scripts = report.with_reason("build-script-executed");
+        let script = scripts.find(|script| script["package_id"] == artifact["package_id"]);
+        let variables = script.map_or(&[][..], |script| script["env"].items());
+        Self {
+            crate_name: artifact["target"]["name"].text().into(),
+            package_id: PackageId::of(artifact),
+            manifest: artifact["manifest_path"].path(),
+            root: artifact["target"]["src_path"].path(),
+            features: artifact["features"].texts(),
+            uses_dx_build: variables.iter().any(|variable| variable[0] == "DX_PTX_DIR"),
+            file,
+        }
+    }
+
+    /// The flags that let a crate use this one under `name`.
+    pub fn extern_flags(&self, name: &str) -> Vec<String> {
+        // With `-Zembed-metadata=no`, which newer cargos pass, the metadata is only in the `.rmeta`.
+        let metadata = Some(self.file.with_extension("rmeta")).filter(|file| file.exists());
+        let files = [self.file.clone()].into_iter().chain(metadata);
+        files.map(|file| format!("--extern={name}={}", file.display())).collect()
+    }
 }
 
 impl Libraries {
-    /// What dx-llvm needs to compile `kernels`, which may use any of the package's dependencies.
-    pub fn bitcode(&self, kernels: Rlib, sysroot: &Sysroot) -> Result<Input> {
+    /// The package's own library.
+    pub fn own(&self, job: &Job) -> Option<&Library> {
+        let manifest = job.package.folder.join("Cargo.toml");
+        self.all.iter().find(|library| library.manifest == manifest)
+    }
+
+    pub fn dx_std(&self) -> Result<&Library> {
+        let dx_std = self.all.iter().find(|library| library.crate_name == "dx_std");
+        dx_std.context("dx-std must be under `[dependencies]`, for every target")
+    }
+
+    /// The flags with which rustc finds the dependencies of the crates that it is given.
+    pub fn search_flags(&self) -> BTreeSet<String> {
+        let folders = self.all.iter().chain(&self.macros).filter_map(|it| it.file.parent());
+        folders.map(|folder| format!("-Ldependency={}", folder.display())).collect()
+    }
+
+    /// What dx-llvm needs to compile `kernels`, which may use any of the libraries but `except`.
+    pub fn bitcode(
+        &self,
+        kernels: Rlib,
+        except: Option<&Library>,
+        sysroot: &Sysroot,
+    ) -> Result<Input> {
+        self.dx_std()?;
         let mut dependencies = Vec::new();
-        for library in self.all.iter().filter(|library| library.rlib != self.kernels.rlib) {
-            dependencies.push(Rlib::read(&library.rlib)?);
+        for library in self.all.iter().filter(|it| except.is_none_or(|own| own.file != it.file)) {
+            dependencies.push(Rlib::read(&library.file)?);
         }
-        let local = self.all.iter().filter(|library| library.local);
+        let local = self.all.iter().filter(|library| library.package_id.is_local);
         Ok(Input {
             kernels,
             dependencies,

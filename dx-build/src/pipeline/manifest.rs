@@ -1,4 +1,4 @@
-//! The manifest through which cargo builds the user's library for the GPU.
+//! The manifest through which cargo builds the user's library and dependencies for the GPU.
 //!
 //! It makes a workspace of its own, so that the user's is neither read for profiles nor written.
 
@@ -7,22 +7,21 @@ use std::path::Path;
 
 use toml::{Table, Value, toml};
 
+use super::library::Goal;
 use super::ported::Ported;
-use super::{Job, remap};
+use super::{Job, dependencies, remap};
 
 pub const PROFILE: &str = "dx";
 
 /// Inline PTX, which stable Rust has no way to ask for.
-const ALLOW_ASM: &str = "-Zcrate-attr=feature(asm_experimental_arch)";
+pub const ALLOW_ASM: &str = "-Zcrate-attr=feature(asm_experimental_arch)";
 
-/// Without it a crate's kernels get no entries, so a library of kernels is not compiled again for
-/// each edit of its user.
-const ENTRIES: &str = "--cfg=dx_entries";
+/// Without it a crate's listed instances get no entries, so a library of kernels is not compiled
+/// again for each edit of its user.
+pub const ENTRIES: &str = "--cfg=dx_entries";
 
 /// `own_asm` names the packages that turn inline PTX on themselves, which may not be done twice.
-pub fn text(job: &Job, own_asm: &BTreeSet<String>, ported: &Ported) -> String {
-    let (name, features) = (job.package.name.as_str(), job.features.clone());
-    let path = job.package.folder.display().to_string();
+pub fn text(job: &Job, goal: Goal<'_>, own_asm: &BTreeSet<String>, ported: &Ported) -> String {
     let (overflow, assertions) = (job.checks.overflow.default, job.checks.assertions.default);
     let packages = Table::from_iter(exceptions(job, own_asm, ported));
     let rustflags = [job.remap.flags(), vec![ALLOW_ASM.to_owned()]].concat();
@@ -39,11 +38,10 @@ pub fn text(job: &Job, own_asm: &BTreeSet<String>, ported: &Ported) -> String {
         [lib]
         path = "unused.rs"
 
-        [dependencies.kernels]
-        package = name
-        path = path
-        default-features = false
-        features = features
+        [[example]]
+        name = "with-dev-dependencies"
+        path = "unused.rs"
+        crate-type = ["lib"]
 
         [profile.dx]
         inherits = "release"
@@ -69,6 +67,7 @@ pub fn text(job: &Job, own_asm: &BTreeSet<String>, ported: &Ported) -> String {
         rustflags = []
         trim-paths = "none"
     };
+    manifest.extend(dependencies::tables(job, goal));
     manifest.extend(patches(&job.workspace.manifest, &job.workspace.root));
     manifest.to_string()
 }

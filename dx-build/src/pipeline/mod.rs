@@ -1,12 +1,16 @@
 //! From a package's source to checked PTX.
 
+mod blame;
 mod canary;
 mod cargo;
 pub mod checks;
+mod dependencies;
 mod diagnose;
 mod embed;
 mod features;
 mod files;
+mod generics;
+mod helper;
 mod layout;
 mod library;
 mod llvm;
@@ -15,9 +19,13 @@ mod ported;
 mod release;
 mod remap;
 pub mod script;
+mod settings;
+mod sources;
 mod stamp;
 mod std_source;
 mod sysroot;
+mod table;
+mod target;
 mod toolchain;
 pub mod tools;
 mod watch;
@@ -25,13 +33,13 @@ mod workspace;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-use dx_llvm::{Llvm, Rlib};
+use anyhow::{Context, Result};
+use dx_llvm::{Input, Llvm, Rlib};
 use dx_ptx::Compiled;
 
 use checks::Checks;
 use files::Lock;
-use library::Libraries;
+use library::{Goal, Libraries};
 use remap::Remap;
 use sysroot::Sysroot;
 use workspace::{Package, Workspace};
@@ -49,46 +57,69 @@ struct Job {
     folder: PathBuf,
 }
 
-/// A package's kernels, and what they were made from.
+/// A crate's kernels.
 struct Built {
     compiled: Compiled,
-    libraries: Libraries,
     warnings: Vec<String>,
 }
 
+/// What cargo has built for a job, and the tools that compile it further.
+struct Session<'a> {
+    job: &'a Job,
+    /// Cargo's own lock on the inner target folder ends with cargo, but dx reads the libraries
+    /// after that.
+    lock: Lock,
+    sysroot: Sysroot,
+    llvm: Llvm,
+    libraries: Libraries,
+}
+
 impl Job {
-    fn run(&self) -> Result<Built> {
-        // Cargo's own lock on the inner target folder ends with cargo, but dx reads the libraries
-        // after that.
+    fn start(&self, goal: Goal<'_>) -> Result<Session<'_>> {
         let lock = Lock::new(&self.folder)?;
         // Whatever goes wrong in the head start goes wrong again in the build, which reports it.
-        let sysroot = Sysroot::get(|| drop(library::build_host_parts(self, &lock)))?;
+        let sysroot = Sysroot::get(|| drop(library::build_host_parts(self, goal, &lock)))?;
         let llvm = llvm::load(&sysroot.rustc.0)?;
-        let libraries = library::build(self, &lock, &sysroot)?;
-        let built = self.compile(lock, &sysroot, &llvm, libraries);
-        built.map_err(|error| sysroot.rustc.suspect_with(&llvm, error))
+        let libraries = library::build(self, goal, &lock, &sysroot)?;
+        if !sysroot.rustc.was_tried_with(&llvm) {
+            let checked = canary::check(self, &lock, &sysroot, &llvm, &libraries);
+            checked.map_err(|error| sysroot.rustc.suspect_with(&llvm, error))?;
+        }
+        Ok(Session { job: self, lock, sysroot, llvm, libraries })
     }
 
-    fn compile(
-        &self,
-        lock: Lock,
-        sysroot: &Sysroot,
-        llvm: &Llvm,
-        libraries: Libraries,
-    ) -> Result<Built> {
-        if !sysroot.rustc.was_tried_with(llvm) {
-            canary::check(self, &lock, sysroot, llvm, &libraries)?;
-        }
-        let mut input = libraries.bitcode(Rlib::read(&libraries.kernels.rlib)?, sysroot)?;
-        drop(lock);
+    /// The `--cfg` flags of every crate.
+    fn cfg_flags(&self) -> Vec<String> {
+        // getrandom, and so rand, compiles for an unknown platform only if told that it has no
+        // source of entropy. A kernel could not call one anyway.
+        let others = self.cfgs.iter().filter(|flag| !flag.contains("getrandom_backend"));
+        others.cloned().chain(["--cfg=getrandom_backend=\"unsupported\"".to_owned()]).collect()
+    }
+}
 
+impl Session<'_> {
+    /// Compiles the package's library, after [`Goal::Library`].
+    fn compile_library(self) -> Result<(Built, Libraries)> {
+        let own = self.libraries.own(self.job).context("cargo built no library for the package")?;
+        let input = self.libraries.bitcode(Rlib::read(&own.file)?, Some(own), &self.sysroot)?;
+        let name = own.crate_name.clone();
+        self.compile(input, &name)
+    }
+
+    fn compile(self, mut input: Input, crate_name: &str) -> Result<(Built, Libraries)> {
+        let Self { lock, sysroot, llvm, libraries, .. } = self;
+        drop(lock);
         let dumps = toolchain::path_variable("DX_DUMP_PASSES")?;
-        input.dump_folder = dumps.map(|folder| folder.join(&libraries.kernels.crate_name));
-        let output = llvm.compile(input)?;
-        let compiled = match &output.ptx {
-            Some(ptx) => dx_ptx::compile(ptx, &output.facts)?,
-            None => Compiled::default(),
+        input.dump_folder = dumps.map(|folder| folder.join(crate_name));
+        let compile = || {
+            let output = llvm.compile(input)?;
+            let compiled = match &output.ptx {
+                Some(ptx) => dx_ptx::compile(ptx, &output.facts)?,
+                None => Compiled::default(),
+            };
+            Ok(Built { compiled, warnings: output.warnings })
         };
-        Ok(Built { compiled, libraries, warnings: output.warnings })
+        let built = compile().map_err(|error| sysroot.rustc.suspect_with(&llvm, error))?;
+        Ok((built, libraries))
     }
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::cargo::{self, Field};
-use super::workspace::Workspace;
+use super::workspace::{Package, Workspace};
 
 pub enum Remap {
     /// With the host build's `--remap-path-prefix` rules.
@@ -44,6 +44,14 @@ impl Remap {
                 rules.iter().map(|rule| flag(rule.from.as_ref(), &rule.to)).collect()
             }
             Self::Trimmed => Vec::new(),
+        }
+    }
+
+    /// The flags of a crate of `package` that dx compiles without cargo.
+    pub fn direct_flags(&self, package: &Package) -> Vec<String> {
+        match self {
+            Self::AsHost(_) => self.flags(),
+            Self::Trimmed => vec![flag(&package.folder, &package.name)],
         }
     }
 

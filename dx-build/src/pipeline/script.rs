@@ -4,13 +4,20 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use dx_abi::table::Kind as PartKind;
 use dx_ptx::pipeline::{DUMP_VARIABLE, VERIFY_VARIABLE};
+use serde_json::Value;
 
-use super::checks::{Checks, HostSettings};
-use super::remap::Remap;
+use super::diagnose::DoesNotCompile;
+use super::generics::Generics;
+use super::library::{Goal, Libraries};
+use super::settings::{self, variable};
+use super::sources::Sources;
+use super::target::{self, Kind, Target};
 use super::watch::Inputs;
-use super::workspace::{Package, Workspace};
-use super::{Built, Job, cargo, embed, features, layout};
+use super::{Job, Session, embed, features, files, stamp, table};
+
+const OWN_VARIABLES: [&str; 4] = ["DX_LLVM", "DX_WORKSPACE", DUMP_VARIABLE, VERIFY_VARIABLE];
 
 pub fn run(checks_overflow: fn() -> bool) {
     let folder = match make_ptx(checks_overflow) {
@@ -42,29 +49,127 @@ fn make_ptx(checks_overflow: fn() -> bool) -> Result<Option<PathBuf>> {
         return Ok(None);
     }
 
-    let out_dir = PathBuf::from(variable("OUT_DIR")?);
-    let job = job(&out_dir, checks_overflow())?;
-    let Built { compiled, libraries, warnings } = job.run()?;
+    let out_dir = settings::out_dir()?;
+    settings::save(&out_dir, checks_overflow())?;
+    let job = settings::job(&out_dir, checks_overflow(), warn)?;
     let folder = out_dir.join("dx-ptx");
-    embed::write(&compiled, &folder)?;
+    let mut inputs = Inputs::default();
 
-    let missed_features = features::compare(&job, &libraries)?;
-    for warning in missed_features.warnings.iter().chain(&warnings) {
-        println!("cargo::warning={warning}");
+    // Cargo builds only the library of a package that is not a member.
+    let member = job.workspace.member(&job.package);
+    let libraries = match member {
+        Some(package) if target::library_root(package).is_none() => {
+            Some(job.start(Goal::ForTarget { package, dev_dependencies: false })?.libraries)
+        }
+        _ => build_library(&job, &folder, &mut inputs)?,
+    };
+    let root = libraries.as_ref().and_then(|libraries| Some(libraries.own(&job)?.root.clone()));
+    let root = member.and_then(target::library_root).or(root).unwrap_or_default();
+    println!("cargo::rustc-env=DX_LIBRARY_ROOT={}", root.display());
+    println!("cargo::rustc-env=DX_BUILD_SCRIPT={}", env::current_exe()?.display());
+
+    if let Some(libraries) = libraries {
+        if let Some(package) = member {
+            build_targets_without_macros(&job, package, &libraries, &out_dir, &mut inputs)?;
+        }
+        let missed_features = features::compare(&job, &libraries)?;
+        missed_features.warnings.iter().for_each(|warning| warn(warning));
+        inputs.files.extend(missed_features.manifests);
+        inputs.extend(libraries.inputs);
     }
-    for manifest in &missed_features.manifests {
-        println!("cargo::rerun-if-changed={}", manifest.display());
-    }
-    declare_inputs(&libraries.inputs, &out_dir);
+    declare_inputs(&inputs, &out_dir);
     Ok(Some(folder))
+}
+
+fn warn(warning: &str) {
+    println!("cargo::warning={warning}");
+}
+
+/// Fills `folder` for the library's macros, and links in its open instances. It gives nothing if the
+/// library does not compile for the GPU and need not.
+fn build_library(job: &Job, folder: &Path, inputs: &mut Inputs) -> Result<Option<Libraries>> {
+    let session = match job.start(Goal::Library) {
+        Ok(session) => session,
+        Err(error) => {
+            let root = job.workspace.member(&job.package).and_then(target::library_root);
+            let sources = root.map(|root| Sources::of(&root));
+            let Some(sources) =
+                sources.filter(|it| !it.has_macro() && error.is::<DoesNotCompile>())
+            else {
+                return Err(error);
+            };
+            inputs.files.extend(sources.files);
+            inputs.add_manifests(job)?;
+            embed::write_failure(&format!("{error:#}"), folder)?;
+            table::link_into_library(job, PartKind::Failure, &format!("{error:#}"), folder)?;
+            return Ok(None);
+        }
+    };
+
+    // An edit of another target runs this script too, and leaves the library's PTX as it is.
+    let made_from = made_from(&session)?;
+    let libraries = if stamp::made(folder, &made_from).is_some() {
+        session.libraries
+    } else {
+        let (built, libraries) = session.compile_library()?;
+        embed::write(&built.compiled, &built.warnings, folder)?;
+        stamp::write(folder, &made_from)?;
+        libraries
+    };
+    files::read(&folder.join(embed::WARNINGS))?.lines().for_each(warn);
+    let open = files::read(&folder.join(embed::OPEN_INSTANCES))?;
+    table::link_into_library(job, PartKind::Library, &open, folder)?;
+    Ok(Some(libraries))
+}
+
+/// All that the library's PTX depends on, once cargo has run.
+fn made_from(session: &Session<'_>) -> Result<String> {
+    let mut text = format!("{:?} {:?}\n", session.llvm, OWN_VARIABLES.map(env::var_os));
+    let libraries = session.libraries.all.iter().map(|library| library.file.clone());
+    for file in libraries.chain([env::current_exe()?]) {
+        text += &format!("{} {:?}\n", file.display(), file.metadata()?.modified()?);
+    }
+    Ok(text)
+}
+
+/// A target with no macro of dx may still launch an open instance, and then nothing inside rustc can
+/// have it compiled. A failure waits for the launch that needs the PTX, since there may be none.
+fn build_targets_without_macros(
+    job: &Job,
+    package: &Value,
+    libraries: &Libraries,
+    out_dir: &Path,
+    inputs: &mut Inputs,
+) -> Result<()> {
+    let generics = Generics::of(libraries)?;
+    if generics.is_empty() {
+        return Ok(());
+    }
+    for target in Target::all_of(job, package) {
+        let sources = Sources::of(&target.root());
+        if sources.has_macro() {
+            continue;
+        }
+        if generics.may_be_launched_by(&sources) {
+            let (kind, text) = match target.build(job, inputs) {
+                Ok(built) => (PartKind::Target, table::text_of(&built.compiled)),
+                Err(error) if target.kind == Kind::Binary && !error.is::<DoesNotCompile>() => {
+                    return Err(error);
+                }
+                Err(error) => (PartKind::Failure, format!("{error:#}")),
+            };
+            table::link_into_target(&target, kind, &text, out_dir)?;
+        }
+        inputs.files.extend(sources.files);
+    }
+    Ok(())
 }
 
 fn declare_inputs(inputs: &Inputs, out_dir: &Path) {
     for file in &inputs.files {
         println!("cargo::rerun-if-changed={}", file.display());
     }
-    let own = ["DX_LLVM", "DX_WORKSPACE", DUMP_VARIABLE, VERIFY_VARIABLE];
-    for name in inputs.variables.iter().map(String::as_str).chain(own) {
+    for name in inputs.variables.iter().map(String::as_str).chain(OWN_VARIABLES) {
         println!("cargo::rerun-if-env-changed={name}");
     }
     if let Some(package) = inputs.unknown.first() {
@@ -75,56 +180,4 @@ fn declare_inputs(inputs: &Inputs, out_dir: &Path) {
         // Cargo takes a file that is missing for one that has changed.
         println!("cargo::rerun-if-changed={}", out_dir.join("never-created").display());
     }
-}
-
-fn job(out_dir: &Path, overflow: bool) -> Result<Job> {
-    let package = Package {
-        name: variable("CARGO_PKG_NAME")?,
-        version: variable("CARGO_PKG_VERSION")?,
-        folder: variable("CARGO_MANIFEST_DIR")?.into(),
-    };
-    let workspace = Workspace::building(&package, out_dir)?;
-
-    let profile_folder = layout::profile_folder(out_dir, &package.name);
-    let profile = match profile_folder.and_then(Path::file_name) {
-        Some(name) => name.to_string_lossy().into_owned(),
-        None => {
-            // This is `debug` or `release`, even for a profile that only inherits from one.
-            let base = variable("PROFILE")?;
-            println!(
-                "cargo::warning=dx does not know the layout of this cargo's target folder, so it \
-                 takes the profile for `{base}` and shares no GPU build between packages; update dx"
-            );
-            base
-        }
-    };
-    let target_folder = profile_folder.and_then(Path::parent).unwrap_or(out_dir);
-
-    let rustflags = list("CARGO_ENCODED_RUSTFLAGS", '\x1f')?;
-    let host = HostSettings {
-        profile: &profile,
-        overflow,
-        assertions: env::var_os("CARGO_CFG_DEBUG_ASSERTIONS").is_some(),
-        rustflags: &rustflags,
-    };
-    let cfgs = cargo::flag_values(&rustflags, "--cfg");
-    Ok(Job {
-        features: list("CARGO_CFG_FEATURE", ',')?,
-        checks: Checks::of_host(&host, &workspace),
-        cfgs: cfgs.iter().map(|cfg| format!("--cfg={cfg}")).collect(),
-        remap: Remap::of_host(&rustflags),
-        folder: target_folder.join("dx"),
-        package,
-        workspace,
-    })
-}
-
-fn variable(name: &str) -> Result<String> {
-    env::var(name).with_context(|| {
-        format!("`dx_build::build()` belongs in build.rs, where cargo sets {name}")
-    })
-}
-
-fn list(name: &str, separator: char) -> Result<Vec<String>> {
-    Ok(variable(name)?.split_terminator(separator).map(String::from).collect())
 }

@@ -1,4 +1,4 @@
-//! `core`, `alloc` and `std` for the GPU, built once and kept in the cache folder.
+//! `core`, `alloc`, `std` and `test` for the GPU, built once and kept in the cache folder.
 //!
 //! `std` is there so that host code type-checks. Its platform layer is the stubs of another target,
 //! and dx-llvm links none of its code.
@@ -9,7 +9,7 @@ use std::process::Command;
 use std::time::SystemTime;
 use std::{fs, process, thread};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use dx_llvm::Rlib;
 use toml::toml;
 
@@ -27,46 +27,34 @@ const STD_FLAGS: [&str; 3] = [
     "--cfg=target_arch=\"sparc64\"",
 ];
 
+/// The last crate of the sysroot. rustc needs it to compile `#[test]` functions.
+const TOP: &str = "test";
+
 /// Where the package that builds them keeps a copy of their source, if it needs one.
 const COPY: &str = "library";
 
 pub struct Sysroot {
     pub rustc: Release,
-    /// Why it has no `std`, if it has none.
-    pub missing_std: Option<String>,
     folder: PathBuf,
     /// When it was finished. Libraries built against one that was since deleted do not load.
     built: SystemTime,
-}
-
-/// The last crate of a sysroot, which depends on the rest.
-#[derive(Clone, Copy, PartialEq)]
-enum Top {
-    Alloc,
-    Std,
 }
 
 impl Sysroot {
     /// Building it keeps one core busy for a while, and `meanwhile` then gets the others.
     pub fn get(meanwhile: impl FnOnce() + Send) -> Result<Self> {
         let rustc = Release(toolchain::version()?);
-        let mut folder = cache_folder(&rustc, Top::Std)?;
-        let mut missing_std = None;
+        let folder = cache_folder(&rustc)?;
         if stamp::made(&libraries(&folder), "").is_none() {
             let source = toolchain::rust_src()?;
-            missing_std = thread::scope(|scope| {
+            thread::scope(|scope| {
                 scope.spawn(meanwhile);
-                install(&rustc, &source, Top::Std)
+                install(&rustc, &source, &folder)
             })?;
-            // `std` needs crates from the registry. A `no_std` package must build without one.
-            if missing_std.is_some() {
-                install(&rustc, &source, Top::Alloc)?;
-                folder = cache_folder(&rustc, Top::Alloc)?;
-            }
         }
         let built = stamp::made(&libraries(&folder), "");
         let built = built.context("the cache changed meanwhile; try again")?;
-        Ok(Self { rustc, missing_std, folder, built })
+        Ok(Self { rustc, folder, built })
     }
 
     /// The flags of every compilation against it.
@@ -93,9 +81,9 @@ impl Sysroot {
     }
 }
 
-fn cache_folder(Release(rustc): &Release, top: Top) -> Result<PathBuf> {
+fn cache_folder(Release(rustc): &Release) -> Result<PathBuf> {
     let llvm = rustc.llvm_version.as_ref().map(ToString::to_string);
-    let key = hash((&rustc.short_version_string, &rustc.host, llvm, FLAGS, top == Top::Std));
+    let key = hash((&rustc.short_version_string, &rustc.host, llvm, FLAGS, TOP));
     let name = format!("sysroot-{}-{}-{key}", env!("CARGO_PKG_VERSION"), rustc.semver);
     Ok(toolchain::cache_dir()?.join(name))
 }
@@ -104,32 +92,26 @@ fn libraries(sysroot: &Path) -> PathBuf {
     sysroot.join(format!("lib/rustlib/{TARGET}/lib"))
 }
 
-/// Builds a sysroot, unless it is there. If its sources cannot be fetched, it returns cargo's reason.
-fn install(rustc: &Release, source: &Path, top: Top) -> Result<Option<String>> {
-    let folder = cache_folder(rustc, top)?;
-    let (work, libraries) = (folder.join("work"), libraries(&folder));
-    let _lock = Lock::new(&folder)
+/// Builds a sysroot, unless it is there.
+fn install(rustc: &Release, source: &Path, folder: &Path) -> Result<()> {
+    let (work, libraries) = (folder.join("work"), libraries(folder));
+    let _lock = Lock::new(folder)
         .map_err(|error| anyhow!("{error:#}\nset DX_CACHE_DIR to a folder that dx may write to"))?;
     if stamp::made(&libraries, "").is_some() {
-        return Ok(None);
+        return Ok(());
     }
 
     let attempt = |package: &Path| {
         let source = &std_source::buildable(source, package.join(COPY))?;
-        write_package(package, source, top)?;
-        if top == Top::Std
-            && let Some(reason) = fetch(package, source)?
-        {
-            return Ok(Some(reason));
-        }
+        write_package(package, source)?;
+        fetch(package, source)?;
         let built = build(package, source, rustc)?;
         files::empty_folder(&libraries)?;
         for file in built {
             let to = libraries.join(file.file_name().unwrap_or_default());
             fs::rename(&file, &to).with_context(|| format!("cannot write {}", to.display()))?;
         }
-        stamp::write(&libraries, "")?;
-        Ok(None)
+        stamp::write(&libraries, "")
     };
     // A killed build's rustc may still be writing there, so each attempt has a folder of its own,
     // and a failure to clean up is no error.
@@ -139,11 +121,11 @@ fn install(rustc: &Release, source: &Path, top: Top) -> Result<Option<String>> {
     outcome
 }
 
-/// Writes an empty package that depends on `top`. Cargo's own `-Zbuild-std` would build the
+/// Writes an empty package that depends on them. Cargo's own `-Zbuild-std` would build the
 /// standard library again for each target folder.
-fn write_package(folder: &Path, source: &Path, top: Top) -> Result<()> {
-    let name = if top == Top::Std { "std" } else { "alloc" };
-    let (path, std_flags) = (source.join(name).display().to_string(), STD_FLAGS.to_vec());
+fn write_package(folder: &Path, source: &Path) -> Result<()> {
+    let [std, top] = ["std", TOP].map(|name| source.join(name).display().to_string());
+    let std_flags = STD_FLAGS.to_vec();
     let mut manifest = toml! {
         cargo-features = ["profile-rustflags"]
 
@@ -157,10 +139,9 @@ fn write_package(folder: &Path, source: &Path, top: Top) -> Result<()> {
         [lib]
         path = "unused.rs"
 
-        [dependencies.top]
-        package = name
-        path = path
-        features = ["compiler-builtins-mem"]
+        [dependencies]
+        std = { path = std, features = ["compiler-builtins-mem"] }
+        top = { package = TOP, path = top }
 
         // The user's configuration may have changed `release`.
         [profile.dx]
@@ -173,11 +154,9 @@ fn write_package(folder: &Path, source: &Path, top: Top) -> Result<()> {
         package.std.rustflags = std_flags
     };
     files::create_folder(folder)?;
-    if top == Top::Std {
-        // With the library's own lock file and patches, `std` gets the crates it was tested with.
-        manifest.extend(manifest::patches(&files::read_toml(&source.join("Cargo.toml"))?, source));
-        files::write(&folder.join("Cargo.lock"), &files::read(&source.join("Cargo.lock"))?)?;
-    }
+    // With the library's own lock file and patches, `std` gets the crates it was tested with.
+    manifest.extend(manifest::patches(&files::read_toml(&source.join("Cargo.toml"))?, source));
+    files::write(&folder.join("Cargo.lock"), &files::read(&source.join("Cargo.lock"))?)?;
     files::write(&folder.join("Cargo.toml"), &manifest.to_string())?;
     files::write(&folder.join("unused.rs"), "#![feature(no_core)] #![no_core]")
 }
@@ -194,19 +173,23 @@ fn cargo_in(package: &Path, source: &Path) -> Result<Command> {
     Ok(cargo)
 }
 
-/// Gets the crates that `std` depends on, or returns why it cannot.
-fn fetch(package: &Path, source: &Path) -> Result<Option<String>> {
+/// Gets the crates that `std` depends on.
+fn fetch(package: &Path, source: &Path) -> Result<()> {
     let fetch = |offline: bool| {
         let mut cargo = cargo_in(package, source)?;
-        // A machine with no network asks at every build, so it must not wait for long.
-        cargo.env("CARGO_NET_RETRY", "0").env("CARGO_HTTP_TIMEOUT", "10");
         Report::of(cargo.args(["fetch", "--target", TARGET]).args(offline.then_some("--offline")))
     };
     if fetch(true)?.success {
-        return Ok(None);
+        return Ok(());
     }
     let report = fetch(false)?;
-    Ok((!report.success).then(|| report.failure()))
+    ensure!(
+        report.success,
+        "building `std` for the GPU needs a few crates from the registry\n\
+         build once with access to it, or use Rust 1.97 or later, whose rust-src holds them\n{}",
+        report.failure()
+    );
+    Ok(())
 }
 
 /// Returns the files of the libraries.

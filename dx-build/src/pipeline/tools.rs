@@ -6,8 +6,12 @@ use std::path::{self, Path, PathBuf};
 use dx_ptx::Compiled;
 
 use super::checks::Checks;
+use super::library::Goal;
 use super::release::Release;
 use super::remap::Remap;
+use super::sources::Sources;
+use super::target::{self, Kind, Target};
+use super::watch::Inputs;
 use super::workspace::{Package, Workspace};
 use super::{Job, files, llvm, toolchain};
 
@@ -62,8 +66,8 @@ pub fn llvm() -> Result<(String, PathBuf)> {
     Ok((llvm.version().to_string(), llvm.path().to_owned()))
 }
 
-/// Compiles a package's kernels as a release build would, with its default features and
-/// `features`. `target_dir` is cargo's target folder.
+/// Compiles the kernels of a package's library, or else those of its binary, as a release build
+/// would. It has the default features and `features`. `target_dir` is cargo's target folder.
 pub fn build_ptx(manifest_dir: &Path, features: &[String], target_dir: &Path) -> Result<Compiled> {
     run(manifest_dir, features, DefaultFeatures::On, target_dir).map_err(flatten)
 }
@@ -102,5 +106,23 @@ fn run(
         folder: path::absolute(target_dir)?.join("dx"),
         workspace,
     };
-    Ok(job.run()?.compiled)
+    let member = job.workspace.member_in(manifest_dir)?;
+    let mut compiled = Compiled::default();
+    if target::library_root(member).is_some() {
+        compiled = job.start(Goal::Library)?.compile_library()?.0.compiled;
+    }
+    if compiled.kernels().next().is_some() {
+        return Ok(compiled);
+    }
+    let mut binaries = Target::all_of(&job, member);
+    binaries
+        .retain(|target| target.kind == Kind::Binary && Sources::of(&target.root()).has_macro());
+    match &binaries[..] {
+        [] => Ok(compiled),
+        [binary] => Ok(binary.build(&job, &mut Inputs::default())?.compiled),
+        _ => anyhow::bail!(
+            "several binaries of `{}` have kernels; move those that you want into its library",
+            job.package.name
+        ),
+    }
 }

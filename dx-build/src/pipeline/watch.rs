@@ -27,13 +27,7 @@ impl Inputs {
         let mut inputs = Self::default();
         let artifacts = || report.with_reason("compiler-artifact");
 
-        for name in ["Cargo.toml", "Cargo.lock", ".cargo/config.toml", ".cargo/config"] {
-            // Cargo would run the script every time for a file that is missing.
-            let file = job.workspace.root.join(name);
-            if files::exists(&file)? {
-                inputs.files.insert(file);
-            }
-        }
+        inputs.add_manifests(job)?;
         for artifact in artifacts() {
             inputs.add_crate(job, artifact)?;
         }
@@ -46,9 +40,24 @@ impl Inputs {
         Ok(inputs)
     }
 
+    pub fn add_manifests(&mut self, job: &Job) -> Result<()> {
+        self.files.insert(job.package.folder.join("Cargo.toml"));
+        for name in ["Cargo.toml", "Cargo.lock", ".cargo/config.toml", ".cargo/config"] {
+            // Cargo would run the script every time for a file that is missing.
+            let file = job.workspace.root.join(name);
+            if files::exists(&file)? {
+                self.files.insert(file);
+            }
+        }
+        Ok(())
+    }
+
     /// Adds what rustc read to compile a library, a procedural macro or a build script.
     fn add_crate(&mut self, job: &Job, artifact: &Value) -> Result<()> {
         let source = Source::of(artifact);
+        if source.folder.starts_with(&job.folder) {
+            return Ok(());
+        }
         if source.is_local {
             self.files.insert(artifact["manifest_path"].path());
         }
@@ -56,6 +65,21 @@ impl Inputs {
             self.unknown.insert(source.name());
             return Ok(());
         };
+        self.add_dep_info(job, &source, &dep_info)
+    }
+
+    /// Adds what rustc read to compile a target in the folder `from`.
+    pub fn add_target(&mut self, job: &Job, from: &Path, dep_info: &str) -> Result<()> {
+        self.add_dep_info(job, &Source { folder: from.to_owned(), is_local: true }, dep_info)
+    }
+
+    pub fn extend(&mut self, other: Self) {
+        self.files.extend(other.files);
+        self.variables.extend(other.variables);
+        self.unknown.extend(other.unknown);
+    }
+
+    fn add_dep_info(&mut self, job: &Job, source: &Source, dep_info: &str) -> Result<()> {
         for line in dep_info.lines() {
             if let Some(variable) = line.strip_prefix("# env-dep:") {
                 self.add_variable(variable.split_once('=').map_or(variable, |(name, _)| name));
@@ -64,7 +88,7 @@ impl Inputs {
             {
                 // Each input has an empty rule.
                 let file = source.folder.join(file.replace("\\ ", " "));
-                self.add_package_path(job, &source, ported::original(job, file))?;
+                self.add_package_path(job, source, ported::original(job, file))?;
             }
         }
         Ok(())

@@ -96,6 +96,13 @@ impl Workspace {
         bail!("{} is not a package", folder.display())
     }
 
+    /// What `cargo metadata` says of `package`, if that is a member.
+    pub fn member(&self, package: &Package) -> Option<&Value> {
+        self.members
+            .iter()
+            .find(|member| member["name"] == *package.name && member["version"] == *package.version)
+    }
+
     pub fn member_names(&self) -> impl Iterator<Item = &str> {
         self.members.iter().map(|member| member["name"].text())
     }

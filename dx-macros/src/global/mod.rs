@@ -1,6 +1,5 @@
 //! `#[dx_global]`: turns a function into a handle that holds its entries.
 
-mod embed;
 mod options;
 mod signature;
 
@@ -10,8 +9,9 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{GenericParam, Item, ItemFn, Result, parse_quote};
 
+use crate::embed::{self, Embedded};
 use crate::refuse;
-use options::Options;
+use options::{Instance, Options};
 pub use signature::check_parameter;
 
 pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
@@ -22,7 +22,8 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let ItemFn { attrs, vis, sig, block: body } = &function;
     let types = signature::parameters(sig)?;
     let options = Options::parse(options, &sig.generics)?;
-    let ptx = embed::ptx(&sig.ident)?;
+    let is_generic = !sig.generics.params.is_empty();
+    let Embedded { ptx, table } = embed::kernel(&sig.ident, is_generic)?;
 
     let (name, inputs, unsafety) = (&sig.ident, &sig.inputs, &sig.unsafety);
     let plain_name = name.unraw().to_string();
@@ -64,24 +65,29 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         quote_spanned!(Span::call_site().located_at(name.span())=> __dx_body #turbofish(#(#decoded),*))
     };
 
-    let instances = options.instances().into_iter().map(|instance| {
+    let own = quote!(__DxKernel #used);
+    let listed = |instance: &Instance| {
         let (arguments, suffix) = (&instance.arguments, &instance.suffix);
         quote! {
-            if ::core::any::TypeId::of::<__DxKey #used>() == ::core::any::TypeId::of::<__DxKey<#arguments>>() {
-                ::dx_std::__private::Handle::Listed(::dx_std::__dx_instance!(
-                    ::core::concat!(::core::module_path!(), "::", #plain_name, #suffix),
-                    __dx_parameters::<#arguments>(),
-                    #is_unsafe,
-                    __dx_block::<#arguments>(),
-                    __dx_registers::<#arguments>(),
-                    #cuda_only,
-                    __DX_PTX,
-                    #[inline(always)]
-                    |__dx_cursor| __dx_call::<#arguments>(__dx_cursor)
-                ))
-            } else
+            ::dx_std::__dx_instance!(
+                listed __DxKernel<#arguments>,
+                ::core::concat!(::core::module_path!(), "::", #plain_name, #suffix),
+                __DX_PTX
+            )
         }
-    });
+    };
+    let instances = options.instances();
+    let instance = if is_generic {
+        let arguments = instances.iter().map(|instance| &instance.arguments);
+        let listed = instances.iter().map(listed);
+        quote! {
+            #(if ::dx_std::__dx_instance!(is #own, __DxKernel<#arguments>) { #listed } else)*
+            { ::dx_std::__dx_instance!(open #own) }
+        }
+    } else {
+        listed(&instances[0])
+    };
+    let generic_mark = is_generic.then(|| embed::generic_mark(instances.first().map(|_| name)));
     let key_parameters = generics.params.iter().map(|parameter| match parameter {
         GenericParam::Const(syn::ConstParam { ident, ty, .. }) => quote!(const #ident: #ty),
         GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(#ident),
@@ -99,33 +105,35 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
             #[allow(clippy::too_many_arguments)]
             #unsafety fn __dx_body #declared(#inputs) #bounds #body
 
-            #gpu_only
-            #[inline(always)]
-            unsafe fn __dx_call #declared(#cursor: &::dx_std::__private::Cursor) #bounds {
-                #fast_math
-                unsafe { #call }
-            }
+            struct __DxKernel<#(#key_parameters),*>(::core::marker::PhantomData<(#(#key_types,)*)>);
 
-            const fn __dx_parameters #declared() -> ::dx_std::__private::Parameters #bounds {
-                &[#((#names, #params::SHAPE)),*]
-            }
-            const fn __dx_block #declared() -> ::core::option::Option<::dx_std::Dim3> #bounds {
-                #block
-            }
-            const fn __dx_registers #declared() -> u32 #bounds {
-                #registers
-            }
-            struct __DxKey<#(#key_parameters),*>(::core::marker::PhantomData<(#(#key_types,)*)>);
-            #[cfg(not(target_arch = "nvptx64"))]
-            static __DX_PTX: &str = #ptx;
+            unsafe impl #declared ::dx_std::__private::Definition for #own #bounds {
+                const PATH: &'static str = ::core::concat!(::core::module_path!(), "::", #plain_name);
+                const LINE: u32 = ::core::line!();
+                const PARAMETERS: ::dx_std::__private::Parameters = &[#((#names, #params::SHAPE)),*];
+                const BLOCK: ::core::option::Option<::dx_std::Dim3> = { #block };
+                const REGISTERS: u32 = { #registers };
+                const IS_UNSAFE: bool = #is_unsafe;
+                const CUDA_ONLY: bool = #cuda_only;
+                // dx-build sets it, as the kernel's crate cannot see its own `opt-level`.
+                const OPTIMISED: bool = ::core::option_env!("DX_OPTIMISED").is_some();
 
-            let __dx_handle = #(#instances)* {
-                ::dx_std::__private::Handle::Unlisted {
-                    path: ::core::concat!(::core::module_path!(), "::", #plain_name),
-                    arguments: ::core::any::type_name::<__DxKey #used>(),
+                #[inline(always)]
+                unsafe fn call(#cursor: &::dx_std::__private::Cursor) {
+                    #fast_math
+                    #gpu_only
+                    unsafe { #call };
                 }
-            };
-            unsafe { #kernel::__new(__dx_handle) }
+            }
+
+            #[cfg(not(target_arch = "nvptx64"))]
+            #[allow(dead_code)]
+            static __DX_PTX: &str = #ptx;
+            #table
+            #generic_mark
+
+            let __dx_instance = #instance;
+            unsafe { #kernel::__new(__dx_instance) }
         }
     })
 }

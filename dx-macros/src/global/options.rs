@@ -74,12 +74,14 @@ impl Options {
         });
         parser.parse2(tokens)?;
 
-        if let Some(i) = options.values.iter().position(Vec::is_empty) {
+        if let Some(i) = options.values.iter().position(Vec::is_empty)
+            && options.values.iter().any(|values| !values.is_empty())
+        {
             let name = name(parameters[i]);
             let example =
                 if matches!(parameters[i], GenericParam::Const(_)) { "4, 8" } else { "u32, f32" };
-            let why = "a generic kernel is compiled ahead of time, so list the values to build";
-            return refuse(name, format!("{why}: `#[dx_global({name} = [{example}])]`"));
+            let why = "list the values of every generic parameter, or of none";
+            return refuse(name, format!("{why}: add `{name} = [{example}]`"));
         }
         Ok(options)
     }

@@ -75,7 +75,7 @@ pub fn check_parameter(ty: &Type, allow_pointers: bool) -> Result<()> {
             "only an `unsafe fn` kernel may take a raw pointer; add `unsafe`, or take a slice"
         }
         _ if has_impl(ty.to_token_stream()) => {
-            "name the type as a generic parameter, and list its values: `#[dx_global(T = [f32])]`"
+            "name the type as a generic parameter: `fn kernel<T: Trait>(x: T)`"
         }
         _ => return Ok(()),
     };

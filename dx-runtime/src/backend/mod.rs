@@ -3,13 +3,13 @@
 //! A new backend is a folder here that implements [`Driver`], [`Stream`], [`Memory`], [`Mark`] and
 //! [`Program`]; a feature; a [`Backend`] in `Backend::ALL`; and lines in [`enabled`] and [`find`].
 
-#[cfg(feature = "cpu")]
+#[cfg(dx_cpu)]
 mod cpu;
-#[cfg(feature = "cuda")]
+#[cfg(dx_cuda)]
 mod cuda;
-#[cfg(any(feature = "cuda", feature = "opencl"))]
+#[cfg(any(dx_cuda, dx_opencl))]
 mod gpu;
-#[cfg(feature = "opencl")]
+#[cfg(dx_opencl)]
 mod opencl;
 
 use std::any::Any;
@@ -33,20 +33,20 @@ pub(crate) const ALIGNMENT: usize = 256;
 
 pub(crate) fn enabled(backend: Backend) -> bool {
     match backend {
-        Backend::Cuda => cfg!(feature = "cuda"),
-        Backend::OpenCl => cfg!(feature = "opencl"),
-        Backend::Cpu => cfg!(feature = "cpu"),
+        Backend::Cuda => cfg!(dx_cuda),
+        Backend::OpenCl => cfg!(dx_opencl),
+        Backend::Cpu => cfg!(dx_cpu),
     }
 }
 
 /// The backend's devices. If there are none, the error is `NoDevice` and says why.
 pub(crate) fn find(backend: Backend) -> Result<Vec<Found>> {
     match backend {
-        #[cfg(feature = "cuda")]
+        #[cfg(dx_cuda)]
         Backend::Cuda => cuda::find(),
-        #[cfg(feature = "opencl")]
+        #[cfg(dx_opencl)]
         Backend::OpenCl => opencl::find(),
-        #[cfg(feature = "cpu")]
+        #[cfg(dx_cpu)]
         Backend::Cpu => Ok(vec![cpu::find()]),
         #[allow(unreachable_patterns)]
         _ => fail!(
@@ -58,7 +58,7 @@ pub(crate) fn find(backend: Backend) -> Result<Vec<Found>> {
 }
 
 cfg_select! {
-    any(feature = "cuda", feature = "opencl") => {
+    any(dx_cuda, dx_opencl) => {
         pub(crate) use gpu::LazyPlan;
     }
     _ => {
@@ -293,7 +293,7 @@ pub(crate) trait Graph: Send + Sync {
 }
 
 /// The widest of 1, 2, 4 and so on up to `most` that a fill can step by.
-#[cfg(any(feature = "cuda", feature = "opencl"))]
+#[cfg(any(dx_cuda, dx_opencl))]
 fn fill_width(to: Span<'_>, bytes: usize, most: usize) -> usize {
     1 << (to.offset | bytes | most).trailing_zeros()
 }

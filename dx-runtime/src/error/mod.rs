@@ -114,7 +114,7 @@ impl Error {
         error
     }
 
-    #[cfg(feature = "check")]
+    #[cfg(dx_check)]
     pub(crate) fn found(finding: Finding) -> Self {
         let mut error = Self::new(ErrorKind::Check, &finding).in_kernel(&finding.kernel);
         error.0.finding = Some(finding);
@@ -180,7 +180,7 @@ impl Error {
     }
 }
 
-#[cfg(any(feature = "cuda", feature = "opencl"))]
+#[cfg(any(dx_cuda, dx_opencl))]
 impl Error {
     pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
         self.0.kind = kind;

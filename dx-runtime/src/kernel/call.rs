@@ -37,7 +37,7 @@ pub trait Sealed<'a, T> {
 }
 
 pub struct Given<'a> {
-    ty: String,
+    ty: &'static str,
     bytes: usize,
     buffer: Option<Touch<'a>>,
     is_rows: bool,
@@ -70,7 +70,7 @@ impl<'a> Given<'a> {
                 let is_float = |ty: &str| matches!(ty, "f32" | "f64");
                 let is_bits = parameter.ty.starts_with('b');
                 self.bytes == parameter.bytes
-                    && (is_bits || is_float(&self.ty) == is_float(&parameter.ty))
+                    && (is_bits || is_float(self.ty) == is_float(&parameter.ty))
             }
         }
     }
@@ -115,7 +115,7 @@ impl CallArg<'_, bool> for bool {}
 
 impl<'a> Sealed<'a, bool> for bool {
     fn __given(self) -> Given<'a> {
-        Given { ty: "bool".into(), ..Given::value(u8::from(self)) }
+        Given { ty: "bool", ..Given::value(u8::from(self)) }
     }
 }
 
@@ -176,7 +176,7 @@ impl<'a> Call<'a> {
     ) -> Result<()> {
         let loaded = &self.function.loaded;
         let launched = self.encode(device).and_then(|mut arguments| {
-            #[cfg(feature = "opencl")]
+            #[cfg(dx_opencl)]
             if loaded.code.is_foreign() && device.backend() == crate::Backend::OpenCl {
                 let given = self.arguments.iter().flatten().map(|given| given.buffer.is_some());
                 return launch(&loaded.given_buffers(given.collect()), &mut arguments);

@@ -7,7 +7,7 @@ use dx_abi::Slot;
 use dx_std::__private::Instance;
 use dx_std::Dim3;
 
-use super::parameter::Parameter;
+use super::parameter::{Parameter, named_types};
 
 #[derive(Clone)]
 pub(crate) struct Code {
@@ -26,20 +26,20 @@ pub(crate) struct Code {
 pub(crate) enum Source {
     Compiled(&'static Instance),
     /// With its place among the file's kernels.
-    #[cfg(any(feature = "cuda", feature = "opencl"))]
+    #[cfg(any(dx_cuda, dx_opencl))]
     File(Arc<dx_ptx::File>, usize),
     /// With its place among the entries, and which of its parameters are given buffers.
-    #[cfg(any(feature = "cuda", feature = "opencl"))]
+    #[cfg(any(dx_cuda, dx_opencl))]
     Foreign(Arc<Foreign>, usize, Vec<bool>),
 }
 
 /// PTX that dx did not make.
-#[cfg(any(feature = "cuda", feature = "opencl"))]
+#[cfg(any(dx_cuda, dx_opencl))]
 pub(crate) struct Foreign {
     pub text: String,
     pub entries: Vec<dx_ptx::foreign::Entry>,
     /// The CUDA backend's one build of it, so that its kernels share its variables.
-    #[cfg(feature = "cuda")]
+    #[cfg(dx_cuda)]
     pub built: std::sync::Mutex<Option<Arc<dyn std::any::Any + Send + Sync>>>,
 }
 
@@ -50,7 +50,7 @@ impl Code {
             source: Source::Compiled(instance),
             slots: instance.signature.slots().into(),
             block: instance.block,
-            cuda_only: instance.entry.is_none(),
+            cuda_only: instance.cuda_only,
             is_unsafe: instance.is_unsafe,
             register_cap: None,
         }
@@ -60,13 +60,13 @@ impl Code {
     #[inline]
     pub fn is_foreign(&self) -> bool {
         cfg_select! {
-            any(feature = "cuda", feature = "opencl") => matches!(self.source, Source::Foreign(..)),
+            any(dx_cuda, dx_opencl) => matches!(self.source, Source::Foreign(..)),
             _ => false,
         }
     }
 
     /// The most threads that it allows in a block.
-    #[cfg(feature = "opencl")]
+    #[cfg(dx_opencl)]
     pub fn most_threads(&self) -> usize {
         match &self.source {
             Source::Foreign(ptx, index, _) => ptx.entries[*index].max_threads.unwrap_or(usize::MAX),
@@ -76,12 +76,14 @@ impl Code {
 
     pub fn parameters(&self) -> Vec<Parameter> {
         match &self.source {
-            Source::Compiled(instance) => Parameter::recorded(&self.slots, instance.parameters()),
-            #[cfg(any(feature = "cuda", feature = "opencl"))]
+            Source::Compiled(instance) => {
+                Parameter::recorded(&self.slots, named_types(instance.parameters))
+            }
+            #[cfg(any(dx_cuda, dx_opencl))]
             Source::File(file, index) => {
                 Parameter::recorded(&self.slots, file.kernels()[*index].parameters.clone())
             }
-            #[cfg(any(feature = "cuda", feature = "opencl"))]
+            #[cfg(any(dx_cuda, dx_opencl))]
             Source::Foreign(ptx, index, _) => {
                 ptx.entries[*index].params.iter().map(Parameter::foreign).collect()
             }

@@ -1,6 +1,6 @@
 //! Giving a queue a launch.
 
-use dx_std::__private::Handle;
+use dx_std::__private::Instance;
 use dx_std::{Args, IntoKernel, IntoUnsafeKernel, Kernel, UnsafeKernel};
 
 use super::arguments::Arguments;
@@ -14,12 +14,12 @@ impl Device {
     #[inline]
     pub(crate) fn with_arguments<P>(
         &self,
-        kernel: Handle,
+        kernel: &'static Instance,
         args: &impl Args<P>,
         launch: impl FnOnce(&Loaded, &mut Arguments<'_>) -> Result<()>,
     ) -> Result<()> {
         Operation::Launch.run(|| {
-            let kernel = self.0.kernels.get(kernel)?;
+            let kernel = self.0.kernels.get(kernel);
             let mut arguments = Arguments::new();
             arguments.encode(args);
             let launched = arguments.check().and_then(|()| launch(kernel, &mut arguments));
@@ -41,9 +41,11 @@ impl Queue {
         args: impl Args<P>,
     ) -> Result<()> {
         // SAFETY: the kernel takes `P`, and being safe it asks nothing more.
-        self.device().with_arguments(Kernel::of(kernel).__handle(), &args, |kernel, args| unsafe {
-            self.enqueue(launch, kernel, args)
-        })
+        self.device().with_arguments(
+            Kernel::of(kernel).__instance(),
+            &args,
+            |kernel, args| unsafe { self.enqueue(launch, kernel, args) },
+        )
     }
 
     /// [`launch`](Self::launch) for a kernel that is an `unsafe fn`.
@@ -58,7 +60,7 @@ impl Queue {
         kernel: impl IntoUnsafeKernel<P>,
         args: impl Args<P>,
     ) -> Result<()> {
-        let kernel = UnsafeKernel::of(kernel).__handle();
+        let kernel = UnsafeKernel::of(kernel).__instance();
         // SAFETY: the kernel takes `P`, and the rest is passed on from the caller.
         self.device().with_arguments(kernel, &args, |kernel, args| unsafe {
             self.enqueue(launch, kernel, args)

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use dx_std::__private::Handle;
+use dx_std::__private::Instance;
 use dx_std::{Dim3, IntoKernel, IntoUnsafeKernel, Kernel, UnsafeKernel};
 
 use super::launch::{MAX_THREADS, count};
@@ -64,27 +64,27 @@ pub trait AnyKernel<K>: Sealed<K> {}
 
 pub trait Sealed<K> {
     #[doc(hidden)]
-    fn __handle(self) -> Handle;
+    fn __instance(self) -> &'static Instance;
 }
 
 impl<K, F: Sealed<K>> AnyKernel<K> for F {}
 
 impl<P, F: IntoKernel<P>> Sealed<Kernel<P>> for F {
-    fn __handle(self) -> Handle {
-        Kernel::__handle(Kernel::of(self))
+    fn __instance(self) -> &'static Instance {
+        Kernel::__instance(Kernel::of(self))
     }
 }
 
 impl<P, F: IntoUnsafeKernel<P>> Sealed<UnsafeKernel<P>> for F {
-    fn __handle(self) -> Handle {
-        UnsafeKernel::__handle(UnsafeKernel::of(self))
+    fn __instance(self) -> &'static Instance {
+        UnsafeKernel::__instance(UnsafeKernel::of(self))
     }
 }
 
 impl Device {
     /// A kernel of this program, as this device runs it.
     pub fn function<K>(&self, kernel: impl AnyKernel<K>) -> Result<Function> {
-        let loaded = self.0.kernels.get(kernel.__handle()).doing(Operation::Load)?;
+        let loaded = self.0.kernels.get(kernel.__instance());
         Ok(Function::new(self, loaded.clone()))
     }
 }

@@ -22,7 +22,7 @@ pub(crate) struct Loaded {
     by_kind: [Programs; Specialisation::KINDS],
     cache: Mutex<CachePreference>,
     /// Of a foreign kernel on OpenCL: one for each other set of parameters that were given buffers.
-    #[cfg(feature = "opencl")]
+    #[cfg(dx_opencl)]
     twins: Mutex<Vec<(Vec<bool>, Arc<Self>)>>,
 }
 
@@ -33,7 +33,7 @@ impl Loaded {
             number,
             by_kind: Default::default(),
             cache: Mutex::new(CachePreference::None),
-            #[cfg(feature = "opencl")]
+            #[cfg(dx_opencl)]
             twins: Mutex::default(),
         })
     }
@@ -46,7 +46,7 @@ impl Loaded {
     }
 
     /// OpenCL C must know which parameters are pointers, which foreign PTX does not say.
-    #[cfg(feature = "opencl")]
+    #[cfg(dx_opencl)]
     pub fn given_buffers(self: &Arc<Self>, given: Vec<bool>) -> Arc<Self> {
         use super::code::Source::Foreign;
         let Foreign(ptx, index, guess) = &self.code.source else { return self.clone() };

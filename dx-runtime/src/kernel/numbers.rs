@@ -3,12 +3,11 @@
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use dx_std::__private::{Handle, Instance};
+use dx_std::__private::Instance;
 
 use super::code::Code;
 use super::loaded::Loaded;
-use crate::error::fail;
-use crate::{Result, lock};
+use crate::lock;
 
 /// Number `n` is at `n - 1`.
 static NAMES: Mutex<Vec<Arc<str>>> = Mutex::new(Vec::new());
@@ -26,7 +25,7 @@ fn of_instance(instance: &'static Instance) -> usize {
 }
 
 /// For a module's kernel. Loading it again and again takes no more numbers.
-#[cfg(any(feature = "cuda", feature = "opencl"))]
+#[cfg(any(dx_cuda, dx_opencl))]
 pub fn of_name(name: &Arc<str>) -> usize {
     static KNOWN: Mutex<std::collections::BTreeMap<Arc<str>, usize>> =
         Mutex::new(std::collections::BTreeMap::new());
@@ -37,7 +36,7 @@ pub fn of_name(name: &Arc<str>) -> usize {
     })
 }
 
-#[cfg(any(feature = "cuda", feature = "opencl"))]
+#[cfg(any(dx_cuda, dx_opencl))]
 pub fn name(number: usize) -> Option<Arc<str>> {
     lock(&NAMES).get(number.checked_sub(1)?).cloned()
 }
@@ -53,27 +52,11 @@ impl Kernels {
     }
 
     #[inline]
-    pub fn get(&self, kernel: Handle) -> Result<&Arc<Loaded>> {
-        let instance = match kernel {
-            Handle::Listed(instance) => instance,
-            Handle::Unlisted { path, arguments } => {
-                return unlisted(path, arguments).map_err(|error| error.in_kernel(path));
-            }
-        };
+    pub fn get(&self, instance: &'static Instance) -> &Arc<Loaded> {
         let number = of_instance(instance);
         let page = number.ilog2() as usize;
         let empty = || (0..1 << page).map(|_| OnceLock::new()).collect();
         let kernel = &self.0[page].get_or_init(empty)[number - (1 << page)];
-        Ok(kernel.get_or_init(|| Loaded::new(Code::compiled(instance), number)))
+        kernel.get_or_init(|| Loaded::new(Code::compiled(instance), number))
     }
-}
-
-#[cold]
-fn unlisted<T>(path: &str, arguments: &str) -> Result<T> {
-    let arguments = arguments.find('<').map_or("", |start| &arguments[start..]);
-    fail!(
-        Unsupported,
-        "the instance `{path}{arguments}` was not built; list its generic arguments in the \
-         kernel's `#[dx_global(...)]`"
-    )
 }

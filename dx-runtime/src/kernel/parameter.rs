@@ -62,7 +62,7 @@ impl Parameter {
         slots[slots.len() - names.len()..].iter().zip(names).map(describe).collect()
     }
 
-    #[cfg(any(feature = "cuda", feature = "opencl"))]
+    #[cfg(any(dx_cuda, dx_opencl))]
     pub(crate) fn foreign(param: &dx_ptx::foreign::Param) -> Self {
         let (name, ty) = (param.name.clone(), param.ty.clone());
         Self { name, kind: ParameterKind::Foreign, ty, bytes: param.bytes }
@@ -89,4 +89,20 @@ impl fmt::Display for Parameter {
         };
         write!(f, "{}: {before}{}{after}", self.name, self.ty)
     }
+}
+
+/// The name and the type text of each slot after the header's. A field of a `DxParams` struct is
+/// called `job.field`.
+pub(crate) fn named_types(parameters: dx_abi::Parameters) -> Vec<(String, String)> {
+    let mut all = Vec::new();
+    for &(name, shape) in parameters {
+        match shape {
+            dx_abi::Shape::One(_, _, ty) => all.push((name.to_owned(), ty.to_owned())),
+            dx_abi::Shape::Group(fields) => {
+                let fields = named_types(fields).into_iter();
+                all.extend(fields.map(|(field, ty)| (format!("{name}.{field}"), ty)));
+            }
+        }
+    }
+    all
 }

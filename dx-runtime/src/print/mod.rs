@@ -16,7 +16,7 @@ pub(crate) struct Log {
 
 impl Log {
     /// Room for a line, if it fits.
-    #[cfg(feature = "cpu")]
+    #[cfg(dx_cpu)]
     pub fn reserve(&mut self, len: usize) -> Option<&mut [u64]> {
         let start = self.words.len();
         if len > LOG_WORDS - start {
@@ -27,7 +27,7 @@ impl Log {
         Some(&mut self.words[start..])
     }
 
-    #[cfg(feature = "cpu")]
+    #[cfg(dx_cpu)]
     pub fn append(&mut self, later: &Self) {
         for line in later.lines() {
             self.reserve(line.len()).into_iter().for_each(|room| room.copy_from_slice(line));

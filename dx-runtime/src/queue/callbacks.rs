@@ -91,7 +91,7 @@ impl Callbacks {
         let ((progress, changed), given) = (&*self.progress, lock(&self.progress.0).given);
         let is_behind = |progress: &mut Progress| progress.done < given;
         // A callback's launch on the CPU backend needs rayon's workers, and all may be here.
-        #[cfg(feature = "cpu")]
+        #[cfg(dx_cpu)]
         while is_behind(&mut lock(progress))
             && let Some(found) = rayon::yield_now()
         {

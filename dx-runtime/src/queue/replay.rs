@@ -70,7 +70,7 @@ impl Recording {
         kernel: impl IntoKernel<P>,
         args: impl Args<P>,
     ) -> Result<()> {
-        let (device, kernel) = (self.queue.device().clone(), Kernel::of(kernel).__handle());
+        let (device, kernel) = (self.queue.device().clone(), Kernel::of(kernel).__instance());
         device.with_arguments(kernel, &args, |kernel, args| self.add(launch, kernel, args))
     }
 
@@ -85,7 +85,7 @@ impl Recording {
         kernel: impl IntoUnsafeKernel<P>,
         args: impl Args<P>,
     ) -> Result<()> {
-        let (device, kernel) = (self.queue.device().clone(), UnsafeKernel::of(kernel).__handle());
+        let (device, kernel) = (self.queue.device().clone(), UnsafeKernel::of(kernel).__instance());
         device.with_arguments(kernel, &args, |kernel, args| self.add(launch, kernel, args))
     }
 

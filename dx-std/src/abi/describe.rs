@@ -38,15 +38,3 @@ pub const fn describe<const N: usize>(parameters: Parameters) -> Text<N> {
     lines(&mut text, None, parameters);
     text
 }
-
-/// The bytes of [`describe`], as a `&'static [u8]`.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __dx_describe {
-    ($parameters:ident) => {
-        &$crate::__private::describe::<{ $crate::__private::describe::<0>($parameters).len }>(
-            $parameters,
-        )
-        .bytes
-    };
-}

@@ -5,6 +5,7 @@
 //! rustc's own rules for kernel arguments out of the picture.
 
 pub mod arg;
+#[cfg(target_arch = "nvptx64")]
 pub mod describe;
 pub mod param;
 pub mod text;

@@ -15,6 +15,11 @@ use crate::{DxAtomic, DxCell, Pod, Scalar, Split, Split2};
 #[repr(C)]
 pub struct ArgBlock<const WORDS: usize>([MaybeUninit<u64>; WORDS]);
 
+#[cfg(not(target_arch = "nvptx64"))]
+impl<const WORDS: usize> ArgBlock<WORDS> {
+    pub(crate) const UNINIT: Self = Self([MaybeUninit::uninit(); WORDS]);
+}
+
 // SAFETY: it is six numbers of one size.
 #[doc(hidden)]
 unsafe impl Pod for Window {}

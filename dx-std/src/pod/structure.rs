@@ -104,7 +104,6 @@ impl Structure {
 }
 
 /// The text that a kernel's signature records for a value or an element of type `T`.
-#[cfg(not(target_arch = "nvptx64"))]
-pub fn type_text<T: Pod>() -> std::string::String {
-    const { T::__STRUCTURE.text() }.into()
+pub const fn type_text<T: Pod>() -> &'static str {
+    const { T::__STRUCTURE.text() }
 }

@@ -21,10 +21,11 @@ mod log;
 mod record;
 mod signature;
 mod slot;
+pub mod table;
 
 pub use fault::{Cause, FAIL_SYMBOL, Fault};
 pub use header::Header;
 pub use log::{LOG_WORDS, LogHead, Tag};
-pub use record::{KernelRecord, RawText};
+pub use record::{KernelRecord, RawText, open_path};
 pub use signature::{MAX_BYTES, MAX_PARAMETER_BYTES, MAX_SLOTS, Parameters, Shape, Signature};
 pub use slot::{Kind, Slot, Window};

@@ -2,6 +2,8 @@
 //!
 //! The compiler reads it and removes it in the same build, so it is no part of the stored format.
 
+use core::fmt;
+
 use crate::Signature;
 
 /// Ties an entry, whose name is mangled, to its kernel. It has no padding.
@@ -11,8 +13,10 @@ pub struct KernelRecord {
     pub magic: [u8; 8],
     /// The entry function.
     pub entry: *const (),
-    /// The kernel's Rust path, with its generic arguments.
+    /// The kernel's Rust path. That of a listed instance ends in its generic arguments.
     pub path: RawText,
+    /// For an open instance, the type name that [`open_path`] takes. For a listed one, nothing.
+    pub open_type: RawText,
     /// The line of the kernel's attribute.
     pub line: usize,
     /// 1 if the kernel is `cuda_only`, else 0.
@@ -36,6 +40,20 @@ impl KernelRecord {
 
 // SAFETY: nothing writes to a record, or to what it points to.
 unsafe impl Sync for KernelRecord {}
+
+/// The path of an open instance, such as `demo::shift<app::Metres>`. Both builds get it from the
+/// kernel's own path, and from the name of the type that `#[dx_global]` declares for the instance.
+pub fn open_path<'a>(path: &'a str, type_name: &'a str) -> impl fmt::Display + 'a {
+    let arguments = type_name.split_once("::__DxKernel").map_or("", |(_, arguments)| arguments);
+    fmt::from_fn(move |f| {
+        f.write_str(path)?;
+        // A listed instance has no space after a comma either.
+        for (i, argument) in arguments.split(", ").enumerate() {
+            write!(f, "{}{argument}", if i == 0 { "" } else { "," })?;
+        }
+        Ok(())
+    })
+}
 
 /// UTF-8 text as an address and a length. Unlike a `&str`, it has a defined layout.
 #[repr(C)]

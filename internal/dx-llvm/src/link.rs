@@ -3,7 +3,7 @@
 //! Host code is never read: the bodies of functions are loaded lazily, and every definition but the
 //! roots is given a linkage that the linker takes only on demand.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::llvm::{Context, Linkage, Module, Value};
 use crate::{Error, Input, Result, support};
@@ -17,15 +17,18 @@ struct Provider<'a> {
 pub fn link<'c>(context: &'c Context, input: &Input) -> Result<Module<'c>> {
     let mut linked = context.empty_module();
     let mut providers = Vec::new();
+    let mut entries = Entries::default();
     let crates = [&input.kernels].into_iter().chain(&input.dependencies).chain(&input.standard);
-    for bitcode in crates.flat_map(|rlib| &rlib.modules) {
+    for (i, bitcode) in crates.flat_map(|rlib| &rlib.modules).enumerate() {
         let module = context.lazy_module(bitcode)?;
         let exported = module.globals().filter(|global| global.is_defined() && !global.is_local());
         let exports: HashSet<_> = exported.map(|global| global.name()).collect();
         exports.iter().try_for_each(|name| refuse_runtime_override(name))?;
         providers.push(Provider { bitcode, exports });
 
-        let roots = roots(&module);
+        entries.refuse_namesakes(&module)?;
+        // Each dependency has its own GPU build, which compiles the open instances that it launches.
+        let roots = roots(&module, i < input.kernels.modules.len());
         if !roots.is_empty() {
             linked.link(on_demand(module, &roots))?;
         }
@@ -58,13 +61,35 @@ pub fn merge<'c>(module: &mut Module<'c>, other: Module<'c>) -> Result<()> {
     module.link(other)
 }
 
-/// The names of the kernel entries, of their records, and of dx-std's support functions.
-///
-/// Only the package that is being built has entries, as it alone gets `--cfg dx_entries`.
-fn roots(module: &Module<'_>) -> HashSet<String> {
+/// The open entries of every crate: their paths with the hashes of crates, by their paths without.
+#[derive(Default)]
+struct Entries(HashMap<String, String>);
+
+impl Entries {
+    /// A launch finds an open instance by its name, and a program may have two crates of one name,
+    /// such as a package's library and its binary. dx-ptx refuses namesakes within one crate.
+    fn refuse_namesakes(&mut self, module: &Module<'_>) -> Result<()> {
+        let symbols = module.functions().filter(|it| it.is_kernel()).map(|entry| entry.name());
+        for symbol in symbols.filter(|symbol| symbol.contains("__dx_entry_open")) {
+            let path = rustc_demangle::demangle(&symbol);
+            let (name, unique) = (format!("{path:#}"), path.to_string());
+            if self.0.insert(name, unique.clone()).is_some_and(|other| other != unique) {
+                return Err(Error::Refused(format!(
+                    "two instances of `{}` have one name, as their types are from two crates of \
+                     one name, so a launch could not tell them apart; rename one of the types",
+                    dx_ptx::demangle(&symbol)
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The names of dx-std's support functions, and if wanted of the kernel entries and their records.
+fn roots(module: &Module<'_>, wants_kernels: bool) -> HashSet<String> {
     let mut roots = HashSet::new();
     for function in module.functions().filter(|function| function.is_defined()) {
-        if function.is_kernel() {
+        if wants_kernels && function.is_kernel() {
             roots.insert(function.name());
             roots.extend(records_of(function.value()));
         } else if function.name().starts_with(support::PREFIX) {

@@ -30,4 +30,11 @@ impl Rlib {
         };
         read().map_err(|why| Error::File { path: path.into(), reason: why.to_string() })
     }
+
+    /// Reads the file of `--emit=llvm-bc`, which is how a crate that is no library is compiled.
+    pub fn read_bitcode(path: &Path) -> Result<Self> {
+        let bitcode = std::fs::read(path)
+            .map_err(|why| Error::File { path: path.into(), reason: why.to_string() })?;
+        Ok(Self { modules: vec![bitcode] })
+    }
 }

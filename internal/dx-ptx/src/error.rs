@@ -74,5 +74,6 @@ pub fn demangle(symbol: &str) -> String {
         symbol
     };
     let path = format!("{:#}", rustc_demangle::demangle(symbol));
-    path.replace("::__dx_body", "").replace("::__dx_entry", "")
+    let kernel = path.split_once("::__dx_entry").map_or(&*path, |(kernel, _)| kernel);
+    kernel.replace("::__dx_body", "")
 }

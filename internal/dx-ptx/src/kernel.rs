@@ -15,6 +15,8 @@ pub(crate) const MODULE_MARK: &str = "// Made by dx.\n";
 pub struct KernelInfo {
     /// The Rust path, such as `demo::reverse_tiles<u32>`.
     pub path: String,
+    /// Whether a launch chose its generic arguments, and not a list. The comment does not say.
+    pub is_open: bool,
     /// The line of its attribute, which tells apart kernels with one path.
     pub line: u32,
     /// Its name in the PTX and in the OpenCL C.

@@ -32,7 +32,7 @@ pub fn check(
         return Ok(());
     }
     let kernels = compile(&folder, lock, sysroot, libraries)?;
-    let output = llvm.compile(libraries.bitcode(kernels, sysroot)?);
+    let output = llvm.compile(libraries.bitcode(kernels, None, sysroot)?);
     verdict::judge(output.context("dx cannot compile its own test kernels")?)?;
     files::empty_folder(&folder)?;
     stamp::write(&folder, &inputs)
@@ -45,16 +45,10 @@ fn compile(folder: &Path, lock: &Lock, sysroot: &Sysroot, libraries: &Libraries)
 
     let mut rustc = toolchain::rustc();
     rustc.stdin(lock.share()?).env("DX_PTX_DIR", "");
-    rustc.env_remove("CARGO_BIN_NAME").env_remove("CARGO_TARGET_TMPDIR");
     rustc.arg(&source).arg("-o").arg(&rlib).arg(format!("--crate-name={CRATE}"));
     rustc.args(["--edition=2024", "--crate-type=lib", "--cfg=dx_entries", "-Awarnings"]);
     rustc.args(["--target", TARGET]).args(sysroot.flags());
-    // With `-Zembed-metadata=no`, which newer cargos pass, an `.rlib` lacks its metadata.
-    for extension in ["rlib", "rmeta"] {
-        let file = libraries.dx_std.rlib.with_extension(extension);
-        rustc.arg(format!("--extern=dx_std={}", file.display()));
-    }
-    rustc.args(libraries.folders.iter().map(|folder| format!("-Ldependency={}", folder.display())));
+    rustc.args(libraries.dx_std()?.extern_flags("dx_std")).args(libraries.search_flags());
 
     let output = rustc.output().context("cannot run rustc")?;
     let log = String::from_utf8_lossy(&output.stderr);

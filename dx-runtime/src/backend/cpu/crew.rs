@@ -16,7 +16,7 @@ use dx_std::__private::{Answer, Instance, Job, On, SharedArray, Site, Strip, Tea
 use dx_std::Dim3;
 
 use super::catch::{self, Stop};
-#[cfg(feature = "check")]
+#[cfg(dx_check)]
 use super::check::Checker;
 use super::shared::SharedMemory;
 use super::stacks::Lease;
@@ -43,7 +43,7 @@ pub struct Crew<'a> {
     /// Shared by all the crews of the launch.
     panicked: &'a AtomicBool,
     log: RefCell<Log>,
-    #[cfg(feature = "check")]
+    #[cfg(dx_check)]
     checker: Checker,
 }
 
@@ -95,7 +95,7 @@ impl<'a> Crew<'a> {
             failure: RefCell::new(None),
             panicked,
             log: RefCell::default(),
-            #[cfg(feature = "check")]
+            #[cfg(dx_check)]
             checker: Checker::new(kernel, shape, words),
         }
     }
@@ -118,7 +118,7 @@ impl<'a> Crew<'a> {
             let arguments = self.words.as_ptr().cast();
             // SAFETY: passed on from the caller.
             let strip = unsafe { Strip::new(signature, arguments, [first, block, grid], self) };
-            #[cfg(feature = "check")]
+            #[cfg(dx_check)]
             let strip = self.checker.watch(strip);
             self.strip.set(ptr::from_ref(&strip).cast());
             self.first.set(blocks.start);
@@ -126,7 +126,7 @@ impl<'a> Crew<'a> {
             blocks.start += len;
         }
         self.alone.take();
-        #[cfg(feature = "check")]
+        #[cfg(dx_check)]
         if let Some(error) = self.checker.finish() {
             // It came before any panic, which it may have caused.
             self.failure.replace(Some(Failure { block: 0, thread: 0, stop: Stop::Failed(error) }));
@@ -150,7 +150,7 @@ impl<'a> Crew<'a> {
         let begun = x.saturating_sub(1) / width;
         for block in iter::once(begun).chain((0..blocks).filter(|&block| block != begun)) {
             let xs = block * width..(block + 1) * width;
-            #[cfg(feature = "check")]
+            #[cfg(dx_check)]
             self.checker.begin_block(self.first.get() + block);
             self.finish_block(strip, (row, x.clamp(xs.start, xs.end)), xs);
         }
@@ -188,7 +188,7 @@ impl<'a> Crew<'a> {
         let width = self.shape.block.x;
         let (block, thread) = (self.first.get() + x / width, row * width + x % width);
         self.panicked.store(true, Relaxed);
-        #[cfg(feature = "check")]
+        #[cfg(dx_check)]
         self.checker.note_panic();
         let mut failure = self.failure.borrow_mut();
         if failure.as_ref().is_none_or(|earlier| block < earlier.block) {

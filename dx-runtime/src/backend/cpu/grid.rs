@@ -66,7 +66,7 @@ impl Native {
         };
         let forecast = || self.picoseconds.load(Relaxed).saturating_mul((blocks * threads) as u64);
         let in_order = cfg_select! {
-            feature = "check" => super::check::needs_order(self.kernel),
+            dx_check => super::check::needs_order(self.kernel),
             _ => false,
         };
         let (failure, log) = if blocks == 1 {

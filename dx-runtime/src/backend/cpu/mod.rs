@@ -1,14 +1,14 @@
 //! The CPU backend: the kernel's host build, run at once, with rayon over the blocks.
 
 mod catch;
-#[cfg(feature = "check")]
+#[cfg(dx_check)]
 mod check;
 mod coroutines;
 mod crew;
 mod grid;
 mod shared;
 mod stacks;
-#[cfg(all(test, not(feature = "check")))]
+#[cfg(all(test, not(dx_check)))]
 mod tests;
 mod turns;
 

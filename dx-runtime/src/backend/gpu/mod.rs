@@ -1,5 +1,6 @@
 //! What the two backends that run PTX have in common.
 
+mod embedded;
 mod log;
 mod plan;
 
@@ -13,7 +14,7 @@ use crate::kernel::numbers;
 use crate::{Error, Location, Panic};
 
 pub use log::DeviceLog;
-#[cfg(feature = "cuda")]
+#[cfg(dx_cuda)]
 pub use log::OpenLog;
 pub use plan::LazyPlan;
 

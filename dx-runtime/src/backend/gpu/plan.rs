@@ -3,10 +3,8 @@
 use std::sync::OnceLock;
 
 use dx_ptx::{KernelInfo, Launch, LaunchKind, Module, Plan};
-use dx_std::__private::Instance;
 
 use crate::backend::Shape;
-use crate::error::fail;
 use crate::kernel::arguments::Arguments;
 use crate::kernel::code::{Code, Source};
 use crate::kernel::launch::axes;
@@ -52,7 +50,7 @@ impl LazyPlan {
 /// The kernel's module, in the form that dx's own have.
 fn read(kernel: &Code) -> Result<(KernelInfo, Module)> {
     match &kernel.source {
-        Source::Compiled(instance) => embedded(instance),
+        Source::Compiled(instance) => super::embedded::module(instance),
         Source::File(file, index) => {
             let info = &file.kernels()[*index];
             let module = file.module(info);
@@ -69,25 +67,4 @@ fn read(kernel: &Code) -> Result<(KernelInfo, Module)> {
             })
         }
     }
-}
-
-/// Its module, once that is known to agree with the host's build.
-fn embedded(kernel: &Instance) -> Result<(KernelInfo, Module)> {
-    let Some((info, text)) = KernelInfo::find(kernel.ptx, kernel.path, kernel.line) else {
-        fail!(
-            Build,
-            "it has no PTX; a kernel must be in the library of a package whose build.rs calls \
-             `dx_build::build()`, and under no `cfg` that holds on the host alone"
-        );
-    };
-    let same_block = info.block == kernel.block.map(axes);
-    let same_types = info.parameters == kernel.parameters();
-    if !same_block || !same_types || info.slots != kernel.signature.slots() {
-        fail!(
-            Build,
-            "its parameters or its block size differ between the host and GPU builds; look for a \
-             type that depends on `cfg`, or on a feature that only the application turns on"
-        );
-    }
-    Ok((info, dx_ptx::parse(text).map_err(|error| Error::new(ErrorKind::Build, error))?))
 }

@@ -133,10 +133,10 @@ fn read(path: &Path, load: impl FnOnce(&[u8]) -> Result<Module>) -> Result<Modul
     loaded.map_err(|error| error.during(format_args!("cannot load {}", path.display())))
 }
 
-#[cfg(any(feature = "cuda", feature = "opencl"))]
+#[cfg(any(dx_cuda, dx_opencl))]
 mod ptx;
 
-#[cfg(not(any(feature = "cuda", feature = "opencl")))]
+#[cfg(not(any(dx_cuda, dx_opencl)))]
 mod ptx {
     pub use own as foreign;
 

@@ -41,7 +41,7 @@ pub fn foreign(device: &Device, bytes: &[u8]) -> Result<Vec<Function>> {
     let ptx = Arc::new(Foreign {
         text: text.trim_start_matches('\u{feff}').trim_end_matches('\0').to_owned(),
         entries,
-        #[cfg(feature = "cuda")]
+        #[cfg(dx_cuda)]
         built: Default::default(),
     });
     let describe = |(index, entry): (usize, &dx_ptx::foreign::Entry)| {

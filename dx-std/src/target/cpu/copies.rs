@@ -2,54 +2,53 @@
 
 use core::cell::Cell;
 use core::hint::assert_unchecked;
-use core::ptr::NonNull;
+use core::ptr::{self, NonNull};
 
+use super::entry::split_words;
 use super::strip::Job;
 use super::thread::{self, Frame};
 use crate::Dim3;
 use crate::abi::param::{ArgBlock, Cursor};
 use crate::index::Place;
+use crate::instance::Definition;
 
 type Address = NonNull<u8>;
 
-/// The body of every entry. Each copy costs build time, so only a kernel whose crate is `OPTIMISED`
-/// gets `wide`.
+/// Room for the arguments of any kernel. LLVM keeps only the words that are used.
+type Arguments = ArgBlock<{ dx_abi::MAX_BYTES / 8 }>;
+
+/// The entry of every kernel. Each copy costs build time, so only a kernel whose package is
+/// optimised gets `wide`.
 ///
 /// # Safety
 ///
-/// As [`Job::run`], where `kernel` decodes the arguments and the constants are their signature's.
-/// Blocks must have the size `fixed`.
-#[inline(always)]
-pub unsafe fn run<const WORDS: usize, const SPLITS: u32, const OPTIMISED: bool>(
-    job: &Job<'_>,
-    fixed: impl Fn() -> Option<Dim3>,
-    kernel: impl Fn(&Cursor),
-) {
+/// As [`Job::run`], with the arguments of `K`. Blocks must have the size `K::BLOCK`.
+pub unsafe fn run<K: Definition>(job: &Job<'_>) {
     // SAFETY: passed on from the caller. A job is single only where the features were found.
     unsafe {
-        if const { SPLITS != 0 } && job.single {
+        if const { split_words(K::SIGNATURE) != 0 } && job.single {
             let address = |word: u8| match word {
                 0 => Address::dangling(),
                 _ => job.strip.arguments.cast::<Address>().add(word.into()).read(),
             };
-            let [a, b, c, d] = SPLITS.to_le_bytes();
-            single::<WORDS, SPLITS>(job, address(a), address(b), address(c), address(d), kernel)
-        } else if const { ALWAYS_WIDE || !OPTIMISED } || !job.strip.wide {
-            plain::<WORDS>(job, fixed, kernel)
+            let [a, b, c, d] = const { split_words(K::SIGNATURE).to_le_bytes() };
+            single::<K>(job, address(a), address(b), address(c), address(d))
+        } else if const { ALWAYS_WIDE || !K::OPTIMISED } || !job.strip.wide {
+            plain::<K>(job)
         } else {
-            wide::<WORDS>(job, fixed, kernel)
+            wide::<K>(job)
         }
     }
 }
 
 #[inline(never)]
-unsafe fn plain<const WORDS: usize>(
-    job: &Job<'_>,
-    fixed: impl Fn() -> Option<Dim3>,
-    kernel: impl Fn(&Cursor),
-) {
+unsafe fn plain<K: Definition>(job: &Job<'_>) {
+    let mut arguments = Arguments::UNINIT;
     // SAFETY: passed on from the caller.
-    unsafe { each_thread(job, &arguments::<WORDS>(job), false, fixed(), kernel) }
+    unsafe {
+        copy_arguments::<K>(job, &mut arguments);
+        each_thread::<K>(job, &arguments, false, K::BLOCK)
+    }
 }
 
 macro_rules! with_features {
@@ -79,54 +78,54 @@ macro_rules! with_features {
 with_features! {
     ["avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt"]
 
-    unsafe fn wide<const WORDS: usize>(
-        job: &Job<'_>,
-        fixed: impl Fn() -> Option<Dim3>,
-        kernel: impl Fn(&Cursor),
-    ) {
+    unsafe fn wide<K: Definition>(job: &Job<'_>) {
+        let mut arguments = Arguments::UNINIT;
         // SAFETY: passed on from the caller.
-        unsafe { each_thread(job, &arguments::<WORDS>(job), false, fixed(), kernel) }
+        unsafe {
+            copy_arguments::<K>(job, &mut arguments);
+            each_thread::<K>(job, &arguments, false, K::BLOCK)
+        }
     }
 
     /// The addresses that it writes come as parameters, because LLVM knows that those cannot point
     /// into the frame. It then sees that a plain kernel never sets `stop`, and can vectorise.
-    unsafe fn single<const WORDS: usize, const SPLITS: u32>(
+    unsafe fn single<K: Definition>(
         job: &Job<'_>,
         a: Address,
         b: Address,
         c: Address,
         d: Address,
-        kernel: impl Fn(&Cursor),
     ) {
+        let mut arguments = Arguments::UNINIT;
         // SAFETY: passed on from the caller, who read each address from that word.
         unsafe {
-            let mut arguments = arguments::<WORDS>(job);
+            copy_arguments::<K>(job, &mut arguments);
             let start = (&raw mut arguments).cast::<Address>();
-            let words = SPLITS.to_le_bytes();
+            let words = const { split_words(K::SIGNATURE).to_le_bytes() };
             // A word of 0 is in the header, which no parameter reads.
             start.add(words[0].into()).write(a);
             start.add(words[1].into()).write(b);
             start.add(words[2].into()).write(c);
             start.add(words[3].into()).write(d);
-            each_thread(job, &arguments, true, None, kernel)
+            each_thread::<K>(job, &arguments, true, None)
         }
     }
 }
 
-/// A copy, which the kernel's stores cannot alias.
+/// Makes a copy, which the kernel's stores cannot alias.
 #[inline(always)]
-unsafe fn arguments<const WORDS: usize>(job: &Job<'_>) -> ArgBlock<WORDS> {
-    // SAFETY: the caller vouches for the size.
-    unsafe { *job.strip.arguments.cast() }
+unsafe fn copy_arguments<K: Definition>(job: &Job<'_>, copy: &mut Arguments) {
+    let (from, to) = (job.strip.arguments.cast::<u64>(), ptr::from_mut(copy).cast::<u64>());
+    // SAFETY: the caller vouches for the size, and no signature is larger than `Arguments`.
+    unsafe { ptr::copy_nonoverlapping(from, to, const { K::SIGNATURE.words() }) }
 }
 
 #[inline(always)]
-unsafe fn each_thread<const WORDS: usize>(
+unsafe fn each_thread<K: Definition>(
     job: &Job<'_>,
-    arguments: &ArgBlock<WORDS>,
+    arguments: &Arguments,
     single: bool,
     fixed: Option<Dim3>,
-    kernel: impl Fn(&Cursor),
 ) {
     let Job { strip, row, end, yielder, .. } = *job;
     // SAFETY: the arguments start with a header.
@@ -162,7 +161,8 @@ unsafe fn each_thread<const WORDS: usize>(
             }
         }
         let place = Place { thread: Dim3 { x, ..row }, ..start };
-        kernel(&Cursor::new(arguments, place, single));
+        // SAFETY: passed on from the caller.
+        unsafe { K::call(&Cursor::new(arguments, place, single)) };
         if frame.stop.get() {
             match if single { None } else { frame.next_block() } {
                 Some(next) => x = next,

@@ -5,17 +5,19 @@ mod entry;
 mod memory;
 mod single;
 mod strip;
+mod table;
 mod team;
 mod thread;
 #[cfg(dx_check)]
 pub mod watch;
 
 pub use copies::run;
-pub use entry::{Entry, Instance, split_words};
+pub use entry::{Entry, open_instance};
 pub use memory::Raced;
 pub(crate) use memory::{load, load4, read4, store, store4};
 pub(crate) use single::assume_inside;
 pub use strip::{Job, Strip};
+pub use table::table;
 pub use team::{Answer, On, SharedArray, Team, Wait, Yielder};
 pub use thread::{
     active_lanes, barrier, block_dim, block_idx, fence, grid_dim, has_panicked, in_kernel,

@@ -1,85 +1,132 @@
 //! Kernel entries, and the records through which dx-ptx finds them.
 
-use dx_abi::{KernelRecord, RawText, Signature};
+use core::any::type_name;
+
+use dx_abi::{KernelRecord, RawText};
 
 use super::thread::{block_dim, block_idx, grid_dim, thread_idx};
 use crate::Dim3;
+use crate::abi::describe::describe;
 use crate::abi::param::{ArgBlock, Cursor};
+use crate::abi::text::Text;
 use crate::index::Place;
+use crate::instance::{Definition, Instance};
 
-/// Nothing launches kernels in this build, so a handle needs only a name.
-pub struct Instance {
-    pub path: &'static str,
+/// Declares the entry and the record of an instance, and gives a `&'static Instance`.
+///
+/// The entry is declared beside the kernel, so that its debug information is the kernel's crate's.
+#[doc(hidden)]
+#[macro_export]
+#[allow_internal_unstable(abi_ptx)]
+macro_rules! __dx_instance {
+    (listed $kernel:ty, $path:expr, $ptx:expr) => {{
+        #[cfg(dx_entries)]
+        const _: () = {
+            use $crate::__private::{Definition, KernelRecord, describe, kernel_record};
+            $crate::__dx_instance!(entry __dx_entry);
+            const PARAMETERS: $crate::__private::Parameters = <$kernel as Definition>::PARAMETERS;
+            const WORDS: usize = <$kernel as Definition>::SIGNATURE.words();
+            #[used]
+            static __DX_RECORD: KernelRecord = kernel_record::<$kernel>(
+                __dx_entry::<$kernel, WORDS> as *const (),
+                $path,
+                "",
+                &describe::<{ describe::<0>(PARAMETERS).len }>(PARAMETERS).bytes,
+            );
+        };
+        $crate::__private::never_launched(::core::option::Option::None)
+    }};
+    // rustc compiles the entry for each instance whose record the crate's code mentions.
+    (open $kernel:ty) => {{
+        $crate::__dx_instance!(entry __dx_entry_open);
+        $crate::__private::never_launched(::core::option::Option::Some(const {
+            &$crate::__private::open_record::<$kernel>($crate::__dx_instance!(
+                sized $kernel,
+                9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32 33 34 35 36
+                37 38 39 40 41 42 43 44 45 46 47 48 49 50 51 52 53 54 55 56 57 58 59 60 61 62 63 64
+                65 66 67 68 69 70 71 72 73 74 75 76 77 78 79 80 81 82 83 84 85 86 87 88 89 90 91 92
+                93 94 95 96 97 98 99 100 101 102 103 104 105
+            ))
+        }))
+    }};
+    (is $kernel:ty, $listed:ty) => {
+        const { $crate::__private::have_one_name::<$kernel, $listed>() }
+    };
+    (entry $name:ident) => {
+        unsafe extern "ptx-kernel" fn $name<
+            K: $crate::__private::Definition,
+            const WORDS: usize,
+        >(
+            block: $crate::__private::ArgBlock<WORDS>,
+        ) {
+            // SAFETY: the runtime passes a block that matches the signature, and obeys `K::BLOCK`.
+            unsafe { $crate::__private::run::<K, WORDS>(&block) }
+        }
+    };
+    // A const argument may not depend on a generic parameter, so each possible size is spelt out.
+    (sized $kernel:ty, $($words:literal)*) => {
+        match <$kernel as $crate::__private::Definition>::SIGNATURE.words() {
+            $($words => __dx_entry_open::<$kernel, $words> as *const (),)*
+            _ => ::core::unreachable!(),
+        }
+    };
 }
 
-/// The record that `__dx_instance!` leaves in a static.
-pub const fn kernel_record(
+const _: () = assert!(size_of::<dx_abi::Header>() == 9 * 8 && dx_abi::MAX_BYTES == 105 * 8);
+
+/// Stands for an instance in the GPU build's copy of host code, which never runs.
+pub fn never_launched(_record: Option<&'static KernelRecord>) -> &'static Instance {
+    unreachable!("a kernel cannot launch another")
+}
+
+pub const fn have_one_name<A, B>() -> bool {
+    let (mut a, mut b) = (type_name::<A>().as_bytes(), type_name::<B>().as_bytes());
+    while let ([first, rest_of_a @ ..], [second, rest_of_b @ ..]) = (a, b)
+        && *first == *second
+    {
+        (a, b) = (rest_of_a, rest_of_b);
+    }
+    a.is_empty() && b.is_empty()
+}
+
+pub const fn open_record<K: Definition>(entry: *const ()) -> KernelRecord {
+    // An array's length may not depend on `K`, so this has room for the longest likely text.
+    const ROOM: usize = 32 << 10;
+    let description: &Text<ROOM> = const { &describe(K::PARAMETERS) };
+    assert!(description.len <= ROOM, "the names of the kernel's parameters are too long");
+    kernel_record::<K>(entry, K::PATH, type_name::<K>(), description.as_str().as_bytes())
+}
+
+pub const fn kernel_record<K: Definition>(
     entry: *const (),
-    (path, line): (&'static str, u32),
-    (signature, description): (Signature, &'static [u8]),
-    is_unsafe: bool,
-    block: Option<Dim3>,
-    registers: u32,
-    cuda_only: bool,
+    path: &'static str,
+    open_type: &'static str,
+    description: &'static [u8],
 ) -> KernelRecord {
     KernelRecord {
         magic: KernelRecord::MAGIC,
         entry,
         path: RawText::new(path.as_bytes()),
-        line: line as usize,
-        cuda_only: cuda_only as u32,
-        registers,
-        block: if let Some(Dim3 { x, y, z }) = block { [x, y, z] } else { [0; 3] },
+        open_type: RawText::new(open_type.as_bytes()),
+        line: K::LINE as usize,
+        cuda_only: K::CUDA_ONLY as u32,
+        registers: K::REGISTERS,
+        block: if let Some(Dim3 { x, y, z }) = K::BLOCK { [x, y, z] } else { [0; 3] },
         description: RawText::new(description),
-        is_unsafe: is_unsafe as usize,
-        signature,
+        is_unsafe: K::IS_UNSAFE as usize,
+        signature: *K::SIGNATURE,
     }
-}
-
-/// Declares one instance of a kernel, and gives its `&'static Instance`.
-#[doc(hidden)]
-#[macro_export]
-#[allow_internal_unstable(abi_ptx)]
-macro_rules! __dx_instance {
-    ($path:expr, $parameters:expr, $is_unsafe:expr, $block:expr, $registers:expr, $cuda_only:tt, $ptx:expr, $call:expr) => {{
-        const __DX_PARAMETERS: $crate::__private::Parameters = $parameters;
-        const __DX_SIGNATURE: $crate::__private::Signature =
-            $crate::__private::Signature::of(__DX_PARAMETERS);
-        #[cfg(dx_entries)]
-        unsafe extern "ptx-kernel" fn __dx_entry(
-            block: $crate::__private::ArgBlock<{ __DX_SIGNATURE.words() }>,
-        ) {
-            // SAFETY: the runtime passes a block that matches the signature, and obeys `$block`.
-            unsafe { $crate::__private::run(&block, $block, $call) }
-        }
-        #[cfg(dx_entries)]
-        #[used]
-        static __DX_RECORD: $crate::__private::KernelRecord = $crate::__private::kernel_record(
-            __dx_entry as *const (),
-            ($path, ::core::line!()),
-            (__DX_SIGNATURE, $crate::__dx_describe!(__DX_PARAMETERS)),
-            $is_unsafe,
-            $block,
-            $registers,
-            $cuda_only,
-        );
-        &$crate::__private::Instance { path: $path }
-    }};
 }
 
 /// The body of every entry.
 ///
 /// # Safety
 ///
-/// `block` must be what `kernel` decodes, and the launch must have the block size `fixed`.
+/// `block` must hold the arguments of `K`, and the launch must have the block size `K::BLOCK`.
 #[inline(always)]
-pub unsafe fn run<const WORDS: usize>(
-    block: &ArgBlock<WORDS>,
-    fixed: Option<Dim3>,
-    kernel: impl Fn(&Cursor),
-) {
+pub unsafe fn run<K: Definition, const WORDS: usize>(block: &ArgBlock<WORDS>) {
     let (thread, size) = (thread_idx(), block_dim());
-    if let Some(fixed) = fixed {
+    if let Some(fixed) = K::BLOCK {
         // SAFETY: passed on from the caller. It removes the bounds checks on a tile of that size.
         unsafe {
             core::hint::assert_unchecked((size.x == fixed.x) & (thread.x < fixed.x));
@@ -88,5 +135,6 @@ pub unsafe fn run<const WORDS: usize>(
         }
     }
     let place = Place { thread, block: block_idx(), block_dim: size, grid_dim: grid_dim() };
-    kernel(&Cursor::new(block, place, false));
+    // SAFETY: passed on from the caller.
+    unsafe { K::call(&Cursor::new(block, place, false)) }
 }

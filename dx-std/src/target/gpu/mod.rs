@@ -11,7 +11,7 @@ mod panic;
 mod support;
 mod thread;
 
-pub use entry::{Instance, kernel_record, run};
+pub use entry::{have_one_name, kernel_record, never_launched, open_record, run};
 pub use fast_math::allow_fast_math;
 pub(crate) use log::reserve_in_log;
 pub use memory::Raced;

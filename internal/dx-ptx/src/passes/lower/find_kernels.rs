@@ -21,13 +21,17 @@ pub fn run(module: &mut Module) -> Result<()> {
     if let Some([(_, twin), _]) =
         kernels.array_windows().find(|[(_, a), (_, b)]| (&a.path, a.line) == (&b.path, b.line))
     {
-        let reason =
-            "two kernels have this path and line; rename one, or give it a module".to_owned();
+        let reason = if twin.is_open {
+            "two of its instances have this name, so a launch could not tell them apart; rename one \
+             of the types, or write the closures in different places"
+        } else {
+            "two kernels have this path and line; rename one, or give it a module"
+        };
         return Err(Error::Refused {
             kernel: twin.path.clone(),
             function: None,
             location: None,
-            reason,
+            reason: reason.to_owned(),
         });
     }
 
@@ -93,8 +97,10 @@ fn kernel(module: &Module, symbols: &Symbols, record: &Variable) -> Option<(Func
     let block = [0, 8, 16].map(|axis| word(offset_of!(KernelRecord, block) + axis) as usize);
     let registers = word(offset_of!(KernelRecord, registers)) as u32;
     let description = text(offset_of!(KernelRecord, description))?;
+    let open_type = text(offset_of!(KernelRecord, open_type))?;
     let info = KernelInfo {
-        path: text(offset_of!(KernelRecord, path))?.to_owned(),
+        path: dx_abi::open_path(text(offset_of!(KernelRecord, path))?, open_type).to_string(),
+        is_open: !open_type.is_empty(),
         line: word(offset_of!(KernelRecord, line)) as u32,
         cuda_only: word(offset_of!(KernelRecord, cuda_only)) as u32 != 0,
         is_unsafe: word(offset_of!(KernelRecord, is_unsafe)) != 0,

@@ -1,0 +1,77 @@
+//! The build script's second life, as the helper that dx's macros run from inside rustc to compile a
+//! target for the GPU. `embed/target.rs` in dx-macros is the other side.
+//!
+//! It reads rustc's arguments from standard input, and prints Rust items that add to the program's
+//! table. Warnings and errors go to standard error.
+
+use std::io::{self, Write};
+use std::{env, process};
+
+use anyhow::{Context, Result};
+use dx_abi::table::Kind;
+
+use super::target::Target;
+use super::watch::Inputs;
+use super::workspace::Workspace;
+use super::{settings, table};
+
+const REQUEST: &str = "DX_BUILD_TARGET";
+
+/// This runs before `main`, because whatever else the user's build script does must not happen again.
+#[used]
+#[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func"))]
+#[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
+#[cfg_attr(not(any(target_vendor = "apple", windows)), unsafe(link_section = ".init_array"))]
+static SERVE_IF_ASKED: extern "C" fn() = serve_if_asked;
+
+extern "C" fn serve_if_asked() {
+    if env::var_os(REQUEST).is_none() {
+        return;
+    }
+    // SAFETY: no other thread starts before `main`. rustc does not pass its job server on.
+    unsafe {
+        env::remove_var(REQUEST);
+        env::remove_var("CARGO_MAKEFLAGS");
+    }
+    let mut inputs = Inputs::default();
+    let (items, status) = match build(&mut inputs) {
+        Ok(ptx) => (table::item(Kind::Target, &ptx), 0),
+        Err(error) => {
+            let report = format!("{error:#}");
+            eprintln!("{report}");
+            (table::item(Kind::Failure, &report), 1)
+        }
+    };
+    let items = items.unwrap_or_default() + &tracking_items(&inputs);
+    let is_written = io::stdout().write_all(items.as_bytes()).and_then(|()| io::stdout().flush());
+    process::exit(if is_written.is_ok() { status } else { 1 })
+}
+
+fn build(inputs: &mut Inputs) -> Result<String> {
+    let arguments = io::read_to_string(io::stdin())?;
+    let arguments = Vec::from_iter(arguments.split('\0').map(String::from));
+    let out_dir = settings::out_dir()?;
+    // SAFETY: no other thread has started.
+    let overflow = unsafe { settings::restore(&out_dir)? };
+    // The build script has given any warning about these.
+    let mut job = settings::job(&out_dir, overflow, |_| ())?;
+    if job.workspace.member(&job.package).is_none() {
+        // `cargo run --package` takes any dependency.
+        job.workspace.members.extend(Workspace::around(&job.package.folder)?.members);
+    }
+    let package = job.workspace.member(&job.package).context("cargo does not list the package")?;
+    let built = Target::of_host(package, &arguments, env::current_dir()?)?.build(&job, inputs)?;
+    built.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    Ok(table::text_of(&built.compiled))
+}
+
+/// Items that make the host build depend on what the GPU build read, of which some may be under a
+/// `cfg` that holds there alone.
+fn tracking_items(inputs: &Inputs) -> String {
+    let files = inputs.files.iter().filter(|file| file.is_file());
+    let files = files.map(|file| format!("const _: &[u8] = ::core::include_bytes!({file:?});"));
+    let variables = inputs.variables.iter().map(|name| {
+        format!("const _: ::core::option::Option<&str> = ::core::option_env!({name:?});")
+    });
+    files.chain(variables).collect()
+}

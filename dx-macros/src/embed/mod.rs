@@ -1,0 +1,140 @@
+//! Getting the PTX of a crate's kernels into the program.
+//!
+//! The build script compiles a package's library for the GPU. It cannot know which other targets
+//! cargo will build, so the first macro in such a target has dx-build compile it, from inside rustc.
+//! `cargo run` then spends nothing on tests and examples, and `cargo check` nothing at all.
+
+mod host;
+mod target;
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::{Error, Ident, Result};
+
+use crate::refuse;
+use host::{Crate, Host};
+
+/// What `#[dx_global]` adds to a kernel.
+pub struct Embedded {
+    /// An expression for the kernel's own PTX. An empty text sends the runtime to the table.
+    pub ptx: TokenStream,
+    /// Items that add the whole crate's PTX to the program's table, or that report why they cannot.
+    pub table: TokenStream,
+}
+
+pub fn kernel(name: &Ident, is_generic: bool) -> Result<Embedded> {
+    let in_table = |table| Ok(Embedded { ptx: quote!(""), table });
+    let Some((folder, host)) = gpu_build(name.span())? else { return in_table(quote!()) };
+    let in_library = library_file(&folder, name);
+    match (host.kind, in_library) {
+        (Crate::Other, _) => in_table(target::table(host).required(name.span())),
+        (Crate::Library, Some(ptx)) => Ok(Embedded { ptx, table: quote!() }),
+        (Crate::Library, None) if let Some(why) = library_failure(&folder) => refuse(name, why),
+        (Crate::Library, None) if is_generic => in_table(quote!()),
+        (Crate::Library, None) => refuse(
+            name,
+            "this kernel is not in the GPU build; move it out of `#[dx_host]`, or whichever `cfg` \
+             holds on the host alone",
+        ),
+        (Crate::UnitTests, Some(ptx)) if !is_generic && is_in_index(&folder, name) => {
+            Ok(Embedded { ptx, table: quote!() })
+        }
+        // The library's kernels must work in its tests even if those cannot compile for the GPU.
+        (Crate::UnitTests, Some(ptx)) => {
+            let table = target::table(host);
+            Ok(Embedded {
+                ptx: if table.is_built() { quote!("") } else { ptx },
+                table: table.optional(),
+            })
+        }
+        (Crate::UnitTests, None) if is_generic => in_table(target::table(host).optional()),
+        (Crate::UnitTests, None) => in_table(target::table(host).required(name.span())),
+    }
+}
+
+/// Items that see to the PTX of the open instances in this crate.
+pub fn open_instances(span: Span) -> Result<TokenStream> {
+    let Some((folder, host)) = gpu_build(span)? else { return Ok(quote!()) };
+    Ok(match host.kind {
+        Crate::Library if let Some(why) = library_failure(&folder) => {
+            return Err(Error::new(span, why));
+        }
+        Crate::Library => quote!(),
+        Crate::UnitTests => target::table(host).optional(),
+        Crate::Other => target::table(host).required(span),
+    })
+}
+
+/// An item by whose name `generics.rs` in dx-build knows that other crates may make instances of
+/// this code. `listed` is the name of a kernel that has a list of instances.
+pub fn generic_mark(listed: Option<&Ident>) -> TokenStream {
+    let name = listed.map(|name| name.unraw().to_string()).unwrap_or_default();
+    let mark = format_ident!("__DX_GENERIC_{name}_DX_END");
+    quote! {
+        #[cfg(target_arch = "nvptx64")]
+        #[allow(dead_code, non_upper_case_globals)]
+        static #mark: () = ();
+    }
+}
+
+/// The folder of the library's PTX and the compilation in hand, if that needs any PTX.
+fn gpu_build(span: Span) -> Result<Option<(PathBuf, &'static Host)>> {
+    let Ok(folder) = env::var("DX_PTX_DIR") else {
+        let why = "this package has no dx build script; run `cargo dx init`, or add dx-build to \
+                   `[build-dependencies]`, and a build.rs with `fn main() { dx_build::build() }`";
+        return Err(Error::new(span, why));
+    };
+    // A doc test is no part of the GPU build, so its kernels run on the CPU backend alone.
+    let is_doc_test = env::var_os("UNSTABLE_RUSTDOC_TEST_PATH").is_some();
+    if folder.is_empty() || is_doc_test {
+        return Ok(None);
+    }
+    Ok(Some((folder.into(), Host::get())))
+}
+
+/// An expression for the PTX that the library's build has under this name. `embed.rs` in dx-build
+/// explains the files.
+fn library_file(folder: &Path, kernel: &Ident) -> Option<TokenStream> {
+    let name = kernel.unraw().to_string();
+    let unique_file = format!("{}.ptx", name.to_lowercase());
+    let file = if folder.join(&unique_file).exists() {
+        quote!(#unique_file)
+    } else if folder.join(format!("{}.several", name.to_lowercase())).exists() {
+        quote!(::core::module_path!(), "::", #name, "@", ::core::line!(), ".ptx")
+    } else {
+        return None;
+    };
+    Some(quote!(::core::include_str!(::core::concat!(::core::env!("DX_PTX_DIR"), "/", #file))))
+}
+
+/// dx-build lets the library's GPU build fail if it sees no macro of dx there. It cannot see one
+/// that another macro writes.
+fn library_failure(folder: &Path) -> Option<String> {
+    fs::read_to_string(folder.join("failure")).ok()
+}
+
+/// Whether the library's build has a kernel of this name on this line. One that `macro_rules!`
+/// wrote may be missed, which only costs a build.
+fn is_in_index(folder: &Path, kernel: &Ident) -> bool {
+    let entry = format!("{}@{}", kernel.unraw(), proc_macro::Span::call_site().line());
+    let index = fs::read_to_string(folder.join("index"));
+    index.is_ok_and(|index| index.lines().any(|line| line == entry))
+}
+
+/// An error that rustc reports only once the crate has type-checked. A mistake in the source fails
+/// the GPU build too, and rustc's own report of it should stand alone.
+fn late_error(span: Span, message: &str) -> TokenStream {
+    quote_spanned! {span=>
+        const _: () = {
+            fn gpu_build<T>() {
+                const { ::core::panic!("{}", #message) }
+            }
+            #[used]
+            static __DX_FAILURE: fn() = gpu_build::<()>;
+        };
+    }
+}

@@ -1,0 +1,78 @@
+//! Has dx-build compile the crate in hand for the GPU, once for each run of rustc.
+
+use std::env;
+use std::io::Write;
+use std::process::{Command, Stdio};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+
+use super::host::Host;
+
+/// The outcome of the crate's GPU build.
+pub struct Table {
+    /// Rust items that add a part to the program's table. After a failure, that part is its report.
+    items: String,
+    failure: Option<String>,
+    is_emitted: AtomicBool,
+    is_reported: AtomicBool,
+}
+
+pub fn table(host: &Host) -> &'static Table {
+    static TABLE: OnceLock<Table> = OnceLock::new();
+    TABLE.get_or_init(|| {
+        let (items, failure) = match host.generates_code.then(|| build(host)) {
+            None => (String::new(), None),
+            Some(Ok(outcome)) => outcome,
+            Some(Err(why)) => (String::new(), Some(format!("cannot run dx-build: {why}"))),
+        };
+        Table { items, failure, is_emitted: false.into(), is_reported: false.into() }
+    })
+}
+
+/// Runs the package's build script as a helper; `helper.rs` in dx-build is the other side. It must
+/// be another process, because dx changes the options of the LLVM that rustc is using.
+fn build(host: &Host) -> std::io::Result<(String, Option<String>)> {
+    let mut helper = Command::new(env::var_os("DX_BUILD_SCRIPT").unwrap_or_default());
+    helper.env("DX_BUILD_TARGET", "1");
+    helper.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut helper = helper.spawn()?;
+    helper.stdin.take().expect("it is piped").write_all(host.arguments.join("\0").as_bytes())?;
+    let output = helper.wait_with_output()?;
+    let log = String::from_utf8_lossy(&output.stderr).trim_end().to_owned();
+    let failure = match output.status.code() {
+        Some(0) => None,
+        Some(_) => Some(log.clone()),
+        None => Some(format!("dx-build ended with {}\n{log}", output.status)),
+    };
+    if failure.is_none() && !log.is_empty() {
+        // Stable Rust gives a macro no way to warn, but cargo passes these lines on.
+        eprintln!("{log}");
+    }
+    Ok((String::from_utf8_lossy(&output.stdout).into_owned(), failure))
+}
+
+impl Table {
+    pub fn is_built(&self) -> bool {
+        self.failure.is_none()
+    }
+
+    /// For a crate that can do without its GPU build. A launch that needs it reports any failure.
+    pub fn optional(&self) -> TokenStream {
+        if self.is_emitted.swap(true, Ordering::Relaxed) {
+            return quote!();
+        }
+        self.items.parse().expect("dx-build writes Rust")
+    }
+
+    /// For a crate that must not build unless its GPU build does.
+    pub fn required(&self, span: Span) -> TokenStream {
+        match &self.failure {
+            None => self.optional(),
+            Some(_) if self.is_reported.swap(true, Ordering::Relaxed) => quote!(),
+            Some(failure) => super::late_error(span, failure),
+        }
+    }
+}
