@@ -31,39 +31,51 @@
 // Only the GPU backends use some of the code that they share with the CPU's.
 #![cfg_attr(not(any(dx_cuda, dx_opencl)), allow(dead_code))]
 
-mod backend;
-pub mod check;
-pub mod cuda;
-mod device;
+// The layers, from the bottom up. Each imports only from those before it, which tests/layers
+// checks.
 mod error;
-mod global;
-pub mod interop;
-mod kernel;
-mod memory;
-mod print;
-mod queue;
-mod testing;
+mod support;
+mod types;
 
-pub use device::info::{DeviceInfo, MemoryInfo, Version};
-pub use device::{Backend, Device};
-pub use dx_std::{Arg, Args, Dim3, IntoKernel, IntoUnsafeKernel, Kernel, Pod, UnsafeKernel};
-pub use error::{DriverError, Error, ErrorKind, Location, Operation, Panic, Result};
-pub use global::{
+mod driver;
+
+mod backend;
+
+mod memory;
+
+mod queue;
+
+mod kernel;
+
+mod device;
+
+mod api;
+
+pub use api::buffer::Buffer;
+pub use api::call::{Call, CallArg};
+pub use api::device::Device;
+pub use api::event::Event;
+pub use api::function::{AnyKernel, Function};
+pub use api::global::{
     dx_exec_kernel, dx_get_block_size, dx_get_device_context, dx_get_device_queue, dx_global_sync,
     dx_init_device, dx_set_block_size, dx_shutdown_device,
 };
-pub use kernel::call::{Call, CallArg};
-pub use kernel::function::{AnyKernel, Function, Resources};
+pub use api::module::Module;
+pub use api::pinned::Pinned;
+pub use api::queue::Queue;
+pub use api::replay::{Recording, Replay};
+pub use api::rows::RowsMut;
+pub use api::view::{AsView, AsViewMut, View, ViewMut};
+pub use api::{cuda, interop};
+pub use dx_std::{Arg, Args, Dim3, IntoKernel, IntoUnsafeKernel, Kernel, Pod, UnsafeKernel};
+pub use error::{DriverError, Error, ErrorKind, Location, Operation, Panic, Result, check};
 pub use kernel::launch::Launch;
-pub use kernel::module::Module;
-pub use kernel::parameter::{Parameter, ParameterKind};
-pub use memory::buffer::Buffer;
-pub use memory::pinned::Pinned;
-pub use memory::rows::RowsMut;
-pub use memory::view::{AsView, AsViewMut, View, ViewMut};
-pub use queue::event::{Event, EventOptions};
-pub use queue::replay::{Recording, Replay};
-pub use queue::{Queue, QueueOptions};
+use support::lock;
+pub use types::backend::Backend;
+pub use types::info::{DeviceInfo, MemoryInfo, Version};
+pub use types::options::{EventOptions, QueueOptions};
+pub use types::parameter::{Parameter, ParameterKind};
+pub use types::resources::Resources;
 
 /// What most host programs need: `use dx_runtime::prelude::*;`.
 pub mod prelude {
@@ -77,15 +89,9 @@ pub mod prelude {
 /// For dx's own tools and tests. Nothing here is stable.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::testing::lower_cpus_as_gpus;
+    pub use crate::support::testing::lower_cpus_as_gpus;
     pub mod cuda {
-        pub use crate::cuda::driver::*;
+        pub use crate::error::nvidia::*;
     }
-    pub use crate::kernel::specialisation::prove_every_launch;
-}
-
-/// No lock here guards a rule that a panic could leave broken, so poisoning is ignored.
-#[inline]
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    pub use crate::kernel::specialisation::specialise_every_launch;
 }

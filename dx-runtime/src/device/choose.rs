@@ -1,21 +1,15 @@
 //! Picking the device that a program uses when it names none.
 
-use std::env;
+use std::sync::Arc;
 
+use super::DeviceCore;
 use crate::error::fail;
-use crate::{Backend, Device, ErrorKind, Operation, Result, backend};
+use crate::support::variable;
+use crate::{Backend, ErrorKind, Result, backend};
 
-impl Device {
-    /// Opens the best device present: CUDA's first, else OpenCL's, else the CPU.
-    ///
-    /// `DX_BACKEND=cuda|opencl|cpu` and `DX_DEVICE=n` override the choice, and it is an error if
-    /// that device is missing. Without `DX_BACKEND`, a backend that is turned on but has no device,
-    /// or a device that dx cannot use, is passed over with a note on standard error.
-    pub fn best() -> Result<Self> {
-        Operation::Open.run(Self::choose)
-    }
-
-    fn choose() -> Result<Self> {
+impl DeviceCore {
+    /// Opens the device that `Device::best` describes.
+    pub fn choose() -> Result<Arc<Self>> {
         let index = match variable("DX_DEVICE").map(|text| text.parse().map_err(|_| text)) {
             None => None,
             Some(Ok(index)) => Some(index),
@@ -48,7 +42,9 @@ impl Device {
                 }
             }
             if let Some(device) = opened {
-                reasons.iter().for_each(|reason| eprintln!("dx: using {device}, because {reason}"));
+                for reason in reasons {
+                    eprintln!("dx: using {}, because {reason}", device.context);
+                }
                 return Ok(device);
             }
         }
@@ -71,10 +67,4 @@ fn unless_missing<T>(result: Result<T>, reasons: &mut Vec<String>) -> Result<Opt
         }
         other => other.map(Some),
     }
-}
-
-/// An empty variable counts as unset, as shells make it easy to clear one that way.
-pub(crate) fn variable(name: &str) -> Option<String> {
-    let value = env::var_os(name)?.to_string_lossy().trim().to_owned();
-    (!value.is_empty()).then_some(value)
 }

@@ -1,5 +1,7 @@
 //! The one error type.
 
+pub mod check;
+pub mod nvidia;
 mod operation;
 mod panic;
 
@@ -9,8 +11,9 @@ pub(crate) use operation::Doing;
 pub use operation::Operation;
 pub use panic::{Location, Panic};
 
-use crate::check::Finding;
-use crate::{Backend, cuda};
+use crate::Backend;
+use crate::types::cuda;
+use check::Finding;
 
 /// The result of a dx call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -33,7 +36,7 @@ struct Detail {
     finding: Option<Finding>,
 }
 
-/// The sort of an [`Error`], which is the same on every backend.
+/// The kind of an [`Error`], which is the same on every backend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -55,7 +58,7 @@ pub enum ErrorKind {
     Unsupported,
     /// A file could not be read or written.
     Io,
-    /// A module is damaged, too large, or not PTX of the expected sort.
+    /// A module is damaged, too large, or not PTX of the expected kind.
     InvalidModule,
     /// The kernel could not be loaded or compiled for the device: see [`Error::build_log`].
     Build,
@@ -65,7 +68,7 @@ pub enum ErrorKind {
     Check,
     /// A host callback panicked.
     Callback,
-    /// A fault has spoilt the device for the rest of the process, and its buffers with it.
+    /// A fault has made the device unusable for the rest of the process, and its buffers too.
     DeviceLost,
     /// The driver reported some other failure: see [`Error::driver`].
     Driver,
@@ -136,7 +139,7 @@ impl Error {
         self
     }
 
-    /// The sort of error.
+    /// The kind of error.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }

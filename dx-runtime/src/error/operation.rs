@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::Result;
 
-/// The sort of call that gave an [`Error`](crate::Error).
+/// The kind of call that gave an [`Error`](crate::Error).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Operation {

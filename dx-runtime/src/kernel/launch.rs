@@ -1,17 +1,11 @@
-//! The shape of a launch, and the limits that hold on every backend.
+//! The size of a launch as the user gives it, and checking it against the limits.
 
 use dx_std::Dim3;
 
 use crate::Result;
-use crate::backend::{Limits, Shape};
+use crate::driver::Limits;
 use crate::error::fail;
-
-pub(crate) const MAX_THREADS: usize = 1024;
-pub(crate) const MAX_BLOCK: Dim3 = Dim3::new(MAX_THREADS, MAX_THREADS, 64);
-/// What `cover` starts from.
-pub(crate) const DEFAULT_THREADS: usize = 256;
-pub(crate) const MAX_GRID: Dim3 = Dim3::new((1 << 31) - 1, 65535, 65535);
-pub(crate) const MAX_SHARED_BYTES: usize = 48 << 10;
+use crate::types::shape::{MAX_BLOCK, MAX_GRID, MAX_THREADS, Shape, count};
 
 /// How many threads run a kernel, and how they form blocks.
 ///
@@ -60,7 +54,7 @@ impl Launch {
         Self { shared_bytes: len.saturating_mul(size_of::<T>()), ..self }
     }
 
-    /// No more than the threads that it has along each axis, whatever block is picked.
+    /// A lower bound on its threads along each axis, whatever block is picked.
     #[inline]
     pub(crate) fn least_threads(&self) -> Dim3 {
         match self.size {
@@ -154,15 +148,4 @@ fn pick_block(size: Dim3, preferred: usize, most: usize) -> Dim3 {
 #[inline]
 fn each_axis(a: Dim3, b: Dim3, join: impl Fn(usize, usize) -> usize) -> Dim3 {
     Dim3::new(join(a.x, b.x), join(a.y, b.y), join(a.z, b.z))
-}
-
-#[inline]
-pub(crate) fn axes(dim: Dim3) -> [usize; 3] {
-    [dim.x, dim.y, dim.z]
-}
-
-/// The product of the axes, or `usize::MAX` if that overflows.
-#[inline]
-pub(crate) fn count(dim: Dim3) -> usize {
-    dim.x.saturating_mul(dim.y).saturating_mul(dim.z)
 }

@@ -6,24 +6,26 @@ use dx_abi::Header;
 use dx_std::Dim3;
 
 use super::arguments::Arguments;
-use super::code::Code;
-use super::launch::DEFAULT_THREADS;
+use super::launch::Launch;
 use super::programs::Programs;
-use super::specialisation::Specialisation;
-use crate::backend::{Limits, Program, Shape};
-use crate::cuda::CachePreference;
+use super::specialisation::{are_guards_worthwhile, for_kind_of};
+use crate::driver::code::{Code, Specialisation};
+use crate::driver::{Limits, Program, PtxSupport};
 use crate::error::fail;
+use crate::memory::context::Context;
 use crate::memory::pool::retry_with_empty_pools;
-use crate::{Backend, Device, Error, Launch, Result, lock};
+use crate::types::cuda::CachePreference;
+use crate::types::shape::{DEFAULT_THREADS, Shape};
+use crate::{Error, Result, lock};
 
-pub(crate) struct Loaded {
+pub struct Loaded {
     pub code: Code,
     number: usize,
     by_kind: [Programs; Specialisation::KINDS],
     cache: Mutex<CachePreference>,
-    /// Of a foreign kernel on OpenCL: one for each other set of parameters that were given buffers.
-    #[cfg(dx_opencl)]
-    twins: Mutex<Vec<(Vec<bool>, Arc<Self>)>>,
+    /// The copies of a translated foreign kernel, by which of its parameters were given buffers.
+    #[cfg(any(dx_cuda, dx_opencl))]
+    copies: Mutex<Vec<(Vec<bool>, Arc<Self>)>>,
 }
 
 impl Loaded {
@@ -33,8 +35,8 @@ impl Loaded {
             number,
             by_kind: Default::default(),
             cache: Mutex::new(CachePreference::None),
-            #[cfg(dx_opencl)]
-            twins: Mutex::default(),
+            #[cfg(any(dx_cuda, dx_opencl))]
+            copies: Mutex::default(),
         })
     }
 
@@ -45,22 +47,23 @@ impl Loaded {
         capped
     }
 
-    /// OpenCL C must know which parameters are pointers, which foreign PTX does not say.
-    #[cfg(dx_opencl)]
+    /// The copy of a foreign kernel in which the `given` parameters are pointers. A translation
+    /// must know which those are, and foreign PTX does not say.
+    #[cfg(any(dx_cuda, dx_opencl))]
     pub fn given_buffers(self: &Arc<Self>, given: Vec<bool>) -> Arc<Self> {
-        use super::code::Source::Foreign;
+        use crate::driver::code::Source::Foreign;
         let Foreign(ptx, index, guess) = &self.code.source else { return self.clone() };
         if *guess == given {
             return self.clone();
         }
-        let mut twins = lock(&self.twins);
-        if let Some((_, twin)) = twins.iter().find(|(its, _)| *its == given) {
-            return twin.clone();
+        let mut copies = lock(&self.copies);
+        if let Some((_, copy)) = copies.iter().find(|(its, _)| *its == given) {
+            return copy.clone();
         }
         let source = Foreign(ptx.clone(), *index, given.clone());
-        let twin = Self::new(Code { source, ..self.code.clone() }, self.number);
-        twins.push((given, twin.clone()));
-        twin
+        let copy = Self::new(Code { source, ..self.code.clone() }, self.number);
+        copies.push((given, copy.clone()));
+        copy
     }
 
     /// Says which kernel an error is about.
@@ -75,22 +78,22 @@ impl Loaded {
     #[inline]
     pub fn prepare(
         &self,
-        device: &Device,
+        context: &Context,
         launch: Launch,
         arguments: &mut Arguments<'_>,
         repeats: bool,
     ) -> Result<Option<(&Arc<dyn Program>, Shape)>> {
         let code = &self.code;
-        let loose = self.limits_before_build(device)?;
-        let specialises = device.backend() != Backend::Cpu && !code.is_foreign();
+        let loose = self.limits_before_build(context)?;
+        let specialises = context.capabilities.ptx != PtxSupport::None && !code.is_foreign();
         let unguarded = if specialises {
-            Specialisation::of(&launch, code, arguments)
+            for_kind_of(&launch, code, arguments)
         } else {
             Specialisation::GENERAL
         };
         let programs = &self.by_kind[unguarded.kind_number()];
         let suggested = programs.cover_threads.get().copied().unwrap_or(DEFAULT_THREADS);
-        let preferred = device.chosen_block_size().unwrap_or(suggested);
+        let preferred = context.chosen_block_size().unwrap_or(suggested);
 
         // A build can take seconds, which a launch that is empty or wrong anywhere should not cost.
         let Some(shape) = launch.resolve(code.block, preferred, &loose)? else { return Ok(None) };
@@ -109,19 +112,24 @@ impl Loaded {
             single,
         });
 
-        let evaluates = specialises && (repeats || Specialisation::are_guards_worthwhile(&shape));
-        let guards =
-            if evaluates { programs.plan.evaluate(code, unguarded, &shape, arguments) } else { 0 };
-        let program = self.build(device, Specialisation { guards, ..unguarded })?;
+        let evaluates = specialises && (repeats || are_guards_worthwhile(&shape));
+        let guards = if evaluates {
+            // SAFETY: the header has just been set.
+            let (_, parameters) = unsafe { arguments.split() };
+            programs.plan.evaluate(code, unguarded, &shape, parameters)
+        } else {
+            0
+        };
+        let program = self.build(context, Specialisation { guards, ..unguarded })?;
         // The first program may suggest another block for `cover`, which can change the guards.
         if *programs.cover_threads.get_or_init(|| program.limits().cover_threads) != suggested {
-            return self.prepare_again(device, launch, arguments, repeats);
+            return self.prepare_again(context, launch, arguments, repeats);
         }
         if program.limits().admit(&shape) {
             return Ok(Some((program, shape)));
         }
         // `cover` may find a smaller block, for which no guard has been evaluated.
-        let program = self.build(device, unguarded)?;
+        let program = self.build(context, unguarded)?;
         Ok(launch.resolve(code.block, preferred, program.limits())?.map(|shape| (program, shape)))
     }
 
@@ -130,36 +138,36 @@ impl Loaded {
     #[inline(never)]
     fn prepare_again(
         &self,
-        device: &Device,
+        context: &Context,
         launch: Launch,
         arguments: &mut Arguments<'_>,
         repeats: bool,
     ) -> Result<Option<(&Arc<dyn Program>, Shape)>> {
-        self.prepare(device, launch, arguments, repeats)
+        self.prepare(context, launch, arguments, repeats)
     }
 
     #[inline]
-    fn limits_before_build(&self, device: &Device) -> Result<Limits> {
-        if self.code.cuda_only && device.backend() != Backend::Cuda {
+    fn limits_before_build(&self, context: &Context) -> Result<Limits> {
+        if self.code.cuda_only && context.capabilities.ptx != PtxSupport::Native {
             fail!(
                 Unsupported,
-                "it is `cuda_only`, and this queue is on {device}; use a CUDA device"
+                "it is `cuda_only`, and this queue is on {context}; use a CUDA device"
             );
         }
-        Ok(Limits::of(&self.code, || device.info()))
+        Ok(Limits::of(&self.code, || context.driver().info()))
     }
 
     /// The program that serves any launch.
-    pub fn general(&self, device: &Device) -> Result<&Arc<dyn Program>> {
-        self.limits_before_build(device)?;
-        self.build(device, Specialisation::GENERAL)
+    pub fn general(&self, context: &Context) -> Result<&Arc<dyn Program>> {
+        self.limits_before_build(context)?;
+        self.build(context, Specialisation::GENERAL)
     }
 
     #[inline]
-    fn build(&self, device: &Device, wanted: Specialisation) -> Result<&Arc<dyn Program>> {
+    fn build(&self, context: &Context, wanted: Specialisation) -> Result<&Arc<dyn Program>> {
         let programs = &self.by_kind[wanted.kind_number()];
         programs.load(wanted, |specialisation| {
-            let load = || device.driver().load(&self.code, &programs.plan, specialisation);
+            let load = || context.driver().load(&self.code, &programs.plan, specialisation);
             let program = retry_with_empty_pools(load)?;
             match *lock(&self.cache) {
                 CachePreference::None => {}

@@ -1,14 +1,9 @@
-//! Kernels: where their code comes from, their programs, their arguments, and launching them.
+//! Kernels on a device: their programs, their arguments, and launching them.
 
 pub mod arguments;
-pub mod call;
-pub mod code;
-mod enqueue;
-pub mod function;
+pub mod enqueue;
 pub mod launch;
 pub mod loaded;
-pub mod module;
-pub mod numbers;
-pub mod parameter;
 mod programs;
 pub mod specialisation;
+pub mod table;

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::specialisation::{GuardSet, Specialisation};
-use crate::backend::{LazyPlan, Program};
+use crate::driver::Program;
+use crate::driver::code::{GuardSet, LazyPlan, Specialisation};
 use crate::{Result, lock};
 
 /// Each costs a compilation. Past the limit, a launch gets the best program whose guards all hold.

@@ -5,31 +5,13 @@ use std::mem::ManuallyDrop;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
-use super::uses::Uses;
-use crate::backend::{Memory, Span};
-use crate::{Device, lock};
-
-/// Memory from a driver, with the queued work that uses it.
-pub struct Block {
-    pub memory: Box<dyn Memory>,
-    pub bytes: usize,
-    pub uses: Mutex<Uses>,
-}
-
-impl Block {
-    pub fn new(memory: Box<dyn Memory>, bytes: usize) -> Self {
-        Self { memory, bytes, uses: Mutex::default() }
-    }
-}
-
-impl Drop for Block {
-    fn drop(&mut self) {
-        for work in lock(&self.uses).take() {
-            // A failure here is the device's, and the next wait reports it.
-            let _ = work.wait();
-        }
-    }
-}
+use super::block::Block;
+use super::context::Context;
+use super::pool::retry_with_empty_pools;
+use super::timeline::Timeline;
+use super::uses::{Access, Uses};
+use crate::Result;
+use crate::driver::{Memory, Span};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
@@ -47,16 +29,46 @@ struct Inner {
     block: ManuallyDrop<Block>,
     origin: Origin,
     recorded: AtomicBool,
-    device: Device,
+    context: Arc<Context>,
 }
 
 impl Allocation {
-    pub fn new(device: &Device, block: Block, origin: Origin) -> Self {
+    pub fn new(context: &Arc<Context>, block: Block, origin: Origin) -> Self {
         if origin == Origin::Pool {
-            device.0.pool.count(&block);
+            context.pool.count(&block);
         }
         let (block, recorded) = (ManuallyDrop::new(block), AtomicBool::new(false));
-        Self(Arc::new(Inner { block, origin, recorded, device: device.clone() }))
+        Self(Arc::new(Inner { block, origin, recorded, context: context.clone() }))
+    }
+
+    /// Takes memory from the pool or else the driver, for use on `timeline`. `write` must queue
+    /// work there that writes all of it.
+    pub fn pooled(
+        context: &Arc<Context>,
+        timeline: &Arc<Timeline>,
+        bytes: usize,
+        write: &dyn Fn(RegionRef<'_>) -> Result<()>,
+    ) -> Result<Self> {
+        // An empty buffer gets memory too: drivers refuse a size of 0, and no slice may be null.
+        let room = bytes.max(1);
+        let attempt = || {
+            let block = match context.pool.take(room, timeline) {
+                Some(block) => block,
+                None => Block::new(context.driver().allocate(room)?, room),
+            };
+            let allocation = Self::new(context, block, Origin::Pool);
+            // Some drivers find out that memory is short only when it is first written.
+            match write(RegionRef { allocation: &allocation, start: 0, end: bytes, writes: true }) {
+                Ok(()) => Ok(allocation),
+                Err(error) => {
+                    allocation.discard();
+                    Err(error)
+                }
+            }
+        };
+        retry_with_empty_pools(attempt).map_err(|error| {
+            error.during(format_args!("cannot allocate {bytes} bytes on {context}"))
+        })
     }
 
     pub fn memory(&self) -> &dyn Memory {
@@ -67,8 +79,8 @@ impl Allocation {
         &self.0.block.uses
     }
 
-    pub fn device(&self) -> &Device {
-        &self.0.device
+    pub fn context(&self) -> &Context {
+        &self.0.context
     }
 
     pub fn origin(&self) -> Origin {
@@ -80,15 +92,15 @@ impl Allocation {
         &self.0.recorded
     }
 
-    /// Tells it from every other that is alive.
+    /// A number that no other live allocation has.
     pub fn id(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
 
     /// Keeps memory that may be unusable out of the pool. Nothing else holds it yet.
-    pub fn discard(mut self) {
+    fn discard(mut self) {
         if let Some(inner) = Arc::get_mut(&mut self.0) {
-            inner.device.0.pool.forget(&inner.block);
+            inner.context.pool.forget(&inner.block);
             inner.origin = Origin::Foreign;
         }
     }
@@ -99,7 +111,7 @@ impl Drop for Inner {
         // SAFETY: nothing uses the field afterwards.
         let block = unsafe { ManuallyDrop::take(&mut self.block) };
         if self.origin == Origin::Pool {
-            self.device.0.pool.put(block);
+            self.context.pool.put(block);
         }
     }
 }
@@ -113,11 +125,11 @@ pub struct Region<A> {
     pub writes: bool,
 }
 
-pub type Touch<'a> = Region<&'a Allocation>;
+pub type RegionRef<'a> = Region<&'a Allocation>;
 
 impl<A: Borrow<Allocation>> Region<A> {
     #[inline]
-    pub fn touch(&self) -> Touch<'_> {
+    pub fn borrowed(&self) -> RegionRef<'_> {
         let Self { start, end, writes, .. } = *self;
         Region { allocation: self.allocation.borrow(), start, end, writes }
     }
@@ -125,6 +137,11 @@ impl<A: Borrow<Allocation>> Region<A> {
     pub fn held(&self) -> Region<Allocation> {
         let Self { start, end, writes, .. } = *self;
         Region { allocation: self.allocation.borrow().clone(), start, end, writes }
+    }
+
+    #[inline]
+    pub fn access(&self) -> Access {
+        Access { bytes: self.start..self.end, writes: self.writes }
     }
 
     pub fn bytes(&self) -> usize {

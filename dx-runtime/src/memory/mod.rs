@@ -1,13 +1,12 @@
-//! Memory on the device and pinned on the host, and moving data between them.
+//! Device memory: who owns it, how it is reused, and which queued work uses it.
 
 pub mod allocation;
-pub mod buffer;
-pub mod pinned;
+pub mod block;
+pub mod claims;
+pub mod context;
+mod launchers;
 pub mod pool;
-pub mod rows;
+pub mod timeline;
 pub mod transfer;
 pub mod uses;
-pub mod view;
-mod within;
-
-pub use within::Transfer;
+pub mod value;

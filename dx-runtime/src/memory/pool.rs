@@ -3,13 +3,13 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, Weak};
 
-use super::allocation::Block;
-use crate::backend::ALIGNMENT;
-use crate::queue::lane::Lane;
-use crate::{Device, DeviceInfo, ErrorKind, MemoryInfo, Operation, Result, lock};
+use super::block::Block;
+use super::timeline::Timeline;
+use crate::driver::ALIGNMENT;
+use crate::{DeviceInfo, ErrorKind, MemoryInfo, Result, lock};
 
 /// Few enough to search one by one.
-const MOST_BLOCKS: usize = 256;
+const MAX_BLOCKS: usize = 256;
 /// Where memory is the host's, which the rest of the program needs too.
 const HOST_LIMIT: usize = 256 << 20;
 
@@ -37,12 +37,13 @@ impl Pool {
         pool
     }
 
-    /// The smallest block that wastes about a quarter at most, and that `lane` need not wait for.
-    pub fn take(&self, bytes: usize, lane: &Arc<Lane>) -> Option<Block> {
+    /// The smallest block that wastes about a quarter at most, and that `timeline` need not wait
+    /// for.
+    pub fn take(&self, bytes: usize, timeline: &Arc<Timeline>) -> Option<Block> {
         let mut state = lock(&self.0);
         let suits = |block: &Block| {
             (bytes..=bytes + bytes / 4 + ALIGNMENT).contains(&block.bytes)
-                && lock(&block.uses).is_free_for(lane)
+                && lock(&block.uses).is_free_for(timeline)
         };
         let newest_first = state.idle.iter().enumerate().rev();
         let (index, _) = newest_first.filter(|it| suits(it.1)).min_by_key(|it| it.1.bytes)?;
@@ -74,13 +75,30 @@ impl Pool {
         });
     }
 
+    /// What buffers hold and what is idle. The driver's figures are left out.
+    pub fn usage(&self) -> MemoryInfo {
+        let State { buffer_bytes, idle_bytes: pooled_bytes, .. } = *lock(&self.0);
+        MemoryInfo { total_bytes: None, free_bytes: None, buffer_bytes, pooled_bytes }
+    }
+
+    pub fn clear(&self) {
+        self.change(|_| 0);
+    }
+
+    pub fn set_limit(&self, bytes: usize) {
+        self.change(|state| {
+            state.limit = bytes;
+            bytes
+        });
+    }
+
     /// Frees the oldest blocks until the bytes that `change` returns are left.
     fn change(&self, change: impl FnOnce(&mut State) -> usize) {
         // Freeing waits for work, so these are dropped after the lock is.
         let mut freed = Vec::new();
         let mut state = lock(&self.0);
         let keep = change(&mut state);
-        while (state.idle_bytes > keep || state.idle.len() > MOST_BLOCKS)
+        while (state.idle_bytes > keep || state.idle.len() > MAX_BLOCKS)
             && let Some(block) = state.idle.pop_front()
         {
             state.idle_bytes -= block.bytes;
@@ -105,33 +123,5 @@ pub fn retry_with_empty_pools<T>(mut attempt: impl FnMut() -> Result<T>) -> Resu
 #[cold]
 fn empty_all() {
     let pools: Vec<_> = lock(&POOLS).iter().filter_map(Weak::upgrade).collect();
-    pools.iter().for_each(|pool| pool.change(|_| 0));
-}
-
-impl Device {
-    /// How its memory is used now.
-    pub fn memory(&self) -> Result<MemoryInfo> {
-        let free_bytes = Operation::Query.run(|| self.driver().free_bytes())?;
-        let State { buffer_bytes, idle_bytes: pooled_bytes, .. } = *lock(&self.0.pool.0);
-        let total_bytes = self.info().memory_bytes;
-        Ok(MemoryInfo { total_bytes, free_bytes, buffer_bytes, pooled_bytes })
-    }
-
-    /// Gives the memory of dropped buffers back to the driver, once the work on them is done.
-    ///
-    /// dx does so itself before it reports that memory is short. Call this for other libraries
-    /// and processes.
-    pub fn clear_pool(&self) {
-        self.0.pool.change(|_| 0);
-    }
-
-    /// Sets how many bytes of dropped buffers it may keep; 0 keeps none.
-    ///
-    /// It starts as a quarter of a GPU's memory, and as 256 MiB on other devices.
-    pub fn set_pool_limit(&self, bytes: usize) {
-        self.0.pool.change(|state| {
-            state.limit = bytes;
-            bytes
-        });
-    }
+    pools.iter().for_each(|pool| pool.clear());
 }

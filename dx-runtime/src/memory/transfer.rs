@@ -1,156 +1,81 @@
-//! Making buffers, and copies that pass through the host.
+//! Copies and fills that stay on the device, which a recording can hold too.
+
+use std::borrow::Borrow;
 
 use dx_std::Pod;
 
-use super::Transfer;
-use super::allocation::Touch;
-use crate::error::fail;
-use crate::queue::trace::Work;
-use crate::{AsView, AsViewMut, Backend, Buffer, Operation, Queue, Result, View, lock};
+use super::allocation::{Allocation, Region, RegionRef};
+use super::value::words_of;
+use crate::Result;
+use crate::driver::{Command, Stream};
 
-/// What a copy between devices holds on the host at a time.
-const STAGING_BYTES: usize = 16 << 20;
+/// One command of a driver, on regions that are not empty.
+pub enum Transfer<A> {
+    Copy { from: Region<A>, to: Region<A> },
+    Fill { to: Region<A>, word: u32 },
+}
 
-impl Queue {
-    /// A new buffer that holds a copy of `data`. It blocks as [`write`](Self::write) does.
-    pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
-        Buffer::new(self, data.len(), |all| {
-            self.write_region(all, data)?;
-            // No kernel has had a part in it, so no panic can have spoilt it.
-            lock(all.allocation.uses()).renew();
-            Ok(())
-        })
+impl<A: Borrow<Allocation>> Transfer<A> {
+    pub fn held(&self) -> Transfer<Allocation> {
+        match self {
+            Self::Copy { from, to } => Transfer::Copy { from: from.held(), to: to.held() },
+            Self::Fill { to, word } => Transfer::Fill { to: to.held(), word: *word },
+        }
     }
 
-    /// A new buffer of `len` elements whose bytes are all zero.
-    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        Buffer::new(self, len, |all| self.fill_region(all, &[Transfer::Fill { to: all, word: 0 }]))
-    }
-
-    /// A copy of a buffer or view.
-    ///
-    /// It first waits and reports a panic as [`wait`](Self::wait) does, but waits for no callback.
-    pub fn download<T: Pod>(&self, from: impl AsView<T>) -> Result<Vec<T>> {
-        let (from, mut data) = (from.__view(), Vec::<T>::new());
-        Operation::Read.run(|| {
-            if data.try_reserve_exact(from.len()).is_err() {
-                let bytes = from.bytes();
-                fail!(OutOfMemory, "the host has no room for {bytes} bytes; download in parts");
+    pub fn command(&self) -> Command<'_> {
+        match self {
+            Self::Copy { from, to } => {
+                Command::Copy { from: from.span(), to: to.span(), bytes: to.bytes() }
             }
-            // SAFETY: there is room for the elements, and any bits make a `Pod`.
-            unsafe {
-                self.read_region(from.reading(), data.as_mut_ptr().cast())?;
-                data.set_len(from.len());
+            Self::Fill { to, word } => {
+                Command::Fill { to: to.span(), word: *word, bytes: to.bytes() }
             }
-            Ok(data)
-        })
-    }
-
-    /// [`download`](Self::download) into a slice of the same length.
-    pub fn read<T: Pod>(&self, from: impl AsView<T>, to: &mut [T]) -> Result<()> {
-        let from = from.__view();
-        Operation::Read.run(|| {
-            same_length(from.len(), to.len())?;
-            // SAFETY: the slice has room, and any bits make a `Pod`.
-            unsafe { self.read_region(from.reading(), to.as_mut_ptr().cast()) }
-        })
+        }
     }
 
     /// # Safety
     ///
-    /// `to` must have room for the region.
-    unsafe fn read_region(&self, from: Touch<'_>, to: *mut u8) -> Result<()> {
-        self.check_owners(&[from])?;
-        // After a panic the host's memory stays as it was.
-        self.submit(&[from], Work::Nothing, |_| Ok(()))?;
-        self.wait_for_kernels()?;
-        if from.bytes() == 0 {
-            return Ok(());
-        }
-        let queued = self.submit(&[from], Work::Read(from.bytes()), |stream| {
-            // SAFETY: passed on from the caller, and the copy ends before this call does.
-            unsafe { stream.read(from.span(), to, from.bytes()) }
-        });
-        self.finish_transfer(queued)
-    }
-
-    /// Copies `data` into a buffer or view of the same length, after the work given so far.
-    ///
-    /// It blocks until all of that is done, and reports no panic.
-    /// [`write_async`](Self::write_async) does not block.
-    pub fn write<T: Pod>(&self, to: impl AsViewMut<T>, data: &[T]) -> Result<()> {
-        let to = to.__view();
-        Operation::Write.run(|| {
-            same_length(data.len(), to.len())?;
-            self.check_owners(&[to.writing()])?;
-            self.write_region(to.writing(), data)
-        })
-    }
-
-    fn write_region<T: Pod>(&self, to: Touch<'_>, data: &[T]) -> Result<()> {
-        if to.bytes() == 0 {
-            return Ok(());
-        }
-        let queued = self.submit(&[to], Work::Write(to.bytes()), |stream| {
-            // SAFETY: the callers give equal lengths, and the copy ends before this call does.
-            unsafe { stream.write(data.as_ptr().cast(), to.span(), to.bytes()) }
-        });
-        self.finish_transfer(queued)
-    }
-
-    /// It waits even after an error, because the driver may hold the host's memory by then.
-    fn finish_transfer(&self, queued: Result<()>) -> Result<()> {
-        queued.and(self.finish().map(drop))
-    }
-
-    /// Copies from a buffer on this device to one of the same length on any other.
-    ///
-    /// Between CUDA devices, and with peer access, it is queued on `to_queue`. Otherwise it is a
-    /// [`read`](Self::read) here and a [`write`](Self::write) there, which block.
-    pub fn copy_across<T: Pod>(
-        &self,
-        from: impl AsView<T>,
-        to_queue: &Self,
-        to: impl AsViewMut<T>,
-    ) -> Result<()> {
-        let (from, to) = (from.__view(), to.__view());
-        Operation::Copy.run(|| {
-            same_length(from.len(), to.len())?;
-            self.check_owners(&[from.reading()])?;
-            to_queue.check_owners(&[to.writing()])?;
-            let (here, there) = (from.device(), to_queue.device());
-            match there.reaches(here) || [here, there].map(|it| it.backend()) == [Backend::Cuda; 2]
-            {
-                true => to_queue.copy_regions(from.reading(), to.writing()),
-                false => self.copy_through_host(from, to_queue, to),
+    /// The stream must reach the regions, and nothing else may write them meanwhile.
+    pub unsafe fn run(&self, stream: &dyn Stream) -> Result<()> {
+        // SAFETY: passed on from the caller; `copy` and `fill` keep the regions apart and aligned.
+        unsafe {
+            match self {
+                Self::Copy { from, to } => stream.copy(from.span(), to.span(), to.bytes()),
+                Self::Fill { to, word } => stream.fill(to.span(), *word, to.bytes()),
             }
-        })
-    }
-
-    fn copy_through_host<T: Pod>(
-        &self,
-        from: View<'_, T>,
-        to_queue: &Self,
-        to: View<'_, T>,
-    ) -> Result<()> {
-        let step = match size_of::<T>() {
-            0 => usize::MAX,
-            size => STAGING_BYTES.div_ceil(size),
-        };
-        (0..from.len()).step_by(step).try_for_each(|start| {
-            let part = start..from.len().min(start.saturating_add(step));
-            let data = self.download(from.view(part.clone())?)?;
-            to_queue.write_region(to.view(part)?.writing(), &data)
-        })
+        }
     }
 }
 
-pub fn same_length(from: usize, to: usize) -> Result<()> {
-    if from != to {
-        fail!(
-            InvalidArgument,
-            "cannot copy {from} elements to {to}; take a view of the longer side"
-        );
+impl<'a> Transfer<&'a Allocation> {
+    /// The regions have one length, and do not overlap.
+    pub fn copy(from: RegionRef<'a>, to: RegionRef<'a>) -> Option<Self> {
+        (to.bytes() != 0).then_some(Self::Copy { from, to })
     }
-    Ok(())
+
+    /// Drivers repeat 4 bytes at most. A longer element is set word by word, and then doubled.
+    pub fn fill<T: Pod>(to: RegionRef<'a>, value: T) -> Vec<Self> {
+        let part = |start: usize, bytes: usize| Region { start, end: start + bytes, ..to };
+        let bytes = words_of(value).into_iter().flat_map(u64::to_le_bytes);
+        let bytes: Vec<_> = bytes.take(size_of::<T>().min(to.bytes())).collect();
+        // The widest of 1, 2 and 4 that divides both the start and the element's size.
+        let width = 1 << (to.start | size_of::<T>() | 4).trailing_zeros();
+        let repeated = |bytes: &[u8]| u32::from_le_bytes(std::array::from_fn(|i| bytes[i % width]));
+        let words: Vec<_> = bytes.chunks(width).map(repeated).collect();
+        if let [word, rest @ ..] = &words[..]
+            && rest.iter().all(|other| other == word)
+        {
+            return vec![Self::Fill { to, word: *word }];
+        }
+        let set = |(i, word)| Self::Fill { to: part(to.start + i * width, width), word };
+        let mut steps: Vec<_> = words.into_iter().enumerate().map(set).collect();
+        let mut done = bytes.len();
+        while done < to.bytes() {
+            let more = done.min(to.bytes() - done);
+            steps.extend(Self::copy(part(to.start, more), part(to.start + done, more)));
+            done += more;
+        }
+        steps
+    }
 }

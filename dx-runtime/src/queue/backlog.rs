@@ -1,4 +1,4 @@
-//! Keeps the host from running far ahead of an OpenCL device.
+//! Keeps the host from running far ahead of a device whose driver has no backpressure.
 //!
 //! Such a driver takes any number of commands, and holds memory for each until it has run.
 
@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::trace::Work;
-use crate::backend::{Mark, Stream};
+use crate::driver::{Event, Stream};
 use crate::{EventOptions, Result, lock};
 
 /// A queue holds up to twice this many commands.
@@ -16,7 +16,7 @@ const BATCH: usize = 2048;
 #[derive(Default)]
 pub struct Backlog {
     commands: AtomicUsize,
-    end_of_last_batch: Mutex<Option<Box<dyn Mark>>>,
+    end_of_last_batch: Mutex<Option<Box<dyn Event>>>,
 }
 
 impl Backlog {
@@ -27,7 +27,7 @@ impl Backlog {
         if before / BATCH == (before + new) / BATCH {
             return Ok(());
         }
-        let end = stream.mark(EventOptions::new().timing(false))?;
+        let end = stream.record_event(EventOptions::new().timing(false))?;
         let earlier = lock(&self.end_of_last_batch).replace(end);
         earlier.map_or(Ok(()), |earlier| earlier.wait())
     }

@@ -8,12 +8,13 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Condvar, Mutex, mpsc};
 use std::thread;
 
-use super::lane::Lane;
-use crate::backend::Mark;
+use super::QueueCore;
+use crate::driver::Event;
 use crate::error::Doing;
-use crate::{Error, ErrorKind, EventOptions, Operation, Queue, Result, lock};
+use crate::memory::timeline::Timeline;
+use crate::{Error, ErrorKind, EventOptions, Operation, Result, lock};
 
-type Job = (Box<dyn Mark>, Box<dyn FnOnce(Result<()>) + Send>);
+type Job = (Box<dyn Event>, Box<dyn FnOnce(Result<()>) + Send>);
 
 thread_local! {
     static IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
@@ -31,27 +32,21 @@ struct Progress {
     failure: Option<Error>,
 }
 
-impl Queue {
-    /// Calls a function on another thread once the work given so far is done.
-    ///
-    /// It gets the error that a wait would then return. A queue's callbacks run one at a time and
-    /// in order, may call dx, and do not hold back later work on the device.
-    ///
-    /// [`wait`](Self::wait) and dropping the queue wait for them, unless a callback does it, so one
-    /// must not block on a thread that does either. A panic in one is the error of the next `wait`.
+impl QueueCore {
     pub fn on_done(&self, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
         Operation::Event.run(|| {
-            let mark = self.stream().mark(EventOptions::new().blocking(true).timing(false))?;
-            let callbacks = match self.0.callbacks.get() {
+            let event =
+                self.stream().record_event(EventOptions::new().blocking(true).timing(false))?;
+            let callbacks = match self.callbacks.get() {
                 Some(callbacks) => callbacks,
                 None => {
-                    let started = Callbacks::start(self.lane().clone())?;
-                    self.0.callbacks.get_or_init(|| started)
+                    let started = Callbacks::start(self.timeline().clone())?;
+                    self.callbacks.get_or_init(|| started)
                 }
             };
             let mut progress = lock(&callbacks.progress.0);
             progress.given += 1;
-            let sent = callbacks.jobs.send((mark, Box::new(callback)));
+            let sent = callbacks.jobs.send((event, Box::new(callback)));
             sent.expect("the thread ends only after its queue");
             Ok(())
         })
@@ -59,16 +54,16 @@ impl Queue {
 }
 
 impl Callbacks {
-    fn start(lane: Arc<Lane>) -> Result<Self> {
+    fn start(timeline: Arc<Timeline>) -> Result<Self> {
         let (jobs, received) = mpsc::channel::<Job>();
         let callbacks = Self { jobs, progress: Arc::default() };
         let progress = callbacks.progress.clone();
         let serve = move || {
             IN_CALLBACK.set(true);
-            for (mark, callback) in received {
-                let outcome = mark.wait().and_then(|()| lane.check()).doing(Operation::Wait);
+            for (event, callback) in received {
+                let outcome = event.wait().and_then(|()| timeline.check()).doing(Operation::Wait);
                 // The process may end as soon as a wait returns, so the driver is called before.
-                drop(mark);
+                drop(event);
                 let ended = panic::catch_unwind(AssertUnwindSafe(|| callback(outcome)));
                 let mut state = lock(&progress.0);
                 state.done += 1;

@@ -9,15 +9,17 @@ use std::time::{Duration, Instant};
 
 use jzon::{JsonValue, object};
 
-use crate::backend::{Mark, Shape, Stream};
-use crate::{Device, Error, ErrorKind, EventOptions, Result, lock};
+use crate::driver::{Event, Stream};
+use crate::memory::context::Context;
+use crate::types::shape::Shape;
+use crate::{Error, ErrorKind, EventOptions, Result, lock};
 
 /// What a queue holds before it writes those that are done without a wait.
 const BACKLOG: usize = 1024;
 /// CUDA gives the time between two events as an `f32`, so they must not be far apart.
 const ANCHOR_LIFE: Duration = Duration::from_millis(100);
 
-/// The sort of work that `Queue::submit` is given. Copies and fills have their bytes, for a trace.
+/// The kind of work that `QueueCore::submit` is given. Copies and fills have their size in bytes.
 #[derive(Clone, Copy)]
 pub enum Work<'a> {
     Launch(&'a str, &'a Shape),
@@ -113,14 +115,14 @@ pub struct Track {
 
 struct State {
     /// An event that has happened, and when.
-    anchor: (Box<dyn Mark>, Duration),
-    pending: VecDeque<(JsonValue, [Box<dyn Mark>; 2])>,
+    anchor: (Box<dyn Event>, Duration),
+    pending: VecDeque<(JsonValue, [Box<dyn Event>; 2])>,
 }
 
 impl Track {
-    pub fn open(device: &Device, stream: &dyn Stream) -> Result<Option<Self>> {
+    pub fn open(context: &Context, stream: &dyn Stream) -> Result<Option<Self>> {
         let Some(trace) = Trace::get()? else { return Ok(None) };
-        let (name, mut output) = (device.to_string(), lock(&trace.output));
+        let (name, mut output) = (context.to_string(), lock(&trace.output));
         if !output.devices.contains(&name) {
             output.devices.push(name.clone());
         }
@@ -136,9 +138,9 @@ impl Track {
             label("thread_name", format!("queue {queue}")),
         ])?;
 
-        let mark = stream.mark(EventOptions::new())?;
-        mark.wait()?;
-        let state = State { anchor: (mark, trace.start.elapsed()), pending: VecDeque::new() };
+        let event = stream.record_event(EventOptions::new())?;
+        event.wait()?;
+        let state = State { anchor: (event, trace.start.elapsed()), pending: VecDeque::new() };
         Ok(Some(Self { trace, device, queue, state: Mutex::new(state) }))
     }
 
@@ -150,11 +152,11 @@ impl Track {
         give: impl FnOnce(&dyn Stream) -> Result<()>,
     ) -> Result<()> {
         let Some(event) = work.describe() else { return give(stream) };
-        let start = stream.mark(EventOptions::new())?;
+        let start = stream.record_event(EventOptions::new())?;
         give(stream)?;
-        let marks = [start, stream.mark(EventOptions::new())?];
+        let bounds = [start, stream.record_event(EventOptions::new())?];
         let mut state = lock(&self.state);
-        state.pending.push_back((event, marks));
+        state.pending.push_back((event, bounds));
         let is_long = state.pending.len() >= BACKLOG;
         drop(state);
         if is_long { self.flush() } else { Ok(()) }

@@ -24,7 +24,7 @@ pub fn serve(backend: Backend, index: usize) -> Result<(), Box<dyn Error>> {
         let seed: u64 = line?.parse()?;
         let case = CASES.iter().find(|case| case.seed == seed).ok_or("no such seed was built")?;
         // Odd seeds keep the builds that small launches get.
-        dx_runtime::__private::prove_every_launch(seed.is_multiple_of(2));
+        dx_runtime::__private::specialise_every_launch(seed.is_multiple_of(2));
         match check::case(case, &queue, &cpu) {
             Ok(panicked) => println!("{ANSWER}{panicked}"),
             Err(error) => println!("{ANSWER}{}", error.to_string().replace('\n', " | ")),

@@ -9,7 +9,7 @@ use corosensei::CoroutineResult;
 use dx_std::__private::{Answer, On, Wait, Yielder};
 use dx_std::warp;
 
-use super::stacks::{Coroutine, Kit, Lease, Stack};
+use super::stacks::{Coroutine, Lease, Stack, StackSet};
 
 /// Runs a thread of a block on a coroutine, given their numbers.
 pub trait Body: FnOnce(usize, usize, &Yielder) + Copy {}
@@ -18,7 +18,7 @@ impl<F: FnOnce(usize, usize, &Yielder) + Copy> Body for F {}
 impl Lease {
     /// Begins a block in which `driver` runs, and the threads before it have returned.
     pub fn start(&mut self, block: usize, driver: usize) {
-        let Kit { turns, coroutines, .. } = &mut self.0;
+        let StackSet { turns, coroutines, .. } = &mut self.0;
         turns.start(coroutines.len(), driver, Answer::new(block as u32));
     }
 
@@ -34,7 +34,7 @@ impl Lease {
         mask: &Cell<u32>,
         body: impl Body,
     ) -> Answer {
-        let Kit { turns, coroutines, stacks } = &mut self.0;
+        let StackSet { turns, coroutines, stacks } = &mut self.0;
         turns.current().0.park(driver % warp::SIZE, wait, mask);
         loop {
             let (warp, first) = turns.current();
@@ -63,7 +63,7 @@ impl Lease {
 
     /// Between blocks, ends the coroutines that wait for another.
     pub fn dismiss(&mut self) {
-        let Kit { coroutines, stacks, .. } = &mut self.0;
+        let StackSet { coroutines, stacks, .. } = &mut self.0;
         for slot in coroutines {
             if let Some(coroutine) = slot {
                 coroutine.resume(Answer::NONE);

@@ -9,10 +9,10 @@ use std::time::Instant;
 use dx_std::__private::Instance;
 use rayon::prelude::*;
 
-use super::crew::{Crew, Failure};
-use crate::backend::{Limits, Program, Shape};
-use crate::kernel::launch::count;
-use crate::print::Log;
+use super::executor::{BlockExecutor, Failure};
+use crate::backend::print::Log;
+use crate::driver::{Limits, Program};
+use crate::types::shape::{Shape, count};
 use crate::{Error, Resources, Result};
 
 /// Waking other cores costs about this much.
@@ -56,7 +56,8 @@ impl Native {
         let (blocks, threads) = (count(shape.grid), count(shape.block));
         let panicked = AtomicBool::new(false);
         // SAFETY: passed on from the caller, and the pieces do not overlap.
-        let run = |piece| unsafe { Crew::new(self.kernel, shape, words, &panicked).run(piece) };
+        let run =
+            |piece| unsafe { BlockExecutor::new(self.kernel, shape, words, &panicked).run(piece) };
         let timed = |piece: Range<usize>| {
             let (start, total) = (Instant::now(), piece.len() * threads);
             let outcome = run(piece);

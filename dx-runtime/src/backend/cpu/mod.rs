@@ -4,12 +4,10 @@ mod catch;
 #[cfg(dx_check)]
 mod check;
 mod coroutines;
-mod crew;
+mod executor;
 mod grid;
 mod shared;
 mod stacks;
-#[cfg(all(test, not(dx_check)))]
-mod tests;
 mod turns;
 
 use std::alloc::{self, Layout};
@@ -18,14 +16,16 @@ use std::ptr::{self, NonNull};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::{ALIGNMENT, Driver, Found, LazyPlan, Mark, Memory, Program, Shape, Span, Stream, own};
+use super::own;
+use super::print::Log;
+use crate::driver::code::{Code, LazyPlan, Source, Specialisation};
+use crate::driver::{
+    ALIGNMENT, Buffers, Capabilities, Driver, Event, Found, Memory, ParameterBuffer, Program,
+    PtxSupport, Span, Stream,
+};
 use crate::error::fail;
-use crate::interop::{RawDevice, RawMemory, RawQueue};
-use crate::kernel::arguments::ArgBlock;
-use crate::kernel::code::{Code, Source};
-use crate::kernel::specialisation::Specialisation;
-use crate::memory::allocation::Touch;
-use crate::print::Log;
+use crate::types::raw::{RawDevice, RawMemory, RawQueue};
+use crate::types::shape::Shape;
 use crate::{DeviceInfo, Error, EventOptions, QueueOptions, Result, lock};
 
 pub fn find() -> Found {
@@ -61,6 +61,18 @@ impl Driver for Cpu {
 
     fn stream(&self, _: QueueOptions) -> Result<Box<dyn Stream>> {
         Ok(Box::new(Immediate::default()))
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            ptx: PtxSupport::None,
+            is_synchronous: true,
+            concurrent_ranges: true,
+            has_backpressure: true,
+            spans_devices: false,
+            inter_process_events: false,
+            has_default_stream: false,
+        }
     }
 
     fn info(&self) -> &DeviceInfo {
@@ -113,7 +125,7 @@ impl Drop for Heap {
     }
 }
 
-impl Mark for Instant {
+impl Event for Instant {
     fn wait(&self) -> Result<()> {
         Ok(())
     }
@@ -122,7 +134,7 @@ impl Mark for Instant {
         Ok(true)
     }
 
-    fn since(&self, earlier: &dyn Mark) -> Result<Duration> {
+    fn since(&self, earlier: &dyn Event) -> Result<Duration> {
         Ok(self.duration_since(*own(earlier)))
     }
 }
@@ -175,11 +187,11 @@ impl Stream for Immediate {
         &self,
         program: &dyn Program,
         shape: &Shape,
-        block: ArgBlock<'_>,
-        _: &[Touch<'_>],
+        parameters: ParameterBuffer<'_>,
+        _: Buffers<'_>,
     ) -> Result<()> {
         // SAFETY: passed on from the caller.
-        let (failure, log) = unsafe { own::<grid::Native>(program).run(shape, block.words()) };
+        let (failure, log) = unsafe { own::<grid::Native>(program).run(shape, parameters.words()) };
         if let Some(error) = failure {
             lock(&self.failure).get_or_insert(error);
         }
@@ -189,11 +201,11 @@ impl Stream for Immediate {
         Ok(())
     }
 
-    fn mark(&self, _: EventOptions) -> Result<Box<dyn Mark>> {
+    fn record_event(&self, _: EventOptions) -> Result<Box<dyn Event>> {
         Ok(Box::new(Instant::now()))
     }
 
-    fn wait_for(&self, _: &dyn Mark) -> Result<()> {
+    fn wait_for(&self, _: &dyn Event) -> Result<()> {
         Ok(())
     }
 

@@ -6,8 +6,8 @@ use std::sync::Mutex;
 
 use dx_std::__private::{SharedArray, Site};
 
-use crate::kernel::launch::MAX_SHARED_BYTES;
 use crate::lock;
+use crate::types::shape::MAX_SHARED_BYTES;
 
 #[repr(C, align(256))]
 struct Bytes([u8; MAX_SHARED_BYTES]);
@@ -17,7 +17,7 @@ struct Arena {
     arrays: Vec<(&'static Site, &'static SharedArray, *mut u8)>,
 }
 
-// SAFETY: one crew at a time holds it, and kernels reach it through atomics alone.
+// SAFETY: one executor at a time holds it, and kernels reach it through atomics alone.
 unsafe impl Send for Arena {}
 
 /// Arenas are never freed, because `dx_shared!` gives out `'static` references.

@@ -17,7 +17,7 @@ const MAX_STACKS: usize = 16 * 1024;
 
 struct Pool {
     idle: Vec<Idle>,
-    /// Those that a kit had beyond its block's needs.
+    /// Stacks that a `StackSet` had beyond its block's needs.
     loose: Vec<Stack>,
     made: usize,
     leased: usize,
@@ -59,23 +59,23 @@ unsafe impl corosensei::stack::Stack for Stack {
     }
 }
 
-/// What a block needs in order to wait. Whole kits are pooled, so that a warm launch allocates
+/// What a block needs in order to wait. Whole sets are pooled, so that a warm launch allocates
 /// nothing and a core tends to get back the stacks that are in its cache.
 #[derive(Default)]
-pub struct Kit {
+pub struct StackSet {
     pub stacks: Vec<Stack>,
     pub turns: Turns,
-    /// One place for each thread. All are empty while the kit is in the pool.
+    /// One slot for each thread. All are empty while the set is in the pool.
     pub coroutines: Vec<Option<Coroutine>>,
 }
 
-struct Idle(Kit);
+struct Idle(StackSet);
 
-// SAFETY: an idle kit holds no coroutine, and its other parts are `Send`.
+// SAFETY: an idle set holds no coroutine, and its other parts are `Send`.
 unsafe impl Send for Idle {}
 
-/// A kit that goes back to the pool when it is dropped.
-pub struct Lease(pub Kit);
+/// A stack set that goes back to the pool when it is dropped.
+pub struct Lease(pub StackSet);
 
 // SAFETY: a stack that no coroutine uses is only memory.
 unsafe impl Send for Stack {}
@@ -97,13 +97,13 @@ impl Lease {
             pool = RETURNED.wait(pool).unwrap_or_else(PoisonError::into_inner);
             pool.waiters -= 1;
         }
-        let mut kit = pool.idle.pop().map_or_else(Kit::default, |idle| idle.0);
-        pool.loose.extend(kit.stacks.drain(count.min(kit.stacks.len())..));
-        while kit.stacks.len() < count {
+        let mut set = pool.idle.pop().map_or_else(StackSet::default, |idle| idle.0);
+        pool.loose.extend(set.stacks.drain(count.min(set.stacks.len())..));
+        while set.stacks.len() < count {
             match pool.stack() {
-                Ok(stack) => kit.stacks.push(stack),
+                Ok(stack) => set.stacks.push(stack),
                 Err(error) => {
-                    pool.idle.push(Idle(kit));
+                    pool.idle.push(Idle(set));
                     fail!(
                         OutOfMemory,
                         "cannot map stacks for {count} threads at a barrier ({error}); use smaller \
@@ -112,14 +112,14 @@ impl Lease {
                 }
             }
         }
-        pool.leased += kit.stacks.len();
-        kit.coroutines.resize_with(threads, || None);
-        Ok(Self(kit))
+        pool.leased += set.stacks.len();
+        set.coroutines.resize_with(threads, || None);
+        Ok(Self(set))
     }
 }
 
 impl Pool {
-    /// A loose stack or a new one, or at the limit one from an idle kit.
+    /// A loose stack or a new one, or at the limit one from an idle set.
     fn stack(&mut self) -> io::Result<Stack> {
         if let Some(stack) = self.loose.pop() {
             return Ok(stack);

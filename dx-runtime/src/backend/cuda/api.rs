@@ -18,7 +18,7 @@ use cust::sys::{
 use libloading::Library;
 
 pub use super::status::Status;
-use crate::cuda::driver;
+use crate::error::nvidia;
 use crate::{Error, Result, Version};
 
 static LOADED: OnceLock<Result<(Library, Version)>> = OnceLock::new();
@@ -28,7 +28,7 @@ static CALLS: OnceLock<Calls> = OnceLock::new();
 pub fn load() -> Result<Version> {
     let loaded = LOADED.get_or_init(|| {
         // SAFETY: NVIDIA's driver runs nothing harmful when it is loaded.
-        let library = unsafe { Library::new(driver::LIBRARY) }.or_else(driver::absent)?;
+        let library = unsafe { Library::new(nvidia::LIBRARY) }.or_else(nvidia::absent)?;
         let mut number = 0;
         // SAFETY: that is its type, and it only writes the number.
         unsafe {
@@ -36,7 +36,7 @@ pub fn load() -> Result<Version> {
                 symbol(&library, "cuDriverGetVersion")?;
             get(&mut number).check()?;
         }
-        let version = driver::version(number)?;
+        let version = nvidia::version(number)?;
         let calls = Calls::find(&library)?;
         CALLS.get_or_init(|| calls);
         Ok((library, version))
@@ -51,7 +51,7 @@ unsafe fn symbol<T: Copy>(library: &Library, name: &str) -> Result<T> {
     // SAFETY: passed on from the caller.
     match unsafe { library.get::<T>(name.as_bytes()) } {
         Ok(symbol) => Ok(*symbol),
-        Err(_) => driver::lacks(name),
+        Err(_) => nvidia::lacks(name),
     }
 }
 

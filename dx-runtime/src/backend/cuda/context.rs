@@ -6,8 +6,8 @@ use cust::sys::{CUctx_st, CUdevice};
 
 use super::api::{self, Handle, Status, answer};
 use super::event::CudaEvent;
-use crate::backend::{CudaControls, Mark};
-use crate::cuda::{CachePreference, Flag, Limit};
+use crate::driver::{CudaControls, Event};
+use crate::types::cuda::{CachePreference, Flag, Limit};
 use crate::{Result, lock};
 
 /// Other CUDA libraries in the process share it.
@@ -99,7 +99,7 @@ impl CudaControls for Arc<Context> {
         unsafe { api::cuCtxSetCurrent(self.raw.0) }.check()
     }
 
-    unsafe fn open_event(&self, handle: [u8; 64]) -> Result<Box<dyn Mark>> {
+    unsafe fn open_event(&self, handle: [u8; 64]) -> Result<Box<dyn Event>> {
         // SAFETY: passed on from the caller.
         Ok(Box::new(unsafe { CudaEvent::open(self, handle) }?))
     }

@@ -10,8 +10,9 @@ use cust::sys::{CUevent_st, CUipcEventHandle};
 
 use super::api::{self, Handle};
 use super::context::Context;
-use crate::backend::{Mark, own};
-use crate::cuda::Failure;
+use crate::backend::own;
+use crate::driver::Event;
+use crate::types::cuda::Failure;
 use crate::{EventOptions, Result};
 
 pub struct CudaEvent {
@@ -51,7 +52,7 @@ impl CudaEvent {
     }
 }
 
-impl Mark for CudaEvent {
+impl Event for CudaEvent {
     fn wait(&self) -> Result<()> {
         // SAFETY: the event is live.
         self.context.call(|| unsafe { api::cuEventSynchronize(self.raw.0) }).check()
@@ -62,7 +63,7 @@ impl Mark for CudaEvent {
         self.context.call(|| unsafe { api::cuEventQuery(self.raw.0) }).unless(Failure::NotReady)
     }
 
-    fn since(&self, earlier: &dyn Mark) -> Result<Duration> {
+    fn since(&self, earlier: &dyn Event) -> Result<Duration> {
         let earlier = own::<Self>(earlier).raw.0;
         // SAFETY: both events are live.
         let milliseconds: f32 = self

@@ -1,7 +1,7 @@
-//! A recording as a CUDA graph: a chain of nodes, one for each step.
+//! A recording as a CUDA graph: a chain of nodes, one for each command.
 //!
 //! The nodes are added one by one. Capturing a stream would be shorter, but a wait for the whole
-//! context on any other thread spoils a capture.
+//! context on any other thread invalidates a capture.
 
 use std::ptr;
 use std::sync::Arc;
@@ -15,9 +15,8 @@ use super::memory::at;
 use super::program::CudaProgram;
 use super::stream::CudaStream;
 use crate::Result;
-use crate::backend::{Graph, Span, Stream, fill_width, own};
-use crate::memory::Transfer;
-use crate::queue::replay::Step;
+use crate::backend::{fill_width, own};
+use crate::driver::{Command, Graph, ParameterBuffer, Span, Stream};
 
 pub struct CudaGraph {
     raw: Handle<CUgraphExec_st>,
@@ -26,12 +25,13 @@ pub struct CudaGraph {
 }
 
 impl CudaGraph {
-    pub fn new(stream: &CudaStream, steps: &[Step]) -> Result<Self> {
+    pub fn new(stream: &CudaStream, commands: &[Command<'_>]) -> Result<Self> {
         let context = &stream.context;
         // SAFETY: it only writes the handle.
         let graph = context.made(|graph| unsafe { api::cuGraphCreate(graph, 0) })?.0;
-        let last =
-            steps.iter().try_fold(None, |last, step| add(stream, graph, last, step).map(Some));
+        let last = commands
+            .iter()
+            .try_fold(None, |last, command| add(stream, graph, last, command).map(Some));
         // SAFETY: the graph is live, and nothing needs it once it has been instantiated.
         let raw = unsafe {
             let raw = last
@@ -39,8 +39,11 @@ impl CudaGraph {
             api::cuGraphDestroy(graph).ignore();
             raw?
         };
-        let prints = |step: &Step| matches!(step, Step::Launch(it) if own::<CudaProgram>(&*it.program).prints);
-        Ok(Self { raw, prints: steps.iter().any(prints), context: context.clone() })
+        let prints = commands.iter().any(|command| match *command {
+            Command::Launch { program, .. } => own::<CudaProgram>(program).prints,
+            _ => false,
+        });
+        Ok(Self { raw, prints, context: context.clone() })
     }
 }
 
@@ -48,17 +51,17 @@ fn add(
     stream: &CudaStream,
     graph: CUgraph,
     last: Option<CUgraphNode>,
-    step: &Step,
+    command: &Command<'_>,
 ) -> Result<CUgraphNode> {
     let (context, mut node) = (&stream.context, ptr::null_mut());
     let (after, count) = last.as_ref().map_or((ptr::null(), 0), |last| (ptr::from_ref(last), 1));
-    match step {
-        Step::Launch(launch) => {
-            let (program, mut arguments) =
-                (own::<CudaProgram>(&*launch.program), launch.arguments());
-            let mut block = arguments.split().1;
-            drop(stream.complete(block.header(), program.prints)?);
-            program.describe(&launch.shape, block.words(), |launch| {
+    match *command {
+        Command::Launch { program, shape, words } => {
+            let (program, mut words) = (own::<CudaProgram>(program), words.to_vec());
+            // SAFETY: a command's words are a whole parameter buffer.
+            let mut parameters = unsafe { ParameterBuffer::new(&mut words) };
+            drop(stream.complete(parameters.header(), program.prints)?);
+            program.describe(shape, parameters.words(), |launch| {
                 // SAFETY: the graph and its last node are live, and the driver copies the rest.
                 context
                     .call(|| unsafe {
@@ -67,22 +70,22 @@ fn add(
                     .check()
             })?;
         }
-        Step::Transfer(Transfer::Copy { from, to }) => {
-            let copy = linear_copy(from.span(), to.span(), to.bytes());
+        Command::Copy { from, to, bytes } => {
+            let copy = linear_copy(from, to, bytes);
             // SAFETY: as above.
             let add = || unsafe {
                 api::cuGraphAddMemcpyNode(&mut node, graph, after, count, &copy, context.raw.0)
             };
             context.call(add).check()?;
         }
-        Step::Transfer(Transfer::Fill { to, word }) => {
-            let width = fill_width(to.span(), to.bytes(), 4);
+        Command::Fill { to, word, bytes } => {
+            let width = fill_width(to, bytes, 4);
             let fill = CUDA_MEMSET_NODE_PARAMS {
-                dst: at(to.span()),
+                dst: at(to),
                 pitch: 0,
                 value: word >> (32 - 8 * width),
                 elementSize: width as u32,
-                width: to.bytes() / width,
+                width: bytes / width,
                 height: 1,
             };
             // SAFETY: as above.

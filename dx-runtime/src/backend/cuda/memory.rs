@@ -8,8 +8,8 @@ use cust::sys::{CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTALLOC_PORTABLE, CUdeviceptr
 use super::api::{self, Handle};
 use super::context::Context;
 use crate::Result;
-use crate::backend::{Memory, Span};
-use crate::interop::RawMemory;
+use crate::driver::{Memory, Span};
+use crate::types::raw::RawMemory;
 
 pub fn at(span: Span<'_>) -> CUdeviceptr {
     (span.memory.address().addr() + span.offset) as CUdeviceptr

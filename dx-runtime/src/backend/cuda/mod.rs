@@ -16,13 +16,15 @@ use std::sync::Arc;
 use cust::sys::CUdevice;
 use cust::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
 
-use super::{ALIGNMENT, CudaControls, Driver, Found, LazyPlan, Memory, Program, Stream, own};
-use crate::cuda::driver::check_capability;
-use crate::cuda::{Attribute, Failure};
+use super::own;
+use crate::driver::code::{Code, LazyPlan, Specialisation};
+use crate::driver::{
+    ALIGNMENT, Capabilities, CudaControls, Driver, Found, Memory, Program, PtxSupport, Stream,
+};
 use crate::error::fail;
-use crate::interop::{RawDevice, RawMemory};
-use crate::kernel::code::Code;
-use crate::kernel::specialisation::Specialisation;
+use crate::error::nvidia::check_capability;
+use crate::types::cuda::{Attribute, Failure};
+use crate::types::raw::{RawDevice, RawMemory};
 use crate::{DeviceInfo, Error, ErrorKind, QueueOptions, Result, Version};
 use api::answer;
 use context::Context;
@@ -137,6 +139,18 @@ impl Driver for Cuda {
             plan,
             specialisation,
         )?))
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            ptx: PtxSupport::Native,
+            is_synchronous: false,
+            concurrent_ranges: true,
+            has_backpressure: true,
+            spans_devices: true,
+            inter_process_events: true,
+            has_default_stream: true,
+        }
     }
 
     fn info(&self) -> &DeviceInfo {

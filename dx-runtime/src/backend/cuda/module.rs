@@ -15,8 +15,8 @@ use cust::sys::{CUfunc_st, CUmod_st};
 
 use super::api::{self, Handle};
 use super::context::Context;
-use crate::cuda::CachePreference;
-use crate::kernel::launch::MAX_SHARED_BYTES;
+use crate::types::cuda::CachePreference;
+use crate::types::shape::MAX_SHARED_BYTES;
 use crate::{Error, ErrorKind, Result};
 
 pub struct Module {

@@ -16,19 +16,18 @@ use dx_ptx::Processor;
 
 use super::context::Context;
 use super::module::{Function, Module};
-use crate::backend::gpu::{self, FULL_BLOCK_REGISTERS, LazyPlan};
-use crate::backend::{Limits, Program, Shape};
-use crate::cuda::CachePreference;
+use crate::backend::gpu::{self, FULL_BLOCK_REGISTERS};
+use crate::driver::code::{Code, Foreign, LazyPlan, Source, Specialisation};
+use crate::driver::{Limits, Program};
 use crate::error::fail;
-use crate::kernel::code::{Code, Foreign, Source};
-use crate::kernel::launch::{DEFAULT_THREADS, count};
-use crate::kernel::specialisation::Specialisation;
+use crate::types::cuda::CachePreference;
+use crate::types::shape::{DEFAULT_THREADS, Shape, count};
 use crate::{DeviceInfo, Error, ErrorKind, Resources, Result, Version, lock};
 
 pub struct CudaProgram {
     pub prints: bool,
     limits: Limits,
-    /// The fixed arrays that lie ahead of the launch-sized one, as they are too large to declare.
+    /// The bytes of static arrays at the start of dynamic shared memory, being too large to declare.
     launch_shared_base: usize,
     /// The word at which each parameter starts. dx's own kernels take one, which is all of them.
     parameters: Box<[usize]>,
@@ -91,8 +90,8 @@ impl CudaProgram {
             ptx
         };
         // Shared memory is sized for a block, so only a kernel with none can take any size.
-        let is_launch_sized = info.header_reads.contains(&offset_of!(Header, shared_bytes));
-        let is_free = info.block.is_none() && info.shared_bytes == 0 && !is_launch_sized;
+        let has_dynamic_shared = info.header_reads.contains(&offset_of!(Header, shared_bytes));
+        let is_free = info.block.is_none() && info.shared_bytes == 0 && !has_dynamic_shared;
         let cover_threads = if is_free { best_threads(&free)? } else { DEFAULT_THREADS };
         Ok(Self {
             prints: gpu::prints(info),

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_int};
 use std::ptr;
 
 use super::api;
-use crate::cuda::driver;
+use crate::error::nvidia;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ impl Status {
     }
 
     /// Whether it succeeded, where that code is an answer too and no error.
-    pub fn unless(self, answer: crate::cuda::Failure) -> Result<bool> {
+    pub fn unless(self, answer: crate::types::cuda::Failure) -> Result<bool> {
         if self.0 == answer.code() { Ok(false) } else { self.check().map(|()| true) }
     }
 
@@ -37,7 +37,7 @@ impl Status {
 
     #[cold]
     fn error(self) -> Error {
-        driver::error(self.0, self.name())
+        nvidia::error(self.0, self.name())
     }
 
     fn name(self) -> Option<String> {

@@ -13,11 +13,12 @@ use super::graph::CudaGraph;
 use super::memory::{DeviceMemory, HostMemory, at};
 use super::program::CudaProgram;
 use crate::backend::gpu::{self, DeviceLog, OpenLog};
-use crate::backend::{Graph, Mark, Memory, Program, Shape, Span, Stream, fill_width, own};
-use crate::interop::RawQueue;
-use crate::kernel::arguments::ArgBlock;
-use crate::memory::allocation::Touch;
-use crate::queue::replay::Step;
+use crate::backend::{fill_width, own};
+use crate::driver::{
+    Buffers, Command, Event, Graph, Memory, ParameterBuffer, Program, Span, Stream,
+};
+use crate::types::raw::RawQueue;
+use crate::types::shape::Shape;
 use crate::{Error, EventOptions, QueueOptions, Result};
 
 pub struct CudaStream {
@@ -114,12 +115,12 @@ impl Stream for CudaStream {
         &self,
         program: &dyn Program,
         shape: &Shape,
-        mut block: ArgBlock<'_>,
-        _: &[Touch<'_>],
+        mut parameters: ParameterBuffer<'_>,
+        _: Buffers<'_>,
     ) -> Result<()> {
         let program = own::<CudaProgram>(program);
-        let _log = self.complete(block.header(), program.prints)?;
-        program.describe(shape, block.words(), |it| {
+        let _log = self.complete(parameters.header(), program.prints)?;
+        program.describe(shape, parameters.words(), |it| {
             // This form of the call takes about 2% less than `cuLaunchKernel`.
             let config = api::LaunchConfig {
                 grid: [it.gridDimX, it.gridDimY, it.gridDimZ],
@@ -139,22 +140,24 @@ impl Stream for CudaStream {
         })
     }
 
-    fn graph(&self, steps: &[Step]) -> Result<Option<Box<dyn Graph>>> {
-        Ok(Some(Box::new(CudaGraph::new(self, steps)?)))
+    fn graph(&self, commands: &[Command<'_>]) -> Result<Option<Box<dyn Graph>>> {
+        Ok(Some(Box::new(CudaGraph::new(self, commands)?)))
     }
 
-    fn mark(&self, options: EventOptions) -> Result<Box<dyn Mark>> {
+    fn record_event(&self, options: EventOptions) -> Result<Box<dyn Event>> {
         let event = CudaEvent::new(&self.context, options)?;
         self.record(&event).and(Ok(Box::new(event)))
     }
 
-    fn mark_again(&self, mark: &mut Box<dyn Mark>, _: EventOptions) -> Result<()> {
-        self.record(own(&**mark))
+    fn record_event_again(&self, event: &mut Box<dyn Event>, _: EventOptions) -> Result<()> {
+        self.record(own(&**event))
     }
 
-    fn wait_for(&self, mark: &dyn Mark) -> Result<()> {
+    fn wait_for(&self, event: &dyn Event) -> Result<()> {
         // SAFETY: both are live, and the event may be of any context.
-        self.call(|| unsafe { api::cuStreamWaitEvent(self.raw.0, own::<CudaEvent>(mark).raw.0, 0) })
+        self.call(|| unsafe {
+            api::cuStreamWaitEvent(self.raw.0, own::<CudaEvent>(event).raw.0, 0)
+        })
     }
 
     fn finish(&self) -> Result<()> {

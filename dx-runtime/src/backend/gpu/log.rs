@@ -4,8 +4,8 @@ use std::sync::{Mutex, MutexGuard};
 
 use dx_abi::{LOG_WORDS, LogHead};
 
-use crate::backend::{Memory, Span, Stream};
-use crate::print::Log;
+use crate::backend::print::Log;
+use crate::driver::{Memory, Span, Stream};
 use crate::{Result, lock};
 
 const HEAD: usize = size_of::<LogHead>();

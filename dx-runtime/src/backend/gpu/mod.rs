@@ -1,8 +1,6 @@
 //! What the two backends that run PTX have in common.
 
-mod embedded;
 mod log;
-mod plan;
 
 use std::mem::offset_of;
 
@@ -10,13 +8,12 @@ use dx_abi::{Cause, Fault, Header};
 use dx_ptx::KernelInfo;
 use dx_std::Dim3;
 
-use crate::kernel::numbers;
+use crate::driver::code::numbers;
 use crate::{Error, Location, Panic};
 
 pub use log::DeviceLog;
 #[cfg(dx_cuda)]
 pub use log::OpenLog;
-pub use plan::LazyPlan;
 
 /// What each of 1024 threads may have of an NVIDIA multiprocessor's registers.
 pub const FULL_BLOCK_REGISTERS: usize = 64;

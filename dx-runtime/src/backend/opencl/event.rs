@@ -11,7 +11,8 @@ use opencl3::types::cl_int;
 
 use super::api::{Checked, Owned};
 use crate::Result;
-use crate::backend::{Mark, own};
+use crate::backend::own;
+use crate::driver::Event;
 
 #[derive(Clone)]
 pub struct Marker(pub Arc<Owned>);
@@ -22,7 +23,7 @@ impl Marker {
     }
 }
 
-impl Mark for Marker {
+impl Event for Marker {
     fn wait(&self) -> Result<()> {
         wait_for_events(&[self.0.get()]).checked()
     }
@@ -35,7 +36,7 @@ impl Mark for Marker {
         }
     }
 
-    fn since(&self, earlier: &dyn Mark) -> Result<Duration> {
+    fn since(&self, earlier: &dyn Event) -> Result<Duration> {
         let start = own::<Self>(earlier).nanoseconds()?;
         Ok(Duration::from_nanos(self.nanoseconds()?.saturating_sub(start)))
     }

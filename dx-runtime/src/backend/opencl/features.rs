@@ -8,10 +8,10 @@ use opencl3::device::{
 };
 
 use super::api::Checked;
-use crate::device::choose::variable;
 use crate::error::fail;
-use crate::kernel::launch::{MAX_SHARED_BYTES, MAX_THREADS};
-use crate::{DeviceInfo, Result, Version, testing};
+use crate::support::{testing, variable};
+use crate::types::shape::{MAX_SHARED_BYTES, MAX_THREADS};
+use crate::{DeviceInfo, Result, Version};
 
 const NVIDIA: u32 = 0x10de;
 

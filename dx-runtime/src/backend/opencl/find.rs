@@ -9,7 +9,7 @@ use opencl3::error_codes::{
 use opencl3::platform::{Platform, get_platforms};
 
 use super::api::Checked;
-use crate::backend::Found;
+use crate::driver::Found;
 use crate::error::fail;
 use crate::{ErrorKind, Result, lock};
 

@@ -12,10 +12,9 @@ use opencl3::types::{CL_BLOCKING, cl_mem, cl_mem_flags};
 use super::Context;
 use super::api::{Checked, Owned, queued};
 use crate::Result;
-use crate::backend::Memory;
+use crate::driver::{MAX_ALIGNMENT, Memory};
 use crate::error::fail;
-use crate::interop::RawMemory;
-use crate::memory::buffer::MAX_ALIGNMENT;
+use crate::types::raw::RawMemory;
 
 /// OpenCL keeps a released buffer until the work that uses it is done.
 pub struct Buffer(pub Owned);

@@ -21,10 +21,9 @@ use opencl3::command_queue::{
 use opencl3::context::context::{create_context, release_context};
 use opencl3::device::Device;
 
-use super::{Driver, LazyPlan, Memory, Program, Stream};
-use crate::interop::{RawDevice, RawMemory};
-use crate::kernel::code::Code;
-use crate::kernel::specialisation::Specialisation;
+use crate::driver::code::{Code, LazyPlan, Specialisation};
+use crate::driver::{Capabilities, Driver, Memory, Program, PtxSupport, Stream};
+use crate::types::raw::{RawDevice, RawMemory};
 use crate::{DeviceInfo, QueueOptions, Result, lock};
 use api::{Checked, Owned};
 use features::Features;
@@ -110,6 +109,19 @@ impl Driver for OpenCl {
         specialisation: Specialisation,
     ) -> Result<Box<dyn Program>> {
         Ok(Box::new(program::ClProgram::load(&self.0, kernel, plan, specialisation)?))
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            ptx: PtxSupport::Translated,
+            is_synchronous: false,
+            // OpenCL leaves it undefined what happens when two queues change one buffer at once.
+            concurrent_ranges: false,
+            has_backpressure: false,
+            spans_devices: false,
+            inter_process_events: false,
+            has_default_stream: false,
+        }
     }
 
     fn info(&self) -> &DeviceInfo {

@@ -24,14 +24,12 @@ use opencl3::types::{cl_kernel, cl_mem};
 use super::Context;
 use super::api::{self, Checked, Owned};
 use super::memory::Buffer;
-use crate::backend::gpu::{self, FULL_BLOCK_REGISTERS, LazyPlan};
-use crate::backend::{Limits, Program, Shape, own};
+use crate::backend::gpu::{self, FULL_BLOCK_REGISTERS};
+use crate::backend::own;
+use crate::driver::code::{Code, LazyPlan, Specialisation};
+use crate::driver::{Buffers, Limits, ParameterBuffer, Program};
 use crate::error::fail;
-use crate::kernel::arguments::ArgBlock;
-use crate::kernel::code::Code;
-use crate::kernel::launch::{axes, count};
-use crate::kernel::specialisation::Specialisation;
-use crate::memory::allocation::Touch;
+use crate::types::shape::{Shape, axes, count};
 use crate::{Error, ErrorKind, Resources, Result, lock};
 
 /// The queue that last ran a kernel, which is kept on a CPU device only. On every device its lock
@@ -99,7 +97,7 @@ impl ClProgram {
         let lowered = lower(&module, features.target);
         let lowered = lowered.map_err(|error| Error::new(ErrorKind::Unsupported, error))?;
         features.check(lowered.needs)?;
-        let mut threads = features.threads_with(lowered.private_bytes).min(kernel.most_threads());
+        let mut threads = features.threads_with(lowered.private_bytes).min(kernel.max_threads());
         let option = match info.registers {
             _ if lowered.form == Form::WorkItemLoops => format!("-DDX_THREADS={}", threads.max(1)),
             Some(most) if features.target.is_nvidia() => format!("-cl-nv-maxrregcount={most}"),
@@ -181,7 +179,7 @@ impl ClProgram {
         queue: &Arc<Owned>,
         shape: &Shape,
         header: [Option<&Buffer>; 3],
-        (block, buffers): (ArgBlock<'_>, &[Touch<'_>]),
+        (parameters, buffers): (ParameterBuffer<'_>, Buffers<'_>),
         follow: impl FnOnce(&Owned) -> Result<()>,
     ) -> Result<()> {
         let ((shared, exchange), features) = (self.local_arguments(shape)?, &self.context.features);
@@ -198,8 +196,8 @@ impl ClProgram {
             let mut set = |size, value| unsafe {
                 set_kernel_arg(kernel, index.next().unwrap_or(0), size, value)
             };
-            set(size_of_val(block.words()), block.words().as_ptr().cast())?;
-            let buffers = buffers.iter().map(|buffer| own::<Buffer>(buffer.allocation.memory()));
+            set(size_of_val(parameters.words()), parameters.words().as_ptr().cast())?;
+            let buffers = (0..).map_while(buffers).map(|memory| own::<Buffer>(memory));
             let buffers = header.into_iter().flatten().chain(buffers).map(|buffer| &buffer.0);
             for buffer in buffers.chain(&self.statics).map(Owned::get) {
                 set(size_of::<cl_mem>(), (&raw const buffer).cast())?;

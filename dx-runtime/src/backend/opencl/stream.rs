@@ -15,10 +15,10 @@ use super::event::Marker;
 use super::memory::Buffer;
 use super::program::ClProgram;
 use super::report::Report;
-use crate::backend::{Mark, Program, Shape, Span, Stream, fill_width, gpu, own};
-use crate::interop::RawQueue;
-use crate::kernel::arguments::ArgBlock;
-use crate::memory::allocation::Touch;
+use crate::backend::{fill_width, gpu, own};
+use crate::driver::{Buffers, Event, ParameterBuffer, Program, Span, Stream};
+use crate::types::raw::RawQueue;
+use crate::types::shape::Shape;
 use crate::{Error, EventOptions, Result, lock};
 
 pub struct ClStream {
@@ -119,10 +119,10 @@ impl Stream for ClStream {
         &self,
         program: &dyn Program,
         shape: &Shape,
-        mut block: ArgBlock<'_>,
-        buffers: &[Touch<'_>],
+        mut parameters: ParameterBuffer<'_>,
+        buffers: Buffers<'_>,
     ) -> Result<()> {
-        let (header, program) = (block.header(), own::<ClProgram>(program));
+        let (header, program) = (parameters.header(), own::<ClProgram>(program));
         (header.claim, header.fault) = self.report.addresses();
         let open = || self.log.open(self, |bytes| Buffer::new(&self.context, bytes));
         let log = program.prints.then(open).transpose()?;
@@ -130,18 +130,18 @@ impl Stream for ClStream {
         let header = [self.report.buffer(), self.report.buffer(), log];
         let (_last, follow) = (self.next_command(), |other: &Owned| self.follow(&marker(other)?));
         // SAFETY: passed on from the caller.
-        unsafe { program.launch(&self.raw, shape, header, (block, buffers), follow) }
+        unsafe { program.launch(&self.raw, shape, header, (parameters, buffers), follow) }
     }
 
-    fn mark(&self, options: EventOptions) -> Result<Box<dyn Mark>> {
+    fn record_event(&self, options: EventOptions) -> Result<Box<dyn Event>> {
         // The copy may have ended long ago, so its time will not do.
         let copy = lock(&self.last).copy.clone().filter(|_| !options.timing);
         Ok(Box::new(copy.map_or_else(|| marker(&self.raw), Ok)?))
     }
 
-    fn wait_for(&self, mark: &dyn Mark) -> Result<()> {
+    fn wait_for(&self, event: &dyn Event) -> Result<()> {
         let _last = self.next_command();
-        self.follow(own(mark))
+        self.follow(own(event))
     }
 
     fn finish(&self) -> Result<()> {

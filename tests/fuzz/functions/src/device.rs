@@ -73,7 +73,7 @@ impl Loaded {
         let kernel = self.module.function(&format!("k{number}"))?;
         let mut rows = queue.zeros::<Row>(seeds.clone().count() * ROWS)?;
         for (launch_number, trial) in inputs::trials(number).iter().enumerate() {
-            dx_runtime::__private::prove_every_launch(trial.is_specialised);
+            dx_runtime::__private::specialise_every_launch(trial.is_specialised);
             let launch = Launch::new(BLOCKS, BLOCK_THREADS).offset(trial.offset, 0, 0);
             let inputs = queue.upload(&trial.threads)?;
             for (function, seed) in seeds.clone().enumerate() {

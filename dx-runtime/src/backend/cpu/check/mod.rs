@@ -1,4 +1,4 @@
-//! Check mode: finding the first fault in the blocks that one crew runs, which come in order.
+//! Check mode: finding the first fault in the blocks that one executor runs, which come in order.
 
 mod clock;
 mod fences;
@@ -19,9 +19,8 @@ use dx_std::__private::watch::{Atomically, Declaration, Source, Watcher};
 use dx_std::__private::{Instance, On, Strip};
 
 use super::catch::{self, Stop};
-use crate::backend::Shape;
 use crate::check::FindingKind;
-use crate::kernel::launch::count;
+use crate::types::shape::{Shape, count};
 use crate::{Error, Result};
 use order::Order;
 use region::{Fault, How, Name, Region};
@@ -31,7 +30,7 @@ use spare::Spare;
 use stamp::Stamp;
 use waits::{Waiter, Waits};
 
-/// Whether the kernel's blocks can affect each other. If so one crew runs them all, so that each
+/// Whether the kernel's blocks can affect each other. If so one executor runs them all, so that each
 /// run is the same, and a block that spins finds that all those that started have ended.
 pub fn needs_order(kernel: &Instance) -> bool {
     kernel.signature.slots().iter().any(|slot| matches!(slot.kind, Kind::Cells | Kind::Atomics))
@@ -199,7 +198,7 @@ impl State {
             self.add(start.addr()..start.addr() + bytes, element, name);
         }
         // What other blocks left would make the sequel of an unwritten read differ between runs.
-        // SAFETY: the array is this crew's, and the block has not used it yet.
+        // SAFETY: the array is this executor's, and the block has not used it yet.
         unsafe { start.write_bytes(0, bytes) };
     }
 
@@ -218,7 +217,8 @@ impl State {
         };
         let access = (Stamp::new(self.order.now, thread, source), how);
         for unit in self.regions[index].units(at.addr(), bytes) {
-            if let Err(fault) = self.regions[index].touch(unit, access, &mut self.sets, &self.order)
+            if let Err(fault) =
+                self.regions[index].borrowed(unit, access, &mut self.sets, &self.order)
             {
                 self.fault(fault, access, index, at.addr(), bytes);
             }

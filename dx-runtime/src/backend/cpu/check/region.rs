@@ -152,7 +152,7 @@ impl Region {
 
     /// Checks an access to a unit, and records it unless it races.
     #[inline(always)]
-    pub fn touch(
+    pub fn borrowed(
         &mut self,
         unit: usize,
         (stamp, how): (Stamp, How),

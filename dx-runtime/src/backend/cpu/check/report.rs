@@ -3,13 +3,14 @@
 use dx_std::__private::watch::{Atomically, Source};
 use dx_std::__private::{Instance, On};
 
-use super::super::crew::position;
+use super::super::executor::position;
 use super::order::Order;
 use super::region::{Fault, How, Name, Region};
 use super::stamp::Stamp;
 use super::waits::Waiter;
-use crate::backend::Shape;
 use crate::check::{Action, Element, Finding, FindingKind, Step};
+use crate::types::parameter::named_types;
+use crate::types::shape::Shape;
 use crate::{Error, Location};
 
 pub struct Reporter {
@@ -29,9 +30,9 @@ impl Reporter {
         let index = (address - region.start) / bytes;
         let element = Some(match region.name {
             Name::Parameter(slot) => {
-                let mut names = self.kernel.parameters();
-                let place = slot + names.len() - self.kernel.signature.slots().len();
-                Element::Parameter { name: names.swap_remove(place).0, index }
+                let mut names = named_types(self.kernel.parameters);
+                let parameter = slot + names.len() - self.kernel.signature.slots().len();
+                Element::Parameter { name: names.swap_remove(parameter).0, index }
             }
             Name::Shared { source, .. } => Element::Shared { location: location(source), index },
         });

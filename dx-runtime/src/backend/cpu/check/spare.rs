@@ -11,8 +11,8 @@ use super::stamp::Time;
 use crate::Result;
 use crate::error::fail;
 
-const MOST_BYTES: usize = 1 << 30;
-const MOST_SHADOWS: usize = 32;
+const MAX_BYTES: usize = 1 << 30;
+const MAX_SHADOWS: usize = 32;
 
 /// It may be longer than its region, and hold sets from earlier launches.
 pub type Shadow = Box<[Plain]>;
@@ -39,7 +39,7 @@ impl Spare {
     pub fn put_back(mut self, used: impl Iterator<Item = Shadow>) {
         self.shadows.extend(used);
         let bytes = |all: &[Shadow]| all.iter().map(|it| size_of_val(&**it)).sum::<usize>();
-        while self.shadows.len() > MOST_SHADOWS || bytes(&self.shadows) > MOST_BYTES {
+        while self.shadows.len() > MAX_SHADOWS || bytes(&self.shadows) > MAX_BYTES {
             self.shadows.remove(0);
         }
         // A thread that is ending has no use for it.

@@ -97,7 +97,7 @@ fn suite(options: Options) -> Result<bool, Box<dyn Error>> {
         let (mut outcomes, mut hung) = (Vec::new(), false);
         for (cases, specialises) in [(specialised, true), (plain, false)] {
             if !hung {
-                dx_runtime::__private::prove_every_launch(specialises);
+                dx_runtime::__private::specialise_every_launch(specialises);
                 outcomes.extend(run::all(&cases, &device, options.jobs.get(), timeout));
                 hung = outcomes.iter().any(|(_, outcome)| matches!(outcome, run::Outcome::Hung));
             }

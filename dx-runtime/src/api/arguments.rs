@@ -1,0 +1,46 @@
+//! Which kernel parameters a buffer or view may be passed for.
+
+use dx_std::__private::Sink;
+use dx_std::{Arg, DxAtomic, DxCell, Pod, Scalar, Split};
+
+use super::view::{Sealed, readers, writers};
+use crate::kernel::arguments::address;
+use crate::{Buffer, View, ViewMut};
+
+macro_rules! argument {
+    ($type:ty, $access:ident: $($parameter:ty, $bound:ident $(, $len:ident)?;)*) => {$(
+        // SAFETY: it writes what the parameter reads, from a borrow that allows its access.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<T: $bound> Arg<$parameter> for $type {
+            #[inline]
+            fn __encode(&self, sink: &mut impl Sink) {
+                let view = self.__view();
+                address(view.$access(), sink);
+                $(sink.value(view.$len());)?
+            }
+        }
+    )*};
+}
+
+macro_rules! to_read {
+    ($($type:ty),*) => {$(
+        argument! { $type, reading:
+            &[T], Pod, len;
+            *const T, Pod;
+        }
+    )*};
+}
+
+macro_rules! to_write {
+    ($($type:ty),*) => {$(
+        argument! { $type, writing:
+            Split<'_, T>, Pod, len;
+            &[DxCell<T>], Pod, len;
+            &[DxAtomic<T>], Scalar, len;
+            *mut T, Pod;
+        }
+    )*};
+}
+
+readers!(to_read);
+writers!(to_write);

@@ -1,0 +1,110 @@
+//! Device memory.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::RangeBounds;
+
+use dx_std::Pod;
+
+use super::view::{View, ViewMut};
+use crate::driver::{ALIGNMENT, MAX_ALIGNMENT};
+use crate::error::fail;
+use crate::memory::allocation::{Allocation, RegionRef};
+use crate::{Device, Operation, Queue, Result, RowsMut};
+
+/// An array in a device's memory, made by [`Queue::upload`] or [`Queue::zeros`].
+///
+/// It may be dropped while queued work still uses it. Its memory then goes to the device's pool,
+/// from which a new buffer of about that size takes it.
+pub struct Buffer<T> {
+    allocation: Allocation,
+    device: Device,
+    /// In bytes. Foreign memory need not start where an allocation would.
+    offset: usize,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+pub(super) fn size_of_array<T>(len: usize) -> Result<usize> {
+    const {
+        assert!(
+            align_of::<T>() <= MAX_ALIGNMENT,
+            "a buffer's elements can be aligned to 128 bytes at most"
+        )
+    };
+    let (size, limit) = (size_of::<T>(), isize::MAX as usize - 2 * ALIGNMENT);
+    match len.checked_mul(size).filter(|&bytes| bytes.max(len) <= limit) {
+        Some(bytes) => Ok(bytes),
+        None => {
+            fail!(OutOfMemory, "{len} elements of {size} bytes fit in no memory; allocate less")
+        }
+    }
+}
+
+impl<T: Pod> Buffer<T> {
+    /// `write` must give the queue work that writes all of it.
+    pub(super) fn new(
+        queue: &Queue,
+        len: usize,
+        write: impl Fn(RegionRef<'_>) -> Result<()>,
+    ) -> Result<Self> {
+        let (context, timeline) = (queue.device().context(), queue.core().timeline());
+        let allocation = Operation::Allocate
+            .run(|| Allocation::pooled(context, timeline, size_of_array::<T>(len)?, &write))?;
+        Ok(Self::over(queue.device(), allocation, 0, len))
+    }
+
+    pub(super) fn over(device: &Device, allocation: Allocation, offset: usize, len: usize) -> Self {
+        Self { allocation, device: device.clone(), offset, len, element: PhantomData }
+    }
+
+    pub(super) fn as_view(&self) -> View<'_, T> {
+        View::new(&self.device, &self.allocation, self.offset, self.len)
+    }
+
+    fn as_view_mut(&mut self) -> ViewMut<'_, T> {
+        ViewMut(self.as_view())
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The device that it is on.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// A range of it, to read.
+    pub fn view(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
+        self.as_view().view(range)
+    }
+
+    /// A range of it, to write.
+    pub fn view_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
+        self.view(range).map(ViewMut)
+    }
+
+    /// The elements before `mid` and the rest, both to write.
+    pub fn split_at_mut(&mut self, mid: usize) -> Result<(ViewMut<'_, T>, ViewMut<'_, T>)> {
+        self.as_view_mut().into_split_at_mut(mid)
+    }
+
+    /// It as an image with rows of `width` elements, for a `Split2` parameter.
+    pub fn rows_mut(&mut self, width: usize) -> RowsMut<'_, T> {
+        RowsMut::new(self.as_view_mut(), width)
+    }
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let device = &self.device;
+        f.debug_struct("Buffer").field("len", &self.len).field("device", device).finish()
+    }
+}

@@ -1,0 +1,222 @@
+//! Arguments that are set by index, and checked at run time.
+
+use std::fmt;
+
+use dx_abi::MAX_PARAMETER_BYTES;
+use dx_std::__private::type_text;
+use dx_std::Pod;
+
+use crate::error::{Doing, fail};
+use crate::kernel::arguments::Arguments;
+use crate::kernel::loaded::Loaded;
+use crate::memory::allocation::RegionRef;
+use crate::memory::value::words_of;
+use crate::{Buffer, Device, Function, Operation, Parameter, ParameterKind, Result};
+use crate::{RowsMut, View, ViewMut};
+
+/// A [`Function`] with its arguments, for [`Queue::call`](crate::Queue::call).
+///
+/// It borrows their buffers until it is dropped, and can be launched any number of times.
+pub struct Call<'a> {
+    function: Function,
+    arguments: Vec<Option<Given<'a>>>,
+}
+
+/// An argument for [`Call::set`]: a `Pod` value, a `bool`, `&buffer`, `&mut buffer`, a view or a
+/// [`RowsMut`]. A `DxParams` struct is set field by field. The trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an argument for a kernel",
+    note = "pass a `Pod` value, a `bool`, `&buffer`, `&mut buffer`, a view or \
+            `buffer.rows_mut(width)`"
+)]
+pub trait CallArg<'a, T>: Sealed<'a, T> {}
+
+/// `T` keeps `bool` apart from `Pod`, which dx-std could yet implement for it.
+pub trait Sealed<'a, T> {
+    #[doc(hidden)]
+    fn __given(self) -> Given<'a>;
+}
+
+pub struct Given<'a> {
+    ty: &'static str,
+    bytes: usize,
+    buffer: Option<RegionRef<'a>>,
+    is_rows: bool,
+    /// The value, or what follows a buffer's address; or why there is no such thing.
+    words: Result<Vec<u64>, String>,
+}
+
+impl<'a> Given<'a> {
+    fn value<T: Pod>(value: T) -> Self {
+        let (ty, words) = (type_text::<T>(), Ok(words_of(value)));
+        Self { ty, bytes: size_of::<T>(), buffer: None, is_rows: false, words }
+    }
+
+    fn buffer<T: Pod>(view: View<'a, T>, writes: bool) -> Self {
+        let buffer = Some(RegionRef { writes, ..view.reading() });
+        Self { ty: type_text::<T>(), bytes: size_of::<T>(), buffer, ..Self::value(view.len()) }
+    }
+
+    fn suits(&self, parameter: &Parameter) -> bool {
+        use ParameterKind::*;
+        let (same, writes) = (self.ty == parameter.ty, self.buffer.map(|buffer| buffer.writes));
+        match parameter.kind {
+            kind if self.is_rows != (kind == Split2) => false,
+            Value => same && writes.is_none(),
+            Slice | Pointer => same && writes.is_some(),
+            Split | Split2 | Cells | Atomics | PointerMut => same && writes == Some(true),
+            Foreign if writes.is_some() => parameter.may_be_pointer(),
+            // PTX has a struct as bytes, and does not say whether an integer has a sign.
+            Foreign => {
+                let is_float = |ty: &str| matches!(ty, "f32" | "f64");
+                let is_bits = parameter.ty.starts_with('b');
+                self.bytes == parameter.bytes
+                    && (is_bits || is_float(self.ty) == is_float(&parameter.ty))
+            }
+        }
+    }
+
+    fn describe(&self) -> String {
+        let what = match self.buffer {
+            _ if self.is_rows => "rows",
+            Some(RegionRef { writes: true, .. }) => "a mutable buffer",
+            Some(_) => "a read-only buffer",
+            None => "a value",
+        };
+        format!("{what} of `{}`", self.ty)
+    }
+}
+
+macro_rules! arguments {
+    ($([$($generics:tt)*] $type:ty, |$it:ident| $given:expr;)*) => {$(
+        impl<'a, $($generics)*> CallArg<'a, ()> for $type {}
+        impl<'a, $($generics)*> Sealed<'a, ()> for $type {
+            fn __given(self) -> Given<'a> {
+                let $it = self;
+                $given
+            }
+        }
+    )*};
+}
+
+arguments! {
+    [T: Pod] T, |value| Given::value(value);
+    [T: Pod] &'a Buffer<T>, |buffer| Given::buffer(buffer.as_view(), false);
+    [T: Pod] &'a mut Buffer<T>, |buffer| Given::buffer(buffer.as_view(), true);
+    [T: Pod] View<'a, T>, |view| Given::buffer(view, false);
+    [T: Pod] ViewMut<'a, T>, |view| Given::buffer(view.0, true);
+    [T: Pod] &'a mut ViewMut<'_, T>, |view| Given::buffer(view.0, true);
+    [T: Pod] RowsMut<'a, T>, |rows| {
+        let words = rows.checked().map(words_of);
+        Given { is_rows: true, words, ..Given::buffer(rows.pixels(), true) }
+    };
+}
+
+impl CallArg<'_, bool> for bool {}
+
+impl<'a> Sealed<'a, bool> for bool {
+    fn __given(self) -> Given<'a> {
+        Given { ty: "bool", ..Given::value(u8::from(self)) }
+    }
+}
+
+impl<'a> Call<'a> {
+    pub(super) fn new(function: Function) -> Self {
+        Self { arguments: function.parameters().iter().map(|_| None).collect(), function }
+    }
+
+    /// Sets the argument for parameter number `index`, from 0. On an error it stays as it was.
+    ///
+    /// Types must match exactly, so give a literal its suffix: `2.0f32`.
+    pub fn set<T>(&mut self, index: usize, argument: impl CallArg<'a, T>) -> Result<&mut Self> {
+        self.set_given(index, argument.__given())
+    }
+
+    fn set_given(&mut self, index: usize, mut given: Given<'a>) -> Result<&mut Self> {
+        let function = &self.function;
+        let checked = Operation::Launch.run(|| {
+            let Some(parameter) = function.parameters().get(index) else {
+                fail!(InvalidArgument, "`{function}` has no parameter {index}; they count from 0");
+            };
+            if !given.suits(parameter) {
+                let given = given.describe();
+                fail!(
+                    InvalidArgument,
+                    "parameter {index} is `{parameter}`, and it was given {given}"
+                );
+            }
+            match (&mut given.words, &mut given.buffer, parameter.kind) {
+                (Err(why), ..) => fail!(InvalidArgument, "{why}"),
+                (Ok(_), Some(buffer), ParameterKind::Slice) => buffer.writes = false,
+                (Ok(words), Some(_), ParameterKind::Pointer | ParameterKind::PointerMut) => {
+                    words.clear()
+                }
+                (Ok(words), Some(_), ParameterKind::Foreign) => words.clear(),
+                _ => {}
+            }
+            Ok(())
+        });
+        checked.map_err(|error| function.loaded.blame(error, "call"))?;
+        self.arguments[index] = Some(given);
+        Ok(self)
+    }
+
+    pub(super) fn check_safe(&self) -> Result<()> {
+        let checked = Operation::Launch.run(|| match self.function.is_unsafe() {
+            true => fail!(InvalidArgument, "it is `unsafe`; use `call_unsafe`"),
+            false => Ok(()),
+        });
+        checked.map_err(|error| self.function.loaded.blame(error, "launch"))
+    }
+
+    /// Gives `launch` the kernel and its encoded arguments, and names the kernel in its error.
+    pub(super) fn with_arguments(
+        &self,
+        device: &Device,
+        launch: impl FnOnce(&Loaded, &mut Arguments<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let loaded = &self.function.loaded;
+        let launched = self.encode(device).and_then(|mut arguments| {
+            #[cfg(any(dx_cuda, dx_opencl))]
+            if loaded.code.is_foreign()
+                && device.context().capabilities.ptx == crate::driver::PtxSupport::Translated
+            {
+                let given = self.arguments.iter().flatten().map(|given| given.buffer.is_some());
+                return launch(&loaded.given_buffers(given.collect()), &mut arguments);
+            }
+            launch(loaded, &mut arguments)
+        });
+        launched.map_err(|error| loaded.blame(error, "launch")).doing(Operation::Launch)
+    }
+
+    fn encode(&self, device: &Device) -> Result<Arguments<'a>> {
+        if self.function.device() != device {
+            let owner = self.function.device().context();
+            return device.context().refuse("it", owner, "load it on this device too");
+        }
+        let (mut arguments, mut room) = (Arguments::new(), MAX_PARAMETER_BYTES);
+        for (index, given) in self.arguments.iter().enumerate() {
+            let Some(Given { buffer, words: Ok(words), .. }) = given else {
+                let parameter = &self.function.parameters()[index];
+                fail!(InvalidArgument, "parameter {index}, `{parameter}`, has not been set");
+            };
+            // A buffer counts as 16 bytes, as OpenCL takes it as an argument of its own as well.
+            let Some(left) = room.checked_sub(8 * words.len() + buffer.map_or(0, |_| 16)) else {
+                fail!(
+                    Unsupported,
+                    "its arguments take over {MAX_PARAMETER_BYTES} bytes; pass some in a buffer"
+                );
+            };
+            room = left;
+            buffer.inspect(|&buffer| arguments.push_buffer(buffer));
+            arguments.push_words(words);
+        }
+        Ok(arguments)
+    }
+}
+
+impl fmt::Debug for Call<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Call").field(&self.function).finish()
+    }
+}

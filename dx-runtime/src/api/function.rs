@@ -1,0 +1,163 @@
+//! A kernel on a device, to ask about, to tune, and to call with arguments chosen at run time.
+
+use std::fmt;
+use std::sync::Arc;
+
+use dx_std::__private::Instance;
+use dx_std::{Dim3, IntoKernel, IntoUnsafeKernel, Kernel, UnsafeKernel};
+
+use crate::driver::Program;
+use crate::error::{Doing, fail};
+use crate::kernel::loaded::Loaded;
+use crate::types::cuda::CachePreference;
+use crate::types::shape::{MAX_THREADS, count};
+use crate::{Call, Device, Launch, Operation, Parameter, Resources, Result};
+
+/// A kernel on one device, from [`Device::function`] or a [`Module`](crate::Module).
+///
+/// Clones are the same function.
+#[derive(Clone)]
+pub struct Function {
+    pub(super) loaded: Arc<Loaded>,
+    parameters: Arc<[Parameter]>,
+    device: Device,
+}
+
+/// A `#[dx_global]` function, safe or not, or a handle to one. The trait is sealed.
+pub trait AnyKernel<K>: Sealed<K> {}
+
+pub trait Sealed<K> {
+    #[doc(hidden)]
+    fn __instance(self) -> &'static Instance;
+}
+
+impl<K, F: Sealed<K>> AnyKernel<K> for F {}
+
+impl<P, F: IntoKernel<P>> Sealed<Kernel<P>> for F {
+    fn __instance(self) -> &'static Instance {
+        Kernel::__instance(Kernel::of(self))
+    }
+}
+
+impl<P, F: IntoUnsafeKernel<P>> Sealed<UnsafeKernel<P>> for F {
+    fn __instance(self) -> &'static Instance {
+        UnsafeKernel::__instance(UnsafeKernel::of(self))
+    }
+}
+
+impl Device {
+    /// A kernel of this program, as this device runs it.
+    pub fn function<K>(&self, kernel: impl AnyKernel<K>) -> Result<Function> {
+        let loaded = self.0.kernels.get(kernel.__instance());
+        Ok(Function::new(self, loaded.clone()))
+    }
+}
+
+impl Function {
+    pub(super) fn new(device: &Device, loaded: Arc<Loaded>) -> Self {
+        Self { parameters: loaded.code.parameters().into(), loaded, device: device.clone() }
+    }
+
+    /// Its Rust path, such as `demo::reverse_tiles<f32>`, or its name in foreign PTX.
+    pub fn name(&self) -> &str {
+        &self.loaded.code.name
+    }
+
+    /// The device that it is on.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// What it takes, in the order of [`Call::set`]'s indices.
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    /// The only block size that it may have, if it declares one.
+    pub fn block(&self) -> Option<Dim3> {
+        self.loaded.code.block
+    }
+
+    /// Whether it needs [`Queue::call_unsafe`](crate::Queue::call_unsafe).
+    pub fn is_unsafe(&self) -> bool {
+        self.loaded.code.is_unsafe
+    }
+
+    /// Whether it runs on CUDA alone.
+    pub fn is_cuda_only(&self) -> bool {
+        self.loaded.code.cuda_only
+    }
+
+    /// Starts a call of it, with no argument set. [`Queue::call`](crate::Queue::call) launches it.
+    pub fn new_call<'a>(&self) -> Call<'a> {
+        Call::new(self.clone())
+    }
+
+    /// Builds it, and says what it takes of the device.
+    pub fn resources(&self) -> Result<Resources> {
+        self.query(|program| {
+            let most = program.limits().threads.min(self.block().map_or(MAX_THREADS, count));
+            Ok(Resources { max_block_threads: most, ..program.resources()? })
+        })
+    }
+
+    /// Builds it, and says how many blocks of such a launch a compute unit holds at once.
+    ///
+    /// Only CUDA tells. [`DeviceInfo::threads_per_unit`](crate::DeviceInfo::threads_per_unit) is
+    /// the most that their threads can come to.
+    pub fn occupancy(&self, launch: Launch) -> Result<Option<usize>> {
+        self.query(|program| {
+            let limits = program.limits();
+            let preferred =
+                self.device.context().chosen_block_size().unwrap_or(limits.cover_threads);
+            match launch.resolve(self.block(), preferred, limits)? {
+                Some(shape) => program.occupancy(&shape),
+                None => fail!(InvalidLaunch, "a launch with no threads has no occupancy"),
+            }
+        })
+    }
+
+    fn query<T>(&self, ask: impl FnOnce(&dyn Program) -> Result<T>) -> Result<T> {
+        let answer = self.loaded.general(self.device.context()).and_then(|program| ask(&**program));
+        answer.map_err(|error| self.loaded.blame(error, "describe")).doing(Operation::Query)
+    }
+
+    /// A hint for all its later launches on this device, however they are made. Only CUDA heeds it.
+    pub fn set_cache_preference(&self, preference: CachePreference) -> Result<()> {
+        let set = self.loaded.set_cache_preference(preference);
+        set.map_err(|error| self.loaded.blame(error, "tune")).doing(Operation::Configure)
+    }
+
+    /// Another function, built with at most so many registers in each thread, from 24 to 255.
+    ///
+    /// It is a hint that only NVIDIA's GPUs heed, as `#[dx_global(registers = ...)]` is.
+    pub fn with_register_cap(&self, registers: usize) -> Result<Self> {
+        let capped = Operation::Configure.run(|| {
+            if !(24..=255).contains(&registers) {
+                fail!(InvalidArgument, "a register cap is from 24 to 255, not {registers}");
+            }
+            if self.loaded.code.is_foreign() {
+                fail!(
+                    Unsupported,
+                    "it shares one build with its module; give nvcc `-maxrregcount`"
+                );
+            }
+            Ok(Self { loaded: self.loaded.with_register_cap(registers as u32), ..self.clone() })
+        });
+        capped.map_err(|error| self.loaded.blame(error, "tune"))
+    }
+}
+
+/// Its signature, as in `demo::saxpy(a: f32, x: &[f32], y: Split<f32>)`.
+impl fmt::Display for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parameters: Vec<_> = self.parameters.iter().map(Parameter::to_string).collect();
+        write!(f, "{}({})", self.name(), parameters.join(", "))
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

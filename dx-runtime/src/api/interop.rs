@@ -1,0 +1,80 @@
+//! The driver's own handles, for calling other libraries on dx's buffers, and dx on theirs.
+//!
+//! dx keeps owning each handle, which is valid while the object that gave it lives.
+
+pub use crate::types::raw::{RawDevice, RawMemory, RawQueue};
+
+use super::buffer::size_of_array;
+use crate::error::fail;
+use crate::memory::allocation::{Allocation, Origin, RegionRef};
+use crate::memory::block::Block;
+use crate::queue::trace::Work;
+use crate::{AsView, AsViewMut, Buffer, Device, Operation, Pod, Queue, Result};
+
+impl Device {
+    /// The driver's handles for it.
+    pub fn raw(&self) -> RawDevice {
+        self.driver().raw()
+    }
+
+    /// A buffer of `len` elements in memory that another library owns, and that dx never frees.
+    ///
+    /// Dropping the buffer, and any replay that uses it, waits for dx's work on the memory. It is
+    /// an error if the handle is another backend's, misaligned, or known to be too short.
+    ///
+    /// # Safety
+    ///
+    /// The memory must be this device's, in the context of [`raw`](Self::raw), and hold `len`
+    /// elements that kernels may write, for as long as the buffer and those replays live. No other
+    /// buffer may overlap it. Foreign work on it must have ended, or follow
+    /// [`Queue::raw_memory_mut`]. A `cl_mem` must start on a multiple of 128 bytes, as all do that
+    /// OpenCL allocates.
+    pub unsafe fn foreign_buffer<T: Pod>(
+        &self,
+        memory: RawMemory,
+        len: usize,
+    ) -> Result<Buffer<T>> {
+        Operation::Allocate.run(|| {
+            let bytes = size_of_array::<T>(len)?;
+            // SAFETY: passed on from the caller.
+            let Some((memory, offset)) = unsafe { self.driver().adopt(memory, bytes) }? else {
+                fail!(InvalidArgument, "{memory:?} is null, or is not memory of {self}'s backend");
+            };
+            if !offset.is_multiple_of(align_of::<T>()) {
+                let (name, align) = (std::any::type_name::<T>(), align_of::<T>());
+                fail!(InvalidArgument, "the memory is not aligned to {align} bytes for `{name}`");
+            }
+            let allocation =
+                Allocation::new(self.context(), Block::new(memory, bytes), Origin::Foreign);
+            Ok(Buffer::over(self, allocation, offset, len))
+        })
+    }
+}
+
+impl Queue {
+    /// The driver's handle for it.
+    pub fn raw(&self) -> RawQueue {
+        self.core().stream().raw()
+    }
+
+    /// The driver's handle for a buffer or view, for work on [`raw`](Self::raw) to read.
+    ///
+    /// This counts as a read on this queue. So foreign work that is queued before dx next touches
+    /// the buffer comes after its earlier writes, and before its later ones and its release.
+    pub fn raw_memory<T: Pod>(&self, memory: impl AsView<T>) -> Result<RawMemory> {
+        self.lend(memory.__view().reading())
+    }
+
+    /// [`raw_memory`](Self::raw_memory) for work that writes it, which is ordered with reads too.
+    pub fn raw_memory_mut<T: Pod>(&self, memory: impl AsViewMut<T>) -> Result<RawMemory> {
+        self.lend(memory.__view().writing())
+    }
+
+    fn lend(&self, region: RegionRef<'_>) -> Result<RawMemory> {
+        Operation::Query.run(|| {
+            self.core().check_owners(&[region])?;
+            self.core().submit(&[region], Work::Foreign, |_| Ok(()))?;
+            Ok(region.allocation.memory().raw(region.start))
+        })
+    }
+}

@@ -1,0 +1,65 @@
+//! Launching a kernel on a queue.
+
+use dx_std::{Args, IntoKernel, IntoUnsafeKernel, Kernel, UnsafeKernel};
+
+use crate::{Call, Launch, Queue, Result};
+
+impl Queue {
+    /// Queues a kernel, with a tuple of its arguments.
+    ///
+    /// A wrong shape or argument is an error at once, and nothing runs. A panic in the kernel is
+    /// the error of the next [`wait`](Self::wait), [`download`](Self::download) or
+    /// [`read`](Self::read).
+    pub fn launch<P>(
+        &self,
+        launch: Launch,
+        kernel: impl IntoKernel<P>,
+        args: impl Args<P>,
+    ) -> Result<()> {
+        let kernel = Kernel::of(kernel).__instance();
+        // SAFETY: the kernel takes `P`, and being safe it asks nothing more.
+        self.device().0.kernels.with_arguments(kernel, &args, |kernel, args| unsafe {
+            kernel.enqueue(self.core(), launch, args)
+        })
+    }
+
+    /// [`launch`](Self::launch) for a kernel that is an `unsafe fn`.
+    ///
+    /// # Safety
+    ///
+    /// The launch must meet the kernel's own safety conditions, in every thread. A pointer reaches
+    /// only the buffer or view that was passed for it.
+    pub unsafe fn launch_unsafe<P>(
+        &self,
+        launch: Launch,
+        kernel: impl IntoUnsafeKernel<P>,
+        args: impl Args<P>,
+    ) -> Result<()> {
+        let kernel = UnsafeKernel::of(kernel).__instance();
+        // SAFETY: the kernel takes `P`, and the rest is passed on from the caller.
+        self.device().0.kernels.with_arguments(kernel, &args, |kernel, args| unsafe {
+            kernel.enqueue(self.core(), launch, args)
+        })
+    }
+
+    /// [`launch`](Self::launch) for a [`Function`](crate::Function) whose arguments have been set.
+    ///
+    /// The call does not change. It is taken mutably because its buffers may be written.
+    pub fn call(&self, launch: Launch, call: &mut Call<'_>) -> Result<()> {
+        call.check_safe()?;
+        // SAFETY: a safe kernel asks nothing of its caller.
+        unsafe { self.call_unsafe(launch, call) }
+    }
+
+    /// [`call`](Self::call) for a kernel that is an `unsafe fn`, or that dx did not compile.
+    ///
+    /// # Safety
+    ///
+    /// As [`launch_unsafe`](Self::launch_unsafe). A kernel may write only what was passed mutably.
+    pub unsafe fn call_unsafe(&self, launch: Launch, call: &mut Call<'_>) -> Result<()> {
+        // SAFETY: the call has checked each argument, and the rest is passed on from the caller.
+        call.with_arguments(self.device(), |kernel, args| unsafe {
+            kernel.enqueue(self.core(), launch, args)
+        })
+    }
+}

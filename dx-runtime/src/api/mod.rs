@@ -1,0 +1,22 @@
+//! The public handles. Each holds a [`Device`](crate::Device), and adds types, borrows and checks of
+//! arguments to the layers below.
+
+mod arguments;
+pub mod buffer;
+pub mod call;
+mod copy;
+pub mod cuda;
+pub mod device;
+pub mod event;
+pub mod function;
+pub mod global;
+pub mod interop;
+mod launch;
+pub mod module;
+mod peers;
+pub mod pinned;
+pub mod queue;
+pub mod replay;
+pub mod rows;
+mod transfer;
+pub mod view;

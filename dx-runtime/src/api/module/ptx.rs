@@ -1,0 +1,79 @@
+//! The kernels that dx-ptx finds in a module.
+
+use std::sync::Arc;
+
+use dx_std::Dim3;
+
+use crate::driver::PtxSupport;
+use crate::driver::code::{Code, Foreign, Source, numbers};
+use crate::error::fail;
+use crate::kernel::loaded::Loaded;
+use crate::{Device, Error, ErrorKind, Function, Parameter, Result};
+
+pub fn own(device: &Device, bytes: &[u8]) -> Result<Vec<Function>> {
+    let file = Arc::new(dx_ptx::File::read(bytes).map_err(invalid)?);
+    let describe = |(index, info): (usize, &dx_ptx::KernelInfo)| {
+        let code = Code {
+            name: info.path.as_str().into(),
+            source: Source::File(file.clone(), index),
+            slots: info.slots.clone().into(),
+            block: info.block.map(dim),
+            cuda_only: info.cuda_only,
+            is_unsafe: info.is_unsafe,
+            register_cap: None,
+        };
+        function(device, code)
+    };
+    Ok(file.kernels().iter().enumerate().map(describe).collect())
+}
+
+pub fn foreign(device: &Device, bytes: &[u8]) -> Result<Vec<Function>> {
+    let Ok(text) = str::from_utf8(bytes) else {
+        fail!(InvalidModule, "it is not UTF-8 text, so it is no PTX; make it with `nvcc -ptx`");
+    };
+    if dx_ptx::File::read(bytes).is_ok() {
+        fail!(InvalidModule, "dx made it, and its kernels take dx's header; use `Module::load`");
+    }
+    let entries = dx_ptx::foreign::entries(text).map_err(invalid)?;
+    if entries.is_empty() {
+        fail!(InvalidModule, "it has no `.entry`; mark a function as `__global__`");
+    }
+    let ptx = Arc::new(Foreign {
+        text: text.trim_start_matches('\u{feff}').trim_end_matches('\0').to_owned(),
+        entries,
+        #[cfg(dx_cuda)]
+        built: Default::default(),
+    });
+    let describe = |(index, entry): (usize, &dx_ptx::foreign::Entry)| {
+        let pointers = entry.params.iter().map(|param| Parameter::foreign(param).may_be_pointer());
+        let code = Code {
+            name: entry.name.as_str().into(),
+            source: Source::Foreign(ptx.clone(), index, pointers.collect()),
+            slots: Default::default(),
+            block: entry.block.map(dim),
+            cuda_only: false,
+            is_unsafe: true,
+            register_cap: None,
+        };
+        function(device, code)
+    };
+    let functions: Vec<_> = ptx.entries.iter().enumerate().map(describe).collect();
+    // Such a driver compiles the whole module for its first kernel, so its errors can come now.
+    if device.context().capabilities.ptx == PtxSupport::Native {
+        functions[0].loaded.general(device.context())?;
+    }
+    Ok(functions)
+}
+
+fn function(device: &Device, code: Code) -> Function {
+    let number = numbers::of_name(&code.name);
+    Function::new(device, Loaded::new(code, number))
+}
+
+fn dim([x, y, z]: [usize; 3]) -> Dim3 {
+    Dim3::new(x, y, z)
+}
+
+fn invalid(error: dx_ptx::Error) -> Error {
+    Error::new(ErrorKind::InvalidModule, error)
+}

@@ -1,0 +1,156 @@
+//! Making buffers, and copies that pass through the host.
+
+use dx_std::Pod;
+
+use crate::error::fail;
+use crate::memory::allocation::RegionRef;
+use crate::memory::transfer::Transfer;
+use crate::queue::trace::Work;
+use crate::{AsView, AsViewMut, Buffer, Operation, Queue, Result, View, lock};
+
+/// What a copy between devices holds on the host at a time.
+const STAGING_BYTES: usize = 16 << 20;
+
+impl Queue {
+    /// A new buffer that holds a copy of `data`. It blocks as [`write`](Self::write) does.
+    pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
+        Buffer::new(self, data.len(), |all| {
+            self.write_region(all, data)?;
+            // No kernel has had a part in it, so no panic can have poisoned it.
+            lock(all.allocation.uses()).renew();
+            Ok(())
+        })
+    }
+
+    /// A new buffer of `len` elements whose bytes are all zero.
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        Buffer::new(self, len, |all| self.fill_region(all, &[Transfer::Fill { to: all, word: 0 }]))
+    }
+
+    /// A copy of a buffer or view.
+    ///
+    /// It first waits and reports a panic as [`wait`](Self::wait) does, but waits for no callback.
+    pub fn download<T: Pod>(&self, from: impl AsView<T>) -> Result<Vec<T>> {
+        let (from, mut data) = (from.__view(), Vec::<T>::new());
+        Operation::Read.run(|| {
+            if data.try_reserve_exact(from.len()).is_err() {
+                let bytes = from.bytes();
+                fail!(OutOfMemory, "the host has no room for {bytes} bytes; download in parts");
+            }
+            // SAFETY: there is room for the elements, and any bits make a `Pod`.
+            unsafe {
+                self.read_region(from.reading(), data.as_mut_ptr().cast())?;
+                data.set_len(from.len());
+            }
+            Ok(data)
+        })
+    }
+
+    /// [`download`](Self::download) into a slice of the same length.
+    pub fn read<T: Pod>(&self, from: impl AsView<T>, to: &mut [T]) -> Result<()> {
+        let from = from.__view();
+        Operation::Read.run(|| {
+            same_length(from.len(), to.len())?;
+            // SAFETY: the slice has room, and any bits make a `Pod`.
+            unsafe { self.read_region(from.reading(), to.as_mut_ptr().cast()) }
+        })
+    }
+
+    /// # Safety
+    ///
+    /// `to` must have room for the region.
+    unsafe fn read_region(&self, from: RegionRef<'_>, to: *mut u8) -> Result<()> {
+        self.core().check_owners(&[from])?;
+        // After a panic the host's memory stays as it was.
+        self.core().submit(&[from], Work::Nothing, |_| Ok(()))?;
+        self.core().wait_for_kernels()?;
+        if from.bytes() == 0 {
+            return Ok(());
+        }
+        let queued = self.core().submit(&[from], Work::Read(from.bytes()), |stream| {
+            // SAFETY: passed on from the caller, and the copy ends before this call does.
+            unsafe { stream.read(from.span(), to, from.bytes()) }
+        });
+        self.finish_transfer(queued)
+    }
+
+    /// Copies `data` into a buffer or view of the same length, after the work given so far.
+    ///
+    /// It blocks until all of that is done, and reports no panic.
+    /// [`write_async`](Self::write_async) does not block.
+    pub fn write<T: Pod>(&self, to: impl AsViewMut<T>, data: &[T]) -> Result<()> {
+        let to = to.__view();
+        Operation::Write.run(|| {
+            same_length(data.len(), to.len())?;
+            self.core().check_owners(&[to.writing()])?;
+            self.write_region(to.writing(), data)
+        })
+    }
+
+    fn write_region<T: Pod>(&self, to: RegionRef<'_>, data: &[T]) -> Result<()> {
+        if to.bytes() == 0 {
+            return Ok(());
+        }
+        let queued = self.core().submit(&[to], Work::Write(to.bytes()), |stream| {
+            // SAFETY: the callers give equal lengths, and the copy ends before this call does.
+            unsafe { stream.write(data.as_ptr().cast(), to.span(), to.bytes()) }
+        });
+        self.finish_transfer(queued)
+    }
+
+    /// It waits even after an error, because the driver may hold the host's memory by then.
+    fn finish_transfer(&self, queued: Result<()>) -> Result<()> {
+        queued.and(self.core().finish().map(drop))
+    }
+
+    /// Copies from a buffer on this device to one of the same length on any other.
+    ///
+    /// Between CUDA devices, and with peer access, it is queued on `to_queue`. Otherwise it is a
+    /// [`read`](Self::read) here and a [`write`](Self::write) there, which block.
+    pub fn copy_across<T: Pod>(
+        &self,
+        from: impl AsView<T>,
+        to_queue: &Self,
+        to: impl AsViewMut<T>,
+    ) -> Result<()> {
+        let (from, to) = (from.__view(), to.__view());
+        Operation::Copy.run(|| {
+            same_length(from.len(), to.len())?;
+            self.core().check_owners(&[from.reading()])?;
+            to_queue.core().check_owners(&[to.writing()])?;
+            let (source, target) = (from.device().context(), to_queue.device().context());
+            if target.reaches(source) || target.spans(source) {
+                to_queue.copy_regions(from.reading(), to.writing())
+            } else {
+                self.copy_through_host(from, to_queue, to)
+            }
+        })
+    }
+
+    fn copy_through_host<T: Pod>(
+        &self,
+        from: View<'_, T>,
+        to_queue: &Self,
+        to: View<'_, T>,
+    ) -> Result<()> {
+        let step = match size_of::<T>() {
+            0 => usize::MAX,
+            size => STAGING_BYTES.div_ceil(size),
+        };
+        (0..from.len()).step_by(step).try_for_each(|start| {
+            let part = start..from.len().min(start.saturating_add(step));
+            let data = self.download(from.view(part.clone())?)?;
+            to_queue.write_region(to.view(part)?.writing(), &data)
+        })
+    }
+}
+
+pub fn same_length(from: usize, to: usize) -> Result<()> {
+    if from != to {
+        fail!(
+            InvalidArgument,
+            "cannot copy {from} elements to {to}; take a view of the longer side"
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,223 @@
+//! The backend traits. Every check that is the same on all backends happens above them.
+//!
+//! A backend implements [`Driver`], [`Stream`], [`Memory`], [`Event`] and [`Program`], and states
+//! how it differs from the others in its [`Capabilities`].
+
+mod capabilities;
+pub mod code;
+mod limits;
+mod parameters;
+
+use std::any::Any;
+use std::mem::MaybeUninit;
+use std::time::Duration;
+
+pub use capabilities::{Capabilities, PtxSupport};
+pub use limits::Limits;
+pub use parameters::{Buffers, ParameterBuffer};
+
+use crate::types::cuda::{CachePreference, Limit};
+use crate::types::raw::{RawDevice, RawMemory, RawQueue};
+use crate::types::shape::Shape;
+use crate::{DeviceInfo, Error, EventOptions, QueueOptions, Resources, Result};
+use code::{Code, LazyPlan, Specialisation};
+
+/// The alignment of the start of a buffer, where the driver lets dx choose.
+pub const ALIGNMENT: usize = 256;
+/// The largest alignment of an element, which every OpenCL device gives a buffer.
+pub const MAX_ALIGNMENT: usize = 128;
+
+/// A device that is not open yet.
+pub struct Found {
+    pub name: String,
+    pub gpu: bool,
+    pub open: Box<dyn FnOnce() -> Result<Box<dyn Driver>>>,
+}
+
+/// An open device. It is only ever handed back the objects that its backend made.
+pub trait Driver: Any + Send + Sync {
+    /// `bytes` is not zero. The contents are unspecified.
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>>;
+    /// The same on the host, where the memory's `address` then is.
+    fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn Memory>>;
+
+    /// Foreign memory as an aligned allocation and an offset in it, unless it is null or another
+    /// backend's.
+    ///
+    /// # Safety
+    ///
+    /// As `Device::foreign_buffer`.
+    unsafe fn adopt(
+        &self,
+        raw: RawMemory,
+        bytes: usize,
+    ) -> Result<Option<(Box<dyn Memory>, usize)>>;
+
+    fn stream(&self, options: QueueOptions) -> Result<Box<dyn Stream>>;
+    fn load(
+        &self,
+        kernel: &Code,
+        plan: &LazyPlan,
+        specialisation: Specialisation,
+    ) -> Result<Box<dyn Program>>;
+    fn capabilities(&self) -> Capabilities;
+    fn info(&self) -> &DeviceInfo;
+    fn raw(&self) -> RawDevice;
+
+    fn free_bytes(&self) -> Result<Option<usize>> {
+        Ok(None)
+    }
+
+    /// Whether its kernels can use the memory of another device of this backend.
+    fn can_reach(&self, peer: &dyn Driver) -> Result<bool>;
+
+    fn reach(&self, _peer: &dyn Driver) -> Result<()> {
+        Ok(())
+    }
+
+    fn cuda(&self) -> Option<&dyn CudaControls> {
+        None
+    }
+}
+
+/// Whether two devices are of one backend, so that each may be given the other's objects.
+pub fn is_same_backend(a: &dyn Driver, b: &dyn Driver) -> bool {
+    (a as &dyn Any).type_id() == (b as &dyn Any).type_id()
+}
+
+/// What [`crate::cuda`] needs, in the driver's numbers.
+pub trait CudaControls: Sync {
+    fn attribute(&self, attribute: i32) -> Result<i32>;
+    fn flags(&self) -> Result<i32>;
+    fn change_flags(&self, mask: i32, bits: i32) -> Result<()>;
+    fn limit(&self, limit: Limit) -> Result<usize>;
+    fn set_limit(&self, limit: Limit, value: usize) -> Result<()>;
+    fn cache_preference(&self) -> Result<i32>;
+    fn set_cache_preference(&self, preference: CachePreference) -> Result<()>;
+    fn make_current(&self) -> Result<()>;
+
+    /// # Safety
+    ///
+    /// As `CudaDevice::open_event`.
+    unsafe fn open_event(&self, handle: [u8; 64]) -> Result<Box<dyn Event>>;
+}
+
+pub trait Memory: Any + Send + Sync {
+    /// What a kernel is given for the first byte.
+    fn address(&self) -> *mut u8;
+    fn raw(&self, offset: usize) -> RawMemory;
+}
+
+/// A point in a stream's work.
+pub trait Event: Any + Send + Sync {
+    fn wait(&self) -> Result<()>;
+    fn is_done(&self) -> Result<bool>;
+    /// Both are done, and have timing.
+    fn since(&self, earlier: &dyn Event) -> Result<Duration>;
+
+    fn handle(&self) -> Option<[u8; 64]> {
+        None
+    }
+}
+
+/// A kernel that is ready to launch. It may be dropped while it runs.
+pub trait Program: Any + Send + Sync {
+    fn limits(&self) -> &Limits;
+    /// All but the largest block, which follows from the limits.
+    fn resources(&self) -> Result<Resources>;
+
+    /// Refuses what a launch within the limits would refuse, so that a replay never stops half way.
+    fn check(&self, _shape: &Shape) -> Result<()> {
+        Ok(())
+    }
+
+    fn occupancy(&self, _shape: &Shape) -> Result<Option<usize>> {
+        Ok(None)
+    }
+
+    fn set_cache_preference(&self, _preference: CachePreference) -> Result<()> {
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Span<'a> {
+    pub memory: &'a dyn Memory,
+    pub offset: usize,
+}
+
+/// One step of a recording, as [`Stream::graph`] takes it. The fields are the arguments of the
+/// stream's method of that name.
+#[cfg_attr(not(dx_cuda), allow(dead_code, reason = "only CUDA has graphs"))]
+pub enum Command<'a> {
+    /// `words` is a parameter buffer whose header has been written.
+    Launch {
+        program: &'a dyn Program,
+        shape: &'a Shape,
+        words: &'a [MaybeUninit<u64>],
+    },
+    Copy {
+        from: Span<'a>,
+        to: Span<'a>,
+        bytes: usize,
+    },
+    Fill {
+        to: Span<'a>,
+        word: u32,
+        bytes: usize,
+    },
+}
+
+/// An in-order queue. Its work has ended by the time it is dropped.
+///
+/// The unsafe methods need `bytes`, which is not zero, to fit in each span, and the spans not
+/// to overlap. `read` and `write` may use the host's memory until their work has ended.
+pub trait Stream: Any + Send + Sync {
+    unsafe fn read(&self, from: Span<'_>, to: *mut u8, bytes: usize) -> Result<()>;
+    unsafe fn write(&self, from: *const u8, to: Span<'_>, bytes: usize) -> Result<()>;
+    unsafe fn copy(&self, from: Span<'_>, to: Span<'_>, bytes: usize) -> Result<()>;
+    /// Where the span is aligned to only 1 or 2 bytes, the word repeats with that period.
+    unsafe fn fill(&self, to: Span<'_>, word: u32, bytes: usize) -> Result<()>;
+
+    /// # Safety
+    ///
+    /// The arguments must be the program's, and meet its safety conditions.
+    unsafe fn launch(
+        &self,
+        program: &dyn Program,
+        shape: &Shape,
+        parameters: ParameterBuffer<'_>,
+        buffers: Buffers<'_>,
+    ) -> Result<()>;
+
+    /// The commands as one piece of work for this stream, if the driver has such a thing.
+    fn graph(&self, _commands: &[Command<'_>]) -> Result<Option<Box<dyn Graph>>> {
+        Ok(None)
+    }
+
+    fn record_event(&self, options: EventOptions) -> Result<Box<dyn Event>>;
+
+    fn record_event_again(&self, event: &mut Box<dyn Event>, options: EventOptions) -> Result<()> {
+        self.record_event(options).map(|new| *event = new)
+    }
+
+    /// Holds later work back until an event has happened. The event is this device's, or with
+    /// [`Capabilities::spans_devices`] that of any device of the backend.
+    fn wait_for(&self, event: &dyn Event) -> Result<()>;
+    fn finish(&self) -> Result<()>;
+    fn show_printed(&self) -> Result<()>;
+
+    /// Whether the record holds a panic. It may miss that of a kernel which has not ended.
+    fn has_panicked(&self) -> Result<bool>;
+    /// Waits, and clears the record. Nothing is launched meanwhile.
+    fn take_panic(&self) -> Result<Option<Error>>;
+
+    fn raw(&self) -> RawQueue;
+}
+
+pub trait Graph: Send + Sync {
+    /// # Safety
+    ///
+    /// The stream must be the one that made it, and the commands' buffers must be alive.
+    unsafe fn launch(&self, stream: &dyn Stream) -> Result<()>;
+}

@@ -1,0 +1,40 @@
+//! What a kernel takes of its device.
+
+use super::shape::MAX_THREADS;
+use crate::Version;
+
+/// What a kernel takes of its device. What the backend does not tell is `None`.
+///
+/// These are the figures of the program that serves any launch. A specialisation for a launch has
+/// fewer checks, and mostly takes fewer registers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Resources {
+    /// The most threads in a block.
+    pub max_block_threads: usize,
+    /// A block's shared arrays, apart from the one that the launch sizes.
+    pub shared_bytes: Option<usize>,
+    /// Its constant memory.
+    pub constant_bytes: Option<usize>,
+    /// Each thread's stack: local arrays, and registers that did not fit.
+    pub private_bytes: Option<usize>,
+    /// Each thread's 32-bit registers.
+    pub registers: Option<usize>,
+    /// The compute capability that its PTX was written for.
+    pub ptx_version: Option<Version>,
+    /// The compute capability that the driver compiled it for.
+    pub binary_version: Option<Version>,
+}
+
+impl Resources {
+    /// What a backend starts from.
+    pub(crate) const UNTOLD: Self = Self {
+        max_block_threads: MAX_THREADS,
+        shared_bytes: None,
+        private_bytes: None,
+        constant_bytes: None,
+        registers: None,
+        ptx_version: None,
+        binary_version: None,
+    };
+}
