@@ -130,12 +130,12 @@ impl Field for Value {
 }
 
 /// A package, as one of cargo's messages names it.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PackageId {
     pub name: String,
     pub version: String,
-    /// It comes from a folder, not from a registry or git.
-    pub is_local: bool,
+    /// Such as `registry+<index>`, `git+<repository>` or `path+<folder>`.
+    pub source: String,
 }
 
 impl PackageId {
@@ -145,6 +145,11 @@ impl PackageId {
         let folder = url.split('?').next().and_then(|path| path.rsplit('/').next());
         let (name, version) =
             fragment.split_once('@').unwrap_or((folder.unwrap_or_default(), fragment));
-        Self { name: name.into(), version: version.into(), is_local: url.starts_with("path+") }
+        Self { name: name.into(), version: version.into(), source: url.into() }
+    }
+
+    /// Whether it comes from a folder, and not from a registry or git.
+    pub fn is_local(&self) -> bool {
+        self.source.starts_with("path+")
     }
 }

@@ -1,10 +1,12 @@
 //! The dependencies of the inner workspace's package, and which of its crates a target may name.
 
+use std::path::Path;
+
 use serde_json::Value;
 use toml::{Table, toml};
 
 use super::Job;
-use super::cargo::Field;
+use super::cargo::{Field, PackageId};
 use super::library::{Goal, Libraries, Library};
 use super::target;
 
@@ -38,6 +40,8 @@ pub fn tables(job: &Job, goal: Goal<'_>) -> Table {
         };
         inner(&mut tables, "dependencies").insert(name.to_owned(), own.into());
     }
+    let host_features = toml! { path = "host-features" };
+    inner(&mut tables, "dependencies").insert("dx-host-features".to_owned(), host_features.into());
     tables
 }
 
@@ -76,11 +80,7 @@ fn declaration(dependency: &Value) -> Table {
     if let Some(path) = dependency["path"].as_str() {
         set("path", path.into());
     } else if let Some(url) = dependency["source"].text().strip_prefix("git+") {
-        let (url, reference) = url.split_once('?').unwrap_or((url, ""));
-        set("git", url.into());
-        if let Some((kind, name)) = reference.split_once('=') {
-            set(kind, name.replace("%2F", "/").into());
-        }
+        git(url).into_iter().for_each(|(key, value)| drop(set(key, value.into())));
     } else {
         set("version", dependency["req"].text().into());
         if let Some(index) = dependency["registry"].as_str() {
@@ -88,6 +88,30 @@ fn declaration(dependency: &Value) -> Table {
         }
     }
     table
+}
+
+/// A dependency on just this package, which lies in `folder`.
+pub fn exactly(id: &PackageId, folder: &Path) -> Table {
+    let mut keys = vec![("package", id.name.clone())];
+    if id.is_local() {
+        keys.push(("path", folder.display().to_string()));
+    } else if let Some(url) = id.source.strip_prefix("git+") {
+        keys.extend(git(url));
+    } else {
+        let index = id.source.strip_prefix("registry+").unwrap_or(&id.source);
+        keys.extend([
+            ("version", format!("={}", id.version)),
+            ("registry-index", index.to_owned()),
+        ]);
+    }
+    keys.into_iter().map(|(key, value)| (key.to_owned(), value.into())).collect()
+}
+
+/// The keys for a source such as `https://example.org/demo?branch=next`.
+fn git(url: &str) -> Vec<(&str, String)> {
+    let (url, reference) = url.split_once('?').unwrap_or((url, ""));
+    let reference = reference.split_once('=').map(|(kind, name)| (kind, name.replace("%2F", "/")));
+    [("git", url.to_owned())].into_iter().chain(reference).collect()
 }
 
 /// The `--extern` flags of a target of `package`, for the dependencies that compiled.

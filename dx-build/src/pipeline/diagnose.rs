@@ -55,13 +55,15 @@ pub fn may_be_rustcs(report: &Report) -> bool {
     errors(report).next().is_none_or(is_odd)
 }
 
-/// Marks an error as one in the user's code or its dependencies, and not in the tools.
+/// An error in the user's code or its dependencies, and not in the tools.
 #[derive(Debug)]
-pub struct DoesNotCompile;
+pub struct DoesNotCompile(pub String);
+
+impl std::error::Error for DoesNotCompile {}
 
 impl fmt::Display for DoesNotCompile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the GPU build failed")
+        f.write_str(&self.0)
     }
 }
 

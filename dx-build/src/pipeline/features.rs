@@ -1,98 +1,181 @@
-//! Finds features of a local helper crate that the host build may have and the GPU build lacks.
+//! Gives the crates of the GPU build the features that they have in the host build.
 //!
-//! Cargo gives a crate the union of what all its dependents ask for. The GPU build starts at the
-//! kernel package, so it misses what an application asks of a helper.
+//! Cargo gives a crate the union of what all its dependents and the command line ask for. The GPU
+//! build starts at the kernels' package, so it misses what an application asks of a crate that kernels
+//! call. A build script cannot see that, but rustc's command line names the very files of the host
+//! build, and cargo records the features of each.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
+use toml::{Table, toml};
 
-use super::cargo::Field;
-use super::library::{Libraries, Library};
-use super::{Job, files};
+use super::cargo::{self, Field, PackageId};
+use super::layout::{self, Unit};
+use super::{Job, dependencies, toolchain};
 
-/// These add host code or choose a backend, and by convention change no result.
-const HARMLESS: &[&str] = &["default", "std", "alloc", "cpu", "cuda", "opencl"];
+/// dx's own features choose backends and add types, and change no result.
+const DX_CRATES: [&str; 5] = ["dx_abi", "dx_std", "dx_runtime", "dx_kernels", "cuda_std"];
 
-#[derive(Default)]
-pub struct MissedFeatures {
-    pub warnings: Vec<String>,
-    /// The manifests that were compared, on which the warnings depend.
-    pub manifests: BTreeSet<PathBuf>,
+/// The crates that the host's compilation of one target can reach.
+pub struct HostCrates {
+    units: Vec<Unit>,
 }
 
-pub fn compare(job: &Job, libraries: &Libraries) -> Result<MissedFeatures> {
-    let mut missed = MissedFeatures::default();
-    let others = job.workspace.members.iter().filter(|member| member["name"] != *job.package.name);
-    for member in others {
-        for dependency in member["dependencies"].items() {
-            let Some(helper) = helper(job, dependency, libraries) else { continue };
-            missed.manifests.insert(member["manifest_path"].path());
-
-            let table = serde_json::to_value(files::read_toml(&helper.manifest)?.get("features"))?;
-            for feature in implied(&table, requested(member, dependency)) {
-                // `dep:name` and `name/feature` are not features of the helper itself.
-                if helper.features.contains(&feature)
-                    || HARMLESS.contains(&feature.as_str())
-                    || feature.contains([':', '/'])
-                {
-                    continue;
-                }
-                missed.warnings.push(format!(
-                    "`{}` turns on the feature `{feature}` of `{}`, but the GPU build does not \
-                     get it, so results may differ; turn it on in the manifest of `{}` too",
-                    member["name"].text(),
-                    dependency["name"].text(),
-                    job.package.name,
-                ));
+impl HostCrates {
+    /// Reads them from rustc's `arguments`.
+    pub fn of(arguments: &[String], out_dir: &Path, package: &str) -> Result<Self> {
+        let mut files = BTreeSet::new();
+        for value in cargo::flag_values(arguments, "--extern") {
+            let Some((_, file)) = value.split_once('=') else { continue };
+            let file = PathBuf::from(file);
+            if file.extension().is_some_and(|end| end == "rlib" || end == "rmeta") {
+                let metadata = file.with_extension("rmeta");
+                files.insert(if metadata.exists() { metadata } else { file });
             }
         }
+        let mut stems = BTreeSet::new();
+        for file in files {
+            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+            let stem = stem.strip_prefix("lib").unwrap_or(&stem).to_owned();
+            if !DX_CRATES.contains(&stem.split('-').next().unwrap_or_default()) {
+                stems.extend(used_by(&file)?);
+                stems.insert(stem);
+            }
+        }
+        let profile = layout::profile_folder(out_dir, package).unwrap_or(out_dir);
+        Ok(Self { units: stems.iter().filter_map(|stem| Unit::new(profile, stem)).collect() })
     }
-    missed.warnings.dedup();
-    Ok(missed)
+
+    /// The features that the host build has and these `compiler-artifact` messages lack.
+    pub fn missing_in<'a>(
+        &self,
+        job: &Job,
+        built: impl Iterator<Item = &'a Value>,
+    ) -> Result<Extra> {
+        let (mut extra, host_only) = (Extra::default(), host_only_features(job)?);
+        for artifact in built {
+            let (name, id) = (artifact["target"]["name"].text(), PackageId::of(artifact));
+            if DX_CRATES.contains(&name) {
+                continue;
+            }
+            let root = artifact["target"]["src_path"].path();
+            for unit in self.units.iter().filter(|unit| unit.crate_name == name) {
+                // The host build may have several versions of a crate.
+                let Some(mut features) = unit.features(&id.name, &root, &job.workspace.root)?
+                else {
+                    continue;
+                };
+                let present = artifact["features"].texts();
+                let is_host_only =
+                    |feature: &String| host_only.contains(&format!("{}/{feature}", id.name));
+                // `default` only stands for others, which are listed too.
+                features.retain(|it| it != "default" && !present.contains(it) && !is_host_only(it));
+                if !features.is_empty() {
+                    let mut folder = artifact["manifest_path"].path();
+                    folder.pop();
+                    extra.0.entry((id.clone(), folder)).or_default().extend(features);
+                }
+            }
+        }
+        Ok(extra)
+    }
 }
 
-/// The GPU build of a member's path dependency, unless that is the kernel package or part of dx.
-fn helper<'a>(job: &Job, dependency: &Value, libraries: &'a Libraries) -> Option<&'a Library> {
-    if dependency["kind"] == "build" {
-        return None;
-    }
-    let manifest = dependency["path"].path().join("Cargo.toml");
-    libraries.all.iter().find(|library| {
-        library.package_id.is_local
-            && library.manifest == manifest
-            && library.manifest != job.package.folder.join("Cargo.toml")
-            && !matches!(&*library.crate_name, "dx_std" | "dx_runtime" | "cuda_std")
-    })
+/// The stems of the files of every crate that a compiled crate uses, such as `glam-1f0c`.
+fn used_by(file: &Path) -> Result<Vec<String>> {
+    let output =
+        toolchain::rustc().arg("-Zls=root").arg(file).output().context("cannot run rustc")?;
+    let listing = String::from_utf8_lossy(&output.stdout);
+    let dependencies = listing.split_once("=External Dependencies=").map(|(_, rest)| rest);
+    let log = String::from_utf8_lossy(&output.stderr);
+    ensure!(
+        dependencies.is_some(),
+        "rustc cannot list the dependencies of {}\n{log}",
+        file.display()
+    );
+    let lines = dependencies.unwrap_or_default().lines();
+    Ok(lines.filter_map(|line| Some(line.split(' ').nth(1)?.to_owned())).collect())
 }
 
-/// What `member` asks of a dependency, directly and through its own default features.
-fn requested(member: &Value, dependency: &Value) -> Vec<String> {
-    let name = dependency["rename"].as_str().unwrap_or(dependency["name"].text());
-    let mut features = dependency["features"].texts();
-    if dependency["uses_default_features"] == true {
-        features.push("default".into());
+/// The features that a manifest declares to have no bearing on kernels, each as `package/feature`.
+fn host_only_features(job: &Job) -> Result<BTreeSet<String>> {
+    let own = super::files::read_toml(&job.package.folder.join("Cargo.toml"))?;
+    let root = &job.workspace.manifest;
+    let tables =
+        [own.get("package"), root.get("package"), root.get("workspace")].into_iter().flatten();
+    let lists = tables
+        .filter_map(|it| it.get("metadata")?.get("dx")?.get("host-only-features")?.as_array());
+    Ok(lists.flatten().filter_map(|feature| Some(feature.as_str()?.to_owned())).collect())
+}
+
+/// Features for the GPU build to turn on, by package and its folder.
+#[derive(Default)]
+pub struct Extra(BTreeMap<(PackageId, PathBuf), BTreeSet<String>>);
+
+impl Extra {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
-    for entry in implied(&member["features"], vec!["default".into()]) {
-        if let Some((package, feature)) = entry.split_once('/')
-            && package.trim_end_matches('?') == name
-        {
-            features.push(feature.into());
+
+    /// Adds others, and returns whether any of them is new.
+    pub fn merge(&mut self, other: Self) -> bool {
+        let before = self.0.clone();
+        for (package, features) in other.0 {
+            self.0.entry(package).or_default().extend(features);
+        }
+        self.0 != before
+    }
+
+    /// Each as `package/feature`.
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        self.0
+            .iter()
+            .flat_map(|((id, _), all)| all.iter().map(move |it| format!("{}/{it}", id.name)))
+    }
+
+    /// The manifest of a package that asks for them.
+    pub fn manifest(&self) -> Table {
+        let mut all = Table::new();
+        for (i, ((id, folder), features)) in self.0.iter().enumerate() {
+            let mut table = dependencies::exactly(id, folder);
+            table.insert("default-features".into(), false.into());
+            table.insert("features".into(), Vec::from_iter(features.iter().cloned()).into());
+            all.insert(format!("crate-{i}"), table.into());
+        }
+        toml! {
+            dependencies = all
+
+            [package]
+            name = "dx-host-features"
+            edition = "2024"
+
+            [lib]
+            path = "../unused.rs"
         }
     }
-    features
+
+    /// What to do if they are why the GPU build fails.
+    pub fn advice(&self) -> String {
+        let names = Vec::from_iter(self.names());
+        format!(
+            "the host build turns on {self}, so the GPU build must too, or kernels could give other \
+             results on the CPU backend\n\
+             turn off what causes the error; or, for a feature that changes nothing that kernels \
+             use, say so in Cargo.toml:\n\n    [package.metadata.dx]\n    host-only-features = {names:?}\n"
+        )
+    }
 }
 
-/// The transitive closure of these features in a `[features]` table.
-fn implied(table: &Value, mut pending: Vec<String>) -> BTreeSet<String> {
-    let mut all = BTreeSet::new();
-    while let Some(feature) = pending.pop() {
-        if !all.contains(&feature) {
-            pending.extend(table[&feature].texts());
-            all.insert(feature);
+impl fmt::Display for Extra {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut parts = Vec::new();
+        for ((id, _), features) in &self.0 {
+            parts.extend(features.iter().map(|it| format!("the feature `{it}` of `{}`", id.name)));
         }
+        f.write_str(&parts.join(", "))
     }
-    all
 }

@@ -10,6 +10,8 @@ use std::{env, process};
 use anyhow::{Context, Result};
 use dx_abi::table::Kind;
 
+use super::features::HostCrates;
+use super::library::Goal;
 use super::target::Target;
 use super::watch::Inputs;
 use super::workspace::Workspace;
@@ -25,17 +27,15 @@ const REQUEST: &str = "DX_BUILD_TARGET";
 static SERVE_IF_ASKED: extern "C" fn() = serve_if_asked;
 
 extern "C" fn serve_if_asked() {
-    if env::var_os(REQUEST).is_none() {
-        return;
-    }
+    let Some(request) = env::var_os(REQUEST) else { return };
     // SAFETY: no other thread starts before `main`. rustc does not pass its job server on.
     unsafe {
         env::remove_var(REQUEST);
         env::remove_var("CARGO_MAKEFLAGS");
     }
     let mut inputs = Inputs::default();
-    let (items, status) = match build(&mut inputs) {
-        Ok(ptx) => (table::item(Kind::Target, &ptx), 0),
+    let (items, status) = match build(request == "library", &mut inputs) {
+        Ok(items) => (Ok(items), 0),
         Err(error) => {
             let report = format!("{error:#}");
             eprintln!("{report}");
@@ -47,7 +47,9 @@ extern "C" fn serve_if_asked() {
     process::exit(if is_written.is_ok() { status } else { 1 })
 }
 
-fn build(inputs: &mut Inputs) -> Result<String> {
+/// With `is_library`, the build script has compiled the crate already, and that will do unless the
+/// host build has other features.
+fn build(is_library: bool, inputs: &mut Inputs) -> Result<String> {
     let arguments = io::read_to_string(io::stdin())?;
     let arguments = Vec::from_iter(arguments.split('\0').map(String::from));
     let out_dir = settings::out_dir()?;
@@ -55,14 +57,28 @@ fn build(inputs: &mut Inputs) -> Result<String> {
     let overflow = unsafe { settings::restore(&out_dir)? };
     // The build script has given any warning about these.
     let mut job = settings::job(&out_dir, overflow, |_| ())?;
-    if job.workspace.member(&job.package).is_none() {
-        // `cargo run --package` takes any dependency.
-        job.workspace.members.extend(Workspace::around(&job.package.folder)?.members);
+    let host = HostCrates::of(&arguments, &out_dir, &job.package.name)?;
+    if is_library && host.missing_in(&job, settings::saved_artifacts(&out_dir)?.iter())?.is_empty()
+    {
+        return Ok(String::new());
     }
-    let package = job.workspace.member(&job.package).context("cargo does not list the package")?;
-    let built = Target::of_host(package, &arguments, env::current_dir()?)?.build(&job, inputs)?;
+    job.host_crates = Some(host);
+
+    let (built, libraries) = if is_library {
+        job.start(Goal::Library)?.compile_library()?
+    } else {
+        if job.workspace.member(&job.package).is_none() {
+            // `cargo run --package` takes any dependency.
+            job.workspace.members.extend(Workspace::around(&job.package.folder)?.members);
+        }
+        let package =
+            job.workspace.member(&job.package).context("cargo does not list the package")?;
+        Target::of_host(package, &arguments, env::current_dir()?)?.build(&job, inputs)?
+    };
     built.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
-    Ok(table::text_of(&built.compiled))
+    let features = Vec::from_iter(libraries.extra_features.names()).join("\n");
+    Ok(table::item(Kind::Checked, &table::text_of(&built.compiled))?
+        + &table::item(Kind::HostFeatures, &features)?)
 }
 
 /// Items that make the host build depend on what the GPU build read, of which some may be under a

@@ -7,10 +7,14 @@
 //! |---|---|---|
 //! | `OUT_DIR` | `<profile>/build/<package>-<hash>/out` | `<profile>/build/<package>/<hash>/out` |
 //! | A build script's stdout | `output`, beside that | `run/stdout`, beside that |
+//! | A crate's files | `<profile>/deps` | `<profile>/build/<package>/<hash>/out` |
+//! | Its fingerprint | `<profile>/.fingerprint/<package>-<hash>` | `fingerprint`, beside that |
 
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
 use super::cargo::Field;
@@ -65,6 +69,79 @@ fn rustc_dep_info_path(artifact: &Value) -> Result<Option<PathBuf>> {
 
 fn has_extension(file: &Path, extension: &str) -> bool {
     file.extension().is_some_and(|own| own == extension)
+}
+
+/// One compilation of a library in the host build.
+pub struct Unit {
+    pub crate_name: String,
+    hash: String,
+    profile: PathBuf,
+}
+
+/// How long the host build may take to generate the code of one crate.
+const PATIENCE: Duration = Duration::from_secs(30 * 60);
+
+impl Unit {
+    /// `stem` is `<crate>-<hash>`.
+    pub fn new(profile: &Path, stem: &str) -> Option<Self> {
+        let (crate_name, hash) = stem.split_once('-')?;
+        Some(Self { crate_name: crate_name.into(), hash: hash.into(), profile: profile.into() })
+    }
+
+    /// Its features, unless it is not the crate of `package` with this `root`.
+    pub fn features(
+        &self,
+        package: &str,
+        root: &Path,
+        workspace: &Path,
+    ) -> Result<Option<Vec<String>>> {
+        let Self { crate_name, hash, profile } = self;
+        let own = profile.join(format!("build/{package}/{hash}"));
+        let layouts = [
+            (profile.join("deps"), profile.join(format!(".fingerprint/{package}-{hash}"))),
+            (own.join("out"), own.join("fingerprint")),
+        ];
+        let dep_info = |outputs: &Path| outputs.join(format!("{crate_name}-{hash}.d"));
+        let unknown = || {
+            anyhow!(
+                "dx does not know where this cargo records the features of `{package}`, so it cannot \
+                 give the GPU build the same ones; update dx"
+            )
+        };
+        let Some((outputs, fingerprint)) = layouts.iter().find(|(it, _)| dep_info(it).exists())
+        else {
+            // A crate of the sysroot, or of another package, may have this name too.
+            let is_known =
+                profile.join(".fingerprint").is_dir() || own.parent().is_some_and(Path::is_dir);
+            return if is_known { Ok(None) } else { Err(unknown()) };
+        };
+        let dep_info = files::read(&dep_info(outputs))?.replace("\\ ", " ");
+        let spellings = [root, root.strip_prefix(workspace).unwrap_or(root)];
+        if !spellings.iter().any(|root| dep_info.contains(&format!("\n{}:", root.display()))) {
+            return Ok(None);
+        }
+
+        if !fingerprint.is_dir() {
+            return Err(unknown());
+        }
+        // Cargo starts a dependent once a crate's metadata is ready, and writes this file only
+        // when its code is too.
+        let (file, start) = (fingerprint.join(format!("lib-{crate_name}.json")), Instant::now());
+        loop {
+            let text = files::read_if_present(&file)?.unwrap_or_default();
+            if let Ok(record) = serde_json::from_str::<Value>(&text) {
+                let features = serde_json::from_str(record["features"].text());
+                return features
+                    .with_context(|| format!("cannot read {}; update dx", file.display()));
+            }
+            ensure!(
+                start.elapsed() < PATIENCE,
+                "cargo did not write {}; update dx",
+                file.display()
+            );
+            thread::sleep(Duration::from_millis(20));
+        }
+    }
 }
 
 #[cfg(test)]

@@ -5,12 +5,13 @@ use std::env;
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use dx_llvm::{Input, Rlib};
 use serde_json::Value;
 
 use super::cargo::{self, Field, PackageId, Report};
 use super::diagnose::DoesNotCompile;
+use super::features::Extra;
 use super::files::{self, Lock};
 use super::manifest::{self, PROFILE};
 use super::ported::Ported;
@@ -40,7 +41,8 @@ pub struct Library {
     pub package_id: PackageId,
     pub manifest: PathBuf,
     pub root: PathBuf,
-    pub features: Vec<String>,
+    /// Cargo's `compiler-artifact` message.
+    pub artifact: Value,
     /// The `.rlib`, or a macro's shared library.
     pub file: PathBuf,
     /// Whether its build script calls dx-build, as that of any crate with kernels does.
@@ -52,45 +54,81 @@ pub struct Libraries {
     pub all: Vec<Library>,
     pub macros: Vec<Library>,
     pub inputs: Inputs,
+    /// The features that they have only because the host build does.
+    pub extra_features: Extra,
     /// What cargo said, which for [`Goal::ForTarget`] may hold errors.
     pub report: Report,
+}
+
+/// What earlier attempts at a build have shown that it needs.
+#[derive(Default)]
+struct Adjustments {
+    /// The packages that turn inline PTX on themselves.
+    own_asm: BTreeSet<String>,
+    ported: Ported,
+    features: Extra,
 }
 
 /// Builds the macros and build scripts alone. They need no sysroot, and the rest fails for want of one.
 pub fn build_host_parts(job: &Job, goal: Goal<'_>, lock: &Lock) -> Result<()> {
     let no_sysroot = vec![format!("--sysroot={}", job.folder.display())];
-    let mut cargo = command(job, goal, lock, no_sysroot, &BTreeSet::new(), &Ported::default())?;
+    let mut cargo = command(job, goal, lock, no_sysroot, &Adjustments::default())?;
     Report::of(cargo.arg("--offline")).map(drop)
 }
 
 pub fn build(job: &Job, goal: Goal<'_>, lock: &Lock, sysroot: &Sysroot) -> Result<Libraries> {
-    let mut own_asm = BTreeSet::from(["dx-std".to_owned()]);
-    let mut ported = Ported::default();
+    let own_asm = BTreeSet::from(["dx-std".to_owned()]);
+    let mut adjustments = Adjustments { own_asm, ..Adjustments::default() };
+    let mut libraries = attempt(job, goal, lock, sysroot, &mut adjustments)?;
+
+    // A feature may bring in another crate, whose features then differ in turn.
+    while let Some(host) = &job.host_crates
+        && adjustments.features.merge(host.missing_in(job, libraries.artifacts())?)
+    {
+        let attempted = attempt(job, goal, lock, sysroot, &mut adjustments);
+        let advice = || adjustments.features.advice();
+        let next = attempted.map_err(|error| anyhow!("{}\n{error:#}", advice()))?;
+        let is_kept = |old: &Library| next.all.iter().any(|new| new.package_id == old.package_id);
+        if !libraries.all.iter().all(is_kept) {
+            bail!("{}\n{}", advice(), diagnose::explain_library(job, &next.report));
+        }
+        libraries = next;
+    }
+    Ok(Libraries { extra_features: adjustments.features, ..libraries })
+}
+
+/// Runs cargo until it succeeds, or fails in a way that no adjustment mends.
+fn attempt(
+    job: &Job,
+    goal: Goal<'_>,
+    lock: &Lock,
+    sysroot: &Sysroot,
+    adjustments: &mut Adjustments,
+) -> Result<Libraries> {
     // A build script is not told of `--offline`, and the host build has fetched nearly everything.
     let mut offline = true;
     loop {
-        let mut cargo = command(job, goal, lock, sysroot.flags(), &own_asm, &ported)?;
+        let mut cargo = command(job, goal, lock, sysroot.flags(), adjustments)?;
         let report = Report::of(cargo.args(offline.then_some("--offline")))?;
         if report.success {
             return collect(job, report);
         }
+        let Adjustments { own_asm, ported, .. } = adjustments;
         let known = own_asm.len();
         own_asm.extend(diagnose::packages_with_own_asm(&report)?);
         if offline && report.failure().contains("--offline") {
             offline = false;
         } else if !ported.learn(job, &report)? && own_asm.len() == known {
-            let has_dx_std =
-                report.with_reason("compiler-artifact").any(|it| it["target"]["name"] == "dx_std");
+            let is_dx_std = |artifact: &Value| artifact["target"]["name"] == "dx_std";
+            let has_dx_std = report.with_reason("compiler-artifact").any(is_dx_std);
             if has_dx_std && matches!(goal, Goal::ForTarget { .. }) {
                 return collect(job, report);
             }
-            let error = anyhow!(diagnose::explain_library(job, &report));
-            let suspect = diagnose::may_be_rustcs(&report);
-            return Err(if suspect {
-                sysroot.rustc.suspect(error)
-            } else {
-                error.context(DoesNotCompile)
-            });
+            let why = diagnose::explain_library(job, &report);
+            if diagnose::may_be_rustcs(&report) {
+                return Err(sysroot.rustc.suspect(anyhow!(why)));
+            }
+            return Err(DoesNotCompile(why).into());
         }
     }
 }
@@ -101,11 +139,12 @@ fn command(
     goal: Goal<'_>,
     lock: &Lock,
     flags: Vec<String>,
-    own_asm: &BTreeSet<String>,
-    ported: &Ported,
+    adjustments: &Adjustments,
 ) -> Result<Command> {
+    let Adjustments { own_asm, ported, features } = adjustments;
     let folder = job.folder.join("workspace");
-    files::create_folder(&folder)?;
+    files::create_folder(&folder.join("host-features"))?;
+    files::write(&folder.join("host-features/Cargo.toml"), &features.manifest().to_string())?;
     files::write(&folder.join("Cargo.toml"), &manifest::text(job, goal, own_asm, ported))?;
     files::write(&folder.join("unused.rs"), "")?;
     let locked = files::read_if_present(&job.workspace.root.join("Cargo.lock"))?;
@@ -162,7 +201,13 @@ fn collect(job: &Job, report: Report) -> Result<Libraries> {
     }
     // Cargo reports them as they finish, and the PTX must not depend on that.
     all.sort_by(|a, b| (&a.crate_name, &a.manifest).cmp(&(&b.crate_name, &b.manifest)));
-    Ok(Libraries { inputs: Inputs::of(job, &report)?, all, macros, report })
+    Ok(Libraries {
+        inputs: Inputs::of(job, &report)?,
+        all,
+        macros,
+        report,
+        extra_features: Extra::default(),
+    })
 }
 
 impl Library {
@@ -175,7 +220,7 @@ impl Library {
             package_id: PackageId::of(artifact),
             manifest: artifact["manifest_path"].path(),
             root: artifact["target"]["src_path"].path(),
-            features: artifact["features"].texts(),
+            artifact: artifact.clone(),
             uses_dx_build: variables.iter().any(|variable| variable[0] == "DX_PTX_DIR"),
             file,
         }
@@ -195,6 +240,10 @@ impl Libraries {
     pub fn own(&self, job: &Job) -> Option<&Library> {
         let manifest = job.package.folder.join("Cargo.toml");
         self.all.iter().find(|library| library.manifest == manifest)
+    }
+
+    pub fn artifacts(&self) -> impl Iterator<Item = &Value> {
+        self.all.iter().map(|library| &library.artifact)
     }
 
     pub fn dx_std(&self) -> Result<&Library> {
@@ -220,7 +269,7 @@ impl Libraries {
         for library in self.all.iter().filter(|it| except.is_none_or(|own| own.file != it.file)) {
             dependencies.push(Rlib::read(&library.file)?);
         }
-        let local = self.all.iter().filter(|library| library.package_id.is_local);
+        let local = self.all.iter().filter(|library| library.package_id.is_local());
         Ok(Input {
             kernels,
             dependencies,

@@ -33,11 +33,12 @@ mod workspace;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use dx_llvm::{Input, Llvm, Rlib};
 use dx_ptx::Compiled;
 
 use checks::Checks;
+use features::HostCrates;
 use files::Lock;
 use library::{Goal, Libraries};
 use remap::Remap;
@@ -53,6 +54,8 @@ struct Job {
     /// The `--cfg` flags of the host build.
     cfgs: Vec<String>,
     remap: Remap,
+    /// What the host's rustc was given, if this runs inside it.
+    host_crates: Option<HostCrates>,
     /// The inner target folder, which all kernel packages share.
     folder: PathBuf,
 }
@@ -119,7 +122,14 @@ impl Session<'_> {
             };
             Ok(Built { compiled, warnings: output.warnings })
         };
-        let built = compile().map_err(|error| sysroot.rustc.suspect_with(&llvm, error))?;
+        let built = compile().map_err(|error| sysroot.rustc.suspect_with(&llvm, error));
+        let extra = &libraries.extra_features;
+        let built = match built {
+            Err(error) if !extra.is_empty() => {
+                bail!("{error:#}\nnote: the host build turns on {extra}")
+            }
+            built => built?,
+        };
         Ok((built, libraries))
     }
 }

@@ -15,7 +15,7 @@ use super::settings::{self, variable};
 use super::sources::Sources;
 use super::target::{self, Kind, Target};
 use super::watch::Inputs;
-use super::{Job, Session, embed, features, files, stamp, table};
+use super::{Job, Session, embed, files, stamp, table};
 
 const OWN_VARIABLES: [&str; 4] = ["DX_LLVM", "DX_WORKSPACE", DUMP_VARIABLE, VERIFY_VARIABLE];
 
@@ -72,9 +72,6 @@ fn make_ptx(checks_overflow: fn() -> bool) -> Result<Option<PathBuf>> {
         if let Some(package) = member {
             build_targets_without_macros(&job, package, &libraries, &out_dir, &mut inputs)?;
         }
-        let missed_features = features::compare(&job, &libraries)?;
-        missed_features.warnings.iter().for_each(|warning| warn(warning));
-        inputs.files.extend(missed_features.manifests);
         inputs.extend(libraries.inputs);
     }
     declare_inputs(&inputs, &out_dir);
@@ -118,7 +115,13 @@ fn build_library(job: &Job, folder: &Path, inputs: &mut Inputs) -> Result<Option
     };
     files::read(&folder.join(embed::WARNINGS))?.lines().for_each(warn);
     let open = files::read(&folder.join(embed::OPEN_INSTANCES))?;
-    table::link_into_library(job, PartKind::Library, &open, folder)?;
+    table::link_into_library(
+        job,
+        PartKind::Unchecked,
+        &table::with_features(&libraries, &open),
+        folder,
+    )?;
+    settings::save_artifacts(folder, &libraries)?;
     Ok(Some(libraries))
 }
 
@@ -152,7 +155,10 @@ fn build_targets_without_macros(
         }
         if generics.may_be_launched_by(&sources) {
             let (kind, text) = match target.build(job, inputs) {
-                Ok(built) => (PartKind::Target, table::text_of(&built.compiled)),
+                Ok((built, used)) => (
+                    PartKind::Unchecked,
+                    table::with_features(&used, &table::text_of(&built.compiled)),
+                ),
                 Err(error) if target.kind == Kind::Binary && !error.is::<DoesNotCompile>() => {
                     return Err(error);
                 }

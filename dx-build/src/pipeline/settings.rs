@@ -1,12 +1,15 @@
-//! What the GPU build takes from the variables that cargo gives a build script.
+//! What the GPU build takes from the variables that cargo gives a build script, and what the
+//! script leaves in `OUT_DIR` for its second life as [a helper](super::helper).
 
 use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use serde_json::Value;
 
 use super::checks::{Checks, HostSettings};
+use super::library::Libraries;
 use super::remap::Remap;
 use super::workspace::{Package, Workspace};
 use super::{Job, cargo, files, layout};
@@ -23,6 +26,9 @@ const SCRIPT_VARIABLES: [&str; 8] = [
     "TARGET",
 ];
 
+const VARIABLES: &str = "dx-variables.json";
+const ARTIFACTS: &str = "dx-artifacts.json";
+
 /// Whether the host build checks for overflow, and the values of [`SCRIPT_VARIABLES`].
 type Saved = (bool, BTreeMap<String, String>);
 
@@ -35,7 +41,7 @@ pub fn save(out_dir: &Path, overflow: bool) -> Result<()> {
     let values =
         SCRIPT_VARIABLES.iter().filter_map(|&name| Some((name.into(), env::var(name).ok()?)));
     let saved: Saved = (overflow, values.collect());
-    files::write(&out_dir.join("dx-settings.json"), &serde_json::to_string(&saved)?)
+    files::write(&out_dir.join(VARIABLES), &serde_json::to_string(&saved)?)
 }
 
 /// Gives a child of rustc the build script's variables. It returns whether overflow is checked.
@@ -44,13 +50,22 @@ pub fn save(out_dir: &Path, overflow: bool) -> Result<()> {
 ///
 /// The process must have one thread.
 pub unsafe fn restore(out_dir: &Path) -> Result<bool> {
-    let (overflow, values): Saved =
-        serde_json::from_str(&files::read(&out_dir.join("dx-settings.json"))?)?;
+    let (overflow, values): Saved = serde_json::from_str(&files::read(&out_dir.join(VARIABLES))?)?;
     for (name, value) in values {
         // SAFETY: passed on from the caller.
         unsafe { env::set_var(name, value) }
     }
     Ok(overflow)
+}
+
+/// Keeps the crates of the library's GPU build, for comparison with the host's.
+pub fn save_artifacts(ptx_folder: &Path, libraries: &Libraries) -> Result<()> {
+    let artifacts = serde_json::to_string(&Vec::from_iter(libraries.artifacts()))?;
+    files::write(&ptx_folder.with_file_name(ARTIFACTS), &artifacts)
+}
+
+pub fn saved_artifacts(out_dir: &Path) -> Result<Vec<Value>> {
+    Ok(serde_json::from_str(&files::read(&out_dir.join(ARTIFACTS))?)?)
 }
 
 pub fn job(out_dir: &Path, overflow: bool, warn: impl Fn(&str)) -> Result<Job> {
@@ -90,6 +105,7 @@ pub fn job(out_dir: &Path, overflow: bool, warn: impl Fn(&str)) -> Result<Job> {
         cfgs: cfgs.iter().map(|cfg| format!("--cfg={cfg}")).collect(),
         remap: Remap::of_host(&rustflags),
         folder: target_folder.join("dx"),
+        host_crates: None,
         package,
         workspace,
     })

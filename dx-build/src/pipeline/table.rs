@@ -4,9 +4,11 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use dx_abi::table::{COFF_SECTION, ELF_SECTION, Kind, MACH_O_SECTION};
+use dx_abi::table::{COFF_SECTION, CRATE_LINE, ELF_SECTION, Kind, MACH_O_SECTION};
 use dx_ptx::Compiled;
 
+use super::cargo::Field;
+use super::library::{Libraries, Library};
 use super::settings::variable;
 use super::target::{self, Target};
 use super::{Job, files, toolchain};
@@ -14,6 +16,18 @@ use super::{Job, files, toolchain};
 /// The modules of all of a crate's kernels.
 pub fn text_of(compiled: &Compiled) -> String {
     compiled.kernels().map(|kernel| compiled.kernel_ptx(kernel)).collect()
+}
+
+/// The text of a [`Kind::Unchecked`] part.
+pub fn with_features(libraries: &Libraries, modules: &str) -> String {
+    if modules.is_empty() {
+        return String::new();
+    }
+    let line = |library: &Library| {
+        let features = library.artifact["features"].texts().join(" ");
+        format!("{CRATE_LINE}{} {features}\n", library.package_id.name)
+    };
+    libraries.all.iter().map(line).collect::<String>() + modules
 }
 
 /// A Rust item that puts one part in the table's section.

@@ -6,13 +6,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use dx_llvm::Rlib;
 use serde_json::{Value, json};
 
 use super::cargo::{self, Field, Report};
 use super::diagnose::{self, DoesNotCompile};
-use super::library::Goal;
+use super::library::{Goal, Libraries};
 use super::manifest::{ALLOW_ASM, ENTRIES};
 use super::toolchain::{self, TARGET};
 use super::watch::Inputs;
@@ -137,7 +137,7 @@ impl Target {
 
     /// Compiles the kernels and the open instances of this crate. Whether or not that succeeds,
     /// `inputs` gets the files and variables that rustc read for it.
-    pub fn build(&self, job: &Job, inputs: &mut Inputs) -> Result<Built> {
+    pub fn build(&self, job: &Job, inputs: &mut Inputs) -> Result<(Built, Libraries)> {
         let package = job.workspace.member(&job.package).context("the package is no member")?;
         let dev_dependencies = self.kind != Kind::Binary;
         let session = job.start(Goal::ForTarget { package, dev_dependencies })?;
@@ -164,17 +164,17 @@ impl Target {
         let title = format!("the {} `{}`", self.kind.word(), self.name);
         if !report.success {
             let why = diagnose::explain_target(job, &title, &report, &libraries.report);
-            return Err(anyhow!(why).context(DoesNotCompile));
+            return Err(DoesNotCompile(why).into());
         }
         if report.messages.iter().any(|it| it["message"]["code"]["code"] == "unexpected_cfgs") {
             let why = format!("{title} tests a `cfg` whose value dx-build cannot know");
-            return Err(anyhow!(why).context(DoesNotCompile));
+            return Err(DoesNotCompile(why).into());
         }
         let bitcode = Rlib::read_bitcode(&folder.join("crate.bc"))?;
         let mut input = libraries.bitcode(bitcode, replaced, &session.sysroot)?;
         let crate_name = self.name.replace('-', "_");
         input.local_crates.push(crate_name.clone());
-        Ok(session.compile(input, &crate_name)?.0)
+        session.compile(input, &crate_name)
     }
 
     /// Leaves `crate.bc` and `crate.d` in `output`, and reports as cargo would.

@@ -103,6 +103,7 @@ fn run(
         checks: Checks::of_release(&workspace),
         cfgs: Vec::new(),
         remap: Remap::Trimmed,
+        host_crates: None,
         folder: path::absolute(target_dir)?.join("dx"),
         workspace,
     };
@@ -119,7 +120,7 @@ fn run(
         .retain(|target| target.kind == Kind::Binary && Sources::of(&target.root()).has_macro());
     match &binaries[..] {
         [] => Ok(compiled),
-        [binary] => Ok(binary.build(&job, &mut Inputs::default())?.compiled),
+        [binary] => Ok(binary.build(&job, &mut Inputs::default())?.0.compiled),
         _ => anyhow::bail!(
             "several binaries of `{}` have kernels; move those that you want into its library",
             job.package.name

@@ -40,19 +40,18 @@ const SAME_NAMES: &str = "
 
 /// It fails unless each kernel's own PTX is there for the runtime to find.
 const MAIN: &str = r#"
-    use dx_std::{__private::Handle, Kernel};
+    use dx_std::Kernel;
     use same_names::*;
     fn main() {
-        for handle in [
-            Kernel::of(first::k).__handle(),
-            Kernel::of(second::k).__handle(),
-            Kernel::of(r#type::k).__handle(),
-            Kernel::of(generic::k::<u8>).__handle(),
-            Kernel::of(generic::k::<u16>).__handle(),
-            Kernel::of(k).__handle(),
-            inner().__handle(),
+        for kernel in [
+            Kernel::of(first::k).__instance(),
+            Kernel::of(second::k).__instance(),
+            Kernel::of(r#type::k).__instance(),
+            Kernel::of(generic::k::<u8>).__instance(),
+            Kernel::of(generic::k::<u16>).__instance(),
+            Kernel::of(k).__instance(),
+            inner().__instance(),
         ] {
-            let Handle::Listed(kernel) = handle else { panic!() };
             assert!(kernel.ptx.contains(&format!("path={} line={} ", kernel.path, kernel.line)));
         }
     }"#;

@@ -17,8 +17,7 @@ fn cut_short(file: &Path) {
     file.set_len(file.metadata().unwrap().len() / 2).unwrap();
 }
 
-/// Building `core` is slow, so every test that needs a new cache is here. None can fetch the
-/// dependencies of `std`, so they also show that a `no_std` package does without those.
+/// Building `core` is slow, so every test that needs a new cache is here.
 #[test]
 fn a_new_cache() {
     needs_rust_src!();
@@ -29,7 +28,7 @@ fn a_new_cache() {
     let touched = || temporary.metadata().unwrap().modified().unwrap();
     let at_first = touched();
     let build = |project: &Project| {
-        let build = Build::of(project).with("RELEASE", untried::RELEASE).without_registry();
+        let build = Build::of(project).with("RELEASE", untried::RELEASE);
         build.with("DX_CACHE_DIR", &cache).with("TMPDIR", &temporary)
     };
 
@@ -42,6 +41,11 @@ fn a_new_cache() {
     let apart =
         |project: &Project| build(project).with("INNER_TARGET", project.root.join("target"));
 
+    // From Rust 1.97 on, `std` needs no registry.
+    if !dx_build::__private::rust_src().unwrap().join("vendor").exists() {
+        let offline = apart(&left).without_registry().start();
+        offline.gives(false, &["build once with access", "the registry is out of reach"]);
+    }
     untried::a_rejected_flag_is_named(apart(&left));
     let orphans = apart(&left).kill_at("core");
     for running in [&left, &right].map(|it| apart(it).with("NOTES", &folder.root).start()) {
@@ -53,9 +57,6 @@ fn a_new_cache() {
     let mut sysroots = cache.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let sysroot = sysroots.find(|folder| folder.join("lib").exists()).unwrap();
     assert!(!sysroot.join("work").exists());
-
-    right.write("src/lib.rs", "");
-    apart(&right).start().gives(false, &["`bare` uses `std`", "the registry is out of reach"]);
 
     untried::what_is_new_is_an_error(build);
     assert_eq!(touched(), at_first, "something used the temporary folder");

@@ -82,21 +82,6 @@ fixtures! {
 }
 
 #[test]
-fn a_kernel_outside_the_library() {
-    let source = include_str!("../misuse/misplaced.rs");
-    let files = ["src/main.rs", "tests/test.rs", "examples/example.rs", "benches/bench.rs"];
-    let project = Project::new("misplaced", "", "");
-    project.cpu_only();
-    for file in files {
-        project.write(file, source);
-    }
-    let outcome = Outcome::of(project.cargo("check").args(["--all-targets", "--keep-going"]));
-    for file in files {
-        compare(&outcome, file, source);
-    }
-}
-
-#[test]
 fn a_missing_build_script() {
     let source = include_str!("../misuse/no_build_script.rs");
     let project = Project::empty("no_build_script");

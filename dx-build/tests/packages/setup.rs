@@ -42,9 +42,7 @@ fn a_missing_rust_src_gives_the_command() {
 #[test]
 fn what_only_std_has_gets_its_fix() {
     needs_rust_src!();
-    let project = Project::new("stds", &writing("(x as f32).sqrt() as u32"), "");
-    assert_refused(&project, &["no method named `sqrt`", "`math::sqrt(x)`"]);
-    project.write("src/lib.rs", &writing("{ println!(); x }"));
+    let project = Project::new("stds", &writing("{ println!(); x }"), "");
     assert_refused(&project, &["`dx_println!`"]);
 }
 
@@ -76,9 +74,18 @@ fn an_item_that_only_the_host_has_is_named() {
 fn a_dependency_that_needs_an_operating_system_is_named() {
     needs_rust_src!();
     let project = Project::new("std_user", &writing("x"), "hosted.path = 'hosted'");
-    project.package("hosted", "hosted", "pub use std::os::unix::net::UnixStream;", "");
+    project.package("hosted", "hosted", "", "[dependencies]\nsockets.path = '../sockets'");
+    project.package("sockets", "sockets", "pub use std::os::unix::net::UnixStream;", "");
     let table = "[target.'cfg(not(target_arch = \"nvptx64\"))'.dependencies]";
-    assert_refused(&project, &["if no kernel uses `hosted`", table]);
+    assert_refused(
+        &project,
+        &[
+            "dependency `hosted` does not compile",
+            "needs `sockets`",
+            table,
+            "hosted = { path = \"hosted\" }",
+        ],
+    );
 
     project.edit("Cargo.toml", "hosted.path", &format!("{table}\nhosted.path"));
     assert_eq!(project.compile().unwrap().kernels().count(), 1);

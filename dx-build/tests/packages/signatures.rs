@@ -17,17 +17,23 @@ const RECORDED: [&str; 3] = [
 ];
 
 const MAIN: &str = r#"
-    use dx_std::{__private::Handle, Kernel, UnsafeKernel};
+    use dx_std::{__private::{Parameters, Shape}, Kernel, UnsafeKernel};
     use host_signatures::*;
+    fn flat(prefix: &str, parameters: Parameters) -> Vec<(String, &'static str)> {
+        let one = |&(name, shape): &(&str, Shape)| match shape {
+            Shape::One(_, _, ty) => vec![(format!("{prefix}{name}"), ty)],
+            Shape::Group(fields) => flat(&format!("{prefix}{name}."), fields),
+        };
+        parameters.iter().flat_map(one).collect()
+    }
     fn main() {
-        for (name, handle) in [
-            ("kinds", UnsafeKernel::of(kinds).__handle()),
-            ("names", Kernel::of(names::<i16>).__handle()),
-            ("none", Kernel::of(none).__handle()),
+        for (name, kernel) in [
+            ("kinds", UnsafeKernel::of(kinds).__instance()),
+            ("names", Kernel::of(names::<i16>).__instance()),
+            ("none", Kernel::of(none).__instance()),
         ] {
-            let Handle::Listed(kernel) = handle else { panic!() };
             eprint!("{name} {}", kernel.is_unsafe);
-            for ((name, ty), slot) in kernel.parameters().iter().zip(&kernel.signature.slots()[3..]) {
+            for ((name, ty), slot) in flat("", kernel.parameters).iter().zip(&kernel.signature.slots()[3..]) {
                 eprint!(" {name}:{ty}:{}", slot.kind as u16);
             }
             eprintln!();

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::project::{Outcome, Project, assert_has, host, needs_rust_src, scratch, writing};
+use crate::project::{Outcome, Project, assert_has, host, needs_rust_src, writing};
 
 fn value(value: u32) -> String {
     format!("#![no_std]\npub const VALUE: u32 = {value};")
@@ -90,35 +90,6 @@ fn the_packages_features_and_cfgs_are_carried_over() {
     let mut cargo = Project::new("featured", &source, features).cargo("check");
     cargo.args(["--no-default-features", "--features=Odd-one", "--target", &host()]);
     assert_has(&Outcome::of(cargo.env("RUSTFLAGS", "--cfg given")).ptx("featured"), &["1000011"]);
-}
-
-/// The application lies around the target folder, which is then all that leads to it.
-#[test]
-fn a_feature_that_only_the_application_turns_on_is_reported() {
-    needs_rust_src!();
-    let inner = Project::empty("unified");
-    inner.write("Cargo.toml", "[workspace]\nmembers = ['kernels', 'helper']\nresolver = '3'");
-    inner.package("helper", "helper", &value(1), "[features]\nfast = []\nstd = []");
-    inner.kernels("kernels", "unified", &writing("helper::VALUE"), "helper.path = '../helper'");
-
-    let app = Project { root: scratch() };
-    let manifest = "[workspace]\nexclude = ['unified']\n[dependencies]\nunified.path = 'unified/kernels'\n\
-                    helper = { path = 'unified/helper', features = ['fast', 'std'] }";
-    app.package(".", "app", "", manifest);
-    fs::rename(inner.root.join("Cargo.lock"), app.root.join("Cargo.lock")).unwrap();
-    let check = || {
-        let mut cargo = app.cargo("check");
-        Outcome::of(
-            cargo.env_remove("PWD").arg("--config").arg(inner.root.join(".cargo/config.toml")),
-        )
-    };
-
-    let log = check().passed().log.clone();
-    assert_has(&log, &["`app` turns on the feature `fast` of `helper`", "manifest of `unified`"]);
-    assert!(!log.contains("`std`"), "{log}");
-
-    inner.edit("kernels/Cargo.toml", "helper.path", "helper.features = ['fast']\nhelper.path");
-    assert!(!check().passed().log.contains("turns on"));
 }
 
 #[test]

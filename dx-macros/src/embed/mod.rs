@@ -27,32 +27,32 @@ pub struct Embedded {
 }
 
 pub fn kernel(name: &Ident, is_generic: bool) -> Result<Embedded> {
+    let span = name.span();
     let in_table = |table| Ok(Embedded { ptx: quote!(""), table });
-    let Some((folder, host)) = gpu_build(name.span())? else { return in_table(quote!()) };
-    let in_library = library_file(&folder, name);
-    match (host.kind, in_library) {
-        (Crate::Other, _) => in_table(target::table(host).required(name.span())),
-        (Crate::Library, Some(ptx)) => Ok(Embedded { ptx, table: quote!() }),
-        (Crate::Library, None) if let Some(why) = library_failure(&folder) => refuse(name, why),
-        (Crate::Library, None) if is_generic => in_table(quote!()),
-        (Crate::Library, None) => refuse(
-            name,
-            "this kernel is not in the GPU build; move it out of `#[dx_host]`, or whichever `cfg` \
-             holds on the host alone",
-        ),
-        (Crate::UnitTests, Some(ptx)) if !is_generic && is_in_index(&folder, name) => {
-            Ok(Embedded { ptx, table: quote!() })
+    let Some((folder, host)) = gpu_build(span)? else { return in_table(quote!()) };
+    let from_library = |file| {
+        let library = target::library(host);
+        let ptx = if library.has_ptx() { quote!("") } else { file };
+        Embedded { ptx, table: library.required(span) }
+    };
+    match (host.kind, library_file(&folder, name)) {
+        (Crate::Library, Some(file)) => Ok(from_library(file)),
+        (Crate::UnitTests, Some(file)) if !is_generic && is_in_index(&folder, name) => {
+            Ok(from_library(file))
         }
         // The library's kernels must work in its tests even if those cannot compile for the GPU.
-        (Crate::UnitTests, Some(ptx)) => {
-            let table = target::table(host);
-            Ok(Embedded {
-                ptx: if table.is_built() { quote!("") } else { ptx },
-                table: table.optional(),
-            })
+        (Crate::UnitTests, Some(file)) if !target::whole_crate(host).has_ptx() => {
+            let Embedded { ptx, table } = from_library(file);
+            let failure = target::whole_crate(host).optional();
+            Ok(Embedded { ptx, table: quote!(#table #failure) })
         }
-        (Crate::UnitTests, None) if is_generic => in_table(target::table(host).optional()),
-        (Crate::UnitTests, None) => in_table(target::table(host).required(name.span())),
+        _ if is_generic => in_table(open_instances(span)?),
+        (Crate::UnitTests | Crate::Other, _) => in_table(target::whole_crate(host).required(span)),
+        (Crate::Library, None) => {
+            let why = "this kernel is not in the GPU build; move it out of `#[dx_host]`, or \
+                       whichever `cfg` holds on the host alone";
+            refuse(name, library_failure(&folder).as_deref().unwrap_or(why))
+        }
     }
 }
 
@@ -63,9 +63,15 @@ pub fn open_instances(span: Span) -> Result<TokenStream> {
         Crate::Library if let Some(why) = library_failure(&folder) => {
             return Err(Error::new(span, why));
         }
-        Crate::Library => quote!(),
-        Crate::UnitTests => target::table(host).optional(),
-        Crate::Other => target::table(host).required(span),
+        Crate::Library => target::library(host).required(span),
+        Crate::UnitTests => {
+            let tests = target::whole_crate(host);
+            let has_library = !tests.has_ptx() && library_failure(&folder).is_none();
+            let (tests, library) =
+                (tests.optional(), has_library.then(|| target::library(host).required(span)));
+            quote!(#tests #library)
+        }
+        Crate::Other => target::whole_crate(host).required(span),
     })
 }
 

@@ -20,23 +20,23 @@ pub struct Table {
     is_reported: AtomicBool,
 }
 
-pub fn table(host: &Host) -> &'static Table {
+/// The crate in hand, as rustc is compiling it.
+pub fn whole_crate(host: &Host) -> &'static Table {
     static TABLE: OnceLock<Table> = OnceLock::new();
-    TABLE.get_or_init(|| {
-        let (items, failure) = match host.generates_code.then(|| build(host)) {
-            None => (String::new(), None),
-            Some(Ok(outcome)) => outcome,
-            Some(Err(why)) => (String::new(), Some(format!("cannot run dx-build: {why}"))),
-        };
-        Table { items, failure, is_emitted: false.into(), is_reported: false.into() }
-    })
+    TABLE.get_or_init(|| Table::new(host, "target"))
+}
+
+/// The package's library. It is empty if the build script's PTX will do.
+pub fn library(host: &Host) -> &'static Table {
+    static TABLE: OnceLock<Table> = OnceLock::new();
+    TABLE.get_or_init(|| Table::new(host, "library"))
 }
 
 /// Runs the package's build script as a helper; `helper.rs` in dx-build is the other side. It must
 /// be another process, because dx changes the options of the LLVM that rustc is using.
-fn build(host: &Host) -> std::io::Result<(String, Option<String>)> {
+fn build(host: &Host, request: &str) -> std::io::Result<(String, Option<String>)> {
     let mut helper = Command::new(env::var_os("DX_BUILD_SCRIPT").unwrap_or_default());
-    helper.env("DX_BUILD_TARGET", "1");
+    helper.env("DX_BUILD_TARGET", request);
     helper.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut helper = helper.spawn()?;
     helper.stdin.take().expect("it is piped").write_all(host.arguments.join("\0").as_bytes())?;
@@ -55,8 +55,17 @@ fn build(host: &Host) -> std::io::Result<(String, Option<String>)> {
 }
 
 impl Table {
-    pub fn is_built(&self) -> bool {
-        self.failure.is_none()
+    fn new(host: &Host, request: &str) -> Self {
+        let (items, failure) = match host.generates_code.then(|| build(host, request)) {
+            None => (String::new(), None),
+            Some(Ok(outcome)) => outcome,
+            Some(Err(why)) => (String::new(), Some(format!("cannot run dx-build: {why}"))),
+        };
+        Self { items, failure, is_emitted: false.into(), is_reported: false.into() }
+    }
+
+    pub fn has_ptx(&self) -> bool {
+        self.failure.is_none() && !self.items.is_empty()
     }
 
     /// For a crate that can do without its GPU build. A launch that needs it reports any failure.

@@ -6,11 +6,14 @@
 /// What the text of a part is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
-    /// PTX modules from the crate that the program was linked from. They take precedence, because
-    /// a library's unit tests compile the library's instances again with `cfg(test)`.
-    Target,
-    /// PTX modules for the open instances of a library.
-    Library,
+    /// PTX modules that were built from inside the host's rustc, with its `cfg`s and features. They
+    /// take precedence.
+    Checked,
+    /// PTX modules that a build script made, which cannot see the host build's features. A
+    /// [`CRATE_LINE`] for each crate comes first.
+    Unchecked,
+    /// A line `package/feature` for each feature that a GPU build was found to lack.
+    HostFeatures,
     /// Why a crate could not be compiled for the GPU.
     Failure,
 }
@@ -19,18 +22,36 @@ impl Kind {
     /// The line that starts a part of this kind.
     pub const fn heading(self) -> &'static str {
         match self {
-            Self::Target => "// dx.table target\n",
-            Self::Library => "// dx.table library\n",
+            Self::Checked => "// dx.table checked\n",
+            Self::Unchecked => "// dx.table unchecked\n",
+            Self::HostFeatures => "// dx.table host features\n",
             Self::Failure => "// dx.table failure\n",
         }
     }
+}
+
+/// Starts a line with a package's name and its features, apart by spaces.
+pub const CRATE_LINE: &str = "// dx.crate ";
+
+/// A package and a feature that some part says the host build has, and that `part` was built without.
+pub fn missed_feature<'a>(parts: &[(Kind, &'a str)], part: &str) -> Option<(&'a str, &'a str)> {
+    let lists = parts.iter().filter(|&&(kind, _)| kind == Kind::HostFeatures);
+    let mut wanted =
+        lists.flat_map(|(_, text)| text.lines()).filter_map(|line| line.split_once('/'));
+    wanted.find(|&(package, feature)| {
+        let crates = part.lines().map_while(|line| line.strip_prefix(CRATE_LINE)?.split_once(' '));
+        let mut same = crates.filter(|&(name, _)| name == package).peekable();
+        same.peek().is_some()
+            && same.all(|(_, features)| features.split(' ').all(|it| it != feature))
+    })
 }
 
 /// The parts of a table. The linker may have put more zeros between them.
 pub fn parts(table: &[u8]) -> impl Iterator<Item = (Kind, &str)> {
     table.split(|&byte| byte == 0).filter_map(|part| {
         let part = str::from_utf8(part).ok()?;
-        let mut kinds = [Kind::Target, Kind::Library, Kind::Failure].into_iter();
+        let mut kinds =
+            [Kind::Checked, Kind::Unchecked, Kind::HostFeatures, Kind::Failure].into_iter();
         kinds.find_map(|kind| Some((kind, part.strip_prefix(kind.heading())?)))
     })
 }

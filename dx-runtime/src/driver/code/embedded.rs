@@ -27,12 +27,10 @@ pub fn module(kernel: &Instance) -> Result<(KernelInfo, Module)> {
              of the types"
         );
     }
-    let in_table = || {
-        let mut texts = TABLE.iter().filter(|&&(kind, _)| kind != Kind::Failure);
-        texts.find_map(|(_, text)| KernelInfo::find(text, kernel.path, kernel.line))
+    let (info, text) = match KernelInfo::find(kernel.ptx, kernel.path, kernel.line) {
+        Some(own) => own,
+        None => in_table(kernel)?,
     };
-    let own = KernelInfo::find(kernel.ptx, kernel.path, kernel.line);
-    let Some((info, text)) = own.or_else(in_table) else { return missing() };
 
     let same_block = info.block == kernel.block.map(axes);
     let same_types = info.parameters == named_types(kernel.parameters);
@@ -40,13 +38,28 @@ pub fn module(kernel: &Instance) -> Result<(KernelInfo, Module)> {
         fail!(
             Build,
             "its parameters or its block size differ between the host and GPU builds; look for a \
-             type that depends on `cfg`, or on a feature that only the application turns on"
+             type that depends on `cfg`"
         );
     }
     Ok((info, dx_ptx::parse(text).map_err(|error| Error::new(ErrorKind::Build, error))?))
 }
 
-fn missing<T>() -> Result<T> {
+fn in_table(kernel: &Instance) -> Result<(KernelInfo, &'static str)> {
+    for &(kind, part) in TABLE.iter() {
+        if matches!(kind, Kind::Checked | Kind::Unchecked)
+            && let Some(found) = KernelInfo::find(part, kernel.path, kernel.line)
+        {
+            if let Some((package, feature)) = table::missed_feature(&TABLE, part) {
+                fail!(
+                    Build,
+                    "the host build has the feature `{feature}` of `{package}`, and this instance's \
+                     GPU build does not, so their results could differ; add \
+                     `dx_std::dx_instances!();` to the crate that launches it"
+                );
+            }
+            return Ok(found);
+        }
+    }
     let failures = TABLE.iter().filter(|&&(kind, _)| kind == Kind::Failure);
     let failures: String = failures.map(|(_, text)| format!("\n{}", text.trim_end())).collect();
     fail!(
