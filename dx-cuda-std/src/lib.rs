@@ -25,7 +25,6 @@
 //! ```
 
 #![no_std]
-#![cfg_attr(target_arch = "nvptx64", feature(rustc_attrs), allow(internal_features))]
 
 extern crate alloc;
 #[cfg(not(target_arch = "nvptx64"))]

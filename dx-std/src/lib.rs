@@ -21,7 +21,8 @@
     allow(internal_features)
 )]
 
-#[cfg(not(target_arch = "nvptx64"))]
+// Linking `std` gives floats its methods, which win over those of any trait. If only the host build
+// linked it, `x.fract()` could be one function there and another on the GPU.
 extern crate std;
 
 /// Tells check mode what the thread does. In any other build it is nothing at all.

@@ -1,8 +1,9 @@
 //! Adapts crates that were written for Rust-CUDA, as its own builder does.
 //!
-//! Such a crate may lack `#![no_std]`, which a flag adds. It may also use `register_attr`, which no
-//! flag can remove. Then rustc compiles a patched copy of the crate's root, which lies in the
-//! *mirror*: a tree of links to the files around the real root.
+//! Such a crate may lack `#![no_std]`, which leaves `println!` ambiguous between `std` and
+//! `cuda_std`, so a flag adds it. It may also use `register_attr`, which no flag can remove. Then
+//! rustc compiles a patched copy of the crate's root, which lies in the *mirror*: a tree of links to
+//! the files around the real root.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -10,10 +11,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use serde_json::Value;
 
 use super::cargo::{Field, Report};
 use super::remap::{self, Remap};
 use super::{Job, diagnose, files};
+
+const NO_STD: &str = "-Zcrate-attr=no_std";
 
 /// Gives rustc the mirror's copy of a crate root in place of the real one.
 const WRAPPER: &str = r#"#!/bin/sh
@@ -41,26 +45,20 @@ impl Ported {
         let before = self.flags.clone();
         for error in diagnose::errors(report) {
             let text = error["message"]["rendered"].text();
-            let has_register_attr = cfg!(unix) && text.contains("register_attr");
-            let manifest = error["manifest_path"].path();
-            // With `std`, its macros and float methods clash with those of dx-cuda-std in many
-            // ways, so any error is worth a try without.
-            if !uses_cuda_std(&manifest)? {
-                continue;
-            }
-
-            let (package, root) =
-                (diagnose::package_name(error)?, error["target"]["src_path"].path());
-            if has_register_attr && !self.roots.contains(&root) {
+            let (manifest, root) =
+                (error["manifest_path"].path(), error["target"]["src_path"].path());
+            if cfg!(unix) && text.contains("register_attr") && !self.roots.contains(&root) {
                 copy_without_register_attr(job, &root)?;
-                self.roots.push(root.clone());
+                let package = diagnose::package_name(error)?;
+                let remapping = mirror_remapping(job, &root, &manifest, &package);
+                self.flags.entry(package).or_default().extend(remapping);
+                self.roots.push(root);
+            } else if is_ambiguous_print(error) {
+                let flags = self.flags.entry(diagnose::package_name(error)?).or_default();
+                if !flags.iter().any(|flag| flag == NO_STD) {
+                    flags.push(NO_STD.to_owned());
+                }
             }
-            // The crate may say `no_std` itself too.
-            let mut flags = vec!["-Zcrate-attr=no_std".to_owned(), "-Aunused_attributes".into()];
-            if self.roots.contains(&root) {
-                flags.extend(mirror_remapping(job, &root, &manifest, &package));
-            }
-            self.flags.insert(package, flags);
         }
         Ok(self.flags != before)
     }
@@ -114,11 +112,11 @@ fn mirrored(job: &Job, root: &Path, path: &Path) -> PathBuf {
     parts.iter().fold(mirror(job), |whole, part| whole.join(part))
 }
 
-/// The macros name the crate `cuda_std`, so it has one of these keys.
-fn uses_cuda_std(manifest: &Path) -> Result<bool> {
-    let manifest = files::read_toml(manifest)?;
-    let has = |key| manifest.get("dependencies").is_some_and(|all| all.get(key).is_some());
-    Ok(["cuda_std", "cuda-std", "dx-cuda-std"].into_iter().any(has))
+/// On the host `cuda_std`'s printing macros are `std`'s, so only the GPU build has this error.
+fn is_ambiguous_print(error: &Value) -> bool {
+    let message = &error["message"];
+    message["code"]["code"] == "E0659"
+        && ["`print`", "`println`"].iter().any(|name| message["message"].text().starts_with(name))
 }
 
 /// cuda_std 0.2 has each crate turn on `register_attr`, which rustc has since removed, and no flag

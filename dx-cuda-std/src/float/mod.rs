@@ -3,8 +3,6 @@
 #[macro_use]
 mod table;
 pub(crate) mod extra;
-#[cfg(target_arch = "nvptx64")]
-mod inherent;
 pub(crate) mod route;
 mod special;
 

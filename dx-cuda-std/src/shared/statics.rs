@@ -68,6 +68,8 @@ pub fn enter() {
         dx_std::__private::run_alone();
     }
     #[cfg(target_arch = "nvptx64")]
+    dx_std::__private::warn_of_platform_math();
+    #[cfg(target_arch = "nvptx64")]
     // SAFETY: it is a comment, from which dx-build knows that this kernel may use a real static.
     unsafe {
         core::arch::asm!("// dx.takes_turns", options(nomem, nostack));

@@ -59,6 +59,16 @@ pub fn trunc<T: Real>(x: T) -> T {
     by_width!(trunc(x))
 }
 
+/// `x - trunc(x)`, which has the sign of `x` unless it is zero.
+///
+/// ```
+/// assert_eq!(dx_std::math::fract(-4.25), -0.25);
+/// ```
+#[inline(always)]
+pub fn fract<T: Real>(x: T) -> T {
+    x - trunc(x)
+}
+
 /// The nearest integer; a tie goes away from zero.
 #[inline(always)]
 pub fn round<T: Real>(x: T) -> T {
@@ -87,4 +97,57 @@ pub fn min<T: Real>(x: T, y: T) -> T {
 #[inline(always)]
 pub fn max<T: Real>(x: T, y: T) -> T {
     by_width!(max(x, y))
+}
+
+/// `x` if it lies between the limits or is a NaN, and otherwise the limit that it has passed.
+///
+/// Unlike [`f32::clamp`] it does not panic: if `low` is above `high`, a number gives `high`.
+///
+/// ```
+/// assert_eq!(dx_std::math::clamp(1.5, 0.0, 1.0), 1.0);
+/// ```
+#[inline(always)]
+pub fn clamp<T: Real>(x: T, low: T, high: T) -> T {
+    let x = if x < low { low } else { x };
+    if x > high { high } else { x }
+}
+
+/// One with the sign of `x`, even of a zero. A NaN gives NaN.
+///
+/// ```
+/// assert_eq!(dx_std::math::signum(-0.0), -1.0);
+/// ```
+#[inline(always)]
+pub fn signum<T: Real>(x: T) -> T {
+    by_width!(f32::signum, f64::signum, x)
+}
+
+/// `1 / x`, correctly rounded.
+///
+/// ```
+/// assert_eq!(dx_std::math::recip(4.0), 0.25);
+/// ```
+#[inline(always)]
+pub fn recip<T: Real>(x: T) -> T {
+    T::ONE / x
+}
+
+/// An angle in radians as degrees, with the bits of [`f32::to_degrees`].
+///
+/// ```
+/// assert_eq!(dx_std::math::to_degrees(std::f64::consts::PI), 180.0);
+/// ```
+#[inline(always)]
+pub fn to_degrees<T: Real>(x: T) -> T {
+    by_width!(f32::to_degrees, f64::to_degrees, x)
+}
+
+/// An angle in degrees as radians, with the bits of [`f32::to_radians`].
+///
+/// ```
+/// assert_eq!(dx_std::math::to_radians(180.0), std::f64::consts::PI);
+/// ```
+#[inline(always)]
+pub fn to_radians<T: Real>(x: T) -> T {
+    by_width!(f32::to_radians, f64::to_radians, x)
 }

@@ -41,6 +41,41 @@ fn finish_exp<T: Real>(x: T, m: T, n: i32) -> T {
     if abs(x) < pick(105.0, 750.0) { scale(m, n as i16 as i32) } else { saturate(x) }
 }
 
+/// `e^x / 2` for a positive `x`, which is finite a little further than `e^x` is.
+#[inline(always)]
+pub(super) fn half_exp<T: Real>(x: T) -> T {
+    let (m, n) = exp_parts(x);
+    finish_exp(x, m, n.wrapping_sub(1))
+}
+
+/// `e^x - 1`, within 1.5 ulp even where `x` is near zero.
+///
+/// ```
+/// assert_eq!(dx_std::math::exp_m1(1e-20), 1e-20);
+/// ```
+#[inline(always)]
+pub fn exp_m1<T: Real>(x: T) -> T {
+    // With x = r + n ln 2, it is (2^n - 1) + 2^n (r + r²/2 + ...). The first two terms may cancel,
+    // so they are added exactly. Both are halved, because 2^n may overflow before the result does.
+    let (k, n) = nearest_integer(x, lit(LOG2_E));
+    let exact = mul_add(-k, lit(LN_2), x);
+    let rest = -k * ln_2_rest();
+    let r = exact + rest;
+    let power = add_exponent(lit::<T>(0.5), n as i32);
+    let constant = Wide::sum(power, lit(-0.5));
+    let linear = constant.plus_smaller(Wide { head: power * exact, tail: T::ZERO });
+    let half = linear.head + mul_add(power, mul_add(r * r, EXP_TAIL.at(r), rest), linear.tail);
+    if x < pick(-18.0, -38.0) {
+        -T::ONE
+    } else if x > pick(89.0, 710.0) {
+        T::INFINITY
+    } else if abs(x) < T::EPSILON * lit(0.25) {
+        x
+    } else {
+        half + half
+    }
+}
+
 /// `2^x`, within 1 ulp. Integers give exact results.
 #[inline(always)]
 pub fn exp2<T: Real>(x: T) -> T {

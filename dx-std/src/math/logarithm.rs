@@ -1,12 +1,12 @@
 //! Logarithms.
 
-use core::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+use core::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, LOG10_E};
 
 use super::bits::{from_int, high, split};
 use super::coefficients::{ATANH_TAIL, LN};
 use super::real::{lit, pick};
 use super::wide::{Wide, ln_2_rest};
-use super::{Real, mul_add};
+use super::{Real, abs, mul_add};
 
 /// The natural logarithm, within 1.5 ulp.
 #[inline(always)]
@@ -22,6 +22,51 @@ pub fn log2<T: Real>(x: T) -> T {
     let log2_e_rest = pick(1.925_963e-8, 2.035_527_374_093_103_3e-17);
     let rest = f * mul_add(f * LN.at(f), lit(LOG2_E), log2_e_rest);
     or_special(x, k + mul_add(f, lit(LOG2_E), rest))
+}
+
+/// `ln(1 + x)`, within 1.5 ulp even where `x` is near zero.
+///
+/// ```
+/// assert_eq!(dx_std::math::ln_1p(1e-20), 1e-20);
+/// ```
+#[inline(always)]
+pub fn ln_1p<T: Real>(x: T) -> T {
+    // What rounding the sum leaves out counts with the logarithm's slope.
+    let sum = if x < T::ONE { Wide::ordered_sum(T::ONE, x) } else { Wide::ordered_sum(x, T::ONE) };
+    let (f, k) = reduce(sum.head);
+    let small = mul_add(f * LN.at(f), f, mul_add(k, ln_2_rest(), sum.tail / sum.head));
+    let y = or_special(sum.head, mul_add(k, lit(LN_2), f + small));
+    if x == T::ZERO { x } else { y }
+}
+
+/// The base-10 logarithm, within 0.6 ulp. Powers of ten give exact results.
+///
+/// ```
+/// assert_eq!(dx_std::math::log10(1000.0f32), 3.0);
+/// ```
+#[inline(always)]
+pub fn log10<T: Real>(x: T) -> T {
+    let log10_e = Wide { head: lit(LOG10_E), tail: pick(-1.010_305e-8, 1.098_319_650_216_765e-17) };
+    let y = ln_wide(x).times(log10_e);
+    or_special(x, y.head + y.tail)
+}
+
+/// The logarithm of `x` to any base, within 0.6 ulp.
+///
+/// Zeros, infinities and a base of 1 give what `ln(x) / ln(base)` does.
+///
+/// ```
+/// assert_eq!(dx_std::math::log(125.0, 5.0), 3.0);
+/// ```
+#[inline(always)]
+pub fn log<T: Real>(x: T, base: T) -> T {
+    let (above, below) = (ln_wide(x), ln_wide(base));
+    let quotient = or_special(x, above.head) / or_special(base, below.head);
+    // One step of long division brings in the tails.
+    let remainder = mul_add(-quotient, below.head, above.head);
+    let rest = mul_add(-quotient, below.tail, remainder + above.tail) / below.head;
+    let is_ordinary = quotient != T::ZERO && abs(quotient) < T::INFINITY;
+    if is_ordinary { quotient + rest } else { quotient }
 }
 
 /// The logarithm of a positive, finite `x`, with the extra bits that `pow` multiplies up.

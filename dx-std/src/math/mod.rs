@@ -25,6 +25,7 @@ mod arc;
 mod erf;
 mod exact;
 mod exponential;
+mod hyperbolic;
 mod logarithm;
 mod power;
 mod real;
@@ -43,12 +44,14 @@ mod wide;
 pub use arc::{acos, asin, atan, atan2};
 pub use erf::erf;
 pub use exact::{
-    abs, ceil, copysign, floor, max, min, mul_add, round, round_ties_even, sqrt, trunc,
+    abs, ceil, clamp, copysign, floor, fract, max, min, mul_add, recip, round, round_ties_even,
+    signum, sqrt, to_degrees, to_radians, trunc,
 };
-pub use exponential::{exp, exp2, tanh};
-pub use logarithm::{ln, log2};
-pub use power::{cbrt, hypot, pow};
+pub use exponential::{exp, exp_m1, exp2, tanh};
+pub use hyperbolic::{acosh, asinh, atanh, cosh, sinh};
+pub use logarithm::{ln, ln_1p, log, log2, log10};
+pub use power::{cbrt, hypot, pow, pow as powf, powi};
 pub use real::Real;
-pub use remainder::fmod;
+pub use remainder::{div_euclid, fmod, rem_euclid};
 pub use sincospi::sincospi;
-pub use trigonometric::{cos, sin, sincos, tan};
+pub use trigonometric::{cos, sin, sincos, sincos as sin_cos, tan};

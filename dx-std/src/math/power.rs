@@ -33,6 +33,26 @@ pub fn pow<T: Real>(x: T, y: T) -> T {
     }
 }
 
+/// `x` to the power `n`, by repeated squaring, so a constant `n` leaves only a few products.
+///
+/// The error grows with the exponent, up to `|n|` ulp; [`pow`] stays within 1. A negative `n` gives
+/// the reciprocal of `x^|n|`, which is zero if that overflows and loses bits if that is subnormal.
+///
+/// ```
+/// assert_eq!(dx_std::math::powi(-2.0, -3), -0.125);
+/// ```
+#[inline(always)]
+pub fn powi<T: Real>(x: T, n: i32) -> T {
+    let (mut square, mut power, mut bits) = (x, T::ONE, n.unsigned_abs());
+    while bits != 0 {
+        if bits & 1 != 0 {
+            power *= square;
+        }
+        (square, bits) = (square * square, bits >> 1);
+    }
+    if n < 0 { T::ONE / power } else { power }
+}
+
 /// The cube root, within 0.6 ulp.
 #[inline(always)]
 pub fn cbrt<T: Real>(x: T) -> T {

@@ -1,7 +1,7 @@
 //! The exact remainder of a division.
 
 use super::bits::{fraction_bits, nan, scale, split};
-use super::{Real, abs, copysign, floor, mul_add};
+use super::{Real, abs, copysign, floor, mul_add, trunc};
 
 /// The exact remainder of `x / y`, with the sign of `x`: what `x % y` gives.
 ///
@@ -40,4 +40,26 @@ fn long_division<T: Real>(mut a: T, b: T) -> T {
         a = subtract_multiple(a, divisor, a / divisor);
     }
     a
+}
+
+/// The remainder that is not negative, with the bits of [`f32::rem_euclid`].
+///
+/// ```
+/// assert_eq!(dx_std::math::rem_euclid(-7.0, 4.0), 1.0);
+/// ```
+#[inline(always)]
+pub fn rem_euclid<T: Real>(x: T, y: T) -> T {
+    let remainder = fmod(x, y);
+    if remainder < T::ZERO { remainder + abs(y) } else { remainder }
+}
+
+/// The quotient that goes with [`rem_euclid`], with the bits of [`f32::div_euclid`].
+///
+/// ```
+/// assert_eq!(dx_std::math::div_euclid(-7.0, 4.0), -2.0);
+/// ```
+#[inline(always)]
+pub fn div_euclid<T: Real>(x: T, y: T) -> T {
+    let quotient = trunc(x / y);
+    if fmod(x, y) < T::ZERO { quotient - copysign(T::ONE, y) } else { quotient }
 }

@@ -18,6 +18,14 @@ impl<T: Real> Wide<T> {
         Self { head, tail: b - (head - a) }
     }
 
+    /// Exactly `a + b`, whichever is larger: Knuth's TwoSum.
+    #[inline(always)]
+    pub fn sum(a: T, b: T) -> Self {
+        let head = a + b;
+        let part_of_b = head - a;
+        Self { head, tail: (a - (head - part_of_b)) + (b - part_of_b) }
+    }
+
     /// Exactly `a · b`.
     #[inline(always)]
     pub fn product(a: T, b: T) -> Self {

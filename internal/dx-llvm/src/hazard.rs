@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::libm::LibmFunction;
 use crate::llvm::{Instruction, Module, Opcode, TypeKind};
 use crate::support;
 
@@ -13,19 +14,12 @@ pub enum Hazard {
     /// `f16` or `f128`, with its width.
     UnusualFloat(u32),
     /// A function such as `sin`, which the host takes from the platform's libm.
-    PlatformMath(String),
+    PlatformMath(LibmFunction),
     /// A function of `std` that is not generic or inline, which means I/O, threads and their like.
     OperatingSystem(String),
     /// An instruction that the back end gets wrong, and that stable Rust is not known to produce.
     Miscompiled(&'static str),
 }
-
-/// The names of LLVM's intrinsics and of libm's functions, without libm's `f` for `f32`.
-const PLATFORM_MATH: &[&str] = &[
-    "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "cos", "cosh", "erf",
-    "erfc", "exp", "exp10", "exp2", "expm1", "fdim", "hypot", "log", "log10", "log1p", "log2",
-    "pow", "powi", "sin", "sincos", "sinh", "tan", "tanh", "tgamma",
-];
 
 /// From this size on, the back end turns a load and its store into a byte loop at the store, which
 /// reads too late (llvm-project#201177).
@@ -41,13 +35,14 @@ impl Hazard {
             }
             FAdd | FSub | FMul | FDiv | FRem | FCmp => {}
             FpToUi | FpToSi | UiToFp | SiToFp | FpTrunc | FpExt => {}
-            Call => match instruction.intrinsic()?.split('.').nth(1)? {
-                "fmuladd" => return Some(Self::FastMath),
-                name if PLATFORM_MATH.contains(&name) => {
-                    return Some(Self::PlatformMath(name.into()));
+            Call if let Some(function) = LibmFunction::called_by(instruction) => {
+                return Some(Self::PlatformMath(function));
+            }
+            Call => {
+                if instruction.intrinsic_stem()? == "fmuladd" {
+                    return Some(Self::FastMath);
                 }
-                _ => {}
-            },
+            }
             _ => return None,
         }
         if instruction.may_approximate() {
@@ -75,10 +70,6 @@ impl Hazard {
         if support::runtime_name(symbol).is_some_and(|name| name.contains("alloc")) {
             return Some(Self::Allocation);
         }
-        let names = [symbol, symbol.strip_suffix('f').unwrap_or(symbol)];
-        if let Some(name) = names.into_iter().find(|name| PLATFORM_MATH.contains(name)) {
-            return Some(Self::PlatformMath(name.into()));
-        }
         let path = dx_ptx::demangle(symbol);
         path.trim_start_matches(['<', '&'])
             .starts_with("std::")
@@ -100,10 +91,12 @@ impl fmt::Display for Hazard {
             Self::UnusualFloat(bits) => {
                 write!(f, "computes with `f{bits}`, which not every device has; use `f32` or `f64`")
             }
-            Self::PlatformMath(name) => write!(
+            Self::PlatformMath(LibmFunction { method, .. }) => write!(
                 f,
-                "calls the platform's `{name}`, whose bits no GPU can match; use the functions of \
-                 `dx_std::math`"
+                "calls the platform's `{method}`, whose bits no GPU can match; put `#[dx_device]` \
+                 on the function that calls the method of an `f32` or `f64`, or write \
+                 `dx_std::math::{method}`; if you cannot edit that code, give the kernel the \
+                 option `platform_math`, which lets the CPU backend's bits differ"
             ),
             Self::OperatingSystem(path) => write!(
                 f,

@@ -20,7 +20,7 @@ pub struct Item {
     /// The function's path, with no generic arguments.
     pub function: String,
     /// Whether it is in a crate that the user can edit.
-    is_local: bool,
+    pub is_local: bool,
 }
 
 #[derive(Clone)]
@@ -55,7 +55,8 @@ impl<'m> Sources<'m> {
         self.lines(instruction).next()
     }
 
-    fn lines(&self, instruction: Instruction<'m>) -> impl Iterator<Item = SourceLine> {
+    /// The line where it was written, then that of the call that it was inlined into, and so on.
+    pub fn lines(&self, instruction: Instruction<'m>) -> impl Iterator<Item = SourceLine> {
         instruction.frames().filter(|frame| frame.line != 0).map(|frame| SourceLine {
             item: self.item(frame.scope),
             line: frame.line,

@@ -4,7 +4,7 @@
 //! link name starts with `dx.llvm.` are LLVM's intrinsics, which dx-llvm binds.
 
 mod entry;
-mod fast_math;
+mod inexact_math;
 mod log;
 mod memory;
 mod panic;
@@ -12,7 +12,7 @@ mod support;
 mod thread;
 
 pub use entry::{have_one_name, kernel_record, never_launched, open_record, run};
-pub use fast_math::allow_fast_math;
+pub use inexact_math::{allow_fast_math, allow_platform_math, warn_of_platform_math};
 pub(crate) use log::reserve_in_log;
 pub use memory::Raced;
 pub(crate) use memory::{load, load4, load4 as read4, store, store4};

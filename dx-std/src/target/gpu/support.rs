@@ -19,6 +19,8 @@ pub(super) use support;
 support! {
     remainder_f32(x: f32, y: f32) -> f32 = math::fmod(x, y);
     remainder_f64(x: f64, y: f64) -> f64 = math::fmod(x, y);
+    fdimf(x: f32, y: f32) -> f32 = if x <= y { 0.0 } else { x - y };
+    fdim(x: f64, y: f64) -> f64 = if x <= y { 0.0 } else { x - y };
 
     f32_to_u128(x: f32) -> u128 = if x > 0.0 { f32::magnitude(x) } else { 0 };
     f64_to_u128(x: f64) -> u128 = if x > 0.0 { f64::magnitude(x) } else { 0 };

@@ -46,6 +46,17 @@ impl<'m> Value<'m> {
         unsafe { ffi::LLVMIsConstant(self.raw) != 0 }
     }
 
+    /// The constants that a constant is made of: a variable's initial value, the members of an
+    /// aggregate or the operands of an expression. An array of plain numbers has none.
+    pub fn constant_parts(self) -> Vec<Self> {
+        assert!(self.is_constant());
+        // SAFETY: every constant is a user, and each index is below its count of operands.
+        unsafe {
+            let indices = 0..ffi::LLVMGetNumOperands(self.raw) as u32;
+            indices.map(|index| Self::new(ffi::LLVMGetOperand(self.raw, index))).collect()
+        }
+    }
+
     /// The value of an integer constant of up to 64 bits.
     pub fn as_number(self) -> Option<u64> {
         let is_narrow = matches!(self.ty().kind(), super::TypeKind::Integer(..=64));

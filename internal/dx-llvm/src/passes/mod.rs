@@ -6,26 +6,21 @@
 //! that is always valid, so that the pattern cannot occur.
 
 mod legalise;
+mod math_mode;
 mod optimise;
 mod prepare;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 
+use math_mode::Math;
 pub use prepare::SHARED_SECTION;
 
 use crate::hazard::Hazard;
 use crate::llvm::{Module, TargetMachine};
 use crate::sources::Sources;
 use crate::{Error, Input, Output, Result, facts, link};
-
-/// Whether kernels have the option `fast_math`.
-#[derive(Clone, Copy, PartialEq)]
-enum Math {
-    Exact,
-    Fast,
-}
 
 /// A module with the kernels of one kind of [`Math`], and what earlier passes leave for later ones.
 pub struct Unit<'a> {
@@ -40,6 +35,7 @@ pub struct Unit<'a> {
     /// The largest alignment that rustc gave to a stack slot.
     stack_alignment: u32,
     report: optimise::Report,
+    warnings: BTreeSet<String>,
 }
 
 enum Pass {
@@ -56,7 +52,9 @@ const PASSES: &[(&str, Pass)] = &[
     ("stub-deallocation", Pass::Own(prepare::stub_deallocation)),
     ("call-exact-arithmetic", Pass::Own(prepare::call_exact_arithmetic)),
     ("use-hardware", Pass::Own(prepare::use_hardware)),
-    ("substitute-math", Pass::Own(prepare::substitute_math)),
+    ("warn-of-libm", Pass::Own(prepare::warn_of_libm)),
+    ("approximate-math", Pass::Own(prepare::approximate_math)),
+    ("replace-libm", Pass::Own(prepare::replace_libm)),
     ("relax-arithmetic", Pass::Own(prepare::relax_arithmetic)),
     ("internalise", Pass::Own(prepare::internalise)),
     ("drop-unreached", Pass::Llvm("globaldce")),
@@ -100,35 +98,30 @@ const PASSES: &[(&str, Pass)] = &[
 ];
 
 pub fn run(mut module: Module<'_>, input: &Input) -> Result<Output> {
-    let marked = prepare::take_fast_math_marks(&module);
-    module.erase_discarded();
-    let entries = module.functions().filter(|function| function.is_kernel());
-    let (fast, exact): (HashSet<_>, HashSet<_>) =
-        entries.map(|entry| entry.name()).partition(|name| marked.contains(name));
-    if fast.is_empty() && exact.is_empty() {
+    let mut modes = math_mode::take_marks(&mut module).into_iter();
+    let Some((math, kernels)) = modes.next() else {
         return Ok(Output { ptx: None, facts: Default::default(), warnings: Vec::new() });
-    }
+    };
 
-    // Kernels of both kinds may call one function, so each kind gets a copy of the module.
-    let machine = &TargetMachine::new()?;
-    let copy = (!fast.is_empty()).then(|| module.clone());
-    let placeholders = HashMap::new();
+    // Kernels of different modes may call one function, so each mode gets a copy of the module.
+    let others = Vec::from_iter(modes.map(|(math, kernels)| (module.clone(), math, kernels)));
     let mut unit = Unit {
         module,
-        math: Math::Exact,
-        kernels: exact,
-        machine,
+        math,
+        kernels,
+        machine: &TargetMachine::new()?,
         input,
-        placeholders,
+        placeholders: HashMap::new(),
         stack_alignment: 1,
         report: Default::default(),
+        warnings: BTreeSet::new(),
     };
     unit.run_passes()?;
-    if let Some(copy) = copy {
-        let exact = std::mem::replace(&mut unit.module, copy);
-        (unit.math, unit.kernels) = (Math::Fast, fast);
+    for (copy, math, kernels) in others {
+        let finished = std::mem::replace(&mut unit.module, copy);
+        (unit.math, unit.kernels) = (math, kernels);
         unit.run_passes()?;
-        link::merge(&mut unit.module, exact)?;
+        link::merge(&mut unit.module, finished)?;
     }
     unit.finish()
 }
@@ -164,14 +157,13 @@ impl Unit<'_> {
         let sources = Sources::new(&self.input.local_crates);
         let loops = std::mem::take(&mut self.report.loops);
         let facts = facts::collect(&self.module, &sources, &self.placeholders, loops);
-        let warnings = facts::warnings(&self.module, &sources);
         legalise::flatten_lines(&self.module, &sources);
         self.verify("before code generation")?;
         let ptx = self.machine.generate_ptx(self.module)?;
         if let Some(folder) = &self.input.dump_folder {
             write(folder, "llvm.ptx", &ptx)?;
         }
-        Ok(Output { ptx: Some(ptx), facts, warnings })
+        Ok(Output { ptx: Some(ptx), facts, warnings: self.warnings.into_iter().collect() })
     }
 
     /// LLVM's passes may crash on invalid IR, or compile it to nonsense.
@@ -181,8 +173,7 @@ impl Unit<'_> {
 
     fn dump(&self, name: &str) -> Result<()> {
         let Some(folder) = &self.input.dump_folder else { return Ok(()) };
-        let kind = if self.math == Math::Fast { "fast-math" } else { "llvm" };
-        write(folder, &format!("{kind}-{name}.ll"), &self.module.print())
+        write(folder, &format!("{}-{name}.ll", self.math.dump_prefix()), &self.module.print())
     }
 }
 

@@ -17,8 +17,8 @@ pub fn call_exact_arithmetic(unit: &mut Unit<'_>) -> Result<()> {
             module.replace(instruction, result);
         }
     }
-    // `core` calls these two routines of the C library.
-    for name in ["memcmp", "strlen"] {
+    // `core` calls these routines of the C library, whose results are the same everywhere.
+    for name in ["memcmp", "strlen", "fdim", "fdimf"] {
         if let Some(declared) = module.function(name).filter(|function| !function.is_defined()) {
             declared.replace_uses_with(support::function(module, name)?.value());
         }

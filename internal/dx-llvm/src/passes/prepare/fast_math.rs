@@ -1,63 +1,42 @@
-//! `#[dx_global(fast_math)]`: fused products, the hardware's approximations, and std's `sin` and its
-//! like.
+//! `#[dx_global(fast_math)]`: fused products, and the hardware's approximations.
 //!
 //! These kernels are compiled in a module of their own, so the passes here change every function.
 
 use std::collections::HashSet;
 
-use crate::hazard::Hazard;
+use super::platform_math::redirect;
+use crate::libm::LibmFunction;
 use crate::llvm::{Builder, Callee, Function, Instruction, Module, Opcode, TypeKind};
 use crate::passes::{Math, Unit};
 use crate::{Result, support};
 
-/// dx-std's `allow_fast_math`.
-const MARK: &str = "dx.allow_fast_math";
-
-/// Removes the marks, and returns the names of the functions that reach one.
-pub fn take_fast_math_marks(module: &Module<'_>) -> HashSet<String> {
-    let Some(mark) = module.function(MARK) else { return HashSet::new() };
-    let (mut pending, mut names) = (mark.calls(), HashSet::new());
-    pending.iter().for_each(|&call| module.discard(call));
-    while let Some(call) = pending.pop() {
-        if names.insert(call.function().name()) {
-            pending.extend(call.function().calls());
-        }
-    }
-    names
-}
-
-/// Gives the calls of std's and of `math`'s functions to the quickest version that there is.
-pub fn substitute_math(unit: &mut Unit<'_>) -> Result<()> {
-    if unit.math == Math::Exact {
+/// Gives the calls of std's and of `math`'s `f32` functions to the hardware, where it has them.
+pub fn approximate_math(unit: &mut Unit<'_>) -> Result<()> {
+    if unit.math != Math::Fast {
         return Ok(());
     }
     let module = &unit.module;
     let exact = reached_from_math(module);
     let callers = module.functions().filter(|function| !exact.contains(function));
     for call in callers.flat_map(Function::instructions) {
-        let (Some(name), TypeKind::Float(bits)) = (c_name(call, module), call.ty().kind()) else {
-            continue;
-        };
-        let name = if bits == 32 { name + "f" } else { name };
-        let candidates = [format!("approximate_{name}"), name];
-        if let Some(substitute) =
-            candidates.iter().find_map(|name| support::function(module, name).ok())
+        if call.ty().kind() == TypeKind::Float(32)
+            && let Some(name) = c_name(call)
+            && let Ok(approximation) = support::function(module, &format!("approximate_{name}f"))
         {
-            let arguments = &call.operands()[..substitute.parameters().len()];
-            module.replace(call, Builder::before(call).call(substitute, arguments));
+            redirect(module, call, approximation);
         }
     }
     Ok(())
 }
 
 /// The C library's name for the function that is called.
-fn c_name(call: Instruction<'_>, module: &Module<'_>) -> Option<String> {
+fn c_name(call: Instruction<'_>) -> Option<String> {
     let Callee::Function(callee) = call.callee()? else { return None };
     let symbol = callee.name();
     if !callee.is_defined() {
-        return match Hazard::of(call, module).or_else(|| Hazard::of_undefined(&symbol)) {
-            Some(Hazard::PlatformMath(name)) => Some(name),
-            _ => call.intrinsic_stem().filter(|name| name == "sqrt"),
+        return match LibmFunction::called_by(call) {
+            Some(function) => Some(function.c_name.to_owned()),
+            None => call.intrinsic_stem().filter(|name| name == "sqrt"),
         };
     }
     let path = dx_ptx::demangle(&symbol);
@@ -108,7 +87,7 @@ fn operator(function: Function<'_>) -> Option<Opcode> {
 
 /// Lets products fuse with sums, and divides `f32`s through an approximate reciprocal.
 pub fn relax_arithmetic(unit: &mut Unit<'_>) -> Result<()> {
-    if unit.math == Math::Exact {
+    if unit.math != Math::Fast {
         return Ok(());
     }
     let module = &unit.module;

@@ -1,13 +1,20 @@
-//! What dx-llvm needs for a `fast_math` kernel: the mark of one, and the functions that take the place
-//! of std's and of the exact ones.
+//! What dx-llvm needs for a kernel that gives up equal bits: the marks of one, and the functions that
+//! take the place of the platform's libm and of the exact ones.
 
 use super::support::support;
 use crate::math::{self, fast};
 
+// Each marks the kernel that calls it, directly or not. dx-llvm removes the call.
 unsafe extern "C" {
-    /// Marks the kernel that calls it. dx-llvm removes the call.
+    /// The option `fast_math`.
     #[link_name = "dx.allow_fast_math"]
     pub safe fn allow_fast_math();
+    /// The option `platform_math`.
+    #[link_name = "dx.allow_platform_math"]
+    pub safe fn allow_platform_math();
+    /// The same with a warning for each call of the platform's libm, as a `#[kernel]` gets.
+    #[link_name = "dx.warn_of_platform_math"]
+    pub safe fn warn_of_platform_math();
 }
 
 // The names are those of the C library, which has `f` at the end for `f32`.
@@ -50,4 +57,17 @@ portable! {
     tanhf, tanh = tanh(x);
     cbrtf, cbrt = cbrt(x);
     hypotf, hypot = hypot(x, y);
+    expm1f, expm1 = exp_m1(x);
+    log1pf, log1p = ln_1p(x);
+    log10f, log10 = log10(x);
+    sinhf, sinh = sinh(x);
+    coshf, cosh = cosh(x);
+    asinhf, asinh = asinh(x);
+    acoshf, acosh = acosh(x);
+    atanhf, atanh = atanh(x);
+}
+
+support! {
+    powif(x: f32, n: i32) -> f32 = math::powi(x, n);
+    powi(x: f64, n: i32) -> f64 = math::powi(x, n);
 }
