@@ -86,7 +86,6 @@ pub mod __private {
     pub use inventory;
 
     pub use crate::__register_shared_static as register_shared_static;
-    pub use crate::float::route::{Other, Route};
     pub use crate::parameter::{Atomic, atomics, only};
     pub use crate::shared::statics::*;
 }

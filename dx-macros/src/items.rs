@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Item, Result, StaticMutability};
 
-use crate::refuse;
+use crate::{floats, refuse};
 
 pub fn device(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let only = match options.to_string().as_str() {
@@ -13,12 +13,13 @@ pub fn device(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         "cuda_only" => quote!(#[cfg(target_arch = "nvptx64")]),
         _ => return refuse(options, "write `#[dx_device]` or `#[dx_device(cuda_only)]`"),
     };
-    let function = match syn::parse2(item)? {
+    let mut function = match syn::parse2(item)? {
         Item::Fn(function) => function,
         other => {
             return refuse(other, "`#[dx_device]` goes on a function; other items need no mark");
         }
     };
+    floats::route_function(&function.sig, &mut function.block);
     let says = function.attrs.iter().any(|attribute| attribute.path().is_ident("inline"));
     let inline = (!says).then(|| quote!(#[inline(always)] #[allow(clippy::inline_always)]));
     Ok(quote!(#only #inline #function))

@@ -1,9 +1,10 @@
 //! The attributes and derives of dx. Use them through dx-std or dx-cuda-std.
 //!
-//! They check signatures and add entry points. Only dx-cuda-std's look inside a function's body.
+//! They check signatures, add entry points, and send the inexact float methods of a body to `math`.
 
 mod cuda_std;
 mod embed;
+mod floats;
 mod global;
 mod items;
 mod params;
@@ -23,8 +24,11 @@ use proc_macro::TokenStream;
 /// | `block = 256`, `block = (16, 16)` | The only block size that the kernel may be launched with |
 /// | `registers = 64` | A hint for NVIDIA's compilers: a thread's most registers, from 24 to 255 |
 /// | `T = [u32, f32]`, `N = [4, 8]` | Instances to build even if nothing launches them, as for a stored file |
-/// | `fast_math` | Lets a GPU fuse `a * b + c` and approximate `f32` maths, so the bits differ between backends |
+/// | `platform_math` | Allows std's `sin` and its like anywhere. A GPU takes them from `math` and the CPU backend from the platform's libm, so their bits differ |
+/// | `fast_math` | That, and lets a GPU fuse `a * b + c` and approximate `f32` maths |
 /// | `cuda_only` | Allows inline PTX and over 48 KiB of shared memory; other backends refuse it |
+///
+/// Without those two options, `x.sin()` and the other inexact float methods in its body call `math`.
 ///
 /// It returns nothing, and takes up to 24 parameters: `Pod` values, `bool`, `&[T]`, `Split<T>`,
 /// `Split2<T>`, `&[DxCell<T>]`, `&[DxAtomic<T>]` and `DxParams` structs. An `unsafe fn` may take
@@ -44,11 +48,12 @@ pub fn dx_instances(input: TokenStream) -> TokenStream {
     emit(nothing.and_then(|_| embed::open_instances(proc_macro2::Span::call_site())))
 }
 
-/// Marks a function that kernels call, and has it inlined unless it says otherwise.
+/// Marks a function that kernels call: its inexact float methods, such as `x.sin()`, call `math`, and
+/// it is inlined unless it says otherwise.
 ///
-/// A kernel may call any function, so this is optional. Inlining lets the CPU backend compile the
-/// function for AVX2 and FMA. `#[dx_device(cuda_only)]` leaves it out of the host build, for
-/// inline PTX.
+/// A kernel may call any function, so only one with such methods needs the mark. They have the same
+/// bits when host code calls the function. Inlining lets the CPU backend compile it for AVX2 and FMA.
+/// `#[dx_device(cuda_only)]` leaves it out of the host build, for inline PTX.
 #[proc_macro_attribute]
 pub fn dx_device(options: TokenStream, item: TokenStream) -> TokenStream {
     emit(items::device(options.into(), item.into()))
@@ -126,8 +131,9 @@ pub fn gpu_only(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Puts a `static` in `shared`, `constant` or `global` memory.
 ///
-/// Each block has its own copy of a shared static. It ignores its initialiser, and must be written
-/// before it is read. Only a `#[kernel]` and the functions that it calls may use one.
+/// Each block has its own copy of a shared static, which must be written before it is read. Its
+/// initialiser is never applied, so it may only be zeros or `MaybeUninit::uninit()`. Only a
+/// `#[kernel]` and the functions that it calls may use one.
 ///
 /// Declare it inside a `#[kernel]` or `#[gpu_only]` function. Anywhere else works too, but the CPU
 /// backend then runs all of the program's `#[kernel]`s one block at a time.

@@ -39,6 +39,8 @@ mod atomic;
 pub mod block;
 mod cell;
 mod dim;
+#[allow(missing_docs, reason = "public only through `__private`")]
+mod float_methods;
 mod host;
 mod index;
 mod index_macros;
@@ -117,6 +119,9 @@ pub mod __private {
     pub use crate::print::print;
     pub use crate::shared::{Element, Site, launch_sized, shared};
     pub use crate::target::*;
+    pub mod float_methods {
+        pub use crate::float_methods::*;
+    }
     pub mod unroll {
         pub use crate::unroll::*;
     }

@@ -59,10 +59,20 @@ fn a_crate_for_cuda_std_runs_unchanged() {
         ("#[cuda_std::address_space(global)] static mut N: u32 = 0;", ["own copy", "in a buffer"]),
         ("core::hint::black_box(Box::new(i));", ["ported::saxpy", "heap"]),
         ("#[cuda_std::address_space(shared)] static R: &u8 = &1;", ["unwritten", "`static mut`"]),
+        ("#[cuda_std::address_space(shared)] static mut S: f32 = 2.0;", ["unwritten", "zeros"]),
+        (
+            "#[cuda_std::address_space(shared)] static mut S: f32 = f32::MAX; unsafe { *y = S };",
+            ["`ported::saxpy::S`", "not zero"],
+        ),
     ] {
         user.write("ported/src/lib.rs", &LIBRARY.replace("if i <", &format!("{statement} if i <")));
         assert_has(&run("opencl"), &parts);
     }
+
+    // Without `no_std`, `println!` could be std's too.
+    let hosted = LIBRARY.replace("no_std, ", "").replace("if i <", "println!(\"#{i}\"); if i <");
+    user.write("ported/src/lib.rs", &hosted);
+    assert_has(&run("opencl"), &["#3", "from opencl 0"]);
 
     // On the CPU backend each of these would race.
     user.write("ported/src/lib.rs", LIBRARY);

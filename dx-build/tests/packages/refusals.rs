@@ -77,7 +77,7 @@ refused! {
 fn intrinsics() {
     needs_rust_src!();
     let cases = [
-        ("powf32(x, y)", "`dx_std::math`"),
+        ("powf32(x, y)", "`dx_std::math::powf`"),
         ("fadd_algebraic(x, y) * 0.0 + fsub_algebraic(x, x)", "reorder or fuse"),
         ("fadd_algebraic(x, y)", "reorder or fuse"),
         ("fmuladdf32(x, y, y)", "`math::mul_add`"),

@@ -18,24 +18,60 @@ fn host_code_and_exact_float_methods_compile() {
     assert_has(&project.compile().unwrap().to_ptx(), &["sqrt.rn.f32", "cvt.rmi.f32.f32"]);
 }
 
+/// A kernel on line 2 calls `outer` on line 3, which calls `inner` on line 4, which gives `value`.
+fn through_two_calls(value: &str) -> String {
+    format!(
+        "use dx_std::prelude::*;
+        #[dx_global] pub fn k(x: u32, out: &[DxCell<u32>]) {{ out[0].set(outer(x)) }}
+        #[inline(never)] fn outer(x: u32) -> u32 {{ inner(x) ^ 1 }}
+        fn inner(x: u32) -> u32 {{ {value} }}"
+    )
+}
+
 #[test]
-fn what_a_gpu_lacks_is_refused_at_its_line() {
+fn what_a_gpu_lacks_is_refused_with_the_chain_of_calls() {
     needs_rust_src!();
     let project = Project::new("lacking", "", "");
+    let chain = "`lacking::k` at src/lib.rs:2 `lacking::outer` at src/lib.rs:3 \
+                 `lacking::inner` at src/lib.rs:4";
     for (value, parts) in [
-        ("(x as f32).sin() as u32", ["platform's `sin`", "`dx_std::math`"]),
-        ("(x as f32).cbrt() as u32", ["platform's `cbrt`", "`dx_std::math`"]),
+        ("(x as f32).sin() as u32", ["platform's `sin`", "`#[dx_device]`"]),
+        ("(x as f32).cbrt() as u32", ["platform's `cbrt`", "`dx_std::math::cbrt`"]),
         // The host may compute even these at run time, with other bits than LLVM would fold.
-        ("x + 2f64.exp() as u32", ["platform's `exp`", "`dx_std::math`"]),
-        ("(x as f32).powf(0.5) as u32", ["platform's `pow`", "`dx_std::math`"]),
+        ("x + 2f64.exp() as u32", ["platform's `exp`", "`platform_math`"]),
+        ("(x as f32).powf(0.5) as u32", ["platform's `powf`", "`dx_std::math::powf`"]),
         ("{ println!(\"{x}\"); x }", ["std::io::stdio::_print", "`dx_println!`"]),
         ("x + std::process::id()", ["std::process::id", "operating system"]),
+        ("{ std::thread::yield_now(); x }", ["yield_now", "threads"]),
         ("vec![x; x as usize].into_iter().fold(1, |a, b| a ^ b << 1)", ["allocates", "no heap"]),
     ] {
-        let compiled = project.write("src/lib.rs", &with_std(value)).compile();
+        let compiled = project.write("src/lib.rs", &through_two_calls(value)).compile();
         let error = compiled.err().unwrap_or_else(|| panic!("`{value}` was built"));
-        assert_has(&error, &["`lacking::k`", "src/lib.rs:3", parts[0], parts[1]]);
+        assert_has(&error, &["kernel `lacking::k` at src/lib.rs:4", parts[0], parts[1]]);
+        // Cargo starts each line with words of its own.
+        let calls = error.lines().filter_map(|line| Some(line.split_once("    `")?.1));
+        assert_eq!(Vec::from_iter(calls.map(|call| format!("`{call}"))).join(" "), chain);
     }
+}
+
+#[test]
+fn a_dependencys_libm_call_needs_platform_math() {
+    needs_rust_src!();
+    let project = Project::new("waves", &with_std("wavy::height(x)"), "wavy.path = 'wavy'");
+    let source = "pub fn height(x: u32) -> u32 { (x as f32).sinh().powi(x as i32) as u32 }";
+    project.package("wavy", "wavy", source, "");
+    let error = project.compile().err().expect("it was built");
+    assert_has(&error, &["`waves::k` at src/lib.rs:3", "`wavy::height` at", "`platform_math`"]);
+
+    project.edit("src/lib.rs", "#[dx_global]", "#[dx_global(platform_math)]");
+    let ptx = project.compile().unwrap().to_ptx();
+    assert!(ptx.contains("fma.rn.f32") && !ptx.contains(".approx"), "{ptx}");
+
+    // The option is the kernel's own, although both call one function.
+    let exact =
+        "#[dx_global] fn exact(out: &[DxCell<u32>]) { out[0].set(wavy::height(out[1].get())) }";
+    project.edit("src/lib.rs", "#[dx_global(", &format!("{exact} #[dx_global("));
+    assert_has(&project.compile().err().expect("it was built"), &["kernel `waves::exact`"]);
 }
 
 #[test]

@@ -42,7 +42,7 @@ float_ext! {
     "`sin(πx)`." sinpi(x) -> Self = math::sincospi(x).0;
     "`cos(πx)`." cospi(x) -> Self = math::sincospi(x).1;
     "`(sin(πx), cos(πx))`." sincospi(x) -> (Self, Self) = math::sincospi(x);
-    "`ln(1 + x)`." log1p(x) -> Self = Libm::<Self>::log1p(x);
+    "`ln(1 + x)`." log1p(x) -> Self = math::ln_1p(x);
     "`1 / cbrt(x)`." rcbrt(x) -> Self = 1.0 / math::cbrt(x);
     "The nearest number from 0 to 1, and 0 for a NaN."
     saturate(x) -> Self = if x > 0.0 { math::min(x, 1.0) } else { 0.0 };

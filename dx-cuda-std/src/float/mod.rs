@@ -1,13 +1,9 @@
 //! The float methods that `core` lacks.
 
-#[macro_use]
-mod table;
 pub(crate) mod extra;
-pub(crate) mod route;
 mod special;
 
 use dx_std::math;
-use libm::Libm;
 
 mod sealed {
     pub trait Sealed {}
@@ -20,10 +16,10 @@ macro_rules! gpu_float {
         /// The methods of std's `f32` and `f64`, with the same bits on every backend. The trait is
         /// sealed.
         ///
-        /// On the host, Rust prefers std's own `x.sin()` to any trait's, and its last bits depend on
-        /// the platform. `#[kernel]` and `#[gpu_only]` send such calls here. In any other function,
-        /// write `GpuFloat::sin(x)`; the GPU build warns of each place that does not. Exact methods,
-        /// such as `sqrt` and `floor`, agree anyway.
+        /// Rust prefers std's own `x.sin()` to any trait's, and on the CPU backend its last bits
+        /// depend on the platform. `#[kernel]` and `#[gpu_only]` give such calls this trait's bits. In
+        /// any other function, write `GpuFloat::sin(x)`; the GPU build warns of each place that does
+        /// not. Exact methods, such as `sqrt` and `floor`, agree anyway.
         pub trait GpuFloat: Copy + PartialOrd + sealed::Sealed {$(
             #[doc = concat!("As [`f32::", stringify!($name), "`].")]
             #[must_use]
@@ -49,31 +45,25 @@ gpu_float! {
     ceil(x) -> Self = math::ceil(x);
     round(x) -> Self = math::round(x);
     trunc(x) -> Self = math::trunc(x);
-    fract(x) -> Self = x - math::trunc(x);
+    fract(x) -> Self = math::fract(x);
     abs(x) -> Self = math::abs(x);
-    signum(x) -> Self = Self::signum(x);
+    signum(x) -> Self = math::signum(x);
     copysign(x, sign: Self) -> Self = math::copysign(x, sign);
     mul_add(x, a: Self, b: Self) -> Self = math::mul_add(x, a, b);
-    div_euclid(x, rhs: Self) -> Self = match math::fmod(x, rhs) < 0.0 {
-        true => math::trunc(x / rhs) - Self::signum(rhs),
-        false => math::trunc(x / rhs),
-    };
-    rem_euclid(x, rhs: Self) -> Self = match math::fmod(x, rhs) {
-        negative if negative < 0.0 => negative + math::abs(rhs),
-        other => other,
-    };
+    div_euclid(x, rhs: Self) -> Self = math::div_euclid(x, rhs);
+    rem_euclid(x, rhs: Self) -> Self = math::rem_euclid(x, rhs);
     sqrt(x) -> Self = math::sqrt(x);
 
-    powi(x, n: i32) -> Self = special::powi(x, n);
+    powi(x, n: i32) -> Self = math::powi(x, n);
     powf(x, n: Self) -> Self = math::pow(x, n);
     exp(x) -> Self = math::exp(x);
     exp2(x) -> Self = math::exp2(x);
-    exp_m1(x) -> Self = Libm::<Self>::expm1(x);
+    exp_m1(x) -> Self = math::exp_m1(x);
     ln(x) -> Self = math::ln(x);
-    ln_1p(x) -> Self = Libm::<Self>::log1p(x);
-    log(x, base: Self) -> Self = math::ln(x) / math::ln(base);
+    ln_1p(x) -> Self = math::ln_1p(x);
+    log(x, base: Self) -> Self = math::log(x, base);
     log2(x) -> Self = math::log2(x);
-    log10(x) -> Self = Libm::<Self>::log10(x);
+    log10(x) -> Self = math::log10(x);
     cbrt(x) -> Self = math::cbrt(x);
     hypot(x, other: Self) -> Self = math::hypot(x, other);
     sin(x) -> Self = math::sin(x);
@@ -84,10 +74,10 @@ gpu_float! {
     atan(x) -> Self = math::atan(x);
     atan2(y, other: Self) -> Self = math::atan2(y, other);
     sin_cos(x) -> (Self, Self) = math::sincos(x);
-    sinh(x) -> Self = Libm::<Self>::sinh(x);
-    cosh(x) -> Self = Libm::<Self>::cosh(x);
+    sinh(x) -> Self = math::sinh(x);
+    cosh(x) -> Self = math::cosh(x);
     tanh(x) -> Self = math::tanh(x);
-    asinh(x) -> Self = Libm::<Self>::asinh(x);
-    acosh(x) -> Self = if x < 1.0 { Self::NAN } else { Libm::<Self>::acosh(x) };
-    atanh(x) -> Self = Libm::<Self>::atanh(x);
+    asinh(x) -> Self = math::asinh(x);
+    acosh(x) -> Self = math::acosh(x);
+    atanh(x) -> Self = math::atanh(x);
 }

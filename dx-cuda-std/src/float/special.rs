@@ -2,20 +2,7 @@
 
 use core::f64::consts::FRAC_2_SQRT_PI;
 
-use dx_std::math::{self, Real};
-
-/// By repeated squaring.
-#[inline(always)]
-pub fn powi<T: Real>(mut x: T, n: i32) -> T {
-    let (mut power, mut bits) = (T::ONE, n.unsigned_abs());
-    while bits != 0 {
-        if bits & 1 != 0 {
-            power *= x;
-        }
-        (x, bits) = (x * x, bits >> 1);
-    }
-    if n < 0 { T::ONE / power } else { power }
-}
+use dx_std::math;
 
 /// libm's calls itself for a subnormal.
 #[inline]

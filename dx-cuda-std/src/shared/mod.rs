@@ -9,7 +9,7 @@ pub(crate) mod statics;
 macro_rules! shared_array {
     ($element:ty; $len:expr) => {{
         static __DX_ARRAY: $crate::__private::Shared<::core::mem::MaybeUninit<[$element; $len]>> =
-            $crate::__private::Shared::new(::core::mem::MaybeUninit::uninit);
+            $crate::__private::Shared::new(::core::mem::MaybeUninit::uninit());
         __DX_ARRAY.as_ptr().cast::<$element>()
     }};
 }

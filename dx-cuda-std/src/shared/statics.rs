@@ -4,25 +4,31 @@
 //! static stays a real one. dx-ptx moves that to shared memory, and on the CPU backend the blocks
 //! take turns with it.
 
-use core::marker::PhantomData;
-
 use dx_std::__private::{Site, shared_array};
 
 /// Names a `T` of which each block has its own.
-#[repr(transparent)]
-pub struct Shared<T>(Site, PhantomData<fn() -> T>);
+#[repr(C)]
+pub struct Shared<T> {
+    site: Site,
+    /// It is never read. It is here so that dx-llvm can refuse one that is not zero.
+    initialiser: T,
+}
+
+// SAFETY: no method gives access to `initialiser`. A block's own value is shared as a `static` is,
+// and the user's code has the same duties towards it.
+unsafe impl<T> Sync for Shared<T> {}
 
 impl<T> Shared<T> {
-    /// The initialiser never runs, but its type is checked and its imports count as used.
-    pub const fn new(_: fn() -> T) -> Self {
-        Self(Site::new(), PhantomData)
+    /// The stand-in for a static with this initialiser.
+    pub const fn new(initialiser: T) -> Self {
+        Self { site: Site::new(), initialiser }
     }
 
     /// The running block's value.
     #[inline(always)]
     #[track_caller]
     pub fn as_ptr(&'static self) -> *mut T {
-        shared_array::<T, ()>(&self.0).cast_mut()
+        shared_array::<T, ()>(&self.site).cast_mut()
     }
 
     /// The same, for a static that is not `mut`.

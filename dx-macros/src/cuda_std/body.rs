@@ -1,22 +1,14 @@
-//! The two changes that give the body of a `#[kernel]` or `#[gpu_only]` function one meaning in
-//! both builds. They work on tokens, so they reach into macro calls too.
+//! Sends each use of a shared static in the body of a `#[kernel]` or `#[gpu_only]` function to the
+//! running block's own memory. On the host the static would be one for all cores.
 //!
-//! - `x.sin()` would be std's on the host, so the receiver is routed to `GpuFloat` if it is a float.
-//! - A shared static would be one for all cores, so its uses go to the running block's own memory.
+//! It works on tokens, so it reaches into macro calls too.
 
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Block, Result, parse_quote};
+use syn::{Block, Result};
 
 use super::statics::{PER_BLOCK, stand_in};
 use super::{ends_in_path, is_punct, is_word, refilled};
-
-/// The methods whose results IEEE 754 does not fix, without and with an argument.
-const UNARY: &[&str] = &[
-    "exp", "exp2", "exp_m1", "ln", "ln_1p", "log2", "log10", "cbrt", "sin", "cos", "tan", "asin",
-    "acos", "atan", "sin_cos", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh",
-];
-const BINARY: &[&str] = &["powi", "powf", "log", "hypot", "atan2"];
 
 #[derive(Clone)]
 struct Shared {
@@ -25,13 +17,7 @@ struct Shared {
 }
 
 pub fn adapt(block: &Block) -> Result<Block> {
-    let mut block: Block = syn::parse2(rewritten(block.to_token_stream(), &[]))?;
-    let import = parse_quote! {
-        #[allow(unused_imports)]
-        use ::cuda_std::__private::{Other as _, Route as _};
-    };
-    block.stmts.insert(0, import);
-    Ok(block)
+    syn::parse2(rewritten(block.to_token_stream(), &[]))
 }
 
 pub fn has_asm(block: &Block) -> bool {
@@ -63,12 +49,6 @@ fn rewritten(tokens: TokenStream, outer: &[Shared]) -> TokenStream {
                 if is_whole {
                     excuse_address(&mut out);
                 }
-            }
-            TokenTree::Ident(word) if ends_in_dot(&out) && is_inexact_call(word, rest) => {
-                out.extend(quote_spanned!(span=> __dx_route().__dx_pick().#word));
-            }
-            TokenTree::Ident(word) if !is_member && is_inexact_path(word, rest) => {
-                out.extend(quote_spanned!(span=> <#word as ::cuda_std::GpuFloat>));
             }
             TokenTree::Ident(word)
                 if !is_member
@@ -178,18 +158,4 @@ fn ends_in_dot(tokens: &[TokenTree]) -> bool {
 
 fn is_declaration(before: &[TokenTree]) -> bool {
     before.iter().rfind(|token| !is_word(token, "mut")).is_some_and(|it| is_word(it, "static"))
-}
-
-fn is_inexact_call(method: &Ident, rest: &[TokenTree]) -> bool {
-    let Some(TokenTree::Group(arguments)) = rest.first() else { return false };
-    let names = if arguments.stream().is_empty() { UNARY } else { BINARY };
-    arguments.delimiter() == Delimiter::Parenthesis && names.iter().any(|name| method == name)
-}
-
-/// As in `f32::sin`.
-fn is_inexact_path(ty: &Ident, rest: &[TokenTree]) -> bool {
-    let [_, _, function, ..] = rest else { return false };
-    (ty == "f32" || ty == "f64")
-        && ends_in_path(&rest[..2])
-        && UNARY.iter().chain(BINARY).any(|name| is_word(function, name))
 }

@@ -5,10 +5,10 @@ mod kernel;
 mod statics;
 
 use proc_macro2::{Group, TokenStream, TokenTree};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{ItemFn, Result, parse_quote};
 
-use crate::refuse;
+use crate::{floats, refuse};
 pub use kernel::expand as kernel;
 pub use statics::expand as address_space;
 
@@ -19,6 +19,8 @@ pub fn gpu_only(options: TokenStream, item: TokenStream) -> Result<TokenStream> 
     let mut function: ItemFn = syn::parse2(item)?;
     let has_asm = body::has_asm(&function.block);
     *function.block = body::adapt(&function.block)?;
+    floats::route_function(&function.sig, &mut function.block);
+    *function.block = syn::parse2(rerouted(function.block.to_token_stream()))?;
     if !has_asm {
         return Ok(quote!(#function));
     }
@@ -40,13 +42,21 @@ pub fn rerouted(tokens: TokenStream) -> TokenStream {
     for token in tokens {
         match token {
             TokenTree::Group(group) => out.push(refilled(&group, rerouted(group.stream()))),
-            TokenTree::Ident(name) if name == "dx_std" && ends_in_path(&out) => {
+            TokenTree::Ident(name)
+                if name == "dx_std" && ends_in_path(&out) && !is_rerouted(&out) =>
+            {
                 out.extend(quote_spanned!(name.span()=> cuda_std::__private::dx_std));
             }
             other => out.push(other),
         }
     }
     out.into_iter().collect()
+}
+
+/// Whether the last tokens are `__private::`. A macro in a kernel's body gets paths that the
+/// kernel's own macro has rerouted.
+fn is_rerouted(tokens: &[TokenTree]) -> bool {
+    matches!(tokens, [.., module, _, _] if is_word(module, "__private"))
 }
 
 fn refilled(group: &Group, tokens: TokenStream) -> TokenTree {

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
-use syn::{Item, ItemStatic, Result, StaticMutability};
+use syn::{Expr, Item, ItemStatic, Lit, Result, StaticMutability, UnOp};
 
 use super::rerouted;
 use crate::{items, refuse};
@@ -20,6 +20,37 @@ fn is_under_cfg_attr() -> bool {
     Span::call_site().source_text().is_some_and(|text| text.ends_with("(shared)"))
 }
 
+/// Whether an initialiser shows a literal other than zero. The GPU build checks the bytes of every
+/// initialiser, but a build for the CPU backend alone has only this check.
+fn is_plainly_not_zero(value: &Expr) -> bool {
+    match value {
+        Expr::Lit(literal) => match &literal.lit {
+            Lit::Int(number) => number.base10_digits() != "0",
+            Lit::Float(number) => number.base10_parse::<f64>().is_ok_and(|number| number != 0.0),
+            Lit::Bool(flag) => flag.value,
+            _ => false,
+        },
+        Expr::Array(array) => array.elems.iter().any(is_plainly_not_zero),
+        Expr::Tuple(tuple) => tuple.elems.iter().any(is_plainly_not_zero),
+        Expr::Struct(value) => value.fields.iter().any(|field| is_plainly_not_zero(&field.expr)),
+        Expr::Repeat(repeat) => is_plainly_not_zero(&repeat.expr),
+        Expr::Group(group) => is_plainly_not_zero(&group.expr),
+        Expr::Unary(unary) => matches!(unary.op, UnOp::Neg(_)) && is_plainly_not_zero(&unary.expr),
+        Expr::Call(call) => {
+            is_wrapper_constructor(&call.func) && call.args.iter().any(is_plainly_not_zero)
+        }
+        _ => false,
+    }
+}
+
+/// As in `AtomicU32::new`, whose result has the bytes of its argument.
+fn is_wrapper_constructor(function: &Expr) -> bool {
+    let Expr::Path(function) = function else { return false };
+    let names = Vec::from_iter(function.path.segments.iter().map(|it| it.ident.to_string()));
+    matches!(&names[..], [.., ty, name]
+        if name == "new" && (ty == "MaybeUninit" || ty.contains("Atomic")))
+}
+
 pub fn expand(space: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let item = match syn::parse2(item)? {
         Item::Static(item) => item,
@@ -29,12 +60,19 @@ pub fn expand(space: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let check = matches!(mutability, StaticMutability::None)
         .then(|| quote!(const _: () = ::cuda_std::__private::assert_any_bits::<#ty>();));
     match &*space.to_string() {
+        PER_BLOCK | "shared" if is_plainly_not_zero(expr) => {
+            let why = "shared memory starts unwritten, so no block would see this value; write \
+                       zeros or `MaybeUninit::uninit()` here, and store the value in the kernel \
+                       before a `sync_threads()`";
+            refuse(expr, why)
+        }
         PER_BLOCK => {
             let (name, shared) = (stand_in(ident), quote!(::cuda_std::__private::Shared));
             Ok(quote! {
                 #(#attrs)*
                 #[allow(non_upper_case_globals)]
-                static #name: #shared<#ty> = #shared::new(|| #expr);
+                #[cfg_attr(target_arch = "nvptx64", unsafe(link_section = ".dx_shared_site"))]
+                static #name: #shared<#ty> = #shared::new(#expr);
                 #check
             })
         }

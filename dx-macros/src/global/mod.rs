@@ -10,7 +10,7 @@ use syn::spanned::Spanned;
 use syn::{GenericParam, Item, ItemFn, Result, parse_quote};
 
 use crate::embed::{self, Embedded};
-use crate::refuse;
+use crate::{floats, refuse};
 use options::{Instance, Options};
 pub use signature::check_parameter;
 
@@ -19,8 +19,8 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         Item::Fn(function) => function,
         other => return refuse(other, "`#[dx_global]` goes on a function"),
     };
-    let ItemFn { attrs, vis, sig, block: body } = &function;
-    let types = signature::parameters(sig)?;
+    let ItemFn { attrs, vis, sig, block: mut body } = function;
+    let types = signature::parameters(&sig)?;
     let options = Options::parse(options, &sig.generics)?;
     let is_generic = !sig.generics.params.is_empty();
     let Embedded { ptx, table } = embed::kernel(&sig.ident, is_generic)?;
@@ -41,12 +41,16 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     };
 
     let (cuda_only, is_unsafe) = (options.cuda_only, unsafety.is_some());
-    let names = signature::names(sig);
+    let names = signature::names(&sig);
     let gpu_only = cuda_only.then(|| quote!(#[cfg(target_arch = "nvptx64")]));
-    let fast_math = options.fast_math.then(|| {
+    let math_mark = options.math_mark();
+    if math_mark.is_none() {
+        floats::route_function(&sig, &mut body);
+    }
+    let math_mark = math_mark.map(|mark| {
         quote! {
             #[cfg(target_arch = "nvptx64")]
-            ::dx_std::__private::allow_fast_math();
+            ::dx_std::__private::#mark();
         }
     });
     let (block, registers) = (options.block(), options.registers());
@@ -120,7 +124,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
 
                 #[inline(always)]
                 unsafe fn call(#cursor: &::dx_std::__private::Cursor) {
-                    #fast_math
+                    #math_mark
                     #gpu_only
                     unsafe { #call };
                 }

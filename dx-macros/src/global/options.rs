@@ -13,7 +13,8 @@ const BLOCK_FORMS: &str = "write `block = x`, `(x, y)` or `(x, y, z)`";
 
 pub struct Options {
     pub cuda_only: bool,
-    pub fast_math: bool,
+    fast_math: bool,
+    platform_math: bool,
     block: Option<Vec<Expr>>,
     registers: Option<Expr>,
     /// The values of each generic parameter, in the order of the parameters.
@@ -40,6 +41,7 @@ impl Options {
         let mut options = Self {
             cuda_only: false,
             fast_math: false,
+            platform_math: false,
             block: None,
             registers: None,
             values: lists,
@@ -52,12 +54,13 @@ impl Options {
             }
             if let Some(i) = parameters.iter().position(|parameter| name(parameter) == &key) {
                 options.values[i] = values(&meta, parameters[i])?;
-            } else if key == "cuda_only" || key == "fast_math" {
+            } else if key == "cuda_only" || key == "fast_math" || key == "platform_math" {
                 if meta.input.peek(Token![=]) {
                     return refuse(&key, format!("write `{key}` alone, or leave it out"));
                 }
                 options.cuda_only |= key == "cuda_only";
                 options.fast_math |= key == "fast_math";
+                options.platform_math |= key == "platform_math";
             } else if key == "block" {
                 let value = meta.value().or_else(|_| refuse(&key, BLOCK_FORMS))?;
                 options.block = Some(axes(value.parse()?)?);
@@ -65,8 +68,8 @@ impl Options {
                 let value = meta.value().or_else(|_| refuse(&key, "write `registers = n`"))?;
                 options.registers = Some(value.parse()?);
             } else {
-                let known = "`block = ...`, `registers = ...`, `fast_math`, `cuda_only`, or a \
-                             generic parameter as in `T = [u32, f32]`";
+                let known = "`block = ...`, `registers = ...`, `platform_math`, `fast_math`, \
+                             `cuda_only`, or a generic parameter as in `T = [u32, f32]`";
                 return refuse(&key, format!("unknown option `{key}`; write {known}"));
             }
             seen.push(key);
@@ -84,6 +87,17 @@ impl Options {
             return refuse(name, format!("{why}: add `{name} = [{example}]`"));
         }
         Ok(options)
+    }
+
+    /// dx-std's function that tells dx-llvm how far the kernel gives up equal bits, if it does.
+    pub fn math_mark(&self) -> Option<TokenStream> {
+        if self.fast_math {
+            Some(quote!(allow_fast_math))
+        } else if self.platform_math {
+            Some(quote!(allow_platform_math))
+        } else {
+            None
+        }
     }
 
     /// A constant `Option<Dim3>`, which may use the kernel's const parameters.

@@ -85,7 +85,7 @@ pub fn round_ties_even<T: Real>(x: T) -> T {
 
 /// The smaller operand. If one is a NaN, quiet or signalling, the result is the other.
 ///
-/// Given zeros of both signs it may return either.
+/// -0 counts as smaller than +0.
 #[inline(always)]
 pub fn min<T: Real>(x: T, y: T) -> T {
     by_width!(min(x, y))
@@ -93,7 +93,7 @@ pub fn min<T: Real>(x: T, y: T) -> T {
 
 /// The larger operand. If one is a NaN, quiet or signalling, the result is the other.
 ///
-/// Given zeros of both signs it may return either.
+/// -0 counts as smaller than +0.
 #[inline(always)]
 pub fn max<T: Real>(x: T, y: T) -> T {
     by_width!(max(x, y))

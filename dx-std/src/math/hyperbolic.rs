@@ -25,7 +25,7 @@ pub fn sinh<T: Real>(x: T) -> T {
     copysign(y, x)
 }
 
-/// The hyperbolic cosine, within 2 ulp.
+/// The hyperbolic cosine, within 2.5 ulp.
 ///
 /// ```
 /// assert_eq!(dx_std::math::cosh(0.0), 1.0);

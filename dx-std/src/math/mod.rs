@@ -12,8 +12,10 @@
 //! ```
 //!
 //! Everything outside [`fast`] is built from integer arithmetic and from operations that IEEE 754
-//! rounds correctly. Only the sign and payload of a NaN, and the sign of a zero from [`min`] or
-//! [`max`], may differ between backends.
+//! rounds correctly. Only the sign and payload of a NaN may differ between backends.
+//!
+//! The inexact methods of `f32` and `f64`, such as `x.sin()`, call these functions in the body of a
+//! kernel, a [`#[dx_device]`](crate::dx_device) function or a `dx_fn!` closure.
 //!
 //! An error bound is the distance from the true value in units in the last place (ulp). It covers
 //! both widths and all arguments, subnormals included. No function panics: an argument outside the

@@ -9,8 +9,8 @@ use crate::Scalar;
 
 /// `f32` or `f64`. The trait is sealed.
 ///
-/// It has no `sin` or `sqrt` methods, because on a concrete type such a call would resolve to
-/// std's, whose bits differ between platforms. Use the functions of [`math`](super).
+/// It has no `sin` or `sqrt` methods, so it can stand beside a bound that has, such as
+/// `num_traits::Float`. Generic code calls the functions of [`math`](super).
 #[expect(private_bounds, reason = "seals the trait")]
 pub trait Real:
     Width

@@ -110,6 +110,14 @@ unary! {
     tanh: math::tanh, f64::tanh, (3.0, 3.0), [within::<_, 1>, within::<_, 20>];
     ln: math::ln, f64::ln, (1.5, 1.5), [near_one, positive];
     log2: math::log2, f64::log2, (1.5, 1.5), [near_one, positive];
+    exp_m1: math::exp_m1, f64::exp_m1, (1.5, 1.5), [small, within::<_, 2>, within::<_, 110>, within::<_, 760>];
+    ln_1p: math::ln_1p, f64::ln_1p, (1.5, 1.5), [small, within::<_, 1>, positive];
+    log10: math::log10, f64::log10, (0.6, 0.6), [near_one, positive];
+    sinh: math::sinh, f64::sinh, (2.5, 2.5), [small, within::<_, 2>, within::<_, 25>, within::<_, 760>];
+    cosh: math::cosh, f64::cosh, (2.5, 2.5), [small, within::<_, 2>, within::<_, 100>, within::<_, 760>];
+    asinh: math::asinh, libm::asinh, (2.5, 2.5), [small, within::<_, 2>, coarse];
+    acosh: math::acosh, acosh, (2.5, 2.5), [near_one, positive, coarse];
+    atanh: math::atanh, libm::atanh, (2.5, 2.5), [small, within::<_, 1>, near_one];
     sin: math::sin, f64::sin, (2.0, 2.0), [within::<_, 7>, within::<_, 200_000>, near_axis];
     cos: math::cos, f64::cos, (2.0, 2.0), [within::<_, 7>, within::<_, 200_000>, near_axis];
     tan: math::tan, f64::tan, (4.0, 4.0), [within::<_, 7>, within::<_, 200_000>, near_axis];
@@ -124,6 +132,7 @@ unary! {
 
 binary! {
     pow: f64::powf, 1.0, base_and_exponent;
+    log: f64::log, 0.6, number_and_base;
     atan2: f64::atan2, 2.0, point;
     hypot: f64::hypot, 1.25, point;
 }
@@ -132,6 +141,24 @@ binary! {
 fn the_double_nearest_to_a_multiple_of_half_pi() {
     let x = 6_381_956_970_095_103.0 * 2f64.powi(797);
     assert!(reference::ulps(math::cos(x), &reference::cos(x)) < 1.0);
+}
+
+#[test]
+fn powi_is_within_its_exponent() {
+    fn run<T: Float>() {
+        for n in [-20, -3, -1, 0, 1, 2, 3, 7, 20] {
+            let truth = Truth { double: f64::powf, big: reference::pow };
+            let inputs = samples(|rng| (positive::<T>(rng), T::from_f64(n.into()))).step_by(10);
+            check(|x, n| math::powi(x, n.to_f64() as i32), truth, f64::from(n).abs(), inputs);
+        }
+    }
+    run::<f32>();
+    run::<f64>();
+}
+
+/// libm's is not NaN for every negative number.
+fn acosh(x: f64) -> f64 {
+    if x < 1.0 { f64::NAN } else { libm::acosh(x) }
 }
 
 fn sinpi(x: f64) -> f64 {
@@ -148,6 +175,16 @@ fn within<T: Float, const LIMIT: i32>(rng: &mut Rng) -> T {
 
 fn positive<T: Float>(rng: &mut Rng) -> T {
     between(rng, 0.25, 4.0)
+}
+
+fn small<T: Float>(rng: &mut Rng) -> T {
+    let limit = 0.5f64.powi(rng.i32(0..T::DIGITS + 4));
+    between(rng, -limit, limit)
+}
+
+fn number_and_base<T: Float>(rng: &mut Rng) -> (T, T) {
+    let mut draw = || math::abs([T::any, positive, near_one][rng.usize(..3)](rng));
+    (draw(), draw())
 }
 
 fn near_one<T: Float>(rng: &mut Rng) -> T {

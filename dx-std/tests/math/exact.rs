@@ -41,6 +41,10 @@ fn one_operand<T: Float>() {
         check("trunc", math::trunc(x), f64::trunc);
         check("round", math::round(x), f64::round);
         check("round_ties_even", math::round_ties_even(x), f64::round_ties_even);
+        check("fract", math::fract(x), f64::fract);
+        check("signum", math::signum(x), f64::signum);
+        check("recip", math::recip(x), f64::recip);
+        check("clamp", math::clamp(x, -T::ONE, T::ONE), |x| x.clamp(-1.0, 1.0));
     }
 }
 
@@ -65,6 +69,24 @@ fn min_and_max<T: Float>() {
     }
     assert_eq!((math::min(one, two), math::min(two, one)), (one, one));
     assert_eq!((math::max(one, two), math::max(two, one)), (two, two));
+    for (x, y) in [(T::ZERO, -T::ZERO), (-T::ZERO, T::ZERO)] {
+        assert!(same(math::min(x, y), -T::ZERO) && same(math::max(x, y), T::ZERO));
+    }
+}
+
+#[test]
+fn quotients_and_angles_have_stds_bits() {
+    macro_rules! compare {
+        ($($float:ty),*) => {$(
+            for (x, y) in pairs::<$float>() {
+                assert!(same(math::div_euclid(x, y), x.div_euclid(y)), "{x:?}, {y:?}");
+                assert!(same(math::rem_euclid(x, y), x.rem_euclid(y)), "{x:?}, {y:?}");
+                assert!(same(math::to_degrees(x), x.to_degrees()), "{x:?}");
+                assert!(same(math::to_radians(x), x.to_radians()), "{x:?}");
+            }
+        )*};
+    }
+    compare!(f32, f64);
 }
 
 fn mul_add_rounds_once<T: Float>() {

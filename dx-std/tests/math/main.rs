@@ -4,5 +4,6 @@ mod accuracy;
 mod exact;
 mod fast;
 mod float;
+mod methods;
 mod reference;
 mod special;

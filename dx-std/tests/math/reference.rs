@@ -40,7 +40,54 @@ macro_rules! forward {
     )*};
 }
 
-forward!(exp, ln, log2, sin, cos, tan, asin, acos, atan, tanh);
+forward!(exp, ln, log2, sin, cos, tan, asin, acos, atan, tanh, sinh, cosh);
+
+fn big_ln(x: &BigFloat) -> BigFloat {
+    CONSTS.with_borrow_mut(|consts| x.ln(2 * BITS, MODE, consts))
+}
+
+/// Below this size, each of the functions that use it is within 2^-70 of its argument.
+const TINY: f64 = 1e-22;
+
+pub fn exp_m1(x: f64) -> BigFloat {
+    if x.abs() < TINY {
+        return big(x);
+    }
+    // Below -200, the result is within 2^-288 of its limit.
+    let power = CONSTS.with_borrow_mut(|consts| big(x.max(-200.0)).exp(2 * BITS, MODE, consts));
+    power.sub(&big(1.0), BITS, MODE)
+}
+
+pub fn ln_1p(x: f64) -> BigFloat {
+    if x.abs() < TINY { big(x) } else { big_ln(&big(x).add(&big(1.0), 2 * BITS, MODE)) }
+}
+
+pub fn log(x: f64, base: f64) -> BigFloat {
+    ln(x).div(&ln(base), BITS, MODE)
+}
+
+pub fn log10(x: f64) -> BigFloat {
+    log(x, 10.0)
+}
+
+/// `ln(x + sqrt(x² + offset))`.
+fn area(x: f64, offset: f64) -> BigFloat {
+    let square = big(x).mul(&big(x), 2 * BITS, MODE);
+    let root = square.add(&big(offset), 2 * BITS, MODE).sqrt(2 * BITS, MODE);
+    big_ln(&root.add(&big(x), 2 * BITS, MODE))
+}
+
+pub fn asinh(x: f64) -> BigFloat {
+    if x.abs() < TINY { big(x) } else { area(x.abs(), 1.0).mul(&big(x.signum()), BITS, MODE) }
+}
+
+pub fn acosh(x: f64) -> BigFloat {
+    area(x, -1.0)
+}
+
+pub fn atanh(x: f64) -> BigFloat {
+    ln_1p(x).sub(&ln_1p(-x), BITS, MODE).mul(&big(0.5), BITS, MODE)
+}
 
 fn pi() -> BigFloat {
     CONSTS.with_borrow_mut(|consts| consts.pi(BITS, MODE))

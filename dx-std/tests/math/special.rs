@@ -35,6 +35,14 @@ fn one_operand<T: Float>() {
             check("atan", math::atan, libm::atan);
             check("tanh", math::tanh, libm::tanh);
             check("cbrt", math::cbrt, libm::cbrt);
+            check("exp_m1", math::exp_m1, libm::expm1);
+            check("ln_1p", math::ln_1p, libm::log1p);
+            check("log10", math::log10, libm::log10);
+            check("sinh", math::sinh, libm::sinh);
+            check("cosh", math::cosh, libm::cosh);
+            check("asinh", math::asinh, libm::asinh);
+            check("acosh", math::acosh, f64::acosh);
+            check("atanh", math::atanh, libm::atanh);
             check("erf", math::erf, libm::erf);
         }
     }
@@ -52,6 +60,7 @@ fn two_operands<T: Float>() {
                 assert!(agrees(ours, c(quiet(x), quiet(y))), "{name}({x:?}, {y:?}) = {ours:?}");
             };
             check("pow", math::pow(x, y), f64::powf);
+            check("log", math::log(x, y), f64::log);
             check("atan2", math::atan2(x, y), f64::atan2);
             check("hypot", math::hypot(x, y), f64::hypot);
         }
@@ -67,10 +76,17 @@ fn exact_powers<T: Float>() {
         power += power;
         n += T::ONE;
     }
+    for n in 0..=if T::IS_F32 { 10 } else { 22 } {
+        assert_eq!(math::log10(T::from_f64(10u128.pow(n) as f64)).to_f64(), n.into());
+    }
     for base in -25..=25i32 {
         let x = T::from_f64(base.into());
         for n in 0..=5 {
             assert_eq!(math::pow(x, T::from_f64(n.into())).to_f64(), base.pow(n).into());
+            assert_eq!(math::powi(x, n as i32).to_f64(), base.pow(n).into());
+            if base > 1 {
+                assert_eq!(math::log(T::from_f64(base.pow(n).into()), x).to_f64(), n.into());
+            }
         }
         assert_eq!(math::cbrt(x * x * x), x);
     }

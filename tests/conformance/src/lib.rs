@@ -99,6 +99,7 @@ mod numbers {
     mod floats;
     mod integers;
     mod math;
+    mod methods;
 }
 
 mod rust {

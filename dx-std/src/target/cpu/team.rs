@@ -1,6 +1,7 @@
 //! What a kernel thread asks of the runtime.
 
 use core::alloc::Layout;
+use core::any::TypeId;
 
 use crate::shared::Site;
 
@@ -91,15 +92,14 @@ impl Yielder {
     }
 }
 
-/// Tells apart the instances of one `dx_shared!`. Two types may have one name, so the layout is
-/// part of it. Equal ones may lie at several addresses.
+/// Tells apart the instances of one `dx_shared!`. Equal ones may lie at several addresses.
 pub struct SharedArray {
-    pub(super) name: fn() -> &'static str,
+    pub(super) instance: fn() -> TypeId,
     pub layout: Layout,
 }
 
 impl PartialEq for SharedArray {
     fn eq(&self, other: &Self) -> bool {
-        self.layout == other.layout && (self.name)() == (other.name)()
+        (self.instance)() == (other.instance)()
     }
 }

@@ -1,7 +1,6 @@
 //! The running kernel thread, and its way to the others of its block.
 
 use core::alloc::Layout;
-use core::any::type_name;
 use core::cell::Cell;
 use core::ptr;
 use core::sync::atomic::{self, Ordering};
@@ -268,7 +267,7 @@ pub fn shared_array<C, Instance>(site: &'static Site) -> *const C {
         let Ok(layout) = Layout::from_size_align(size_of::<C>(), alignment::<C>()) else {
             panic!("the shared array is too large")
         };
-        &SharedArray { name: type_name::<(Instance, C)>, layout }
+        &SharedArray { instance: typeid::of::<(Instance, C)>, layout }
     };
     storage(site, array).cast()
 }

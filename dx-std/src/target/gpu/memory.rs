@@ -93,7 +93,7 @@ pub unsafe fn store4<T: Scalar>(at: *mut Vec4<T>, value: Vec4<T>) {
 
 // core's atomics are system-wide, which is slower, and dx-ptx cannot trust their addresses.
 macro_rules! atomic {
-    ($bits:ty, $class:ident, $width:literal) => {
+    ($bits:ty, $class:ident, $width:literal, $add_float:ident) => {
         impl Atomic for $bits {
             #[inline(always)]
             unsafe fn load(at: *mut Self) -> Self {
@@ -113,8 +113,13 @@ macro_rules! atomic {
             unsafe fn compare_swap(at: *mut Self, current: Self, new: Self) -> Self {
                 atomic!(@ $class, concat!("atom.relaxed.gpu.cas.b", $width, " {}, [{}], {}, {};"), at, current, new)
             }
+            #[inline(always)]
+            unsafe fn add_float(at: *mut Self, bits: Self) -> Self {
+                // SAFETY: passed on from the caller.
+                unsafe { $add_float(at, bits) }
+            }
             atomic! {
-                @ $class $width: swap "exch.b", add "add.u", add_float "add.f", and "and.b", or "or.b",
+                @ $class $width: swap "exch.b", add "add.u", and "and.b", or "or.b",
                 xor "xor.b", min_unsigned "min.u", max_unsigned "max.u", min_signed "min.s",
                 max_signed "max.s"
             }
@@ -134,5 +139,32 @@ macro_rules! atomic {
     }};
 }
 
-atomic!(u32, reg32, 32);
-atomic!(u64, reg64, 64);
+atomic!(u32, reg32, 32, add_f32);
+atomic!(u64, reg64, 64, add_f64);
+
+#[inline(always)]
+unsafe fn add_f64(at: *mut u64, bits: u64) -> u64 {
+    atomic!(@ reg64, "atom.relaxed.gpu.add.f64 {}, [{}], {};", at, bits)
+}
+
+/// The hardware's `f32` sum flushes subnormals. That cannot matter for an operand of 2^-100 or more:
+/// a subnormal is too small to change it, and any sum with it is zero or a multiple of 2^-124.
+#[inline(always)]
+unsafe fn add_f32(at: *mut u32, bits: u32) -> u32 {
+    const TINY: f32 = f32::from_bits((127 - 100) << 23);
+    let value = f32::from_bits(bits);
+    if value.abs() < TINY {
+        core::hint::cold_path();
+        let add = |old| (f32::from_bits(old) + value).to_bits();
+        // SAFETY: passed on from the caller.
+        return unsafe {
+            if value == 0.0 {
+                // Zeros are common, and only ever change a -0, so they need no retry loop.
+                Atomic::compare_swap(at, (-0f32).to_bits(), bits)
+            } else {
+                Atomic::update(at, add)
+            }
+        };
+    }
+    atomic!(@ reg32, "atom.relaxed.gpu.add.f32 {}, [{}], {};", at, bits)
+}

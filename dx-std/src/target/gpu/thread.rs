@@ -1,6 +1,7 @@
 //! Indices, barriers, warps and shared memory on the GPU.
 
 use core::arch::asm;
+use core::hash::{Hash, Hasher};
 
 use crate::Dim3;
 use crate::shared::{Site, alignment};
@@ -87,14 +88,33 @@ pub fn active_lanes() -> u32 {
     active_mask()
 }
 
-/// FNV-1a, cut to 63 bits.
-const fn hash(text: &str) -> u64 {
-    let (mut hash, mut rest) = (0xcbf2_9ce4_8422_2325_u64, text.as_bytes());
-    while let [byte, tail @ ..] = rest {
-        hash = (hash ^ *byte as u64).wrapping_mul(0x100_0000_01b3);
-        rest = tail;
+/// A number for each type, which LLVM folds to a constant. A name would not do: all the closures of
+/// one function have the same.
+#[inline]
+fn type_number<T>() -> u64 {
+    /// A `TypeId` is a hash already, and writes one word of it.
+    struct Word(u64);
+
+    impl Hasher for Word {
+        #[inline(always)]
+        fn write_u64(&mut self, word: u64) {
+            self.0 ^= word;
+        }
+
+        #[inline(always)]
+        fn write(&mut self, bytes: &[u8]) {
+            self.0 = bytes.iter().fold(self.0, |word, &byte| word.rotate_left(8) ^ u64::from(byte));
+        }
+
+        #[inline(always)]
+        fn finish(&self) -> u64 {
+            self.0
+        }
     }
-    hash >> 1
+
+    let mut hasher = Word(0);
+    typeid::of::<T>().hash(&mut hasher);
+    hasher.finish()
 }
 
 #[inline(always)]
@@ -106,7 +126,7 @@ pub fn shared_array<C, Instance>(site: &'static Site) -> *const C {
             "dx.shared {}, {}, {}, {}, {};",
             out(reg64) storage,
             in(reg64) site,
-            const hash(core::any::type_name::<(Instance, C)>()),
+            in(reg64) type_number::<(Instance, C)>(),
             const size_of::<C>(),
             const alignment::<C>(),
             options(pure, nomem, nostack),

@@ -142,6 +142,9 @@ functions! {
     fn LLVMGetOperand(user: ValueRef, index: c_uint) -> ValueRef;
     fn LLVMSetOperand(user: ValueRef, index: c_uint, value: ValueRef);
     fn LLVMIsAConstantInt(value: ValueRef) -> ValueRef;
+    fn LLVMIsAConstantStruct(value: ValueRef) -> ValueRef;
+    fn LLVMIsNull(value: ValueRef) -> Bool;
+    fn LLVMIsUndef(value: ValueRef) -> Bool;
     fn LLVMIsAFunction(value: ValueRef) -> ValueRef;
     fn LLVMIsAGlobalVariable(value: ValueRef) -> ValueRef;
     fn LLVMIsAInlineAsm(value: ValueRef) -> ValueRef;

@@ -46,6 +46,17 @@ impl<'m> Value<'m> {
         unsafe { ffi::LLVMIsConstant(self.raw) != 0 }
     }
 
+    /// Whether it is a constant that is all zeros, `undef` or `poison`.
+    pub fn is_null_or_undefined(self) -> bool {
+        // SAFETY: the value is alive, and both calls take any value.
+        unsafe { ffi::LLVMIsNull(self.raw) != 0 || ffi::LLVMIsUndef(self.raw) != 0 }
+    }
+
+    pub fn is_constant_struct(self) -> bool {
+        // SAFETY: the value is alive.
+        !unsafe { ffi::LLVMIsAConstantStruct(self.raw) }.is_null()
+    }
+
     /// The constants that a constant is made of: a variable's initial value, the members of an
     /// aggregate or the operands of an expression. An array of plain numbers has none.
     pub fn constant_parts(self) -> Vec<Self> {

@@ -58,6 +58,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("relax-arithmetic", Pass::Own(prepare::relax_arithmetic)),
     ("internalise", Pass::Own(prepare::internalise)),
     ("drop-unreached", Pass::Llvm("globaldce")),
+    ("refuse-shared-initialisers", Pass::Own(prepare::refuse_shared_initialisers)),
     ("simplify-clamps", Pass::Own(prepare::simplify_clamps)),
     ("limit-size", Pass::Own(prepare::limit_size)),
     ("drop-library-lines", Pass::Own(prepare::drop_library_lines)),

@@ -288,9 +288,9 @@ impl Body<'_> {
             CopySign => format!("copysign({b}, {a})"),
             Min if self.program.target == Target::Nvidia => format!("fmin({a}, {b})"),
             Max if self.program.target == Target::Nvidia => format!("fmax({a}, {b})"),
-            // Elsewhere `fmin` may return a signalling NaN.
-            Min => format!("{b} < {a} || {a} != {a} ? {b} : {a}"),
-            Max => format!("{b} > {a} || {a} != {a} ? {b} : {a}"),
+            // Elsewhere `fmin` may return a signalling NaN, or either of two zeros.
+            Min => format!("{b} < {a} || {a} != {a} || ({b} == {a} && signbit({b})) ? {b} : {a}"),
+            Max => format!("{b} > {a} || {a} != {a} || ({b} == {a} && signbit({a})) ? {b} : {a}"),
             FastDiv | FastDivFtz => format!("native_divide({a}, {b})"),
             FastRecip | FastRecipFtz => format!("native_recip({a})"),
             FastSqrt | FastSqrtFtz => format!("native_sqrt({a})"),

@@ -273,26 +273,28 @@ mod check {
         every_op(queue, &edges, |bits| bits as i64 as f64 / 1000.0)
     }
 
-    /// Only an `f32` sum may flush them.
+    /// NVIDIA's own atomic `f32` sum would flush them.
     fn subnormals(queue: &Queue) -> Check {
         let (start, operands) = ([3e-45f32; LEN], [[-1e-40, 3e-45]; LEN]);
         for op in [Op::Swap, Op::Exchange, Op::Update, Op::Min, Op::Max] {
             run(queue, op, LEN, &start, &operands)?;
         }
-        let (mut global, mut shared) = (queue.upload(&start)?, queue.upload(&start)?);
-        let (mut old, mut done) = (queue.zeros(LEN)?, queue.zeros(LEN)?);
-        let args = (
-            Op::Add as usize,
-            LEN,
-            &queue.upload(&operands)?,
-            &mut global,
-            &mut shared,
-            &mut old,
-            &mut done,
-        );
-        queue.launch(Launch::cover(LEN), operate::<f32>, args)?;
-        for sum in [queue.download(&global)?, queue.download(&shared)?].concat() {
-            assert!(sum == 3e-45 - 1e-40 || (queue.device().is_gpu() && sum == 0.0), "{sum:e}");
+        // Each operand meets each start, around the size from which the hardware adds.
+        let edge = 2f32.powi(-100);
+        let sizes = [0.0, 3e-45, 1.1e-38, f32::MIN_POSITIVE, edge.next_down(), edge, 1.0];
+        let values = Vec::from_iter(sizes.into_iter().flat_map(|x| [x, -x]));
+        for &operand in &values {
+            let start: [f32; LEN] = core::array::from_fn(|i| values[i % values.len()]);
+            let (mut global, mut shared) = (queue.upload(&start)?, queue.upload(&start)?);
+            let (mut old, mut done) = (queue.zeros(LEN)?, queue.zeros(LEN)?);
+            let operands = queue.upload(&[[operand, 0.0]; LEN])?;
+            let args =
+                (Op::Add as usize, LEN, &operands, &mut global, &mut shared, &mut old, &mut done);
+            queue.launch(Launch::cover(LEN), operate::<f32>, args)?;
+            for sums in [queue.download(&global)?, queue.download(&shared)?] {
+                let bits = Vec::from_iter(sums.into_iter().map(f32::to_bits));
+                same(&bits, start.map(|start| (start + operand).to_bits()));
+            }
         }
         Ok(())
     }

@@ -135,6 +135,15 @@ fn stage_two_types(out: Split<[u64; 2]>) {
     out.into_iter().for_each(|(_, out)| *out = [small[63 - t].get().into(), large[63 - t].get()]);
 }
 
+/// The closures borrow, so their types are not `'static`.
+#[dx_global(block = 64)]
+fn stage_one_type_twice(out: Split<[usize; 2]>) {
+    let t = dx_thread_idx_x!();
+    let (ones, hundreds) = (stage(|| t + 1), stage(|| t * 100));
+    dx_syncthreads!();
+    out.into_iter().for_each(|(_, out)| *out = [ones[63 - t].get(), hundreds[63 - t].get()]);
+}
+
 #[dx_host]
 mod check {
     use super::*;
@@ -193,6 +202,10 @@ mod check {
         let mut out = queue.zeros(64)?;
         queue.launch(Launch::new(1, 64), stage_two_types, (&mut out,))?;
         same(&queue.download(&out)?, (0..64u64).rev().map(|t| [t, t << 40]));
+
+        let mut out = queue.zeros(64)?;
+        queue.launch(Launch::new(1, 64), stage_one_type_twice, (&mut out,))?;
+        same(&queue.download(&out)?, (0..64usize).rev().map(|t| [t + 1, t * 100]));
         Ok(())
     }
 

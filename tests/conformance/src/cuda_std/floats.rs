@@ -1,4 +1,4 @@
-//! `GpuFloat` and glam give one set of bits, although std's methods are in reach on the host.
+//! `GpuFloat` and glam give one set of bits, although std's methods are in reach.
 //!
 //! dx-cuda-std's own tests compare those bits with std's.
 
@@ -7,7 +7,7 @@ use cuda_std::{FloatExt, GpuFloat, gpu_only, kernel};
 
 const RESULTS: usize = 50;
 
-/// These are std's on the host, and `GpuFloat`'s on a GPU.
+/// These are std's in both builds.
 fn exact(x: f32, y: f32) -> [f32; 12] {
     #[rustfmt::skip]
     let all = [

@@ -19,7 +19,7 @@ static SQUARES: [u32; 4] = [0, 1, 4, 9];
 #[inline(never)]
 fn through_a_plain_function(t: usize, value: u32) -> u32 {
     #[address_space(shared)]
-    static mut SLOTS: [u32; THREADS] = [7; THREADS];
+    static mut SLOTS: [u32; THREADS] = [0; THREADS];
     // SAFETY: each thread writes its own slot, and reads after the barrier.
     unsafe {
         SLOTS[t] = value;
@@ -33,7 +33,7 @@ fn through_a_plain_function(t: usize, value: u32) -> u32 {
 #[gpu_only]
 fn through_a_marked_function(t: usize, value: u32) -> u32 {
     #[address_space(shared)]
-    static mut SLOTS: [u32; THREADS] = [7; THREADS];
+    static mut SLOTS: [u32; THREADS] = [0; THREADS];
     fn steps() -> usize {
         // It has the name of a shared static, and is none.
         static SLOTS: [usize; 1] = [6];

@@ -1,4 +1,4 @@
-//! Float operators, and the methods that core has.
+//! Float operators, and the exact methods.
 
 use crate::mirror::Record;
 
@@ -69,6 +69,11 @@ macro_rules! floats {
             record!(out, a.is_subnormal(), a.classify() as u8, a.is_sign_negative());
             record!(out, a.abs(), -a.abs(), a.copysign(b), a.signum(), a.recip(), a.midpoint(b));
             record!(out, a.to_degrees(), a.to_radians(), a.next_up(), a.next_down());
+            record!(out, a.floor(), a.ceil(), a.round(), a.round_ties_even(), a.trunc(), a.fract());
+            record!(out, a.sqrt(), a.mul_add(b, c), a.div_euclid(b), a.rem_euclid(b));
+            #[expect(deprecated, reason = "num-traits calls it")]
+            let difference = a.abs_sub(b);
+            record!(out, difference);
         }
 
         #[allow(clippy::modulo_one)]

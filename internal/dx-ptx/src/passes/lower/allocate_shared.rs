@@ -73,7 +73,7 @@ fn array_key<'a>(marker: &'a Instruction, definitions: &Definitions<'a>) -> Opti
         |instruction: &Instruction| matches!(instruction.op, Op::Mov(_) | Op::ToGeneric(_));
     Some(ArrayKey {
         site: definitions.source(site, is_copy).symbol()?.clone(),
-        instance: instance.int()?,
+        instance: definitions.source(instance, is_copy).int()?,
         size: size.int()? as u64,
         align: align.int()? as u64,
     })
