@@ -44,13 +44,13 @@ pub fn constant(options: TokenStream, item: TokenStream) -> Result<TokenStream> 
         return refuse(token, "constant memory cannot change; pass the data as a kernel parameter");
     }
     let ty = &item.ty;
-    let check = quote_spanned!(ty.span()=> plain_data::<#ty>());
+    let check = quote_spanned!(ty.span()=> device_data::<#ty>());
     // dx-build looks for this section in the LLVM IR.
     Ok(quote! {
         #[cfg_attr(target_arch = "nvptx64", unsafe(link_section = ".dx_constant"))]
         #item
         const _: () = {
-            const fn plain_data<T: ::dx_std::Pod>() {}
+            const fn device_data<T: ::dx_std::DxData>() {}
             #check
         };
     })

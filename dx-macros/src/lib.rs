@@ -3,6 +3,7 @@
 //! They check signatures, add entry points, and send the inexact float methods of a body to `math`.
 
 mod cuda_std;
+mod data;
 mod embed;
 mod floats;
 mod global;
@@ -30,7 +31,7 @@ use proc_macro::TokenStream;
 ///
 /// Without those two options, `x.sin()` and the other inexact float methods in its body call `math`.
 ///
-/// It returns nothing, and takes up to 24 parameters: `Pod` values, `bool`, `&[T]`, `Split<T>`,
+/// It returns nothing, and takes up to 24 parameters: `DxData` values, `&[T]`, `Split<T>`,
 /// `Split2<T>`, `&[DxCell<T>]`, `&[DxAtomic<T>]` and `DxParams` structs. An `unsafe fn` may take
 /// raw pointers too. The trait `Arg` says what the host passes for each.
 #[proc_macro_attribute]
@@ -81,11 +82,17 @@ pub fn derive_pod(item: TokenStream) -> TokenStream {
     emit(syn::parse(item).and_then(pod::expand))
 }
 
+/// Implements `DxData` for an enum or a struct whose fields are all `DxData`, or arrays of it.
+#[proc_macro_derive(DxData)]
+pub fn derive_data(item: TokenStream) -> TokenStream {
+    emit(syn::parse(item).and_then(data::expand))
+}
+
 /// Lets a struct of kernel parameters be one parameter.
 ///
 /// For `struct Scene` it also declares `struct SceneArgs`, with the same field names, which the
 /// host fills with the matching arguments. The fields must have names, and may be such structs
-/// themselves. The struct may have one lifetime, and type parameters that are `Pod`.
+/// themselves. The struct may have one lifetime, and type parameters.
 #[proc_macro_derive(DxParams)]
 pub fn derive_params(item: TokenStream) -> TokenStream {
     emit(syn::parse(item).and_then(params::expand))

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Data, DataStruct, DeriveInput, Fields, Lifetime, Result, parse_quote};
+use syn::{Data, DataStruct, DeriveInput, Fields, Lifetime, Result, WherePredicate, parse_quote};
 
 use crate::global::check_parameter;
 use crate::refuse;
@@ -31,8 +31,12 @@ pub fn expand(input: DeriveInput) -> Result<TokenStream> {
             parse_quote!('launch)
         }
     };
-    for parameter in kernel_side.type_params_mut() {
-        parameter.bounds.push(parse_quote!(::dx_std::Pod));
+    // Each field says what it needs of a type parameter: `Pod` for a cell, and else `DxData`.
+    if generics.type_params().next().is_some() {
+        let bounds = types
+            .iter()
+            .map(|ty| -> WherePredicate { parse_quote!(#ty: ::dx_std::__private::Param<#launch>) });
+        kernel_side.make_where_clause().predicates.extend(bounds);
     }
     let params: Vec<_> = types
         .iter()
@@ -53,11 +57,11 @@ pub fn expand(input: DeriveInput) -> Result<TokenStream> {
     });
 
     let (_, arguments, bounds) = generics.split_for_impl();
-    let (kernel_generics, host_generics) =
-        (kernel_side.split_for_impl().0, host_side.split_for_impl().0);
+    let (kernel_generics, _, kernel_bounds) = kernel_side.split_for_impl();
+    let host_generics = host_side.split_for_impl().0;
     Ok(quote! {
         #[automatically_derived]
-        unsafe impl #kernel_generics ::dx_std::__private::Param<#launch> for #name #arguments #bounds {
+        unsafe impl #kernel_generics ::dx_std::__private::Param<#launch> for #name #arguments #kernel_bounds {
             const SHAPE: ::dx_std::__private::Shape =
                 ::dx_std::__private::Shape::Group(&[#((#labels, #params::SHAPE)),*]);
 

@@ -4,14 +4,14 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Meta, Result, Token, parse_quote};
+use syn::{Attribute, Data, DeriveInput, Meta, Result, Token, parse_quote};
 
 use crate::refuse;
 
 pub fn expand(mut input: DeriveInput) -> Result<TokenStream> {
     let name = &input.ident;
     let Data::Struct(data) = &input.data else {
-        return refuse(name, "only a struct can be `Pod`; store an enum as an integer");
+        return refuse(name, "only a struct can be `Pod`; derive `DxData` for an enum");
     };
     check_layout(&input)?;
 
@@ -33,7 +33,7 @@ pub fn expand(mut input: DeriveInput) -> Result<TokenStream> {
         #[automatically_derived]
         unsafe impl #generics ::dx_std::Pod for #name #arguments #bounds {
             const __STRUCTURE: &'static ::dx_std::__private::Structure =
-                &::dx_std::__private::Structure::fields::<Self>(&[#(#fields),*]);
+                &::dx_std::__private::Structure::fields::<Self>(const { &[#(#fields),*] });
 
             #[inline(always)]
             unsafe fn __move(
@@ -48,18 +48,22 @@ pub fn expand(mut input: DeriveInput) -> Result<TokenStream> {
 }
 
 fn check_layout(input: &DeriveInput) -> Result<()> {
-    let mut fixed = false;
-    for attribute in input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr")) {
-        for hint in attribute.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)? {
-            if hint.path().is_ident("packed") {
-                return refuse(hint, "a GPU cannot read unaligned fields; remove `packed`");
-            }
-            fixed |= hint.path().is_ident("C") || hint.path().is_ident("transparent");
-        }
-    }
-    if !fixed {
+    let is_fixed = |hint: &Meta| hint.path().is_ident("C") || hint.path().is_ident("transparent");
+    if !repr_hints(&input.attrs)?.iter().any(is_fixed) {
         let why = "add `#[repr(C)]`, so that the struct has one layout on the host and the device";
         return refuse(&input.ident, why);
     }
     Ok(())
+}
+
+/// What a type's `repr` attributes list. It refuses `packed`.
+pub fn repr_hints(attributes: &[Attribute]) -> Result<Vec<Meta>> {
+    let mut hints = Vec::new();
+    for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("repr")) {
+        hints.extend(attribute.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?);
+    }
+    match hints.iter().find(|hint| hint.path().is_ident("packed")) {
+        Some(hint) => refuse(hint, "a GPU cannot read unaligned fields; remove `packed`"),
+        None => Ok(hints),
+    }
 }

@@ -67,7 +67,9 @@ pub use api::replay::{Recording, Replay};
 pub use api::rows::RowsMut;
 pub use api::view::{AsView, AsViewMut, View, ViewMut};
 pub use api::{cuda, interop};
-pub use dx_std::{Arg, Args, Dim3, IntoKernel, IntoUnsafeKernel, Kernel, Pod, UnsafeKernel};
+pub use dx_std::{
+    Arg, Args, Dim3, DxData, IntoKernel, IntoUnsafeKernel, Kernel, Pod, UnsafeKernel,
+};
 pub use error::{DriverError, Error, ErrorKind, Location, Operation, Panic, Result, check};
 pub use kernel::launch::Launch;
 use support::lock;

@@ -38,6 +38,7 @@ mod abi;
 mod atomic;
 pub mod block;
 mod cell;
+mod data;
 mod dim;
 #[allow(missing_docs, reason = "public only through `__private`")]
 mod float_methods;
@@ -64,8 +65,11 @@ pub mod warp;
 pub use abi::arg::{Arg, Args};
 pub use atomic::DxAtomic;
 pub use cell::DxCell;
+pub use data::DxData;
 pub use dim::Dim3;
-pub use dx_macros::{DxParams, Pod, dx_constant, dx_device, dx_global, dx_instances, dx_println};
+pub use dx_macros::{
+    DxData, DxParams, Pod, dx_constant, dx_device, dx_global, dx_instances, dx_println,
+};
 pub use kernel::{IntoKernel, IntoUnsafeKernel, Kernel, UnsafeKernel};
 pub use pod::Pod;
 pub use print::Print;
@@ -83,8 +87,8 @@ pub const DX_PARALLEL_INF_D: f64 = f64::INFINITY;
 pub mod prelude {
     pub use crate::math::Real;
     pub use crate::{
-        DX_PARALLEL_INF_D, DX_PARALLEL_INF_F, Dim3, DxAtomic, DxCell, DxParams, Load4, Pod, Split,
-        Split2, Store4, Vec4, block, math, warp,
+        DX_PARALLEL_INF_D, DX_PARALLEL_INF_F, Dim3, DxAtomic, DxCell, DxData, DxParams, Load4, Pod,
+        Split, Split2, Store4, Vec4, block, math, warp,
     };
     pub use crate::{
         dx_block_dim, dx_block_dim_x, dx_block_dim_y, dx_block_dim_z, dx_block_idx, dx_block_idx_x,
@@ -112,10 +116,11 @@ pub mod __private {
     #[cfg(target_arch = "nvptx64")]
     pub use crate::abi::describe::describe;
     pub use crate::abi::param::{ArgBlock, Cursor, Param};
+    pub use crate::data::{find_tags, offset_in, type_text};
     pub use crate::index::{global_idx, global_offset};
     pub use crate::instance::{Definition, Instance};
     pub use crate::kernel::MarkedDxGlobal;
-    pub use crate::pod::{Mover, Pod, Structure, type_text};
+    pub use crate::pod::{Mover, Parts, Pod, Structure, TypeText};
     pub use crate::print::print;
     pub use crate::shared::{Element, Site, launch_sized, shared};
     pub use crate::target::*;

@@ -55,17 +55,19 @@ fn a_text_that_doubles_at_each_level_gives_way_to_a_digest() {
     #[repr(C)]
     struct Two<T>(T, T);
     type Four<T> = Two<Two<Two<Two<T>>>>;
-    type Forty<T> = Four<Four<Four<Four<Four<Four<Four<Four<Four<Four<T>>>>>>>>>>;
+    type Twelve<T> = Four<Four<Four<T>>>;
 
     // The digest was worked out apart from dx, in Python.
     assert_eq!(type_text::<Four<u32>>(), "{#11296900075024958221;size=64,align=4}");
-    let (unsigned, float) = (type_text::<Forty<u32>>(), type_text::<Forty<f32>>());
+    let (unsigned, float) = (type_text::<Twelve<u32>>(), type_text::<Twelve<f32>>());
     assert!(unsigned != float && unsigned.len() <= 256, "{unsigned}");
 }
 
 #[cfg(all(feature = "glam", feature = "half", feature = "num-complex"))]
 #[test]
 fn the_types_of_other_crates_show_their_parts() {
+    use glam_030 as glam;
+
     let pair = "{0:f32,4:f32;size=8,align=4}";
     // glam's feature `cuda`, which dx-cuda-std turns on, raises this alignment.
     let vec2 = format!("{{0:f32,4:f32;size=8,align={}}}", align_of::<glam::Vec2>());

@@ -1,7 +1,7 @@
 //! Which kernel parameters a buffer or view may be passed for.
 
 use dx_std::__private::Sink;
-use dx_std::{Arg, DxAtomic, DxCell, Pod, Scalar, Split};
+use dx_std::{Arg, DxAtomic, DxCell, DxData, Pod, Scalar, Split};
 
 use super::view::{Sealed, readers, writers};
 use crate::kernel::arguments::address;
@@ -25,8 +25,8 @@ macro_rules! argument {
 macro_rules! to_read {
     ($($type:ty),*) => {$(
         argument! { $type, reading:
-            &[T], Pod, len;
-            *const T, Pod;
+            &[T], DxData, len;
+            *const T, DxData;
         }
     )*};
 }
@@ -34,10 +34,10 @@ macro_rules! to_read {
 macro_rules! to_write {
     ($($type:ty),*) => {$(
         argument! { $type, writing:
-            Split<'_, T>, Pod, len;
+            Split<'_, T>, DxData, len;
             &[DxCell<T>], Pod, len;
             &[DxAtomic<T>], Scalar, len;
-            *mut T, Pod;
+            *mut T, DxData;
         }
     )*};
 }

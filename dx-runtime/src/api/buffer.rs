@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
 
-use dx_std::Pod;
+use dx_std::DxData;
 
 use super::view::{View, ViewMut};
 use crate::driver::{ALIGNMENT, MAX_ALIGNMENT};
@@ -41,7 +41,7 @@ pub(super) fn size_of_array<T>(len: usize) -> Result<usize> {
     }
 }
 
-impl<T: Pod> Buffer<T> {
+impl<T: DxData> Buffer<T> {
     /// `write` must give the queue work that writes all of it.
     pub(super) fn new(
         queue: &Queue,

@@ -3,15 +3,16 @@
 use std::fmt;
 
 use dx_abi::MAX_PARAMETER_BYTES;
-use dx_std::__private::type_text;
-use dx_std::Pod;
+use dx_std::__private::Structure;
+use dx_std::DxData;
 
+use super::realign::SimdLayout;
 use crate::error::{Doing, fail};
 use crate::kernel::arguments::Arguments;
 use crate::kernel::loaded::Loaded;
 use crate::memory::allocation::RegionRef;
 use crate::memory::value::words_of;
-use crate::{Buffer, Device, Function, Operation, Parameter, ParameterKind, Result};
+use crate::{Buffer, Device, Function, Operation, Parameter, ParameterKind, Queue, Result};
 use crate::{RowsMut, View, ViewMut};
 
 /// A [`Function`] with its arguments, for [`Queue::call`](crate::Queue::call).
@@ -22,24 +23,26 @@ pub struct Call<'a> {
     arguments: Vec<Option<Given<'a>>>,
 }
 
-/// An argument for [`Call::set`]: a `Pod` value, a `bool`, `&buffer`, `&mut buffer`, a view or a
+/// An argument for [`Call::set`]: a `DxData` value, `&buffer`, `&mut buffer`, a view or a
 /// [`RowsMut`]. A `DxParams` struct is set field by field. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an argument for a kernel",
-    note = "pass a `Pod` value, a `bool`, `&buffer`, `&mut buffer`, a view or \
-            `buffer.rows_mut(width)`"
+    note = "pass a `DxData` value, `&buffer`, `&mut buffer`, a view or \
+            `buffer.rows_mut(width)`",
+    note = "if it is a `Result`, as `view` and `view_mut` give, add a `?`"
 )]
 pub trait CallArg<'a, T>: Sealed<'a, T> {}
 
-/// `T` keeps `bool` apart from `Pod`, which dx-std could yet implement for it.
 pub trait Sealed<'a, T> {
     #[doc(hidden)]
     fn __given(self) -> Given<'a>;
 }
 
+#[derive(Clone)]
 pub struct Given<'a> {
-    ty: &'static str,
-    bytes: usize,
+    ty: &'static Structure,
+    /// The kernel's layout of a buffer's elements, if it is not the buffer's own.
+    realign: Option<Box<SimdLayout>>,
     buffer: Option<RegionRef<'a>>,
     is_rows: bool,
     /// The value, or what follows a buffer's address; or why there is no such thing.
@@ -47,19 +50,33 @@ pub struct Given<'a> {
 }
 
 impl<'a> Given<'a> {
-    fn value<T: Pod>(value: T) -> Self {
-        let (ty, words) = (type_text::<T>(), Ok(words_of(value)));
-        Self { ty, bytes: size_of::<T>(), buffer: None, is_rows: false, words }
+    fn value<T: DxData>(value: T) -> Self {
+        let words = Ok(words_of(value));
+        Self { ty: T::__LAYOUT, realign: None, buffer: None, is_rows: false, words }
     }
 
-    fn buffer<T: Pod>(view: View<'a, T>, writes: bool) -> Self {
+    fn buffer<T: DxData>(view: View<'a, T>, writes: bool) -> Self {
         let buffer = Some(RegionRef { writes, ..view.reading() });
-        Self { ty: type_text::<T>(), bytes: size_of::<T>(), buffer, ..Self::value(view.len()) }
+        Self { ty: T::__LAYOUT, buffer, ..Self::value(view.len()) }
     }
 
-    fn suits(&self, parameter: &Parameter) -> bool {
+    /// Whether it has the parameter's type, be it with the alignments that glam has under SIMD.
+    fn adapt_to(&mut self, parameter: &Parameter) -> bool {
+        if self.ty.text.as_str() == parameter.ty {
+            return true;
+        }
+        let Some(layout) = SimdLayout::matching(self.ty, &parameter.ty) else { return false };
+        match (self.buffer, &mut self.words) {
+            (Some(buffer), _) if !layout.fits(buffer) => self.realign = Some(Box::new(layout)),
+            (None, Ok(words)) => *words = layout.value(words),
+            _ => {}
+        }
+        true
+    }
+
+    fn suits(&mut self, parameter: &Parameter) -> bool {
         use ParameterKind::*;
-        let (same, writes) = (self.ty == parameter.ty, self.buffer.map(|buffer| buffer.writes));
+        let (same, writes) = (self.adapt_to(parameter), self.buffer.map(|buffer| buffer.writes));
         match parameter.kind {
             kind if self.is_rows != (kind == Split2) => false,
             Value => same && writes.is_none(),
@@ -70,8 +87,8 @@ impl<'a> Given<'a> {
             Foreign => {
                 let is_float = |ty: &str| matches!(ty, "f32" | "f64");
                 let is_bits = parameter.ty.starts_with('b');
-                self.bytes == parameter.bytes
-                    && (is_bits || is_float(self.ty) == is_float(&parameter.ty))
+                self.ty.layout.size() == parameter.bytes
+                    && (is_bits || is_float(self.ty.text.as_str()) == is_float(&parameter.ty))
             }
         }
     }
@@ -83,7 +100,7 @@ impl<'a> Given<'a> {
             Some(_) => "a read-only buffer",
             None => "a value",
         };
-        format!("{what} of `{}`", self.ty)
+        format!("{what} of `{}`", self.ty.text.as_str())
     }
 }
 
@@ -100,24 +117,16 @@ macro_rules! arguments {
 }
 
 arguments! {
-    [T: Pod] T, |value| Given::value(value);
-    [T: Pod] &'a Buffer<T>, |buffer| Given::buffer(buffer.as_view(), false);
-    [T: Pod] &'a mut Buffer<T>, |buffer| Given::buffer(buffer.as_view(), true);
-    [T: Pod] View<'a, T>, |view| Given::buffer(view, false);
-    [T: Pod] ViewMut<'a, T>, |view| Given::buffer(view.0, true);
-    [T: Pod] &'a mut ViewMut<'_, T>, |view| Given::buffer(view.0, true);
-    [T: Pod] RowsMut<'a, T>, |rows| {
+    [T: DxData] T, |value| Given::value(value);
+    [T: DxData] &'a Buffer<T>, |buffer| Given::buffer(buffer.as_view(), false);
+    [T: DxData] &'a mut Buffer<T>, |buffer| Given::buffer(buffer.as_view(), true);
+    [T: DxData] View<'a, T>, |view| Given::buffer(view, false);
+    [T: DxData] ViewMut<'a, T>, |view| Given::buffer(view.0, true);
+    [T: DxData] &'a mut ViewMut<'_, T>, |view| Given::buffer(view.0, true);
+    [T: DxData] RowsMut<'a, T>, |rows| {
         let words = rows.checked().map(words_of);
         Given { is_rows: true, words, ..Given::buffer(rows.pixels(), true) }
     };
-}
-
-impl CallArg<'_, bool> for bool {}
-
-impl<'a> Sealed<'a, bool> for bool {
-    fn __given(self) -> Given<'a> {
-        Given { ty: "bool", ..Given::value(u8::from(self)) }
-    }
 }
 
 impl<'a> Call<'a> {
@@ -169,6 +178,36 @@ impl<'a> Call<'a> {
         checked.map_err(|error| self.function.loaded.blame(error, "launch"))
     }
 
+    /// Gives `launch` this call, with a copy in place of each buffer that the kernel lays out
+    /// differently. Those that the kernel may write are then copied back.
+    pub(super) fn realigned(
+        &self,
+        queue: &Queue,
+        launch: impl FnOnce(&Call<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let mut copies = Vec::new();
+        for (index, given) in self.arguments.iter().enumerate() {
+            if let Some(Given { buffer: Some(own), realign: Some(layout), .. }) = given {
+                let copy = layout.copy_in(queue, *own).doing(Operation::Launch)?;
+                copies.push((index, *own, layout, copy));
+            }
+        }
+        if copies.is_empty() {
+            return launch(self);
+        }
+        let mut call = Call { function: self.function.clone(), arguments: self.arguments.clone() };
+        for (index, own, _, copy) in &copies {
+            let given = call.arguments[*index].as_mut().expect("only a set argument is copied");
+            given.buffer = Some(RegionRef { writes: own.writes, ..copy.as_view().reading() });
+            given.realign = None;
+        }
+        launch(&call)?;
+        for (_, own, layout, copy) in copies.iter().filter(|(_, own, ..)| own.writes) {
+            layout.copy_out(queue, copy, *own).doing(Operation::Launch)?;
+        }
+        Ok(())
+    }
+
     /// Gives `launch` the kernel and its encoded arguments, and names the kernel in its error.
     pub(super) fn with_arguments(
         &self,
@@ -196,10 +235,17 @@ impl<'a> Call<'a> {
         }
         let (mut arguments, mut room) = (Arguments::new(), MAX_PARAMETER_BYTES);
         for (index, given) in self.arguments.iter().enumerate() {
-            let Some(Given { buffer, words: Ok(words), .. }) = given else {
+            let Some(Given { buffer, words: Ok(words), realign, .. }) = given else {
                 let parameter = &self.function.parameters()[index];
                 fail!(InvalidArgument, "parameter {index}, `{parameter}`, has not been set");
             };
+            if realign.is_some() {
+                fail!(
+                    Unsupported,
+                    "the file aligns the glam types of parameter {index} to 16 bytes, and a \
+                     recording cannot convert them; run `cargo dx build-ptx` again"
+                );
+            }
             // A buffer counts as 16 bytes, as OpenCL takes it as an argument of its own as well.
             let Some(left) = room.checked_sub(8 * words.len() + buffer.map_or(0, |_| 16)) else {
                 fail!(

@@ -9,7 +9,7 @@ use crate::error::fail;
 use crate::memory::allocation::{Allocation, Origin, RegionRef};
 use crate::memory::block::Block;
 use crate::queue::trace::Work;
-use crate::{AsView, AsViewMut, Buffer, Device, Operation, Pod, Queue, Result};
+use crate::{AsView, AsViewMut, Buffer, Device, DxData, Operation, Pod, Queue, Result};
 
 impl Device {
     /// The driver's handles for it.
@@ -61,12 +61,12 @@ impl Queue {
     ///
     /// This counts as a read on this queue. So foreign work that is queued before dx next touches
     /// the buffer comes after its earlier writes, and before its later ones and its release.
-    pub fn raw_memory<T: Pod>(&self, memory: impl AsView<T>) -> Result<RawMemory> {
+    pub fn raw_memory<T: DxData>(&self, memory: impl AsView<T>) -> Result<RawMemory> {
         self.lend(memory.__view().reading())
     }
 
     /// [`raw_memory`](Self::raw_memory) for work that writes it, which is ordered with reads too.
-    pub fn raw_memory_mut<T: Pod>(&self, memory: impl AsViewMut<T>) -> Result<RawMemory> {
+    pub fn raw_memory_mut<T: DxData>(&self, memory: impl AsViewMut<T>) -> Result<RawMemory> {
         self.lend(memory.__view().writing())
     }
 

@@ -57,9 +57,11 @@ impl Queue {
     ///
     /// As [`launch_unsafe`](Self::launch_unsafe). A kernel may write only what was passed mutably.
     pub unsafe fn call_unsafe(&self, launch: Launch, call: &mut Call<'_>) -> Result<()> {
-        // SAFETY: the call has checked each argument, and the rest is passed on from the caller.
-        call.with_arguments(self.device(), |kernel, args| unsafe {
-            kernel.enqueue(self.core(), launch, args)
+        call.realigned(self, |call| {
+            // SAFETY: the call has checked each argument, and the rest is passed on from the caller.
+            call.with_arguments(self.device(), |kernel, args| unsafe {
+                kernel.enqueue(self.core(), launch, args)
+            })
         })
     }
 }

@@ -16,6 +16,7 @@ pub mod module;
 mod peers;
 pub mod pinned;
 pub mod queue;
+mod realign;
 pub mod replay;
 pub mod rows;
 mod transfer;

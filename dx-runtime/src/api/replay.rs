@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use dx_std::{Args, IntoKernel, IntoUnsafeKernel, Kernel, Pod, UnsafeKernel};
+use dx_std::{Args, DxData, IntoKernel, IntoUnsafeKernel, Kernel, UnsafeKernel};
 
 use super::transfer::same_length;
 use crate::driver::{Command, Graph, Program, Stream};
@@ -140,7 +140,7 @@ impl Recording {
     }
 
     /// Adds a [`Queue::copy`].
-    pub fn copy<T: Pod>(&mut self, from: impl AsView<T>, to: impl AsViewMut<T>) -> Result<()> {
+    pub fn copy<T: DxData>(&mut self, from: impl AsView<T>, to: impl AsViewMut<T>) -> Result<()> {
         let (from, to) = (from.__view(), to.__view());
         Operation::Copy.run(|| {
             same_length(from.len(), to.len())?;
@@ -150,9 +150,10 @@ impl Recording {
     }
 
     /// Adds a [`Queue::fill`].
-    pub fn fill<T: Pod>(&mut self, to: impl AsViewMut<T>, value: T) -> Result<()> {
-        let to = to.__view().writing();
-        Operation::Fill.run(|| self.add_transfers(&[to], &Transfer::fill(to, value)))
+    pub fn fill<T: DxData>(&mut self, to: impl AsViewMut<T>, value: T) -> Result<()> {
+        let (queue, to) = (self.queue.clone(), to.__view().writing());
+        Operation::Fill
+            .run(|| queue.plan_fill(to, value, |on, steps| self.add_transfers(on, steps)))
     }
 
     fn add_transfers(

@@ -4,7 +4,7 @@ use std::ops::{Range, RangeBounds};
 
 use dx_abi::Window;
 use dx_std::__private::Sink;
-use dx_std::{Arg, Pod, Split2};
+use dx_std::{Arg, DxData, Split2};
 
 use super::view::bounded;
 use crate::kernel::arguments::address;
@@ -23,7 +23,7 @@ pub struct RowsMut<'a, T> {
     ys: Range<usize>,
 }
 
-impl<'a, T: Pod> RowsMut<'a, T> {
+impl<'a, T: DxData> RowsMut<'a, T> {
     pub(super) fn new(pixels: ViewMut<'a, T>, width: usize) -> Self {
         let height = pixels.len().checked_div(width).unwrap_or(0);
         Self { pixels, width, height, xs: 0..width, ys: 0..height }
@@ -69,7 +69,7 @@ macro_rules! split2 {
     ($($type:ty),*) => {$(
         // SAFETY: it writes an address and a window that lies inside the borrowed pixels.
         #[diagnostic::do_not_recommend]
-        unsafe impl<T: Pod> Arg<Split2<'_, T>> for $type {
+        unsafe impl<T: DxData> Arg<Split2<'_, T>> for $type {
             fn __encode(&self, sink: &mut impl Sink) {
                 self.encode(sink);
             }

@@ -1,6 +1,6 @@
 //! Making buffers, and copies that pass through the host.
 
-use dx_std::Pod;
+use dx_std::{DxData, Pod};
 
 use crate::error::fail;
 use crate::memory::allocation::RegionRef;
@@ -13,7 +13,7 @@ const STAGING_BYTES: usize = 16 << 20;
 
 impl Queue {
     /// A new buffer that holds a copy of `data`. It blocks as [`write`](Self::write) does.
-    pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
+    pub fn upload<T: DxData>(&self, data: &[T]) -> Result<Buffer<T>> {
         Buffer::new(self, data.len(), |all| {
             self.write_region(all, data)?;
             // No kernel has had a part in it, so no panic can have poisoned it.
@@ -22,22 +22,38 @@ impl Queue {
         })
     }
 
-    /// A new buffer of `len` elements whose bytes are all zero.
+    /// A new buffer of `len` elements whose bytes are all zero. For a type that is not `Pod`, use
+    /// [`filled`](Self::filled).
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         Buffer::new(self, len, |all| self.fill_region(all, &[Transfer::Fill { to: all, word: 0 }]))
+    }
+
+    /// A new buffer of `len` copies of `value`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use dx_runtime::prelude::*;
+    /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+    /// let nearest = queue.filled(3, None::<u32>)?;
+    /// assert_eq!(queue.download(&nearest)?, [None; 3]);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
+    pub fn filled<T: DxData>(&self, len: usize, value: T) -> Result<Buffer<T>> {
+        Buffer::new(self, len, |all| self.fill_region(all, &Transfer::fill(all, value)))
     }
 
     /// A copy of a buffer or view.
     ///
     /// It first waits and reports a panic as [`wait`](Self::wait) does, but waits for no callback.
-    pub fn download<T: Pod>(&self, from: impl AsView<T>) -> Result<Vec<T>> {
+    pub fn download<T: DxData>(&self, from: impl AsView<T>) -> Result<Vec<T>> {
         let (from, mut data) = (from.__view(), Vec::<T>::new());
         Operation::Read.run(|| {
             if data.try_reserve_exact(from.len()).is_err() {
                 let bytes = from.bytes();
                 fail!(OutOfMemory, "the host has no room for {bytes} bytes; download in parts");
             }
-            // SAFETY: there is room for the elements, and any bits make a `Pod`.
+            // SAFETY: there is room for the elements, and a buffer holds only valid ones.
             unsafe {
                 self.read_region(from.reading(), data.as_mut_ptr().cast())?;
                 data.set_len(from.len());
@@ -47,10 +63,14 @@ impl Queue {
     }
 
     /// [`download`](Self::download) into a slice of the same length.
-    pub fn read<T: Pod>(&self, from: impl AsView<T>, to: &mut [T]) -> Result<()> {
+    pub fn read<T: DxData>(&self, from: impl AsView<T>, to: &mut [T]) -> Result<()> {
         let from = from.__view();
         Operation::Read.run(|| {
             same_length(from.len(), to.len())?;
+            if !T::__IS_POD {
+                // A driver that fails half-way could leave a torn, and so invalid, element.
+                return self.download(from).map(|data| to.copy_from_slice(&data));
+            }
             // SAFETY: the slice has room, and any bits make a `Pod`.
             unsafe { self.read_region(from.reading(), to.as_mut_ptr().cast()) }
         })
@@ -64,6 +84,14 @@ impl Queue {
         // After a panic the host's memory stays as it was.
         self.core().submit(&[from], Work::Nothing, |_| Ok(()))?;
         self.core().wait_for_kernels()?;
+        // SAFETY: passed on from the caller.
+        unsafe { self.copy_to_host(from, to) }
+    }
+
+    /// # Safety
+    ///
+    /// The queue must reach the region, and `to` must have room for it.
+    pub(super) unsafe fn copy_to_host(&self, from: RegionRef<'_>, to: *mut u8) -> Result<()> {
         if from.bytes() == 0 {
             return Ok(());
         }
@@ -78,7 +106,7 @@ impl Queue {
     ///
     /// It blocks until all of that is done, and reports no panic.
     /// [`write_async`](Self::write_async) does not block.
-    pub fn write<T: Pod>(&self, to: impl AsViewMut<T>, data: &[T]) -> Result<()> {
+    pub fn write<T: DxData>(&self, to: impl AsViewMut<T>, data: &[T]) -> Result<()> {
         let to = to.__view();
         Operation::Write.run(|| {
             same_length(data.len(), to.len())?;
@@ -87,7 +115,7 @@ impl Queue {
         })
     }
 
-    fn write_region<T: Pod>(&self, to: RegionRef<'_>, data: &[T]) -> Result<()> {
+    pub(super) fn write_region<T>(&self, to: RegionRef<'_>, data: &[T]) -> Result<()> {
         if to.bytes() == 0 {
             return Ok(());
         }
@@ -107,7 +135,7 @@ impl Queue {
     ///
     /// Between CUDA devices, and with peer access, it is queued on `to_queue`. Otherwise it is a
     /// [`read`](Self::read) here and a [`write`](Self::write) there, which block.
-    pub fn copy_across<T: Pod>(
+    pub fn copy_across<T: DxData>(
         &self,
         from: impl AsView<T>,
         to_queue: &Self,
@@ -127,7 +155,7 @@ impl Queue {
         })
     }
 
-    fn copy_through_host<T: Pod>(
+    fn copy_through_host<T: DxData>(
         &self,
         from: View<'_, T>,
         to_queue: &Self,

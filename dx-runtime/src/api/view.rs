@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
 
-use dx_std::Pod;
+use dx_std::{DxData, Pod};
 
 use crate::driver::MAX_ALIGNMENT;
 use crate::error::fail;
@@ -25,7 +25,7 @@ pub struct View<'a, T> {
 /// A range of a [`Buffer`] to write, as `&mut [T]` is of a `Vec<T>`.
 pub struct ViewMut<'a, T>(pub(super) View<'a, T>);
 
-impl<'a, T: Pod> View<'a, T> {
+impl<'a, T: DxData> View<'a, T> {
     pub(super) fn new(
         device: &'a Device,
         allocation: &'a Allocation,
@@ -78,7 +78,10 @@ impl<'a, T: Pod> View<'a, T> {
     pub fn is_aligned_to(&self, bytes: usize) -> bool {
         bytes.is_power_of_two() && bytes <= MAX_ALIGNMENT && self.offset.is_multiple_of(bytes)
     }
+}
 
+// A write through another type could leave an invalid value in any `T` but plain data.
+impl<'a, T: Pod> View<'a, T> {
     /// The same bytes as elements of another type. They must be aligned for it, and divide evenly.
     ///
     /// # Safety
@@ -117,7 +120,7 @@ pub(super) fn bounded(range: impl RangeBounds<usize>, len: usize) -> Range<usize
     start..end
 }
 
-impl<'a, T: Pod> ViewMut<'a, T> {
+impl<'a, T: DxData> ViewMut<'a, T> {
     /// [`view_mut`](Self::view_mut), for as long as this one could have lived.
     pub fn into_view_mut(self, range: impl RangeBounds<usize>) -> Result<Self> {
         self.0.view(range).map(Self)
@@ -131,16 +134,6 @@ impl<'a, T: Pod> ViewMut<'a, T> {
     /// As [`View::is_aligned_to`].
     pub fn is_aligned_to(&self, bytes: usize) -> bool {
         self.0.is_aligned_to(bytes)
-    }
-
-    /// As [`View::cast`].
-    ///
-    /// # Safety
-    ///
-    /// As there, for as long as the buffer lives.
-    pub unsafe fn cast<U: Pod>(self) -> Result<ViewMut<'a, U>> {
-        // SAFETY: passed on from the caller.
-        unsafe { self.0.cast() }.map(ViewMut)
     }
 
     /// [`split_at_mut`](Self::split_at_mut), for as long as this one could have lived.
@@ -179,6 +172,18 @@ impl<'a, T: Pod> ViewMut<'a, T> {
     }
 }
 
+impl<'a, T: Pod> ViewMut<'a, T> {
+    /// As [`View::cast`].
+    ///
+    /// # Safety
+    ///
+    /// As there, for as long as the buffer lives.
+    pub unsafe fn cast<U: Pod>(self) -> Result<ViewMut<'a, U>> {
+        // SAFETY: passed on from the caller.
+        unsafe { self.0.cast() }.map(ViewMut)
+    }
+}
+
 impl<T> View<'_, T> {
     fn range(&self) -> Range<usize> {
         let start = self.offset / size_of::<T>().max(1);
@@ -201,7 +206,8 @@ impl<T> fmt::Debug for ViewMut<'_, T> {
 /// Device memory to read: a reference to a buffer, or a view. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not device memory of `{T}` to read",
-    note = "pass `&buffer` or a view"
+    note = "pass `&buffer` or a view",
+    note = "if it is a `Result`, as `view` and `view_mut` give, add a `?`"
 )]
 pub trait AsView<T>: Sealed<T> {
     /// All of it as a view.
@@ -213,7 +219,8 @@ pub trait AsView<T>: Sealed<T> {
 /// Device memory to write: `&mut buffer`, or a [`ViewMut`]. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not device memory of `{T}` to write",
-    note = "pass `&mut buffer` or a `ViewMut`"
+    note = "pass `&mut buffer` or a `ViewMut`",
+    note = "if it is a `Result`, as `view` and `view_mut` give, add a `?`"
 )]
 pub trait AsViewMut<T>: AsView<T> + SealedMut {
     /// All of it as a view to write.
@@ -255,8 +262,8 @@ pub(crate) use {readers, writers};
 
 macro_rules! as_view {
     ($($type:ty),*) => {$(
-        impl<T: Pod> AsView<T> for $type {}
-        impl<T: Pod> Sealed<T> for $type {
+        impl<T: DxData> AsView<T> for $type {}
+        impl<T: DxData> Sealed<T> for $type {
             #[inline]
             fn __view(&self) -> View<'_, T> {
                 self.as_view()
@@ -267,18 +274,18 @@ macro_rules! as_view {
 
 macro_rules! as_view_mut {
     ($($type:ty),*) => {$(
-        impl<T: Pod> AsViewMut<T> for $type {}
-        impl<T: Pod> SealedMut for $type {}
+        impl<T: DxData> AsViewMut<T> for $type {}
+        impl<T: DxData> SealedMut for $type {}
     )*};
 }
 
-impl<T: Pod> View<'_, T> {
+impl<T: DxData> View<'_, T> {
     fn as_view(&self) -> View<'_, T> {
         *self
     }
 }
 
-impl<T: Pod> ViewMut<'_, T> {
+impl<T: DxData> ViewMut<'_, T> {
     fn as_view(&self) -> View<'_, T> {
         self.0
     }

@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use dx_std::Pod;
+use dx_std::DxData;
 
 use super::allocation::{Allocation, Region, RegionRef};
 use super::value::words_of;
@@ -55,7 +55,7 @@ impl<'a> Transfer<&'a Allocation> {
     }
 
     /// Drivers repeat 4 bytes at most. A longer element is set word by word, and then doubled.
-    pub fn fill<T: Pod>(to: RegionRef<'a>, value: T) -> Vec<Self> {
+    pub fn fill<T: DxData>(to: RegionRef<'a>, value: T) -> Vec<Self> {
         let part = |start: usize, bytes: usize| Region { start, end: start + bytes, ..to };
         let bytes = words_of(value).into_iter().flat_map(u64::to_le_bytes);
         let bytes: Vec<_> = bytes.take(size_of::<T>().min(to.bytes())).collect();
@@ -70,7 +70,20 @@ impl<'a> Transfer<&'a Allocation> {
         }
         let set = |(i, word)| Self::Fill { to: part(to.start + i * width, width), word };
         let mut steps: Vec<_> = words.into_iter().enumerate().map(set).collect();
-        let mut done = bytes.len();
+        steps.extend(Self::double(to, bytes.len()));
+        steps
+    }
+
+    /// Fills a region with copies of one element from elsewhere, so that no step tears an element.
+    pub fn repeat(element: RegionRef<'a>, to: RegionRef<'a>) -> Vec<Self> {
+        let first = Region { end: to.start + element.bytes().min(to.bytes()), ..to };
+        Self::copy(element, first).into_iter().chain(Self::double(to, first.bytes())).collect()
+    }
+
+    /// Repeats the first `done` bytes of a region through the rest of it.
+    fn double(to: RegionRef<'a>, mut done: usize) -> Vec<Self> {
+        let part = |start: usize, bytes: usize| Region { start, end: start + bytes, ..to };
+        let mut steps = Vec::new();
         while done < to.bytes() {
             let more = done.min(to.bytes() - done);
             steps.extend(Self::copy(part(to.start, more), part(to.start + done, more)));

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use dx_std::__private::{BufferArg, Sink};
-use dx_std::Pod;
+use dx_std::DxData;
 
 /// A value as a launch passes it: its padding is zero, and so is the rest of its last word.
-pub fn words_of<T: Pod>(value: T) -> Vec<u64> {
+pub fn words_of<T: DxData>(value: T) -> Vec<u64> {
     struct Words(Vec<u64>);
     // SAFETY: `room` gives all of a new vector of that size.
     unsafe impl Sink for Words {

@@ -23,7 +23,7 @@ pub struct Parameter {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ParameterKind {
-    /// A `Pod` value or a `bool`.
+    /// A `DxData` value.
     Value,
     /// `&[T]`.
     Slice,

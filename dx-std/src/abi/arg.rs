@@ -2,9 +2,7 @@
 
 use core::any::Any;
 
-use crate::Pod;
-use crate::pod::Mover;
-use crate::target::Word;
+use crate::DxData;
 
 /// Takes arguments in order. dx-runtime implements it.
 ///
@@ -17,17 +15,9 @@ pub unsafe trait Sink {
 
     /// Appends a value. Its padding stays zero, so that the host may read the whole block.
     #[inline]
-    fn value<T: Pod>(&mut self, value: T) {
-        struct Unaligned;
-        impl Mover for Unaligned {
-            #[inline(always)]
-            unsafe fn word<W: Word>(&self, from: *const W, to: *mut W) {
-                // SAFETY: passed on from the caller.
-                unsafe { to.write_unaligned(from.read()) }
-            }
-        }
+    fn value<T: DxData>(&mut self, value: T) {
         // SAFETY: `room` gives room for the value.
-        unsafe { T::__move(&value, self.room(size_of::<T>()).cast(), &Unaligned) }
+        unsafe { value.__copy(self.room(size_of::<T>())) }
     }
 
     /// Appends the address of a buffer.
@@ -50,7 +40,7 @@ pub struct BufferArg<'a> {
 ///
 /// | `P` | Argument |
 /// |---|---|
-/// | a [`Pod`] value, `bool` | the value |
+/// | a [`DxData`] value | the value |
 /// | `&[T]`, `*const T` | `&buffer`, or a `View` |
 /// | `Split<T>`, `&[DxCell<T>]`, `&[DxAtomic<T>]`, `*mut T` | `&mut buffer`, or a `ViewMut` |
 /// | `Split2<T>` | `buffer.rows_mut(width)`, or a window of it |
@@ -63,7 +53,8 @@ pub struct BufferArg<'a> {
     message = "the kernel takes `{P}`, and `{Self}` is not an argument for that",
     note = "pass a value of the same type for a value, and `&buffer` for `&[T]`",
     note = "pass `&mut buffer` for `Split<T>`, `&[DxCell<T>]` and `&[DxAtomic<T>]`, and \
-            `buffer.rows_mut(width)` for `Split2<T>`"
+            `buffer.rows_mut(width)` for `Split2<T>`",
+    note = "if it is a `Result`, as `view` and `view_mut` give, add a `?`"
 )]
 pub unsafe trait Arg<P> {
     #[doc(hidden)]
@@ -72,19 +63,10 @@ pub unsafe trait Arg<P> {
 
 // SAFETY: it writes the bytes that `Param` reads.
 #[diagnostic::do_not_recommend]
-unsafe impl<T: Pod> Arg<T> for T {
+unsafe impl<T: DxData> Arg<T> for T {
     #[inline]
     fn __encode(&self, sink: &mut impl Sink) {
         sink.value(*self);
-    }
-}
-
-// With no implementation of `Arg` to suggest, rustc would list all those of `Args`.
-// SAFETY: it writes the byte that `Param` reads.
-unsafe impl Arg<bool> for bool {
-    #[inline]
-    fn __encode(&self, sink: &mut impl Sink) {
-        sink.value(u8::from(*self));
     }
 }
 

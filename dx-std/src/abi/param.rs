@@ -6,9 +6,10 @@ use core::slice;
 
 use dx_abi::{Header, Kind, Shape, Window};
 
+use crate::data::type_text;
 use crate::index::Place;
 use crate::split::Stride;
-use crate::{DxAtomic, DxCell, Pod, Scalar, Split, Split2};
+use crate::{DxAtomic, DxCell, DxData, Pod, Scalar, Split, Split2};
 
 /// The header and the arguments of one launch.
 #[derive(Clone, Copy)]
@@ -71,13 +72,14 @@ impl Cursor {
 ///
 /// `decode` must read what `SHAPE` describes.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be a kernel parameter; take a `Pod` value, `&[T]`, `Split<T>` or \
-               `&[DxCell<T>]`",
-    label = "not a kernel parameter",
-    note = "pass a value as a number, a `bool`, an array or a `#[derive(Pod)]` struct",
-    note = "pass a buffer as `&[T]` to read it, and as `Split<T>`, `&[DxCell<T>]` or \
-            `&[DxAtomic<T>]` to write it",
-    note = "the elements of a buffer must be `Pod`; store a `bool`, `char` or enum as an integer",
+    message = "`{Self}` cannot be a kernel parameter",
+    label = "dx cannot pass this type, or the type of its elements",
+    note = "pass a value as a number, or as another `DxData` type: add \
+            `#[derive(Clone, Copy, DxData)]` to an enum or struct of your own",
+    note = "pass a buffer as `&[T]` to read it, and as `Split<T>` or `&[DxCell<T>]` to write it",
+    note = "the elements of a buffer must be `DxData`, and in a `DxCell` they must be `Pod`",
+    note = "for a type of glam, half or num-complex, turn on dx-std's feature of that name; the \
+            version of glam must be 0.30 or 0.34",
     note = "with dx-cuda-std, `Pod` is called `cuda_std::DeviceCopy`"
 )]
 pub unsafe trait Param<'a>: Sized {
@@ -95,7 +97,7 @@ macro_rules! params {
         #[diagnostic::do_not_recommend]
         #[doc(hidden)]
         unsafe impl<'a, $($generics)*> Param<'a> for $type {
-            const SHAPE: Shape = Shape::One(Kind::$kind, size_of::<$sized>(), <$sized>::__STRUCTURE.text());
+            const SHAPE: Shape = Shape::One(Kind::$kind, size_of::<$sized>(), type_text::<$sized>());
 
             #[inline(always)]
             unsafe fn decode($cursor: &'a Cursor) -> Self {
@@ -106,31 +108,19 @@ macro_rules! params {
     )*};
 }
 
-// SAFETY: it reads one byte.
-#[diagnostic::do_not_recommend]
-unsafe impl<'a> Param<'a> for bool {
-    const SHAPE: Shape = Shape::One(Kind::Value, 1, "bool");
-
-    #[inline(always)]
-    unsafe fn decode(cursor: &'a Cursor) -> Self {
-        // SAFETY: passed on from the caller.
-        unsafe { cursor.take::<u8>() != 0 }
-    }
-}
-
 params! {
-    [T: Pod] T, Value of T, |c| c.take();
-    [T: Pod] *const T, Pointer of T, |c| c.take();
-    [T: Pod] *mut T, PointerMut of T, |c| c.take();
-    [T: Pod] &'a [T], Slice of T, |c| slice::from_raw_parts(c.buffer(), c.take());
+    [T: DxData] T, Value of T, |c| c.take();
+    [T: DxData] *const T, Pointer of T, |c| c.take();
+    [T: DxData] *mut T, PointerMut of T, |c| c.take();
+    [T: DxData] &'a [T], Slice of T, |c| slice::from_raw_parts(c.buffer(), c.take());
     [T: Pod] &'a [DxCell<T>], Cells of T, |c| slice::from_raw_parts(c.buffer(), c.take());
     [T: Scalar] &'a [DxAtomic<T>], Atomics of T, |c| slice::from_raw_parts(c.buffer(), c.take());
-    [T: Pod] Split<'a, T>, Split of T, |c| {
+    [T: DxData] Split<'a, T>, Split of T, |c| {
         let (data, len) = (c.buffer(), c.take());
         let (first, step) = c.place.along_line();
         Split::new(data, len, Stride::new(first, step, len, c.once))
     };
-    [T: Pod] Split2<'a, T>, Split2 of T, |c| {
+    [T: DxData] Split2<'a, T>, Split2 of T, |c| {
         let (data, window) = (c.buffer(), c.take::<Window>());
         let stride = |(first, step): (usize, usize), [start, end]: [usize; 2]| {
             Stride::new(start.wrapping_add(first), step, end, c.once)

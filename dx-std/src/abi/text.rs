@@ -1,6 +1,7 @@
 //! Building text at compile time.
 
 /// Keeps the first `N` bytes of what it is given, and counts them all.
+#[derive(Clone, Copy)]
 pub struct Text<const N: usize> {
     pub bytes: [u8; N],
     pub len: usize,
@@ -20,7 +21,7 @@ impl<const N: usize> Text<N> {
         self
     }
 
-    pub(crate) const fn number(&mut self, number: u64) -> &mut Self {
+    pub(crate) const fn number(&mut self, number: u128) -> &mut Self {
         if number >= 10 {
             self.number(number / 10);
         }

@@ -1,13 +1,21 @@
 //! Plain data, which means the same in host and device memory.
 
 mod foreign;
+#[cfg(any(feature = "glam-030", feature = "glam-034"))]
+mod glam;
+#[allow(missing_docs, reason = "public only through `__private`")]
 mod structure;
+mod type_text;
 
-pub use structure::*;
+pub use structure::{Field, Parts, Structure, Tag, Variant};
+pub use type_text::TypeText;
 
 use crate::target::Word;
 
-/// Plain data that may be copied to a device: numbers, and arrays and structs of them.
+/// Plain data, for which any bits are valid: numbers, and arrays and structs of them.
+///
+/// Only such data may be zeroed, raced on or left unwritten, so `zeros`, `DxCell`, shared memory and
+/// the warp and block operations need it. Buffers and parameters take any [`DxData`](crate::DxData).
 ///
 /// Derive it for a `#[repr(C)]` struct whose fields are all `Pod`. The struct may be generic and
 /// may have padding.
@@ -30,9 +38,13 @@ use crate::target::Word;
 /// To implement it by hand, the type must have no padding and no pointers, every bit pattern must
 /// be a valid value, and its layout must be the same on the host and on nvptx64.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not plain data, so it cannot live in device memory",
+    message = "`{Self}` is not `Pod`: plain data, for which any bits are valid",
     note = "use a number, an array of plain data, or a `#[repr(C)]` struct with `#[derive(Pod)]`",
-    note = "store a `bool`, `char` or enum as an integer, and a tuple as an array or a struct",
+    note = "a `bool`, `char`, tuple or enum is only `DxData`: derive that for a struct that holds \
+            one, make its buffer with `upload` or `filled`, and write it through a `Split`",
+    note = "in a `DxCell`, in shared memory and between threads, store it as an integer",
+    note = "for a type of glam, half or num-complex, turn on dx-std's feature of that name; the \
+            version of glam must be 0.30 or 0.34",
     note = "for a `DxCell<T>`, write `T`; the cell is only how a kernel sees it"
 )]
 pub unsafe trait Pod: Copy + Send + Sync + 'static {
@@ -104,7 +116,7 @@ macro_rules! numbers {
         // SAFETY: any bits are a number.
         unsafe impl $crate::Pod for $type {
             const __STRUCTURE: &'static $crate::pod::Structure =
-                &$crate::pod::Structure::named(stringify!($type));
+                &$crate::pod::Structure::named::<Self>(stringify!($type));
         }
     )*};
 }
@@ -116,7 +128,7 @@ numbers!(i8, i16, i32, i64, i128, isize);
 
 // SAFETY: an array adds nothing to its elements, and `__move` leaves their padding to them.
 unsafe impl<T: Pod, const N: usize> Pod for [T; N] {
-    const __STRUCTURE: &'static Structure = &Structure::array::<T, N>();
+    const __STRUCTURE: &'static Structure = &Structure::array::<Self>(T::__STRUCTURE, N);
 
     #[inline(always)]
     unsafe fn __move(from: *const Self, to: *mut Self, mover: &impl Mover) {

@@ -1,109 +1,95 @@
-//! The text that tells one [`Pod`] type from another. It has no Rust path and no field name, so
-//! two programs that each declare a struct agree on it.
-//!
-//! Format 1 of the stored PTX file fixes these texts, digests included; docs/build.md lists them.
+//! What a type is made of, as a tree that is built at compile time.
 
-use super::Pod;
-use crate::abi::text::Text;
+use core::alloc::Layout;
 
-/// Each level of nesting can double a text, so a longer one gives way to its digest.
-const MAX_LEN: usize = 256;
+use super::{Pod, TypeText};
 
-/// What a type is made of.
+/// A type's parts, and where each lies.
+#[derive(Clone, Copy)]
 pub struct Structure {
-    text: Text<MAX_LEN>,
-    digest: u64,
+    pub text: TypeText,
+    pub layout: Layout,
+    pub parts: Parts,
+    /// The alignment that the type has where glam uses SIMD, which a stored file may record. It is
+    /// that of `layout` for all but glam's own types.
+    pub simd_align: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum Parts {
+    /// A number, or another type with no padding whose parts dx does not know.
+    None,
+    Array {
+        element: &'static Structure,
+        len: usize,
+    },
+    Fields(&'static [Field]),
+    Variants(&'static [Variant]),
+}
+
+/// A field's offset and type.
+pub type Field = (usize, &'static Structure);
+
+/// One variant of an enum.
+#[derive(Clone, Copy)]
+pub struct Variant {
+    /// What marks a value as this variant. One variant may have no tag: the others then keep theirs
+    /// in a niche of its fields, which is a bit pattern that those never hold.
+    pub tag: Option<Tag>,
+    pub fields: &'static [Field],
+}
+
+/// An integer at a place in an enum.
+#[derive(Clone, Copy)]
+pub struct Tag {
+    pub offset: usize,
+    pub bytes: usize,
+    pub value: u128,
 }
 
 impl Structure {
     /// A number, or another type with no parts.
-    pub(crate) const fn named(name: &str) -> Self {
-        let (mut structure, mut rest) = (Self::start(name, 0), name.as_bytes());
-        while let [byte, others @ ..] = rest {
-            structure.mix(*byte as u64);
-            rest = others;
-        }
-        structure
+    pub(crate) const fn named<T>(name: &str) -> Self {
+        Self::new::<T>(TypeText::named(name), Parts::None)
     }
 
     /// A type whose parts dx does not know.
     pub(crate) const fn opaque<T>() -> Self {
-        Self::start("{opaque", 1).close::<T>()
+        Self::new::<T>(TypeText::opaque(Layout::new::<T>()), Parts::None)
     }
 
-    pub(crate) const fn array<T: Pod, const N: usize>() -> Self {
-        let mut structure = Self::start("[", 2);
-        structure.text.push(T::__STRUCTURE.text()).push(";").number(N as u64).push("]");
-        structure.mix(T::__STRUCTURE.digest);
-        structure.mix(N as u64);
-        structure.bounded::<[T; N]>()
+    /// The array `T`.
+    pub const fn array<T>(element: &'static Self, len: usize) -> Self {
+        let text = TypeText::array(&element.text, len, Layout::new::<T>());
+        Self::new::<T>(text, Parts::Array { element, len })
     }
 
-    /// The struct `T`, from the offset and the type of each field.
-    pub const fn fields<T>(mut fields: &[(usize, &Self)]) -> Self {
-        let (mut structure, mut separator) = (Self::start("{", 3), "");
-        while let [(offset, field), rest @ ..] = fields {
-            if structure.text.len <= MAX_LEN {
-                structure.text.push(separator).number(*offset as u64).push(":").push(field.text());
-            }
-            structure.mix(*offset as u64);
-            structure.mix(field.digest);
-            (fields, separator) = (rest, ",");
-        }
-        structure.close::<T>()
+    /// The struct or tuple `T`.
+    pub const fn fields<T>(fields: &'static [Field]) -> Self {
+        let mut text = TypeText::open_struct();
+        text.fields(fields);
+        Self::new::<T>(text.close(Layout::new::<T>()), Parts::Fields(fields))
     }
 
-    /// The struct `T`, which `N` fields of type `F` fill.
+    /// The struct `T`, which has `N` fields of type `F` one after another.
     pub(crate) const fn repeated<T, F: Pod, const N: usize>() -> Self {
-        let (mut fields, mut i) = ([(0, F::__STRUCTURE); N], 0);
-        while i < N {
-            fields[i].0 = i * size_of::<F>();
-            i += 1;
+        const fn in_a_row<F: Pod, const N: usize>() -> [Field; N] {
+            let (mut fields, mut i) = ([(0, F::__STRUCTURE); N], 0);
+            while i < N {
+                fields[i].0 = i * size_of::<F>();
+                i += 1;
+            }
+            fields
         }
-        Self::fields::<T>(&fields)
+        Self::fields::<T>(const { &in_a_row::<F, N>() })
     }
 
-    pub(crate) const fn text(&self) -> &str {
-        self.text.as_str()
+    /// The enum `T`.
+    pub const fn variants<T>(variants: &'static [Variant]) -> Self {
+        Self::new::<T>(TypeText::variants(variants, Layout::new::<T>()), Parts::Variants(variants))
     }
 
-    const fn start(text: &str, digest: u64) -> Self {
-        let mut structure = Self { text: Text::EMPTY, digest };
-        structure.text.push(text);
-        structure
+    const fn new<T>(text: TypeText, parts: Parts) -> Self {
+        Self { text, layout: Layout::new::<T>(), parts, simd_align: align_of::<T>() }
     }
-
-    /// One step of SplitMix64.
-    const fn mix(&mut self, word: u64) {
-        let z = self.digest.wrapping_add(0x9e37_79b9_7f4a_7c15) ^ word;
-        let z = (z ^ z >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        self.digest = z ^ z >> 31;
-    }
-
-    const fn push_layout<T>(&mut self) {
-        self.text.push(";size=").number(size_of::<T>() as u64);
-        self.text.push(",align=").number(align_of::<T>() as u64).push("}");
-    }
-
-    const fn close<T>(mut self) -> Self {
-        self.push_layout::<T>();
-        self.mix(size_of::<T>() as u64);
-        self.mix(align_of::<T>() as u64);
-        self.bounded::<T>()
-    }
-
-    const fn bounded<T>(mut self) -> Self {
-        if self.text.len > MAX_LEN {
-            self.text = Text::EMPTY;
-            self.text.push("{#").number(self.digest);
-            self.push_layout::<T>();
-        }
-        self
-    }
-}
-
-/// The text that a kernel's signature records for a value or an element of type `T`.
-pub const fn type_text<T: Pod>() -> &'static str {
-    const { T::__STRUCTURE.text() }
 }
