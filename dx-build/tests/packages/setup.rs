@@ -96,7 +96,7 @@ fn the_panic_handler_and_the_allocator_are_dxs() {
     needs_rust_src!();
     let source = library("#[panic_handler] fn stop(_: &core::panic::PanicInfo) -> ! { loop {} }");
     let project = Project::new("handlers", &source, "");
-    assert_refused(&project, &["`#[panic_handler]`", "`#[dx_host]`"]);
+    assert_refused(&project, &["duplicate lang item `panic_impl`", "`dx_std` depends on"]);
 
     let source = library(
         "use core::alloc::*;

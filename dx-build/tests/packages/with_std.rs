@@ -1,6 +1,6 @@
 //! A library may use `std`, as long as no kernel reaches what a GPU lacks.
 
-use crate::project::{Project, assert_has, needs_rust_src, writing};
+use crate::project::{Project, assert_has, needs_rust_src, repository, writing};
 
 /// A library with `std`, whose kernel writes `value`.
 fn with_std(value: &str) -> String {
@@ -72,6 +72,31 @@ fn a_dependencys_libm_call_needs_platform_math() {
         "#[dx_global] fn exact(out: &[DxCell<u32>]) { out[0].set(wavy::height(out[1].get())) }";
     project.edit("src/lib.rs", "#[dx_global(", &format!("{exact} #[dx_global("));
     assert_has(&project.compile().err().expect("it was built"), &["kernel `waves::exact`"]);
+}
+
+/// As Rust-CUDA's gpu_rand does, the dependency names `cuda_std` for the GPU alone.
+#[test]
+fn a_ported_kernel_is_warned_of_a_dependencys_libm_call() {
+    needs_rust_src!();
+    let folder = repository().join("dx-cuda-std");
+    let cuda_std =
+        format!("cuda_std = {{ package = 'dx-cuda-std', path = '{}' }}", folder.display());
+    let kernel = "#[cuda_std::kernel] pub unsafe fn k(x: f32, out: *mut f32) {
+        unsafe { *out = normal::sample(x).exp() }
+    }";
+    let project =
+        Project::new("ported_user", kernel, &format!("{cuda_std}\nnormal.path = 'normal'"));
+    let source = "#![cfg_attr(target_os = \"cuda\", no_std)]
+    #[cfg(target_os = \"cuda\")] use cuda_std::GpuFloat;
+    pub fn sample(x: f32) -> f32 { x.ln() }";
+    let for_gpu = format!("[target.'cfg(target_os = \"cuda\")'.dependencies]\n{cuda_std}");
+    project.package("normal", "normal", source, &for_gpu);
+    let log = project.check().passed().log.clone();
+    assert_has(&log, &["in `normal::sample`, `ln` is std's on the CPU backend"]);
+    assert!(!log.contains("`exp` is std's"), "{log}");
+
+    project.edit("src/lib.rs", "::kernel]", "::kernel(platform_math)]");
+    assert!(!project.check().passed().log.contains("is std's"));
 }
 
 #[test]

@@ -41,6 +41,9 @@ pub fn refusals<'m>(
 
 /// `chain` has the line of each call, from the hazard outwards.
 fn refusal(function: Function<'_>, hazard: &Hazard, chain: &[SourceLine]) -> Refusal {
+    // The calls that lead to a kernel's body are `#[dx_global]`'s own.
+    let body = chain.iter().rposition(|line| line.item.is_in_kernel_body);
+    let chain = body.map_or(chain, |body| &chain[..=body]);
     let blamed = chain.iter().min_by_key(|line| !line.item.is_local);
     // dx-ptx names `function`, which may have inlined the one to blame or only call it.
     let subject = match blamed {
@@ -53,7 +56,7 @@ fn refusal(function: Function<'_>, hazard: &Hazard, chain: &[SourceLine]) -> Ref
     let mut calls = Vec::from_iter(
         chain.iter().rev().map(|line| format!("\n    `{}` at {line}", line.item.function)),
     );
-    // The functions that a macro wraps around a body have that body's name and line.
+    // A closure has the name of the function around it, and often its line.
     calls.dedup();
     if calls.len() > 1 {
         reason += "\nthe chain of calls, outermost first:";

@@ -21,6 +21,8 @@ pub struct Item {
     pub function: String,
     /// Whether it is in a crate that the user can edit.
     pub is_local: bool,
+    /// Whether it is the body that the user wrote for a kernel, or lies inside one.
+    pub is_in_kernel_body: bool,
 }
 
 #[derive(Clone)]
@@ -72,9 +74,10 @@ impl<'m> Sources<'m> {
     fn describe(&self, scope: Scope<'m>) -> Item {
         let path = scope.path();
         let is_local = path.first().is_some_and(|name| self.local_crates.contains(name));
+        let is_in_kernel_body = path.iter().any(|name| name.starts_with("__dx_body"));
         // A closure, an `impl` block and what `#[dx_global]` nests in a kernel add no name.
         let names = path.iter().filter(|name| !name.starts_with("__dx_") && !name.starts_with('{'));
         let names: Vec<_> = names.map(|name| name.split('<').next().unwrap_or(name)).collect();
-        Item { file: scope.file(), function: names.join("::"), is_local }
+        Item { file: scope.file(), function: names.join("::"), is_local, is_in_kernel_body }
     }
 }
