@@ -1,4 +1,4 @@
-//! BabelStream's five kernels, which memory sets the pace of.
+//! BabelStream's five kernels and saxpy, which memory sets the pace of.
 
 use dx_std::prelude::*;
 
@@ -58,5 +58,13 @@ pub fn dot(a: &[f64], b: &[f64], sums: &[DxCell<f64>]) {
     }
     if t == 0 {
         sums[dx_block_idx_x!()].set(partial[0].get());
+    }
+}
+
+/// `y += a * x`.
+#[dx_global]
+pub fn saxpy(a: f32, x: &[f32], y: Split<f32>) {
+    for (i, y) in y {
+        *y += a * x[i];
     }
 }

@@ -157,6 +157,11 @@ impl Target {
         if diagnose::errors(&report).any(diagnose::is_own_asm) {
             report = self.run_rustc(&session, &folder, &flags)?;
         }
+        // `main` may be under `#[dx_host]`, which leaves the crate's listed kernels.
+        if diagnose::errors(&report).any(|error| error["message"]["code"]["code"] == "E0601") {
+            flags.extend([ALLOW_ASM.into(), "-Zcrate-attr=no_main".into()]);
+            report = self.run_rustc(&session, &folder, &flags)?;
+        }
         if let Some(dep_info) = files::read_lossy_if_present(&folder.join("crate.d"))? {
             inputs.add_target(job, &self.folder, &dep_info)?;
         }

@@ -58,7 +58,7 @@ fn a_crate_with_no_macro_launches_a_librarys_kernel_at_its_own_type() {
         .prints("run", "Mine(26)");
 
     project.write("src/main.rs", "fn main() { if cfg!(unix) { library::twice(1u64); } }");
-    project.fails("run", &["double<u64>", "no PTX", "`cfg!`", "library/src/lib.rs:"]);
+    project.fails("run", &["double<u64>", "no PTX", "`cfg!`", "\"library/src/lib.rs:7:"]);
 }
 
 #[test]

@@ -1,8 +1,11 @@
 //! Launching a kernel on a queue.
 
+use std::panic::Location;
+
+use dx_std::__private::Instance;
 use dx_std::{Args, IntoKernel, IntoUnsafeKernel, Kernel, UnsafeKernel};
 
-use crate::{Call, Launch, Queue, Result};
+use crate::{Call, ErrorKind, Launch, Queue, Result};
 
 impl Queue {
     /// Queues a kernel, with a tuple of its arguments.
@@ -10,6 +13,7 @@ impl Queue {
     /// A wrong shape or argument is an error at once, and nothing runs. A panic in the kernel is
     /// the error of the next [`wait`](Self::wait), [`download`](Self::download) or
     /// [`read`](Self::read).
+    #[track_caller]
     pub fn launch<P>(
         &self,
         launch: Launch,
@@ -18,9 +22,7 @@ impl Queue {
     ) -> Result<()> {
         let kernel = Kernel::of(kernel).__instance();
         // SAFETY: the kernel takes `P`, and being safe it asks nothing more.
-        self.device().0.kernels.with_arguments(kernel, &args, |kernel, args| unsafe {
-            kernel.enqueue(self.core(), launch, args)
-        })
+        unsafe { self.launch_instance(launch, kernel, &args) }
     }
 
     /// [`launch`](Self::launch) for a kernel that is an `unsafe fn`.
@@ -29,6 +31,7 @@ impl Queue {
     ///
     /// The launch must meet the kernel's own safety conditions, in every thread. A pointer reaches
     /// only the buffer or view that was passed for it.
+    #[track_caller]
     pub unsafe fn launch_unsafe<P>(
         &self,
         launch: Launch,
@@ -37,9 +40,31 @@ impl Queue {
     ) -> Result<()> {
         let kernel = UnsafeKernel::of(kernel).__instance();
         // SAFETY: the kernel takes `P`, and the rest is passed on from the caller.
-        self.device().0.kernels.with_arguments(kernel, &args, |kernel, args| unsafe {
+        unsafe { self.launch_instance(launch, kernel, &args) }
+    }
+
+    /// # Safety
+    ///
+    /// The instance must take `P`, and its safety conditions must hold.
+    #[inline]
+    #[track_caller]
+    unsafe fn launch_instance<P>(
+        &self,
+        launch: Launch,
+        instance: &'static Instance,
+        args: &impl Args<P>,
+    ) -> Result<()> {
+        // SAFETY: passed on from the caller.
+        let launched = self.device().0.kernels.with_arguments(instance, args, |kernel, args| unsafe {
             kernel.enqueue(self.core(), launch, args)
-        })
+        });
+        match launched {
+            // It is the launch that makes an open instance, so that is where to look if it is missing.
+            Err(error) if error.kind() == ErrorKind::Build && instance.ptx.is_empty() => {
+                Err(error.during(Location::caller()))
+            }
+            launched => launched,
+        }
     }
 
     /// [`launch`](Self::launch) for a [`Function`](crate::Function) whose arguments have been set.

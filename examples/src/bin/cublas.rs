@@ -4,10 +4,9 @@ use std::ffi::{c_int, c_void};
 use std::ptr;
 
 use anyhow::{Context, Result, bail, ensure};
-use dx_examples::saxpy;
 use dx_runtime::interop::{RawMemory, RawQueue};
 use dx_runtime::prelude::*;
-use libloading::{Library, library_filename};
+use dx_std::prelude::*;
 
 type Handle = *mut c_void;
 type Create = unsafe extern "C" fn(*mut Handle) -> c_int;
@@ -18,7 +17,19 @@ type Destroy = unsafe extern "C" fn(Handle) -> c_int;
 
 const LEN: usize = 1 << 20;
 
+/// `y += a * x`.
+#[dx_global]
+fn saxpy(a: f32, x: &[f32], y: Split<f32>) {
+    for (i, y) in y {
+        *y += a * x[i];
+    }
+}
+
+// libloading needs an operating system, so the GPU build leaves out the function that uses it.
+#[dx_host]
 fn main() -> Result<()> {
+    use libloading::{Library, library_filename};
+
     let device = Device::open(Backend::Cuda, 0)?;
     let queue = device.queue()?;
     let x = queue.upload(&Vec::from_iter((0..LEN).map(|i| i as f32)))?;

@@ -1,7 +1,25 @@
 //! Three launches on the best device present.
 
-use dx_examples::{reverse_tiles, saxpy};
 use dx_runtime::prelude::*;
+use dx_std::prelude::*;
+
+/// `y += a * x`.
+#[dx_global]
+pub fn saxpy(a: f32, x: &[f32], y: Split<f32>) {
+    for (i, y) in y {
+        *y += a * x[i];
+    }
+}
+
+/// Reverses each run of 256 elements.
+#[dx_global(block = 256)]
+pub fn reverse_tiles<T: Pod>(x: &[T], out: &[DxCell<T>]) {
+    let tile = dx_shared!([T; 256]); // &[DxCell<T>; 256]
+    let (t, i) = (dx_thread_idx_x!(), dx_global_idx_x!());
+    tile[t].set(x[i]);
+    dx_syncthreads!();
+    out[i].set(tile[255 - t].get());
+}
 
 fn main() -> dx_runtime::Result<()> {
     dx_init_device()?;

@@ -1,14 +1,24 @@
 //! The examples' kernels on every device found, and their programs as a user runs them.
+//!
+//! This crate holds kernels, so the GPU build leaves out the modules that use host-only crates.
 
+#[cfg(not(target_arch = "nvptx64"))]
 mod hologram;
+#[cfg(not(target_arch = "nvptx64"))]
 mod hologram_program;
+#[cfg(not(target_arch = "nvptx64"))]
 mod mandelbrot;
 mod matmul;
+#[cfg(not(target_arch = "nvptx64"))]
 mod ply;
+mod programs;
+#[cfg(not(target_arch = "nvptx64"))]
 mod reconstruction;
 mod saxpy;
 mod sha256;
+#[cfg(not(target_arch = "nvptx64"))]
 mod solver;
+#[cfg(not(target_arch = "nvptx64"))]
 mod spread;
 
 use std::io::Cursor;

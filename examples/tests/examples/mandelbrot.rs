@@ -1,8 +1,8 @@
 //! The Mandelbrot picture.
 
-use dx_examples::mandelbrot::{Colour, Region, mandelbrot};
 use dx_runtime::Launch;
 
+use crate::programs::mandelbrot::{Colour, Region, mandelbrot};
 use crate::{DEVICES, pixels, run_on};
 
 /// The colour of `re + i·im`, by std's functions.

@@ -1,8 +1,8 @@
 //! The tiled matrix product.
 
-use dx_examples::matmul::{Sizes, matmul};
 use dx_runtime::{Device, Result};
 
+use crate::programs::matmul::{Sizes, matmul};
 use crate::DEVICES;
 
 fn multiply(device: &Device, sizes: Sizes, a: &[f32], b: &[f32]) -> Result<Vec<f32>> {

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use dx_examples::{reverse_tiles, saxpy};
 use dx_runtime::Launch;
 
+use crate::programs::saxpy::{reverse_tiles, saxpy};
 use crate::{DEVICES, run_on};
 
 #[test]
@@ -31,10 +31,10 @@ fn the_kernels_equal_plain_rust() {
 
 #[test]
 fn gdb_stops_in_a_kernel() {
-    let mut lines = include_str!("../../src/lib.rs").lines();
+    let mut lines = include_str!("../../src/bin/saxpy.rs").lines();
     let line = 1 + lines.position(|line| line.contains("out[i].set(tile[255 - t]")).unwrap();
     let mut gdb = std::process::Command::new("gdb");
-    gdb.args(["-batch", "-nx", "-ex", &format!("break examples/src/lib.rs:{line}")]);
+    gdb.args(["-batch", "-nx", "-ex", &format!("break examples/src/bin/saxpy.rs:{line}")]);
     gdb.args(["-ex", "run", "-ex", "backtrace", env!("CARGO_BIN_EXE_saxpy")])
         .env("DX_BACKEND", "cpu");
     let Some(output) = gdb.output().ok().filter(|_| cfg!(debug_assertions)) else {

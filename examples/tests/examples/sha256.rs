@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use dx_examples::sha256::{Hash, hash_all};
 use sha2::{Digest, Sha256};
 
+use crate::programs::sha256::{Hash, hash_all};
 use crate::{DEVICES, run_on};
 
 /// The examples of FIPS 180-2, and the empty message.

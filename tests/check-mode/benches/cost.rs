@@ -3,10 +3,14 @@
 use std::time::{Duration, Instant};
 
 use dx_check_mode::others::{fence_in_every_thread, filter, saxpy};
-use dx_examples::matmul::{Sizes, matmul};
 use dx_kernels::Primitives;
 use dx_runtime::Result;
 use dx_runtime::prelude::*;
+use example::{Sizes, matmul};
+
+#[allow(dead_code, reason = "it has a `main`")]
+#[path = "../../../examples/src/bin/matmul.rs"]
+mod example;
 
 const LEN: usize = 1 << 22;
 const SIDE: usize = 512;

@@ -1,16 +1,16 @@
 //! The examples have no fault.
 
 use dx_examples::hologram::{Camera, Job, Method, Optics, Point, Renderer, Size};
-use dx_examples::mandelbrot::{Region, mandelbrot};
-use dx_examples::matmul::{Sizes, matmul};
-use dx_examples::sha256::hash_all;
 use dx_examples::solver::picture::draw;
 use dx_examples::solver::{Body, Coloured, Pile, Row, Solver, WORLD};
-use dx_examples::{reverse_tiles, saxpy};
 use dx_runtime::Result;
 use dx_runtime::check::FindingKind;
 use dx_runtime::prelude::*;
 
+use crate::programs::mandelbrot::{Region, mandelbrot};
+use crate::programs::matmul::{Sizes, matmul};
+use crate::programs::saxpy::{reverse_tiles, saxpy};
+use crate::programs::sha256::hash_all;
 use crate::queue;
 
 #[test]
@@ -26,7 +26,7 @@ fn saxpy_and_reversed_tiles() -> Result<()> {
 }
 
 #[test]
-fn mandelbrot_and_sha256() -> Result<()> {
+fn mandelbrot_and_sha256() -> anyhow::Result<()> {
     let queue = queue();
     let inside = Region { centre: [0.0; 2], width: 0.1, max_steps: 10 };
     let mut picture = queue.upload(&[[1u8; 3]; 40 * 9])?;

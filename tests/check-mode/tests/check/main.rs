@@ -2,6 +2,7 @@
 
 mod clean;
 mod examples;
+mod programs;
 mod planted;
 mod random;
 mod reports;

@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use anyhow::Context;
-use dx_examples::saxpy;
+use dx_bench::stream::saxpy;
 
 use super::prelude::*;
 use super::saxpy::plain;

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use anyhow::bail;
-use dx_examples::saxpy;
+use dx_bench::stream::saxpy;
 
 use super::prelude::*;
 use crate::peers::Driver;

@@ -1,6 +1,6 @@
 //! saxpy on the CPU backend, out of the cache and in it.
 
-use dx_examples::saxpy;
+use dx_bench::stream::saxpy;
 
 use super::prelude::*;
 

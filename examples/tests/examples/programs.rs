@@ -1,0 +1,12 @@
+//! The examples that are one file each, as modules.
+
+#![allow(dead_code, reason = "each has a `main`")]
+
+#[path = "../../src/bin/mandelbrot.rs"]
+pub mod mandelbrot;
+#[path = "../../src/bin/matmul.rs"]
+pub mod matmul;
+#[path = "../../src/bin/saxpy.rs"]
+pub mod saxpy;
+#[path = "../../src/bin/sha256.rs"]
+pub mod sha256;
