@@ -192,7 +192,34 @@ fn destructors([x]: [u32; 1], out: &mut impl Record) {
     record!(out, log.get(), kept.map(|guard| guard.1), log.get());
 }
 
+/// Ranges that start or end at a type's limits, or where its signed and unsigned orders differ.
+fn inclusive_ranges([x, y]: [u32; 2], out: &mut impl Record) {
+    macro_rules! walk {
+        ($($type:ty),*) => {$(
+            let base = [<$type>::MIN, 0, <$type>::MAX / 2 - 5, <$type>::MAX - 7][x as usize >> 8 & 3];
+            let (start, end) = (base + (x & 7) as $type, base + (y & 7) as $type);
+            let mut sums = [0u64; 4];
+            let mut mix = |i: usize, k: $type| sums[i] = sums[i].wrapping_mul(31) ^ k as u64;
+            for k in start..=end {
+                mix(0, k);
+            }
+            for k in (start..=end).rev() {
+                mix(1, k);
+            }
+            for k in <$type>::MAX - (x & 7) as $type..=<$type>::MAX - 2 {
+                mix(2, k);
+            }
+            for k in (<$type>::MIN + 2..=<$type>::MIN + (y & 7) as $type).rev() {
+                mix(3, k);
+            }
+            record!(out, sums[0], sums[1], sums[2], sums[3]);
+        )*};
+    }
+    walk!(i8, u8, i32, usize);
+}
+
 mirrored! {
+    inclusive_ranges: [u32; 2] = inputs::words();
     enums: [u32; 4] = inputs::words();
     jump_tables: [u32; 16] = inputs::words();
     labelled_loops: [u32; 3] = inputs::words();
