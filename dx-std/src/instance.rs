@@ -15,13 +15,15 @@ use crate::abi::param::Cursor;
 ///
 /// # Safety
 ///
-/// `call` must decode just what `PARAMETERS` describes.
+/// `call` must decode just what `PARAMETERS` and `SIGNATURE` describe.
 pub unsafe trait Definition: 'static {
     /// The kernel's Rust path, with no generic arguments.
     const PATH: &'static str;
     /// The line of the attribute.
     const LINE: u32;
     const PARAMETERS: Parameters;
+    /// The layout of `PARAMETERS`. It has no default, so that an error in it points to the kernel.
+    const SIGNATURE: &'static Signature;
     const BLOCK: Option<Dim3>;
     /// The most registers that a thread may have, or 0 for no limit.
     const REGISTERS: u32;
@@ -29,8 +31,6 @@ pub unsafe trait Definition: 'static {
     const CUDA_ONLY: bool;
     /// Whether the kernel's package has `opt-level = 2` or more.
     const OPTIMISED: bool;
-
-    const SIGNATURE: &'static Signature = &Signature::of(Self::PARAMETERS);
 
     /// Runs one thread.
     ///

@@ -31,7 +31,7 @@ pub fn failed_dependencies(job: &Job, report: &Report) -> Vec<Blamed> {
     failed.remove(&job.package.name);
 
     // Without these two the error is only less helpful.
-    let lock = files::read_toml(&job.workspace.root.join("Cargo.lock")).unwrap_or_default();
+    let lock = files::read_toml(&job.folder.join("workspace/Cargo.lock")).unwrap_or_default();
     let Some(package) = job.workspace.member(&job.package) else { return Vec::new() };
     let built = report
         .with_reason("compiler-artifact")

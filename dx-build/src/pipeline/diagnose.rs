@@ -105,6 +105,9 @@ fn hints(report: &Report) -> String {
         text += "the GPU build has no host-only dependency or `std::os`; put `#[dx_host]` on an item \
                  that needs one, and keep launches of closures and generic kernels out of that item\n";
     }
+    if messages().any(|it| it.contains("duplicate lang item") && it.contains("panic_impl")) {
+        text += "dx brings the GPU's `#[panic_handler]`; put `#[dx_host]` on the other one\n";
+    }
     if messages().any(|it| it.starts_with("cannot find macro") && it.contains("print")) {
         text += "a kernel prints with `dx_println!`\n";
     }

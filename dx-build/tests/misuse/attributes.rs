@@ -25,11 +25,11 @@ pub fn registers_without_number() {}
 #[dx_global(cuda_only = true)] //~ ERROR write `cuda_only` alone
 pub fn flag_with_value() {}
 
-#[dx_global]
-pub fn unlisted_type<T: Pod>(_: &[T]) {} //~ ERROR `#[dx_global(T = [u32, f32])]`
+#[dx_global(N = [4])]
+pub fn unlisted_type<T: Pod, const N: usize>(_: &[T]) {} //~ ERROR add `T = [u32, f32]`
 
-#[dx_global]
-pub fn unlisted_constant<const N: usize>() {} //~ ERROR `#[dx_global(N = [4, 8])]`
+#[dx_global(T = [u8])]
+pub fn unlisted_constant<T, const N: usize>() {} //~ ERROR add `N = [4, 8]`
 
 #[dx_global(T = f32)] //~ ERROR list the values in brackets: `T = [...]`
 pub fn no_brackets<T: Pod>(_: &[T]) {}

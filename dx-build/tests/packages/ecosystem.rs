@@ -4,7 +4,8 @@ use crate::program::{needs_opencl, output_of};
 use crate::project::{Project, dx};
 
 fn program(name: &str, source: &str, dependencies: &str) -> Project {
-    let project = Project::program(name, "", &format!("{}anyhow = '1'\n{dependencies}", dx("dx-kernels")));
+    let project =
+        Project::program(name, "", &format!("{}anyhow = '1'\n{dependencies}", dx("dx-kernels")));
     project.write("src/main.rs", source);
     project
 }

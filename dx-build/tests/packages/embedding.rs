@@ -23,6 +23,7 @@ fn each_name_has_one_file_and_unchanged_files_are_left_alone() {
     project.edit("src/lib.rs", "before", "after").check().passed();
     let mut names: Vec<_> =
         fs::read_dir(&folder).unwrap().map(|file| file.unwrap().file_name()).collect();
+    names.retain(|name| name.to_string_lossy().ends_with(".ptx"));
     names.sort();
     assert_eq!(names, ["after.ptx", "k.ptx"]);
     assert_eq!(written(), first);

@@ -115,6 +115,8 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
                 const PATH: &'static str = ::core::concat!(::core::module_path!(), "::", #plain_name);
                 const LINE: u32 = ::core::line!();
                 const PARAMETERS: ::dx_std::__private::Parameters = &[#((#names, #params::SHAPE)),*];
+                const SIGNATURE: &'static ::dx_std::__private::Signature =
+                    &::dx_std::__private::Signature::of(Self::PARAMETERS);
                 const BLOCK: ::core::option::Option<::dx_std::Dim3> = { #block };
                 const REGISTERS: u32 = { #registers };
                 const IS_UNSAFE: bool = #is_unsafe;

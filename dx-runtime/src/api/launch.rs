@@ -55,9 +55,10 @@ impl Queue {
         args: &impl Args<P>,
     ) -> Result<()> {
         // SAFETY: passed on from the caller.
-        let launched = self.device().0.kernels.with_arguments(instance, args, |kernel, args| unsafe {
-            kernel.enqueue(self.core(), launch, args)
-        });
+        let launched =
+            self.device().0.kernels.with_arguments(instance, args, |kernel, args| unsafe {
+                kernel.enqueue(self.core(), launch, args)
+            });
         match launched {
             // It is the launch that makes an open instance, so that is where to look if it is missing.
             Err(error) if error.kind() == ErrorKind::Build && instance.ptx.is_empty() => {

@@ -2,8 +2,8 @@
 
 use dx_runtime::{Device, Result};
 
-use crate::programs::matmul::{Sizes, matmul};
 use crate::DEVICES;
+use crate::programs::matmul::{Sizes, matmul};
 
 fn multiply(device: &Device, sizes: Sizes, a: &[f32], b: &[f32]) -> Result<Vec<f32>> {
     let queue = device.queue()?;

@@ -2,8 +2,8 @@
 
 mod clean;
 mod examples;
-mod programs;
 mod planted;
+mod programs;
 mod random;
 mod reports;
 

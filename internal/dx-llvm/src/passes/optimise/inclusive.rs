@@ -88,7 +88,11 @@ impl<'m> Step<'m> {
 
     /// If one condition says that the step does not overflow and the other limits `next`, the one
     /// comparison of the counter that equals both.
-    fn test_of_counter(&self, fits: Condition<'m>, limit: Condition<'m>) -> Option<(Predicate, Value<'m>)> {
+    fn test_of_counter(
+        &self,
+        fits: Condition<'m>,
+        limit: Condition<'m>,
+    ) -> Option<(Predicate, Value<'m>)> {
         let (predicate, end) = limit.about(self.next.value())?;
         let (order, strict): (_, fn(Order) -> Predicate) = match (predicate, self.by) {
             (Predicate::Less(order), 1) => (order, Predicate::Less),
@@ -109,20 +113,24 @@ impl<'m> Step<'m> {
 
     /// The value that `next` has just when the step overflows, sign-extended.
     fn wrapped(&self, is_signed: bool) -> i64 {
-        let least = if is_signed { i64::MIN >> (64 - self.phi.bits().expect("it is an integer")) } else { 0 };
+        let least = if is_signed {
+            i64::MIN >> (64 - self.phi.bits().expect("it is an integer"))
+        } else {
+            0
+        };
         if self.by == 1 { least } else { !least }
     }
 
     /// Whether `condition` holds just when the step does not overflow.
     fn excludes_overflow(&self, condition: Condition<'m>, is_signed: bool) -> bool {
-        let differs = |subject: Instruction<'m>, from: i64| {
-            matches!(condition.about(subject.value()), Some((Predicate::NotEqual, it)) if it.as_signed() == Some(from))
-        };
+        let differs = |subject: Instruction<'m>, from: i64| matches!(condition.about(subject.value()), Some((Predicate::NotEqual, it)) if it.as_signed() == Some(from));
         let flag = condition.value.as_instruction().filter(|flag| flag.field() == Some(1));
         let is_flag = flag.is_some_and(|flag| Some(flag.operand(0)) == self.checked);
         // The value before the wrap is the complement of the one after it.
         let wrapped = self.wrapped(is_signed);
-        is_flag && is_signed && !condition.holds || differs(self.next, wrapped) || differs(self.phi, !wrapped)
+        is_flag && is_signed && !condition.holds
+            || differs(self.next, wrapped)
+            || differs(self.phi, !wrapped)
     }
 }
 
