@@ -102,7 +102,10 @@ fn every_way_to_write_a_float_receiver() {
 #[dx_device]
 fn the_receiver_and_the_argument_are_evaluated_once_and_in_order() {
     let (list, steps) = ([2.0f32], Cell::new(0));
-    let step = |digit| steps.replace(steps.get() * 10 + digit) * 0;
+    let step = |digit| {
+        steps.set(steps.get() * 10 + digit);
+        0
+    };
     assert_eq!(list[step(1)].powi(step(2) as i32 + 3), 8.0);
     assert_eq!((list[step(3)] + 1.0).powi(step(4) as i32 + 2), 9.0);
     assert_eq!(steps.get(), 1234);
