@@ -19,35 +19,40 @@
 //! # }
 //! ```
 //!
+//! [`iter`] runs closures over buffers, as in `queue.iter(&x).map(dx_fn!(|x| x * x)).sum()`.
 //! [`operator!`] makes a type and an operation of your own work with reduce and scan.
 
 #![no_std]
-// Only the host launches kernels.
-#![cfg_attr(target_arch = "nvptx64", allow(dead_code))]
 
-#[cfg(not(target_arch = "nvptx64"))]
 extern crate std;
 
-#[cfg(not(target_arch = "nvptx64"))]
 mod host;
+pub mod iter;
 #[allow(missing_docs, reason = "public only through `__private`")]
 mod kernels;
 mod number;
 mod operator;
 mod sample;
 
-#[cfg(not(target_arch = "nvptx64"))]
 pub use host::{Gemm, Primitives};
 pub use number::Number;
 pub use operator::{Compiled, Operator, Sum};
 pub use sample::Sample;
 
+/// What `queue.iter(...)` and the primitives need: `use dx_kernels::prelude::*;`.
+pub mod prelude {
+    pub use dx_std::dx_fn;
+
+    pub use crate::iter::{Atomics, Cells, QueueIter};
+    pub use crate::{Gemm, Number, Primitives, Sum};
+}
+
 /// For dx's own macros and tests. Nothing here is stable.
 #[doc(hidden)]
 pub mod __private {
-    #[cfg(not(target_arch = "nvptx64"))]
     pub use crate::host::Plan;
     pub use crate::kernels::tile::{THREADS, rows_for};
+    pub use crate::kernels::tree::Static;
     pub use crate::kernels::{reduce, scan};
     pub use crate::operator::Kernels;
 }

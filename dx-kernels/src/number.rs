@@ -8,6 +8,10 @@ use dx_std::prelude::*;
 use crate::{Compiled, Sum};
 
 /// `u32`, `i32`, `u64`, `i64`, `usize`, `isize`, `f32` or `f64`. The trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a 32- or 64-bit integer or float",
+    note = "in a chain, `map` the items to such a number first, or use `reduce`"
+)]
 pub trait Number: Scalar + Sealed {}
 
 /// Types of one size share their kernels, which see only bits.
@@ -25,6 +29,11 @@ pub trait Sealed: Pod {
     /// Every whole number up to this one has a value of its own.
     #[doc(hidden)]
     const __LAST_EXACT: u64;
+    #[doc(hidden)]
+    const __IS_FLOAT: bool;
+    /// What changes no sum. For floats that is -0.0, since -0.0 + 0.0 is 0.0.
+    #[doc(hidden)]
+    const __NO_TERM: Self;
     #[doc(hidden)]
     fn __number(bits: Self::__Word) -> Self;
     #[doc(hidden)]
@@ -134,6 +143,8 @@ macro_rules! numbers {
             const __ORDER: Order<$bits> =
                 Order { flip: $flip, flip_negative: $negative, largest: $largest };
             const __LAST_EXACT: u64 = $last as u64;
+            const __IS_FLOAT: bool = Self::__ORDER.flip_negative != 0;
+            const __NO_TERM: Self = -0.0f32 as Self;
 
             fn __number(bits: $bits) -> Self {
                 Self::from_ne_bytes(bits.to_ne_bytes())

@@ -16,6 +16,10 @@ pub trait Operator<T: Pod> {
     #[doc(hidden)]
     const __MAY_PANIC: bool = true;
 
+    /// If so, every grouping gives the same bits, and a thread need not build the tree.
+    #[doc(hidden)]
+    const __IS_EXACT: bool = false;
+
     /// Combines two values, of which `left` stands for the earlier elements.
     ///
     /// A panic is reported as any kernel's is, and leaves the results unspecified.
@@ -52,7 +56,7 @@ pub struct Kernels<T: Pod> {
 
 /// Builds the kernels with which an [`Operator`] reduces and scans one type.
 ///
-/// Like any kernel, it must be in the library of a package whose `build.rs` calls
+/// Like any kernel, it must be in a package whose `build.rs` calls
 /// `dx_build::build()`, and which depends on dx-std directly.
 ///
 /// Kernels are told apart by their module and line. So a macro of your own that uses this one
@@ -98,25 +102,26 @@ macro_rules! operator {
         const _: () = {
             use $crate::__private as __dx;
             const __DX_ROWS: usize = __dx::rows_for::<$type>();
+            const __DX_OPERATOR: __dx::Static<$operator> = __dx::Static::NEW;
 
             #[::dx_std::dx_global(block = __dx::THREADS)]
             fn dx_reduce_tiles(job: __dx::reduce::Job<'_, $type>) {
-                __dx::reduce::tile::<$type, $operator, __DX_ROWS>(job.x, job.totals);
+                __dx::reduce::tile::<$type, _, __DX_ROWS>(__DX_OPERATOR, job.x, job.totals);
             }
 
             #[::dx_std::dx_global]
             fn dx_reduce_chunks(job: __dx::reduce::Job<'_, $type>, chunk: usize) {
-                __dx::reduce::chunk::<$type, $operator>(job.x, job.totals, chunk);
+                __dx::reduce::chunk(__DX_OPERATOR, job.x, job.totals, chunk);
             }
 
             #[::dx_std::dx_global(block = __dx::THREADS, registers = 128)]
             fn dx_scan_tiles(job: __dx::scan::Job<'_, $type>, board: &[::dx_std::DxAtomic<u64>]) {
-                __dx::scan::tile::<$type, $operator, __DX_ROWS>(job, board);
+                __dx::scan::tile::<$type, _, __DX_ROWS>(__DX_OPERATOR, job, board);
             }
 
             #[::dx_std::dx_global]
             fn dx_scan_chunks(job: __dx::scan::Job<'_, $type>, starts: &[$type], chunk: usize) {
-                __dx::scan::chunk::<$type, $operator>(job, starts, chunk);
+                __dx::scan::chunk_of_slice(__DX_OPERATOR, job, starts, chunk);
             }
 
             // SAFETY: the element is the type itself.

@@ -208,7 +208,7 @@ fn is_at_separator(input: ParseStream<'_>) -> bool {
 }
 
 /// An `assert!` with no message quotes its condition, which must read as the user wrote it.
-fn with_default_message(written: &TokenStream, routed: &TokenStream) -> Option<TokenStream> {
+pub fn with_default_message(written: &TokenStream, routed: &TokenStream) -> Option<TokenStream> {
     let only_argument = |tokens: &TokenStream| {
         let parse = |input: ParseStream<'_>| input.parse_terminated(Expr::parse, Token![,]);
         let arguments: Punctuated<_, _> = parse.parse2(tokens.clone()).ok()?;

@@ -2,6 +2,7 @@
 //!
 //! They check signatures, add entry points, and send the inexact float methods of a body to `math`.
 
+mod closure;
 mod cuda_std;
 mod data;
 mod embed;
@@ -37,6 +38,26 @@ use proc_macro::TokenStream;
 #[proc_macro_attribute]
 pub fn dx_global(options: TokenStream, item: TokenStream) -> TokenStream {
     emit(global::expand(options.into(), item.into()))
+}
+
+/// Makes a closure that runs on a device, for dx-kernels' `queue.iter(...)`.
+///
+/// It takes `|x| ...` or `move |x| ...`, after the option `fast_math` or `platform_math` if any, as
+/// in `dx_fn!(fast_math, |x| x.exp())`. The options are those of `#[dx_global]`, and hold for the
+/// whole kernel that the closure becomes part of. The package's `build.rs` must call
+/// `dx_build::build()`.
+///
+/// | Captured | The body sees |
+/// |---|---|
+/// | A number, or any other `DxData` | A copy, made where the closure is written |
+/// | A `Buffer<T>`, a view or a reference to either | `&[T]` |
+/// | Another `dx_fn!` | A value with the method `call` |
+///
+/// Any other capture is a compile error, a reference to host memory included. Where the body reads
+/// only a field, as in `options.scale`, only that field is captured.
+#[proc_macro]
+pub fn dx_fn(input: TokenStream) -> TokenStream {
+    emit(closure::expand(input))
 }
 
 /// Has this crate compiled for the GPU, so that the generic kernels that it launches get their PTX.

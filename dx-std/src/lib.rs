@@ -38,6 +38,7 @@ mod abi;
 mod atomic;
 pub mod block;
 mod cell;
+pub mod closure;
 mod data;
 mod dim;
 #[allow(missing_docs, reason = "public only through `__private`")]
@@ -68,7 +69,7 @@ pub use cell::DxCell;
 pub use data::DxData;
 pub use dim::Dim3;
 pub use dx_macros::{
-    DxData, DxParams, Pod, dx_constant, dx_device, dx_global, dx_instances, dx_println,
+    DxData, DxParams, Pod, dx_constant, dx_device, dx_fn, dx_global, dx_instances, dx_println,
 };
 pub use kernel::{IntoKernel, IntoUnsafeKernel, Kernel, UnsafeKernel};
 pub use pod::Pod;
@@ -98,8 +99,8 @@ pub mod prelude {
         dx_thread_idx, dx_thread_idx_x, dx_thread_idx_y, dx_thread_idx_z,
     };
     pub use crate::{
-        dx_constant, dx_device, dx_global, dx_has_panicked, dx_println, dx_shared, dx_syncthreads,
-        dx_threadfence, dx_unroll,
+        dx_constant, dx_device, dx_fn, dx_global, dx_has_panicked, dx_println, dx_shared,
+        dx_syncthreads, dx_threadfence, dx_unroll,
     };
     // One module cannot hold both the attribute and the macro of this name.
     pub use dx_macros::dx_host;
@@ -110,12 +111,15 @@ pub mod prelude {
 pub mod __private {
     #[cfg(target_arch = "nvptx64")]
     pub use dx_abi::KernelRecord;
-    pub use dx_abi::{Parameters, Shape, Signature};
+    pub use dx_abi::{Kind, Parameters, Shape, Signature};
 
     pub use crate::abi::arg::{BufferArg, Sink};
     #[cfg(target_arch = "nvptx64")]
     pub use crate::abi::describe::describe;
     pub use crate::abi::param::{ArgBlock, Cursor, Param};
+    pub use crate::closure::capture::{Capture, Copied};
+    pub use crate::closure::parameter::{Argument, Env, Parameter, Passed};
+    pub use crate::closure::{At, Closure, Code};
     pub use crate::data::{find_tags, offset_in, type_text};
     pub use crate::index::{global_idx, global_offset};
     pub use crate::instance::{Definition, Instance};

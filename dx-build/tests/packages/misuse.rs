@@ -76,6 +76,7 @@ fixtures! {
     derives: "check", "";
     bodies: "check", "";
     launches: "check", &dx("dx-runtime");
+    closures: "check", &(dx("dx-runtime") + &dx("dx-kernels"));
     // These errors arise only when code is generated.
     instances: "build", "";
     unrolling: "build", "";

@@ -81,11 +81,11 @@ impl fmt::Debug for Primitives {
     }
 }
 
-fn refuse<T>(why: fmt::Arguments<'_>) -> Result<T> {
+pub(crate) fn refuse<T>(why: fmt::Arguments<'_>) -> Result<T> {
     Err(Error::new(ErrorKind::InvalidArgument, why))
 }
 
-fn expect_len(primitive: &str, argument: &str, len: usize, wanted: usize) -> Result<()> {
+pub(crate) fn expect_len(primitive: &str, argument: &str, len: usize, wanted: usize) -> Result<()> {
     if len != wanted {
         return refuse(format_args!(
             "`{primitive}` needs `{argument}` to have {wanted} elements, and it has {len}; pass a \

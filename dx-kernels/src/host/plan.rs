@@ -40,8 +40,15 @@ impl Plan {
         }
     }
 
+    /// A chunk of at least `least` that leaves work for all threads even if `len` is small, as a
+    /// closure may take long for each element. Like `least`, it is a power of two.
+    pub(crate) fn shared_chunk(&self, len: usize, least: usize) -> usize {
+        let threads = if self.gpu { 64 * self.runs } else { self.runs };
+        (len / threads).min(self.chunk).next_power_of_two().max(least)
+    }
+
     /// A thread for each chunk.
-    pub(super) fn chunks(&self, count: usize) -> Launch {
+    pub(crate) fn chunks(&self, count: usize) -> Launch {
         let threads = if self.gpu { 64 } else { 1 };
         Launch::new(count.div_ceil(threads), threads)
     }

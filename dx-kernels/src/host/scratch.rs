@@ -33,10 +33,10 @@ impl Scratch {
         // One that is too small goes first, so that the two are never held together.
         let buffer = match self.0.take().filter(|buffer| buffer.len() >= middle + second) {
             Some(buffer) => buffer,
-            None => queue.zeros(middle + second)?,
+            None => queue.__for_output(middle + second)?,
         };
         let (front, back) = self.0.insert(buffer).split_at_mut(middle)?;
-        // SAFETY: the bytes start as zeros, and a cell leaves those of padding as they were.
+        // SAFETY: the bytes start as numbers, and a cell leaves those of padding as they were.
         unsafe {
             Ok((front.into_view_mut(..first)?.cast()?, back.into_view_mut(..second)?.cast()?))
         }

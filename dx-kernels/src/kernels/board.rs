@@ -7,8 +7,7 @@
 use dx_std::prelude::*;
 
 use super::tile::LANE_LEVELS;
-use super::tree;
-use crate::Operator;
+use super::tree::{self, Combine};
 
 /// Enough for the largest grid.
 pub const LEVELS: usize = 7;
@@ -37,6 +36,9 @@ const fn halves<T>() -> usize {
 pub fn words(tiles: usize) -> usize {
     LINE * (1 + (0..LEVELS).map(|level| tiles >> (level * LANE_LEVELS)).sum::<usize>())
 }
+
+/// A word that the board leaves free, for a result that the host reads.
+pub const RESULT: usize = 1;
 
 #[derive(Clone, Copy)]
 pub struct Board<'a>(pub &'a [DxAtomic<u64>]);
@@ -70,7 +72,7 @@ impl<'a> Board<'a> {
 
     /// For each lane, the entry in its place among the 32 around `entry`, or `own` from there on.
     #[dx_device]
-    fn siblings<T: Pod, O: Operator<T>>(self, level: usize, entry: usize, own: T) -> T {
+    fn siblings<T: Pod, O: Combine<T>>(self, level: usize, entry: usize, own: T) -> T {
         let (lane, earlier) = (dx_thread_idx_x!() % warp::SIZE, entry % warp::SIZE);
         if lane >= earlier {
             return own;
@@ -82,7 +84,7 @@ impl<'a> Board<'a> {
                 if seen >= POSTED {
                     break seen as u32;
                 }
-                if O::__MAY_PANIC {
+                if O::MAY_PANIC {
                     if polls < PATIENCE {
                         polls += 1;
                     } else if dx_has_panicked!() {
@@ -96,7 +98,7 @@ impl<'a> Board<'a> {
 
     /// Posts a tile's total, and each entry above that it completes. A whole warp calls it.
     #[dx_device]
-    pub fn post_total<T: Pod, O: Operator<T>>(self, tile: usize, mut total: T) {
+    pub fn post_total<T: Pod, O: Combine<T>>(self, op: O, tile: usize, mut total: T) {
         let (last, mut level, mut entry) = (warp::SIZE - 1, 0, tile);
         loop {
             if dx_thread_idx_x!() % warp::SIZE == last {
@@ -106,7 +108,7 @@ impl<'a> Board<'a> {
                 return;
             }
             let leaf = self.siblings::<T, O>(level, entry, total);
-            total = tree::lane_node::<T, O, LANE_LEVELS>(leaf, warp::SIZE);
+            total = tree::lane_node::<T, O, LANE_LEVELS>(op, leaf, warp::SIZE);
             (level, entry) = (level + 1, entry / warp::SIZE);
         }
     }
@@ -114,8 +116,9 @@ impl<'a> Board<'a> {
     /// Sets `nodes[b]` to the node for each set bit `b` of `tile` that belongs to this level. A
     /// whole warp calls it.
     #[dx_device]
-    pub fn read_level<T: Pod, O: Operator<T>>(
+    pub fn read_level<T: Pod, O: Combine<T>>(
         self,
+        op: O,
         tile: usize,
         level: usize,
         nodes: &[DxCell<T>],
@@ -123,8 +126,8 @@ impl<'a> Board<'a> {
         let entry = tile >> (level * LANE_LEVELS);
         let (earlier, end) = (entry % warp::SIZE, dx_thread_idx_x!() % warp::SIZE + 1);
         if earlier != 0 {
-            let leaf = self.siblings::<T, O>(level, entry, O::IDENTITY);
-            let node = tree::lane_node::<T, O, LANE_LEVELS>(leaf, earlier);
+            let leaf = self.siblings::<T, O>(level, entry, op.identity());
+            let node = tree::lane_node::<T, O, LANE_LEVELS>(op, leaf, earlier);
             let bit = end.trailing_zeros() as usize;
             if earlier >> bit == end >> bit {
                 nodes[level * LANE_LEVELS + bit].set(node);

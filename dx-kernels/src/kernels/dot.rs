@@ -4,6 +4,7 @@ use dx_std::prelude::*;
 
 use super::source::{Rows, Source};
 use super::tile::THREADS;
+use super::tree::Static;
 use super::{each, reduce};
 use crate::Operator;
 
@@ -52,12 +53,12 @@ impl<T: Real> Operator<T> for Add {
     }
 }
 
-#[dx_global(block = THREADS, T = [f32, f64])]
+#[dx_global(block = THREADS, T = [f32, f64], __only_listed)]
 pub fn dot_tiles<T: Real>(x: &[T], y: &[T], totals: &[DxCell<T>]) {
-    reduce::tile::<T, Add, ROWS>(Products(x, y), totals);
+    reduce::tile::<T, _, ROWS>(Static::<Add>::NEW, Products(x, y), totals);
 }
 
-#[dx_global(T = [f32, f64])]
+#[dx_global(T = [f32, f64], __only_listed)]
 pub fn dot_chunks<T: Real>(x: &[T], y: &[T], totals: &[DxCell<T>], chunk: usize) {
-    reduce::chunk::<T, Add>(Products(x, y), totals, chunk);
+    reduce::chunk(Static::<Add>::NEW, Products(x, y), totals, chunk);
 }

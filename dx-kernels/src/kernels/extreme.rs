@@ -32,7 +32,7 @@ impl<B: Bits> Best<B> {
 }
 
 /// A block takes a run of `size` elements.
-#[dx_global(block = THREADS, B = [u32, u64])]
+#[dx_global(block = THREADS, B = [u32, u64], __only_listed)]
 pub fn extreme_tiles<B: Bits>(x: &[B], order: Order<B>, size: usize, bests: &[DxCell<Best<B>>]) {
     let (thread, own) = (dx_thread_idx_x!(), run(dx_block_idx_x!(), size, x.len()));
     let (batches, rest) = x[own.clone()].as_chunks::<{ BATCH * THREADS }>();
@@ -53,7 +53,7 @@ pub fn extreme_tiles<B: Bits>(x: &[B], order: Order<B>, size: usize, bests: &[Dx
     }
 }
 
-#[dx_global(B = [u32, u64])]
+#[dx_global(B = [u32, u64], __only_listed)]
 pub fn extreme_chunks<B: Bits>(x: &[B], order: Order<B>, size: usize, bests: &[DxCell<Best<B>>]) {
     let number = dx_global_idx_x!();
     let Some(best) = bests.get(number) else { return };

@@ -17,7 +17,7 @@ pub struct Job<'a, T> {
 }
 
 /// Shared memory has a counter for each of the first bins. Any others are counted in the buffer.
-#[dx_global(block = THREADS, T = [u16, u32, f32, f64])]
+#[dx_global(block = THREADS, T = [u16, u32, f32, f64], __only_listed)]
 pub fn histogram_tiles<T: Binned>(job: Job<'_, T>, bins: T::Bins) {
     let (thread, near) = (dx_thread_idx_x!(), dx_shared!([DxAtomic<u32>]));
     near.iter().skip(thread).step_by(THREADS).for_each(|counter| counter.store(0));
@@ -85,7 +85,7 @@ pub fn histogram_bytes(job: Job<'_, u8>, bins: IntegerBins) {
 }
 
 /// For blocks of one thread, whose counters need no atomics.
-#[dx_global(block = 1, T = [u8, u16, u32, f32, f64])]
+#[dx_global(block = 1, T = [u8, u16, u32, f32, f64], __only_listed)]
 pub fn histogram_chunks<T: Binned>(job: Job<'_, T>, bins: T::Bins) {
     let near = dx_shared!([u32]);
     near.iter().for_each(|counter| counter.set(0));

@@ -15,6 +15,7 @@ macro_rules! repeat {
 }
 
 pub mod board;
+pub mod chain;
 pub mod dot;
 pub mod elementwise;
 pub mod extreme;

@@ -4,9 +4,8 @@ use dx_std::prelude::*;
 
 use super::source::{GROUP, Source, index, ragged_rows};
 use super::tile::{self, LANE_LEVELS, WARP_LEVELS, WARPS};
-use super::tree::{self, Path};
+use super::tree::{self, Combine, Path};
 use super::{each, run};
-use crate::Operator;
 
 /// The values that a chunk's thread combines with no loop. A chunk is a power of two of them.
 pub const LEAF: usize = 16;
@@ -18,61 +17,80 @@ pub struct Job<'a, T> {
 }
 
 #[dx_device]
-pub fn tile<T: Pod, O: Operator<T>, const ROWS: usize>(x: impl Source<T>, totals: &[DxCell<T>]) {
+pub fn tile<T: Pod, O: Combine<T>, const ROWS: usize>(
+    op: O,
+    x: impl Source<T>,
+    totals: &[DxCell<T>],
+) {
     // The host never launches this for a type that does not suit, whose arrays might not fit.
     if const { tile::suits::<T>() } {
-        let (thread, number) = (dx_thread_idx_x!(), dx_block_idx_x!());
-        let (warp, lane) = (thread / warp::SIZE, thread % warp::SIZE);
+        let number = dx_block_idx_x!();
         let first = number * tile::size(ROWS) / GROUP + tile::group::<ROWS>(0);
         let groups: [T; ROWS] = match x.rows::<ROWS>(first) {
-            Some(rows) => each(O::IDENTITY, |row| tree::root::<T, O, _>(rows[row], GROUP)),
+            Some(rows) => each(op.identity(), |row| tree::root(op, rows[row], GROUP)),
             None => {
-                let rows = ragged_rows::<T, ROWS>(x, first, O::IDENTITY);
+                let rows = ragged_rows::<T, ROWS>(x, first, op.identity());
                 let present = |row| x.count().saturating_sub(index(first, row, 0));
-                each(O::IDENTITY, |row| tree::root::<T, O, _>(rows[row], present(row)))
+                each(op.identity(), |row| tree::root(op, rows[row], present(row)))
             }
         };
-
-        // How many nodes of a size there are, from the one of this number on.
         let len = run(number, tile::size(ROWS), x.count()).len() as u32;
-        let from = |node, size: usize| (len.div_ceil(size as u32) as usize).saturating_sub(node);
-        let own = tree::root::<T, O, _>(tile::to_neighbours(groups), from(thread * ROWS, GROUP));
-        let own = tree::lane_node::<T, O, LANE_LEVELS>(own, from(thread - lane, ROWS * GROUP));
-        let warps = dx_shared!([T; WARPS]);
-        if lane == warp::SIZE - 1 {
-            warps[warp].set(own);
-        }
-        dx_syncthreads!();
-        if warp == 0 {
-            let present = from(0, warp::SIZE * ROWS * GROUP);
-            let total = tree::lane_node::<T, O, WARP_LEVELS>(warps[lane % WARPS].get(), present);
-            if lane == WARPS - 1 {
-                totals[number].set(total);
-            }
+        total_of_tile(op, tile::to_neighbours(groups), len, totals);
+    }
+}
+
+/// Combines a tile of `len` values, from the totals of each thread's neighbouring `groups`, and sets
+/// the block's element of `totals`.
+#[dx_device]
+pub fn total_of_tile<T: Pod, O: Combine<T>, const ROWS: usize>(
+    op: O,
+    groups: [T; ROWS],
+    len: u32,
+    totals: &[DxCell<T>],
+) {
+    let thread = dx_thread_idx_x!();
+    let (warp, lane) = (thread / warp::SIZE, thread % warp::SIZE);
+    // How many nodes of a size there are, from the one of this number on.
+    let from = |node, size: usize| (len.div_ceil(size as u32) as usize).saturating_sub(node);
+    let own = tree::root(op, groups, from(thread * ROWS, GROUP));
+    let own = tree::lane_node::<T, O, LANE_LEVELS>(op, own, from(thread - lane, ROWS * GROUP));
+    let warps = dx_shared!([T; WARPS]);
+    if lane == warp::SIZE - 1 {
+        warps[warp].set(own);
+    }
+    dx_syncthreads!();
+    if warp == 0 {
+        let present = from(0, warp::SIZE * ROWS * GROUP);
+        let total = tree::lane_node::<T, O, WARP_LEVELS>(op, warps[lane % WARPS].get(), present);
+        if lane == WARPS - 1 {
+            totals[dx_block_idx_x!()].set(total);
         }
     }
 }
 
 #[dx_device]
-pub fn chunk<T: Pod, O: Operator<T>>(x: impl Source<T>, totals: &[DxCell<T>], size: usize) {
+pub fn chunk<T: Pod, O: Combine<T>>(op: O, x: impl Source<T>, totals: &[DxCell<T>], size: usize) {
     let number = dx_global_idx_x!();
     let Some(total) = totals.get(number) else { return };
-    let (mut path, own) = (Path::new(O::IDENTITY), run(number, size, x.count()));
+    let (mut path, own) = (Path::new(op.identity()), run(number, size, x.count()));
     // A step of the path costs more than a leaf of numbers does, so those go four at a time.
     let (mut start, step) = (own.start, if size_of::<T>() <= 8 { 4 * LEAF } else { LEAF });
     while own.end - start >= step {
-        let leaf = |i| tree::root::<T, O, LEAF>(x.array(start + i * LEAF), LEAF);
-        let node =
-            if step == LEAF { leaf(0) } else { tree::root::<T, O, 4>(each(O::IDENTITY, leaf), 4) };
-        path.push::<O>(node, O::IDENTITY);
+        let leaf = |i| tree::root::<T, O, LEAF>(op, x.array(start + i * LEAF), LEAF);
+        let node = if step == LEAF {
+            leaf(0)
+        } else {
+            tree::root::<T, O, 4>(op, each(op.identity(), leaf), 4)
+        };
+        path.push(op, node, op.identity());
         start += step;
     }
     if start < own.end {
-        let mut rest = Path::new(O::IDENTITY);
+        let mut rest = Path::new(op.identity());
         for i in start..own.end {
-            rest.push::<O>(x.get(i), O::IDENTITY);
+            rest.push(op, x.get(i), op.identity());
         }
-        path.push::<O>(rest.root::<O>(), O::IDENTITY);
+        path.push(op, rest.root(op), op.identity());
     }
-    total.set(path.root::<O>());
+    total.set(path.root(op));
 }

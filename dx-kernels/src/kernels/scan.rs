@@ -4,11 +4,10 @@ use dx_std::prelude::*;
 
 use super::board::{self, Board};
 use super::reduce::LEAF;
-use super::source::{GROUP, Source, ragged_rows, set_rows};
+use super::source::{GROUP, Rows, Source, ragged_rows, set_rows};
 use super::tile::{self, LANE_LEVELS, THREADS, WARP_LEVELS, WARPS};
-use super::tree::{self, Path};
+use super::tree::{self, Combine, Path};
 use super::{each, run};
-use crate::Operator;
 
 #[derive(DxParams)]
 pub struct Job<'a, T> {
@@ -19,91 +18,127 @@ pub struct Job<'a, T> {
 
 /// The results for a run of values, given what precedes it.
 #[dx_device]
-fn results<T: Pod, O: Operator<T>, const N: usize>(
+fn results<T: Pod, O: Combine<T>, const N: usize>(
+    op: O,
     x: [T; N],
     before: T,
     inclusive: bool,
 ) -> [T; N] {
-    let prefixes = tree::prefixes::<T, O, N>(tree::nodes::<T, O, N>(x, N), before);
-    each(before, |i| if inclusive { O::combine(prefixes[i], x[i]) } else { prefixes[i] })
+    let prefixes = tree::prefixes::<T, O, N>(op, tree::nodes::<T, O, N>(op, x, N), before);
+    each(before, |i| if inclusive { op.combine(prefixes[i], x[i]) } else { prefixes[i] })
 }
 
 /// It waits for earlier blocks, so the device must guarantee their progress.
 #[dx_device]
-pub fn tile<T: Pod, O: Operator<T>, const ROWS: usize>(job: Job<'_, T>, board: &[DxAtomic<u64>]) {
+pub fn tile<T: Pod, O: Combine<T>, const ROWS: usize>(
+    op: O,
+    job: Job<'_, T>,
+    board: &[DxAtomic<u64>],
+) {
     if const { tile::suits::<T>() } {
         let number = Board(board).take_tile();
         let (own, first) = (run(number, tile::size(ROWS), job.x.len()), tile::group::<ROWS>(0));
         let (x, out) = (&job.x[own.clone()], &job.out[own]);
         let rows = match x.rows::<ROWS>(first) {
             Some(rows) => rows,
-            None => ragged_rows(x, first, O::IDENTITY),
+            None => ragged_rows(x, first, op.identity()),
         };
-        let groups: [T; ROWS] = each(O::IDENTITY, |row| tree::root::<T, O, _>(rows[row], GROUP));
-        let nodes = tree::nodes::<T, O, _>(tile::to_neighbours(groups), ROWS);
-        let before = before_thread::<T, O>(Board(board), number, nodes[ROWS - 1]);
-        let before = tile::from_neighbours(tree::prefixes::<T, O, _>(nodes, before));
-        let finish = |row| results::<T, O, _>(rows[row], before(row), job.inclusive);
-        set_rows::<T, ROWS>(out, first, finish);
+        scan_rows(op, rows, Board(board), number, out, job.inclusive);
     }
+}
+
+/// Scans tile `number`, of which the thread has loaded its `rows`, into that tile's `out`.
+#[dx_device]
+pub fn scan_rows<T: Pod, O: Combine<T>, const ROWS: usize>(
+    op: O,
+    rows: Rows<T, ROWS>,
+    board: Board<'_>,
+    number: usize,
+    out: &[DxCell<T>],
+    inclusive: bool,
+) {
+    let groups: [T; ROWS] = each(op.identity(), |row| tree::root(op, rows[row], GROUP));
+    let nodes = tree::nodes(op, tile::to_neighbours(groups), ROWS);
+    let before = before_thread(op, board, number, nodes[ROWS - 1]);
+    let before = tile::from_neighbours(tree::prefixes(op, nodes, before));
+    let finish = |row| results(op, rows[row], before(row), inclusive);
+    set_rows::<T, ROWS>(out, tile::group::<ROWS>(0), finish);
 }
 
 /// The combination of the totals of all earlier threads, in this tile and those before it.
 #[dx_device]
-fn before_thread<T: Pod, O: Operator<T>>(board: Board<'_>, number: usize, total: T) -> T {
+pub fn before_thread<T: Pod, O: Combine<T>>(op: O, board: Board<'_>, number: usize, total: T) -> T {
     let (tiles, threads) = (dx_shared!([T; 32]), dx_shared!([T; THREADS]));
     let thread = dx_thread_idx_x!();
     let (warp, lane) = (thread / warp::SIZE, thread % warp::SIZE);
-    threads[thread].set(tree::lane_node::<T, O, LANE_LEVELS>(total, warp::SIZE));
+    threads[thread].set(tree::lane_node::<T, O, LANE_LEVELS>(op, total, warp::SIZE));
     dx_syncthreads!();
     if warp == 0 {
         let last = threads.get(lane * warp::SIZE + warp::SIZE - 1);
-        let node =
-            tree::lane_node::<T, O, WARP_LEVELS>(last.map_or(O::IDENTITY, DxCell::get), WARPS);
+        let node = tree::lane_node::<T, O, WARP_LEVELS>(
+            op,
+            last.map_or(op.identity(), DxCell::get),
+            WARPS,
+        );
         if let Some(last) = last {
             last.set(node);
         }
-        board.post_total::<T, O>(number, warp::shuffle(warp::ALL, node, WARPS - 1));
+        board.post_total(op, number, warp::shuffle(warp::ALL, node, WARPS - 1));
     } else if warp <= board::LEVELS {
-        board.read_level::<T, O>(number, warp - 1, tiles);
+        board.read_level(op, number, warp - 1, tiles);
     }
     dx_syncthreads!();
 
-    let (mut before, mut bits) = (O::IDENTITY, number as u32);
+    let (mut before, mut bits) = (op.identity(), number as u32);
     while let Some(bit) = bits.checked_ilog2() {
-        before = O::combine(before, tiles[bit as usize].get());
+        before = op.combine(before, tiles[bit as usize].get());
         bits ^= 1 << bit;
     }
     repeat!(for level in 0..(LANE_LEVELS + WARP_LEVELS) {
         let size = (THREADS / 2) >> level;
         if thread & size != 0 {
-            before = O::combine(before, threads[(thread & !size) | (size - 1)].get());
+            before = op.combine(before, threads[(thread & !size) | (size - 1)].get());
         }
     });
     before
 }
 
+/// [`chunk`] for a slice.
+#[dx_device]
+pub fn chunk_of_slice<T: Pod>(op: impl Combine<T>, job: Job<'_, T>, starts: &[T], size: usize) {
+    chunk(op, |i| job.x.array(i), |i| job.x[i], job.out, job.inclusive, starts, size);
+}
+
 /// `starts` has the combination of all that precedes each chunk, unless there is only one.
 #[dx_device]
-pub fn chunk<T: Pod, O: Operator<T>>(job: Job<'_, T>, starts: &[T], size: usize) {
+pub fn chunk<T: Pod, O: Combine<T>>(
+    op: O,
+    leaf_at: impl Fn(usize) -> [T; LEAF],
+    value_at: impl Fn(usize) -> T,
+    out: &[DxCell<T>],
+    inclusive: bool,
+    starts: &[T],
+    size: usize,
+) {
     let number = dx_global_idx_x!();
-    let own = run(number, size, job.x.len());
-    let (leaves, rest) = job.x[own.clone()].as_chunks::<LEAF>();
-    let (out, out_rest) = job.out[own].as_chunks::<LEAF>();
-    let mut before = starts.get(number).copied().unwrap_or(O::IDENTITY);
+    let own = run(number, size, out.len());
+    let (out, out_rest) = out[own.clone()].as_chunks::<LEAF>();
+    let mut before = starts.get(number).copied().unwrap_or(op.identity());
     let mut path = Path::new(before);
-    for (&leaf, out) in leaves.iter().zip(out) {
-        let results = results::<T, O, LEAF>(leaf, before, job.inclusive);
+    for (i, out) in out.iter().enumerate() {
+        let leaf = leaf_at(own.start + i * LEAF);
+        let results = results::<T, O, LEAF>(op, leaf, before, inclusive);
         repeat!(for i in 0..LEAF {
             out[i].set(results[i]);
         });
-        let (node, earlier) = path.push::<O>(tree::root::<T, O, LEAF>(leaf, LEAF), before);
-        before = O::combine(earlier, node);
+        let (node, earlier) = path.push(op, tree::root::<T, O, LEAF>(op, leaf, LEAF), before);
+        before = op.combine(earlier, node);
     }
     let mut path = Path::new(before);
-    for (&value, out) in rest.iter().zip(out_rest) {
-        out.set(if job.inclusive { O::combine(before, value) } else { before });
-        let (node, earlier) = path.push::<O>(value, before);
-        before = O::combine(earlier, node);
+    for (i, out) in (own.end - out_rest.len()..).zip(out_rest) {
+        let value = value_at(i);
+        out.set(if inclusive { op.combine(before, value) } else { before });
+        let (node, earlier) = path.push(op, value, before);
+        before = op.combine(earlier, node);
     }
 }

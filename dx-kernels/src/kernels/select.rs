@@ -86,7 +86,7 @@ pub struct Job<'a, B> {
     pub out: &'a [DxCell<B>],
 }
 
-#[dx_global(block = THREADS, B = [u32, u64])]
+#[dx_global(block = THREADS, B = [u32, u64], __only_listed)]
 pub fn select_warps<B: Bits>(job: Job<'_, B>) {
     let (number, lane) = (dx_global_idx_x!() / warp::SIZE, dx_thread_idx_x!() % warp::SIZE);
     let own = &job.values[run(number, WARP_RUN, job.values.len())];
@@ -109,7 +109,7 @@ pub fn select_warps<B: Bits>(job: Job<'_, B>) {
     });
 }
 
-#[dx_global(B = [u32, u64])]
+#[dx_global(B = [u32, u64], __only_listed)]
 pub fn select_chunks<B: Bits>(job: Job<'_, B>, size: usize) {
     let chunk = dx_global_idx_x!();
     let Some(&start) = job.starts.get(chunk) else { return };

@@ -49,12 +49,24 @@ fn exchange<T: Pod, const ROWS: usize>() -> &'static [[DxCell<T>; ROWS]; THREADS
 /// Swaps a value for each of the thread's own groups for those of `ROWS` neighbouring groups.
 #[dx_device]
 pub fn to_neighbours<T: Pod, const ROWS: usize>(own: [T; ROWS]) -> [T; ROWS] {
-    let exchange = exchange::<T, ROWS>();
     repeat!(for row in 0..ROWS {
-        exchange.as_flattened()[group::<ROWS>(row)].set(own[row]);
+        give::<T, ROWS>(row, own[row]);
     });
+    take(own[0])
+}
+
+/// The first half of [`to_neighbours`], for one row.
+#[dx_device]
+pub fn give<T: Pod, const ROWS: usize>(row: usize, value: T) {
+    exchange::<T, ROWS>().as_flattened()[group::<ROWS>(row)].set(value);
+}
+
+/// The second half of [`to_neighbours`].
+#[dx_device]
+pub fn take<T: Pod, const ROWS: usize>(blank: T) -> [T; ROWS] {
+    let exchange = exchange::<T, ROWS>();
     warp::sync(warp::ALL);
-    each(own[0], |i| exchange[dx_thread_idx_x!()][i].get())
+    each(blank, |i| exchange[dx_thread_idx_x!()][i].get())
 }
 
 /// Undoes [`to_neighbours`]. A row's value is read when it is asked for, which saves registers.

@@ -27,7 +27,7 @@ impl<B> Job<'_, B> {
     }
 }
 
-#[dx_global(block = THREADS, B = [u32, u64])]
+#[dx_global(block = THREADS, B = [u32, u64], __only_listed)]
 pub fn transpose_tiles<B: Bits>(job: Job<'_, B>) {
     // The extra column puts each element of a column in a bank of its own.
     let square = dx_shared!([[B; SIDE + 1]; SIDE]);
@@ -51,7 +51,7 @@ pub fn transpose_tiles<B: Bits>(job: Job<'_, B>) {
     });
 }
 
-#[dx_global(block = 1, B = [u32, u64])]
+#[dx_global(block = 1, B = [u32, u64], __only_listed)]
 pub fn transpose_chunks<B: Bits>(job: Job<'_, B>) {
     // Rows a power of two apart would evict each other, so the square is copied first.
     let mut square = [[B::ZERO; SIDE]; SIDE];

@@ -84,9 +84,13 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let instance = if is_generic {
         let arguments = instances.iter().map(|instance| &instance.arguments);
         let listed = instances.iter().map(listed);
+        let otherwise = match options.only_listed {
+            true => quote!(::core::unreachable!("this instance is not listed")),
+            false => quote!(::dx_std::__dx_instance!(open #own)),
+        };
         quote! {
             #(if ::dx_std::__dx_instance!(is #own, __DxKernel<#arguments>) { #listed } else)*
-            { ::dx_std::__dx_instance!(open #own) }
+            { #otherwise }
         }
     } else {
         listed(&instances[0])

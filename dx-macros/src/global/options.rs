@@ -15,6 +15,9 @@ pub struct Options {
     pub cuda_only: bool,
     fast_math: bool,
     platform_math: bool,
+    /// For dx-kernels, whose generic functions launch listed instances alone. The host build would
+    /// otherwise compile such a kernel again in every crate that calls one of those.
+    pub only_listed: bool,
     block: Option<Vec<Expr>>,
     registers: Option<Expr>,
     /// The values of each generic parameter, in the order of the parameters.
@@ -42,6 +45,7 @@ impl Options {
             cuda_only: false,
             fast_math: false,
             platform_math: false,
+            only_listed: false,
             block: None,
             registers: None,
             values: lists,
@@ -61,6 +65,8 @@ impl Options {
                 options.cuda_only |= key == "cuda_only";
                 options.fast_math |= key == "fast_math";
                 options.platform_math |= key == "platform_math";
+            } else if key == "__only_listed" {
+                options.only_listed = true;
             } else if key == "block" {
                 let value = meta.value().or_else(|_| refuse(&key, BLOCK_FORMS))?;
                 options.block = Some(axes(value.parse()?)?);

@@ -1,6 +1,6 @@
 //! `dx_println!`: splits the format string, so that the kernel only has to store values.
 
-mod format;
+pub mod format;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};

@@ -76,6 +76,11 @@ impl<T: DxData> Buffer<T> {
         self.len == 0
     }
 
+    /// Shortens it to `len` elements, if it has more. As a `Vec` does, it keeps its memory.
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
     /// The device that it is on.
     pub fn device(&self) -> &Device {
         &self.device

@@ -43,6 +43,16 @@ impl Queue {
         Buffer::new(self, len, |all| self.fill_region(all, &Transfer::fill(all, value)))
     }
 
+    /// A new buffer of unspecified but valid elements, for dx-kernels to overwrite. On a GPU that
+    /// saves a pass over the memory. The host's own memory must never be read uninitialised.
+    #[doc(hidden)]
+    pub fn __for_output<T: DxData>(&self, len: usize) -> Result<Buffer<T>> {
+        if T::__IS_POD && self.device().is_gpu() {
+            return Buffer::new(self, len, |_| Ok(()));
+        }
+        self.filled(len, T::__SAMPLE)
+    }
+
     /// A copy of a buffer or view.
     ///
     /// It first waits and reports a panic as [`wait`](Self::wait) does, but waits for no callback.

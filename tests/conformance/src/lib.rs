@@ -147,12 +147,15 @@ mod primitives {
     mod misuse;
     mod operators;
     #[cfg(not(target_arch = "nvptx64"))]
-    mod setup;
+    pub mod setup;
     #[cfg(not(target_arch = "nvptx64"))]
     mod sorting;
     #[cfg(not(target_arch = "nvptx64"))]
     mod sums;
 }
+
+#[doc(hidden)]
+pub mod closures;
 
 /// Faults that other GPU compilers and runtimes have had.
 mod faults {

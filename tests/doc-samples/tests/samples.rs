@@ -104,6 +104,21 @@ fn primitives() -> Result<()> {
     Ok(())
 }
 
+mod integrals {
+    dx_doc_samples::items!("closures-3");
+}
+
+#[test]
+fn closures() -> Result<()> {
+    use dx_kernels::prelude::*;
+
+    let queue = queue()?;
+    steps!("closures-1");
+    steps!("closures-2");
+    assert_eq!(integrals::integrate(&queue, dx_fn!(|x| 2.0 * x))?, 1.0);
+    Ok(())
+}
+
 #[test]
 fn ported_kernels() -> Result<()> {
     let queue = queue()?;

@@ -10,7 +10,7 @@ pub const SIDE: usize = 64;
 const DEPTH: usize = 64;
 const PATCH_ROWS: usize = 4;
 
-#[dx_global(block = 1, T = [f32, f64])]
+#[dx_global(block = 1, T = [f32, f64], __only_listed)]
 pub fn gemm_chunks<T: Real>(job: Job<'_, T>) {
     if const { size_of::<T>() == 4 } { square::<T, 16>(job) } else { square::<T, 8>(job) }
 }

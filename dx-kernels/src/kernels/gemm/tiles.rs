@@ -36,7 +36,7 @@ pub const fn width<T>() -> usize {
 
 /// `WHOLE` needs `k` to be a multiple of `DEPTH`, and every row to be aligned to 16 bytes and to
 /// have a multiple of 4 elements.
-#[dx_global(block = THREADS, registers = 255, T = [f32, f64], WHOLE = [false, true])]
+#[dx_global(block = THREADS, registers = 255, T = [f32, f64], WHOLE = [false, true], __only_listed)]
 pub fn gemm_tiles<T: Real + Scalar, const WHOLE: bool>(job: Job<'_, T>) {
     macro_rules! tile_of {
         ($type:ty) => {{

@@ -7,7 +7,7 @@ use crate::kernels::run;
 use crate::number::{Bits, Order};
 
 /// `counts` has a row for each digit, and a column for each chunk.
-#[dx_global(K = [u32, u64])]
+#[dx_global(K = [u32, u64], __only_listed)]
 pub fn sort_count_chunks<K: Bits>(
     keys: &[K],
     order: Order<K>,
@@ -28,7 +28,7 @@ pub fn sort_count_chunks<K: Bits>(
 }
 
 /// `starts` is the exclusive scan of the counts.
-#[dx_global(K = [u32, u64], V = [(), u32, u64])]
+#[dx_global(K = [u32, u64], V = [(), u32, u64], __only_listed)]
 pub fn sort_chunks<K: Bits, V: Pod>(pass: Pass<'_, K, V>, size: usize, starts: &[u64]) {
     let (number, chunks) = (dx_global_idx_x!(), starts.len() / DIGITS);
     if number < chunks {

@@ -13,7 +13,7 @@ pub const BATCH: usize = 16;
 const COUNTERS: usize = 32 * DIGITS;
 
 /// A block takes a run of `size` keys, below 2^32. `counts` has a row for each byte of a key.
-#[dx_global(block = THREADS, K = [u32, u64])]
+#[dx_global(block = THREADS, K = [u32, u64], __only_listed)]
 pub fn sort_count_tiles<K: Bits>(
     keys: &[K],
     order: Order<K>,

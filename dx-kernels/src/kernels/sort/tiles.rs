@@ -40,7 +40,7 @@ pub struct Places<'a> {
     pub ends: &'a [DxCell<u64>],
 }
 
-#[dx_global(block = THREADS, registers = 80, K = [u32, u64], V = [(), u32, u64])]
+#[dx_global(block = THREADS, registers = 80, K = [u32, u64], V = [(), u32, u64], __only_listed)]
 pub fn sort_tiles<K: Bits, V: Pod>(pass: Pass<'_, K, V>, places: Places<'_>) {
     if const { size_of::<K>() + size_of::<V>() == 4 } {
         sort_tile::<K, V, { items(4) }>(pass, places);

@@ -7,12 +7,16 @@ use dx_runtime::prelude::*;
 
 use crate::queue;
 
-fn each_plan(check: impl Fn(&Queue, &mut Primitives) -> Result<()>) -> Result<()> {
-    let queue = queue();
+pub fn plans(queue: &Queue) -> [Plan; 3] {
     let own = Plan::of(queue.device());
     let any_gpu = Plan { gpu: true, chunk: 32, sort_chunk: 1000, runs: 5, ..own };
     let nvidia = Plan { cooperative: true, sort_portion: 20_000, ..any_gpu };
-    let mut plans = [own, any_gpu, nvidia].into_iter();
+    [own, any_gpu, nvidia]
+}
+
+fn each_plan(check: impl Fn(&Queue, &mut Primitives) -> Result<()>) -> Result<()> {
+    let queue = queue();
+    let mut plans = plans(&queue).into_iter();
     plans.try_for_each(|plan| check(&queue, &mut Primitives::__with_plan(&queue, plan)))
 }
 

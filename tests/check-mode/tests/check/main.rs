@@ -1,6 +1,7 @@
 //! Check mode finds each fault, and nothing else.
 
 mod clean;
+mod closures;
 mod examples;
 mod planted;
 mod programs;

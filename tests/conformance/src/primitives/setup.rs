@@ -9,7 +9,7 @@ use crate::harness::*;
 
 /// The device's own shapes, and those of others where it can run them. The CPU backend runs all,
 /// so they are tested where there is no GPU.
-pub fn each_plan(queue: &Queue, mut check: impl FnMut(&mut Primitives) -> Check) -> Check {
+pub fn plans(queue: &Queue, mut check: impl FnMut(Plan) -> Check) -> Check {
     let (device, own) = (queue.device(), Plan::of(queue.device()));
     let any_gpu =
         Plan { gpu: true, cooperative: false, chunk: 32, sort_chunk: 1000, runs: 5, ..own };
@@ -17,9 +17,14 @@ pub fn each_plan(queue: &Queue, mut check: impl FnMut(&mut Primitives) -> Check)
     let others = device.backend() == Backend::Cpu || own.cooperative;
     for plan in [own].into_iter().chain([any_gpu, nvidia].into_iter().filter(|_| others)) {
         let _failing = Noted(plan);
-        check(&mut Primitives::__with_plan(queue, plan))?;
+        check(plan)?;
     }
     Ok(())
+}
+
+/// The primitives with each of [`plans`].
+pub fn each_plan(queue: &Queue, mut check: impl FnMut(&mut Primitives) -> Check) -> Check {
+    plans(queue, |plan| check(&mut Primitives::__with_plan(queue, plan)))
 }
 
 struct Noted(Plan);

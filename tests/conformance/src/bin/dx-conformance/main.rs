@@ -88,10 +88,11 @@ fn suite(options: Options) -> Result<bool, Box<dyn Error>> {
     let timeout = Duration::from_secs(options.timeout);
     for device in devices {
         println!("running {} cases on {device}", cases.len());
-        // The primitives give a CPU few threads, so no real launch of theirs has guards there, and
+        // dx-kernels gives a CPU few threads, so no real launch of its kernels has guards there, and
         // PoCL takes seconds over each further build.
         let is_plain = |case: &&Case| {
-            options.plain || !device.is_gpu() && case.name().starts_with("primitives::")
+            let topics = ["primitives::", "closures::"];
+            options.plain || !device.is_gpu() && topics.iter().any(|it| case.name().starts_with(it))
         };
         let (plain, specialised): (Vec<_>, Vec<_>) = cases.iter().copied().partition(is_plain);
         let (mut outcomes, mut hung) = (Vec::new(), false);

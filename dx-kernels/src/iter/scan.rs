@@ -1,0 +1,92 @@
+//! `scan` and `exclusive_scan`.
+
+use dx_runtime::{Buffer, Launch, Result};
+use dx_std::__private::{Argument, Closure, Code, Copied, Env, Passed};
+use dx_std::Pod;
+use dx_std::closure::{Captures, DxFn};
+
+use super::{Iter, QueueIter, assert_read_only};
+use crate::kernels::board::{self, Padded};
+use crate::kernels::chain::adaptors::Unfiltered;
+use crate::kernels::chain::operation::Operation;
+use crate::kernels::chain::scan::{scan_chunks, scan_tiles, tile_rows};
+use crate::kernels::chain::{Stage, Yields};
+use crate::kernels::reduce::LEAF;
+use crate::kernels::tile::{self, THREADS};
+
+impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
+    /// A new buffer whose element `i` combines the items up to and including item `i`. It does not
+    /// wait, and cannot follow a `filter`.
+    ///
+    /// `op` must be associative, and `identity` must change no value. The order is that of
+    /// [`Primitives::inclusive_scan`](crate::Primitives::inclusive_scan).
+    ///
+    /// ```
+    /// # use {dx_kernels::prelude::*, dx_runtime::prelude::*};
+    /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+    /// let factorials = queue.iter(1..=4u32).scan(1, dx_fn!(|a, b| a * b))?;
+    /// assert_eq!(queue.download(&factorials)?, [1, 2, 6, 24]);
+    /// # dx_runtime::Result::Ok(())
+    /// ```
+    pub fn scan<T: Pod, C: Captures, F>(self, identity: T, op: DxFn<C, F>) -> Result<Buffer<T>>
+    where
+        S: Yields<T> + Unfiltered,
+        F: Code + Fn(Env<'_, C::Parameter>, T, T) -> T,
+    {
+        const { assert_read_only::<S::Parameter>() };
+        self.scan_with(&(Copied(identity), Closure::new(op)), true)
+    }
+
+    /// As [`scan`](Self::scan), but element `i` combines only the items before item `i`.
+    pub fn exclusive_scan<T: Pod, C: Captures, F>(
+        self,
+        identity: T,
+        op: DxFn<C, F>,
+    ) -> Result<Buffer<T>>
+    where
+        S: Yields<T> + Unfiltered,
+        F: Code + Fn(Env<'_, C::Parameter>, T, T) -> T,
+    {
+        const { assert_read_only::<S::Parameter>() };
+        self.scan_with(&(Copied(identity), Closure::new(op)), false)
+    }
+
+    fn scan_with<T: Pod, O>(&self, op: &O, inclusive: bool) -> Result<Buffer<T>>
+    where
+        S: Yields<T>,
+        O: Argument<Parameter: Operation<T>>,
+    {
+        let (len, rows) = (self.len.clone()?, tile_rows::<T>());
+        if !self.plan.cooperative || rows == 0 {
+            return self.scan_chunks(op, inclusive, self.plan.shared_chunk(len, LEAF));
+        }
+        let tiles = len.div_ceil(tile::size(rows));
+        let mut board = self.queue.zeros::<u64>(board::words(tiles))?;
+        let mut out = self.queue.__for_output(len)?;
+        let launch = Launch::new(tiles, THREADS).shared::<Padded<T>>(board::USERS);
+        let arguments = (Passed(&self.arguments), Passed(op), &mut out, inclusive, &mut board);
+        // SAFETY: `out` has the length of the inputs, and there is a block for each tile.
+        unsafe { self.queue.launch_unsafe(launch, scan_tiles::<S, T, O::Parameter>, arguments) }?;
+        Ok(out)
+    }
+
+    fn scan_chunks<T: Pod, O>(&self, op: &O, inclusive: bool, size: usize) -> Result<Buffer<T>>
+    where
+        S: Yields<T>,
+        O: Argument<Parameter: Operation<T>>,
+    {
+        let (Self { queue, plan, .. }, len) = (self, self.len.clone()?);
+        let starts = if len > size {
+            let totals = self.chunk_totals(op, size)?;
+            queue.iter(&totals).__with_plan(*plan).scan_chunks(op, false, plan.chunk)?
+        } else {
+            queue.__for_output(0)?
+        };
+        let mut out = queue.__for_output(len)?;
+        let launch = plan.chunks(len.div_ceil(size));
+        let arguments = (Passed(&self.arguments), Passed(op), &mut out, inclusive, &starts, size);
+        // SAFETY: `out` has the length of the inputs.
+        unsafe { queue.launch_unsafe(launch, scan_chunks::<S, T, O::Parameter>, arguments) }?;
+        Ok(out)
+    }
+}

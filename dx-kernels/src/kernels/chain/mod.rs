@@ -1,0 +1,110 @@
+//! The kernels of `queue.iter(...)`. A chain is a type, so that all of it inlines into one kernel.
+//!
+//! Each is compiled in the user's crate, once for each chain. So a closure has one call in each
+//! kernel, inside plain loops that LLVM unrolls only if the closure is small.
+
+pub mod adaptors;
+pub mod for_each;
+pub mod inputs;
+pub mod operation;
+pub mod reduce;
+pub mod scan;
+pub mod select;
+
+use core::ops::Range;
+
+use dx_std::__private::{Env, Parameter};
+use dx_std::prelude::*;
+
+use super::each;
+use super::source::{GROUP, Rows, index};
+use inputs::Inputs;
+
+/// What a kernel gets for the parameter `P`.
+pub type Value<'k, P> = <P as Parameter>::Value<'k>;
+
+/// The elements of all of a chain's read-only inputs at one index.
+pub type Loaded<S> = <<S as Stage>::Inputs as Inputs>::Loaded;
+
+/// How a kernel's signature takes a chain.
+pub type Chain<'k, S> = Env<'k, <S as Stage>::Parameter>;
+
+/// The inputs of a chain, and its adaptors up to some point. The trait is sealed.
+pub trait Stage: 'static {
+    /// The inputs' buffers and the closures' captures.
+    type Parameter: Parameter;
+    type Inputs: Inputs;
+    type Item<'k>;
+    const FILTERS: bool;
+
+    fn inputs(own: Value<'_, Self::Parameter>) -> Value<'_, <Self::Inputs as Inputs>::Parameter>;
+
+    /// The item at index `i`, unless a filter drops it.
+    ///
+    /// # Safety
+    ///
+    /// `i` must be below the length. With a mutable input, it may come up only once in a launch.
+    unsafe fn item<'k>(
+        own: Value<'k, Self::Parameter>,
+        loaded: Loaded<Self>,
+        i: usize,
+    ) -> Option<Self::Item<'k>>;
+
+    /// # Safety
+    ///
+    /// As [`item`](Self::item).
+    #[inline(always)]
+    unsafe fn item_at(own: Value<'_, Self::Parameter>, i: usize) -> Option<Self::Item<'_>> {
+        // SAFETY: passed on from the caller.
+        unsafe { Self::item(own, Self::Inputs::load(Self::inputs(own), i), i) }
+    }
+}
+
+/// A chain whose items are values of type `T`, and borrow nothing.
+pub trait Yields<T>: for<'k> Stage<Item<'k> = T> {}
+
+impl<T, S: for<'k> Stage<Item<'k> = T>> Yields<T> for S {}
+
+/// The items of the thread's rows from group `first` of `tile`, with `blank` for those that are
+/// dropped or lie past the end. All loads come first, so that they overlap.
+///
+/// # Safety
+///
+/// `tile` must not be empty, must lie below the length, and must start on a multiple of `GROUP`. No
+/// group may come up twice.
+#[dx_device]
+unsafe fn rows<S: Yields<T>, T: Copy, const ROWS: usize>(
+    chain: Chain<'_, S>,
+    tile: &Range<usize>,
+    first: usize,
+    blank: T,
+) -> Rows<T, ROWS> {
+    let (inputs, last) = (S::inputs(chain.0), (tile.end - tile.start - 1) as u32);
+    let offset = |row, i| index(first, row, i) as u32;
+    // SAFETY: the test or the `min` keeps each index inside the tile.
+    let loaded: Rows<Loaded<S>, ROWS> = unsafe {
+        if offset(ROWS - 1, GROUP - 1) <= last && S::Inputs::is_aligned(inputs) {
+            let group = |row| S::Inputs::load_group(inputs, tile.start + index(first, row, 0));
+            each(group(0), group)
+        } else {
+            let one =
+                |row, i| S::Inputs::load(inputs, tile.start + offset(row, i).min(last) as usize);
+            let mut loaded = [[one(0, 0); GROUP]; ROWS];
+            for at in 1..ROWS * GROUP {
+                loaded[at / GROUP][at % GROUP] = one(at / GROUP, at % GROUP);
+            }
+            loaded
+        }
+    };
+    let mut items = [[blank; GROUP]; ROWS];
+    for at in 0..ROWS * GROUP {
+        let (row, i) = (at / GROUP, at % GROUP);
+        if offset(row, i) <= last {
+            // SAFETY: the index is inside the tile, and belongs to this thread.
+            let item =
+                unsafe { S::item(chain.0, loaded[row][i], tile.start + index(first, row, i)) };
+            items[row][i] = item.unwrap_or(blank);
+        }
+    }
+    items
+}

@@ -1,0 +1,173 @@
+//! Stream compaction of a chain with a filter and no mutable input.
+//!
+//! Tiles take a single pass. Chunks take two: one notes and counts the items that are kept, and
+//! after a scan of the counts the other makes those items again. In each kernel, `len` must be that
+//! of the chain's inputs, and `out` must have room for `room` items. Any further ones are left out.
+
+use dx_std::__private::Env;
+use dx_std::prelude::*;
+
+use super::inputs::Inputs;
+use super::{Chain, Loaded, Stage, Yields};
+use crate::Sum;
+use crate::kernels::board::{self, Board};
+use crate::kernels::scan::before_thread;
+use crate::kernels::tile::{THREADS, WARPS};
+use crate::kernels::tree::Static;
+use crate::kernels::{each, run};
+
+/// The items that one mask notes.
+pub const MASK: usize = 64;
+
+/// The shared memory in which a warp gathers its items, while the tile waits for its place.
+const STAGING_BYTES: usize = 4096;
+
+/// The inputs of one warp, or 0 if `T` does not suit tiles. After a panic the places of two tiles
+/// may overlap, and only a `Pod` stays valid when it is torn.
+pub const fn warp_run<T: DxData>() -> usize {
+    match size_of::<T>().next_power_of_two() {
+        _ if !T::__IS_POD || align_of::<T>() > 16 => 0,
+        ..=4 => STAGING_BYTES / 4,
+        size @ ..=32 => STAGING_BYTES / size,
+        _ => 0,
+    }
+}
+
+/// It needs a block for each tile, and leaves the count of all kept items on the board.
+#[dx_global(block = THREADS)]
+pub unsafe fn select_tiles<S: Yields<T>, T: DxData>(
+    chain: Chain<'_, S>,
+    len: usize,
+    out: *mut T,
+    room: usize,
+    board: &[DxAtomic<u64>],
+) {
+    // SAFETY: passed on from the launch.
+    unsafe {
+        if const { warp_run::<T>() >= 16 * warp::SIZE && size_of::<Loaded<S>>() <= 8 } {
+            select_tile::<S, T, 16>(chain, len, out, room, Board(board));
+        } else if const { warp_run::<T>() != 0 } {
+            select_tile::<S, T, 4>(chain, len, out, room, Board(board));
+        }
+    }
+}
+
+/// A thread has `BATCH` loads in flight.
+#[dx_device]
+unsafe fn select_tile<S: Yields<T>, T: DxData, const BATCH: usize>(
+    chain: Chain<'_, S>,
+    len: usize,
+    out: *mut T,
+    room: usize,
+    board: Board<'_>,
+) {
+    let number = board.take_tile();
+    let (warp, lane) = (dx_thread_idx_x!() / warp::SIZE, dx_thread_idx_x!() % warp::SIZE);
+    let own = run(number * WARPS + warp, const { warp_run::<T>() }, len);
+    let staging = dx_shared!([[u128; STAGING_BYTES / 16]; WARPS]);
+    let staged = staging[warp].as_ptr().cast::<T>().cast_mut();
+
+    let (count, mut first, mut kept) = (own.len() as u32, 0, 0u32);
+    while first < count {
+        let offset = |row: usize| first.wrapping_add((row * warp::SIZE + lane) as u32);
+        let index = |row| own.start + offset(row).min(count - 1) as usize;
+        // SAFETY: the `min` keeps the index inside the run.
+        let load = |row| unsafe { S::Inputs::load(S::inputs(chain.0), index(row)) };
+        let loaded: [Loaded<S>; BATCH] = each(load(0), load);
+        #[allow(clippy::needless_range_loop, reason = "a counted loop is what LLVM unrolls")]
+        for row in 0..BATCH {
+            let item = match offset(row) < count {
+                // SAFETY: the index is inside the run.
+                true => unsafe { S::item(chain.0, loaded[row], index(row)) },
+                false => None,
+            };
+            let mask = warp::ballot(warp::ALL, item.is_some());
+            if let Some(item) = item {
+                let place = kept.wrapping_add((mask & !(u32::MAX << lane)).count_ones());
+                // SAFETY: the staging has room for the whole run, and the place is this item's alone.
+                unsafe { staged.add(place as usize).write(item) };
+            }
+            kept = kept.wrapping_add(mask.count_ones());
+        }
+        first += (BATCH * warp::SIZE) as u32;
+    }
+
+    // Its barriers also put the staged items before the reads below.
+    let total = if lane == warp::SIZE - 1 { kept as usize } else { 0 };
+    let start = before_thread(Env::<Static<Sum>>(()), board, number, total);
+    let fitting = room.saturating_sub(start).min(kept as usize) as u32;
+    let mut i = lane as u32;
+    while i < fitting {
+        // SAFETY: the item is staged, and its place is below `room`.
+        unsafe { out.add(start + i as usize).write(staged.add(i as usize).read()) };
+        i += warp::SIZE as u32;
+    }
+    if number + 1 == dx_grid_dim_x!() && dx_thread_idx_x!() == THREADS - 1 {
+        board.0[board::RESULT].store(start.wrapping_add(total) as u64);
+    }
+}
+
+/// `size` is a multiple of `MASK`.
+#[dx_global]
+pub unsafe fn count_chunks<S: Stage>(
+    chain: Chain<'_, S>,
+    len: usize,
+    size: usize,
+    masks: &[DxCell<u64>],
+    counts: &[DxCell<usize>],
+) {
+    let chunk = dx_global_idx_x!();
+    let Some(count) = counts.get(chunk) else { return };
+    let mut kept = 0;
+    for number in run(chunk, size / MASK, masks.len()) {
+        let (own, mut flags) = (run(number, MASK, len), [0u8; MASK]);
+        for bit in 0..own.len().min(MASK) {
+            // SAFETY: the index is below `len`.
+            flags[bit] = unsafe { S::item_at(chain.0, own.start + bit) }.is_some().into();
+        }
+        let mask = mask_of(&flags);
+        masks[number].set(mask);
+        kept += mask.count_ones() as usize;
+    }
+    count.set(kept);
+}
+
+/// A bit for each flag, which is 0 or 1.
+#[dx_device]
+fn mask_of(flags: &[u8; MASK]) -> u64 {
+    let (words, mut mask) = (flags.as_chunks::<8>().0, 0);
+    for (i, &word) in words.iter().enumerate() {
+        // The product gathers the low bit of each byte in its top byte.
+        mask |= u64::from_le_bytes(word).wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * i);
+    }
+    mask
+}
+
+/// `masks` must be from `count_chunks`, and `starts` the exclusive scan of its counts.
+#[dx_global]
+pub unsafe fn select_chunks<S: Yields<T>, T: DxData>(
+    chain: Chain<'_, S>,
+    len: usize,
+    size: usize,
+    masks: &[u64],
+    starts: &[usize],
+    out: *mut T,
+    room: usize,
+) {
+    let chunk = dx_global_idx_x!();
+    let Some(&(mut place)) = starts.get(chunk) else { return };
+    for number in run(chunk, size / MASK, masks.len()) {
+        let mut mask = masks[number];
+        while mask != 0 && place < room {
+            let i = number * MASK + mask.trailing_zeros() as usize;
+            assert!(i < len);
+            // SAFETY: the index and the place are in range, and no other item has this place.
+            unsafe {
+                if let Some(item) = S::item_at(chain.0, i) {
+                    out.add(place).write(item);
+                }
+            }
+            (place, mask) = (place + 1, mask & (mask - 1));
+        }
+    }
+}
