@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Item, Result, StaticMutability};
 
-use crate::{floats, refuse};
+use crate::{cells, floats, refuse};
 
 pub fn device(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let only = match options.to_string().as_str() {
@@ -19,6 +19,7 @@ pub fn device(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
             return refuse(other, "`#[dx_device]` goes on a function; other items need no mark");
         }
     };
+    cells::explain_assignments(&function.sig, &mut function.block);
     floats::route_function(&function.sig, &mut function.block);
     let says = function.attrs.iter().any(|attribute| attribute.path().is_ident("inline"));
     let inline = (!says).then(|| quote!(#[inline(always)] #[allow(clippy::inline_always)]));

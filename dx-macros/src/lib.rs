@@ -2,6 +2,7 @@
 //!
 //! They check signatures, add entry points, and send the inexact float methods of a body to `math`.
 
+mod cells;
 mod closure;
 mod cuda_std;
 mod data;

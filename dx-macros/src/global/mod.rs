@@ -10,7 +10,7 @@ use syn::spanned::Spanned;
 use syn::{GenericParam, Item, ItemFn, Result, parse_quote};
 
 use crate::embed::{self, Embedded};
-use crate::{floats, refuse};
+use crate::{cells, floats, refuse};
 use options::{Instance, Options};
 pub use signature::check_parameter;
 
@@ -43,6 +43,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let (cuda_only, is_unsafe) = (options.cuda_only, unsafety.is_some());
     let names = signature::names(&sig);
     let gpu_only = cuda_only.then(|| quote!(#[cfg(target_arch = "nvptx64")]));
+    cells::explain_assignments(&sig, &mut body);
     let math_mark = options.math_mark();
     if math_mark.is_none() {
         floats::route_function(&sig, &mut body);

@@ -31,6 +31,7 @@ mod mirror;
 mod authoring {
     mod constants;
     mod cuda_only;
+    mod data;
     pub mod demo;
     mod fast_math;
     mod generics;
@@ -67,6 +68,7 @@ mod runtime {
     mod queues;
     mod replay;
     mod sample;
+    mod stored_glam;
     mod trace;
     mod transfers;
 }
@@ -113,6 +115,7 @@ mod rust {
 }
 
 mod crates {
+    mod glam;
     mod hashes;
     mod numeric;
     mod utilities;

@@ -3,7 +3,7 @@
 use dx_std::prelude::{
     DxCell, Split, dx_global, dx_host, dx_shared, dx_syncthreads, dx_thread_idx_x, warp,
 };
-use glam::{DMat4, DQuat, DVec3, IVec3, Mat2, Mat3, Mat4, Quat, Vec2, Vec3, Vec4};
+use glam::{DMat4, DQuat, DVec3, IVec3, Mat2, Mat3, Quat, Vec2, Vec3, Vec4};
 use half::{bf16, f16};
 use num_complex::{Complex, Complex32, Complex64};
 
@@ -33,21 +33,6 @@ fn glam_geometry([a, b, c]: [Vec3; 3], out: &mut impl Record) {
         out,
         turn.slerp(DQuat::IDENTITY, 0.3).to_array(),
         moved.inverse().transform_point3(b.as_dvec3()).to_array()
-    );
-}
-
-/// On the host glam has SIMD code for these types, which adds in another order. The inputs are
-/// small whole numbers, for which the order does not matter.
-fn glam_simd_types([a, b]: [Mat4; 2], out: &mut impl Record) {
-    let (turn, flat) = (Quat::from_vec4(a.x_axis), Mat2::from_cols_array(&b.y_axis.to_array()));
-    // Adding zero drops the sign of a zero.
-    let plain = |vector: Vec4| (vector + 0.0).to_array();
-    record!(out, plain((a * b.transpose()).z_axis), plain(a * b.w_axis), a.determinant() + 0.0);
-    record!(
-        out,
-        a.y_axis.dot(b.x_axis) + 0.0,
-        plain((turn * turn.conjugate()).into()),
-        flat.determinant() + 0.0
     );
 }
 
@@ -154,9 +139,6 @@ fn samples<T>(make: impl Fn(&mut dyn FnMut() -> f32) -> T) -> std::vec::Vec<T> {
 
 mirrored! {
     glam_geometry: [Vec3; 3] = samples(|next| [(); 3].map(|()| Vec3::new(next(), next(), next())));
-    glam_simd_types: [Mat4; 2] = samples(|next| {
-        [(); 2].map(|()| Mat4::from_cols_array(&[(); 16].map(|()| next().round())))
-    });
     complex_numbers: [Complex32; 2] = samples(|next| {
         [(); 2].map(|()| Complex::new(next(), next()))
     });
