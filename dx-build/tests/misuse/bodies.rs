@@ -18,10 +18,31 @@ pub fn read_only(x: &[u32]) {
 }
 
 #[dx_global]
+pub fn assigned(out: &[DxCell<u32>], counts: &[DxAtomic<u32>], shadowed: &[DxCell<u32>]) {
+    let tile = dx_shared!([[u32; 4]; 4]);
+    out[0] = 1; //~ ERROR write `cells[i].set(value)`
+    tile[0][1] += 1; //~ ERROR write `cells[i].update(|old| ...)`
+    counts[0] += 1; //~ ERROR write `atomics[i].fetch_add(value)`
+    let mut shadowed = [shadowed[0].get(); 2];
+    shadowed[0] = 1;
+}
+
+#[dx_device]
+pub fn assigned_in_a_helper(out: &[DxCell<u32>]) {
+    out[0] = 1; //~ ERROR write `cells[i].set(value)`
+}
+
+#[dx_global]
+pub fn exchanged(value: Option<u32>) {
+    warp::shuffle(warp::ALL, value, 0); //~ ERROR is not `Pod`
+    block::reduce(value, Option::or); //~ ERROR is not `Pod`
+}
+
+#[dx_global]
 pub fn shared() {
     dx_shared!(u32); //~ ERROR write `dx_shared!([T; N])`
     dx_shared!([u32, 4]); //~ ERROR write `dx_shared!([T; N])`
-    dx_shared!([bool; 4]); //~ ERROR store a `bool`, `char` or enum as an integer
+    dx_shared!([bool; 4]); //~ ERROR in shared memory and between threads, store it as an integer
     dx_shared!([DxCell<u32>; 4]); //~ ERROR for a `DxCell<T>`, write `T`
 }
 

@@ -2,7 +2,7 @@
 use dx_std::prelude::*;
 
 #[derive(Clone, Copy, Pod)]
-pub enum Colour { Red } //~ ERROR store an enum as an integer
+pub enum Colour { Red } //~ ERROR derive `DxData` for an enum
 
 #[derive(Clone, Copy, Pod)]
 pub struct Loose(u8, u32); //~ ERROR add `#[repr(C)]`
@@ -14,7 +14,7 @@ pub struct Packed(u8, u32);
 #[derive(Clone, Copy, Pod)]
 #[repr(C)]
 pub struct Flagged {
-    on: bool, //~ ERROR store a `bool`, `char` or enum as an integer
+    on: bool, //~ ERROR derive that for a struct that holds one
 }
 
 #[derive(DxParams)]
@@ -32,6 +32,22 @@ pub struct Exclusive<'a> {
 }
 
 #[derive(DxParams)]
-pub struct Letter {
-    x: char, //~ ERROR pass a value as a number
+pub struct Word<'a> {
+    x: &'a str, //~ ERROR pass a value as a number
+}
+
+#[derive(Clone, Copy, DxData)]
+pub enum Never {} //~ ERROR no variants
+
+#[derive(Clone, Copy, DxData)]
+pub union Either { a: u8, b: bool } //~ ERROR use an enum
+
+#[derive(Clone, Copy, DxData)]
+pub struct Borrowed<'a>(&'a [u8]); //~ ERROR derive `DxParams` for a struct of slices
+
+#[derive(Clone, Copy, DxData)]
+pub enum Pointing {
+    Nowhere,
+    At(&'static u8), //~ ERROR it can hold no reference
+    Flags(Option<[bool; 2]>), //~ ERROR must be a field of such a type
 }

@@ -30,7 +30,17 @@ pub fn types(q: &Queue, l: Launch, x: Buffer<f32>, mut y: Buffer<f32>, n: Buffer
     unsafe { q.launch_unsafe(l, single, (&mut y,)) }; //~ ERROR launch a safe kernel with `launch`
     q.launch(l, plain, (1.0,)); //~ ERROR to implement `IntoKernel
     q.write(&x, &[1.0]); //~ ERROR pass `&mut buffer` or a `ViewMut`
-    q.upload(&[true]); //~ ERROR store a `bool`, `char` or enum as an integer
+    q.upload(&["text"]); //~ ERROR cannot live in device memory
+    q.launch(l, scale, (2.0, &x, y.view_mut(..))); //~ ERROR add a `?`
+    q.write(y.view_mut(..), &[1.0]); //~ ERROR add a `?`
+    q.download(x.view(..)); //~ ERROR add a `?`
+}
+
+pub fn invalid_values(q: &Queue, mut flags: ViewMut<bool>, bytes: View<u8>) {
+    q.zeros::<std::num::NonZero<u8>>(1); //~ ERROR make its buffer with `upload` or `filled`
+    q.device().pinned::<char>(1); //~ ERROR is not `Pod`
+    unsafe { bytes.cast::<bool>() }; //~ ERROR is not `Pod`
+    unsafe { flags.cast::<u8>() }; //~ ERROR `bool: Pod`
 }
 
 pub fn aliased(q: &Queue, l: Launch, mut y: Buffer<f32>) {

@@ -6,12 +6,12 @@ pub struct Opaque(u32);
 
 #[dx_global]
 pub fn not_pod(
-    _: Opaque, //~ ERROR a `#[derive(Pod)]` struct
+    _: Opaque, //~ ERROR add `#[derive(Clone, Copy, DxData)]`
 ) {}
 
 #[dx_global]
-pub fn tuple(
-    _: (u32, f32), //~ ERROR a `#[derive(Pod)]` struct
+pub fn foreign_elements(
+    _: Split<Opaque>, //~ ERROR the version of glam must be 0.30 or 0.34
 ) {}
 
 #[dx_global]
@@ -21,7 +21,7 @@ pub fn text(
 
 #[dx_global]
 pub fn flags(
-    _: &[bool], //~ ERROR the elements of a buffer must be `Pod`
+    _: &[DxCell<bool>], //~ ERROR in a `DxCell` they must be `Pod`
 ) {}
 
 #[dx_global]

@@ -193,6 +193,7 @@ functions! {
     fn LLVMInstructionEraseFromParent(instruction: ValueRef);
     fn LLVMGetCalledValue(call: ValueRef) -> ValueRef;
     fn LLVMAddCallSiteAttribute(call: ValueRef, index: c_uint, attribute: AttributeRef);
+    fn LLVMGetCallSiteEnumAttribute(call: ValueRef, index: c_uint, kind: c_uint) -> AttributeRef;
     fn LLVMRemoveCallSiteEnumAttribute(call: ValueRef, index: c_uint, kind: c_uint);
     fn LLVMGetNumArgOperands(call: ValueRef) -> c_uint;
     fn LLVMInstructionClone(instruction: ValueRef) -> ValueRef;

@@ -30,12 +30,15 @@ pub enum Attribute {
     AlwaysInline,
     Cold,
     Convergent,
+    NoAlias,
     /// `memory(none)`
     NoMemory,
     NoInline,
     NoReturn,
     NoUndef,
     NoUnwind,
+    ReadOnly,
+    StructReturn,
     WillReturn,
 }
 
@@ -48,11 +51,14 @@ impl Attribute {
             Self::AlwaysInline => "alwaysinline",
             Self::Cold => "cold",
             Self::Convergent => "convergent",
+            Self::NoAlias => "noalias",
             Self::NoMemory => "memory",
             Self::NoInline => "noinline",
             Self::NoReturn => "noreturn",
             Self::NoUndef => "noundef",
             Self::NoUnwind => "nounwind",
+            Self::ReadOnly => "readonly",
+            Self::StructReturn => "sret",
             Self::WillReturn => "willreturn",
         };
         // SAFETY: the name has that length.
@@ -166,6 +172,20 @@ impl<'m> Function<'m> {
         unsafe {
             for index in 0..=ffi::LLVMCountParams(self.raw) {
                 ffi::LLVMRemoveEnumAttributeAtIndex(self.raw, index, kind);
+            }
+        }
+    }
+
+    /// Removes an attribute from each parameter that has none of `unless`.
+    pub fn remove_from_parameters(self, attribute: Attribute, unless: &[Attribute]) {
+        // SAFETY: it is a function, whose parameters are numbered from 1.
+        unsafe {
+            for index in 1..=ffi::LLVMCountParams(self.raw) {
+                let get =
+                    |it: &Attribute| ffi::LLVMGetEnumAttributeAtIndex(self.raw, index, it.kind());
+                if unless.iter().all(|it| get(it).is_null()) {
+                    ffi::LLVMRemoveEnumAttributeAtIndex(self.raw, index, attribute.kind());
+                }
             }
         }
     }

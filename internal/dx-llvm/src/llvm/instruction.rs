@@ -243,6 +243,21 @@ impl<'m> Instruction<'m> {
         }
     }
 
+    /// Removes an attribute from each of a call's arguments that has none of `unless`.
+    pub fn remove_from_arguments(self, attribute: Attribute, unless: &[Attribute]) {
+        assert_eq!(self.opcode(), Opcode::Call);
+        // SAFETY: it is a call, whose arguments are numbered from 1.
+        unsafe {
+            for index in 1..=ffi::LLVMGetNumArgOperands(self.raw) {
+                let get =
+                    |it: &Attribute| ffi::LLVMGetCallSiteEnumAttribute(self.raw, index, it.kind());
+                if unless.iter().all(|it| get(it).is_null()) {
+                    ffi::LLVMRemoveCallSiteEnumAttribute(self.raw, index, attribute.kind());
+                }
+            }
+        }
+    }
+
     /// Whether it has a fast-math flag that lets the bits of a finite result change. LLVM infers
     /// the other flags where they hold.
     pub fn may_approximate(self) -> bool {

@@ -65,6 +65,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("mark-hazards", Pass::Own(prepare::mark_hazards)),
     ("mark-convergent", Pass::Own(prepare::mark_convergent)),
     ("allow-undefined-values", Pass::Own(prepare::allow_undefined_values)),
+    ("keep-stores-before-panics", Pass::Own(prepare::keep_stores_before_panics)),
     ("simplify-unrolled-bodies", Pass::Own(prepare::simplify_unrolled_bodies)),
     ("hide-square-roots", Pass::Own(optimise::hide_square_roots)),
     ("note-stack-alignment", Pass::Own(legalise::note_stack_alignment)),

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod clamp;
 mod convergence;
+mod exclusive;
 mod fast_math;
 mod hardware;
 mod hazards;
@@ -19,6 +20,7 @@ mod unroll;
 pub use arithmetic::call_exact_arithmetic;
 pub use clamp::simplify_clamps;
 pub use convergence::mark_convergent;
+pub use exclusive::keep_stores_before_panics;
 pub use fast_math::{approximate_math, relax_arithmetic};
 pub use hardware::use_hardware;
 pub use hazards::mark_hazards;
