@@ -64,3 +64,21 @@ pub fn total(x: &[u32], sum: &[DxAtomic<u32>]) {
 /// Does nothing.
 #[dx_global]
 pub fn idle() {}
+
+/// An enum in a buffer.
+#[derive(Clone, Copy, Debug, DxData)]
+#[non_exhaustive]
+pub enum Reading<T> {
+    /// Nothing.
+    Missing,
+    /// Something.
+    Found([Option<T>; 2], bool),
+}
+
+/// An enum with one variant.
+#[derive(Clone, Copy, Debug, DxData)]
+#[non_exhaustive]
+pub enum Single {
+    /// The variant.
+    Only(char),
+}

@@ -56,4 +56,4 @@ pub const CONST: u32 = 0; //~ ERROR `#[dx_constant]` goes on a `static`
 pub static mut MUTABLE: u32 = 0; //~ ERROR pass the data as a kernel parameter
 
 #[dx_constant]
-pub static TEXT: &str = ""; //~ ERROR use a number, an array of plain data
+pub static TEXT: &str = ""; //~ ERROR cannot live in device memory
