@@ -28,6 +28,16 @@ pub fn output(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).into())
 }
 
+/// The given manifest as cargo spells it, or else the first at or above the current folder.
+pub fn nearest_manifest(given: Option<&Path>) -> Result<PathBuf> {
+    let mut cargo = command();
+    cargo.args(["locate-project", "--message-format=plain"]);
+    if let Some(manifest) = given {
+        cargo.arg("--manifest-path").arg(manifest);
+    }
+    Ok(output(&mut cargo)?.trim_end_matches(['\r', '\n']).into())
+}
+
 #[derive(Deserialize)]
 pub struct Workspace {
     pub workspace_root: PathBuf,
@@ -44,12 +54,23 @@ pub struct Package {
     pub version: String,
     pub manifest_path: PathBuf,
     pub features: BTreeMap<String, Vec<String>>,
-    dependencies: Vec<Dependency>,
+    pub dependencies: Vec<Dependency>,
+    pub rust_version: Option<String>,
+    targets: Vec<Target>,
 }
 
 #[derive(Deserialize)]
-struct Dependency {
+pub struct Target {
+    pub name: String,
+    kind: Vec<String>,
+    pub src_path: PathBuf,
+}
+
+#[derive(Deserialize)]
+pub struct Dependency {
     name: String,
+    rename: Option<String>,
+    /// `dev`, `build`, or nothing for a normal dependency.
     kind: Option<String>,
 }
 
@@ -63,11 +84,44 @@ impl Workspace {
         }
         serde_json::from_str(&output(&mut cargo)?).context("cannot read cargo's metadata")
     }
+
+    pub fn manifest(&self) -> PathBuf {
+        self.workspace_root.join("Cargo.toml")
+    }
 }
 
 impl Package {
+    pub fn folder(&self) -> &Path {
+        self.manifest_path.parent().expect("a manifest is in a folder")
+    }
+
+    /// Whether cargo's `--package` would take this text for it.
+    pub fn is_named(&self, name: &str) -> bool {
+        name == self.name || name == format!("{}@{}", self.name, self.version)
+    }
+
+    pub fn dependency(&self, name: &str, kind: Option<&str>) -> Option<&Dependency> {
+        self.dependencies.iter().find(|it| it.name == name && it.kind.as_deref() == kind)
+    }
+
+    /// Its targets of a kind such as `bin`.
+    pub fn targets(&self, kind: &str) -> impl Iterator<Item = &Target> {
+        self.targets.iter().filter(move |target| target.kind.iter().any(|its| its == kind))
+    }
+
+    /// Its first target of a kind, or the one with that name.
+    pub fn target(&self, kind: &str, name: Option<&str>) -> Option<&Target> {
+        self.targets(kind).find(|target| name.is_none_or(|name| target.name == name))
+    }
+
     pub fn has_kernels(&self) -> bool {
-        let mut needs = self.dependencies.iter();
-        needs.any(|need| need.name == "dx-build" && need.kind.as_deref() == Some("build"))
+        self.dependency("dx-build", Some("build")).is_some()
+    }
+}
+
+impl Dependency {
+    /// The name under which the manifest lists it.
+    pub fn key(&self) -> &str {
+        self.rename.as_deref().unwrap_or(&self.name)
     }
 }

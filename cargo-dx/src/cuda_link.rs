@@ -11,16 +11,17 @@ use std::{env, fs};
 use anyhow::{Context, Result};
 use toml::Table;
 
-use crate::{cargo, output};
+use crate::cargo;
+use crate::changes::{self, Changes};
 
 pub const VARIABLE: &str = "CUDA_LIBRARY_PATH";
 const STAND_IN: &str = "cuda/lib64/libcuda.so";
 
-/// Has cargo find the stand-in whenever it runs in or below `root`, and gives the files it wrote.
-pub fn add(root: &Path) -> Result<[PathBuf; 2]> {
+/// Has cargo find the stand-in whenever it runs in or below `root`, and gives the two files.
+pub fn add(root: &Path, changes: &mut Changes) -> Result<[PathBuf; 2]> {
     let folder = root.join(".cargo");
     let (config, library) = (config_file(&folder), folder.join(STAND_IN));
-    let old = if config.exists() { output::read(&config)? } else { String::new() };
+    let old = changes::read_if_present(&config)?.unwrap_or_default();
     let setting = include_str!("../template/config.toml");
     let is_set = read_setting(&config).is_some_and(|value| value == folder.join("cuda"));
     let added = match &*old {
@@ -28,14 +29,15 @@ pub fn add(root: &Path) -> Result<[PathBuf; 2]> {
         "" => setting.into(),
         _ => format!("\n{setting}"),
     };
-    (old + &added).parse::<Table>().ok().with_context(|| {
+    let new = old + &added;
+    new.parse::<Table>().ok().with_context(|| {
         let config = config.display();
         format!("{config} is malformed, or cannot take this beside its own `env`:\n\n{setting}")
     })?;
     if !library.exists() {
-        output::write(&library, include_str!("../template/libcuda.ld"))?;
+        changes.set(&library, include_str!("../template/libcuda.ld"))?;
     }
-    output::append(&config, &added)?;
+    changes.set(&config, &new)?;
     Ok([config, library])
 }
 

@@ -1,5 +1,4 @@
-//! The kernel that `cargo dx doctor` runs. It is here because only a library may hold kernels, and
-//! it is no interface for other programs.
+//! The kernel that `cargo dx doctor` runs. It is no interface for other programs.
 //!
 //! The GPU backends get it from `machine/squares.ptx`, which `cargo dx build-ptx` made of the same
 //! function. Every later release loads that file.

@@ -7,11 +7,14 @@ mod output;
 
 mod arch;
 mod cargo;
+mod changes;
 mod commands;
 mod cuda_link;
+mod kernel_name;
 #[cfg(feature = "__devices")]
 mod machine;
 mod packages;
+mod scaffold;
 
 use std::env;
 use std::process::ExitCode;
@@ -24,8 +27,10 @@ use commands::*;
 #[derive(Parser)]
 #[command(name = "cargo-dx", bin_name = "cargo dx", version)]
 enum Command {
-    /// Creates a package with a kernel, a host program and a test
+    /// Creates a package whose one file has a kernel, closures and a test
     New(new::Options),
+    /// Adds dx to a package that exists: its dependencies, features, build script and profile
+    Init(init::Options),
     /// Gets rust-src, which the features `opencl` and `cuda` need
     Setup(setup::Options),
     /// Checks this machine, runs a kernel on each device, and gives the fix for what is missing
@@ -46,6 +51,7 @@ fn main() -> ExitCode {
     let arguments = env::args_os().enumerate().filter(|(at, word)| *at != 1 || word != "dx");
     let outcome = match Command::parse_from(arguments.map(|(_, word)| word)) {
         Command::New(options) => new::run(&options),
+        Command::Init(options) => init::run(&options),
         Command::Setup(options) => setup::run(&options),
         #[cfg(feature = "__devices")]
         Command::Doctor => doctor::run(),

@@ -32,24 +32,22 @@ pub fn table<const N: usize>(indent: &str, rows: &[[String; N]]) {
 }
 
 /// Writes a file and the folders above it. A reader sees the old file or the new, never a part.
+/// A symbolic link is followed, and an old file's permissions are kept.
 pub fn write(file: &Path, text: &str) -> Result<()> {
+    let real = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+    let draft = real.with_added_extension(format!("{}.part", process::id()));
     let write = || {
-        file.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let draft = file.with_added_extension(format!("{}.part", process::id()));
-        let written = fs::write(&draft, text).and_then(|()| fs::rename(&draft, file));
-        written.inspect_err(|_| drop(fs::remove_file(&draft)))
+        real.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::write(&draft, text)?;
+        if let Ok(old) = real.metadata() {
+            fs::set_permissions(&draft, old.permissions())?;
+        }
+        fs::rename(&draft, &real)
     };
-    write().with_context(|| format!("cannot write {}", file.display()))
+    let written = write().inspect_err(|_| drop(fs::remove_file(&draft)));
+    written.with_context(|| format!("cannot write {}", file.display()))
 }
 
 pub fn read(file: &Path) -> Result<String> {
     fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))
-}
-
-/// Adds to the end of a user's file, which keeps its links and permissions.
-pub fn append(file: &Path, text: &str) -> Result<()> {
-    let mut options = fs::File::options();
-    (options.create(true).append(true).open(file))
-        .and_then(|mut file| file.write_all(text.as_bytes()))
-        .with_context(|| format!("cannot write {}", file.display()))
 }

@@ -3,13 +3,14 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
+use dx_build::__private::{Request, TargetChoice};
 use dx_ptx::Compiled;
 
 use crate::cargo::{Package, Workspace};
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Packages and features")]
+#[command(next_help_heading = "Packages, targets and features")]
 pub struct Selection {
     /// A package to compile
     #[arg(short, long, value_name = "NAME")]
@@ -20,6 +21,15 @@ pub struct Selection {
     /// A package to leave out of those
     #[arg(long, value_name = "NAME", requires = "workspace")]
     exclude: Vec<String>,
+    /// The package's library [default: that, or if it has no kernels, the binary that has some]
+    #[arg(long, group = "target")]
+    lib: bool,
+    /// This binary
+    #[arg(long, value_name = "NAME", group = "target")]
+    bin: Option<String>,
+    /// This example
+    #[arg(long, value_name = "NAME", group = "target")]
+    example: Option<String>,
     /// Features to turn on, with commas or spaces between them
     #[arg(short = 'F', long)]
     features: Vec<String>,
@@ -46,7 +56,7 @@ pub struct Chosen {
     pub target_dir: PathBuf,
     pub workspace_root: PathBuf,
     folder: PathBuf,
-    features: Vec<String>,
+    pub request: Request,
 }
 
 impl Selection {
@@ -67,19 +77,30 @@ impl Selection {
             );
         }
         let choose = |package: &Package| {
-            let named = self.features().chain((!self.no_default_features).then_some("default"));
-            Ok(Chosen {
+            let features = if self.all_features {
+                package.features.keys().cloned().collect()
+            } else {
+                self.features().filter_map(|feature| own_feature(package, feature)).collect()
+            };
+            let no_default_features = self.no_default_features;
+            Chosen {
                 name: package.name.clone(),
                 target_dir: self.target_dir.clone().unwrap_or(workspace.target_directory.clone()),
                 workspace_root: workspace.workspace_root.clone(),
-                folder: package.manifest_path.parent().context("a manifest has no folder")?.into(),
-                features: match self.all_features {
-                    true => package.features.keys().cloned().collect(),
-                    false => named.filter_map(|feature| own_feature(package, feature)).collect(),
-                },
-            })
+                folder: package.folder().into(),
+                request: Request { target: self.target(), features, no_default_features },
+            }
         };
-        packages.into_iter().map(choose).collect()
+        Ok(packages.into_iter().map(choose).collect())
+    }
+
+    fn target(&self) -> TargetChoice {
+        match (&self.bin, &self.example) {
+            (Some(name), _) => TargetChoice::Binary(name.clone()),
+            (_, Some(name)) => TargetChoice::Example(name.clone()),
+            _ if self.lib => TargetChoice::Library,
+            _ => TargetChoice::Automatic,
+        }
     }
 
     fn features(&self) -> impl Iterator<Item = &str> {
@@ -91,11 +112,11 @@ impl Selection {
         let fix = match with_kernels().next() {
             Some(_) => format!("with -p, choose from {}", list(with_kernels().map(|it| &it.name))),
             None => "a package with kernels has dx-build under `[build-dependencies]`, \
-                     and `cargo dx new` makes one"
+                     which `cargo dx init` adds"
                 .into(),
         };
         for name in self.package.iter().chain(&self.exclude) {
-            match workspace.packages.iter().find(|package| is_named(package, name)) {
+            match workspace.packages.iter().find(|package| package.is_named(name)) {
                 None => bail!("the workspace has no package `{name}`; {fix}"),
                 Some(package) if !package.has_kernels() && !self.workspace => {
                     bail!("`{name}` has no kernels; {fix}")
@@ -103,7 +124,8 @@ impl Selection {
                 Some(_) => {}
             }
         }
-        let is_among = |package, names: &[String]| names.iter().any(|name| is_named(package, name));
+        let is_among =
+            |package: &Package, names: &[String]| names.iter().any(|name| package.is_named(name));
         let chosen = with_kernels().filter(|package| match &self.package[..] {
             _ if self.workspace => !is_among(package, &self.exclude),
             [] => workspace.workspace_default_members.contains(&package.id),
@@ -111,7 +133,17 @@ impl Selection {
         });
         let chosen: Vec<_> = chosen.collect();
         ensure!(!chosen.is_empty(), "there are no kernels here; {fix}");
-        Ok(chosen)
+        let (kind, name) = match (&self.bin, &self.example) {
+            (Some(name), _) => ("bin", name),
+            (_, Some(name)) => ("example", name),
+            _ => return Ok(chosen),
+        };
+        let owners = chosen.iter().filter(|package| package.target(kind, Some(name)).is_some());
+        let owners = Vec::from_iter(owners.copied());
+        let known = chosen.iter().flat_map(|package| package.targets(kind)).map(|it| &it.name);
+        ensure!(!owners.is_empty(), "there is no `--{kind} {name}`; choose from {}", list(known));
+        ensure!(owners.len() == 1, "several packages have `--{kind} {name}`; {fix}");
+        Ok(owners)
     }
 }
 
@@ -119,12 +151,8 @@ impl Chosen {
     /// As `cargo build --release` would.
     pub fn compile(&self) -> Result<Compiled> {
         eprintln!("Compiling {} for the GPU", self.name);
-        Ok(dx_build::__private::compile(&self.folder, &self.features, &self.target_dir)?)
+        Ok(dx_build::__private::build_ptx(&self.folder, &self.request, &self.target_dir)?)
     }
-}
-
-fn is_named(package: &Package, name: &str) -> bool {
-    name == package.name || name == format!("{}@{}", package.name, package.version)
 }
 
 /// The package's feature that `feature` or `package/feature` names.
@@ -133,7 +161,7 @@ fn own_feature(package: &Package, feature: &str) -> Option<String> {
     package.features.contains_key(feature).then(|| feature.into())
 }
 
-fn list<'a>(names: impl Iterator<Item = &'a String>) -> String {
+pub fn list<'a>(names: impl Iterator<Item = &'a String>) -> String {
     let names = std::collections::BTreeSet::from_iter(names);
     let names: Vec<_> = names.into_iter().map(|name| format!("`{name}`")).collect();
     if names.is_empty() { "none".into() } else { names.join(", ") }

@@ -1,4 +1,4 @@
-//! Compiles the library's kernels for the GPU, when the feature `opencl` or `cuda` is on.
+//! Compiles the package's kernels for the GPU, when the feature `opencl` or `cuda` is on.
 
 fn main() {
     dx_build::build()

@@ -1,8 +1,10 @@
 //! `cargo dx build-ptx`.
 
 use anyhow::Result;
+use dx_build::__private::TargetChoice;
 
 use crate::arch::Arch;
+use crate::kernel_name::KernelName;
 use crate::output;
 use crate::packages::Selection;
 
@@ -19,10 +21,15 @@ pub fn run(options: &Options) -> Result<()> {
     for package in options.selection.choose()? {
         let mut compiled = package.compile()?;
         compiled.retarget(options.arch.name, options.arch.isa);
-        let file = package.target_dir.join(format!("ptx/{}.ptx", package.name));
+        let file = package.target_dir.join(match &package.request.target {
+            TargetChoice::Binary(name) => format!("ptx/bin/{name}.ptx"),
+            TargetChoice::Example(name) => format!("ptx/examples/{name}.ptx"),
+            TargetChoice::Automatic | TargetChoice::Library => format!("ptx/{}.ptx", package.name),
+        });
         output::write(&file, &compiled.to_ptx())?;
 
-        let mut kernels: Vec<_> = compiled.kernels().map(|kernel| &kernel.path).collect();
+        let mut kernels: Vec<_> =
+            compiled.kernels().map(|it| KernelName::of(it).to_string()).collect();
         kernels.sort();
         say!("{}", file.display());
         kernels.iter().for_each(|kernel| say!("  {kernel}"));

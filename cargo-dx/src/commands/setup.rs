@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail};
 use dx_build::__private as build;
 
 use crate::cargo::{self, Workspace};
+use crate::changes::Changes;
 use crate::cuda_link;
 
 #[derive(clap::Args)]
@@ -20,7 +21,9 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<()> {
     if options.link_cuda {
         let root = Workspace::find(Path::new("."), None)?.workspace_root;
-        let [config, library] = cuda_link::add(&root)?;
+        let mut changes = Changes::default();
+        let [config, library] = cuda_link::add(&root, &mut changes)?;
+        changes.apply(|| Ok(()))?;
         say!("`cuda` builds with {} and {}; commit both", config.display(), library.display());
     }
     let version = build::rustc_version().context(crate::commands::INSTALL_RUST)?;
@@ -54,7 +57,7 @@ fn get_rust_src(version: &str) -> Result<()> {
 /// Into the cache folder, where the GPU build looks for it.
 fn from_conda_forge(version: &str) -> Result<()> {
     let (cache, prefix) = (build::cache_dir()?, build::rust_src_prefix()?);
-    let _turn = fs::create_dir_all(&cache)
+    let _lock = fs::create_dir_all(&cache)
         .and_then(|()| File::create(cache.join("rust-src.lock")))
         .and_then(|file| file.lock().map(|()| file))
         .with_context(|| format!("cannot write in {}", cache.display()))?;

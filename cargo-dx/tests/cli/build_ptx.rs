@@ -11,7 +11,7 @@ fn the_file_is_for_the_arch_and_loads() {
     if lacks_rust_src() {
         return;
     }
-    let (user, file) = (User::package("stored"), target().join("ptx/stored.ptx"));
+    let (user, file) = (User::library_package("stored"), target().join("ptx/stored.ptx"));
     let build =
         |words: &[&str]| user.dx("stored/src", &[&["build-ptx", "--offline"], words].concat());
     assert_eq!(build(&[]).passes(), format!("{}\n  stored::saxpy\n", file.display()));
@@ -53,11 +53,12 @@ fn packages_and_features_are_chosen_as_in_cargo() {
     }
     let user = User::new();
     user.dx(".", &["build-ptx"]).fails_with(&["could not find `Cargo.toml`"]);
-    user.write("Cargo.toml", "[workspace]\nresolver = '3'");
+    user.write("Cargo.toml", "[workspace]\nresolver = '3'\n[profile.dev]\nopt-level = 1");
     user.cargo(".", &["new", "host"]).passes();
-    user.dx(".", &["build-ptx"]).fails_with(&["no kernels here", "`cargo dx new`"]);
+    user.dx(".", &["build-ptx"]).fails_with(&["no kernels here", "`cargo dx init`"]);
     for name in ["near", "far"] {
         user.dx(".", &["new", name]).passes();
+        user.make_library(name);
     }
     user.lock(".");
     user.edit("far/Cargo.toml", "[features]", "[features]\nextra = []");
@@ -88,4 +89,28 @@ fn packages_and_features_are_chosen_as_in_cargo() {
 
     user.dx(".", &["inspect", "saxpy"]).fails_with(&["any of", "far::saxpy\n near::saxpy"]);
     assert_has(&user.dx(".", &["inspect", "near::saxpy"]).passes(), &["near/src/lib.rs:11:19"]);
+}
+
+#[test]
+fn a_binary_or_an_example_can_be_chosen() {
+    if lacks_rust_src() {
+        return;
+    }
+    let user = User::library_package("many");
+    for file in ["src/bin/first", "src/bin/second", "examples/shown"] {
+        let text = "#[dx_std::dx_global] fn own() {} fn main() {}";
+        user.write(&format!("many/{file}.rs"), text);
+    }
+    let build = |words: &[&str]| user.dx("many", &[&["build-ptx", "--offline"], words].concat());
+    assert_has(&build(&[]).passes(), &["ptx/many.ptx\n many::saxpy\n"]);
+    assert_has(&build(&["--bin", "second"]).passes(), &["ptx/bin/second.ptx\n second::own\n"]);
+    assert_has(&build(&["--example", "shown"]).passes(), &["examples/shown.ptx\n shown::own\n"]);
+    build(&["--bin", "third"]).fails_with(&["no `--bin third`", "`first`, `many`, `second`"]);
+    user.dx("many", &["inspect", "own"]).fails_with(&["no kernel `own`", "--bin"]);
+
+    fs::remove_file(user.home.join("many/src/lib.rs")).unwrap();
+    build(&[]).fails_with(&["several binaries", "with --bin, choose from `first`, `second`"]);
+    build(&["--lib"]).fails_with(&["`many` has no library"]);
+    user.edit("many/Cargo.toml", "[package]", "[package]\ndefault-run = 'first'");
+    assert_has(&build(&[]).passes(), &["ptx/many.ptx\n first::own\n"]);
 }

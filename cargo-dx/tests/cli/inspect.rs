@@ -9,7 +9,7 @@ use crate::user::*;
 fn inspect(words: &[&str]) -> Command {
     // A static is never dropped, so the package moves from its own folder to the target folder.
     static PACKAGE: LazyLock<String> = LazyLock::new(|| {
-        let (user, folder) = (User::package("seen"), scratch().join("seen"));
+        let (user, folder) = (User::library_package("seen"), scratch().join("seen"));
         user.write("seen/src/lib.rs", include_str!("inspected.rs"));
         user.edit("seen/Cargo.toml", "[features]", "[workspace]\n[features]");
         std::fs::create_dir_all(&folder).unwrap();
@@ -122,4 +122,32 @@ fn a_kernel_has_several_names() {
     let near = inspect(&["reverse<i8>"]).fails_with(&["no kernel `reverse<i8>`", instances]);
     assert!(!near.contains("gather"), "{near}");
     inspect(&["scatter"]).fails_with(&["no kernel", "seen::crowded", "seen::sparse::gather"]);
+}
+
+#[test]
+fn a_program_has_its_open_instances_and_closures() {
+    if lacks_rust_src() {
+        return;
+    }
+    let user = User::package("one-file");
+    let position = |text: &str| {
+        let source = user.read("one-file/src/main.rs");
+        let (index, line) = source.lines().enumerate().find(|(_, it)| it.contains(text)).unwrap();
+        (index + 1, line.find("dx_fn!").unwrap() + 1)
+    };
+    let ((line, column), squares) = (position("x.sqrt()"), position("y * y"));
+    let for_each =
+        format!("dx_kernels::for_each_tiles@{line}:{column} (in one_file::sum_of_squares)");
+    let reduce = format!("dx_kernels::reduce_tiles@{}:{} (in", squares.0, squares.1);
+    let listed = user.dx("one-file", &["build-ptx", "--offline"]).passes();
+    assert_has(&listed, &["\n one_file::shift<f32>\n", &for_each, &reduce]);
+    assert!(listed.lines().skip(1).all(|name| name.len() < 100), "{listed}");
+
+    let inspect = |name: &str| user.dx("one-file", &["inspect", "--offline", name]);
+    let printed = inspect(&format!("for_each_tiles@{line}")).passes();
+    assert!(printed.starts_with(&for_each) && printed.contains("sqrt.rn.f32"), "{printed}");
+    let both = inspect(&format!("@{line}")).fails_with(&["could be any of", &for_each]);
+    assert!(!both.contains("reduce"), "{both}");
+    inspect("@1").fails_with(&["no kernel `@1`", &for_each]);
+    assert!(inspect("shift").passes().starts_with("one_file::shift<f32>,"));
 }

@@ -3,6 +3,7 @@
 #![cfg(all(target_os = "linux", feature = "__devices"))]
 
 mod build_ptx;
+mod init;
 mod inspect;
 mod machine;
 mod new;

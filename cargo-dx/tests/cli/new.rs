@@ -8,7 +8,7 @@ use crate::user::*;
 fn a_new_package_is_clean_and_runs_on_each_backend_offline() {
     let user = User::package("first-steps");
     let cargo = |words: &[&str]| user.cargo("first-steps", words);
-    assert_has(&cargo(&["run", "--offline"]).passes(), &[RESULT, "cpu 0"]);
+    assert_has(&cargo(&["run", "--offline"]).passes(), &[NEW_RESULT, "cpu 0"]);
 
     cargo(&["fmt", "--check"]).passes();
     let clippy = ["clippy", "--offline", "--all-targets", "--", "-Dwarnings", "-Dmissing-docs"];
@@ -16,16 +16,15 @@ fn a_new_package_is_clean_and_runs_on_each_backend_offline() {
         let (code, _, log) = cargo(words).outcome();
         assert!(code == Some(0) && !log.contains("warning"), "{log}");
     }
-    assert!(target().join("doc/first_steps/fn.saxpy.html").exists());
 
     if lacks_rust_src() || lacks_opencl() {
         return;
     }
     let with_all = |verb| cargo(&[verb, "--offline", "--features", "opencl,cuda"]);
-    assert_has(&with_all("run").env("DX_BACKEND", "opencl").passes(), &[RESULT, "opencl 0"]);
-    assert_has(&with_all("test").passes(), &["saxpy_matches_plain_rust ... ok"]);
+    assert_has(&with_all("run").env("DX_BACKEND", "opencl").passes(), &[NEW_RESULT, "opencl 0"]);
+    assert_has(&with_all("test").passes(), &["every_device_agrees ... ok"]);
     match with_all("run").env("DX_BACKEND", "cuda").outcome() {
-        (Some(0), printed, _) => assert_has(&printed, &[RESULT, "cuda 0"]),
+        (Some(0), printed, _) => assert_has(&printed, &[NEW_RESULT, "cuda 0"]),
         (_, _, log) => assert_has(&log, &["Running", "Error: CUDA did not start"]),
     }
 
@@ -33,7 +32,7 @@ fn a_new_package_is_clean_and_runs_on_each_backend_offline() {
     let listing = ["ls-files", "--others", "--exclude-standard"];
     let files = user.command("git", "first-steps", &listing).passes();
     let made = ".cargo/config.toml .cargo/cuda/lib64/libcuda.so .gitignore Cargo.lock Cargo.toml \
-                build.rs src/lib.rs src/main.rs tests/kernels.rs";
+                build.rs src/main.rs";
     assert_eq!(Vec::from_iter(files.lines()).join(" "), made);
     for file in files.lines().filter(|&file| file != "Cargo.toml") {
         let text = user.read(&format!("first-steps/{file}"));
@@ -45,10 +44,11 @@ fn a_new_package_is_clean_and_runs_on_each_backend_offline() {
 #[test]
 fn members_of_a_workspace_may_use_each_others_kernels() {
     let user = User::new();
-    let root = "[workspace]\nresolver = '3'\n[workspace.package]\nedition = '2021'\n";
+    let root = "[workspace]\nresolver = '3'\n[workspace.package]\nedition = '2021'\n\
+                [profile.dev]\nopt-level = 1\n";
     user.write("the work/Cargo.toml", root);
     user.write("the work/.cargo/config.toml", "[env]\nOWN = 'kept'");
-    assert_has(&user.dx("the work", &["new", "crates/base"]).passes(), &["opt-level = 1"]);
+    user.dx("the work", &["new", "crates/base"]).passes();
     user.dx(".", &["new", "the work/crates/top"]).passes();
     user.dx("the work", &["new", "more/top"]).fails_with(&["this workspace has a `top`"]);
     assert!(!user.has("the work/more") && !user.has("the work/crates/top/.cargo"));
@@ -57,6 +57,8 @@ fn members_of_a_workspace_may_use_each_others_kernels() {
     assert_has(&user.dx("the work/crates/top", &["doctor"]).outcome().1, &["ok cuda link"]);
 
     let (base, top) = ("the work/crates/base", "the work/crates/top");
+    user.make_library(base);
+    user.make_library(top);
     let twice = "pub fn twice(x: f32) -> f32 { 2.0 * x }\n/// Computes";
     user.edit(&format!("{base}/src/lib.rs"), "/// Computes", twice);
     user.edit(
@@ -114,5 +116,5 @@ fn only_an_empty_folder_is_filled() {
 
     fs::create_dir(user.home.join("empty")).unwrap();
     user.dx("empty", &["new", "."]).passes();
-    assert_has(&user.read("empty/src/main.rs"), &["use empty::saxpy;"]);
+    assert_has(&user.read("empty/src/main.rs"), &["#[dx_global]"]);
 }

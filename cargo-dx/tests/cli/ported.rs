@@ -29,7 +29,7 @@ fn a_crate_for_cuda_std_runs_unchanged() {
     if lacks_rust_src() || lacks_opencl() {
         return;
     }
-    let user = User::package("ported");
+    let user = User::library_package("ported");
     user.edit("ported/Cargo.toml", "dx-std = {", "cuda_std = { package = 'dx-cuda-std',");
     user.edit("ported/Cargo.toml", "/dx-std\"", "/dx-cuda-std\"");
     user.write("ported/src/lib.rs", LIBRARY);

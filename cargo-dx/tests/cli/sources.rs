@@ -26,7 +26,7 @@ fn installed(name: &str, source: &str) -> PathBuf {
 
 fn runs_on_opencl(user: &User, package: &str) {
     let mut run = user.cargo(package, &["run", "--offline", "--features", "opencl"]);
-    assert_has(&run.passes(), &[RESULT, "opencl 0"]);
+    assert_has(&run.passes(), &[NEW_RESULT, "opencl 0"]);
 }
 
 #[test]
@@ -35,7 +35,7 @@ fn a_path_is_written_as_it_was_given() {
     user.dx(".", &["new", "absolute", "--dx-path", dx]).passes();
     assert_has(&user.read("absolute/Cargo.toml"), &[&format!("path = \"{dx}/dx-std\"")]);
 
-    for name in ["dx-build", "dx-runtime", "dx-std"] {
+    for name in ["dx-build", "dx-kernels", "dx-runtime", "dx-std"] {
         user.write(&format!("a \"copy\"/{name}/Cargo.toml"), "");
     }
     user.dx(".", &["new", "deep/relative", "--dx-path", "a \"copy\""]).passes();
@@ -107,6 +107,7 @@ fn dx_from_its_published_crates_runs() {
     let crates = [
         "dx-abi",
         "dx-build",
+        "dx-kernels",
         "dx-llvm",
         "dx-macros",
         "dx-ptx",

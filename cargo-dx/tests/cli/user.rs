@@ -8,7 +8,9 @@ use std::{env, fs};
 use tempfile::TempDir;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_cargo-dx");
-/// What the program of a new package prints first: 10 + 2 * x for x from 1 to 4.
+/// What the program of a new package prints first: the squares of 2 * 3 + 1 and 2 * 4 + 1, added.
+pub const NEW_RESULT: &str = "130 from";
+/// What `library/main.rs` prints first: 10 + 2 * x for x from 1 to 4.
 pub const RESULT: &str = "[12.0, 14.0, 16.0, 18.0] from";
 
 /// The profile of dx-build's tests, whose builds of dx and other crates then serve here too.
@@ -85,6 +87,22 @@ impl User {
         user.dx(".", &["new", name]).passes();
         user.lock(name);
         user
+    }
+
+    /// A new package whose kernel is in a `no_std` library.
+    pub fn library_package(name: &str) -> Self {
+        let user = Self::package(name);
+        user.make_library(name);
+        user
+    }
+
+    /// Gives a new package the files of `library`, which need no dx-kernels.
+    pub fn make_library(&self, folder: &str) {
+        let name = folder.rsplit('/').next().unwrap().replace('-', "_");
+        let main = include_str!("library/main.rs").replace("CRATE", &name);
+        self.write(&format!("{folder}/src/lib.rs"), include_str!("library/lib.rs"));
+        self.write(&format!("{folder}/src/main.rs"), &main);
+        self.edit(&format!("{folder}/Cargo.toml"), "\ndx-kernels = ", "\n# dx-kernels = ");
     }
 
     pub fn command(&self, program: impl AsRef<Path>, folder: &str, words: &[&str]) -> Command {

@@ -18,6 +18,8 @@ use super::toolchain::{self, TARGET};
 use super::watch::Inputs;
 use super::{Built, Job, Session, dependencies, files};
 
+const REPORT_UNKNOWN_CFGS: &str = "--force-warn=unexpected_cfgs";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Binary,
@@ -57,6 +59,8 @@ pub struct Target {
     source: PathBuf,
     /// The crate's name, edition, type and `cfg`s.
     flags: Vec<String>,
+    /// What rustc gets beyond the environment of this process.
+    variables: Vec<(String, String)>,
 }
 
 /// The root of a package's library, if it has one.
@@ -87,7 +91,7 @@ impl Target {
             // tests one must fail here, or the two builds could differ.
             format!("--check-cfg=cfg(feature, values({}))", features.join(", ")),
             "--check-cfg=cfg(test, docsrs, dx_entries)".to_owned(),
-            "--force-warn=unexpected_cfgs".to_owned(),
+            REPORT_UNKNOWN_CFGS.to_owned(),
         ];
         flags.extend(job.features.iter().map(|name| format!("--cfg=feature=\"{name}\"")));
         if matches!(kind, Kind::Test | Kind::Bench) {
@@ -96,7 +100,7 @@ impl Target {
         }
         let (root, folder) = (target["src_path"].path(), job.workspace.root.clone());
         let source = root.strip_prefix(&folder).unwrap_or(&root).to_owned();
-        Some(Self { kind, name: name.to_owned(), folder, source, flags })
+        Some(Self { kind, name: name.to_owned(), folder, source, flags, variables: Vec::new() })
     }
 
     /// The crate that rustc is compiling for the host, with these arguments and in this folder.
@@ -128,7 +132,14 @@ impl Target {
             kind => kind.unwrap_or(Kind::Test),
         };
         let name = target["name"].text().to_owned();
-        Ok(Self { kind, name, source: source.into(), folder, flags })
+        Ok(Self { kind, name, source: source.into(), folder, flags, variables: Vec::new() })
+    }
+
+    /// For a build outside cargo, once it is known what the build script gives the crate.
+    pub fn set_environment(&mut self, variables: Vec<(String, String)>, cfgs: &[String]) {
+        self.variables = variables;
+        self.flags.retain(|flag| flag != REPORT_UNKNOWN_CFGS);
+        self.flags.extend(cfgs.iter().map(|cfg| format!("--cfg={cfg}")));
     }
 
     pub fn root(&self) -> PathBuf {
@@ -188,6 +199,7 @@ impl Target {
         files::empty_folder(output)?;
         let mut rustc = toolchain::rustc();
         rustc.current_dir(&self.folder).stdin(session.lock.share()?).env("DX_PTX_DIR", "");
+        rustc.envs(self.variables.iter().cloned());
         rustc.arg(&self.source).args(&self.flags).args(more).args(["--target", TARGET, ENTRIES]);
         rustc.args(session.sysroot.flags()).args(session.libraries.search_flags());
         rustc.args(job.cfg_flags()).args(job.remap.direct_flags(&job.package));

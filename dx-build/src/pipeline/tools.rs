@@ -1,10 +1,16 @@
 //! The pipeline for callers other than a build script.
 
+mod environment;
+
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{self, Path, PathBuf};
 
+use anyhow::{bail, ensure};
 use dx_ptx::Compiled;
+use serde_json::Value;
 
+use super::cargo::Field;
 use super::checks::Checks;
 use super::library::Goal;
 use super::release::Release;
@@ -13,7 +19,8 @@ use super::sources::Sources;
 use super::target::{self, Kind, Target};
 use super::watch::Inputs;
 use super::workspace::{Package, Workspace};
-use super::{Job, files, llvm, toolchain};
+use super::{Job, dependencies, files, llvm, toolchain};
+use environment::Environment;
 
 /// A message with the cause and the fix.
 #[derive(Debug)]
@@ -66,40 +73,45 @@ pub fn llvm() -> Result<(String, PathBuf)> {
     Ok((llvm.version().to_string(), llvm.path().to_owned()))
 }
 
-/// Compiles the kernels of a package's library, or else those of its binary, as a release build
-/// would. It has the default features and `features`. `target_dir` is cargo's target folder.
-pub fn build_ptx(manifest_dir: &Path, features: &[String], target_dir: &Path) -> Result<Compiled> {
-    run(manifest_dir, features, DefaultFeatures::On, target_dir).map_err(flatten)
+/// Which kernels of a package to compile. The default is what a plain `cargo build` would have.
+#[derive(Default)]
+pub struct Request {
+    /// The crate whose kernels are wanted.
+    pub target: TargetChoice,
+    /// As `--features`, for the package's own.
+    pub features: Vec<String>,
+    /// As `--no-default-features`.
+    pub no_default_features: bool,
 }
 
-/// As [`build_ptx`], but without the default features.
-pub fn compile(manifest_dir: &Path, features: &[String], target_dir: &Path) -> Result<Compiled> {
-    run(manifest_dir, features, DefaultFeatures::Off, target_dir).map_err(flatten)
+/// One target of a package.
+#[derive(Default)]
+pub enum TargetChoice {
+    /// The library if it has kernels, or else the binary that has some.
+    #[default]
+    Automatic,
+    /// As `--lib`.
+    Library,
+    /// As `--bin`.
+    Binary(String),
+    /// As `--example`.
+    Example(String),
 }
 
-#[derive(PartialEq)]
-enum DefaultFeatures {
-    On,
-    Off,
+/// Compiles the kernels of one target of a package, as a release build would. `target_dir` is
+/// cargo's target folder.
+pub fn build_ptx(manifest_dir: &Path, request: &Request, target_dir: &Path) -> Result<Compiled> {
+    build(manifest_dir, request, target_dir).map_err(flatten)
 }
 
-fn run(
-    manifest_dir: &Path,
-    features: &[String],
-    default_features: DefaultFeatures,
-    target_dir: &Path,
-) -> anyhow::Result<Compiled> {
+fn build(manifest_dir: &Path, request: &Request, target_dir: &Path) -> anyhow::Result<Compiled> {
     // Without a manifest here, cargo would go on to the folders above.
     files::read(&manifest_dir.join("Cargo.toml"))?;
     let workspace = Workspace::around(manifest_dir)?;
-    let member = workspace.member_in(manifest_dir)?;
-    let mut features = features.to_vec();
-    if default_features == DefaultFeatures::On && member["features"].get("default").is_some() {
-        features.push("default".to_owned());
-    }
+    let member = &workspace.member_in(manifest_dir)?.clone();
     let job = Job {
         package: Package::of_member(member),
-        features,
+        features: enabled_features(member, request),
         checks: Checks::of_release(&workspace),
         cfgs: Vec::new(),
         remap: Remap::Trimmed,
@@ -107,23 +119,80 @@ fn run(
         folder: path::absolute(target_dir)?.join("dx"),
         workspace,
     };
-    let member = job.workspace.member_in(manifest_dir)?;
-    let mut compiled = Compiled::default();
-    if target::library_root(member).is_some() {
-        compiled = job.start(Goal::Library)?.compile_library()?.0.compiled;
+    let (kind, name) = match &request.target {
+        TargetChoice::Automatic => return build_automatic(&job, member),
+        TargetChoice::Library => return build_library(&job, member),
+        TargetChoice::Binary(name) => (Kind::Binary, name),
+        TargetChoice::Example(name) => (Kind::Example, name),
+    };
+    let mut targets = Target::all_of(&job, member).into_iter();
+    match targets.find(|target| target.kind == kind && target.name == *name) {
+        Some(target) => build_target(&job, member, target),
+        None => {
+            bail!("the {} `{name}` needs its `required-features`; pass --features", kind.word())
+        }
     }
-    if compiled.kernels().next().is_some() {
-        return Ok(compiled);
+}
+
+/// The features that were asked for, and all those of the package that they imply.
+fn enabled_features(member: &Value, request: &Request) -> Vec<String> {
+    let mut pending = request.features.clone();
+    if !request.no_default_features {
+        pending.push("default".to_owned());
     }
-    let mut binaries = Target::all_of(&job, member);
-    binaries
-        .retain(|target| target.kind == Kind::Binary && Sources::of(&target.root()).has_macro());
-    match &binaries[..] {
-        [] => Ok(compiled),
-        [binary] => Ok(binary.build(&job, &mut Inputs::default())?.0.compiled),
-        _ => anyhow::bail!(
-            "several binaries of `{}` have kernels; move those that you want into its library",
-            job.package.name
-        ),
+    let mut enabled = BTreeSet::new();
+    while let Some(value) = pending.pop() {
+        // `name/feature` also turns on the feature of an optional dependency `name`.
+        let (name, is_of_dependency) =
+            value.split_once('/').map_or((&*value, false), |it| (it.0, true));
+        let is_optional = |it: &Value| dependencies::key(it) == name && it["optional"] == true;
+        if is_of_dependency && !member["dependencies"].items().iter().any(is_optional) {
+            continue;
+        }
+        if let Some(implied) = member["features"].get(name)
+            && enabled.insert(name.to_owned())
+        {
+            pending.extend(implied.texts());
+        }
     }
+    enabled.into_iter().collect()
+}
+
+fn build_automatic(job: &Job, member: &Value) -> anyhow::Result<Compiled> {
+    let mut binaries = Target::all_of(job, member);
+    binaries.retain(|it| it.kind == Kind::Binary && Sources::of(&it.root()).has_macro());
+    // A library that is only host code need not compile for the GPU.
+    if let Some(root) = target::library_root(member)
+        && (binaries.is_empty() || Sources::of(&root).has_macro())
+    {
+        let compiled = build_library(job, member)?;
+        if compiled.kernels().next().is_some() {
+            return Ok(compiled);
+        }
+    }
+    let default = binaries.iter().position(|binary| member["default_run"] == *binary.name);
+    match (binaries.len(), default) {
+        (0, _) => Ok(Compiled::default()),
+        (1, _) => build_target(job, member, binaries.remove(0)),
+        (_, Some(index)) => build_target(job, member, binaries.remove(index)),
+        (_, None) => {
+            let names =
+                Vec::from_iter(binaries.iter().map(|it| format!("`{}`", it.name))).join(", ");
+            bail!(
+                "several binaries of `{}` have kernels; with --bin, choose from {names}",
+                job.package.name
+            )
+        }
+    }
+}
+
+fn build_library(job: &Job, member: &Value) -> anyhow::Result<Compiled> {
+    ensure!(target::library_root(member).is_some(), "`{}` has no library", job.package.name);
+    Ok(job.start(Goal::Library)?.compile_library()?.0.compiled)
+}
+
+fn build_target(job: &Job, member: &Value, mut target: Target) -> anyhow::Result<Compiled> {
+    let Environment { variables, cfgs } = Environment::of(job, member, &target)?;
+    target.set_environment(variables, &cfgs);
+    Ok(target.build(job, &mut Inputs::default())?.0.compiled)
 }

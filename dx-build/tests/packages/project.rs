@@ -117,7 +117,11 @@ impl Project {
 
     /// The GPU build alone, as for a release.
     pub fn compile(&self) -> Result<Compiled, String> {
-        let compiled = dx_build::__private::build_ptx(&self.root, &[], &scratch().join("target"));
+        let compiled = dx_build::__private::build_ptx(
+            &self.root,
+            &Default::default(),
+            &scratch().join("target"),
+        );
         compiled.map_err(|error| error.to_string())
     }
 }

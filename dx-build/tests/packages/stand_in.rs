@@ -12,7 +12,11 @@ use crate::project::{Project, assert_has, repository, scratch};
 #[ignore = "the program of `Build`"]
 fn child() {
     let Some(target) = env::var_os("INNER_TARGET") else { return };
-    match dx_build::__private::build_ptx(&env::current_dir().unwrap(), &[], Path::new(&target)) {
+    match dx_build::__private::build_ptx(
+        &env::current_dir().unwrap(),
+        &Default::default(),
+        Path::new(&target),
+    ) {
         Ok(compiled) => println!("{}", compiled.to_ptx()),
         Err(error) => {
             println!("{error}");

@@ -56,7 +56,7 @@ fn link_library(report: &mut Report, has_cuda: bool) {
         }
         Err(_) => report.ok(
             SUBJECT,
-            "no toolkit, which `cargo dx new` and `cargo dx setup --link-cuda` do without",
+            "no toolkit, which `cargo dx new`, `init` and `cargo dx setup --link-cuda` do without",
         ),
     }
 }

@@ -16,7 +16,8 @@ use summary::Summary;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Its name or the end of its path, such as `saxpy`, `blur::rows` or `reverse<f32>`
+    /// Its name or the end of its path, such as `saxpy`, `blur::rows` or `reverse<f32>`; or `@21`
+    /// for the closure on that line
     kernel: String,
     /// Prints this part alone
     #[arg(long, value_name = "PART")]

@@ -14,6 +14,7 @@ use dx_ptx::{KernelInfo, Module, Processor, Sample};
 
 use super::{DeviceKind, loops, ptxas};
 use crate::arch::Arch;
+use crate::kernel_name::KernelName;
 use crate::packages::Chosen;
 use crate::{machine, output};
 
@@ -36,7 +37,7 @@ impl Summary<'_> {
         let is_launch_sized = info.header_reads.contains(&offset_of!(Header, shared_bytes));
         let sized = if is_launch_sized { " + the launch's" } else { "" };
         let block = info.block.map(|[x, y, z]| format!(", in blocks of {x} x {y} x {z}"));
-        say!("{}, as `{}`{}\n", info.path, info.entry, block.unwrap_or_default());
+        say!("{}, as `{}`{}\n", KernelName::of(info), info.entry, block.unwrap_or_default());
 
         let [general, fitted] = self.builds().map(|build| build.module(Processor::Cpu));
         let modules = [general?, fitted?];

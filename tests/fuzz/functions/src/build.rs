@@ -77,7 +77,8 @@ impl Builder {
             format!("[profile.release]\noverflow-checks = {}", checks_overflow(seeds.start));
         fs::write(self.package.join("Cargo.toml"), format!("{}\n{profile}\n", self.manifest))?;
         fs::write(self.package.join("src/lib.rs"), source::for_gpu(seeds))?;
-        Ok(dx_build::__private::build_ptx(&self.package, &[], &self.target)?.to_ptx())
+        Ok(dx_build::__private::build_ptx(&self.package, &Default::default(), &self.target)?
+            .to_ptx())
     }
 
     /// Bisects seeds that fail to build with `error`.
