@@ -1,4 +1,4 @@
-// CUB and cuBLAS behind one C signature.
+// CUB, Thrust and cuBLAS behind one C signature.
 //
 // With no `scratch`, a function only sets `bytes` to the scratch memory that it needs. Otherwise
 // it queues its work on `stream`. It returns null, or else the error.
@@ -12,6 +12,9 @@
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 #include <cublas_v2.h>
+#include <thrust/execution_policy.h>
+#include <thrust/for_each.h>
+#include <thrust/iterator/counting_iterator.h>
 
 struct Call {
     void *scratch;
@@ -118,6 +121,28 @@ const char *sort_pairs_u32(Call &c) {
         cub::DeviceRadixSort::SortPairs(c.scratch, c.bytes, keys, values, c.n, 0, 32, c.stream));
     if (!error) error = bring_back(c, keys);
     return error ? error : bring_back(c, values);
+}
+
+const char *for_each_f32(Call &c) {
+    if (!c.scratch) return nullptr;
+    const float a = 2, *x = c.at<float>(0);
+    float *y = c.at<float>(1);
+    thrust::for_each_n(thrust::cuda::par_nosync.on(c.stream), thrust::counting_iterator<int>(0),
+                       c.n, [=] __host__ __device__(int i) { y[i] += a * x[i]; });
+    return text(cudaGetLastError());
+}
+
+const char *map_sum_f32(Call &c) {
+    auto add = [] __host__ __device__(float a, float b) { return a + b; };
+    auto square = [] __host__ __device__(float x) { return x * fabsf(x); };
+    return text(cub::DeviceReduce::TransformReduce(c.scratch, c.bytes, c.at<float>(0),
+                                                   c.at<float>(1), c.n, add, square, 0.0f, c.stream));
+}
+
+const char *filter_f32(Call &c) {
+    auto is_positive = [] __host__ __device__(float x) { return x > 0; };
+    return text(cub::DeviceSelect::If(c.scratch, c.bytes, c.at<float>(0), c.at<float>(1),
+                                      c.at<size_t>(2), c.n, is_positive, c.stream));
 }
 
 const char *transpose_f32(Call &c) {

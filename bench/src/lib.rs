@@ -1,12 +1,13 @@
 //! The kernels that the program `dx-bench` times, in safe Rust as a user would write them.
 //!
-//! `peers/` has each of them but `barrier` in CUDA C++ and in OpenCL C. The hologram and the solver
-//! are dx-examples'.
+//! `peers/` has each of them but `barrier` in CUDA C++, and but `closures` in OpenCL C too. The
+//! hologram and the solver are dx-examples'.
 
 #![no_std]
 #![forbid(unsafe_code)]
 
 pub mod barrier;
+pub mod closures;
 pub mod matmul;
 pub mod nbody;
 pub mod repeat;

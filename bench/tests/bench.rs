@@ -62,7 +62,10 @@ fn has_rows(backend: &str, more: &[&str]) {
 
 #[test]
 fn every_row_is_right_on_the_cpu() {
-    has_rows("cpu", &["saxpy", "barrier", "inline launch", "sum u32", "sort u32", "sgemm"]);
+    has_rows(
+        "cpu",
+        &["saxpy", "barrier", "inline launch", "sum u32", "sort u32", "sgemm", "iter map sum"],
+    );
 }
 
 #[test]

@@ -79,6 +79,7 @@ fixtures! {
     closures: "check", &(dx("dx-runtime") + &dx("dx-kernels"));
     // These errors arise only when code is generated.
     instances: "build", "";
+    closure_instances: "build", &(dx("dx-runtime") + &dx("dx-kernels"));
     unrolling: "build", "";
 }
 

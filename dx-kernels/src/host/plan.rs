@@ -23,6 +23,7 @@ pub struct Plan {
     pub runs: usize,
 }
 
+const RUNS_PER_UNIT: usize = 8;
 const CPU_CHUNK: usize = 1 << 14;
 const _: () = assert!(CPU_CHUNK / LEAF < 1 << Path::DEPTH);
 
@@ -36,7 +37,7 @@ impl Plan {
             chunk: if gpu { 512 } else { CPU_CHUNK },
             sort_chunk: 1 << 16,
             sort_portion: sort::tiles::MOST_KEYS,
-            runs: 8 * info.compute_units,
+            runs: RUNS_PER_UNIT * info.compute_units,
         }
     }
 
@@ -45,6 +46,11 @@ impl Plan {
     pub(crate) fn shared_chunk(&self, len: usize, least: usize) -> usize {
         let threads = if self.gpu { 64 * self.runs } else { self.runs };
         (len / threads).min(self.chunk).next_power_of_two().max(least)
+    }
+
+    /// Whether so few blocks would leave half of the compute units idle.
+    pub(crate) fn are_too_few(&self, blocks: usize) -> bool {
+        blocks < self.runs / RUNS_PER_UNIT / 2
     }
 
     /// A thread for each chunk.

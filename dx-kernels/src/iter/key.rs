@@ -98,6 +98,7 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         S: Yields<T>,
         F: Code + Fn(Env<'_, C::Parameter>, &T) -> K,
     {
+        let () = F::IS_STATELESS;
         const { assert_read_only::<S::Parameter>() };
         self.extreme::<false, T, K, C, F>(key)
     }
@@ -108,6 +109,7 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         S: Yields<T>,
         F: Code + Fn(Env<'_, C::Parameter>, &T) -> K,
     {
+        let () = F::IS_STATELESS;
         const { assert_read_only::<S::Parameter>() };
         self.extreme::<true, T, K, C, F>(key)
     }
@@ -158,6 +160,7 @@ impl<T: DxData> Iter<'_, Mutable<T>, Writing<'_, T>> {
     where
         F: Code + Fn(Env<'_, C::Parameter>, &T) -> K,
     {
+        let () = F::IS_STATELESS;
         let Self { queue, plan, arguments: Writing(mut elements), .. } = self;
         if u32::try_from(elements.len()).is_err() {
             return refuse(format_args!(

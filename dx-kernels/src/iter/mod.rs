@@ -104,6 +104,7 @@ impl<'q, S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'q, S, A> {
     where
         F: Code + for<'k> Fn(Env<'k, C::Parameter>, S::Item<'k>) -> R,
     {
+        let () = F::IS_STATELESS;
         self.then(Closure::new(f))
     }
 
@@ -113,6 +114,7 @@ impl<'q, S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'q, S, A> {
     where
         F: Code + for<'k> Fn(Env<'k, C::Parameter>, &S::Item<'k>) -> bool,
     {
+        let () = F::IS_STATELESS;
         self.then(Closure::new(keeps))
     }
 
@@ -129,6 +131,7 @@ impl<'q, S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'q, S, A> {
     where
         F: Code + for<'k> Fn(Env<'k, C::Parameter>, S::Item<'k>),
     {
+        let () = F::IS_STATELESS;
         self.map(f).run()
     }
 

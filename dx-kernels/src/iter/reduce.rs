@@ -72,6 +72,7 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         T: Reducible<How>,
         F: Code + Fn(Env<'_, C::Parameter>, T, T) -> T,
     {
+        let () = F::IS_STATELESS;
         let join = dx_fn!(move |left: Maybe<T::__Packed>, right: Maybe<T::__Packed>| {
             match (left.get(), right.get()) {
                 (Some(left), Some(right)) => {
@@ -94,7 +95,7 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         O: Argument<Parameter: Operation<T>>,
     {
         let (len, rows) = (self.len.clone()?, tile_rows::<T>());
-        if !self.plan.cooperative || rows == 0 {
+        if !self.plan.cooperative || rows == 0 || self.plan.are_too_few(len / tile::size(rows)) {
             return self.chunk_totals(op, self.plan.shared_chunk(len, 2));
         }
         let mut totals = self.queue.__for_output(len.div_ceil(tile::size(rows)))?;

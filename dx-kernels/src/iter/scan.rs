@@ -33,6 +33,7 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         S: Yields<T> + Unfiltered,
         F: Code + Fn(Env<'_, C::Parameter>, T, T) -> T,
     {
+        let () = F::IS_STATELESS;
         const { assert_read_only::<S::Parameter>() };
         self.scan_with(&(Copied(identity), Closure::new(op)), true)
     }
@@ -47,6 +48,7 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         S: Yields<T> + Unfiltered,
         F: Code + Fn(Env<'_, C::Parameter>, T, T) -> T,
     {
+        let () = F::IS_STATELESS;
         const { assert_read_only::<S::Parameter>() };
         self.scan_with(&(Copied(identity), Closure::new(op)), false)
     }

@@ -49,7 +49,17 @@ impl<C: Captures, A, R, F: Code + Fn(Env<'_, C::Parameter>, A) -> R> Body<C, A, 
 
 /// What a function's type needs in order to be part of a kernel.
 #[doc(hidden)]
-pub trait Code: Copy + Send + Sync + 'static {}
+pub trait Code: Copy + Send + Sync + 'static {
+    /// It does not compile if the function holds data. rustc's error points to the caller of the
+    /// first function that uses it, so each method that takes a [`DxFn`] does.
+    const IS_STATELESS: () = assert!(
+        size_of::<Self>() == 0,
+        "this closure holds data that `dx_fn!` cannot pass to a device\n\
+         - to call a closure that captures, make it with `dx_fn!` and write `f.call(x)`\n\
+         - a captured variable needs a lower-case name, which must stand in the closure itself \
+         and not only in a macro's definition"
+    );
+}
 
 impl<F: Copy + Send + Sync + 'static> Code for F {}
 
@@ -60,15 +70,7 @@ impl<F: Copy + Send + Sync + 'static> Code for F {}
 /// The host must have had a value of the type.
 #[inline(always)]
 unsafe fn conjure<F: Code>() -> F {
-    const {
-        assert!(
-            size_of::<F>() == 0,
-            "this closure holds data that `dx_fn!` cannot pass to a device\n\
-             - to call a closure that captures, make it with `dx_fn!` and write `f.call(x)`\n\
-             - a captured variable needs a lower-case name, which must stand in the closure itself \
-             and not only in a macro's definition"
-        )
-    };
+    let () = F::IS_STATELESS;
     // SAFETY: the type has no bytes and has a value, which may be copied to any thread.
     unsafe { core::mem::zeroed() }
 }

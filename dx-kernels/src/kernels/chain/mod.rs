@@ -1,7 +1,7 @@
 //! The kernels of `queue.iter(...)`. A chain is a type, so that all of it inlines into one kernel.
 //!
-//! Each is compiled in the user's crate, once for each chain. So a closure has one call in each
-//! kernel, inside plain loops that LLVM unrolls only if the closure is small.
+//! Each is compiled in the user's crate, once for each chain. So a kernel calls a closure in few
+//! places, inside plain loops that LLVM unrolls only if the closure is small.
 
 pub mod adaptors;
 pub mod for_each;
@@ -16,8 +16,8 @@ use core::ops::Range;
 use dx_std::__private::{Env, Parameter};
 use dx_std::prelude::*;
 
-use super::each;
 use super::source::{GROUP, Rows, index};
+use super::{each, tile};
 use inputs::Inputs;
 
 /// What a kernel gets for the parameter `P`.
@@ -65,15 +65,24 @@ pub trait Yields<T>: for<'k> Stage<Item<'k> = T> {}
 
 impl<T, S: for<'k> Stage<Item<'k> = T>> Yields<T> for S {}
 
+/// Whether a tile of `rows` rows has all its items, and inputs that are aligned for vector loads.
+#[dx_device]
+fn is_whole<S: Stage>(chain: Chain<'_, S>, tile: &Range<usize>, rows: usize) -> bool {
+    tile.len() == tile::size(rows) && S::Inputs::is_aligned(S::inputs(chain.0))
+}
+
 /// The items of the thread's rows from group `first` of `tile`, with `blank` for those that are
 /// dropped or lie past the end. All loads come first, so that they overlap.
+///
+/// `WHOLE` is a constant because LLVM would join the two kinds of load into scalar ones, if they
+/// were the arms of one branch.
 ///
 /// # Safety
 ///
 /// `tile` must not be empty, must lie below the length, and must start on a multiple of `GROUP`. No
-/// group may come up twice.
+/// group may come up twice. `WHOLE` needs [`is_whole`].
 #[dx_device]
-unsafe fn rows<S: Yields<T>, T: Copy, const ROWS: usize>(
+unsafe fn rows<S: Yields<T>, T: Copy, const ROWS: usize, const WHOLE: bool>(
     chain: Chain<'_, S>,
     tile: &Range<usize>,
     first: usize,
@@ -81,28 +90,29 @@ unsafe fn rows<S: Yields<T>, T: Copy, const ROWS: usize>(
 ) -> Rows<T, ROWS> {
     let (inputs, last) = (S::inputs(chain.0), (tile.end - tile.start - 1) as u32);
     let offset = |row, i| index(first, row, i) as u32;
-    // SAFETY: the test or the `min` keeps each index inside the tile.
+    let at = |offset: u32| tile.start.wrapping_add(offset as usize);
+    // SAFETY: the tile is whole, or the `min` keeps each index inside it.
     let loaded: Rows<Loaded<S>, ROWS> = unsafe {
-        if offset(ROWS - 1, GROUP - 1) <= last && S::Inputs::is_aligned(inputs) {
-            let group = |row| S::Inputs::load_group(inputs, tile.start + index(first, row, 0));
+        if WHOLE {
+            let start = at(offset(0, 0));
+            let group = |row| S::Inputs::load_group(inputs, start.wrapping_add(index(0, row, 0)));
             each(group(0), group)
         } else {
-            let one =
-                |row, i| S::Inputs::load(inputs, tile.start + offset(row, i).min(last) as usize);
+            let one = |row, i| S::Inputs::load(inputs, at(offset(row, i).min(last)));
             let mut loaded = [[one(0, 0); GROUP]; ROWS];
-            for at in 1..ROWS * GROUP {
-                loaded[at / GROUP][at % GROUP] = one(at / GROUP, at % GROUP);
+            for number in 1..ROWS * GROUP {
+                let (row, i) = (number / GROUP, number % GROUP);
+                loaded[row][i] = one(row, i);
             }
             loaded
         }
     };
     let mut items = [[blank; GROUP]; ROWS];
-    for at in 0..ROWS * GROUP {
-        let (row, i) = (at / GROUP, at % GROUP);
-        if offset(row, i) <= last {
+    for number in 0..ROWS * GROUP {
+        let (row, i) = (number / GROUP, number % GROUP);
+        if WHOLE || offset(row, i) <= last {
             // SAFETY: the index is inside the tile, and belongs to this thread.
-            let item =
-                unsafe { S::item(chain.0, loaded[row][i], tile.start + index(first, row, i)) };
+            let item = unsafe { S::item(chain.0, loaded[row][i], at(offset(row, i))) };
             items[row][i] = item.unwrap_or(blank);
         }
     }

@@ -9,7 +9,7 @@ use dx_std::__private::Env;
 use dx_std::prelude::*;
 
 use super::operation::Operation;
-use super::{Chain, Yields, rows};
+use super::{Chain, Yields, is_whole, rows};
 use crate::kernels::reduce::total_of_tile;
 use crate::kernels::run;
 use crate::kernels::source::GROUP;
@@ -49,7 +49,6 @@ pub unsafe fn reduce_tiles<S: Yields<T>, T: Pod, O: Operation<T>>(
     }
 }
 
-/// A thread has the loads of `BATCH` rows in flight.
 #[dx_device]
 unsafe fn reduce_tile<S: Yields<T>, T: Pod, const ROWS: usize, const BATCH: usize>(
     chain: Chain<'_, S>,
@@ -58,15 +57,38 @@ unsafe fn reduce_tile<S: Yields<T>, T: Pod, const ROWS: usize, const BATCH: usiz
     totals: &[DxCell<T>],
 ) {
     let own = run(dx_block_idx_x!(), tile::size(ROWS), len);
+    // SAFETY: the launch has no empty tile.
+    unsafe {
+        if is_whole::<S>(chain, &own, ROWS) {
+            give_groups::<S, T, ROWS, BATCH, true>(chain, &own, op);
+        } else {
+            give_groups::<S, T, ROWS, BATCH, false>(chain, &own, op);
+        }
+    }
+    total_of_tile(op, tile::take::<T, ROWS>(op.identity()), tile::size(ROWS) as u32, totals);
+}
+
+/// Passes on the total of each of the thread's groups, with the loads of `BATCH` rows in flight.
+#[dx_device]
+unsafe fn give_groups<
+    S: Yields<T>,
+    T: Pod,
+    const ROWS: usize,
+    const BATCH: usize,
+    const WHOLE: bool,
+>(
+    chain: Chain<'_, S>,
+    own: &Range<usize>,
+    op: impl Combine<T>,
+) {
     for batch in 0..ROWS / BATCH {
         let first = tile::group::<ROWS>(batch * BATCH);
-        // SAFETY: the launch has no empty tile, and each group has one thread and row.
-        let rows = unsafe { rows::<S, T, BATCH>(chain, &own, first, op.identity()) };
+        // SAFETY: passed on from the caller, and each group has one thread and row.
+        let rows = unsafe { rows::<S, T, BATCH, WHOLE>(chain, own, first, op.identity()) };
         repeat!(for row in 0..BATCH {
             tile::give::<T, ROWS>(batch * BATCH + row, tree::root(op, rows[row], GROUP));
         });
     }
-    total_of_tile(op, tile::take::<T, ROWS>(op.identity()), tile::size(ROWS) as u32, totals);
 }
 
 /// `size` is a power of two.
@@ -110,16 +132,18 @@ unsafe fn pairwise<S: Yields<T>, T: Pod, const N: usize>(
     let (mut nodes, mut parents) = (&mut [blank; N], &mut [blank; N]);
     while start < indices.end {
         let mut count = N.min(indices.end - start);
-        for i in 0..count {
+        for (i, node) in nodes[..count].iter_mut().enumerate() {
             // SAFETY: passed on from the caller.
-            nodes[i] = unsafe { S::item_at(chain.0, start + i) }.unwrap_or(blank);
+            *node = unsafe { S::item_at(chain.0, start + i) }.unwrap_or(blank);
         }
         start += count;
         while count > 1 {
-            // The last node goes on as it is, unless it turns out to have a sibling.
-            parents[(count - 1) / 2] = nodes[count - 1];
-            for i in 0..count.min(N) / 2 {
-                parents[i] = op.combine(nodes[2 * i], nodes[2 * i + 1]);
+            let (pairs, left_over) = nodes[..count].as_chunks::<2>();
+            for (parent, &[left, right]) in parents.iter_mut().zip(pairs) {
+                *parent = op.combine(left, right);
+            }
+            if let &[last] = left_over {
+                parents[pairs.len()] = last;
             }
             count = count.div_ceil(2);
             (nodes, parents) = (parents, nodes);

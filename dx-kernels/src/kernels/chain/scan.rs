@@ -5,7 +5,7 @@ use dx_std::__private::Env;
 use dx_std::prelude::*;
 
 use super::operation::Operation;
-use super::{Chain, Yields, rows};
+use super::{Chain, Yields, is_whole, rows};
 use crate::kernels::board::Board;
 use crate::kernels::tile::{self, THREADS};
 use crate::kernels::tree::Combine;
@@ -52,9 +52,15 @@ unsafe fn scan_tile<S: Yields<T>, T: Pod, const ROWS: usize>(
     board: Board<'_>,
 ) {
     let number = board.take_tile();
-    let own = run(number, tile::size(ROWS), out.len());
+    let (own, first) = (run(number, tile::size(ROWS), out.len()), tile::group::<ROWS>(0));
     // SAFETY: the launch has no empty tile, and each group has one thread.
-    let rows = unsafe { rows::<S, T, ROWS>(chain, &own, tile::group::<ROWS>(0), op.identity()) };
+    let rows = unsafe {
+        if is_whole::<S>(chain, &own, ROWS) {
+            rows::<S, T, ROWS, true>(chain, &own, first, op.identity())
+        } else {
+            rows::<S, T, ROWS, false>(chain, &own, first, op.identity())
+        }
+    };
     scan::scan_rows(op, rows, board, number, &out[own], inclusive);
 }
 

@@ -74,7 +74,7 @@ fn compile(folder: &Path) -> Result<Child> {
     Command::new("nvcc")
         .args(["-O3", "-arch=native", "-shared", "-Xcompiler=-fPIC", "-o", "libpeers.so"])
         .args(UNITS.map(|(name, _)| name))
-        .arg("-lcublas")
+        .args(["--extended-lambda", "-lcublas"])
         .current_dir(folder)
         .stderr(File::create(folder.join("log"))?)
         .spawn()

@@ -14,6 +14,8 @@ pub fn of(row: &Row) -> Option<f64> {
         (Group::Plain, ..) if row.backend == "cuda" => 1.25,
         (Group::Plain, ..) => 1.40,
         (Group::Fast, ..) => 1.20,
+        (Group::Primitive, Peer::Rayon, name) if name.starts_with("iter ") => 1.25,
+        (Group::Primitive, _, name) if name.starts_with("iter ") => 1.02,
         (Group::Primitive, Peer::Rayon, _) => 2.0,
         (Group::Primitive, _, "sum u32") => 1.02,
         (Group::Primitive, _, "sort u32") => 1.20,

@@ -66,6 +66,7 @@ peers! {
     Rayon = "rayon",
     CpuBackend = "dx on the CPU backend",
     Cub = "CUB",
+    Thrust = "Thrust",
     Cublas = "cuBLAS",
     RawCuda = "cuLaunchKernel",
     RawOpenCl = "raw OpenCL",

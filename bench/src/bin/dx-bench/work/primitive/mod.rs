@@ -1,5 +1,6 @@
 //! dx-kernels beside CUB, cuBLAS and rayon.
 
+mod closures;
 mod histogram;
 mod matrices;
 mod select;
@@ -28,6 +29,7 @@ pub fn run(suite: &mut Suite) {
     histogram::run(suite, len);
     sort::run(suite, len, &words);
     matrices::run(suite);
+    closures::run(suite, len);
 }
 
 /// A primitive's peer on one device.
