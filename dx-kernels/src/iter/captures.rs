@@ -90,7 +90,7 @@ scatters! {
     /// let cells = Cells::new(inverse.view_mut(..)?);
     /// queue.iter(&order).enumerate().for_each(dx_fn!(|(i, to)| cells[to].set(i)))?;
     /// assert_eq!(queue.download(&inverse)?, [1, 2, 0]);
-    /// # dx_runtime::Result::Ok(())
+    /// # Ok::<(), dx_runtime::Error>(())
     /// ```
     Cells<T: Pod>: CellSlice, DxCell;
 
@@ -103,7 +103,7 @@ scatters! {
     /// let bins = Atomics::new(counts.view_mut(..)?);
     /// queue.iter(0..5).for_each(dx_fn!(|i: usize| _ = bins[i % 2].fetch_add(1)))?;
     /// assert_eq!(queue.download(&counts)?, [3, 2]);
-    /// # dx_runtime::Result::Ok(())
+    /// # Ok::<(), dx_runtime::Error>(())
     /// ```
     Atomics<T: Scalar>: AtomicSlice, DxAtomic;
 }

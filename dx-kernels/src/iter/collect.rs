@@ -61,7 +61,7 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
     /// let x = queue.upload(&[3, -1, 4])?;
     /// let positive = queue.iter(&x).filter(dx_fn!(|&x| x > 0)).collect()?;
     /// assert_eq!(queue.download(&positive)?, [3, 4]);
-    /// # dx_runtime::Result::Ok(())
+    /// # Ok::<(), dx_runtime::Error>(())
     /// ```
     pub fn collect<T: DxData>(self) -> Result<Buffer<T>>
     where

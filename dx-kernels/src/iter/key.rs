@@ -91,7 +91,7 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
     /// let x = queue.upload(&[3.0f32, -1.0, -4.0])?;
     /// let nearest = queue.iter(&x).enumerate().min_by_key(dx_fn!(|(_, x)| x.abs()))?;
     /// assert_eq!(nearest, Some((1, -1.0)));
-    /// # dx_runtime::Result::Ok(())
+    /// # Ok::<(), dx_runtime::Error>(())
     /// ```
     pub fn min_by_key<T: DxData, K: Key, C: Captures, F>(self, key: DxFn<C, F>) -> Result<Option<T>>
     where
@@ -154,7 +154,7 @@ impl<T: DxData> Iter<'_, Mutable<T>, Writing<'_, T>> {
     /// let mut points = queue.upload(&[[1.0f32, 9.0], [2.0, 7.0], [3.0, 8.0]])?;
     /// queue.iter(&mut points).sort_by_key(dx_fn!(|point| point[1]))?;
     /// assert_eq!(queue.download(&points)?, [[2.0, 7.0], [3.0, 8.0], [1.0, 9.0]]);
-    /// # dx_runtime::Result::Ok(())
+    /// # Ok::<(), dx_runtime::Error>(())
     /// ```
     pub fn sort_by_key<K: Key, C: Captures, F>(self, key: DxFn<C, F>) -> Result<()>
     where

@@ -98,7 +98,7 @@ impl<'q, S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'q, S, A> {
     /// let picks = queue.upload(&[2usize, 0])?;
     /// let picked = queue.iter(&picks).map(dx_fn!(|i| table[i])).collect()?;
     /// assert_eq!(queue.download(&picked)?, [30, 10]);
-    /// # dx_runtime::Result::Ok(())
+    /// # Ok::<(), dx_runtime::Error>(())
     /// ```
     pub fn map<C: Captures, F, R: 'static>(self, f: DxFn<C, F>) -> Mapped<'q, S, A, C, F, R>
     where

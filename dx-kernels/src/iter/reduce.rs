@@ -47,7 +47,7 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
     /// # use {dx_kernels::prelude::*, dx_runtime::prelude::*};
     /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
     /// assert_eq!(queue.iter(0..100).filter(dx_fn!(|n| n % 7 == 0)).count()?, 15);
-    /// # dx_runtime::Result::Ok(())
+    /// # Ok::<(), dx_runtime::Error>(())
     /// ```
     pub fn count(self) -> Result<usize> {
         self.map(dx_fn!(|_| 1usize)).sum()
@@ -64,7 +64,7 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
     /// let x = queue.upload(&[3, -1, 4])?;
     /// let ranges = queue.iter(&x).map(dx_fn!(|x: i32| (x, x)));
     /// assert_eq!(ranges.reduce(dx_fn!(|a, b| (a.0.min(b.0), a.1.max(b.1))))?, Some((-1, 4)));
-    /// # dx_runtime::Result::Ok(())
+    /// # Ok::<(), dx_runtime::Error>(())
     /// ```
     pub fn reduce<T, How, C: Captures, F>(self, op: DxFn<C, F>) -> Result<Option<T>>
     where

@@ -26,7 +26,7 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
     /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
     /// let factorials = queue.iter(1..=4u32).scan(1, dx_fn!(|a, b| a * b))?;
     /// assert_eq!(queue.download(&factorials)?, [1, 2, 6, 24]);
-    /// # dx_runtime::Result::Ok(())
+    /// # Ok::<(), dx_runtime::Error>(())
     /// ```
     pub fn scan<T: Pod, C: Captures, F>(self, identity: T, op: DxFn<C, F>) -> Result<Buffer<T>>
     where
