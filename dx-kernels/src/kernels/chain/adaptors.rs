@@ -44,7 +44,7 @@ macro_rules! adaptor {
                 i: usize,
             ) -> Option<Self::Item<'k>> {
                 // SAFETY: passed on from the caller.
-                let Some($item) = (unsafe { S::item(earlier, loaded, i) }) else { return None };
+                let $item = unsafe { S::item(earlier, loaded, i) }?;
                 let $i = i;
                 $body
             }

@@ -36,7 +36,6 @@ buffers! {
 }
 
 /// Each function that takes an index needs it to be below the length.
-#[expect(clippy::missing_safety_doc, reason = "stated once, above")]
 pub trait Inputs: 'static {
     type Parameter: Parameter;
     /// What can be read ahead of the closures.

@@ -121,9 +121,9 @@ pub unsafe fn count_chunks<S: Stage>(
     let mut kept = 0;
     for number in run(chunk, size / MASK, masks.len()) {
         let (own, mut flags) = (run(number, MASK, len), [0u8; MASK]);
-        for bit in 0..own.len().min(MASK) {
+        for (bit, flag) in flags[..own.len()].iter_mut().enumerate() {
             // SAFETY: the index is below `len`.
-            flags[bit] = unsafe { S::item_at(chain.0, own.start + bit) }.is_some().into();
+            *flag = unsafe { S::item_at(chain.0, own.start + bit) }.is_some().into();
         }
         let mask = mask_of(&flags);
         masks[number].set(mask);
