@@ -34,7 +34,7 @@ fn the_consumers_are_clean() -> Result<()> {
         let all = || queue.iter(0..len).__with_plan(plan);
         let is_third = dx_fn!(|n: &u32| n % 3 == 0);
         let add = dx_fn!(|a: u32, b: u32| a + b);
-        assert_eq!(all().filter(is_third).sum()?, thirds().sum());
+        assert_eq!(all().filter(is_third).sum()?, thirds().sum::<u32>());
         assert_eq!(all().filter(is_third).reduce(add)?, Some(thirds().sum()));
         assert_eq!(all().max_by_key(dx_fn!(|n| n % 1000))?, Some(19_999));
         assert!(queue.download(&all().filter(is_third).collect()?)?.into_iter().eq(thirds()));
