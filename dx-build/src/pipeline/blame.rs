@@ -56,18 +56,13 @@ pub fn failed_dependencies(job: &Job, report: &Report) -> Vec<Blamed> {
 
 /// The names of a locked package and of all that it depends on.
 fn reached(lock: &toml::Table, start: &str) -> BTreeSet<String> {
-    let packages =
-        lock.get("package").and_then(toml::Value::as_array).map_or(&[][..], Vec::as_slice);
     let (mut reached, mut pending) = (BTreeSet::new(), vec![start]);
     while let Some(name) = pending.pop() {
         if !reached.insert(name.to_owned()) {
             continue;
         }
-        let versions =
-            packages.iter().filter(|it| it.get("name").and_then(toml::Value::as_str) == Some(name));
-        let entries =
-            versions.filter_map(|package| package.get("dependencies")?.as_array()).flatten();
-        pending.extend(entries.filter_map(|entry| entry.as_str()?.split(' ').next()));
+        let entries = dependencies::locked_dependencies(lock, name);
+        pending.extend(entries.into_iter().filter_map(|entry| entry.split(' ').next()));
     }
     reached
 }

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
+use anyhow::Result;
 use serde_json::Value;
 use toml::{Table, toml};
 
-use super::Job;
 use super::cargo::{Field, PackageId};
 use super::library::{Goal, Libraries, Library};
-use super::target;
+use super::{Job, files, manifest};
 
 /// The tables of dependencies and features.
 pub fn tables(job: &Job, goal: Goal<'_>) -> Table {
@@ -27,7 +27,9 @@ pub fn tables(job: &Job, goal: Goal<'_>) -> Table {
         let features = package["features"].as_object().into_iter().flatten();
         let features = features.map(|(name, implied)| (name.clone(), implied.texts().into()));
         tables.insert("features".into(), Table::from_iter(features).into());
-        has_library = target::library_root(package).is_some();
+        // No other target can use a library that is only a `cdylib`.
+        let mut kinds = package["targets"].items().iter().flat_map(|target| target["kind"].items());
+        has_library = kinds.any(|kind| kind == "lib" || kind == "rlib");
     }
     if has_library {
         let (name, features) = (job.package.name.as_str(), job.features.clone());
@@ -115,30 +117,63 @@ fn git(url: &str) -> Vec<(&str, String)> {
 }
 
 /// The `--extern` flags of a target of `package`, for the dependencies that compiled.
-pub fn extern_flags(package: &Value, dev_dependencies: bool, libraries: &Libraries) -> Vec<String> {
+pub fn extern_flags(
+    job: &Job,
+    package: &Value,
+    dev_dependencies: bool,
+    libraries: &Libraries,
+) -> Result<Vec<String>> {
+    // Cargo has recorded which version and source it chose for each dependency.
+    let lock = files::read_toml(&job.folder.join("workspace/Cargo.lock"))?;
+    let edges = locked_dependencies(&lock, manifest::PACKAGE);
     let mut flags = Vec::new();
     for dependency in package["dependencies"].items() {
         let is_visible =
             dependency["kind"].is_null() || dev_dependencies && dependency["kind"] == "dev";
-        if is_visible && let Some(library) = resolved(dependency, libraries) {
+        if is_visible && let Some(library) = resolved(dependency, &edges, libraries) {
             let renamed = dependency["rename"].as_str().map(|name| name.replace('-', "_"));
             flags.extend(library.extern_flags(renamed.as_ref().unwrap_or(&library.crate_name)));
         }
     }
-    flags
+    Ok(flags)
 }
 
-fn resolved<'a>(dependency: &Value, libraries: &'a Libraries) -> Option<&'a Library> {
+/// What the packages of this name depend on: `name`, `name version` or `name version (source)`,
+/// whichever is the shortest that the lock file has only one of.
+pub fn locked_dependencies<'a>(lock: &'a Table, name: &str) -> Vec<&'a str> {
+    let packages = lock.get("package").and_then(toml::Value::as_array).into_iter().flatten();
+    let named = packages.filter(|it| it.get("name").and_then(toml::Value::as_str) == Some(name));
+    let entries = named.filter_map(|package| package.get("dependencies")?.as_array()).flatten();
+    entries.filter_map(toml::Value::as_str).collect()
+}
+
+fn resolved<'a>(
+    dependency: &Value,
+    edges: &[&str],
+    libraries: &'a Libraries,
+) -> Option<&'a Library> {
     let all = libraries.all.iter().chain(&libraries.macros);
     let mut candidates = all.filter(|library| dependency["name"] == *library.package_id.name);
     if let Some(path) = dependency["path"].as_str() {
         return candidates.find(|library| library.manifest.parent() == Some(path.as_ref()));
     }
-    // Cargo picks the newest of the locked versions that fit. A git dependency has the requirement
-    // `*`, which no pre-release matches.
+    let is_chosen = |library: &&Library| {
+        let PackageId { name, version, source } = &library.package_id;
+        let (short, long) = (format!("{name} {version}"), format!("{name} {version} ({source})"));
+        edges.iter().any(|edge| [name, &short, &long].iter().any(|it| it == edge))
+    };
+    // A package may depend on two versions of a crate, under two names. A git dependency has the
+    // requirement `*`, which no pre-release matches.
     let requirement = semver::VersionReq::parse(dependency["req"].text()).ok()?;
-    let versioned = candidates.filter_map(|it| Some((it.package_id.version.parse().ok()?, it)));
-    let fitting = versioned
-        .filter(|(version, _)| requirement.comparators.is_empty() || requirement.matches(version));
-    fitting.max_by(|(a, _), (b, _)| a.cmp(b)).map(|(_, library)| library)
+    let is_git = dependency["source"].text().starts_with("git+");
+    let fits = |library: &&Library| {
+        library.package_id.version.parse().is_ok_and(|it| requirement.matches(&it))
+    };
+    let mut chosen = Vec::from_iter(candidates.filter(is_chosen));
+    if chosen.len() > 1 {
+        chosen.retain(|it| {
+            it.package_id.source.starts_with("git+") == is_git && (is_git || fits(it))
+        });
+    }
+    chosen.pop()
 }

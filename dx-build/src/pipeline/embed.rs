@@ -4,7 +4,6 @@
 //! `<name>.ptx`. One that several kernels have gets the empty marker `<name>.several`, and each of
 //! those kernels gets `<module path>::<name>@<line>.ptx`. The macro leaves it to rustc to put that
 //! together from `module_path!()` and `line!()`, so each kernel embeds only its own PTX.
-//! The file `index` has a line `<name>@<line>` for each kernel.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -41,8 +40,6 @@ pub fn write(compiled: &Compiled, warnings: &[String], folder: &Path) -> Result<
             texts.entry(file).or_default().push_str(&compiled.kernel_ptx(kernel));
         }
     }
-    let index = compiled.kernels().map(|kernel| format!("{}@{}\n", kernel.name(), kernel.line));
-    texts.insert("index".to_owned(), index.collect());
     let open = compiled.kernels().filter(|kernel| kernel.is_open);
     texts.insert(
         OPEN_INSTANCES.to_owned(),

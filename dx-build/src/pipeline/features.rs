@@ -10,12 +10,14 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use dx_abi::table::Crate;
 use serde_json::Value;
 use toml::{Table, toml};
 
 use super::cargo::{self, Field, PackageId};
 use super::layout::{self, Unit};
-use super::{Job, dependencies, toolchain};
+use super::library::Library;
+use super::{Job, dependencies, files, toolchain};
 
 /// dx's own features choose backends and add types, and change no result.
 const DX_CRATES: [&str; 5] = ["dx_abi", "dx_std", "dx_runtime", "dx_kernels", "cuda_std"];
@@ -47,42 +49,76 @@ impl HostCrates {
             }
         }
         let profile = layout::profile_folder(out_dir, package).unwrap_or(out_dir);
-        Ok(Self { units: stems.iter().filter_map(|stem| Unit::new(profile, stem)).collect() })
+        Ok(Self { units: stems.iter().map(|stem| Unit::new(profile, stem)).collect() })
+    }
+
+    /// The host build's features of the crate of a `compiler-artifact` message, unless it has no
+    /// such crate. Those that cannot matter are left out.
+    fn features(&self, job: &Job, artifact: &Value) -> Result<Option<Vec<String>>> {
+        let (name, package) = (artifact["target"]["name"].text(), PackageId::of(artifact).name);
+        let root = artifact["target"]["src_path"].path();
+        // The host build may have several versions of a crate.
+        for unit in
+            self.units.iter().filter(|it| it.crate_name == name && !DX_CRATES.contains(&name))
+        {
+            if let Some(features) = unit.features(&package, &root, &job.workspace.root)? {
+                return relevant(job, &package, features).map(Some);
+            }
+        }
+        Ok(None)
     }
 
     /// The features that the host build has and these `compiler-artifact` messages lack.
-    pub fn missing_in<'a>(
-        &self,
-        job: &Job,
-        built: impl Iterator<Item = &'a Value>,
-    ) -> Result<Extra> {
-        let (mut extra, host_only) = (Extra::default(), host_only_features(job)?);
+    pub fn missing_in(&self, job: &Job, built: &[Value]) -> Result<Extra> {
+        let mut extra = Extra::default();
         for artifact in built {
-            let (name, id) = (artifact["target"]["name"].text(), PackageId::of(artifact));
-            if DX_CRATES.contains(&name) {
-                continue;
-            }
-            let root = artifact["target"]["src_path"].path();
-            for unit in self.units.iter().filter(|unit| unit.crate_name == name) {
-                // The host build may have several versions of a crate.
-                let Some(mut features) = unit.features(&id.name, &root, &job.workspace.root)?
-                else {
-                    continue;
-                };
-                let present = artifact["features"].texts();
-                let is_host_only =
-                    |feature: &String| host_only.contains(&format!("{}/{feature}", id.name));
-                // `default` only stands for others, which are listed too.
-                features.retain(|it| it != "default" && !present.contains(it) && !is_host_only(it));
-                if !features.is_empty() {
-                    let mut folder = artifact["manifest_path"].path();
-                    folder.pop();
-                    extra.0.entry((id.clone(), folder)).or_default().extend(features);
+            let present = artifact["features"].texts();
+            for feature in self.features(job, artifact)?.unwrap_or_default() {
+                if !present.contains(&feature) {
+                    extra.add(artifact, feature);
                 }
             }
         }
         Ok(extra)
     }
+
+    /// The text of a table part that lists the host's features of these crates and of the package.
+    pub fn listing(&self, job: &Job, built: &[Value]) -> Result<String> {
+        let line = |name: &str, version: &str, features: Vec<String>| {
+            Crate { name, version, features: &features.join(","), doubtful_features: "" }
+                .to_string()
+        };
+        let own = &job.package;
+        let mut text =
+            line(&own.name, &own.version, relevant(job, &own.name, job.features.clone())?);
+        for artifact in built {
+            let id = PackageId::of(artifact);
+            text.extend(self.features(job, artifact)?.map(|all| line(&id.name, &id.version, all)));
+        }
+        Ok(text)
+    }
+}
+
+/// The features of one of the user's own crates that are off, but which a command line could turn on
+/// unseen.
+pub fn doubtful(job: &Job, library: &Library) -> Result<Vec<String>> {
+    let id = &library.package_id;
+    if !id.is_local() || id.name == job.package.name || DX_CRATES.contains(&&*library.crate_name) {
+        return Ok(Vec::new());
+    }
+    let (manifest, present) =
+        (files::read_toml(&library.manifest)?, library.artifact["features"].texts());
+    let declared =
+        manifest.get("features").and_then(toml::Value::as_table).into_iter().flat_map(Table::keys);
+    relevant(job, &id.name, declared.filter(|name| !present.contains(name)).cloned().collect())
+}
+
+/// Those of a package's features that may change a kernel's result.
+fn relevant(job: &Job, package: &str, mut features: Vec<String>) -> Result<Vec<String>> {
+    let host_only = host_only_features(job)?;
+    // `default` only stands for others, which are listed too.
+    features.retain(|it| it != "default" && !host_only.contains(&format!("{package}/{it}")));
+    Ok(features)
 }
 
 /// The stems of the files of every crate that a compiled crate uses, such as `glam-1f0c`.
@@ -103,7 +139,7 @@ fn used_by(file: &Path) -> Result<Vec<String>> {
 
 /// The features that a manifest declares to have no bearing on kernels, each as `package/feature`.
 fn host_only_features(job: &Job) -> Result<BTreeSet<String>> {
-    let own = super::files::read_toml(&job.package.folder.join("Cargo.toml"))?;
+    let own = files::read_toml(&job.package.folder.join("Cargo.toml"))?;
     let root = &job.workspace.manifest;
     let tables =
         [own.get("package"), root.get("package"), root.get("workspace")].into_iter().flatten();
@@ -113,12 +149,19 @@ fn host_only_features(job: &Job) -> Result<BTreeSet<String>> {
 }
 
 /// Features for the GPU build to turn on, by package and its folder.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Extra(BTreeMap<(PackageId, PathBuf), BTreeSet<String>>);
 
 impl Extra {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// Adds a feature of the package that one of cargo's messages is about.
+    pub fn add(&mut self, message: &Value, feature: String) {
+        let mut folder = message["manifest_path"].path();
+        folder.pop();
+        self.0.entry((PackageId::of(message), folder)).or_default().insert(feature);
     }
 
     /// Adds others, and returns whether any of them is new.
@@ -131,7 +174,7 @@ impl Extra {
     }
 
     /// Each as `package/feature`.
-    pub fn names(&self) -> impl Iterator<Item = String> {
+    fn names(&self) -> impl Iterator<Item = String> {
         self.0
             .iter()
             .flat_map(|((id, _), all)| all.iter().map(move |it| format!("{}/{it}", id.name)))

@@ -7,15 +7,15 @@ use anyhow::Result;
 
 use super::files;
 use super::library::Libraries;
-use super::sources::Sources;
+use super::sources::{Sources, is_in_word};
 
-/// `generic_mark` in dx-macros names a static with these around a listed kernel's name, or around
-/// nothing.
+/// `generic_mark` in dx-macros names a static with these around a kernel's listed instances, or
+/// around nothing.
 const MARK: [&str; 2] = ["__DX_GENERIC_", "_DX_END"];
 
 #[derive(Default)]
 pub struct Generics {
-    /// The names of the generic kernels that have a list of instances.
+    /// The instances in the lists of generic kernels, as [`spelt`] gives them.
     listed: BTreeSet<String>,
     /// Whether there is a generic kernel with no list, or a closure.
     has_open: bool,
@@ -31,11 +31,17 @@ impl Generics {
                 continue;
             }
             // A crate's metadata holds the names of its items as plain text.
-            let metadata = files::read_lossy_if_present(&library.file.with_extension("rmeta"))?;
+            let separate = files::read_lossy_if_present(&library.file.with_extension("rmeta"))?;
+            let metadata = match separate {
+                None => files::read_lossy_if_present(&library.file)?,
+                separate => separate,
+            };
             for rest in metadata.unwrap_or_default().split(MARK[0]).skip(1) {
                 match rest.split_once(MARK[1]) {
                     Some(("", _)) => generics.has_open = true,
-                    Some((name, _)) => drop(generics.listed.insert(name.to_owned())),
+                    Some((all, _)) => {
+                        generics.listed.extend(all.split("_DX_AND_").map(String::from))
+                    }
                     None => {}
                 }
             }
@@ -51,7 +57,53 @@ impl Generics {
     /// list covers such launches, or the library would not have one.
     pub fn may_be_launched_by(&self, sources: &Sources) -> bool {
         self.has_open
-            || self.listed.iter().any(|name| sources.mentions(name))
+            || self.has_unlisted_use(sources)
             || sources.mentions("dx_kernels") && sources.mentions("iter")
+    }
+
+    /// Whether a listed kernel's name stands anywhere but in an import, or ahead of arguments that
+    /// are spelt as in its list.
+    fn has_unlisted_use(&self, sources: &Sources) -> bool {
+        let names = BTreeSet::from_iter(self.listed.iter().filter_map(|it| it.split(OF).next()));
+        names.into_iter().any(|name| {
+            sources.after_each_use(name).any(|rest| {
+                let arguments = rest.strip_prefix("::<").and_then(|it| it.split_once('>'));
+                arguments
+                    .is_none_or(|(it, _)| !self.listed.contains(&spelt(&format!("{name}<{it}"))))
+            })
+        })
+    }
+}
+
+const OF: &str = "_DX_OF_";
+
+/// An instance such as `shift<f32>`, as part of an identifier.
+fn spelt(instance: &str) -> String {
+    instance.replace('<', OF).replace(|c: char| !is_in_word(c), "")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_use_beyond_the_list_needs_a_build() {
+        let listed = BTreeSet::from(["fill<u32>", "fill<f32,4>"].map(spelt));
+        let generics = Generics { listed, ..Generics::default() };
+        let file = std::env::temp_dir().join(format!("dx-generics-{}.rs", std::process::id()));
+        for (text, expected) in [
+            (
+                "use demo::{fill, other};\nfn main() { go(fill::<u32>, fill::<f32, 4>, refill) }",
+                false,
+            ),
+            ("// go(fill::<u8>)", false),
+            ("fn main() { go(fill::<u8>) }", true),
+            ("use demo::fill;\nfn main() { go(fill, x) }", true),
+            ("use demo::fill as other;", true),
+        ] {
+            files::write(&file, text).unwrap();
+            assert_eq!(generics.may_be_launched_by(&Sources::of(&file)), expected, "{text}");
+        }
+        std::fs::remove_file(file).unwrap();
     }
 }

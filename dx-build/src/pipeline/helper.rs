@@ -18,6 +18,8 @@ use super::workspace::Workspace;
 use super::{settings, table};
 
 const REQUEST: &str = "DX_BUILD_TARGET";
+/// Starts the items if they hold the crate's PTX.
+const HAS_PTX: &str = "// with PTX\n";
 
 /// This runs before `main`, because whatever else the user's build script does must not happen again.
 #[used]
@@ -58,9 +60,11 @@ fn build(is_library: bool, inputs: &mut Inputs) -> Result<String> {
     // The build script has given any warning about these.
     let mut job = settings::job(&out_dir, overflow, |_| ())?;
     let host = HostCrates::of(&arguments, &out_dir, &job.package.name)?;
-    if is_library && host.missing_in(&job, settings::saved_artifacts(&out_dir)?.iter())?.is_empty()
-    {
-        return Ok(String::new());
+    if is_library {
+        let built = settings::saved_artifacts(&out_dir)?;
+        if host.missing_in(&job, &built)?.is_empty() {
+            return table::item(Kind::HostFeatures, &host.listing(&job, &built)?);
+        }
     }
     job.host_crates = Some(host);
 
@@ -76,9 +80,10 @@ fn build(is_library: bool, inputs: &mut Inputs) -> Result<String> {
         Target::of_host(package, &arguments, env::current_dir()?)?.build(&job, inputs)?
     };
     built.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
-    let features = Vec::from_iter(libraries.extra_features.names()).join("\n");
-    Ok(table::item(Kind::Checked, &table::text_of(&built.compiled))?
-        + &table::item(Kind::HostFeatures, &features)?)
+    let ptx = table::with_crates(&job, &libraries, &table::text_of(&built.compiled))?;
+    let host = job.host_crates.as_ref().expect("it was set above");
+    let features = table::item(Kind::HostFeatures, &host.listing(&job, &libraries.artifacts())?)?;
+    Ok(format!("{HAS_PTX}{}{features}", table::item(Kind::Checked, &ptx)?))
 }
 
 /// Items that make the host build depend on what the GPU build read, of which some may be under a

@@ -82,10 +82,32 @@ pub struct Unit {
 const PATIENCE: Duration = Duration::from_secs(30 * 60);
 
 impl Unit {
-    /// `stem` is `<crate>-<hash>`.
-    pub fn new(profile: &Path, stem: &str) -> Option<Self> {
-        let (crate_name, hash) = stem.split_once('-')?;
-        Some(Self { crate_name: crate_name.into(), hash: hash.into(), profile: profile.into() })
+    /// `stem` is `<crate>-<hash>`, or the name alone for a local crate that is also a `cdylib`.
+    pub fn new(profile: &Path, stem: &str) -> Self {
+        let (crate_name, hash) = stem.split_once('-').unwrap_or((stem, ""));
+        Self { crate_name: crate_name.into(), hash: hash.into(), profile: profile.into() }
+    }
+
+    /// The hash in the names of its folders, when its files have none.
+    fn folder_hash(&self, package: &str) -> Option<String> {
+        let Self { crate_name, profile, .. } = self;
+        let names = |folder: PathBuf| {
+            let entries = files::list(&folder).unwrap_or_default().into_iter();
+            entries.filter_map(|entry| Some(entry.file_name()?.to_str()?.to_owned()))
+        };
+        let old = names(profile.join(".fingerprint")).filter_map(|name| {
+            let hash = name.strip_prefix(package)?.strip_prefix('-')?.to_owned();
+            let is_hashed = profile.join(format!("deps/{crate_name}-{hash}.d")).exists();
+            (!is_hashed)
+                .then(|| (profile.join(format!(".fingerprint/{name}/lib-{crate_name}")), hash))
+        });
+        let own = profile.join("build").join(package);
+        let new =
+            names(own.clone()).map(|hash| (own.join(format!("{hash}/out/{crate_name}.d")), hash));
+        let dated = old
+            .chain(new)
+            .filter_map(|(file, hash)| Some((file.metadata().ok()?.modified().ok()?, hash)));
+        dated.max().map(|(_, hash)| hash)
     }
 
     /// Its features, unless it is not the crate of `package` with this `root`.
@@ -96,12 +118,16 @@ impl Unit {
         workspace: &Path,
     ) -> Result<Option<Vec<String>>> {
         let Self { crate_name, hash, profile } = self;
+        let stem =
+            if hash.is_empty() { crate_name.clone() } else { format!("{crate_name}-{hash}") };
+        let found = hash.is_empty().then(|| self.folder_hash(package)).flatten();
+        let hash = found.as_ref().unwrap_or(hash);
         let own = profile.join(format!("build/{package}/{hash}"));
         let layouts = [
             (profile.join("deps"), profile.join(format!(".fingerprint/{package}-{hash}"))),
             (own.join("out"), own.join("fingerprint")),
         ];
-        let dep_info = |outputs: &Path| outputs.join(format!("{crate_name}-{hash}.d"));
+        let dep_info = |outputs: &Path| outputs.join(format!("{stem}.d"));
         let unknown = || {
             anyhow!(
                 "dx does not know where this cargo records the features of `{package}`, so it cannot \

@@ -66,7 +66,29 @@ struct Adjustments {
     /// The packages that turn inline PTX on themselves.
     own_asm: BTreeSet<String>,
     ported: Ported,
+    /// Those of the host build.
     features: Extra,
+    /// Those without which a crate refuses an unknown platform.
+    platform_features: Extra,
+}
+
+impl Adjustments {
+    /// Adapts to the errors in `report`, and returns whether the build is worth another try.
+    fn learn(&mut self, job: &Job, report: &Report) -> Result<bool> {
+        let known = self.own_asm.len();
+        self.own_asm.extend(diagnose::packages_with_own_asm(report)?);
+
+        // getrandom 0.2, which rand 0.8 uses, has a feature where later versions have a `cfg`.
+        let mut wanted = Extra::default();
+        for error in diagnose::errors(report) {
+            let id = PackageId::of(error);
+            if id.name == "getrandom" && id.version.starts_with("0.2.") {
+                wanted.add(error, "custom".into());
+            }
+        }
+        let has_new_features = self.platform_features.merge(wanted);
+        Ok(self.ported.learn(job, report)? || has_new_features || self.own_asm.len() != known)
+    }
 }
 
 /// Builds the macros and build scripts alone. They need no sysroot, and the rest fails for want of one.
@@ -79,20 +101,35 @@ pub fn build_host_parts(job: &Job, goal: Goal<'_>, lock: &Lock) -> Result<()> {
 pub fn build(job: &Job, goal: Goal<'_>, lock: &Lock, sysroot: &Sysroot) -> Result<Libraries> {
     let own_asm = BTreeSet::from(["dx-std".to_owned()]);
     let mut adjustments = Adjustments { own_asm, ..Adjustments::default() };
-    let mut libraries = attempt(job, goal, lock, sysroot, &mut adjustments)?;
+    let report = attempt(job, goal, lock, sysroot, &mut adjustments)?;
+    let is_dx_std = |artifact: &Value| artifact["target"]["name"] == "dx_std";
+    let has_dx_std = report.with_reason("compiler-artifact").any(is_dx_std);
+    let may_do = has_dx_std && matches!(goal, Goal::ForTarget { .. });
+    if !report.success && !may_do {
+        let why = diagnose::explain_library(job, &report);
+        if diagnose::may_be_rustcs(&report) {
+            return Err(sysroot.rustc.suspect(anyhow!(why)));
+        }
+        return Err(DoesNotCompile(why).into());
+    }
+    let mut libraries = collect(job, report)?;
 
     // A feature may bring in another crate, whose features then differ in turn.
     while let Some(host) = &job.host_crates
-        && adjustments.features.merge(host.missing_in(job, libraries.artifacts())?)
+        && adjustments.features.merge(host.missing_in(job, &libraries.artifacts())?)
     {
-        let attempted = attempt(job, goal, lock, sysroot, &mut adjustments);
-        let advice = || adjustments.features.advice();
-        let next = attempted.map_err(|error| anyhow!("{}\n{error:#}", advice()))?;
-        let is_kept = |old: &Library| next.all.iter().any(|new| new.package_id == old.package_id);
+        let report = attempt(job, goal, lock, sysroot, &mut adjustments)?;
+        let is_kept = |old: &Library| {
+            let is_old = |it: &Value| {
+                PackageId::of(it) == old.package_id && it["target"] == old.artifact["target"]
+            };
+            report.with_reason("compiler-artifact").any(is_old)
+        };
         if !libraries.all.iter().all(is_kept) {
-            bail!("{}\n{}", advice(), diagnose::explain_library(job, &next.report));
+            let errors = diagnose::rendered(&report).unwrap_or_else(|| report.failure());
+            bail!("{}\n{errors}", adjustments.features.advice());
         }
-        libraries = next;
+        libraries = collect(job, report)?;
     }
     Ok(Libraries { extra_features: adjustments.features, ..libraries })
 }
@@ -104,31 +141,19 @@ fn attempt(
     lock: &Lock,
     sysroot: &Sysroot,
     adjustments: &mut Adjustments,
-) -> Result<Libraries> {
+) -> Result<Report> {
     // A build script is not told of `--offline`, and the host build has fetched nearly everything.
     let mut offline = true;
     loop {
         let mut cargo = command(job, goal, lock, sysroot.flags(), adjustments)?;
         let report = Report::of(cargo.args(offline.then_some("--offline")))?;
         if report.success {
-            return collect(job, report);
+            return Ok(report);
         }
-        let Adjustments { own_asm, ported, .. } = adjustments;
-        let known = own_asm.len();
-        own_asm.extend(diagnose::packages_with_own_asm(&report)?);
         if offline && report.failure().contains("--offline") {
             offline = false;
-        } else if !ported.learn(job, &report)? && own_asm.len() == known {
-            let is_dx_std = |artifact: &Value| artifact["target"]["name"] == "dx_std";
-            let has_dx_std = report.with_reason("compiler-artifact").any(is_dx_std);
-            if has_dx_std && matches!(goal, Goal::ForTarget { .. }) {
-                return collect(job, report);
-            }
-            let why = diagnose::explain_library(job, &report);
-            if diagnose::may_be_rustcs(&report) {
-                return Err(sysroot.rustc.suspect(anyhow!(why)));
-            }
-            return Err(DoesNotCompile(why).into());
+        } else if !adjustments.learn(job, &report)? {
+            return Ok(report);
         }
     }
 }
@@ -141,7 +166,9 @@ fn command(
     flags: Vec<String>,
     adjustments: &Adjustments,
 ) -> Result<Command> {
-    let Adjustments { own_asm, ported, features } = adjustments;
+    let Adjustments { own_asm, ported, features, platform_features } = adjustments;
+    let mut features = features.clone();
+    features.merge(platform_features.clone());
     let folder = job.folder.join("workspace");
     files::create_folder(&folder.join("host-features"))?;
     files::write(&folder.join("host-features/Cargo.toml"), &features.manifest().to_string())?;
@@ -169,7 +196,9 @@ fn command(
     cargo.arg("--manifest-path").arg(folder.join("Cargo.toml"));
     cargo::confine(&mut cargo, &job.folder)?;
     cargo.stdin(lock.share()?);
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", [flags, job.cfg_flags()].concat().join("\x1f"));
+    // Cargo builds every type of crate that a dependency declares, and dx has no use for a `cdylib`.
+    let no_linker = vec!["-Clinker=true".to_owned()];
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", [flags, job.cfg_flags(), no_linker].concat().join("\x1f"));
 
     // This spares the build scripts from compiling dx-build's dependencies again.
     cargo.args(["-Zhost-config", "-Ztarget-applies-to-host"]);
@@ -188,8 +217,9 @@ fn collect(job: &Job, report: Report) -> Result<Libraries> {
     for artifact in report.with_reason("compiler-artifact") {
         let outputs = Vec::from_iter(artifact["filenames"].items().iter().map(Field::path));
         // The `.rlib` that cargo reports may be a copy without the hash of the settings in its name.
-        let metadata =
-            outputs.iter().find(|file| file.extension().is_some_and(|end| end == "rmeta"));
+        let with =
+            |extension: &str| outputs.iter().find(|it| it.extension() == Some(extension.as_ref()));
+        let metadata = with("rmeta").or(with("rlib"));
         if artifact["target"]["kind"][0] == "proc-macro" {
             macros.push(Library::of(artifact, artifact["filenames"][0].path(), &report));
         } else if let Some(metadata) = metadata
@@ -242,8 +272,8 @@ impl Libraries {
         self.all.iter().find(|library| library.manifest == manifest)
     }
 
-    pub fn artifacts(&self) -> impl Iterator<Item = &Value> {
-        self.all.iter().map(|library| &library.artifact)
+    pub fn artifacts(&self) -> Vec<Value> {
+        self.all.iter().map(|library| library.artifact.clone()).collect()
     }
 
     pub fn dx_std(&self) -> Result<&Library> {

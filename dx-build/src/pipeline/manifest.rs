@@ -11,6 +11,7 @@ use super::library::Goal;
 use super::ported::Ported;
 use super::{Job, dependencies, remap};
 
+pub const PACKAGE: &str = "dx-gpu-build";
 pub const PROFILE: &str = "dx";
 
 /// Inline PTX, which stable Rust has no way to ask for.
@@ -32,7 +33,7 @@ pub fn text(job: &Job, goal: Goal<'_>, own_asm: &BTreeSet<String>, ported: &Port
         [workspace]
 
         [package]
-        name = "dx-gpu-build"
+        name = PACKAGE
         edition = "2024"
 
         [lib]

@@ -118,7 +118,7 @@ fn build_library(job: &Job, folder: &Path, inputs: &mut Inputs) -> Result<Option
     table::link_into_library(
         job,
         PartKind::Unchecked,
-        &table::with_features(&libraries, &open),
+        &table::with_crates(job, &libraries, &open)?,
         folder,
     )?;
     settings::save_artifacts(folder, &libraries)?;
@@ -154,11 +154,8 @@ fn build_targets_without_macros(
             continue;
         }
         if generics.may_be_launched_by(&sources) {
-            let (kind, text) = match target.build(job, inputs) {
-                Ok((built, used)) => (
-                    PartKind::Unchecked,
-                    table::with_features(&used, &table::text_of(&built.compiled)),
-                ),
+            let (kind, text) = match build_without_script(job, &target, out_dir, inputs) {
+                Ok(text) => (PartKind::Unchecked, text),
                 Err(error) if target.kind == Kind::Binary && !error.is::<DoesNotCompile>() => {
                     return Err(error);
                 }
@@ -169,6 +166,29 @@ fn build_targets_without_macros(
         inputs.files.extend(sources.files);
     }
     Ok(())
+}
+
+/// Compiles a target while its build script is still running, and gives the text of its part. It
+/// must not read what that script may yet write or set.
+fn build_without_script(
+    job: &Job,
+    target: &Target,
+    out_dir: &Path,
+    inputs: &mut Inputs,
+) -> Result<String> {
+    let mut own = Inputs::default();
+    let built = target.build(job, &mut own);
+    let generated = Vec::from_iter(own.files.extract_if(.., |file| file.starts_with(out_dir)));
+    let generated = generated.first().map(|file| file.display().to_string());
+    let unsure =
+        generated.or(own.variables.iter().find(|name| !name.starts_with("CARGO")).cloned());
+    inputs.extend(own);
+    if let Some(input) = unsure {
+        let why = format!("`{}` reads `{input}`, which its build script may change", target.name);
+        return Err(DoesNotCompile(why).into());
+    }
+    let (built, libraries) = built?;
+    table::with_crates(job, &libraries, &table::text_of(&built.compiled))
 }
 
 fn declare_inputs(inputs: &Inputs, out_dir: &Path) {

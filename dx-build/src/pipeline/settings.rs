@@ -60,7 +60,7 @@ pub unsafe fn restore(out_dir: &Path) -> Result<bool> {
 
 /// Keeps the crates of the library's GPU build, for comparison with the host's.
 pub fn save_artifacts(ptx_folder: &Path, libraries: &Libraries) -> Result<()> {
-    let artifacts = serde_json::to_string(&Vec::from_iter(libraries.artifacts()))?;
+    let artifacts = serde_json::to_string(&libraries.artifacts())?;
     files::write(&ptx_folder.with_file_name(ARTIFACTS), &artifacts)
 }
 

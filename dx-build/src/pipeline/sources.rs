@@ -12,8 +12,12 @@ const MACROS: [&str; 4] = ["dx_global", "dx_fn", "dx_instances", "cuda_std"];
 #[derive(Default)]
 pub struct Sources {
     pub files: BTreeSet<PathBuf>,
-    /// The identifiers outside line comments.
-    words: BTreeSet<String>,
+    /// Their text, without the lines that are comments.
+    code: String,
+}
+
+pub fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
 }
 
 impl Sources {
@@ -30,9 +34,9 @@ impl Sources {
         if !self.files.insert(file.to_owned()) {
             return;
         }
-        let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
-        let words = code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
-        let words = Vec::from_iter(words.filter(|word| !word.is_empty()));
+        let code = Vec::from_iter(text.lines().filter(|line| !line.trim_start().starts_with("//")));
+        let code = code.join("\n");
+        let words = Vec::from_iter(code.split(|c| !is_in_word(c)).filter(|word| !word.is_empty()));
         for &[keyword, name] in words.array_windows() {
             if keyword == "mod" {
                 let inner = folder.join(name);
@@ -40,11 +44,34 @@ impl Sources {
                 self.read(&inner.join("mod.rs"), &inner);
             }
         }
-        self.words.extend(BTreeSet::from_iter(words).into_iter().map(String::from));
+        self.code += &code;
+        self.code += "\n";
+    }
+
+    /// Each place where `word` stands, as the text before it and the text after it.
+    fn places<'a>(&'a self, word: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let places = self
+            .code
+            .match_indices(word)
+            .map(|(at, _)| (&self.code[..at], &self.code[at + word.len()..]));
+        places.filter(|(before, after)| {
+            !before.ends_with(is_in_word) && !after.starts_with(is_in_word)
+        })
     }
 
     pub fn mentions(&self, word: &str) -> bool {
-        self.words.contains(word)
+        self.places(word).next().is_some()
+    }
+
+    /// The text after each mention of `word`, but for those that import it under its own name.
+    pub fn after_each_use<'a>(&'a self, word: &'a str) -> impl Iterator<Item = &'a str> {
+        let is_import = |before: &str, after: &str| {
+            let statement = before.rsplit(';').next().unwrap_or_default().trim_start();
+            statement.starts_with("use ") && !after.starts_with(" as ")
+        };
+        self.places(word)
+            .filter(move |(before, after)| !is_import(before, after))
+            .map(|(_, after)| after)
     }
 
     pub fn has_macro(&self) -> bool {

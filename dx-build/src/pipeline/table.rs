@@ -4,30 +4,33 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use dx_abi::table::{COFF_SECTION, CRATE_LINE, ELF_SECTION, Kind, MACH_O_SECTION};
+use dx_abi::table::{COFF_SECTION, Crate, ELF_SECTION, Kind, MACH_O_SECTION};
 use dx_ptx::Compiled;
 
-use super::cargo::Field;
-use super::library::{Libraries, Library};
+use super::cargo::{Field, PackageId};
+use super::library::Libraries;
 use super::settings::variable;
 use super::target::{self, Target};
-use super::{Job, files, toolchain};
+use super::{Job, features, files, toolchain};
 
 /// The modules of all of a crate's kernels.
 pub fn text_of(compiled: &Compiled) -> String {
     compiled.kernels().map(|kernel| compiled.kernel_ptx(kernel)).collect()
 }
 
-/// The text of a [`Kind::Unchecked`] part.
-pub fn with_features(libraries: &Libraries, modules: &str) -> String {
+/// The text of a part with these modules, which were built from these libraries.
+pub fn with_crates(job: &Job, libraries: &Libraries, modules: &str) -> Result<String> {
     if modules.is_empty() {
-        return String::new();
+        return Ok(String::new());
     }
-    let line = |library: &Library| {
-        let features = library.artifact["features"].texts().join(" ");
-        format!("{CRATE_LINE}{} {features}\n", library.package_id.name)
-    };
-    libraries.all.iter().map(line).collect::<String>() + modules
+    let mut text = String::new();
+    for library in &libraries.all {
+        let PackageId { name, version, .. } = &library.package_id;
+        let features = &library.artifact["features"].texts().join(",");
+        let doubtful_features = &features::doubtful(job, library)?.join(",");
+        text += &Crate { name, version, features, doubtful_features }.to_string();
+    }
+    Ok(text + modules)
 }
 
 /// A Rust item that puts one part in the table's section.

@@ -154,7 +154,7 @@ impl Target {
         let session = job.start(Goal::ForTarget { package, dev_dependencies })?;
         let libraries = &session.libraries;
 
-        let mut flags = dependencies::extern_flags(package, dev_dependencies, libraries);
+        let mut flags = dependencies::extern_flags(job, package, dev_dependencies, libraries)?;
         // A library's unit tests are that library, and do not depend on it.
         let own = libraries.own(job);
         let replaced =

@@ -73,7 +73,11 @@ impl Workspace {
     /// The workspace of the manifest in `folder`.
     pub fn around(folder: &Path) -> Result<Self> {
         let arguments = ["metadata", "--no-deps", "--offline", "--format-version=1"];
-        let report = Report::of(cargo::command(folder).args(arguments))?;
+        // Named so, its paths keep any symbolic link that the host build's have.
+        let manifest = std::path::absolute(folder)?.join("Cargo.toml");
+        let report = Report::of(
+            cargo::command(folder).args(arguments).arg("--manifest-path").arg(manifest),
+        )?;
         let Some(metadata) = report.messages.first() else {
             bail!("cannot read the workspace at {}\n{}", folder.display(), report.failure());
         };
@@ -98,9 +102,7 @@ impl Workspace {
 
     /// What `cargo metadata` says of `package`, if that is a member.
     pub fn member(&self, package: &Package) -> Option<&Value> {
-        self.members
-            .iter()
-            .find(|member| member["name"] == *package.name && member["version"] == *package.version)
+        self.member_in(&package.folder).ok()
     }
 
     pub fn member_names(&self) -> impl Iterator<Item = &str> {

@@ -1,6 +1,6 @@
 //! A feature that only the application turns on, in a crate that kernels call, reaches the GPU too.
 
-use crate::program::{PRELUDE, mapping, needs_opencl, runtime};
+use crate::program::{PRELUDE, mapping, needs_opencl, output_of, runtime};
 use crate::project::Project;
 
 /// An application, its library `kernels`, and `helper`, whose `STEPS` come from `leaf`.
@@ -56,4 +56,35 @@ fn an_applications_instances_get_its_features_or_are_refused() {
     project.edit("src/main.rs", "fn main", "dx_std::dx_instances!();\nfn main");
     project.prints(precise, "[129]");
     project.prints("run", "[17]");
+}
+
+#[test]
+fn a_feature_that_no_macro_can_see_is_not_guessed() {
+    needs_opencl!();
+    let main = "fn main() { println!(\"{:?}\", run!(kernels::open::<{ unseen::STEPS }>, [1u32])) }";
+    let project = application("featured_unseen", main);
+    let source = "pub const STEPS: u32 = 1 + cfg!(feature = \"more\") as u32;";
+    project.package(
+        "unseen",
+        "unseen",
+        source,
+        "[lib]\ncrate-type = ['cdylib', 'rlib']\n[features]\nmore = []",
+    );
+    project.edit("Cargo.toml", "leaf.path", "unseen.path = 'unseen'\nleaf.path");
+    project.fails("run", &["the feature `more` of `unseen`", "dx_instances!"]);
+    project.edit("src/main.rs", "fn main", "dx_std::dx_instances!();\nfn main");
+    project.prints("run", "[9]");
+    project.prints("run --features unseen/more", "[17]");
+}
+
+#[test]
+fn a_host_only_rand_leaves_its_core_usable() {
+    needs_opencl!();
+    let value = "x + rand_core::Error::CUSTOM_START.leading_ones()";
+    let more = "rand_core = '0.6'\n[target.'cfg(not(target_arch = \"nvptx64\"))'.dependencies]\nrand = '0.8'";
+    let main = "fn main() { println!(\"{:?}\", run!(seeded::k, [1u32])) }";
+    let project = Project::program("seeded", main, more);
+    project.write("src/lib.rs", &mapping("k", "u32", value));
+    output_of(project.on("cpu", "fetch").env_remove("CARGO_NET_OFFLINE"), true);
+    project.prints("run", "[3]");
 }

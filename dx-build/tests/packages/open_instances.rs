@@ -58,7 +58,7 @@ fn a_crate_with_no_macro_launches_a_librarys_kernel_at_its_own_type() {
         .prints("run", "Mine(26)");
 
     project.write("src/main.rs", "fn main() { if cfg!(unix) { library::twice(1u64); } }");
-    project.fails("run", &["double<u64>", "no PTX", "`cfg!`", "\"library/src/lib.rs:7:"]);
+    project.fails("run", &["double<u64>", "no PTX", "`cfg!`", "value: library/src/lib.rs:16:"]);
 }
 
 #[test]
@@ -106,4 +106,48 @@ fn a_shared_library_holds_its_instances() {
         let mut caller = Command::new(project.root.join("caller"));
         assert_has(&output_of(caller.env("DX_BACKEND", backend), true), &["got 49"]);
     }
+}
+
+#[test]
+fn a_crate_with_no_macro_cannot_read_what_its_build_script_makes() {
+    needs_opencl!();
+    let main = "fn main() { println!(\"{:?}\", library::twice(Mine(5))) }";
+    let project = with_library("generated", &(product("Mine") + main));
+    let script = r#"fn main() {
+        dx_build::build();
+        std::fs::write(std::env::var("OUT_DIR").unwrap() + "/value.rs", "100").unwrap();
+        println!("cargo::rustc-env=SCRIPTED=yes");
+    }"#;
+    project.write("build.rs", script);
+    let variable = "option_env!(\"SCRIPTED\").is_some() as u32";
+    project.edit("src/main.rs", "self.0 * other.0", &format!("other.0 + {variable}"));
+    project.fails("run", &["reads `SCRIPTED`", "dx_instances!"]);
+    project.edit("src/main.rs", variable, "include!(concat!(env!(\"OUT_DIR\"), \"/value.rs\"))");
+    project.fails("run", &["value.rs", "dx_instances!"]);
+    assert!(!project.fails("run", &[]).contains("Compiling"));
+    project
+        .edit("src/main.rs", "fn main", "dx_std::dx_instances!(); fn main")
+        .prints("run", "Mine(105)");
+}
+
+#[test]
+fn two_versions_of_a_library_do_not_share_an_instance() {
+    needs_opencl!();
+    let project = Project::empty("versions");
+    for (folder, version) in [("one", "1"), ("two", "2")] {
+        let kernel = mapping("add<const N: u32>", "u32", &format!("x + N * {version}"));
+        let source =
+            format!("{PRELUDE}{kernel} pub fn own() -> u32 {{ run!(add::<1>, [0u32])[0] }}");
+        project.kernels(folder, "twice_released", &source, &runtime());
+        project.edit(&format!("{folder}/Cargo.toml"), "1.0.0", &format!("{version}.0.0"));
+    }
+    let line = |name| format!("{name} = {{ package = 'twice_released', path = '{name}' }}\n");
+    let more = format!(
+        "[workspace]\nexclude = ['one', 'two']\n[dependencies]\n{}{}",
+        line("one"),
+        line("two")
+    );
+    project.package(".", "versions", "", &more);
+    project.write("src/main.rs", "fn main() { one::own(); two::own(); }");
+    project.fails("run", &["two versions of `twice_released`"]);
 }

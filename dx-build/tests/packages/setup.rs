@@ -92,25 +92,11 @@ fn a_dependency_that_needs_an_operating_system_is_named() {
 }
 
 #[test]
-fn the_panic_handler_and_the_allocator_are_dxs() {
+fn the_panic_handler_is_dxs() {
     needs_rust_src!();
     let source = library("#[panic_handler] fn stop(_: &core::panic::PanicInfo) -> ! { loop {} }");
     let project = Project::new("handlers", &source, "");
     assert_refused(&project, &["duplicate lang item `panic_impl`", "`dx_std` depends on"]);
-
-    let source = library(
-        "use core::alloc::*;
-        #[global_allocator] static HEAP: Heap = Heap;
-        struct Heap;
-        unsafe impl GlobalAlloc for Heap {
-            unsafe fn alloc(&self, _: Layout) -> *mut u8 { core::ptr::null_mut() }
-            unsafe fn dealloc(&self, _: *mut u8, _: Layout) {}
-        }",
-    );
-    assert_refused(
-        project.write("src/lib.rs", &source),
-        &["`#[dx_host]` on the `#[global_allocator]`"],
-    );
 }
 
 #[test]

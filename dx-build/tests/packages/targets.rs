@@ -107,3 +107,29 @@ fn the_rest_of_a_build_script_runs_once_and_reaches_the_kernels() {
     }"#;
     project.write("build.rs", script).prints("run", "[104]");
 }
+
+#[test]
+fn a_librarys_unit_tests_have_cfg_test_on_the_gpu_too() {
+    needs_opencl!();
+    let kernel = mapping("k", "u32", "x + cfg!(test) as u32");
+    let test = "#[test] fn runs() { assert_eq!(run!(super::k, [3u32]), [4]) }";
+    let library = format!("{kernel}\n#[cfg(test)] mod tests {{ {PRELUDE} {test} }}");
+    Project::new("configured", &library, &runtime()).prints("test --lib", "1 passed");
+}
+
+#[test]
+fn a_binary_may_have_an_allocator_and_be_reached_through_a_link() {
+    needs_opencl!();
+    let allocator = "#[global_allocator] static HEAP: std::alloc::System = std::alloc::System;";
+    let main = format!("{allocator}\n{}", printing("x + linked::VALUE"));
+    let project = Project::program(
+        "linked",
+        &main,
+        "helper.path = 'helper'\n[lib]\ncrate-type = ['cdylib', 'rlib']",
+    );
+    project.package("helper", "helper", "pub const VALUE: u32 = 7;", "");
+    project.write("src/lib.rs", "pub use helper::VALUE;").prints("run", "[10]");
+
+    std::os::unix::fs::symlink(".", project.root.join("link")).unwrap();
+    project.prints("run --manifest-path link/Cargo.toml", "[10]");
+}

@@ -52,7 +52,7 @@ pub fn expand(tokens: proc_macro::TokenStream) -> Result<TokenStream> {
     let hash = identity(&tokens);
     let Input { marks, mut closure } = syn::parse(tokens)?;
     let table = embed::open_instances(Span::call_site())?;
-    let generic_mark = embed::generic_mark(None);
+    let generic_mark = embed::generic_mark(&[]);
 
     // Nested pairs take any number of captures.
     let (mut values, mut pattern) = (quote!(()), quote!(()));

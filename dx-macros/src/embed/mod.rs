@@ -37,9 +37,6 @@ pub fn kernel(name: &Ident, is_generic: bool) -> Result<Embedded> {
     };
     match (host.kind, library_file(&folder, name)) {
         (Crate::Library, Some(file)) => Ok(from_library(file)),
-        (Crate::UnitTests, Some(file)) if !is_generic && is_in_index(&folder, name) => {
-            Ok(from_library(file))
-        }
         // The library's kernels must work in its tests even if those cannot compile for the GPU.
         (Crate::UnitTests, Some(file)) if !target::whole_crate(host).has_ptx() => {
             let Embedded { ptx, table } = from_library(file);
@@ -76,10 +73,13 @@ pub fn open_instances(span: Span) -> Result<TokenStream> {
 }
 
 /// An item by whose name `generics.rs` in dx-build knows that other crates may make instances of
-/// this code. `listed` is the name of a kernel that has a list of instances.
-pub fn generic_mark(listed: Option<&Ident>) -> TokenStream {
-    let name = listed.map(|name| name.unraw().to_string()).unwrap_or_default();
-    let mark = format_ident!("__DX_GENERIC_{name}_DX_END");
+/// this code. `listed` has a text such as `shift<f32>` for each instance in a kernel's list.
+pub fn generic_mark(listed: &[String]) -> TokenStream {
+    let spelt = |text: &String| {
+        text.replace('<', "_DX_OF_").replace(|c: char| !c.is_alphanumeric() && c != '_', "")
+    };
+    let listed = Vec::from_iter(listed.iter().map(spelt)).join("_DX_AND_");
+    let mark = format_ident!("__DX_GENERIC_{listed}_DX_END");
     quote! {
         #[cfg(target_arch = "nvptx64")]
         #[allow(dead_code, non_upper_case_globals)]
@@ -121,14 +121,6 @@ fn library_file(folder: &Path, kernel: &Ident) -> Option<TokenStream> {
 /// that another macro writes.
 fn library_failure(folder: &Path) -> Option<String> {
     fs::read_to_string(folder.join("failure")).ok()
-}
-
-/// Whether the library's build has a kernel of this name on this line. One that `macro_rules!`
-/// wrote may be missed, which only costs a build.
-fn is_in_index(folder: &Path, kernel: &Ident) -> bool {
-    let entry = format!("{}@{}", kernel.unraw(), proc_macro::Span::call_site().line());
-    let index = fs::read_to_string(folder.join("index"));
-    index.is_ok_and(|index| index.lines().any(|line| line == entry))
 }
 
 /// An error that rustc reports only once the crate has type-checked. A mistake in the source fails

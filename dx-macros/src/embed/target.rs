@@ -26,7 +26,7 @@ pub fn whole_crate(host: &Host) -> &'static Table {
     TABLE.get_or_init(|| Table::new(host, "target"))
 }
 
-/// The package's library. It is empty if the build script's PTX will do.
+/// The package's library. It has no PTX if the build script's PTX will do.
 pub fn library(host: &Host) -> &'static Table {
     static TABLE: OnceLock<Table> = OnceLock::new();
     TABLE.get_or_init(|| Table::new(host, "library"))
@@ -65,7 +65,7 @@ impl Table {
     }
 
     pub fn has_ptx(&self) -> bool {
-        self.failure.is_none() && !self.items.is_empty()
+        self.items.starts_with("// with PTX")
     }
 
     /// For a crate that can do without its GPU build. A launch that needs it reports any failure.

@@ -96,7 +96,8 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     } else {
         listed(&instances[0])
     };
-    let generic_mark = is_generic.then(|| embed::generic_mark(instances.first().map(|_| name)));
+    let listed = instances.iter().map(|instance| format!("{plain_name}{}", instance.suffix));
+    let generic_mark = is_generic.then(|| embed::generic_mark(&Vec::from_iter(listed)));
     let key_parameters = generics.params.iter().map(|parameter| match parameter {
         GenericParam::Const(syn::ConstParam { ident, ty, .. }) => quote!(const #ident: #ty),
         GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(#ident),

@@ -3,16 +3,17 @@
 //! It is a section of the program, into which the linker joins any number of parts. A part is the
 //! heading of its [`Kind`], then text, then a zero byte. It is no part of the stored format.
 
-/// What the text of a part is.
+use core::fmt;
+
+/// What the text of a part is. Each but a failure starts with a line for each [`Crate`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     /// PTX modules that were built from inside the host's rustc, with its `cfg`s and features. They
     /// take precedence.
     Checked,
-    /// PTX modules that a build script made, which cannot see the host build's features. A
-    /// [`CRATE_LINE`] for each crate comes first.
+    /// PTX modules that a build script made, which cannot see the host build's features.
     Unchecked,
-    /// A line `package/feature` for each feature that a GPU build was found to lack.
+    /// No more than those lines, with the features that the crates have in the host build.
     HostFeatures,
     /// Why a crate could not be compiled for the GPU.
     Failure,
@@ -30,19 +31,34 @@ impl Kind {
     }
 }
 
-/// Starts a line with a package's name and its features, apart by spaces.
-pub const CRATE_LINE: &str = "// dx.crate ";
+/// One of the lines that start a part, for each crate of its build.
+#[derive(Clone, Copy)]
+pub struct Crate<'a> {
+    /// The package's name.
+    pub name: &'a str,
+    /// The package's version.
+    pub version: &'a str,
+    /// The features that are on, apart by commas.
+    pub features: &'a str,
+    /// The features that are off, if the crate is one that a command line is likely to set them for.
+    pub doubtful_features: &'a str,
+}
 
-/// A package and a feature that some part says the host build has, and that `part` was built without.
-pub fn missed_feature<'a>(parts: &[(Kind, &'a str)], part: &str) -> Option<(&'a str, &'a str)> {
-    let lists = parts.iter().filter(|&&(kind, _)| kind == Kind::HostFeatures);
-    let mut wanted =
-        lists.flat_map(|(_, text)| text.lines()).filter_map(|line| line.split_once('/'));
-    wanted.find(|&(package, feature)| {
-        let crates = part.lines().map_while(|line| line.strip_prefix(CRATE_LINE)?.split_once(' '));
-        let mut same = crates.filter(|&(name, _)| name == package).peekable();
-        same.peek().is_some()
-            && same.all(|(_, features)| features.split(' ').all(|it| it != feature))
+const CRATE_LINE: &str = "// dx.crate ";
+
+impl fmt::Display for Crate<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, version, features, doubtful_features } = self;
+        writeln!(f, "{CRATE_LINE}{name} {version} {features} {doubtful_features}")
+    }
+}
+
+/// The crates that the text of a part lists.
+pub fn crates(part: &str) -> impl Iterator<Item = Crate<'_>> {
+    part.lines().map_while(|line| {
+        let mut fields = line.strip_prefix(CRATE_LINE)?.split(' ');
+        let (name, version) = (fields.next()?, fields.next()?);
+        Some(Crate { name, version, features: fields.next()?, doubtful_features: fields.next()? })
     })
 }
 

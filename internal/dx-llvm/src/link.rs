@@ -23,7 +23,6 @@ pub fn link<'c>(context: &'c Context, input: &Input) -> Result<Module<'c>> {
         let module = context.lazy_module(bitcode)?;
         let exported = module.globals().filter(|global| global.is_defined() && !global.is_local());
         let exports: HashSet<_> = exported.map(|global| global.name()).collect();
-        exports.iter().try_for_each(|name| refuse_allocator(name))?;
         providers.push(Provider { bitcode, exports });
 
         entries.refuse_namesakes(&module)?;
@@ -124,13 +123,4 @@ fn on_demand<'c>(mut module: Module<'c>, roots: &HashSet<String>) -> Module<'c> 
         }
     }
     module
-}
-
-/// The user's allocator would otherwise be linked, and its heap refused with a less helpful message.
-fn refuse_allocator(symbol: &str) -> Result<()> {
-    if support::runtime_name(symbol).as_deref() == Some("__rust_alloc") {
-        let message = "a GPU has no heap; put `#[dx_host]` on the `#[global_allocator]`";
-        return Err(Error::Refused(message.to_owned()));
-    }
-    Ok(())
 }

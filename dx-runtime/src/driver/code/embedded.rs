@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use dx_abi::table::{self, Kind};
+use dx_abi::table::{self, Crate, Kind};
 use dx_ptx::{KernelInfo, Module};
 use dx_std::__private::Instance;
 
@@ -45,20 +45,16 @@ pub fn module(kernel: &Instance) -> Result<(KernelInfo, Module)> {
 }
 
 fn in_table(kernel: &Instance) -> Result<(KernelInfo, &'static str)> {
-    for &(kind, part) in TABLE.iter() {
-        if matches!(kind, Kind::Checked | Kind::Unchecked)
-            && let Some(found) = KernelInfo::find(part, kernel.path, kernel.line)
-        {
-            if let Some((package, feature)) = table::missed_feature(&TABLE, part) {
-                fail!(
-                    Build,
-                    "the host build has the feature `{feature}` of `{package}`, and this instance's \
-                     GPU build does not, so their results could differ; add \
-                     `dx_std::dx_instances!();` to the crate that launches it"
-                );
-            }
-            return Ok(found);
+    let parts = TABLE.iter().filter(|(kind, _)| matches!(kind, Kind::Checked | Kind::Unchecked));
+    let mut matches = parts.filter_map(|&(kind, part)| {
+        Some((kind, part, KernelInfo::find(part, kernel.path, kernel.line)?))
+    });
+    if let Some((kind, part, found)) = matches.next() {
+        matches.try_for_each(|(_, other, _)| check_versions(kernel.path, part, other))?;
+        if kind == Kind::Unchecked {
+            table::crates(part).try_for_each(check_features)?;
         }
+        return Ok(found);
     }
     let failures = TABLE.iter().filter(|&&(kind, _)| kind == Kind::Failure);
     let failures: String = failures.map(|(_, text)| format!("\n{}", text.trim_end())).collect();
@@ -68,8 +64,55 @@ fn in_table(kernel: &Instance) -> Result<(KernelInfo, &'static str)> {
          - in a doc test, only the CPU backend can run a kernel or closure of that test\n\
          - the kernel and its launch must not be under `#[dx_host]`, or under a `cfg` or `cfg!` \
          that holds on the host alone, such as `unix`\n\
-         - the package that launches a generic kernel needs a build.rs that calls \
-         `dx_build::build()`\n\
+         - a package that launches a generic kernel, also through another's generic or `#[inline]` \
+         function, needs a build.rs that calls `dx_build::build()`\n\
          - if the crate has no dx macro, add `dx_std::dx_instances!();` to it{failures}"
     )
+}
+
+/// Several crates may have built the same instance. But its path has no versions, so those of two
+/// versions of a crate look alike too.
+fn check_versions(path: &str, first: &str, second: &str) -> Result<()> {
+    let versions = |part, name| {
+        Vec::from_iter(table::crates(part).filter(|it| it.name == name).map(|it| it.version))
+    };
+    let words = Vec::from_iter(path.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    for Crate { name, .. } in table::crates(first) {
+        let (ours, theirs) = (versions(first, name), versions(second, name));
+        if !theirs.is_empty() && ours != theirs && words.contains(&&*name.replace('-', "_")) {
+            fail!(
+                Build,
+                "two versions of `{name}` each have an instance of this name, so dx cannot tell \
+                 which PTX is whose; use one version"
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Compares a crate that a build script compiled with what dx's macros have seen of the host build.
+fn check_features(built: Crate<'_>) -> Result<()> {
+    const FIX: &str = "add `dx_std::dx_instances!();` to the crate that launches it";
+    let lists = TABLE.iter().filter(|&&(kind, _)| kind == Kind::HostFeatures);
+    let mut on_host = lists.flat_map(|(_, part)| table::crates(part));
+    let name = built.name;
+    let Some(host) = on_host.find(|it| it.name == name && it.version == built.version) else {
+        return match built.doubtful_features.split_terminator(',').next() {
+            None => Ok(()),
+            Some(feature) => fail!(
+                Build,
+                "dx cannot see whether the host build has the feature `{feature}` of `{name}`, \
+                 which this instance's GPU build does not; {FIX}"
+            ),
+        };
+    };
+    let is_missing = |&feature: &&str| built.features.split(',').all(|it| it != feature);
+    if let Some(feature) = host.features.split_terminator(',').find(is_missing) {
+        fail!(
+            Build,
+            "the host build has the feature `{feature}` of `{name}`, and this instance's GPU build \
+             does not, so their results could differ; {FIX}"
+        );
+    }
+    Ok(())
 }
