@@ -299,12 +299,17 @@ impl Libraries {
         for library in self.all.iter().filter(|it| except.is_none_or(|own| own.file != it.file)) {
             dependencies.push(Rlib::read(&library.file)?);
         }
+        let has_simd = |library: &Library| {
+            library.crate_name == "glam"
+                && !library.artifact["features"].texts().contains(&"scalar-math".into())
+        };
         let local = self.all.iter().filter(|library| library.package_id.is_local());
         Ok(Input {
             kernels,
             dependencies,
             standard: sysroot.bitcode()?,
             local_crates: local.map(|library| library.crate_name.clone()).collect(),
+            glam_has_simd: self.all.iter().any(has_simd),
             dump_folder: None,
         })
     }

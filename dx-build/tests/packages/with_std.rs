@@ -112,3 +112,17 @@ fn the_panics_of_an_old_edition_are_reported() {
     // These are the bytes of the message.
     assert_has(&project.compile().unwrap().to_ptx(), &["111, 110, 101"]);
 }
+
+#[test]
+fn glam_must_be_scalar_where_the_host_would_differ() {
+    needs_rust_src!();
+    let exact = "(glam::Vec4::splat(x as f32) + glam::Vec4::X).x as u32";
+    let glam = "glam = { version = '0.30', default-features = false, features = ['libm'] }";
+    let project = Project::new("simd", &writing(exact), glam);
+    assert_eq!(project.compile().unwrap().kernels().count(), 1);
+
+    project.write("src/lib.rs", &writing("glam::Vec4::splat(x as f32).length() as u32"));
+    assert_has(&project.compile().err().expect("it was built"), &["`simd::k`", "`scalar-math`"]);
+    project.edit("Cargo.toml", "'libm'", "'libm', 'scalar-math'");
+    assert_eq!(project.compile().unwrap().kernels().count(), 1);
+}

@@ -17,6 +17,8 @@ pub enum Hazard {
     PlatformMath(LibmFunction),
     /// A function of `std` that is not generic or inline, which means I/O, threads and their like.
     OperatingSystem(String),
+    /// A sum in one of glam's types for which the host has SIMD code, which adds in another order.
+    GlamSimd,
     /// An instruction that the back end gets wrong, and that stable Rust is not known to produce.
     Miscompiled(&'static str),
 }
@@ -102,6 +104,10 @@ impl fmt::Display for Hazard {
                 f,
                 "calls `{path}`, and a GPU has no I/O, threads or other services of an operating \
                  system; do that on the host, and print with `dx_println!`"
+            ),
+            Self::GlamSimd => f.write_str(
+                "computes with one of glam's SIMD types, whose sums the CPU backend would round \
+                 otherwise; turn on dx-std's feature `glam`, or glam's own `scalar-math`",
             ),
             Self::Miscompiled(what) => {
                 write!(f, "{what}, which LLVM compiles wrongly for a GPU; use scalar operations")

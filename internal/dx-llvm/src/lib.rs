@@ -39,6 +39,8 @@ pub struct Input {
     pub standard: Vec<Rlib>,
     /// The names of the crates that the user can edit. An error prefers a line in one of them.
     pub local_crates: Vec<String>,
+    /// Whether a version of glam among the dependencies lacks its feature `scalar-math`.
+    pub glam_has_simd: bool,
     /// A folder that is to get the IR as it is after each pass.
     pub dump_folder: Option<PathBuf>,
 }

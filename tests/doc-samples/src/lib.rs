@@ -23,7 +23,13 @@ macro_rules! steps {
     };
 }
 
-items!("README-1");
+#[dx_global]
+pub fn saxpy(a: f32, x: &[f32], y: Split<f32>) {
+    for (i, y) in y {
+        *y += a * x[i];
+    }
+}
+
 items!("kernel-language-1");
 items!("kernel-language-3");
 items!("math-1");

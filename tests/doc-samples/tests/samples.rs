@@ -38,8 +38,7 @@ fn quoted_samples_are_in_the_code() {
             assert!(words(include_str!($file)).contains(&words(sample)), "{} differs", $name);
         };
     }
-    quoted!("getting-started-1", "../../../cargo-dx/template/lib.rs");
-    quoted!("getting-started-2", "../../../cargo-dx/template/main.rs");
+    quoted!("getting-started-1", "../../../cargo-dx/template/main.rs");
     quoted!("testing-1", "../../conformance/src/authoring/demo.rs");
     quoted!("testing-2", "../../conformance/src/crates/utilities.rs");
 }
@@ -52,12 +51,16 @@ mod runtime {
     pub const MAIN: fn() -> dx_runtime::Result<()> = main;
 }
 
-/// These share the process-wide device, so they take turns.
+mod readme {
+    dx_doc_samples::items!("README-1");
+
+    pub const MAIN: fn() -> dx_runtime::Result<()> = main;
+}
+
 #[test]
 fn whole_programs_run() -> Result<()> {
     runtime::MAIN()?;
-    steps!("README-2");
-    dx_shutdown_device()
+    readme::MAIN()
 }
 
 #[test]

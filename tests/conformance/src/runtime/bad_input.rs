@@ -13,7 +13,7 @@ cases![
     oversized_offsets,
     too_much_shared_memory,
     wrong_fixed_block,
-    unlisted_instance,
+    unseen_instance,
     buffer_of_another_device,
     ragged_rows,
     window_outside_the_image,
@@ -99,14 +99,19 @@ fn wrong_fixed_block(queue: &Queue) -> Check {
     })
 }
 
-fn unlisted_instance(queue: &Queue) -> Check {
+/// This module is under `#[dx_host]`, so the GPU build does not see which instance it launches.
+fn unseen_instance(queue: &Queue) -> Check {
     let (x, mut out) = (queue.zeros::<i32>(256)?, queue.upload(&[7; 256])?);
+    let is_cpu = queue.device().backend() == Backend::Cpu;
     harmless(queue, |_| {
         let launched = queue.launch(Launch::new(1, 256), reverse_tiles::<i32>, (&x, &mut out));
-        rejected(launched, Unsupported, "reverse_tiles<i32>");
+        if is_cpu {
+            return Ok(launched?);
+        }
+        rejected(launched, Build, "reverse_tiles<i32>");
         Ok(())
     })?;
-    same(&queue.download(&out)?, [7; 256]);
+    same(&queue.download(&out)?, [if is_cpu { 0 } else { 7 }; 256]);
     Ok(())
 }
 

@@ -38,7 +38,7 @@ fn names_and_parameters(queue: &Queue) -> Check {
         "{raw}"
     );
     assert!(device.function(large_shared)?.is_cuda_only());
-    rejected(device.function(reverse_tiles::<u8>), ErrorKind::Unsupported, "was not built");
+    assert!(device.function(reverse_tiles::<u8>)?.name().ends_with("reverse_tiles<u8>"));
     Ok(())
 }
 

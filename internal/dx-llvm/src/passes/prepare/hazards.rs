@@ -6,13 +6,17 @@
 
 use crate::Result;
 use crate::hazard::Hazard;
-use crate::llvm::{Attribute, Builder, TypeKind};
+use crate::llvm::{Attribute, Builder, Function, Opcode, TypeKind};
 use crate::passes::{Math, Unit};
 
 pub fn mark_hazards(unit: &mut Unit<'_>) -> Result<()> {
     let module = &unit.module;
+    let checks_glam = unit.input.glam_has_simd && unit.math == Math::Exact;
     for instruction in module.instructions().filter(|it| it.ty().kind() != TypeKind::Void) {
-        let Some(hazard) = Hazard::of(instruction, module) else { continue };
+        let is_sum = matches!(instruction.opcode(), Opcode::FAdd | Opcode::FSub);
+        let in_glam = is_sum && checks_glam && has_simd_twin(instruction.function());
+        let hazard = Hazard::of(instruction, module).or(in_glam.then_some(Hazard::GlamSimd));
+        let Some(hazard) = hazard else { continue };
         if hazard == Hazard::FastMath && unit.math == Math::Fast {
             continue;
         }
@@ -25,4 +29,17 @@ pub fn mark_hazards(unit: &mut Unit<'_>) -> Result<()> {
         unit.placeholders.insert(placeholder.name(), hazard);
     }
     Ok(())
+}
+
+/// Whether it is a method of `Vec4`, `Quat` or their like, other than the operators `+` and `-`,
+/// which work on each element alone.
+fn has_simd_twin(function: Function<'_>) -> bool {
+    let symbol = function.name();
+    if !symbol.contains("4glam") {
+        return false;
+    }
+    let path = dx_ptx::demangle(&symbol);
+    path.starts_with("<glam::f32::scalar::")
+        && !path.contains("::arith::Add")
+        && !path.contains("::arith::Sub")
 }
