@@ -32,7 +32,7 @@ fn the_consumers_are_clean() -> Result<()> {
     let thirds = || (0..len).filter(|n| n % 3 == 0);
     for plan in plans(&queue) {
         let all = || queue.iter(0..len).__with_plan(plan);
-        let is_third = dx_fn!(|n: &u32| n % 3 == 0);
+        let is_third = dx_fn!(|n: &u32| n.is_multiple_of(3));
         let add = dx_fn!(|a: u32, b: u32| a + b);
         assert_eq!(all().filter(is_third).sum()?, thirds().sum::<u32>());
         assert_eq!(all().filter(is_third).reduce(add)?, Some(thirds().sum()));

@@ -1,6 +1,6 @@
 //! Calls that are wrong. Each gives a clear error and loses nothing.
 
-use ErrorKind::{InvalidArgument, InvalidLaunch, OutOfMemory, Unsupported, WrongDevice};
+use ErrorKind::{Build, InvalidArgument, InvalidLaunch, OutOfMemory, WrongDevice};
 
 use crate::authoring::demo::reverse_tiles;
 use crate::authoring::split::{step, stepped, visit_pixels};
