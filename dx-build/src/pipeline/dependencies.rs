@@ -8,12 +8,13 @@ use toml::{Table, toml};
 
 use super::cargo::{Field, PackageId};
 use super::library::{Goal, Libraries, Library};
+use super::workspace::Package;
 use super::{Job, files, manifest};
 
 /// The tables of dependencies and features.
 pub fn tables(job: &Job, goal: Goal<'_>) -> Table {
     let mut tables = Table::new();
-    let mut has_library = true;
+    let (mut has_library, mut folder) = (true, job.package.folder.clone());
     if let Goal::ForTarget { package, .. } = goal {
         // The inner package stands in for the user's, so cargo resolves the same crates and features.
         for dependency in package["dependencies"].items() {
@@ -30,10 +31,12 @@ pub fn tables(job: &Job, goal: Goal<'_>) -> Table {
         // No other target can use a library that is only a `cdylib`.
         let mut kinds = package["targets"].items().iter().flat_map(|target| target["kind"].items());
         has_library = kinds.any(|kind| kind == "lib" || kind == "rlib");
+        // With a symbolic link on the way, its path dependencies must be spelt as those above are.
+        folder = Package::of_member(package).folder;
     }
     if has_library {
         let (name, features) = (job.package.name.as_str(), job.features.clone());
-        let path = job.package.folder.display().to_string();
+        let path = folder.display().to_string();
         let own = toml! {
             package = name
             path = path

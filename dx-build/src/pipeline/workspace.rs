@@ -59,7 +59,11 @@ impl Workspace {
         }
         // `PWD` is only a hint at where cargo was started, so a relative one is passed over.
         let started_in = env::var_os("PWD").map(PathBuf::from).filter(|path| path.is_absolute());
-        let starts = [Some(out_dir), started_in.as_deref(), Some(&package.folder)];
+        let mut starts = [Some(out_dir), started_in.as_deref(), Some(&package.folder)];
+        // A target folder that the user has named may lie in another workspace, and serve both.
+        if env::var_os("CARGO_TARGET_DIR").is_some() {
+            starts.swap(0, 1);
+        }
         for folder in starts.into_iter().flatten().flat_map(Path::ancestors) {
             // To skip an unreadable lock file could mean building other versions than the host's.
             let is_locked = package.is_locked_in(folder);

@@ -63,7 +63,8 @@ fn a_feature_that_no_macro_can_see_is_not_guessed() {
     needs_opencl!();
     let main = "fn main() { println!(\"{:?}\", run!(kernels::open::<{ unseen::STEPS }>, [1u32])) }";
     let project = application("featured_unseen", main);
-    let source = "pub const STEPS: u32 = 1 + cfg!(feature = \"more\") as u32;";
+    // The library has the instance for 1 itself.
+    let source = "pub const STEPS: u32 = 2 + cfg!(feature = \"more\") as u32;";
     project.package(
         "unseen",
         "unseen",
@@ -73,8 +74,8 @@ fn a_feature_that_no_macro_can_see_is_not_guessed() {
     project.edit("Cargo.toml", "leaf.path", "unseen.path = 'unseen'\nleaf.path");
     project.fails("run", &["the feature `more` of `unseen`", "dx_instances!"]);
     project.edit("src/main.rs", "fn main", "dx_std::dx_instances!();\nfn main");
-    project.prints("run", "[9]");
-    project.prints("run --features unseen/more", "[17]");
+    project.prints("run", "[17]");
+    project.prints("run --features unseen/more", "[25]");
 }
 
 #[test]
