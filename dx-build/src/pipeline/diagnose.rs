@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::cargo::{Field, Report};
+use super::watch::Inputs;
 use super::{Job, blame, files};
 
 /// After this many, errors mostly follow from the first.
@@ -57,13 +58,23 @@ pub fn may_be_rustcs(report: &Report) -> bool {
 
 /// An error in the user's code or its dependencies, and not in the tools.
 #[derive(Debug)]
-pub struct DoesNotCompile(pub String);
+pub struct DoesNotCompile {
+    why: String,
+    /// Where the fix may be made, for a build script that succeeds in spite of the error.
+    pub inputs: Inputs,
+}
+
+impl DoesNotCompile {
+    pub fn new(why: String, inputs: Inputs) -> Self {
+        Self { why, inputs }
+    }
+}
 
 impl std::error::Error for DoesNotCompile {}
 
 impl fmt::Display for DoesNotCompile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.why)
     }
 }
 

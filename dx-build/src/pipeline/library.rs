@@ -110,7 +110,7 @@ pub fn build(job: &Job, goal: Goal<'_>, lock: &Lock, sysroot: &Sysroot) -> Resul
         if diagnose::may_be_rustcs(&report) {
             return Err(sysroot.rustc.suspect(anyhow!(why)));
         }
-        return Err(DoesNotCompile(why).into());
+        return Err(DoesNotCompile::new(why, Inputs::of(job, &report)?).into());
     }
     let mut libraries = collect(job, report)?;
 

@@ -90,13 +90,13 @@ fn build_library(job: &Job, folder: &Path, inputs: &mut Inputs) -> Result<Option
         Err(error) => {
             let root = job.workspace.member(&job.package).and_then(target::library_root);
             let sources = root.map(|root| Sources::of(&root));
-            let Some(sources) =
-                sources.filter(|it| !it.has_macro() && error.is::<DoesNotCompile>())
+            let (Some(sources), Some(failure)) =
+                (sources.filter(|it| !it.has_macro()), error.downcast_ref::<DoesNotCompile>())
             else {
                 return Err(error);
             };
             inputs.files.extend(sources.files);
-            inputs.add_manifests(job)?;
+            inputs.extend(failure.inputs.clone());
             embed::write_failure(&format!("{error:#}"), folder)?;
             table::link_into_library(job, PartKind::Failure, &format!("{error:#}"), folder)?;
             return Ok(None);
@@ -185,7 +185,7 @@ fn build_without_script(
     inputs.extend(own);
     if let Some(input) = unsure {
         let why = format!("`{}` reads `{input}`, which its build script may change", target.name);
-        return Err(DoesNotCompile(why).into());
+        return Err(DoesNotCompile::new(why, Inputs::default()).into());
     }
     let (built, libraries) = built?;
     table::with_crates(job, &libraries, &table::text_of(&built.compiled))

@@ -44,6 +44,12 @@ impl Sources {
                 self.read(&inner.join("mod.rs"), &inner);
             }
         }
+        for attribute in code.split("#[path").skip(1) {
+            if let Some(path) = attribute.split('"').nth(1) {
+                let module = file.with_file_name(path);
+                self.read(&module, module.parent().unwrap_or(folder));
+            }
+        }
         self.code += &code;
         self.code += "\n";
     }

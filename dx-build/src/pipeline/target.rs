@@ -180,11 +180,11 @@ impl Target {
         let title = format!("the {} `{}`", self.kind.word(), self.name);
         if !report.success {
             let why = diagnose::explain_target(job, &title, &report, &libraries.report);
-            return Err(DoesNotCompile(why).into());
+            return Err(DoesNotCompile::new(why, Inputs::default()).into());
         }
         if report.messages.iter().any(|it| it["message"]["code"]["code"] == "unexpected_cfgs") {
             let why = format!("{title} tests a `cfg` whose value dx-build cannot know");
-            return Err(DoesNotCompile(why).into());
+            return Err(DoesNotCompile::new(why, Inputs::default()).into());
         }
         let bitcode = Rlib::read_bitcode(&folder.join("crate.bc"))?;
         let mut input = libraries.bitcode(bitcode, replaced, &session.sysroot)?;

@@ -10,9 +10,9 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::cargo::{self, Field, Report};
-use super::{Job, files, layout, ported};
+use super::{Job, diagnose, files, layout, ported};
 
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Inputs {
     /// Files, and folders with all that is in them.
     pub files: BTreeSet<PathBuf>,
@@ -37,10 +37,14 @@ impl Inputs {
             let artifact = artifact.with_context(|| format!("cargo built nothing for {id}"))?;
             inputs.add_script(job, &script["out_dir"].path(), &Source::of(artifact))?;
         }
+        // rustc lists no inputs for a crate that fails, so its fix may be in any of its files.
+        for source in diagnose::errors(report).map(Source::of).filter(|source| source.is_local) {
+            inputs.add_folder_entries(job, &source.folder)?;
+        }
         Ok(inputs)
     }
 
-    pub fn add_manifests(&mut self, job: &Job) -> Result<()> {
+    fn add_manifests(&mut self, job: &Job) -> Result<()> {
         self.files.insert(job.package.folder.join("Cargo.toml"));
         for name in ["Cargo.toml", "Cargo.lock", ".cargo/config.toml", ".cargo/config"] {
             // Cargo would run the script every time for a file that is missing.

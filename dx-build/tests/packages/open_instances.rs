@@ -151,3 +151,19 @@ fn two_versions_of_a_library_do_not_share_an_instance() {
     project.write("src/main.rs", "fn main() { one::own(); two::own(); }");
     project.fails("run", &["two versions of `twice_released`"]);
 }
+
+#[test]
+fn a_fix_in_a_dependency_ends_a_failure_that_waited_for_its_launch() {
+    needs_opencl!();
+    let main = "fn main() { println!(\"{:?}\", waiting::square()) }";
+    let project = with_library("waiting", main);
+    let source = format!(
+        "{}\npub fn square() -> Mine {{ library::twice(Mine(helper::VALUE)) }}",
+        product("Mine")
+    );
+    let value = "pub const VALUE: u32 = 3;";
+    project.package("helper", "helper", &format!("{value} pub use std::os::unix;"), "");
+    project.edit("Cargo.toml", "library = ", "helper.path = 'helper'\nlibrary = ");
+    project.write("src/lib.rs", &source).fails("run", &["it has no PTX", "`helper`"]);
+    project.write("helper/src/lib.rs", value).prints("run", "Mine(9)");
+}
