@@ -2,7 +2,8 @@
 //!
 //! dx-std turns on glam's `scalar-math`, under which `Quat`, `Vec4`, `Mat2` and `Mat4` are aligned
 //! to 4 bytes. dx 0.1.0 did not, so its files have them on 16, and a struct that holds one may have
-//! its fields further apart than the program's own.
+//! its fields further apart than the program's own. glam's feature `cuda` raises some alignments
+//! again, and the program may have it whether or not the file did.
 
 use std::alloc::Layout;
 use std::mem::MaybeUninit;
@@ -34,12 +35,18 @@ struct Run {
 impl SimdLayout {
     /// The type's layout under SIMD, if that is the one which a file records as `text`.
     pub fn matching(structure: &Structure, text: &str) -> Option<Self> {
-        Self::of(structure).filter(|layout| layout.text.as_str() == text)
+        let layouts = [true, false].map(|has_own_features| Self::of(structure, has_own_features));
+        layouts.into_iter().flatten().find(|layout| layout.text.as_str() == text)
     }
 
-    fn of(structure: &Structure) -> Option<Self> {
+    /// With `has_own_features`, no type is aligned to less than it is in this program.
+    fn of(structure: &Structure, has_own_features: bool) -> Option<Self> {
         let (text, host_size) = (structure.text, structure.layout.size());
-        let layout = Layout::from_size_align(0, structure.simd_align).ok()?;
+        let mut align = structure.simd_align.unwrap_or_else(|| declared_align(structure));
+        if has_own_features {
+            align = align.max(structure.layout.align());
+        }
+        let layout = Layout::from_size_align(0, align).ok()?;
         let mut whole = Self { text, layout, host_size, runs: Vec::new() };
         match structure.parts {
             Parts::None => {
@@ -47,7 +54,7 @@ impl SimdLayout {
                 whole.runs.push(Run { host: 0, stored: 0, len: host_size });
             }
             Parts::Array { element, len } => {
-                let element = Self::of(element)?;
+                let element = Self::of(element, has_own_features)?;
                 whole.layout = layout.align_to(element.layout.align()).ok()?;
                 for i in (0..len).take_while(|_| host_size != 0) {
                     whole.append(&element, i * element.host_size)?;
@@ -57,7 +64,7 @@ impl SimdLayout {
             Parts::Fields(fields) => {
                 let mut text = TypeText::open_struct();
                 for (i, &(host_offset, field)) in fields.iter().enumerate() {
-                    let field = Self::of(field)?;
+                    let field = Self::of(field, has_own_features)?;
                     text.field(i, whole.append(&field, host_offset)?, &field.text);
                 }
                 whole.layout = whole.layout.pad_to_align();
@@ -128,6 +135,16 @@ impl SimdLayout {
             stored[run.stored..][..run.len].copy_from_slice(&host[run.host..][..run.len]);
         }
     }
+}
+
+/// The alignment that a type asks for itself, where that is more than its parts give it.
+fn declared_align(structure: &Structure) -> usize {
+    let of_parts = match structure.parts {
+        Parts::Array { element, .. } => element.layout.align(),
+        Parts::Fields(fields) => fields.iter().map(|(_, it)| it.layout.align()).fold(1, usize::max),
+        Parts::None | Parts::Variants(_) => 1,
+    };
+    if structure.layout.align() > of_parts { structure.layout.align() } else { 1 }
 }
 
 /// It leaves a kernel's panic for the next wait to report, as a launch does.

@@ -14,7 +14,7 @@ macro_rules! gapless {
         // SAFETY: the type is `repr(C)`, and made of numbers alone with no gaps.
         unsafe impl Pod for $type {
             const __STRUCTURE: &'static Structure = &Structure {
-                $(simd_align: $align,)?
+                simd_align: Some([$($align,)? 1][0]),
                 ..Structure::repeated::<Self, $field, $len>()
             };
         }
@@ -100,7 +100,7 @@ mod v034 {
     types_of_every_version!();
     // This `Vec3A` has a private fourth number where the older one has padding.
     gapless! {
-        f32: Vec3A 4;
+        f32: Vec3A 4 simd 16;
         isize: ISizeVec2 2, ISizeVec3 3, ISizeVec4 4;
     }
     padded! { Affine3 { matrix3: Mat3, translation: Vec3 } }

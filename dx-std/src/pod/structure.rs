@@ -10,9 +10,9 @@ pub struct Structure {
     pub text: TypeText,
     pub layout: Layout,
     pub parts: Parts,
-    /// The alignment that the type has where glam uses SIMD, which a stored file may record. It is
-    /// that of `layout` for all but glam's own types.
-    pub simd_align: usize,
+    /// For one of glam's types, the alignment that it asks for with glam's default features, which
+    /// a stored file may record.
+    pub simd_align: Option<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -90,6 +90,6 @@ impl Structure {
     }
 
     const fn new<T>(text: TypeText, parts: Parts) -> Self {
-        Self { text, layout: Layout::new::<T>(), parts, simd_align: align_of::<T>() }
+        Self { text, layout: Layout::new::<T>(), parts, simd_align: None }
     }
 }
