@@ -1,11 +1,11 @@
 //! The attributes that only adjust the item under them.
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Item, Result, StaticMutability};
 
-use crate::{cells, floats, refuse};
+use crate::{cells, floats, refuse, zips};
 
 pub fn device(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let only = match options.to_string().as_str() {
@@ -20,6 +20,7 @@ pub fn device(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         }
     };
     cells::explain_assignments(&function.sig, &mut function.block);
+    zips::check(&function.sig, &mut function.block, |ty| zips::names_output(ty.to_token_stream()));
     floats::route_function(&function.sig, &mut function.block);
     let says = function.attrs.iter().any(|attribute| attribute.path().is_ident("inline"));
     let inline = (!says).then(|| quote!(#[inline(always)] #[allow(clippy::inline_always)]));

@@ -13,6 +13,7 @@ mod items;
 mod params;
 mod pod;
 mod print;
+mod zips;
 
 use proc_macro::TokenStream;
 
@@ -34,8 +35,8 @@ use proc_macro::TokenStream;
 /// Without those two options, `x.sin()` and the other inexact float methods in its body call `math`.
 ///
 /// It returns nothing, and takes up to 24 parameters: `DxData` values, `&[T]`, `Split<T>`,
-/// `Split2<T>`, `&[DxCell<T>]`, `&[DxAtomic<T>]` and `DxParams` structs. An `unsafe fn` may take
-/// raw pointers too. The trait `Arg` says what the host passes for each.
+/// `Split2<T>`, `&[DxCell<T>]`, `&[DxAtomic<T>]`, `NdSlice`, `NdSplit` and `DxParams` structs. An
+/// `unsafe fn` may take raw pointers too. The trait `Arg` says what the host passes for each.
 #[proc_macro_attribute]
 pub fn dx_global(options: TokenStream, item: TokenStream) -> TokenStream {
     emit(global::expand(options.into(), item.into()))

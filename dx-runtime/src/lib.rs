@@ -61,6 +61,7 @@ pub use api::global::{
     dx_init_device, dx_set_block_size, dx_shutdown_device,
 };
 pub use api::module::Module;
+pub use api::nd::{AsElements, AsElementsMut, NdBuffer, NdRanges, NdView, NdViewMut, NdWindow};
 pub use api::pinned::Pinned;
 pub use api::queue::Queue;
 pub use api::replay::{Recording, Replay};
@@ -82,6 +83,7 @@ pub use types::resources::Resources;
 /// What most host programs need: `use dx_runtime::prelude::*;`.
 pub mod prelude {
     pub use crate::{Backend, Buffer, Device, Dim3, Kernel, Launch, Queue, View, ViewMut};
+    pub use crate::{NdBuffer, NdView, NdViewMut};
     pub use crate::{
         dx_exec_kernel, dx_get_block_size, dx_get_device_context, dx_get_device_queue,
         dx_global_sync, dx_init_device, dx_set_block_size, dx_shutdown_device,

@@ -38,7 +38,7 @@ impl Place {
     }
 
     #[inline(always)]
-    fn along(&self, axis: impl Fn(Dim3) -> usize) -> (usize, usize) {
+    pub fn along(&self, axis: impl Fn(Dim3) -> usize) -> (usize, usize) {
         let size = axis(self.block_dim);
         (mad(axis(self.block), size, axis(self.thread)), axis(self.grid_dim).wrapping_mul(size))
     }

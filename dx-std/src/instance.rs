@@ -29,6 +29,9 @@ pub unsafe trait Definition: 'static {
     const REGISTERS: u32;
     const IS_UNSAFE: bool;
     const CUDA_ONLY: bool;
+    /// The kernel takes its thread's coordinates for the position of its element of a `Split`,
+    /// which only holds in a launch along x alone.
+    const NEEDS_FLAT_LAUNCH: bool;
     /// Whether the kernel's package has `opt-level = 2` or more.
     const OPTIMISED: bool;
 
@@ -50,6 +53,8 @@ pub struct Instance {
     pub parameters: Parameters,
     pub is_unsafe: bool,
     pub cuda_only: bool,
+    /// See [`Definition::NEEDS_FLAT_LAUNCH`].
+    pub needs_flat_launch: bool,
     pub block: Option<Dim3>,
     /// What the CPU backend runs. A `cuda_only` kernel has none.
     #[cfg(not(target_arch = "nvptx64"))]
@@ -73,6 +78,7 @@ impl Instance {
             parameters: K::PARAMETERS,
             is_unsafe: K::IS_UNSAFE,
             cuda_only: K::CUDA_ONLY,
+            needs_flat_launch: K::NEEDS_FLAT_LAUNCH,
             block: K::BLOCK,
             #[cfg(not(target_arch = "nvptx64"))]
             entry: if K::CUDA_ONLY { None } else { Some(crate::target::run::<K>) },

@@ -50,6 +50,7 @@ mod index_macros;
 mod instance;
 mod kernel;
 pub mod math;
+pub mod nd;
 mod pod;
 mod print;
 mod scalar;
@@ -59,9 +60,12 @@ mod split2;
 mod sync;
 #[allow(missing_docs, reason = "public only through `__private`")]
 mod target;
+#[allow(missing_docs, reason = "public only through `__private`")]
+mod together;
 mod unroll;
 mod vec4;
 pub mod warp;
+mod wide;
 
 pub use abi::arg::{Arg, Args};
 pub use atomic::DxAtomic;
@@ -72,12 +76,14 @@ pub use dx_macros::{
     DxData, DxParams, Pod, dx_constant, dx_device, dx_fn, dx_global, dx_instances, dx_println,
 };
 pub use kernel::{IntoKernel, IntoUnsafeKernel, Kernel, UnsafeKernel};
+pub use nd::{NdSlice, NdSplit};
 pub use pod::Pod;
 pub use print::Print;
 pub use scalar::{Integer, Scalar};
 pub use split::{Split, SplitIter};
 pub use split2::{Split2, Split2Iter};
 pub use vec4::{Load4, Store4, Vec4};
+pub use wide::{LoadWide, StoreWide};
 
 /// Positive infinity as an `f32`.
 pub const DX_PARALLEL_INF_F: f32 = f32::INFINITY;
@@ -88,8 +94,9 @@ pub const DX_PARALLEL_INF_D: f64 = f64::INFINITY;
 pub mod prelude {
     pub use crate::math::Real;
     pub use crate::{
-        DX_PARALLEL_INF_D, DX_PARALLEL_INF_F, Dim3, DxAtomic, DxCell, DxData, DxParams, Load4, Pod,
-        Split, Split2, Store4, Vec4, block, math, warp,
+        DX_PARALLEL_INF_D, DX_PARALLEL_INF_F, Dim3, DxAtomic, DxCell, DxData, DxParams, Load4,
+        LoadWide, NdSlice, NdSplit, Pod, Split, Split2, Store4, StoreWide, Vec4, block, math, nd,
+        warp,
     };
     pub use crate::{
         dx_block_dim, dx_block_dim_x, dx_block_dim_y, dx_block_dim_z, dx_block_idx, dx_block_idx_x,
@@ -126,10 +133,13 @@ pub mod __private {
     pub use crate::kernel::MarkedDxGlobal;
     pub use crate::pod::{Mover, Parts, Pod, Structure, TypeText};
     pub use crate::print::print;
-    pub use crate::shared::{Element, Site, launch_sized, shared};
+    pub use crate::shared::{Dense, Element, Site, launch_sized, shared, shared_nd};
     pub use crate::target::*;
     pub mod float_methods {
         pub use crate::float_methods::*;
+    }
+    pub mod together {
+        pub use crate::together::{IsIterator, IsNeither, IsOutput, Operand, check};
     }
     pub mod unroll {
         pub use crate::unroll::*;

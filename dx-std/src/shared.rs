@@ -1,8 +1,10 @@
 //! Memory that the threads of one block share.
 
-use dx_abi::Header;
+use core::marker::PhantomData;
 
-use crate::{DxAtomic, DxCell, Pod, Scalar, target};
+use dx_abi::{ArrayLayout, Header};
+
+use crate::{DxAtomic, DxCell, NdSlice, Pod, Scalar, target};
 
 /// An array in the block's shared memory.
 ///
@@ -13,6 +15,11 @@ use crate::{DxAtomic, DxCell, Pod, Scalar, target};
 /// | `dx_shared!([DxAtomic<T>; N])` | `&[DxAtomic<T>; N]` |
 /// | `dx_shared!([T])` | `&[DxCell<T>]`, as long as `Launch::shared` says |
 /// | `dx_shared!([DxAtomic<T>])` | `&[DxAtomic<T>]`, likewise |
+/// | `dx_shared!(T; [H, W])` | `NdSlice<DxCell<T>, 2>`, for up to six axes |
+/// | `dx_shared!(DxAtomic<T>; [H, W])` | `NdSlice<DxAtomic<T>, 2>`, likewise |
+///
+/// Stable Rust has no array type whose length is computed from a const parameter. The last two
+/// forms take any constant expression, so `dx_shared!(f32; [TILE, TILE + 1])` pads a generic tile.
 ///
 /// Each place where the macro is written has its own array, once per instance of a generic
 /// function, however often it runs. All launch-sized arrays start at the same address. The values
@@ -43,10 +50,18 @@ macro_rules! dx_shared {
         // A closure's type tells the instances of a generic function apart.
         $crate::__private::shared::<$crate::__dx_cells!([$($array)*]), _>(site, || ())
     }};
+    ($element:ty; [$($len:expr),+ $(,)?]) => {{
+        let site = {
+            static __DX_SITE: $crate::__private::Site = $crate::__private::Site::new();
+            &__DX_SITE
+        };
+        let shape = const { $crate::__private::Dense::<$element, _>::new([$($len),+]) };
+        $crate::__private::shared_nd(site, shape, || ())
+    }};
     ($($other:tt)*) => {
         ::core::compile_error!(
-            "shared memory is an array: write `dx_shared!([T; N])`, or `dx_shared!([T])` to size \
-             it at launch"
+            "shared memory is an array: write `dx_shared!([T; N])`, `dx_shared!(T; [H, W])`, or \
+             `dx_shared!([T])` to size it at launch"
         )
     };
 }
@@ -107,10 +122,46 @@ impl Site {
 #[inline(always)]
 #[track_caller]
 pub fn shared<C: Cells, Instance>(site: &'static Site, _: Instance) -> &'static C {
-    let data = target::shared_array::<C, Instance>(site);
+    let data = target::shared_array::<C, Instance>(site, 1);
     watch!(declare(data, size_of::<C>(), false));
     // SAFETY: the storage is never freed, fits `C`, and any bits make `Cells`.
     unsafe { &*data }
+}
+
+/// The layout of a shared array in row-major order, which is worked out at compile time.
+pub struct Dense<E, const N: usize> {
+    layout: ArrayLayout<N>,
+    len: usize,
+    element: PhantomData<E>,
+}
+
+impl<E: Element, const N: usize> Dense<E, N> {
+    /// The layout for this shape.
+    pub const fn new(shape: [usize; N]) -> Self {
+        const TOO_LARGE: &str = "the shared array is too large";
+        let (mut strides, mut len, mut axis) = ([0; N], 1usize, N);
+        while axis > 0 {
+            axis -= 1;
+            strides[axis] = len;
+            len = len.checked_mul(shape[axis]).expect(TOO_LARGE);
+        }
+        assert!(len.saturating_mul(size_of::<E::Cell>()) <= u32::MAX as usize, "{}", TOO_LARGE);
+        Self { layout: ArrayLayout { shape, strides }, len, element: PhantomData }
+    }
+}
+
+/// As [`shared`], for an array whose shape is a constant and no type.
+#[inline(always)]
+#[track_caller]
+pub fn shared_nd<E: Element, const N: usize, Instance>(
+    site: &'static Site,
+    array: Dense<E, N>,
+    _: Instance,
+) -> NdSlice<'static, E::Cell, N> {
+    let data = target::shared_array::<E::Cell, Instance>(site, array.len);
+    watch!(declare(data, array.len * size_of::<E::Cell>(), false));
+    // SAFETY: the storage is never freed, has `len` cells, and any bits make `Cells`.
+    unsafe { NdSlice::new(data, array.layout) }
 }
 
 /// The array whose size the launch gives.

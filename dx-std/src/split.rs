@@ -4,9 +4,10 @@ use core::iter::FusedIterator;
 use core::marker::PhantomData;
 use core::mem::offset_of;
 
-use dx_abi::Header;
+use dx_abi::{Header, Kind};
 
 use crate::target;
+use crate::together::{Fingerprint, Output, checked_zip};
 
 /// A buffer whose elements are shared out so that each belongs to one thread.
 ///
@@ -15,14 +16,34 @@ use crate::target;
 /// whole buffer. The launch offset plays no part.
 ///
 /// The host passes `&mut buffer`, or a `ViewMut`.
-pub struct Split<'a, T> {
-    len: usize,
-    own: SplitIter<'a, T>,
-}
+///
+/// # Examples
+///
+/// ```
+/// # use {dx_runtime::prelude::*, dx_std::prelude::*};
+/// #[dx_global]
+/// fn squares_and_cubes(squares: Split<usize>, cubes: Split<usize>) {
+///     for ((i, square), (_, cube)) in squares.into_iter().zip(cubes) {
+///         (*square, *cube) = (i * i, i * i * i);
+///     }
+/// }
+///
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let (mut squares, mut cubes) = (queue.zeros(4)?, queue.zeros(4)?);
+/// queue.launch(Launch::auto(), squares_and_cubes, (&mut squares, &mut cubes))?;
+/// assert_eq!(queue.download(&cubes)?, [0, 1, 8, 27]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
+///
+/// # Panics
+///
+/// Zipping it with an output of another length or shape panics.
+pub struct Split<'a, T>(SplitIter<'a, T>);
 
 /// The iterator over one thread's part of a [`Split`].
 pub struct SplitIter<'a, T> {
     data: *mut T,
+    len: usize,
     stride: Stride,
     borrow: PhantomData<&'a mut [T]>,
 }
@@ -71,19 +92,26 @@ impl<T> Split<'_, T> {
     /// `data` must hold `len` elements, and no other thread may get an index of `stride`.
     #[inline(always)]
     pub(crate) unsafe fn new(data: *mut T, len: usize, stride: Stride) -> Self {
-        Self { len, own: SplitIter { data, stride, borrow: PhantomData } }
+        Self(SplitIter { data, len, stride, borrow: PhantomData })
     }
 
     /// The number of elements in the whole buffer.
     #[inline(always)]
     pub fn len(&self) -> usize {
-        self.len
+        self.0.len
     }
 
     /// Whether the whole buffer is empty.
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        self.len == 0
+        self.0.len == 0
+    }
+}
+
+impl<T> Output for Split<'_, T> {
+    #[inline(always)]
+    fn fingerprint(&self) -> Fingerprint {
+        Fingerprint::of_parts(Kind::Split, &[self.0.len])
     }
 }
 
@@ -93,7 +121,7 @@ impl<'a, T> IntoIterator for Split<'a, T> {
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
-        self.own
+        self.0
     }
 }
 
@@ -106,6 +134,8 @@ impl<'a, T> Iterator for SplitIter<'a, T> {
         // SAFETY: the index is in range, belongs to this thread and comes up once.
         Some((index, unsafe { &mut *self.data.add(index) }))
     }
+
+    checked_zip!(|self| Fingerprint::of_parts(Kind::Split, &[self.len]));
 }
 
 impl<T> FusedIterator for SplitIter<'_, T> {}

@@ -4,8 +4,11 @@ use core::hint::{assert_unchecked, select_unpredictable};
 use core::iter::FusedIterator;
 use core::marker::PhantomData;
 
+use dx_abi::{Kind, Window};
+
 use crate::dim::mad;
 use crate::split::Stride;
+use crate::together::{Fingerprint, Output, checked_zip};
 
 /// An image, or a window of one, shared out so that each pixel belongs to one thread.
 ///
@@ -14,6 +17,28 @@ use crate::split::Stride;
 /// launch shape covers the whole window. The launch offset plays no part.
 ///
 /// The host passes `buffer.rows_mut(width)`, or a `window` of that.
+///
+/// # Examples
+///
+/// ```
+/// # use {dx_runtime::prelude::*, dx_std::prelude::*};
+/// #[dx_global]
+/// fn gradient(image: Split2<usize>) {
+///     for ((x, y), pixel) in image {
+///         *pixel = 10 * y + x;
+///     }
+/// }
+///
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let mut image = queue.zeros(6)?;
+/// queue.launch(Launch::auto(), gradient, (image.rows_mut(3),))?;
+/// assert_eq!(queue.download(&image)?, [0, 1, 2, 10, 11, 12]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
+///
+/// # Panics
+///
+/// Zipping it with a [`Split`](crate::Split), or with a window of another size, panics.
 pub struct Split2<'a, T> {
     height: usize,
     own: Split2Iter<'a, T>,
@@ -26,6 +51,7 @@ pub struct Split2Iter<'a, T> {
     first_x: usize,
     xs: Stride,
     ys: Stride,
+    fingerprint: Fingerprint,
     borrow: PhantomData<&'a mut [T]>,
 }
 
@@ -35,9 +61,12 @@ impl<T> Split2<'_, T> {
     /// `data` must hold the whole image, the strides must end inside it, and no other thread may
     /// get a pair of their indices.
     #[inline(always)]
-    pub(crate) unsafe fn new(data: *mut T, size: (usize, usize), xs: Stride, ys: Stride) -> Self {
-        let (width, height) = size;
-        let own = Split2Iter { data, width, first_x: xs.next, xs, ys, borrow: PhantomData };
+    pub(crate) unsafe fn new(data: *mut T, window: Window, xs: Stride, ys: Stride) -> Self {
+        let Window { width, height, xs: [left, right], ys: [top, bottom] } = window;
+        let extents = [bottom.wrapping_sub(top), right.wrapping_sub(left)];
+        let fingerprint = Fingerprint::of_parts(Kind::Split2, &extents);
+        let (first_x, borrow) = (xs.next, PhantomData);
+        let own = Split2Iter { data, width, first_x, xs, ys, fingerprint, borrow };
         Self { height, own }
     }
 
@@ -51,6 +80,13 @@ impl<T> Split2<'_, T> {
     #[inline(always)]
     pub fn height(&self) -> usize {
         self.height
+    }
+}
+
+impl<T> Output for Split2<'_, T> {
+    #[inline(always)]
+    fn fingerprint(&self) -> Fingerprint {
+        self.own.fingerprint
     }
 }
 
@@ -86,6 +122,8 @@ impl<'a, T> Iterator for Split2Iter<'a, T> {
                 .map(|pixel| ((x, y), pixel))
         }
     }
+
+    checked_zip!(|self| self.fingerprint);
 }
 
 impl<T> FusedIterator for Split2Iter<'_, T> {}

@@ -1,7 +1,8 @@
 //! Loads and stores of four numbers at once.
 
 use crate::pod::{Mover, Structure};
-use crate::{DxCell, Pod, Scalar, target};
+use crate::wide::{Readable, Writable};
+use crate::{DxCell, LoadWide, Pod, Scalar, StoreWide};
 
 /// Four numbers aligned to 16 bytes, which a GPU moves 16 bytes at a time.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -61,7 +62,8 @@ unsafe impl<T: Scalar> Pod for Vec4<T> {
     }
 }
 
-/// Reading four elements of a slice in 16-byte loads. The trait is sealed.
+/// Reading four elements of a slice in 16-byte loads, as [`LoadWide`] does for any element and
+/// number. The trait is sealed.
 pub trait Load4<T>: Readable<T> {
     /// Elements `i..i + 4`.
     ///
@@ -83,28 +85,11 @@ pub trait Store4<T>: Writable<T> {
     fn store4(&self, i: usize, value: Vec4<T>);
 }
 
-pub trait Readable<T> {}
-impl<T: Scalar> Readable<T> for [T] {}
-impl<T: Scalar> Readable<T> for [DxCell<T>] {}
-
-pub trait Writable<T> {}
-impl<T: Scalar> Writable<T> for [DxCell<T>] {}
-
-#[inline(always)]
-#[track_caller]
-fn locate<E, T>(slice: &[E], i: usize) -> *mut Vec4<T> {
-    assert!(i < slice.len().saturating_sub(3), "four-element access out of bounds");
-    let at = slice.as_ptr().wrapping_add(i).cast::<Vec4<T>>();
-    assert!(at.is_aligned(), "four-element access is not aligned to 16 bytes");
-    at.cast_mut()
-}
-
 impl<T: Scalar> Load4<T> for [T] {
     #[inline(always)]
     #[track_caller]
     fn load4(&self, i: usize) -> Vec4<T> {
-        // SAFETY: `locate` checked the range and the alignment.
-        unsafe { target::read4(locate(self, i)) }
+        self.load_wide(i).into()
     }
 }
 
@@ -112,9 +97,7 @@ impl<T: Scalar> Load4<T> for [DxCell<T>] {
     #[inline(always)]
     #[track_caller]
     fn load4(&self, i: usize) -> Vec4<T> {
-        watch!(read(locate::<_, T>(self, i).cast::<T>(), 4));
-        // SAFETY: `locate` checked the range and the alignment.
-        unsafe { target::load4(locate(self, i)) }
+        self.load_wide(i).into()
     }
 }
 
@@ -122,8 +105,6 @@ impl<T: Scalar> Store4<T> for [DxCell<T>] {
     #[inline(always)]
     #[track_caller]
     fn store4(&self, i: usize, value: Vec4<T>) {
-        watch!(write(locate::<_, T>(self, i).cast::<T>(), 4));
-        // SAFETY: `locate` checked the range and the alignment, and cells may be written.
-        unsafe { target::store4(locate(self, i), value) }
+        self.store_wide(i, value.to_array());
     }
 }

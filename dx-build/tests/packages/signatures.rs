@@ -21,7 +21,7 @@ const MAIN: &str = r#"
     use host_signatures::*;
     fn flat(prefix: &str, parameters: Parameters) -> Vec<(String, &'static str)> {
         let one = |&(name, shape): &(&str, Shape)| match shape {
-            Shape::One(_, _, ty) => vec![(format!("{prefix}{name}"), ty)],
+            Shape::One(_, ty) => vec![(format!("{prefix}{name}"), ty)],
             Shape::Group(fields) => flat(&format!("{prefix}{name}."), fields),
         };
         parameters.iter().flat_map(one).collect()

@@ -28,7 +28,7 @@ impl<T> Shared<T> {
     #[inline(always)]
     #[track_caller]
     pub fn as_ptr(&'static self) -> *mut T {
-        shared_array::<T, ()>(&self.site).cast_mut()
+        shared_array::<T, ()>(&self.site, 1).cast_mut()
     }
 
     /// The same, for a static that is not `mut`.

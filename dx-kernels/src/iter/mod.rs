@@ -174,7 +174,7 @@ impl<S, A> fmt::Debug for Iter<'_, S, A> {
 const fn assert_read_only<P: Parameter>() {
     const fn writes(shape: Shape) -> bool {
         match shape {
-            Shape::One(kind, ..) => !matches!(kind, Kind::Value | Kind::Slice),
+            Shape::One(slot, _) => !matches!(slot.kind, Kind::Value | Kind::Slice),
             Shape::Group([]) => false,
             Shape::Group([(_, first), rest @ ..]) => writes(*first) || writes(Shape::Group(rest)),
         }

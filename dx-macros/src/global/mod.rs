@@ -1,5 +1,6 @@
 //! `#[dx_global]`: turns a function into a handle that holds its entries.
 
+mod coordinates;
 mod options;
 mod signature;
 
@@ -10,7 +11,7 @@ use syn::spanned::Spanned;
 use syn::{GenericParam, Item, ItemFn, Result, parse_quote};
 
 use crate::embed::{self, Embedded};
-use crate::{cells, floats, refuse};
+use crate::{cells, floats, refuse, zips};
 use options::{Instance, Options};
 pub use signature::check_parameter;
 
@@ -44,6 +45,9 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let names = signature::names(&sig);
     let gpu_only = cuda_only.then(|| quote!(#[cfg(target_arch = "nvptx64")]));
     cells::explain_assignments(&sig, &mut body);
+    let needs_flat_launch = coordinates::stand_in_for_index(&sig, &mut body);
+    // An output may be behind an alias, or in a `DxParams` struct.
+    zips::check(&sig, &mut body, |ty| !matches!(ty, syn::Type::Reference(_)));
     let math_mark = options.math_mark();
     if math_mark.is_none() {
         floats::route_function(&sig, &mut body);
@@ -127,6 +131,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
                 const REGISTERS: u32 = { #registers };
                 const IS_UNSAFE: bool = #is_unsafe;
                 const CUDA_ONLY: bool = #cuda_only;
+                const NEEDS_FLAT_LAUNCH: bool = #needs_flat_launch;
                 // dx-build sets it, as the kernel's crate cannot see its own `opt-level`.
                 const OPTIMISED: bool = ::core::option_env!("DX_OPTIMISED").is_some();
 

@@ -62,7 +62,7 @@ impl<T: DxData> Buffer<T> {
         View::new(&self.device, &self.allocation, self.offset, self.len)
     }
 
-    fn as_view_mut(&mut self) -> ViewMut<'_, T> {
+    pub(super) fn as_view_mut(&mut self) -> ViewMut<'_, T> {
         ViewMut(self.as_view())
     }
 

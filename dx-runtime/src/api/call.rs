@@ -6,6 +6,7 @@ use dx_abi::MAX_PARAMETER_BYTES;
 use dx_std::__private::Structure;
 use dx_std::DxData;
 
+use super::nd::ArrayArgument;
 use super::realign::SimdLayout;
 use crate::error::{Doing, fail};
 use crate::kernel::arguments::Arguments;
@@ -13,7 +14,7 @@ use crate::kernel::loaded::Loaded;
 use crate::memory::allocation::RegionRef;
 use crate::memory::value::words_of;
 use crate::{Buffer, Device, Function, Operation, Parameter, ParameterKind, Queue, Result};
-use crate::{RowsMut, View, ViewMut};
+use crate::{NdBuffer, NdView, NdViewMut, NdWindow, RowsMut, View, ViewMut};
 
 /// A [`Function`] with its arguments, for [`Queue::call`](crate::Queue::call).
 ///
@@ -23,12 +24,12 @@ pub struct Call<'a> {
     arguments: Vec<Option<Given<'a>>>,
 }
 
-/// An argument for [`Call::set`]: a `DxData` value, `&buffer`, `&mut buffer`, a view or a
-/// [`RowsMut`]. A `DxParams` struct is set field by field. The trait is sealed.
+/// An argument for [`Call::set`]: a `DxData` value, `&buffer`, `&mut buffer`, a view, a
+/// [`RowsMut`], or an array or its view or window. A `DxParams` struct is set field by field. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an argument for a kernel",
-    note = "pass a `DxData` value, `&buffer`, `&mut buffer`, a view or \
-            `buffer.rows_mut(width)`",
+    note = "pass a `DxData` value, `&buffer`, `&mut buffer`, a view, \
+            `buffer.rows_mut(width)`, or an array or its view or window",
     note = "if it is a `Result`, as `view` and `view_mut` give, add a `?`"
 )]
 pub trait CallArg<'a, T>: Sealed<'a, T> {}
@@ -45,6 +46,7 @@ pub struct Given<'a> {
     realign: Option<Box<SimdLayout>>,
     buffer: Option<RegionRef<'a>>,
     is_rows: bool,
+    array: Option<ArrayArgument>,
     /// The value, or what follows a buffer's address; or why there is no such thing.
     words: Result<Vec<u64>, String>,
 }
@@ -52,12 +54,26 @@ pub struct Given<'a> {
 impl<'a> Given<'a> {
     fn value<T: DxData>(value: T) -> Self {
         let words = Ok(words_of(value));
-        Self { ty: T::__LAYOUT, realign: None, buffer: None, is_rows: false, words }
+        Self { ty: T::__LAYOUT, realign: None, buffer: None, is_rows: false, array: None, words }
     }
 
     fn buffer<T: DxData>(view: View<'a, T>, writes: bool) -> Self {
         let buffer = Some(RegionRef { writes, ..view.reading() });
         Self { ty: T::__LAYOUT, buffer, ..Self::value(view.len()) }
+    }
+
+    fn array<T: DxData>((region, array): (RegionRef<'a>, ArrayArgument)) -> Self {
+        Self { ty: T::__LAYOUT, buffer: Some(region), array: Some(array), ..Self::value(()) }
+    }
+
+    /// Whether it is an array that suits the parameter, whose words it then takes.
+    fn adapt_array_to(&mut self, parameter: &Parameter) -> bool {
+        let (Some(array), Some(buffer)) = (&self.array, self.buffer) else { return false };
+        let Some(words) = array.words_for(parameter.kind) else { return false };
+        self.words = words;
+        array.axes == parameter.axes
+            && self.ty.text.as_str() == parameter.ty
+            && (buffer.writes || parameter.kind == ParameterKind::Slice)
     }
 
     /// Whether it has the parameter's type, be it with the alignments that glam has under SIMD.
@@ -76,9 +92,13 @@ impl<'a> Given<'a> {
 
     fn suits(&mut self, parameter: &Parameter) -> bool {
         use ParameterKind::*;
+        if self.array.is_some() || parameter.axes != 0 {
+            return self.adapt_array_to(parameter);
+        }
         let (same, writes) = (self.adapt_to(parameter), self.buffer.map(|buffer| buffer.writes));
         match parameter.kind {
             kind if self.is_rows != (kind == Split2) => false,
+            Elements | Rows | WarpRows | BlockRows | Components => false,
             Value => same && writes.is_none(),
             Slice | Pointer => same && writes.is_some(),
             Split | Split2 | Cells | Atomics | PointerMut => same && writes == Some(true),
@@ -94,13 +114,18 @@ impl<'a> Given<'a> {
     }
 
     fn describe(&self) -> String {
+        let ty = self.ty.text.as_str();
+        if let (Some(array), Some(buffer)) = (&self.array, self.buffer) {
+            let access = if buffer.writes { "mutable" } else { "read-only" };
+            return format!("a {access} array or window of `{ty}` with {} axes", array.axes);
+        }
         let what = match self.buffer {
             _ if self.is_rows => "rows",
             Some(RegionRef { writes: true, .. }) => "a mutable buffer",
             Some(_) => "a read-only buffer",
             None => "a value",
         };
-        format!("{what} of `{}`", self.ty.text.as_str())
+        format!("{what} of `{ty}`")
     }
 }
 
@@ -126,6 +151,21 @@ arguments! {
     [T: DxData] RowsMut<'a, T>, |rows| {
         let words = rows.checked().map(words_of);
         Given { is_rows: true, words, ..Given::buffer(rows.pixels(), true) }
+    };
+    [T: DxData, const N: usize] &'a NdBuffer<T, N>, |array| {
+        Given::array::<T>(ArrayArgument::of_view(array.view(), false))
+    };
+    [T: DxData, const N: usize] &'a mut NdBuffer<T, N>, |array| {
+        Given::array::<T>(ArrayArgument::of_view(NdBuffer::view(array), true))
+    };
+    [T: DxData, const N: usize] NdView<'a, T, N>, |view| {
+        Given::array::<T>(ArrayArgument::of_view(view, false))
+    };
+    [T: DxData, const N: usize] NdViewMut<'a, T, N>, |view| {
+        Given::array::<T>(ArrayArgument::of_view(view.as_array(), true))
+    };
+    [T: DxData, const N: usize] NdWindow<'a, T, N>, |window| {
+        Given::array::<T>(ArrayArgument::of_window(window))
     };
 }
 

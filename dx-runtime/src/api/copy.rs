@@ -2,21 +2,37 @@
 
 use dx_std::DxData;
 
-use super::transfer::same_length;
+use super::nd::Elements;
 use crate::memory::allocation::{Allocation, RegionRef};
 use crate::memory::transfer::Transfer;
 use crate::queue::trace::Work;
-use crate::{AsView, AsViewMut, Operation, Queue, Result};
+use crate::{AsElements, AsElementsMut, Operation, Queue, Result};
 
 impl Queue {
     /// Queues a copy between two buffers or views of the same length on this device.
-    pub fn copy<T: DxData>(&self, from: impl AsView<T>, to: impl AsViewMut<T>) -> Result<()> {
-        let (from, to) = (from.__view(), to.__view());
+    pub fn copy<T: DxData>(
+        &self,
+        from: impl AsElements<T>,
+        to: impl AsElementsMut<T>,
+    ) -> Result<()> {
+        let (from, to) = (from.__elements(), to.__elements());
         Operation::Copy.run(|| {
-            same_length(from.len(), to.len())?;
-            self.core().check_owners(&[from.reading(), to.writing()])?;
-            self.copy_regions(from.reading(), to.writing())
+            from.check_copy_to(&to)?;
+            self.core().check_owners(&[from.region(false), to.region(true)])?;
+            self.copy_elements(&from, &to)
         })
+    }
+
+    /// The shapes match, the queue reaches both sides, and `to` is held mutably.
+    pub(super) fn copy_elements<T: DxData>(
+        &self,
+        from: &Elements<'_, T>,
+        to: &Elements<'_, T>,
+    ) -> Result<()> {
+        match (from.contiguous(), to.contiguous()) {
+            (Some(from), Some(to)) => self.copy_regions(from.reading(), to.writing()),
+            _ => self.run_strided(from.strided_copy_to(to)),
+        }
     }
 
     /// The regions have one length and do not overlap, and the driver can copy between them.
@@ -28,11 +44,15 @@ impl Queue {
     }
 
     /// Queues setting every element of a buffer or view to `value`.
-    pub fn fill<T: DxData>(&self, to: impl AsViewMut<T>, value: T) -> Result<()> {
-        let to = to.__view().writing();
+    pub fn fill<T: DxData>(&self, to: impl AsElementsMut<T>, value: T) -> Result<()> {
+        let to = to.__elements();
         Operation::Fill.run(|| {
-            self.core().check_owners(&[to])?;
-            self.plan_fill(to, value, |regions, steps| self.run_fill(regions, steps))
+            self.core().check_owners(&[to.region(true)])?;
+            let Some(to) = to.contiguous() else {
+                let element = self.filled(1, value)?;
+                return self.run_strided(Elements::flat(element.as_view()).broadcast_to(&to));
+            };
+            self.plan_fill(to.writing(), value, |regions, steps| self.run_fill(regions, steps))
         })
     }
 

@@ -13,6 +13,7 @@ pub mod global;
 pub mod interop;
 mod launch;
 pub mod module;
+pub mod nd;
 mod peers;
 pub mod pinned;
 pub mod queue;

@@ -11,7 +11,7 @@ use crate::memory::allocation::{Allocation, Origin, RegionRef};
 use crate::memory::block::Block;
 use crate::memory::pool::retry_with_empty_pools;
 use crate::queue::trace::Work;
-use crate::{AsView, AsViewMut, Device, Operation, Queue, Result, View, lock};
+use crate::{AsElements, AsElementsMut, Device, Operation, Queue, Result, View, lock};
 
 /// An array in the host's memory that the system cannot move, made by [`Device::pinned`].
 ///
@@ -103,21 +103,27 @@ impl Queue {
     /// Queues a copy from a range of a pinned array to a buffer or view of that length.
     pub fn write_async<T: Pod>(
         &self,
-        to: impl AsViewMut<T>,
+        to: impl AsElementsMut<T>,
         from: &Pinned<T>,
         range: impl RangeBounds<usize>,
     ) -> Result<()> {
-        Operation::Write.run(|| self.copy_pinned(from.part(range)?, to.__view()))
+        Operation::Write.run(|| {
+            let from = from.part(range)?;
+            self.then_unpacked(&to.__elements(), |to| self.copy_pinned(from, to))
+        })
     }
 
     /// Queues a copy from a buffer or view to a range of that length in a pinned array.
     pub fn read_async<T: Pod>(
         &self,
-        from: impl AsView<T>,
+        from: impl AsElements<T>,
         to: &mut Pinned<T>,
         range: impl RangeBounds<usize>,
     ) -> Result<()> {
-        Operation::Read.run(|| self.copy_pinned(from.__view(), to.part(range)?))
+        Operation::Read.run(|| {
+            let to = to.part(range)?;
+            self.with_packed(&from.__elements(), |from| self.copy_pinned(from, to))
+        })
     }
 
     fn copy_pinned<T: Pod>(&self, from: View<'_, T>, to: View<'_, T>) -> Result<()> {

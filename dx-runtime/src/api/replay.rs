@@ -7,18 +7,19 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use dx_std::{Args, DxData, IntoKernel, IntoUnsafeKernel, Kernel, UnsafeKernel};
 
-use super::transfer::same_length;
+use super::nd::Elements;
 use crate::driver::{Command, Graph, Program, Stream};
 use crate::error::Doing;
 use crate::kernel::arguments::Arguments;
 use crate::kernel::enqueue::launch_on;
 use crate::kernel::loaded::Loaded;
+use crate::kernel::strided_copy::StridedCopy;
 use crate::memory::allocation::{Allocation, Region, RegionRef};
 use crate::memory::pool::retry_with_empty_pools;
 use crate::memory::transfer::Transfer;
 use crate::queue::trace::Work;
 use crate::types::shape::Shape;
-use crate::{AsView, AsViewMut, Call, Launch, Operation, Queue, Result};
+use crate::{AsElements, AsElementsMut, Call, Launch, Operation, Queue, Result};
 
 /// Work that is being written down and not run, made by [`Queue::recording`].
 ///
@@ -140,20 +141,40 @@ impl Recording {
     }
 
     /// Adds a [`Queue::copy`].
-    pub fn copy<T: DxData>(&mut self, from: impl AsView<T>, to: impl AsViewMut<T>) -> Result<()> {
-        let (from, to) = (from.__view(), to.__view());
+    pub fn copy<T: DxData>(
+        &mut self,
+        from: impl AsElements<T>,
+        to: impl AsElementsMut<T>,
+    ) -> Result<()> {
+        let (from, to) = (from.__elements(), to.__elements());
         Operation::Copy.run(|| {
-            same_length(from.len(), to.len())?;
+            from.check_copy_to(&to)?;
+            let (Some(from), Some(to)) = (from.contiguous(), to.contiguous()) else {
+                return self.add_strided(from.strided_copy_to(&to));
+            };
             let (from, to) = (from.reading(), to.writing());
             self.add_transfers(&[from, to], Transfer::copy(from, to).as_slice())
         })
     }
 
     /// Adds a [`Queue::fill`].
-    pub fn fill<T: DxData>(&mut self, to: impl AsViewMut<T>, value: T) -> Result<()> {
-        let (queue, to) = (self.queue.clone(), to.__view().writing());
-        Operation::Fill
-            .run(|| queue.plan_fill(to, value, |on, steps| self.add_transfers(on, steps)))
+    pub fn fill<T: DxData>(&mut self, to: impl AsElementsMut<T>, value: T) -> Result<()> {
+        let (queue, to) = (self.queue.clone(), to.__elements());
+        Operation::Fill.run(|| {
+            let Some(to) = to.contiguous() else {
+                let element = queue.filled(1, value)?;
+                return self.add_strided(Elements::flat(element.as_view()).broadcast_to(&to));
+            };
+            queue
+                .plan_fill(to.writing(), value, |regions, steps| self.add_transfers(regions, steps))
+        })
+    }
+
+    fn add_strided(&mut self, copy: Option<StridedCopy<'_>>) -> Result<()> {
+        let (Some(copy), device) = (copy, self.queue.device().clone()) else { return Ok(()) };
+        copy.launch(&device.0.kernels, device.context(), |kernel, launch, arguments| {
+            self.add(launch, kernel, arguments)
+        })
     }
 
     fn add_transfers(

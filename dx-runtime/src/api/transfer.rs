@@ -6,7 +6,7 @@ use crate::error::fail;
 use crate::memory::allocation::RegionRef;
 use crate::memory::transfer::Transfer;
 use crate::queue::trace::Work;
-use crate::{AsView, AsViewMut, Buffer, Operation, Queue, Result, View, lock};
+use crate::{AsElements, AsElementsMut, Buffer, Operation, Queue, Result, View, lock};
 
 /// What a copy between devices holds on the host at a time.
 const STAGING_BYTES: usize = 16 << 20;
@@ -56,9 +56,10 @@ impl Queue {
     /// A copy of a buffer or view.
     ///
     /// It first waits and reports a panic as [`wait`](Self::wait) does, but waits for no callback.
-    pub fn download<T: DxData>(&self, from: impl AsView<T>) -> Result<Vec<T>> {
-        let (from, mut data) = (from.__view(), Vec::<T>::new());
+    pub fn download<T: DxData>(&self, from: impl AsElements<T>) -> Result<Vec<T>> {
+        let (from, mut data) = (from.__elements(), Vec::<T>::new());
         Operation::Read.run(|| {
+            let Some(from) = from.contiguous() else { return self.download(&self.packed(&from)?) };
             if data.try_reserve_exact(from.len()).is_err() {
                 let bytes = from.bytes();
                 fail!(OutOfMemory, "the host has no room for {bytes} bytes; download in parts");
@@ -73,10 +74,11 @@ impl Queue {
     }
 
     /// [`download`](Self::download) into a slice of the same length.
-    pub fn read<T: DxData>(&self, from: impl AsView<T>, to: &mut [T]) -> Result<()> {
-        let from = from.__view();
+    pub fn read<T: DxData>(&self, from: impl AsElements<T>, to: &mut [T]) -> Result<()> {
+        let from = from.__elements();
         Operation::Read.run(|| {
             same_length(from.len(), to.len())?;
+            let Some(from) = from.contiguous() else { return self.read(&self.packed(&from)?, to) };
             if !T::__IS_POD {
                 // A driver that fails half-way could leave a torn, and so invalid, element.
                 return self.download(from).map(|data| to.copy_from_slice(&data));
@@ -116,12 +118,15 @@ impl Queue {
     ///
     /// It blocks until all of that is done, and reports no panic.
     /// [`write_async`](Self::write_async) does not block.
-    pub fn write<T: DxData>(&self, to: impl AsViewMut<T>, data: &[T]) -> Result<()> {
-        let to = to.__view();
+    pub fn write<T: DxData>(&self, to: impl AsElementsMut<T>, data: &[T]) -> Result<()> {
+        let to = to.__elements();
         Operation::Write.run(|| {
             same_length(data.len(), to.len())?;
-            self.core().check_owners(&[to.writing()])?;
-            self.write_region(to.writing(), data)
+            self.core().check_owners(&[to.region(true)])?;
+            match to.contiguous() {
+                Some(to) => self.write_region(to.writing(), data),
+                None => self.finish_transfer(self.unpack(&self.upload(data)?, &to)),
+            }
         })
     }
 
@@ -147,21 +152,24 @@ impl Queue {
     /// [`read`](Self::read) here and a [`write`](Self::write) there, which block.
     pub fn copy_across<T: DxData>(
         &self,
-        from: impl AsView<T>,
+        from: impl AsElements<T>,
         to_queue: &Self,
-        to: impl AsViewMut<T>,
+        to: impl AsElementsMut<T>,
     ) -> Result<()> {
-        let (from, to) = (from.__view(), to.__view());
+        let (from, to) = (from.__elements(), to.__elements());
         Operation::Copy.run(|| {
-            same_length(from.len(), to.len())?;
-            self.core().check_owners(&[from.reading()])?;
-            to_queue.core().check_owners(&[to.writing()])?;
+            from.check_copy_to(&to)?;
+            self.core().check_owners(&[from.region(false)])?;
+            to_queue.core().check_owners(&[to.region(true)])?;
             let (source, target) = (from.device().context(), to_queue.device().context());
-            if target.reaches(source) || target.spans(source) {
-                to_queue.copy_regions(from.reading(), to.writing())
-            } else {
-                self.copy_through_host(from, to_queue, to)
+            if target.reaches(source) {
+                return to_queue.copy_elements(&from, &to);
             }
+            let copy = |from: View<'_, T>, to: View<'_, T>| match target.spans(source) {
+                true => to_queue.copy_regions(from.reading(), to.writing()),
+                false => self.copy_through_host(from, to_queue, to),
+            };
+            self.with_packed(&from, |from| to_queue.then_unpacked(&to, |to| copy(from, to)))
         })
     }
 

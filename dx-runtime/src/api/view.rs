@@ -9,7 +9,7 @@ use dx_std::{DxData, Pod};
 use crate::driver::MAX_ALIGNMENT;
 use crate::error::fail;
 use crate::memory::allocation::{Allocation, RegionRef};
-use crate::{Buffer, Device, Operation, Result, RowsMut};
+use crate::{AsElements, AsElementsMut, Buffer, Device, Operation, Result, RowsMut};
 
 /// A range of a [`Buffer`] to read, as `&[T]` is of a `Vec<T>`.
 #[derive(Clone, Copy)]
@@ -209,7 +209,7 @@ impl<T> fmt::Debug for ViewMut<'_, T> {
     note = "pass `&buffer` or a view",
     note = "if it is a `Result`, as `view` and `view_mut` give, add a `?`"
 )]
-pub trait AsView<T>: Sealed<T> {
+pub trait AsView<T>: AsElements<T> + Sealed<T> {
     /// All of it as a view.
     fn to_view(&self) -> View<'_, T> {
         self.__view()
@@ -222,7 +222,7 @@ pub trait AsView<T>: Sealed<T> {
     note = "pass `&mut buffer` or a `ViewMut`",
     note = "if it is a `Result`, as `view` and `view_mut` give, add a `?`"
 )]
-pub trait AsViewMut<T>: AsView<T> + SealedMut {
+pub trait AsViewMut<T>: AsView<T> + AsElementsMut<T> + SealedMut {
     /// All of it as a view to write.
     fn to_view_mut(&mut self) -> ViewMut<'_, T> {
         ViewMut(self.__view())
@@ -280,13 +280,13 @@ macro_rules! as_view_mut {
 }
 
 impl<T: DxData> View<'_, T> {
-    fn as_view(&self) -> View<'_, T> {
+    pub(super) fn as_view(&self) -> View<'_, T> {
         *self
     }
 }
 
 impl<T: DxData> ViewMut<'_, T> {
-    fn as_view(&self) -> View<'_, T> {
+    pub(super) fn as_view(&self) -> View<'_, T> {
         self.0
     }
 }

@@ -11,7 +11,7 @@ use crate::types::shape::{MAX_BLOCK, MAX_GRID, MAX_THREADS, Shape, count};
 ///
 /// A block has at most 1024 threads, 64 of them along z, and 48 KiB of shared memory unless the
 /// kernel is `cuda_only`. A grid has fewer than 2^31 blocks along x, and at most 65535 along y and
-/// z. A launch with no threads does nothing.
+/// z. A launch with no threads does nothing, and is an error if the kernel has a split with elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Launch {
@@ -22,8 +22,13 @@ pub struct Launch {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Size {
-    Exact { grid: Dim3, block: Dim3 },
+    Exact {
+        grid: Dim3,
+        block: Dim3,
+    },
     Cover(Dim3),
+    /// It becomes one of the others once the arguments are known.
+    Auto,
 }
 
 impl Launch {
@@ -38,6 +43,39 @@ impl Launch {
     /// [block size](crate::Device::set_block_size). The grid is rounded up, so surplus threads run.
     pub fn cover(size: impl Into<Dim3>) -> Self {
         Self::of(Size::Cover(size.into()))
+    }
+
+    /// A thread for each element of the kernel's `Split`, `Split2` or `NdSplit`, or a thread, warp or
+    /// block for each row of an `NdSplit` that has rows. Of several, the largest decides.
+    ///
+    /// Blocks are as for [`cover`](Self::cover), but narrower for a narrow array. The launch fails if
+    /// the kernel has no such parameter.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use {dx_runtime::prelude::*, dx_std::prelude::*};
+    /// #[dx_global]
+    /// fn coordinates(out: NdSplit<usize, 3>) {
+    ///     for ([z, y, x], out) in out {
+    ///         *out = 100 * z + 10 * y + x;
+    ///     }
+    /// }
+    ///
+    /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+    /// let mut volume = queue.zeros_nd([2, 1, 3])?;
+    /// queue.launch(Launch::auto(), coordinates, (&mut volume,))?;
+    /// assert_eq!(queue.download(&volume)?, [0, 1, 2, 100, 101, 102]);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
+    pub fn auto() -> Self {
+        Self::of(Size::Auto)
+    }
+
+    /// This launch, with the size that `size` gives in place of `auto`.
+    #[inline]
+    pub(crate) fn or_sized(self, size: impl FnOnce() -> Result<Self>) -> Result<Self> {
+        Ok(if self.size == Size::Auto { Self { size: size()?.size, ..self } } else { self })
     }
 
     fn of(size: Size) -> Self {
@@ -60,6 +98,17 @@ impl Launch {
         match self.size {
             Size::Cover(size) => size,
             Size::Exact { grid, block } => each_axis(grid, block, usize::saturating_mul),
+            Size::Auto => Dim3::new(1, 1, 1),
+        }
+    }
+
+    /// A lower bound on its blocks, for a kernel with this `block = ...`.
+    #[inline]
+    pub(crate) fn least_blocks(&self, fixed: Option<Dim3>) -> usize {
+        match (self.size, fixed) {
+            (Size::Exact { grid, .. }, _) => count(grid),
+            (Size::Cover(size), Some(block)) => count(each_axis(size, block, usize::div_ceil)),
+            _ => 0,
         }
     }
 
@@ -73,6 +122,10 @@ impl Launch {
     ) -> Result<Option<Shape>> {
         let (grid, block) = match self.size {
             Size::Exact { grid, block } => (grid, block),
+            Size::Auto => fail!(
+                InvalidLaunch,
+                "`Launch::auto` has no size without arguments; use `Launch::cover` or `Launch::new`"
+            ),
             Size::Cover(size) => {
                 let block = fixed.unwrap_or_else(|| pick_block(size, preferred, limits.threads));
                 let blocks =

@@ -9,6 +9,7 @@ use super::arguments::Arguments;
 use super::launch::Launch;
 use super::programs::Programs;
 use super::specialisation::{are_guards_worthwhile, for_kind_of};
+use super::splits;
 use crate::driver::code::{Code, Specialisation};
 use crate::driver::{Limits, Program, PtxSupport};
 use crate::error::fail;
@@ -84,6 +85,8 @@ impl Loaded {
         repeats: bool,
     ) -> Result<Option<(&Arc<dyn Program>, Shape)>> {
         let code = &self.code;
+        let block_size = || context.chosen_block_size().unwrap_or(DEFAULT_THREADS);
+        let launch = launch.or_sized(|| splits::auto(code, arguments, block_size()))?;
         let loose = self.limits_before_build(context)?;
         let specialises = context.capabilities.ptx != PtxSupport::None && !code.is_foreign();
         let unguarded = if specialises {
@@ -96,7 +99,10 @@ impl Loaded {
         let preferred = context.chosen_block_size().unwrap_or(suggested);
 
         // A build can take seconds, which a launch that is empty or wrong anywhere should not cost.
-        let Some(shape) = launch.resolve(code.block, preferred, &loose)? else { return Ok(None) };
+        let Some(shape) = launch.resolve(code.block, preferred, &loose)? else {
+            return splits::check_empty_launch(code, arguments).map(|()| None);
+        };
+        splits::check_flat(code, &shape)?;
         let Shape { shared_bytes, offset, .. } = shape;
         if code.is_foreign() && offset != Dim3::new(0, 0, 0) {
             fail!(InvalidLaunch, "only dx's own kernels know an offset; pass it as an argument");

@@ -6,4 +6,6 @@ pub mod launch;
 pub mod loaded;
 mod programs;
 pub mod specialisation;
+mod splits;
+pub mod strided_copy;
 pub mod table;

@@ -3,11 +3,12 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use dx_abi::{Kind, Window};
+use dx_abi::Slot;
 use dx_std::Dim3;
 
 use super::arguments::Arguments;
 use super::launch::Launch;
+use super::splits;
 use crate::driver::code::{Code, Specialisation};
 use crate::types::shape::{Shape, count};
 
@@ -30,21 +31,13 @@ pub fn for_kind_of(launch: &Launch, kernel: &Code, arguments: &Arguments<'_>) ->
         (2.., _) => 2,
         _ => 1,
     };
-    let mut single = None;
-    for slot in kernel.slots.iter().filter(|it| matches!(it.kind, Kind::Split | Kind::Split2)) {
-        let rest = arguments.words()[usize::from(slot.offset) / 8 + 1..].as_ptr();
-        let fits = if slot.kind == Kind::Split {
-            // SAFETY: the length follows the address.
-            count(threads) >= unsafe { rest.cast::<usize>().read() }
-        } else {
-            // SAFETY: the window follows the address.
-            let Window { xs, ys, .. } = unsafe { rest.cast::<Window>().read() };
-            xs[1] - xs[0] <= threads.x && ys[1] - ys[0] <= threads.y.saturating_mul(threads.z)
-        };
-        single = Some(fits && single != Some(false));
-    }
-    let single = single == Some(true);
-    Specialisation { axes, single, guards: 0 }
+    let mut parts = splits::parts(kernel, arguments).peekable();
+    let single = parts.peek().is_some()
+        && parts.all(|parts| splits::has_owner_for_each(launch, kernel.block, parts));
+    let mut strides = kernel.slots.iter().filter_map(Slot::last_stride_word).peekable();
+    let unit_strides =
+        strides.peek().is_some() && strides.all(|word| splits::number_at(arguments, word) == 1);
+    Specialisation { axes, single, unit_strides, guards: 0 }
 }
 
 #[inline]

@@ -10,14 +10,22 @@ use super::loaded::Loaded;
 use crate::driver::code::{Code, numbers};
 use crate::{Operation, Result};
 
-/// Page `p` has the kernels numbered from `2^p`. Pages never move, so a launch takes no lock.
-pub struct Kernels([OnceLock<Page>; usize::BITS as usize]);
+pub struct Kernels {
+    /// Page `p` has the kernels numbered from `2^p`. Pages never move, so a launch takes no lock.
+    pages: [OnceLock<Page>; usize::BITS as usize],
+    #[cfg(any(dx_cuda, dx_opencl))]
+    pub(super) strided: super::strided_copy::StridedKernels,
+}
 
 type Page = Box<[OnceLock<Arc<Loaded>>]>;
 
 impl Kernels {
     pub fn new() -> Self {
-        Self([const { OnceLock::new() }; _])
+        Self {
+            pages: [const { OnceLock::new() }; _],
+            #[cfg(any(dx_cuda, dx_opencl))]
+            strided: Default::default(),
+        }
     }
 
     #[inline]
@@ -25,7 +33,7 @@ impl Kernels {
         let number = numbers::of_instance(instance);
         let page = number.ilog2() as usize;
         let empty = || (0..1 << page).map(|_| OnceLock::new()).collect();
-        let kernel = &self.0[page].get_or_init(empty)[number - (1 << page)];
+        let kernel = &self.pages[page].get_or_init(empty)[number - (1 << page)];
         kernel.get_or_init(|| Loaded::new(Code::compiled(instance), number))
     }
 

@@ -17,6 +17,8 @@ pub struct Parameter {
     pub ty: String,
     /// The size of that type.
     pub bytes: usize,
+    /// The number of axes of an `NdSlice` or an `NdSplit`, and 0 for any other parameter.
+    pub axes: usize,
 }
 
 /// The kind of a [`Parameter`].
@@ -25,15 +27,15 @@ pub struct Parameter {
 pub enum ParameterKind {
     /// A `DxData` value.
     Value,
-    /// `&[T]`.
+    /// `&[T]`, or with [axes](Parameter::axes) `NdSlice<T, N>`.
     Slice,
     /// `Split<T>`.
     Split,
     /// `Split2<T>`.
     Split2,
-    /// `&[DxCell<T>]`.
+    /// `&[DxCell<T>]`, or with axes `NdSlice<DxCell<T>, N>`.
     Cells,
-    /// `&[DxAtomic<T>]`.
+    /// `&[DxAtomic<T>]`, or with axes `NdSlice<DxAtomic<T>, N>`.
     Atomics,
     /// `*const T`.
     Pointer,
@@ -41,23 +43,44 @@ pub enum ParameterKind {
     PointerMut,
     /// Of PTX that dx did not make. Its type is PTX's, and a `u64` may be a number or a pointer.
     Foreign,
+    /// `NdSplit<T, N>`.
+    Elements,
+    /// `NdSplit<T, N, Rows>`.
+    Rows,
+    /// `NdSplit<T, N, WarpRows>`.
+    WarpRows,
+    /// `NdSplit<T, N, BlockRows>`.
+    BlockRows,
+    /// `NdSplit<T, N, Components>`.
+    Components,
+}
+
+impl ParameterKind {
+    pub(crate) fn of(kind: Kind) -> Self {
+        match kind {
+            Kind::Value => Self::Value,
+            Kind::Slice => Self::Slice,
+            Kind::Split => Self::Split,
+            Kind::Split2 => Self::Split2,
+            Kind::Cells => Self::Cells,
+            Kind::Atomics => Self::Atomics,
+            Kind::Pointer => Self::Pointer,
+            Kind::PointerMut => Self::PointerMut,
+            Kind::Elements => Self::Elements,
+            Kind::Rows => Self::Rows,
+            Kind::WarpRows => Self::WarpRows,
+            Kind::BlockRows => Self::BlockRows,
+            Kind::Components => Self::Components,
+        }
+    }
 }
 
 impl Parameter {
     /// The names and types are those of the last slots.
     pub(crate) fn recorded(slots: &[Slot], names: Vec<(String, String)>) -> Vec<Self> {
         let describe = |(slot, (name, ty)): (&Slot, _)| {
-            let kind = match slot.kind {
-                Kind::Value => ParameterKind::Value,
-                Kind::Slice => ParameterKind::Slice,
-                Kind::Split => ParameterKind::Split,
-                Kind::Split2 => ParameterKind::Split2,
-                Kind::Cells => ParameterKind::Cells,
-                Kind::Atomics => ParameterKind::Atomics,
-                Kind::Pointer => ParameterKind::Pointer,
-                Kind::PointerMut => ParameterKind::PointerMut,
-            };
-            Self { name, kind, ty, bytes: slot.size as usize }
+            let kind = ParameterKind::of(slot.kind);
+            Self { name, kind, ty, bytes: slot.size as usize, axes: slot.axes.into() }
         };
         slots[slots.len() - names.len()..].iter().zip(names).map(describe).collect()
     }
@@ -65,7 +88,7 @@ impl Parameter {
     #[cfg(any(dx_cuda, dx_opencl))]
     pub(crate) fn foreign(param: &dx_ptx::foreign::Param) -> Self {
         let (name, ty) = (param.name.clone(), param.ty.clone());
-        Self { name, kind: ParameterKind::Foreign, ty, bytes: param.bytes }
+        Self { name, kind: ParameterKind::Foreign, ty, bytes: param.bytes, axes: 0 }
     }
 
     /// Whether foreign PTX could mean a pointer by it.
@@ -77,17 +100,26 @@ impl Parameter {
 /// As in Rust: `x: &[f32]`.
 impl fmt::Display for Parameter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (before, after) = match self.kind {
-            ParameterKind::Value | ParameterKind::Foreign => ("", ""),
-            ParameterKind::Slice => ("&[", "]"),
-            ParameterKind::Split => ("Split<", ">"),
-            ParameterKind::Split2 => ("Split2<", ">"),
-            ParameterKind::Cells => ("&[DxCell<", ">]"),
-            ParameterKind::Atomics => ("&[DxAtomic<", ">]"),
-            ParameterKind::Pointer => ("*const ", ""),
-            ParameterKind::PointerMut => ("*mut ", ""),
-        };
-        write!(f, "{}: {before}{}{after}", self.name, self.ty)
+        use ParameterKind::*;
+        let Self { name, ty, axes, kind, .. } = self;
+        write!(f, "{name}: ")?;
+        match (kind, axes) {
+            (Value | Foreign, _) => write!(f, "{ty}"),
+            (Pointer, _) => write!(f, "*const {ty}"),
+            (PointerMut, _) => write!(f, "*mut {ty}"),
+            (Split, _) => write!(f, "Split<{ty}>"),
+            (Split2, _) => write!(f, "Split2<{ty}>"),
+            (Slice, 0) => write!(f, "&[{ty}]"),
+            (Cells, 0) => write!(f, "&[DxCell<{ty}>]"),
+            (Atomics, 0) => write!(f, "&[DxAtomic<{ty}>]"),
+            (Slice, _) => write!(f, "NdSlice<{ty}, {axes}>"),
+            (Cells, _) => write!(f, "NdSlice<DxCell<{ty}>, {axes}>"),
+            (Atomics, _) => write!(f, "NdSlice<DxAtomic<{ty}>, {axes}>"),
+            (Elements, _) => write!(f, "NdSplit<{ty}, {axes}>"),
+            (Rows | WarpRows | BlockRows | Components, _) => {
+                write!(f, "NdSplit<{ty}, {axes}, {kind:?}>")
+            }
+        }
     }
 }
 
@@ -97,7 +129,7 @@ pub(crate) fn named_types(parameters: dx_abi::Parameters) -> Vec<(String, String
     let mut all = Vec::new();
     for &(name, shape) in parameters {
         match shape {
-            dx_abi::Shape::One(_, _, ty) => all.push((name.to_owned(), ty.to_owned())),
+            dx_abi::Shape::One(_, ty) => all.push((name.to_owned(), ty.to_owned())),
             dx_abi::Shape::Group(fields) => {
                 let fields = named_types(fields).into_iter();
                 all.extend(fields.map(|(field, ty)| (format!("{name}.{field}"), ty)));

@@ -44,6 +44,9 @@ pub struct BufferArg<'a> {
 /// | `&[T]`, `*const T` | `&buffer`, or a `View` |
 /// | `Split<T>`, `&[DxCell<T>]`, `&[DxAtomic<T>]`, `*mut T` | `&mut buffer`, or a `ViewMut` |
 /// | `Split2<T>` | `buffer.rows_mut(width)`, or a window of it |
+/// | `NdSlice<T, N>` | `&array`, or an `NdView` |
+/// | `NdSlice<DxCell<T>, N>`, `NdSlice<DxAtomic<T>, N>` | `&mut array`, or an `NdViewMut` |
+/// | `NdSplit<T, N>`, with any division | those, or an `NdWindow` |
 /// | a `DxParams` struct | its `...Args` twin |
 ///
 /// # Safety
@@ -54,6 +57,8 @@ pub struct BufferArg<'a> {
     note = "pass a value of the same type for a value, and `&buffer` for `&[T]`",
     note = "pass `&mut buffer` for `Split<T>`, `&[DxCell<T>]` and `&[DxAtomic<T>]`, and \
             `buffer.rows_mut(width)` for `Split2<T>`",
+    note = "pass `&array` for `NdSlice<T, N>` and `&mut array` for `NdSplit<T, N>`; a buffer's \
+            `shaped` and `shaped_mut` make an array of it",
     note = "if it is a `Result`, as `view` and `view_mut` give, add a `?`"
 )]
 pub unsafe trait Arg<P> {

@@ -25,7 +25,7 @@ pub const fn describe<const N: usize>(parameters: Parameters) -> Text<N> {
             let path = Path(outer, own);
             match *shape {
                 Shape::Group(fields) => lines(text, Some(&path), fields),
-                Shape::One(_, _, ty) => {
+                Shape::One(_, ty) => {
                     name(text, &path);
                     text.push(":").push(ty).push("\n");
                 }

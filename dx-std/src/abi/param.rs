@@ -4,12 +4,13 @@ use core::cell::Cell;
 use core::mem::MaybeUninit;
 use core::slice;
 
-use dx_abi::{Header, Kind, Shape, Window};
+use dx_abi::{ArrayLayout, ArrayWindow, Header, Kind, MAX_AXES, Shape, Slot, Window};
 
 use crate::data::type_text;
 use crate::index::Place;
+use crate::nd::{Division, NdSplitIter};
 use crate::split::Stride;
-use crate::{DxAtomic, DxCell, DxData, Pod, Scalar, Split, Split2};
+use crate::{DxAtomic, DxCell, DxData, NdSlice, NdSplit, Pod, Scalar, Split, Split2};
 
 /// The header and the arguments of one launch.
 #[derive(Clone, Copy)]
@@ -24,12 +25,19 @@ impl<const WORDS: usize> ArgBlock<WORDS> {
 // SAFETY: it is six numbers of one size.
 #[doc(hidden)]
 unsafe impl Pod for Window {}
+// SAFETY: it is arrays of numbers of one size.
+#[doc(hidden)]
+unsafe impl<const N: usize> Pod for ArrayLayout<N> {}
+// SAFETY: as above.
+#[doc(hidden)]
+unsafe impl<const N: usize> Pod for ArrayWindow<N> {}
 
 /// Reads one thread's parameters in order. They borrow from it, so none can be `'static`.
 pub struct Cursor {
     at: Cell<*const u8>,
     place: Place,
-    /// Every `Split` and `Split2` has exactly one element for this thread.
+    /// Every split has exactly one part for this thread, and the last axis of every array has a
+    /// stride of 1.
     once: bool,
 }
 
@@ -64,6 +72,24 @@ impl Cursor {
             address
         }
     }
+
+    /// Tells LLVM that neighbours along the last axis are adjacent, where that is known.
+    #[inline(always)]
+    fn refine<const N: usize>(&self, mut layout: ArrayLayout<N>) -> ArrayLayout<N> {
+        if self.once {
+            layout.strides[N - 1] = 1;
+        }
+        layout
+    }
+
+    #[inline(always)]
+    unsafe fn array<T, const N: usize>(&self) -> NdSlice<'_, T, N> {
+        // SAFETY: the caller knows that an array of `T` comes next.
+        unsafe {
+            let (data, _span) = (self.buffer(), self.take::<usize>());
+            NdSlice::new(data, self.refine(self.take()))
+        }
+    }
 }
 
 /// A type that a kernel may take.
@@ -77,6 +103,8 @@ impl Cursor {
     note = "pass a value as a number, or as another `DxData` type: add \
             `#[derive(Clone, Copy, DxData)]` to an enum or struct of your own",
     note = "pass a buffer as `&[T]` to read it, and as `Split<T>` or `&[DxCell<T>]` to write it",
+    note = "pass an array as `NdSlice<T, N>` to read it, and as `NdSplit<T, N>` to write it; one \
+            that is split into rows has from 2 to 6 axes",
     note = "the elements of a buffer must be `DxData`, and in a `DxCell` they must be `Pod`",
     note = "for a type of glam, half or num-complex, turn on dx-std's feature of that name; the \
             version of glam must be 0.30 or 0.34",
@@ -91,13 +119,22 @@ pub unsafe trait Param<'a>: Sized {
     unsafe fn decode(cursor: &'a Cursor) -> Self;
 }
 
+const fn shape<T: DxData>(kind: Kind, axes: u8) -> Shape {
+    Shape::One(Slot { axes, ..Slot::new(kind, 0, size_of::<T>()) }, type_text::<T>())
+}
+
+const fn checked_axes(axes: usize) -> u8 {
+    assert!(1 <= axes && axes <= MAX_AXES, "an array has from 1 to 6 axes");
+    axes as u8
+}
+
 macro_rules! params {
-    ($([$($generics:tt)*] $type:ty, $kind:ident of $sized:ty, |$cursor:ident| $decode:expr;)*) => {$(
+    ($([$($generics:tt)*] $type:ty, $kind:ident $([$axes:ident])? of $sized:ty, |$cursor:ident| $decode:expr;)*) => {$(
         // SAFETY: each reads the fields that `Slot::bytes` counts for its kind.
         #[diagnostic::do_not_recommend]
         #[doc(hidden)]
         unsafe impl<'a, $($generics)*> Param<'a> for $type {
-            const SHAPE: Shape = Shape::One(Kind::$kind, size_of::<$sized>(), type_text::<$sized>());
+            const SHAPE: Shape = shape::<$sized>(Kind::$kind, 0 $(+ checked_axes($axes))?);
 
             #[inline(always)]
             unsafe fn decode($cursor: &'a Cursor) -> Self {
@@ -115,6 +152,9 @@ params! {
     [T: DxData] &'a [T], Slice of T, |c| slice::from_raw_parts(c.buffer(), c.take());
     [T: Pod] &'a [DxCell<T>], Cells of T, |c| slice::from_raw_parts(c.buffer(), c.take());
     [T: Scalar] &'a [DxAtomic<T>], Atomics of T, |c| slice::from_raw_parts(c.buffer(), c.take());
+    [T: DxData, const N: usize] NdSlice<'a, T, N>, Slice[N] of T, |c| c.array();
+    [T: Pod, const N: usize] NdSlice<'a, DxCell<T>, N>, Cells[N] of T, |c| c.array();
+    [T: Scalar, const N: usize] NdSlice<'a, DxAtomic<T>, N>, Atomics[N] of T, |c| c.array();
     [T: DxData] Split<'a, T>, Split of T, |c| {
         let (data, len) = (c.buffer(), c.take());
         let (first, step) = c.place.along_line();
@@ -132,6 +172,27 @@ params! {
             crate::target::assume_inside(xs.next, window.width);
             crate::target::assume_inside(ys.next, window.height);
         }
-        Split2::new(data, (window.width, window.height), xs, ys)
+        Split2::new(data, window, xs, ys)
     };
+}
+
+// SAFETY: it reads the fields that `Slot::bytes` counts for its kind.
+#[diagnostic::do_not_recommend]
+#[doc(hidden)]
+unsafe impl<'a, T: DxData, const N: usize, D: Division> Param<'a> for NdSplit<'a, T, N, D>
+where
+    NdSplitIter<'a, T, N, D>: Iterator,
+{
+    const SHAPE: Shape = shape::<T>(D::__KIND, checked_axes(N));
+
+    #[inline(always)]
+    unsafe fn decode(cursor: &'a Cursor) -> Self {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            let (data, last_row_len) = (cursor.buffer(), cursor.take());
+            let window = cursor.take::<ArrayWindow<N>>();
+            let window = ArrayWindow { layout: cursor.refine(window.layout), ..window };
+            NdSplit::new(data, last_row_len, window, cursor.place, cursor.once)
+        }
+    }
 }

@@ -5,7 +5,9 @@
 
 use core::mem::offset_of;
 
-use crate::{Cause, Fault, Header, Kind, LOG_WORDS, LogHead, Slot, Tag, Window};
+use crate::{
+    ArrayLayout, ArrayWindow, Cause, Fault, Header, Kind, LOG_WORDS, LogHead, Slot, Tag, Window,
+};
 use crate::{MAX_PARAMETER_BYTES, MAX_SLOTS};
 
 macro_rules! layout {
@@ -23,7 +25,7 @@ macro_rules! numbers {
 /// The room that each kind takes, for a value or an element of 12 bytes.
 macro_rules! slot_bytes {
     ($($kind:ident $bytes:literal),*) => {
-        const _: () = assert!($(Slot { kind: Kind::$kind, offset: 0, size: 12 }.bytes() == $bytes)&&*);
+        const _: () = assert!($(Slot::new(Kind::$kind, 0, 12).bytes() == $bytes)&&*);
     };
 }
 
@@ -31,13 +33,16 @@ layout!(Header, 72: claim 0, fault 8, kernel 16, shared_bytes 24, log 32, offset
 layout!(Window, 48: width 0, height 8, xs 16, ys 32);
 numbers!(Kind: Value 0, Slice 1, Cells 2, Split 3, Split2 4, Pointer 5, Atomics 6, PointerMut 7);
 slot_bytes!(Value 16, Slice 16, Cells 16, Split 16, Split2 56, Pointer 8, Atomics 16, PointerMut 8);
+numbers!(Kind: Elements 8, Rows 9, WarpRows 10, BlockRows 11, Components 12);
+layout!(ArrayLayout<3>, 48: shape 0, strides 24);
+layout!(ArrayWindow<3>, 96: layout 0, start 48, extent 72);
 const _: () = assert!(MAX_PARAMETER_BYTES >= 768 && MAX_SLOTS >= 100);
 const _: () = assert!(matches!(
     Header::SLOTS,
     [
-        Slot { kind: Kind::Pointer, offset: 0, size: 1 },
-        Slot { kind: Kind::Pointer, offset: 8, size: 1 },
-        Slot { kind: Kind::Pointer, offset: 32, size: 1 },
+        Slot { kind: Kind::Pointer, axes: 0, offset: 0, size: 1 },
+        Slot { kind: Kind::Pointer, axes: 0, offset: 8, size: 1 },
+        Slot { kind: Kind::Pointer, axes: 0, offset: 32, size: 1 },
     ]
 ));
 

@@ -21,7 +21,7 @@ pub struct Header {
     pub log: usize,
     /// What the launch adds to each thread's global index along x, y and z.
     pub offset: [usize; 3],
-    /// 1 if no thread has a second element of a `Split` or `Split2`, else 0.
+    /// 1 if no thread has a second part of a `Split`, `Split2` or `NdSplit`, else 0.
     pub single: usize,
 }
 
@@ -35,5 +35,5 @@ impl Header {
 }
 
 const fn address(offset: usize) -> Slot {
-    Slot { kind: Kind::Pointer, offset: offset as u16, size: 1 }
+    Slot::new(Kind::Pointer, offset as u16, 1)
 }

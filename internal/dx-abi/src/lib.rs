@@ -14,18 +14,22 @@
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!("dx needs a 64-bit little-endian host, so that data has one layout everywhere");
 
+mod array;
 mod fault;
 mod format;
 mod header;
 mod log;
+mod parts;
 mod record;
 mod signature;
 mod slot;
 pub mod table;
 
+pub use array::{ArrayLayout, ArrayWindow};
 pub use fault::{Cause, FAIL_SYMBOL, Fault};
 pub use header::Header;
 pub use log::{LOG_WORDS, LogHead, Tag};
+pub use parts::{Parts, index_axes};
 pub use record::{KernelRecord, RawText, open_path};
 pub use signature::{MAX_BYTES, MAX_PARAMETER_BYTES, MAX_SLOTS, Parameters, Shape, Signature};
-pub use slot::{Kind, Slot, Window};
+pub use slot::{Kind, MAX_AXES, Slot, Window};

@@ -13,8 +13,8 @@ pub const MAX_SLOTS: usize = 100;
 /// The type of a parameter.
 #[derive(Clone, Copy)]
 pub enum Shape {
-    /// One slot, with the size and the type text of the value or of an element.
-    One(Kind, usize, &'static str),
+    /// One slot, whose offset is not yet known, and the type text of the value or of an element.
+    One(Slot, &'static str),
     /// A `DxParams` struct, whose fields are laid out as separate parameters.
     Group(Parameters),
 }
@@ -64,14 +64,12 @@ impl Signature {
             parameters = rest;
             match *shape {
                 Shape::Group(fields) => counted_bytes += self.append(fields),
-                Shape::One(kind, size, _) => {
+                Shape::One(slot, _) => {
                     assert!(
                         self.len < MAX_SLOTS,
                         "the kernel has too many parameters; group values in a `Pod` struct"
                     );
-                    // Saturating keeps a value of 4 GiB or more over the size limit.
-                    let size = if size > u32::MAX as usize { u32::MAX } else { size as u32 };
-                    let slot = Slot { kind, offset: self.bytes as u16, size };
+                    let slot = Slot { offset: self.bytes as u16, ..slot };
                     self.slots[self.len] = slot;
                     self.len += 1;
                     self.bytes += slot.bytes();

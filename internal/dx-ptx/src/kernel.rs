@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use dx_abi::{Header, Kind, MAX_PARAMETER_BYTES, MAX_SLOTS, Slot};
+use dx_abi::{Header, MAX_PARAMETER_BYTES, MAX_SLOTS, Slot};
 
 /// Starts the comment.
 pub(crate) const MARK: &str = "// dx.kernel ";
@@ -77,9 +77,6 @@ impl KernelInfo {
 
     /// Skips the fields that it does not know, as the stored file's format asks.
     pub(crate) fn parse(comment: &str) -> Option<Self> {
-        fn numbers<T: std::str::FromStr>(text: &str, separator: char) -> Option<Vec<T>> {
-            text.split_terminator(separator).map(|number| number.parse().ok()).collect()
-        }
         let mut info = Self::default();
         for field in comment.strip_prefix(MARK)?.split_whitespace() {
             match field.split_once('=')? {
@@ -95,11 +92,8 @@ impl KernelInfo {
                 ("parameter", text) => info.parameters.push(parameter(&unescape(text)?)?),
                 ("header_reads", text) => info.header_reads = numbers(text, ',')?,
                 ("slots", text) => {
-                    for slot in text.split_terminator(',') {
-                        let [kind, offset, size]: [u32; 3] = numbers(slot, ':')?.try_into().ok()?;
-                        let kind = Kind::from_number(kind.try_into().ok()?)?;
-                        info.slots.push(Slot { kind, offset: offset.try_into().ok()?, size });
-                    }
+                    let slots = text.split_terminator(',').map(parse_slot);
+                    info.slots.extend(slots.collect::<Option<Vec<_>>>()?);
                 }
                 _ => {}
             }
@@ -116,17 +110,35 @@ impl KernelInfo {
         }
         self.block.iter().try_for_each(|[x, y, z]| write!(f, " block={x},{y},{z}"))?;
         self.registers.iter().try_for_each(|registers| write!(f, " registers={registers}"))?;
-        let slots: Vec<_> = self
-            .slots
-            .iter()
-            .map(|s| format!("{}:{}:{}", s.kind as u16, s.offset, s.size))
-            .collect();
+        let slots: Vec<_> = self.slots.iter().map(slot_text).collect();
         let reads: Vec<_> = self.header_reads.iter().map(usize::to_string).collect();
         write!(f, " slots={} header_reads={}", slots.join(","), reads.join(","))?;
         for (name, ty) in &self.parameters {
             write!(f, " parameter={}:{}", escape(name), escape(ty))?;
         }
         writeln!(f)
+    }
+}
+
+fn numbers<T: std::str::FromStr>(text: &str, separator: char) -> Option<Vec<T>> {
+    text.split_terminator(separator).map(|number| number.parse().ok()).collect()
+}
+
+/// Reads `kind:offset:size`, which an array follows with `:axes`.
+fn parse_slot(text: &str) -> Option<Slot> {
+    let (kind, offset, size, axes) = match numbers::<u32>(text, ':')?[..] {
+        [kind, offset, size] => (kind, offset, size, 0),
+        [kind, offset, size, axes] => (kind, offset, size, axes),
+        _ => return None,
+    };
+    Slot::from_numbers(kind.try_into().ok()?, axes.try_into().ok()?, offset.try_into().ok()?, size)
+}
+
+fn slot_text(slot: &Slot) -> String {
+    let Slot { kind, axes, offset, size } = *slot;
+    match axes {
+        0 => format!("{}:{offset}:{size}", kind as u8),
+        _ => format!("{}:{offset}:{size}:{axes}", kind as u8),
     }
 }
 

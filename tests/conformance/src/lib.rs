@@ -44,6 +44,7 @@ mod authoring {
     mod vectors;
 }
 
+mod arrays;
 mod probes;
 
 #[cfg(not(target_arch = "nvptx64"))]

@@ -86,6 +86,17 @@ fn pinned_memory() -> Result<()> {
 }
 
 #[test]
+fn arrays() -> Result<()> {
+    use dx_std::prelude::*;
+
+    let queue = queue()?;
+    steps!("arrays-1");
+    steps!("arrays-2");
+    steps!("arrays-3");
+    Ok(())
+}
+
+#[test]
 fn replay() -> Result<()> {
     let queue = queue()?;
     let (mut x, mut y) = operands(&queue)?;

@@ -8,7 +8,7 @@ use crate::driver::PtxSupport;
 use crate::driver::code::{Code, Foreign, Source, numbers};
 use crate::error::fail;
 use crate::kernel::loaded::Loaded;
-use crate::{Device, Error, ErrorKind, Function, Parameter, Result};
+use crate::{Device, Error, ErrorKind, Function, Result};
 
 pub fn own(device: &Device, bytes: &[u8]) -> Result<Vec<Function>> {
     let file = Arc::new(dx_ptx::File::read(bytes).map_err(invalid)?);
@@ -34,30 +34,12 @@ pub fn foreign(device: &Device, bytes: &[u8]) -> Result<Vec<Function>> {
     if dx_ptx::File::read(bytes).is_ok() {
         fail!(InvalidModule, "dx made it, and its kernels take dx's header; use `Module::load`");
     }
-    let entries = dx_ptx::foreign::entries(text).map_err(invalid)?;
-    if entries.is_empty() {
+    let module = Foreign::new(text).map_err(invalid)?;
+    if module.entries.is_empty() {
         fail!(InvalidModule, "it has no `.entry`; mark a function as `__global__`");
     }
-    let ptx = Arc::new(Foreign {
-        text: text.trim_start_matches('\u{feff}').trim_end_matches('\0').to_owned(),
-        entries,
-        #[cfg(dx_cuda)]
-        built: Default::default(),
-    });
-    let describe = |(index, entry): (usize, &dx_ptx::foreign::Entry)| {
-        let pointers = entry.params.iter().map(|param| Parameter::foreign(param).may_be_pointer());
-        let code = Code {
-            name: entry.name.as_str().into(),
-            source: Source::Foreign(ptx.clone(), index, pointers.collect()),
-            slots: Default::default(),
-            block: entry.block.map(dim),
-            cuda_only: false,
-            is_unsafe: true,
-            register_cap: None,
-        };
-        function(device, code)
-    };
-    let functions: Vec<_> = ptx.entries.iter().enumerate().map(describe).collect();
+    let describe = |index| function(device, Code::foreign(&module, index));
+    let functions: Vec<_> = (0..module.entries.len()).map(describe).collect();
     // Such a driver compiles the whole module for its first kernel, so its errors can come now.
     if device.context().capabilities.ptx == PtxSupport::Native {
         functions[0].loaded.general(device.context())?;

@@ -231,8 +231,13 @@ impl Team for BlockExecutor<'_> {
         self.panicked.load(Relaxed)
     }
 
-    fn shared(&self, site: &'static Site, array: &'static SharedArray) -> Option<*mut u8> {
-        self.shared.array(site, array)
+    fn shared(
+        &self,
+        site: &'static Site,
+        array: &'static SharedArray,
+        count: usize,
+    ) -> Option<*mut u8> {
+        self.shared.array(site, array, count)
     }
 
     fn run_alone(&self) {

@@ -49,22 +49,32 @@ impl SharedMemory {
     }
 
     #[inline]
-    pub fn array(&self, site: &'static Site, array: &'static SharedArray) -> Option<*mut u8> {
+    pub fn array(
+        &self,
+        site: &'static Site,
+        array: &'static SharedArray,
+        count: usize,
+    ) -> Option<*mut u8> {
         let known = self.arena.borrow().as_ref().and_then(|arena| {
             let mut arrays = arena.arrays.iter();
             arrays.find(|known| ptr::eq(known.0, site) && ptr::eq(known.1, array)).map(|it| it.2)
         });
-        known.or_else(|| self.add(site, array))
+        known.or_else(|| self.add(site, array, count))
     }
 
     #[cold]
-    fn add(&self, site: &'static Site, array: &'static SharedArray) -> Option<*mut u8> {
+    fn add(
+        &self,
+        site: &'static Site,
+        array: &'static SharedArray,
+        count: usize,
+    ) -> Option<*mut u8> {
         let mut arena = self.arena.borrow_mut();
         let Arena { bytes, arrays } = arena.get_or_insert_with(Arena::take);
         let twin = arrays.iter().find(|known| ptr::eq(known.0, site) && known.1 == array);
         let storage = twin.map(|twin| twin.2).or_else(|| {
             let offset = self.used.get().next_multiple_of(array.layout.align());
-            let end = offset.checked_add(array.layout.size());
+            let end = offset.checked_add(array.layout.size() * count);
             self.used.set(end.filter(|&end| end <= MAX_SHARED_BYTES)?);
             Some(bytes.as_ptr().cast::<u8>().wrapping_add(offset))
         })?;

@@ -58,6 +58,18 @@ pub struct Foreign {
     pub built: std::sync::Mutex<Option<Arc<dyn std::any::Any + Send + Sync>>>,
 }
 
+#[cfg(any(dx_cuda, dx_opencl))]
+impl Foreign {
+    pub fn new(text: &str) -> Result<Arc<Self>, dx_ptx::Error> {
+        Ok(Arc::new(Self {
+            entries: dx_ptx::foreign::entries(text)?,
+            text: text.trim_start_matches('\u{feff}').trim_end_matches('\0').to_owned(),
+            #[cfg(dx_cuda)]
+            built: Default::default(),
+        }))
+    }
+}
+
 impl Code {
     pub fn compiled(instance: &'static Instance) -> Self {
         Self {
@@ -69,6 +81,28 @@ impl Code {
             is_unsafe: instance.is_unsafe,
             register_cap: None,
         }
+    }
+
+    /// Entry number `index` of a foreign module.
+    #[cfg(any(dx_cuda, dx_opencl))]
+    pub fn foreign(module: &Arc<Foreign>, index: usize) -> Self {
+        let entry = &module.entries[index];
+        let pointers = entry.params.iter().map(|param| Parameter::foreign(param).may_be_pointer());
+        Self {
+            name: entry.name.as_str().into(),
+            source: Source::Foreign(module.clone(), index, pointers.collect()),
+            slots: Default::default(),
+            block: entry.block.map(|[x, y, z]| Dim3::new(x, y, z)),
+            cuda_only: false,
+            is_unsafe: true,
+            register_cap: None,
+        }
+    }
+
+    /// Whether it takes its thread's coordinates for the position of its element of a `Split`.
+    #[inline]
+    pub fn needs_flat_launch(&self) -> bool {
+        matches!(self.source, Source::Compiled(instance) if instance.needs_flat_launch)
     }
 
     /// Whether it has no header, and dx does not see into it.

@@ -20,11 +20,11 @@ impl LazyPlan {
         kernel: &Code,
         specialisation: Specialisation,
     ) -> Result<&(KernelInfo, Plan)> {
-        let Specialisation { axes, single, .. } = specialisation;
+        let Specialisation { axes, single, unit_strides, .. } = specialisation;
         let planned = self.0.get_or_init(|| {
             let (mut info, module) = read(kernel)?;
             info.registers = kernel.register_cap.or(info.registers);
-            let plan = Plan::new(module, LaunchKind { axes, single });
+            let plan = Plan::new(module, LaunchKind { axes, single, unit_strides });
             Ok(Box::new((info, plan.map_err(|error| Error::new(ErrorKind::Build, error))?)))
         });
         planned.as_deref().map_err(Error::clone)

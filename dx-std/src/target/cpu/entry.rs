@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::string::ToString;
 use std::sync::{PoisonError, RwLock};
 
-use dx_abi::{Kind, Signature};
+use dx_abi::Signature;
 
 use super::strip::Job;
 use crate::instance::{Definition, Instance};
@@ -59,12 +59,12 @@ fn find_or_insert(
     open.entry(id).or_insert(Box::leak(Box::new(instance)))
 }
 
-/// The words that hold the addresses of the first four `Split`s and `Split2`s, one in each byte.
+/// The words that hold the addresses of the first four splits, one in each byte.
 /// It is 0 if there are none.
 pub(super) const fn split_words(signature: &Signature) -> u32 {
     let (mut slots, mut words) = (signature.slots(), 0);
     while let [rest @ .., slot] = slots {
-        if matches!(slot.kind, Kind::Split | Kind::Split2) {
+        if slot.kind.is_split() {
             words = words << 8 | (slot.offset / 8) as u32;
         }
         slots = rest;

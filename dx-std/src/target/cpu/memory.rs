@@ -3,9 +3,9 @@
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicI32, AtomicI64, AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
+use crate::Pod;
 use crate::pod::{Mover, moved};
 use crate::target::{Atomic, Word};
-use crate::{Pod, Scalar, Vec4};
 
 /// Access to a word that another thread may be writing. Each needs `at` to be valid.
 #[expect(clippy::missing_safety_doc, reason = "stated once, above")]
@@ -61,10 +61,10 @@ pub unsafe fn store<T: Pod>(at: *mut T, value: T) {
     unsafe { T::__move(&value, at, &Store) }
 }
 
-pub use {load as load4, store as store4};
+pub use {load as load_wide, store as store_wide};
 
 #[inline(always)]
-pub unsafe fn read4<T: Scalar>(at: *mut Vec4<T>) -> Vec4<T> {
+pub unsafe fn read_wide<T: Pod, const N: usize>(at: *mut [T; N]) -> [T; N] {
     // SAFETY: passed on from the caller.
     unsafe { at.read() }
 }

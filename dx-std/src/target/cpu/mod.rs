@@ -14,7 +14,7 @@ pub mod watch;
 pub use copies::run;
 pub use entry::{Entry, open_instance};
 pub use memory::Raced;
-pub(crate) use memory::{load, load4, read4, store, store4};
+pub(crate) use memory::{load, load_wide, read_wide, store, store_wide};
 pub(crate) use single::assume_inside;
 pub use strip::{Job, Strip};
 pub use table::table;

@@ -3,7 +3,7 @@
 use core::hint::assert_unchecked;
 use core::ops::Range;
 
-use dx_abi::{Header, Kind, Signature, Window};
+use dx_abi::{Header, Kind, Parts, Signature, Window, index_axes};
 
 use super::entry::split_words;
 use crate::index::Place;
@@ -12,16 +12,19 @@ use crate::index::Place;
 /// such a test stops vectorisation. This far in, the tests of a stencil up to 5x5 fold away.
 const RIM: usize = 2;
 
-/// The threads with exactly one element of each `Split`, and exactly one pixel of each `Split2`
-/// which is clear of the rim. They go by the indices that [`Place`] gives.
+/// The threads that have exactly one part of each split, which for an image or an array is clear of
+/// the rim. They go by the indices that [`Place`] gives.
 pub(super) struct Single {
     line: usize,
     columns: Range<usize>,
     rows: Range<usize>,
+    /// The end of the threads along y and along z, for arrays of three axes or more.
+    volume: [usize; 2],
 }
 
 impl Single {
-    /// `None` if there is nothing to split, or if some thread has two elements.
+    /// `None` if there is nothing to split, if some thread has two parts or shares one, or if an
+    /// array's last axis has gaps.
     ///
     /// # Safety
     ///
@@ -31,42 +34,76 @@ impl Single {
         arguments: *const Header,
         place: Place,
     ) -> Option<Self> {
-        let mut single = Self { line: usize::MAX, columns: 0..usize::MAX, rows: 0..usize::MAX };
-        let narrow = |kept: &mut Range<usize>, [start, end]: [usize; 2], size: usize, step| {
-            kept.start = kept.start.max(RIM.saturating_sub(start));
-            kept.end = kept.end.min(end.min(size.saturating_sub(RIM)).saturating_sub(start));
-            (end - start <= step).then_some(())
-        };
+        if split_words(signature) == 0 {
+            return None;
+        }
+        // SAFETY: it is only asked for numbers that the signature says are there.
+        let word = |index: usize| unsafe { arguments.cast::<usize>().add(index).read() };
+        let all = 0..usize::MAX;
+        let mut single =
+            Self { line: all.end, columns: all.clone(), rows: all.clone(), volume: [all.end; 2] };
         for slot in signature.slots() {
-            let rest = arguments.wrapping_byte_add(usize::from(slot.offset) + 8);
-            match slot.kind {
-                Kind::Split => {
-                    // SAFETY: the length follows the address.
-                    let len = unsafe { rest.cast::<usize>().read() };
-                    single.line = (len <= place.along_line().1).then_some(len.min(single.line))?;
-                }
-                Kind::Split2 => {
-                    // SAFETY: the window follows the address.
-                    let Window { width, height, xs, ys } = unsafe { rest.cast::<Window>().read() };
-                    narrow(&mut single.columns, xs, width, place.along_columns().1)?;
-                    narrow(&mut single.rows, ys, height, place.along_rows().1)?;
-                }
-                _ => {}
+            if slot.last_stride_word().is_some_and(|stride| word(stride) != 1) {
+                return None;
+            }
+            let Some(parts) = slot.parts(word) else { continue };
+            if !single.narrow(parts, place) {
+                return None;
+            }
+            if slot.kind == Kind::Split2 {
+                let window = arguments.wrapping_byte_add(usize::from(slot.offset) + 8);
+                // SAFETY: the window follows the address.
+                let Window { width, height, xs, ys } = unsafe { window.cast::<Window>().read() };
+                leave_out_rim(&mut single.columns, xs[0], width);
+                leave_out_rim(&mut single.rows, ys[0], height);
+            } else if slot.launch_axes() >= 2 {
+                let x = index_axes(slot.kind, slot.axes.into()).end - 1;
+                let (start, size) = (word(slot.start_word() + x), word(slot.shape_word() + x));
+                leave_out_rim(&mut single.columns, start, size);
             }
         }
-        (split_words(signature) != 0).then_some(single)
+        Some(single)
+    }
+
+    /// Leaves out the threads that have none of these parts, and tells whether no thread has two.
+    fn narrow(&mut self, parts: Parts, place: Place) -> bool {
+        let keep = |end: &mut usize, count: usize, (_, threads): (usize, usize)| {
+            *end = count.min(*end);
+            count <= threads
+        };
+        match parts {
+            Parts::Line(len) => keep(&mut self.line, len, place.along_line()),
+            Parts::Plane([x, y]) => {
+                keep(&mut self.columns.end, x, place.along_columns())
+                    && keep(&mut self.rows.end, y, place.along_rows())
+            }
+            Parts::Volume([x, y, z]) => {
+                keep(&mut self.columns.end, x, place.along_columns())
+                    && keep(&mut self.volume[0], y, place.along(|dim| dim.y))
+                    && keep(&mut self.volume[1], z, place.along(|dim| dim.z))
+            }
+            Parts::Warps(_) | Parts::Blocks(_) => false,
+        }
     }
 
     /// The `x` of such threads in the row that starts at `place`.
     #[inline]
     pub fn in_row(&self, place: Place) -> Range<usize> {
-        if !self.rows.contains(&place.along_rows().0) {
+        let (y, z) = (place.along(|dim| dim.y).0, place.along(|dim| dim.z).0);
+        let is_in_volume = y < self.volume[0] && z < self.volume[1];
+        if !is_in_volume || !self.rows.contains(&place.along_rows().0) {
             return 0..0;
         }
         let (line, column) = (place.along_line().0, place.along_columns().0);
         let end = self.line.saturating_sub(line).min(self.columns.end.saturating_sub(column));
         self.columns.start.saturating_sub(column)..end
     }
+}
+
+/// Narrows the threads along one axis, for a window that starts at `start` in an axis of `size`.
+fn leave_out_rim(threads: &mut Range<usize>, start: usize, size: usize) {
+    threads.start = threads.start.max(RIM.saturating_sub(start));
+    threads.end = threads.end.min(size.saturating_sub(RIM).saturating_sub(start));
 }
 
 /// Tells LLVM where a pixel is along one axis of its image.

@@ -3,7 +3,7 @@
 use core::cell::Cell;
 use core::ops::Range;
 
-use dx_abi::{Header, Kind, Signature};
+use dx_abi::{Header, Kind, Signature, Slot};
 
 use super::copies::has_wide_features;
 use super::entry::Entry;
@@ -57,10 +57,11 @@ impl<'a> Strip<'a> {
 
     /// The most blocks that a strip may have.
     pub fn most_blocks(signature: &Signature, block_dim: Dim3) -> usize {
+        let is_line = |slot: &Slot| slot.kind.is_split() && slot.launch_axes() == 1;
         match block_dim {
             Dim3 { x, y: 1, z: 1 } => Self::MAX_WIDTH / x,
             // The index of a `Split` would jump where a row enters the next block.
-            _ if signature.has(Kind::Split) => 1,
+            _ if signature.slots().iter().any(is_line) => 1,
             Dim3 { x, .. } => Self::MAX_TALL_WIDTH / x,
         }
     }

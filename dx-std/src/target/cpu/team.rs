@@ -14,8 +14,13 @@ pub trait Team {
     fn deadlock(&self) -> !;
     /// Whether any thread of the launch has panicked.
     fn has_panicked(&self) -> bool;
-    /// The storage of a shared array, or `None` if the block would then have too much.
-    fn shared(&self, site: &'static Site, array: &'static SharedArray) -> Option<*mut u8>;
+    /// The storage of `count` copies of an array, or `None` if the block would then have too much.
+    fn shared(
+        &self,
+        site: &'static Site,
+        array: &'static SharedArray,
+        count: usize,
+    ) -> Option<*mut u8>;
     /// The start of the launch-sized array, aligned to 256 bytes.
     fn launch_shared(&self) -> *mut u8;
     /// Keeps the blocks of every other team from running kernels that make this call, until this

@@ -260,24 +260,25 @@ pub fn run_alone() {
     frame.strip.team.run_alone();
 }
 
+/// Room for `count` values of `C`. The count must be the same at each call with one site and instance.
 #[inline(always)]
 #[track_caller]
-pub fn shared_array<C, Instance>(site: &'static Site) -> *const C {
+pub fn shared_array<C, Instance>(site: &'static Site, count: usize) -> *const C {
     let array = const {
         let Ok(layout) = Layout::from_size_align(size_of::<C>(), alignment::<C>()) else {
             panic!("the shared array is too large")
         };
         &SharedArray { instance: typeid::of::<(Instance, C)>, layout }
     };
-    storage(site, array).cast()
+    storage(site, array, count).cast()
 }
 
 #[inline(never)]
 #[track_caller]
-fn storage(site: &'static Site, array: &'static SharedArray) -> *const u8 {
+fn storage(site: &'static Site, array: &'static SharedArray, count: usize) -> *const u8 {
     let frame = frame();
     frame.keep_to_block();
-    match frame.strip.team.shared(site, array) {
+    match frame.strip.team.shared(site, array, count) {
         Some(storage) => storage,
         None => panic!("the block needs more than 48 KiB of shared memory; use smaller arrays"),
     }

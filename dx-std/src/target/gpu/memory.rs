@@ -3,9 +3,9 @@
 use core::arch::asm;
 use core::mem::MaybeUninit;
 
+use crate::Pod;
 use crate::pod::{Mover, moved};
 use crate::target::{Atomic, Word};
-use crate::{Pod, Scalar, Vec4};
 
 /// LLVM treats a raced load as undefined. A move that it cannot see through pins the value down,
 /// and still lets it join and reorder loads, which a volatile or atomic load would not.
@@ -54,39 +54,67 @@ pub unsafe fn store<T: Pod>(at: *mut T, value: T) {
     unsafe { at.write(value) }
 }
 
-// LLVM sometimes splits a 16-byte copy, so these spell the instruction out.
+/// A part of a wide access. It may hold padding.
+type Bits32 = MaybeUninit<u32>;
+
+// LLVM sometimes splits a wide copy, so these spell the instructions out.
 #[inline(always)]
-pub unsafe fn load4<T: Scalar>(at: *mut Vec4<T>) -> Vec4<T> {
-    let mut value = MaybeUninit::<Vec4<T>>::uninit();
-    for i in 0..size_of::<Vec4<T>>() / 16 {
-        let mut words = [0u32; 4];
-        // SAFETY: the caller vouches for `at`, and the loop fills the whole value.
-        unsafe {
+pub unsafe fn load_wide<T: Pod, const N: usize>(at: *mut [T; N]) -> [T; N] {
+    let mut value = MaybeUninit::<[T; N]>::uninit();
+    let (from, to) = (at.cast::<Bits32>(), value.as_mut_ptr().cast::<Bits32>());
+    let [mut a, mut b, mut c, mut d]: [Bits32; 4];
+    // SAFETY: the caller vouches for `at` and for the size, so the loads fill the whole value.
+    unsafe {
+        if const { size_of::<[T; N]>() == 4 } {
+            asm!("ld.b32 {}, [{}];", out(reg32) a, in(reg64) from, options(pure, readonly, nostack));
+            to.write_unaligned(a);
+        } else if const { size_of::<[T; N]>() == 8 } {
             asm!(
-                "ld.v4.b32 {{{}, {}, {}, {}}}, [{}];",
-                out(reg32) words[0], out(reg32) words[1], out(reg32) words[2], out(reg32) words[3],
-                in(reg64) at.cast::<[u32; 4]>().add(i),
+                "ld.v2.b32 {{{}, {}}}, [{}];",
+                out(reg32) a, out(reg32) b, in(reg64) from,
                 options(pure, readonly, nostack),
             );
-            value.as_mut_ptr().cast::<[u32; 4]>().add(i).write(words);
+            to.cast::<[Bits32; 2]>().write_unaligned([a, b]);
+        } else {
+            for i in 0..size_of::<[T; N]>() / 16 {
+                asm!(
+                    "ld.v4.b32 {{{}, {}, {}, {}}}, [{}];",
+                    out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d,
+                    in(reg64) from.cast::<[Bits32; 4]>().add(i),
+                    options(pure, readonly, nostack),
+                );
+                to.cast::<[Bits32; 4]>().add(i).write_unaligned([a, b, c, d]);
+            }
         }
+        value.assume_init()
     }
-    // SAFETY: as above.
-    unsafe { value.assume_init() }
 }
 
 #[inline(always)]
-pub unsafe fn store4<T: Scalar>(at: *mut Vec4<T>, value: Vec4<T>) {
-    for i in 0..size_of::<Vec4<T>>() / 16 {
-        // SAFETY: the caller vouches for `at`, and the value has no padding.
-        unsafe {
-            let words = (&raw const value).cast::<[u32; 4]>().add(i).read();
+pub unsafe fn store_wide<T: Pod, const N: usize>(at: *mut [T; N], value: [T; N]) {
+    let (from, to) = ((&raw const value).cast::<Bits32>(), at.cast::<Bits32>());
+    // SAFETY: the caller vouches for `at` and for the size.
+    unsafe {
+        if const { size_of::<[T; N]>() == 4 } {
+            let a = from.read_unaligned();
+            asm!("st.b32 [{}], {};", in(reg64) to, in(reg32) a, options(nostack));
+        } else if const { size_of::<[T; N]>() == 8 } {
+            let [a, b] = from.cast::<[Bits32; 2]>().read_unaligned();
             asm!(
-                "st.v4.b32 [{}], {{{}, {}, {}, {}}};",
-                in(reg64) at.cast::<[u32; 4]>().add(i),
-                in(reg32) words[0], in(reg32) words[1], in(reg32) words[2], in(reg32) words[3],
+                "st.v2.b32 [{}], {{{}, {}}};",
+                in(reg64) to, in(reg32) a, in(reg32) b,
                 options(nostack),
             );
+        } else {
+            for i in 0..size_of::<[T; N]>() / 16 {
+                let [a, b, c, d] = from.cast::<[Bits32; 4]>().add(i).read_unaligned();
+                asm!(
+                    "st.v4.b32 [{}], {{{}, {}, {}, {}}};",
+                    in(reg64) to.cast::<[Bits32; 4]>().add(i),
+                    in(reg32) a, in(reg32) b, in(reg32) c, in(reg32) d,
+                    options(nostack),
+                );
+            }
         }
     }
 }

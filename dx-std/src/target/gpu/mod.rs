@@ -15,7 +15,7 @@ pub use entry::{have_one_name, kernel_record, never_launched, open_record, run};
 pub use inexact_math::{allow_fast_math, allow_platform_math, warn_of_platform_math};
 pub(crate) use log::reserve_in_log;
 pub use memory::Raced;
-pub(crate) use memory::{load, load4, load4 as read4, store, store4};
+pub(crate) use memory::{load, load_wide, load_wide as read_wide, store, store_wide};
 pub use panic::has_panicked;
 pub use thread::{
     active_lanes, barrier, block_dim, block_idx, fence, grid_dim, launch_shared, shared_array,

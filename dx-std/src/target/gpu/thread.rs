@@ -117,8 +117,9 @@ fn type_number<T>() -> u64 {
     hasher.finish()
 }
 
+/// Room for `count` values of `C`. The count must be a constant once this is inlined.
 #[inline(always)]
-pub fn shared_array<C, Instance>(site: &'static Site) -> *const C {
+pub fn shared_array<C, Instance>(site: &'static Site, count: usize) -> *const C {
     let storage: *const C;
     // SAFETY: the marker becomes the address of an array of this size and alignment.
     unsafe {
@@ -127,7 +128,7 @@ pub fn shared_array<C, Instance>(site: &'static Site) -> *const C {
             out(reg64) storage,
             in(reg64) site,
             in(reg64) type_number::<(Instance, C)>(),
-            const size_of::<C>(),
+            in(reg64) size_of::<C>().wrapping_mul(count),
             const alignment::<C>(),
             options(pure, nomem, nostack),
         );

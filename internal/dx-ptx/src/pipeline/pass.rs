@@ -168,7 +168,7 @@ impl Pass {
             Self::GuardStaticWrites => foreign::guard_static_writes::run(module)?,
             Self::ReportTraps => each_kernel(module, foreign::report_traps::run),
 
-            Self::Specialise => module.specialise(context.kind.axes, context.kind.single),
+            Self::Specialise => module.specialise(context.kind),
             Self::ApplyGuards => {
                 if let Some((guards, holding)) = context.guards {
                     each_kernel(module, |kernel| {

@@ -35,11 +35,13 @@ pub struct LaunchKind {
     pub axes: usize,
     /// The header's word `single`: no thread has a second element of a `Split`.
     pub single: bool,
+    /// The last axis of every array has a stride of 1.
+    pub unit_strides: bool,
 }
 
 impl LaunchKind {
     /// Assumes nothing about the shape, and keeps the loop over a `Split`.
-    pub const GENERAL: Self = Self { axes: 3, single: false };
+    pub const GENERAL: Self = Self { axes: 3, single: false, unit_strides: false };
 }
 
 /// The kind of device that a module is tuned for.

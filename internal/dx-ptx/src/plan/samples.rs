@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::mem::offset_of;
 use std::sync::Arc;
 
-use dx_abi::{Header, Kind, MAX_BYTES};
+use dx_abi::{Header, Kind, MAX_BYTES, Slot, index_axes};
 
 use super::{GuardSet, Launch, LaunchKind, Plan, Processor};
 use crate::KernelInfo;
@@ -64,14 +64,17 @@ impl Sample {
 
 /// The kinds of launch that a kernel is likely to get, the likeliest first.
 fn launch_kinds(kernel: &KernelInfo) -> Vec<LaunchKind> {
-    let has = |kind| kernel.slots.iter().any(|slot| slot.kind == kind);
-    let fewest_axes = match kernel.block.unwrap_or_default() {
+    let splits = || kernel.slots.iter().filter(|slot| slot.kind.is_split());
+    let block_axes = match kernel.block.unwrap_or_default() {
         [_, _, z] if z > 1 => 3,
-        [_, y, _] if y > 1 || has(Kind::Split2) => 2,
+        [_, y, _] if y > 1 => 2,
         _ => 1,
     };
-    let single = has(Kind::Split) || has(Kind::Split2);
-    let mut kinds = Vec::from_iter((fewest_axes..=3).map(|axes| LaunchKind { axes, single }));
+    let fewest_axes = splits().map(Slot::launch_axes).fold(block_axes, usize::max);
+    let single = splits().next().is_some();
+    let unit_strides = kernel.slots.iter().any(|slot| slot.axes != 0);
+    let of_axes = |axes| LaunchKind { axes, single, unit_strides };
+    let mut kinds = Vec::from_iter((fewest_axes..=3).map(of_axes));
     // Without a `Split`, a kernel reads only the axes that it needs, and none of them may be lost.
     if !single {
         kinds.reverse();
@@ -87,6 +90,7 @@ fn parameters(kernel: &KernelInfo, [x, y, z]: [usize; 3], length: usize, value: 
     words[offset_of!(Header, shared_bytes) / 8] = 32 << 10;
     for slot in &kernel.slots {
         let sizes: &[usize] = match slot.kind {
+            _ if slot.axes != 0 => &array_words(slot, [x, y, z]),
             Kind::Slice | Kind::Cells | Kind::Atomics => &[length],
             Kind::Split => &[x * y * z],
             Kind::Split2 => &[x, y * z, 0, x, 0, y * z],
@@ -95,6 +99,25 @@ fn parameters(kernel: &KernelInfo, [x, y, z]: [usize; 3], length: usize, value: 
         // The sizes follow the address.
         let after_address = words.iter_mut().skip(usize::from(slot.offset) / 8 + 1);
         after_address.zip(sizes).for_each(|(word, &size)| *word = size as u64);
+    }
+    words
+}
+
+/// What follows the address of a dense array that the threads cover.
+fn array_words(slot: &Slot, threads: [usize; 3]) -> Vec<usize> {
+    const ROW: usize = 32;
+    let axes = usize::from(slot.axes);
+    let mut shape = vec![ROW; axes];
+    let covered = shape[index_axes(slot.kind, axes)].iter_mut().rev();
+    let threads = threads.into_iter().chain(std::iter::repeat(1));
+    covered.zip(threads).for_each(|(extent, threads)| *extent = threads);
+
+    let strides = (1..=axes).map(|inner| shape[inner..].iter().product());
+    let first = if slot.kind.is_split() { shape[axes - 1] } else { shape.iter().product() };
+    let mut words = Vec::from_iter([first].into_iter().chain(shape.clone()).chain(strides));
+    if slot.kind.is_split() {
+        words.extend(vec![0; axes]);
+        words.extend(shape);
     }
     words
 }

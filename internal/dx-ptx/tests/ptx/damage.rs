@@ -67,7 +67,10 @@ fn check(text: &str, facts: &Facts, rng: &mut Rng) -> bool {
 
 /// All that the runtime may do to a module, with any guards at all taken to hold.
 fn load(module: Module, rng: &mut Rng) -> Result<Module, Error> {
-    let plan = Plan::new(module, LaunchKind { axes: rng.usize(1..=3), single: rng.bool() })?;
+    let plan = Plan::new(
+        module,
+        LaunchKind { axes: rng.usize(1..=3), single: rng.bool(), unit_strides: true },
+    )?;
     let words: Vec<_> = (0..rng.usize(..16)).map(|_| rng.u64(..) >> rng.u32(..64)).collect();
     let guards = plan.evaluate(&Launch { parameters: &words, grid: [3, 2, 1], block: [32, 1, 1] });
     let module = plan.module(guards | rng.u128(..), Processor::Gpu, None)?;

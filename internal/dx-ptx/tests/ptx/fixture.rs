@@ -9,6 +9,7 @@
 //! |---|---|
 //! | `constant`, `shared`, `mutable`, `turns` | A symbol for the matching list of [`Facts`] |
 //! | `cuda_only: true` | The kernel is `cuda_only` |
+//! | `array: true` | In place of the two buffers is an `NdSlice<u32, 1>`, whose stride is at 96 |
 //! | `repeat: n` | The line stands for `n` copies of itself |
 
 use std::fs;
@@ -24,9 +25,9 @@ const REGISTERS: &str =
 
 const FIRST: u16 = size_of::<Header>() as u16;
 const PARAMETERS: [Slot; 3] = [
-    Slot { kind: Kind::Slice, offset: FIRST, size: 4 },
-    Slot { kind: Kind::Cells, offset: FIRST + 16, size: 4 },
-    Slot { kind: Kind::Value, offset: FIRST + 32, size: 8 },
+    Slot::new(Kind::Slice, FIRST, 4),
+    Slot::new(Kind::Cells, FIRST + 16, 4),
+    Slot::new(Kind::Value, FIRST + 32, 8),
 ];
 
 pub struct Fixture {
@@ -97,11 +98,13 @@ impl Fixture {
     /// The module as it is once its kernel has been found, and has been seen to read `single`.
     pub fn described_ptx(&self) -> String {
         let slots =
-            slots().map(|slot| format!("{}:{}:{}", slot.kind as u16, slot.offset, slot.size));
+            slots().map(|slot| format!("{}:{}:{}", slot.kind as u8, slot.offset, slot.size));
+        let slots = Vec::from_iter(slots).join(",");
+        let is_array = self.note("array") == Some("true");
         let description = format!(
             "// dx.kernel path=demo::kernel entry=kernel cuda_only={} slots={} header_reads={}",
             self.is_cuda_only(),
-            Vec::from_iter(slots).join(","),
+            if is_array { slots.replace("1:72:4,2:88:4", "1:72:4:1") } else { slots },
             offset_of!(Header, single),
         );
         self.bare_ptx().replace(".visible .entry", &format!("{description}\n.visible .entry"))
@@ -142,8 +145,8 @@ fn records(cuda_only: bool) -> String {
         ".func {FAIL_SYMBOL}(.param .b64 a, .param .b64 b, .param .b64 c, .param .b64 d)\n\
          {{\nexit;\n}}\n\
          .global .align 1 .b8 PATH[12] = {{{}}};\n\
-         .visible .global .align 8 .u64 RECORD[20] = \
-         {{{kernel}, kernel, generic(PATH), 12, 1, {}, 0, 0, 0, 0, 0, 0, 112, 6, {}}};\n",
+         .visible .global .align 8 .u64 RECORD[22] = \
+         {{{kernel}, kernel, generic(PATH), 12, 0, 0, 1, {}, 0, 0, 0, 0, 0, 0, 112, 6, {}}};\n",
         path.join(", "),
         u32::from(cuda_only),
         slots.join(", "),

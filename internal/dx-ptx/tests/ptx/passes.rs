@@ -37,7 +37,8 @@ fn pass_names(fixture: &Fixture) -> &str {
 }
 
 fn run(fixture: &Fixture) -> Result<Module, Error> {
-    let kind = LaunchKind { axes: 1, single: fixture.note("single") == Some("true") };
+    let kind =
+        LaunchKind { axes: 1, single: fixture.note("single") == Some("true"), unit_strides: true };
     let find = |name| Pass::from_name(name).unwrap_or_else(|| panic!("there is no pass {name}"));
     let passes = match pass_names(fixture) {
         "launch" => return launch(fixture, kind),

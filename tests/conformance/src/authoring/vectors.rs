@@ -55,17 +55,31 @@ mod check {
         queue.launch(Launch::new(1, 64), reverse_by_fours::<u32>, args)?;
         let panic = panic_of(queue);
         source!("vectors.rs").assert_at(&panic, code);
-        assert_eq!(panic.message, Some(format!("four-element access {message}")));
+        assert_eq!(panic.message, Some(format!("wide access {message}")));
         assert!(panic.kernel.ends_with("::reverse_by_fours<u32>"), "{panic}");
         Ok(())
     }
 
     fn misaligned_index_panics(queue: &Queue) -> Check {
-        panics(queue, 260, 2, 0, "load4(from)", "is not aligned to 16 bytes")
+        panics(
+            queue,
+            260,
+            2,
+            0,
+            "load4(from)",
+            "is not aligned to its size, or to 16 bytes if it is larger",
+        )
     }
 
     fn misaligned_view_panics(queue: &Queue) -> Check {
-        panics(queue, 256, 0, 1, "store4(4 * t, Vec4", "is not aligned to 16 bytes")
+        panics(
+            queue,
+            256,
+            0,
+            1,
+            "store4(4 * t, Vec4",
+            "is not aligned to its size, or to 16 bytes if it is larger",
+        )
     }
 
     fn out_of_range_panics(queue: &Queue) -> Check {

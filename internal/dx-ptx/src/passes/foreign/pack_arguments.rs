@@ -14,7 +14,7 @@ pub fn slots(entry: &Function, buffers: &[bool]) -> Option<Vec<Slot>> {
     let mut end = size_of::<Header>() as u16;
     for (&param, &is_buffer) in entry.params.iter().zip(buffers) {
         let size = entry.variables[param].size;
-        let value = Slot { kind: Kind::Value, offset: end, size: size.try_into().ok()? };
+        let value = Slot { kind: Kind::Value, axes: 0, offset: end, size: size.try_into().ok()? };
         slots.push(if is_buffer {
             Slot { kind: Kind::PointerMut, size: 1, ..value }
         } else {

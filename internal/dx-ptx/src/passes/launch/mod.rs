@@ -7,3 +7,4 @@ mod predicated;
 pub mod read_ahead;
 pub mod sink_stores;
 pub mod specialise;
+mod unit_strides;

@@ -5,6 +5,8 @@ use std::mem::offset_of;
 
 use dx_abi::Header;
 
+use super::unit_strides::fold_unit_strides;
+use crate::LaunchKind;
 use crate::analysis::graph::Graph;
 use crate::analysis::loops::Loops;
 use crate::analysis::values::{BlockValues, Values, Width};
@@ -14,14 +16,16 @@ use crate::ir::{
 use crate::passes::optimise::eliminate_dead_code;
 
 impl Module {
-    /// Specialises the kernels for launches that extend along only the first `axes` axes, and whose
-    /// header has this value of `single`.
-    pub(crate) fn specialise(&mut self, axes: usize, single: bool) {
+    /// Specialises the kernels for launches of one kind.
+    pub(crate) fn specialise(&mut self, kind: LaunchKind) {
         for function in &mut self.functions {
-            fold_axes(function, axes);
-            fold_single(function, single);
+            fold_axes(function, kind.axes);
+            fold_single(function, kind.single);
+            if kind.unit_strides {
+                fold_unit_strides(function);
+            }
             if function.kernel.is_some() {
-                if single {
+                if kind.single {
                     rotate_loops(function);
                 }
                 fold_conditions(function);

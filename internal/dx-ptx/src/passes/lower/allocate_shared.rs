@@ -74,7 +74,7 @@ fn array_key<'a>(marker: &'a Instruction, definitions: &Definitions<'a>) -> Opti
     Some(ArrayKey {
         site: definitions.source(site, is_copy).symbol()?.clone(),
         instance: definitions.source(instance, is_copy).int()?,
-        size: size.int()? as u64,
+        size: definitions.source(size, is_copy).int()? as u64,
         align: align.int()? as u64,
     })
 }

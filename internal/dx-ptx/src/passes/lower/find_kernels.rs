@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::mem::offset_of;
 
-use dx_abi::{KernelRecord, Kind, MAX_SLOTS, RawText, Signature, Slot};
+use dx_abi::{KernelRecord, MAX_SLOTS, RawText, Signature, Slot};
 
 use crate::KernelInfo;
 use crate::error::{Error, Result};
@@ -118,11 +118,12 @@ fn slots(record: &Variable) -> Option<Vec<Slot>> {
     let word = |offset: usize| record.word((offset_of!(KernelRecord, signature) + offset) as u64);
     let slot = |index: usize| {
         let start = Signature::SLOTS_OFFSET + index * size_of::<Slot>();
-        Some(Slot {
-            kind: Kind::from_number(word(start + offset_of!(Slot, kind)) as u16)?,
-            offset: word(start + offset_of!(Slot, offset)) as u16,
-            size: word(start + offset_of!(Slot, size)) as u32,
-        })
+        Slot::from_numbers(
+            word(start + offset_of!(Slot, kind)) as u8,
+            word(start + offset_of!(Slot, axes)) as u8,
+            word(start + offset_of!(Slot, offset)) as u16,
+            word(start + offset_of!(Slot, size)) as u32,
+        )
     };
     let len = word(Signature::LEN_OFFSET) as usize;
     if len > MAX_SLOTS {

@@ -46,7 +46,7 @@ impl Launch {
     }
 
     pub fn kind(&self) -> LaunchKind {
-        LaunchKind { axes: self.axes, single: self.words[SINGLE / 8] == 1 }
+        LaunchKind { axes: self.axes, single: self.words[SINGLE / 8] == 1, unit_strides: false }
     }
 
     /// What the range analysis is told of the launch.

@@ -1,0 +1,84 @@
+//! Finds a kernel that takes its thread's (x, y, z) for the position of its element of a `Split`.
+//!
+//! A `Split` gives out its elements block by block, so that only holds in a launch along x alone.
+//! The runtime refuses any other launch of such a kernel.
+
+use std::collections::HashSet;
+
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Block, Expr, ExprForLoop, ExprMethodCall, FnArg, Pat, Signature, Type};
+
+/// Whether the kernel discards the index that a `Split` gives it, and reads its global y or z.
+pub fn stand_in_for_index(signature: &Signature, body: &mut Block) -> bool {
+    let mut loops = Loops::default();
+    for input in &signature.inputs {
+        if let FnArg::Typed(typed) = input
+            && let (Pat::Ident(name), Type::Path(ty)) = (&*typed.pat, &*typed.ty)
+            && ty.path.segments.last().is_some_and(|last| last.ident == "Split")
+        {
+            loops.splits.insert(name.ident.clone());
+        }
+    }
+    loops.visit_block_mut(body);
+    loops.discards_index && reads_y_or_z(body.to_token_stream())
+}
+
+fn reads_y_or_z(tokens: TokenStream) -> bool {
+    const MACROS: [&str; 3] = ["dx_global_idx", "dx_global_idx_y", "dx_global_idx_z"];
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => reads_y_or_z(group.stream()),
+        TokenTree::Ident(name) => MACROS.iter().any(|it| name == it),
+        _ => false,
+    })
+}
+
+#[derive(Default)]
+struct Loops {
+    splits: HashSet<Ident>,
+    discards_index: bool,
+}
+
+impl Loops {
+    /// Whether the expression is a `Split`, or its iterator, or a zip that starts with that.
+    fn walks_split(&self, expression: &Expr) -> bool {
+        match expression {
+            Expr::Path(path) => path.path.get_ident().is_some_and(|it| self.splits.contains(it)),
+            Expr::MethodCall(call) if call.method == "into_iter" || call.method == "zip" => {
+                self.walks_split(&call.receiver)
+            }
+            _ => false,
+        }
+    }
+}
+
+/// Whether the pattern of an `(index, element)` pair, or of a zip of such pairs, names no index.
+fn discards_index(pattern: &Pat) -> bool {
+    let Pat::Tuple(pair) = pattern else { return false };
+    match pair.elems.first() {
+        Some(Pat::Wild(_)) => true,
+        Some(Pat::Ident(name)) => name.ident.to_string().starts_with('_'),
+        Some(Pat::Tuple(_)) => {
+            pair.elems.iter().filter(|it| matches!(it, Pat::Tuple(_))).all(discards_index)
+        }
+        _ => false,
+    }
+}
+
+impl VisitMut for Loops {
+    fn visit_expr_for_loop_mut(&mut self, each: &mut ExprForLoop) {
+        self.discards_index |= self.walks_split(&each.expr) && discards_index(&each.pat);
+        visit_mut::visit_expr_for_loop_mut(self, each);
+    }
+
+    fn visit_expr_method_call_mut(&mut self, call: &mut ExprMethodCall) {
+        if call.method == "for_each"
+            && let Some(Expr::Closure(closure)) = call.args.first()
+        {
+            self.discards_index |=
+                self.walks_split(&call.receiver) && closure.inputs.iter().all(discards_index);
+        }
+        visit_mut::visit_expr_method_call_mut(self, call);
+    }
+}

@@ -1,0 +1,105 @@
+//! Copies and fills of views that are not contiguous.
+//!
+//! On one device such a copy is one launch of [the strided copy](crate::kernel::strided_copy). The
+//! host and other devices get the elements packed into a temporary buffer.
+
+use dx_std::DxData;
+
+use super::Elements;
+use crate::api::transfer::same_length;
+use crate::error::fail;
+use crate::kernel::strided_copy::{Axis, StridedCopy};
+use crate::{Buffer, Queue, Result, View};
+
+impl<'a, T: DxData> Elements<'a, T> {
+    /// Refuses a copy between arrays of two shapes, or between sides of two lengths.
+    pub(crate) fn check_copy_to(&self, to: &Self) -> Result<()> {
+        let (own, other) = (self.shape(), to.shape());
+        if !own.is_empty() && !other.is_empty() && own != other {
+            fail!(
+                InvalidArgument,
+                "cannot copy the shape {own:?} to {other:?}; slice the larger side, or match the \
+                 axes with `index_axis` or `permuted_axes`"
+            );
+        }
+        same_length(self.len(), to.len())
+    }
+
+    /// The copy to `to`, which has been checked and is held mutably. There is none of no bytes.
+    pub(crate) fn strided_copy_to(&self, to: &Self) -> Option<StridedCopy<'a>> {
+        let shape = if to.shape().is_empty() { self.shape() } else { to.shape() };
+        self.copy_with_strides(self.strides_for(shape), shape, to)
+    }
+
+    /// The copy of this one element to every element of the array `to`.
+    pub(crate) fn broadcast_to(&self, to: &Self) -> Option<StridedCopy<'a>> {
+        self.copy_with_strides(vec![0; to.shape().len()], to.shape(), to)
+    }
+
+    fn copy_with_strides(
+        &self,
+        strides: Vec<usize>,
+        shape: &[usize],
+        to: &Self,
+    ) -> Option<StridedCopy<'a>> {
+        let axis = |((&len, from), to): ((&usize, usize), usize)| Axis {
+            len,
+            from: from * size_of::<T>(),
+            to: to * size_of::<T>(),
+        };
+        let axes = shape.iter().zip(strides).zip(to.strides_for(shape)).map(axis);
+        StridedCopy::new(self.region(false), to.region(true), size_of::<T>(), axes.collect())
+    }
+}
+
+impl Queue {
+    /// Queues a strided copy between regions whose owners have been checked.
+    pub(crate) fn run_strided(&self, copy: Option<StridedCopy<'_>>) -> Result<()> {
+        let Some(copy) = copy else { return Ok(()) };
+        let (kernels, context) = (&self.device().0.kernels, self.device().context());
+        copy.launch(kernels, context, |kernel, launch, arguments| {
+            // SAFETY: the arguments are the kernel's, and keep it within the two regions.
+            unsafe { kernel.enqueue(self.core(), launch, arguments) }
+        })
+    }
+
+    /// A new buffer with the elements in row-major order.
+    pub(crate) fn packed<T: DxData>(&self, from: &Elements<'_, T>) -> Result<Buffer<T>> {
+        self.core().check_owners(&[from.region(false)])?;
+        let packed = self.__for_output(from.len())?;
+        self.run_strided(from.strided_copy_to(&Elements::flat(packed.as_view())))?;
+        Ok(packed)
+    }
+
+    /// Gives `read` the elements in a row, which are a copy unless they lie so.
+    pub(crate) fn with_packed<T: DxData>(
+        &self,
+        from: &Elements<'_, T>,
+        read: impl FnOnce(View<'_, T>) -> Result<()>,
+    ) -> Result<()> {
+        match from.contiguous() {
+            Some(from) => read(from),
+            None => read(self.packed(from)?.as_view()),
+        }
+    }
+
+    /// Has `write` write all the elements of `to`, which is held mutably, in a row.
+    pub(crate) fn then_unpacked<T: DxData>(
+        &self,
+        to: &Elements<'_, T>,
+        write: impl FnOnce(View<'_, T>) -> Result<()>,
+    ) -> Result<()> {
+        if let Some(to) = to.contiguous() {
+            return write(to);
+        }
+        self.core().check_owners(&[to.region(true)])?;
+        let packed = self.__for_output(to.len())?;
+        write(packed.as_view())?;
+        self.unpack(&packed, to)
+    }
+
+    /// Queues spreading the elements of a buffer over `to`, which is held mutably.
+    pub(crate) fn unpack<T: DxData>(&self, packed: &Buffer<T>, to: &Elements<'_, T>) -> Result<()> {
+        self.run_strided(Elements::flat(packed.as_view()).strided_copy_to(to))
+    }
+}

@@ -1,0 +1,133 @@
+//! A strided view of an array, to write.
+
+use std::fmt;
+
+use dx_abi::ArrayLayout;
+use dx_std::DxData;
+
+use super::{NdRanges, NdView, NdWindow, with_one_axis_fewer};
+use crate::{Buffer, Device, Result, ViewMut};
+
+/// A strided part of an [`NdBuffer`](crate::NdBuffer), or a buffer seen as an array, to write.
+///
+/// It has the methods of [`NdView`]. They consume it, so call [`view_mut`](Self::view_mut) first to
+/// keep it. It is the argument for an `NdSplit` parameter, and a target for copies and fills.
+///
+/// # Examples
+///
+/// A periodic boundary, in which the first column takes the values of the last:
+///
+/// ```
+/// # use dx_runtime::prelude::*;
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let mut grid = queue.upload_nd([2, 3], &[0, 1, 2, 0, 3, 4])?;
+/// let (halo, rest) = grid.split_at_mut(1, 1)?;
+/// queue.copy(rest.slice((.., 1..))?, halo)?;
+/// assert_eq!(queue.download(&grid)?, [2, 1, 2, 4, 3, 4]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// As for [`NdView`].
+pub struct NdViewMut<'a, T, const N: usize>(pub(super) NdView<'a, T, N>);
+
+impl<'a, T: DxData, const N: usize> NdViewMut<'a, T, N> {
+    /// The length of each axis.
+    pub fn shape(&self) -> [usize; N] {
+        self.0.shape()
+    }
+
+    /// The distance in elements between neighbours along each axis.
+    pub fn strides(&self) -> [usize; N] {
+        self.0.strides()
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The device that it is on.
+    pub fn device(&self) -> &'a Device {
+        self.0.device()
+    }
+
+    /// All of it, to read.
+    pub fn view(&self) -> NdView<'_, T, N> {
+        self.0
+    }
+
+    /// All of it, for a shorter borrow.
+    pub fn view_mut(&mut self) -> NdViewMut<'_, T, N> {
+        NdViewMut(self.0)
+    }
+
+    /// As [`NdView::slice`].
+    pub fn slice(self, ranges: impl NdRanges<N>) -> Result<Self> {
+        self.0.slice(ranges).map(Self)
+    }
+
+    /// As [`NdView::split_at`].
+    pub fn split_at(self, axis: usize, mid: usize) -> Result<(Self, Self)> {
+        let (before, after) = self.0.split_at(axis, mid)?;
+        Ok((Self(before), Self(after)))
+    }
+
+    /// As [`NdView::step_by`].
+    pub fn step_by(self, axis: usize, step: usize) -> Result<Self> {
+        self.0.step_by(axis, step).map(Self)
+    }
+
+    /// As [`NdView::permuted_axes`].
+    pub fn permuted_axes(self, axes: [usize; N]) -> Result<Self> {
+        self.0.permuted_axes(axes).map(Self)
+    }
+
+    /// A range along each axis, which a kernel sees in the coordinates of this whole view.
+    pub fn window(self, ranges: impl NdRanges<N>) -> Result<NdWindow<'a, T, N>> {
+        NdWindow::new(self.0, ranges)
+    }
+}
+
+macro_rules! index_axis {
+    ($($axes:literal $fewer:literal),*) => {$(
+        impl<'a, T: DxData> NdViewMut<'a, T, $axes> {
+            /// The elements at one index along an axis, without that axis.
+            pub fn index_axis(self, axis: usize, index: usize) -> Result<NdViewMut<'a, T, $fewer>> {
+                self.0.index_axis(axis, index).map(NdViewMut)
+            }
+        }
+    )*};
+}
+with_one_axis_fewer!(index_axis);
+
+impl<'a, T: DxData> ViewMut<'a, T> {
+    /// As [`Buffer::shaped_mut`], for as long as this view could have lived.
+    pub fn shaped_mut<const N: usize>(self, shape: [usize; N]) -> Result<NdViewMut<'a, T, N>> {
+        self.0.shaped(shape).map(NdViewMut)
+    }
+}
+
+impl<T: DxData> Buffer<T> {
+    /// [`shaped`](Self::shaped), to write.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if the shape has another number of elements.
+    pub fn shaped_mut<const N: usize>(&mut self, shape: [usize; N]) -> Result<NdViewMut<'_, T, N>> {
+        self.shaped(shape).map(NdViewMut)
+    }
+}
+
+impl<T, const N: usize> fmt::Debug for NdViewMut<'_, T, N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ArrayLayout { shape, strides } = &self.0.layout;
+        f.debug_struct("NdViewMut").field("shape", shape).field("strides", strides).finish()
+    }
+}

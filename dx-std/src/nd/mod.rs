@@ -1,0 +1,53 @@
+//! N-dimensional arrays as kernel parameters.
+//!
+//! A kernel reads an array through an [`NdSlice`], and writes one through an [`NdSplit`]. The last
+//! type parameter of an `NdSplit` says what the array is divided into, and who gets each part:
+//!
+//! | Division | Owner of a part | The part |
+//! |---|---|---|
+//! | [`Elements`], the default | A thread | `&mut T` |
+//! | [`Components`] | A thread | A [`Row`] along the first axis |
+//! | [`Rows`] | A thread | A [`Row`] along the last axis |
+//! | [`WarpRows`] | A warp | A [`Row`] along the last axis, shared out among the lanes |
+//! | [`BlockRows`] | A block | A [`Row`] along the last axis, shared out among the threads |
+//!
+//! The division is part of the type so that all threads agree on it, which rules out races.
+
+mod division;
+mod row;
+mod slice;
+mod split;
+mod walk;
+
+pub use division::{BlockRows, Components, Division, Elements, Rows, WarpRows};
+pub use row::{Row, RowIter};
+pub use slice::NdSlice;
+pub use split::{NdSplit, NdSplitIter};
+
+use crate::dim::mad;
+
+/// The distance in elements from an array's first element to the one at `index`.
+#[inline(always)]
+fn offset_of_index<const N: usize>(index: [usize; N], strides: [usize; N]) -> usize {
+    // Going from the outermost axis inwards leaves a stencil's neighbours the longest common sum.
+    let (mut offset, mut axis) = (0, 0);
+    while axis < N {
+        offset = mad(index[axis], strides[axis], offset);
+        axis += 1;
+    }
+    offset
+}
+
+/// `&mut *element`. Unless LLVM knows that it is not null, each step of an iterator tests for `None`.
+///
+/// # Safety
+///
+/// As for that expression.
+#[inline(always)]
+unsafe fn exclusive<'a, T>(element: *mut T) -> &'a mut T {
+    // SAFETY: passed on from the caller.
+    unsafe {
+        core::hint::assert_unchecked(!element.is_null());
+        &mut *element
+    }
+}

@@ -1,0 +1,9 @@
+//! N-dimensional arrays, and outputs that are walked together.
+
+mod copies;
+mod elements;
+#[cfg(not(target_arch = "nvptx64"))]
+mod model;
+mod rows;
+mod tiles;
+mod together;

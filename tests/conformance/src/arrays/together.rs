@@ -1,0 +1,140 @@
+//! Outputs that are zipped, and launches that would leave an output wrong or unwritten.
+
+use dx_std::prelude::*;
+
+/// It is not marked, so only the iterator's own `zip` can check it.
+fn mark_pairs(a: Split<u32>, b: Split<u32>) {
+    for ((_, a), b) in a.into_iter().zip(b.into_iter().map(|(_, b)| b)) {
+        (*a, *b) = (1, 1);
+    }
+}
+
+#[dx_global]
+fn zip_three(spelling: u32, a: Split<u32>, b: Split<u32>, c: Split<u32>) {
+    match spelling {
+        0 => {
+            mark_pairs(a, c);
+            b.into_iter().for_each(|(_, b)| *b = 1);
+        }
+        1 => {
+            for (((_, a), (_, b)), (_, c)) in a.into_iter().zip(b).zip(c) {
+                (*a, *b, *c) = (1, 1, 1);
+            }
+        }
+        2 => {
+            let pairs = core::iter::zip(a, b).enumerate();
+            for ((_, ((_, a), (_, b))), (_, c)) in core::iter::zip(pairs, c) {
+                (*a, *b, *c) = (1, 1, 1);
+            }
+        }
+        _ => {
+            for ((_, a), one) in a.into_iter().zip(core::iter::repeat_n(1, 5000)) {
+                *a = one;
+            }
+            b.into_iter().chain(c).for_each(|(_, x)| *x = 1);
+        }
+    }
+}
+
+#[dx_global]
+fn image_and_state(image: Split2<u32>, state: Split<u32>) {
+    for ((_, pixel), (_, state)) in image.into_iter().zip(state) {
+        *pixel = *state;
+    }
+}
+
+#[dx_global]
+fn image_and_array(image: Split2<u32>, state: NdSplit<u32, 2>) {
+    for ((_, pixel), (_, state)) in image.into_iter().zip(state) {
+        *pixel = *state;
+    }
+}
+
+#[dx_global]
+fn volume(nx: usize, ny: usize, out: Split<u32>) {
+    let Dim3 { x, y, z } = dx_global_idx!();
+    for (_, out) in out {
+        *out = ((z * ny + y) * nx + x) as u32;
+    }
+}
+
+#[dx_host]
+mod check {
+    use super::*;
+    use crate::harness::*;
+
+    cases![
+        unequal_splits_cannot_be_zipped,
+        images_pair_with_their_own_shape,
+        coordinates_are_no_index_of_a_split,
+        a_launch_of_no_threads_writes_nothing,
+    ];
+
+    fn assert_refused_zip(queue: &Queue) {
+        let panic = panic_of(queue);
+        assert!(panic.to_string().contains("zipped together differ"), "{panic}");
+        assert!(panic.location.is_some_and(|at| at.to_string().contains("arrays/together.rs")));
+    }
+
+    fn unequal_splits_cannot_be_zipped(queue: &Queue) -> Check {
+        for spelling in 0..4 {
+            for len in [1000, 900, 1001] {
+                let [mut a, mut b, mut c] =
+                    [queue.zeros(1000)?, queue.zeros(1000)?, queue.zeros(len)?];
+                queue.launch(Launch::cover(1000), zip_three, (spelling, &mut a, &mut b, &mut c))?;
+                if len != 1000 && spelling != 3 {
+                    assert_refused_zip(queue);
+                    continue;
+                }
+                for buffer in [a, b, c] {
+                    same(&queue.download(&buffer)?, vec![1; buffer.len()]);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn images_pair_with_their_own_shape(queue: &Queue) -> Check {
+        let host = inputs::random(64 * 128);
+        let (mut image, mut state) = (queue.zeros(host.len())?, queue.upload(&host)?);
+        let launch = Launch::cover((128, 64));
+        queue.launch(launch, image_and_state, (image.rows_mut(128), &mut state))?;
+        assert_refused_zip(queue);
+        queue.launch(
+            launch,
+            image_and_array,
+            (image.rows_mut(128), state.shaped_mut([128, 64])?),
+        )?;
+        assert_refused_zip(queue);
+        queue.launch(
+            launch,
+            image_and_array,
+            (image.rows_mut(128), state.shaped_mut([64, 128])?),
+        )?;
+        same(&queue.download(&image)?, host);
+        Ok(())
+    }
+
+    fn coordinates_are_no_index_of_a_split(queue: &Queue) -> Check {
+        let mut out = queue.zeros(64 * 8 * 4)?;
+        let refused = queue.launch(Launch::cover((64, 8, 4)), volume, (64, 8, &mut out));
+        rejected(refused, ErrorKind::InvalidLaunch, "take an `NdSplit`");
+        queue.launch(Launch::cover(out.len()), volume, (64, 8, &mut out))?;
+        same(&queue.download(&out)?, 0..64 * 8 * 4);
+        Ok(())
+    }
+
+    fn a_launch_of_no_threads_writes_nothing(queue: &Queue) -> Check {
+        let (mut out, mut empty) = (queue.zeros(255)?, queue.zeros(0)?);
+        let none = Launch::new(out.len() / 256, 256);
+        let refuses = |result| drop(rejected::<()>(result, ErrorKind::InvalidLaunch, "no threads"));
+        refuses(queue.launch(none, volume, (1, 1, &mut out)));
+        refuses(queue.launch(none, image_and_state, (out.rows_mut(5), &mut empty)));
+        refuses(queue.launch(none, image_and_array, (empty.rows_mut(5), out.shaped_mut([5, 51])?)));
+        refuses(queue.recording().launch(none, volume, (1, 1, &mut out)));
+        queue.launch(none, volume, (1, 1, &mut empty))?;
+        queue.launch(none, image_and_state, (out.rows_mut(5).window(2..2, ..), &mut empty))?;
+        queue.launch(Launch::auto(), volume, (1, 1, &mut empty))?;
+        Ok(queue.wait()?)
+    }
+}
