@@ -40,11 +40,14 @@ pub fn check_syntax(text: &str) -> Option<Module> {
     }
 }
 
-/// Reading drops a branch whose arms are one, and only the next reading sees what that emptied.
+/// Reading drops a branch whose arms are one, and only the next reading sees what that emptied. An
+/// access to a variable that was declared after it also gets its space only in the next reading.
 fn check_reprint(printed: &str) {
     let again = parse(printed).unwrap_or_else(|error| panic!("{error}:\n{printed}")).to_string();
     let blocks = |text: &str| text.matches("\n$B").count();
-    if blocks(&again) < blocks(printed) {
+    let spaces =
+        |text: &str| [".global.", ".shared.", ".const."].map(|it| text.matches(it).count());
+    if blocks(&again) < blocks(printed) || spaces(&again) > spaces(printed) {
         return check_reprint(&again);
     }
     assert!(again == printed, "this:\n{printed}\nbecame:\n{again}");
