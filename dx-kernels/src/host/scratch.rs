@@ -35,7 +35,10 @@ impl Scratch {
             Some(buffer) => buffer,
             None => queue.__for_output(middle + second)?,
         };
-        let (front, back) = self.0.insert(buffer).split_at_mut(middle)?;
+        let buffer = self.0.insert(buffer);
+        // A panic in an earlier call must not poison the results of this one.
+        queue.__forget_contents(buffer);
+        let (front, back) = buffer.split_at_mut(middle)?;
         // SAFETY: the bytes start as numbers, and a cell leaves those of padding as they were.
         unsafe {
             Ok((front.into_view_mut(..first)?.cast()?, back.into_view_mut(..second)?.cast()?))

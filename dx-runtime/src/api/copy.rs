@@ -10,6 +10,23 @@ use crate::{AsElements, AsElementsMut, Operation, Queue, Result};
 
 impl Queue {
     /// Queues a copy between two buffers or views of the same length on this device.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if the lengths differ, and
+    /// [`WrongDevice`](crate::ErrorKind::WrongDevice) if a buffer is another device's.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use dx_runtime::prelude::*;
+    /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+    /// let mut values = queue.upload(&[1, 2, 0, 0])?;
+    /// let (front, back) = values.split_at_mut(2)?;
+    /// queue.copy(&front, back)?;
+    /// assert_eq!(queue.download(&values)?, [1, 2, 1, 2]);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn copy<T: DxData>(
         &self,
         from: impl AsElements<T>,
@@ -35,15 +52,31 @@ impl Queue {
         }
     }
 
-    /// The regions have one length and do not overlap, and the driver can copy between them.
+    /// Queues a copy. The regions must have one length, lie apart, and be within the driver's reach.
     pub(super) fn copy_regions(&self, from: RegionRef<'_>, to: RegionRef<'_>) -> Result<()> {
         let Some(copy) = Transfer::copy(from, to) else { return Ok(()) };
         // SAFETY: the callers have checked the owners, and hold the borrows.
-        self.core()
-            .submit(&[from, to], Work::Copy(to.bytes()), |stream| unsafe { copy.run(stream) })
+        self.core().submit(&[from, to.overwriting()], Work::Copy(to.bytes()), |stream| unsafe {
+            copy.run(stream)
+        })
     }
 
     /// Queues setting every element of a buffer or view to `value`.
+    ///
+    /// # Errors
+    ///
+    /// [`WrongDevice`](crate::ErrorKind::WrongDevice) if the buffer is another device's.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use dx_runtime::prelude::*;
+    /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+    /// let mut values = queue.zeros::<f32>(3)?;
+    /// queue.fill(values.view_mut(1..)?, 0.5)?;
+    /// assert_eq!(queue.download(&values)?, [0.0, 0.5, 0.5]);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn fill<T: DxData>(&self, to: impl AsElementsMut<T>, value: T) -> Result<()> {
         let to = to.__elements();
         Operation::Fill.run(|| {
@@ -63,6 +96,7 @@ impl Queue {
         value: T,
         submit: impl FnOnce(&[RegionRef<'_>], &[Transfer<&Allocation>]) -> Result<()>,
     ) -> Result<()> {
+        let to = to.overwriting();
         let steps = Transfer::fill(to, value);
         if T::__IS_POD || steps.len() <= 1 {
             return submit(&[to], &steps);
@@ -83,12 +117,12 @@ impl Queue {
 
     fn run_fill(&self, regions: &[RegionRef<'_>], steps: &[Transfer<&Allocation>]) -> Result<()> {
         let bytes = regions[0].bytes();
-        if bytes != 0 {
-            self.core().submit(regions, Work::Fill(bytes), |stream| {
-                // SAFETY: the steps stay inside the regions, which the callers hold.
-                steps.iter().try_for_each(|step| unsafe { step.run(stream) })
-            })?;
+        if bytes == 0 {
+            return Ok(());
         }
-        Ok(())
+        self.core().submit(regions, Work::Fill(bytes), |stream| {
+            // SAFETY: the steps stay inside the regions, which the callers hold.
+            steps.iter().try_for_each(|step| unsafe { step.run(stream) })
+        })
     }
 }

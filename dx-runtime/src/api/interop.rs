@@ -8,7 +8,6 @@ use super::buffer::size_of_array;
 use crate::error::fail;
 use crate::memory::allocation::{Allocation, Origin, RegionRef};
 use crate::memory::block::Block;
-use crate::queue::trace::Work;
 use crate::{AsView, AsViewMut, Buffer, Device, DxData, Operation, Pod, Queue, Result};
 
 impl Device {
@@ -73,7 +72,7 @@ impl Queue {
     fn lend(&self, region: RegionRef<'_>) -> Result<RawMemory> {
         Operation::Query.run(|| {
             self.core().check_owners(&[region])?;
-            self.core().submit(&[region], Work::Foreign, |_| Ok(()))?;
+            self.core().lend(region)?;
             Ok(region.allocation.memory().raw(region.start))
         })
     }

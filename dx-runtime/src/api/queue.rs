@@ -6,10 +6,27 @@ use std::sync::Arc;
 use crate::queue::QueueCore;
 use crate::{Device, QueueOptions, Result};
 
-/// Work for a device, which runs in the order in which it was given.
+/// Work for a device, which runs in the order in which it was given: a CUDA stream, or an OpenCL
+/// command queue.
 ///
-/// A buffer may be used on several queues of its device. Where one of two uses writes, dx makes
-/// the later wait for the earlier. Clones are the same queue, and dropping the last one waits.
+/// A buffer may be used on several queues of its device. Where one of two uses writes, dx makes the
+/// later wait for the earlier. Clones are the same queue, and threads may share it.
+///
+/// Dropping the last clone waits for the queue, and so does the end of the process, for up to 10
+/// seconds. Both show printed lines, and print a panic that no wait has returned to standard error.
+///
+/// # Examples
+///
+/// ```
+/// # use dx_runtime::prelude::*;
+/// # let device = Device::open(Backend::Cpu, 0)?;
+/// let (producer, consumer) = (device.queue()?, device.queue()?);
+/// let mut values = producer.zeros::<u32>(3)?;
+/// producer.fill(&mut values, 7)?;
+/// // The download waits for the fill, with no event.
+/// assert_eq!(consumer.download(&values)?, [7; 3]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Queue(Arc<Inner>);
 
@@ -21,18 +38,66 @@ struct Inner {
 
 impl Device {
     /// Makes a new queue.
+    ///
+    /// # Errors
+    ///
+    /// [`OutOfMemory`](crate::ErrorKind::OutOfMemory) or [`Driver`](crate::ErrorKind::Driver) if
+    /// the driver cannot make one, and [`Io`](crate::ErrorKind::Io) if the file that `DX_TRACE`
+    /// names cannot be written.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use dx_runtime::prelude::*;
+    /// # let device = Device::open(Backend::Cpu, 0)?;
+    /// let queue = device.queue()?;
+    /// assert_eq!(queue.device(), &device);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn queue(&self) -> Result<Queue> {
         self.queue_with(QueueOptions::new())
     }
 
-    /// Makes a new queue with a priority or CUDA's flag.
+    /// Makes a new queue with a priority or CUDA's non-blocking flag. Only CUDA heeds them.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`queue`](Self::queue).
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use dx_runtime::prelude::*;
+    /// # let device = Device::open(Backend::Cpu, 0)?;
+    /// let urgent = device.queue_with(dx_runtime::QueueOptions::new().priority(1))?;
+    /// assert_eq!(urgent.priority(), None); // The CPU backend has no priorities.
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn queue_with(&self, options: QueueOptions) -> Result<Queue> {
         let core = self.0.queues.open(self.context(), options)?;
         Ok(Queue(Arc::new(Inner { core, device: self.clone() })))
     }
 
-    /// [`Queue::wait`] on each of its queues, up to the first error. The rest may then still be
-    /// running, so call it again.
+    /// Calls [`Queue::wait`] on each of the device's queues.
+    ///
+    /// # Errors
+    ///
+    /// The first error of those waits. The other queues may then still be running, so call it
+    /// again.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use dx_runtime::prelude::*;
+    /// # let device = Device::open(Backend::Cpu, 0)?;
+    /// let queue = device.queue()?;
+    /// let mut values = queue.zeros::<u32>(1000)?;
+    /// queue.fill(&mut values, 1)?;
+    /// let filled = queue.record_event()?;
+    /// device.wait()?;
+    /// assert!(filled.is_done()?);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn wait(&self) -> Result<()> {
         self.0.queues.wait()
     }
@@ -44,40 +109,89 @@ impl Queue {
         &self.0.core
     }
 
-    /// The device that it feeds.
+    /// The device that runs the work.
     pub fn device(&self) -> &Device {
         &self.0.device
     }
 
-    /// The priority that it has, where queues have any.
+    /// The queue's priority, or `None` on a backend that has no priorities.
     pub fn priority(&self) -> Option<u32> {
-        self.device().info().max_queue_priority.and(Some(self.core().options.priority))
+        let has_priorities = self.device().info().max_queue_priority.is_some();
+        has_priorities.then_some(self.core().options.priority)
     }
 
-    /// Whether it runs apart from CUDA's default stream, where there is one.
+    /// Whether the queue runs apart from CUDA's default stream, or `None` on a backend that has no
+    /// such stream.
     pub fn is_non_blocking(&self) -> Option<bool> {
         let capabilities = self.device().context().capabilities;
         capabilities.has_default_stream.then_some(self.core().options.non_blocking)
     }
 
-    /// Waits until all the work and callbacks given so far are done, and shows what was printed.
+    /// Waits until all the work and callbacks given so far are done, and shows what the kernels
+    /// printed.
     ///
-    /// If a kernel has panicked since the last wait, that is the error. So is an unreported panic
-    /// on a queue that wrote a buffer which this one then used. The kernel's other threads and
-    /// later work have still run, and the queue stays usable.
+    /// # Errors
     ///
-    /// Where host threads share the queue, each that has launched since its own last wait is told.
+    /// [`Panic`](crate::ErrorKind::Panic) if a kernel has panicked since the last wait, or if this
+    /// queue has used the results of another queue's kernel whose panic is still unreported. The
+    /// kernel's other threads and later work have still run, and the queue stays usable. Where host
+    /// threads share the queue, each that launched in the same period is told too.
+    ///
+    /// [`Callback`](crate::ErrorKind::Callback) if a callback has panicked, and
+    /// [`DeviceLost`](crate::ErrorKind::DeviceLost) if an unsafe kernel or the hardware has
+    /// faulted.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use dx_runtime::prelude::*;
+    /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+    /// # use dx_std::prelude::*;
+    /// #[dx_global]
+    /// fn saxpy(a: f32, x: &[f32], y: Split<f32>) {
+    ///     for (i, y) in y {
+    ///         *y += a * x[i];
+    ///     }
+    /// }
+    ///
+    /// let (x, mut y) = (queue.upload(&[1.0f32; 2])?, queue.zeros::<f32>(3)?);
+    /// queue.launch(Launch::cover(3), saxpy, (2.0, &x, &mut y))?;
+    /// let error = queue.wait().unwrap_err();
+    /// assert_eq!(error.panic().map(|panic| panic.thread.x), Some(2));
+    /// // This thread has been told, so it may look at what the other threads wrote.
+    /// assert_eq!(queue.download(&y)?, [2.0, 2.0, 0.0]);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn wait(&self) -> Result<()> {
         self.core().wait()
     }
 
     /// Calls a function on another thread once the work given so far is done.
     ///
-    /// It gets the error that a wait would then return. A queue's callbacks run one at a time and
-    /// in order, may call dx, and do not hold back later work on the device.
+    /// The function gets the error that a wait for that work would return, and the queue's next
+    /// wait still returns it. A queue's callbacks run one at a time and in order, may call dx, and
+    /// do not hold back later work on the device.
     ///
-    /// [`wait`](Self::wait) and dropping the queue wait for them, unless a callback does it, so one
-    /// must not block on a thread that does either. A panic in one is the error of the next `wait`.
+    /// [`wait`](Self::wait) and dropping the queue wait for them, unless a callback does it, so a
+    /// callback must not block on a thread that does either. A panic in a callback is the error of
+    /// the next `wait`.
+    ///
+    /// # Errors
+    ///
+    /// [`OutOfMemory`](crate::ErrorKind::OutOfMemory) if the queue's thread for callbacks cannot be
+    /// started.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use dx_runtime::prelude::*;
+    /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+    /// let (sender, outcomes) = std::sync::mpsc::channel();
+    /// queue.on_done(move |outcome| sender.send(outcome).unwrap())?;
+    /// queue.wait()?;
+    /// assert!(outcomes.try_recv().unwrap().is_ok());
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn on_done(&self, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
         self.core().on_done(callback)
     }

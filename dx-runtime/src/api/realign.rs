@@ -114,7 +114,9 @@ impl SimdLayout {
         {
             self.spread(host, stored);
         }
-        Buffer::new(queue, stored.len(), |all| queue.write_region(all, &stored))
+        let copy = Buffer::new(queue, stored.len(), |all| queue.write_region(all, &stored))?;
+        copy.as_view().writing().inherit_taints(elements);
+        Ok(copy)
     }
 
     /// Writes what the kernel has made of that copy over the elements.
@@ -127,7 +129,9 @@ impl SimdLayout {
                 host[run.host..][..run.len].copy_from_slice(&stored[run.stored..][..run.len]);
             }
         }
-        queue.write_region(to, &host)
+        queue.write_region(to, &host)?;
+        to.inherit_taints(copy.as_view().reading());
+        Ok(())
     }
 
     fn spread<B: Copy>(&self, host: &[B], stored: &mut [B]) {

@@ -16,69 +16,161 @@ use crate::kernel::loaded::Loaded;
 use crate::kernel::strided_copy::StridedCopy;
 use crate::memory::allocation::{Allocation, Region, RegionRef};
 use crate::memory::pool::retry_with_empty_pools;
+use crate::memory::recorded::RecordedRegions;
 use crate::memory::transfer::Transfer;
 use crate::queue::trace::Work;
 use crate::types::shape::Shape;
 use crate::{AsElements, AsElementsMut, Call, Launch, Operation, Queue, Result};
 
-/// Work that is being written down and not run, made by [`Queue::recording`].
+/// Work that is being recorded and not run, made by [`Queue::recording`].
 ///
-/// Its methods are the queue's, and make the same checks. One that fails adds nothing.
+/// Its methods are the queue's, and make the same checks. A call that fails adds nothing.
+///
+/// # Examples
+///
+/// ```
+/// # use dx_runtime::prelude::*;
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let (from, mut to) = (queue.upload(&[1, 2])?, queue.zeros::<i32>(2)?);
+/// let mut recording = queue.recording();
+/// recording.copy(&from, &mut to)?;
+/// assert_eq!(queue.download(&to)?, [0, 0]);
+/// recording.finish()?.run()?;
+/// assert_eq!(queue.download(&to)?, [1, 2]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[must_use]
 pub struct Recording {
     queue: Queue,
     steps: Vec<Step>,
-    regions: Vec<Region<Allocation>>,
+    regions: RecordedRegions,
 }
 
 /// Recorded work, which [`run`](Self::run) queues again with the same values and buffers.
 ///
-/// It keeps those buffers alive and borrows none, so they can be read and written between runs.
-/// It is a graph on CUDA, and a loop elsewhere.
+/// It keeps those buffers alive and borrows none, so they can be read and written between runs. It
+/// is a graph on CUDA, and a loop elsewhere.
+///
+/// # Examples
+///
+/// ```
+/// # use dx_runtime::prelude::*;
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let (mut from, mut to) = (queue.zeros::<u32>(2)?, queue.zeros::<u32>(2)?);
+/// let mut recording = queue.recording();
+/// recording.copy(&from, &mut to)?;
+/// let mut replay = recording.finish()?;
+/// for frame in [[1, 2], [3, 4]] {
+///     queue.write(&mut from, &frame)?;
+///     replay.run()?;
+///     assert_eq!(queue.download(&to)?, frame);
+/// }
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 pub struct Replay {
     graph: Option<Box<dyn Graph>>,
-    recording: Recording,
+    queue: Queue,
+    steps: Vec<Step>,
+    regions: Vec<Region<Allocation>>,
+    has_launches: bool,
 }
 
 enum Step {
-    Launch(Recorded),
+    Launch(RecordedLaunch),
     Transfer(Transfer<Allocation>),
 }
 
 impl Step {
     fn command(&self) -> Command<'_> {
         match self {
-            Self::Launch(Recorded { program, shape, words, .. }) => {
+            Self::Launch(RecordedLaunch { program, shape, words, .. }) => {
                 Command::Launch { program: &**program, shape, words }
             }
             Self::Transfer(transfer) => transfer.command(),
         }
     }
+
+    /// # Safety
+    ///
+    /// The stream must be the recording's, and the step's regions must be claimed and in order.
+    unsafe fn run(&self, stream: &dyn Stream) -> Result<()> {
+        // SAFETY: the step was checked when it was added, and holds its buffers.
+        unsafe {
+            match self {
+                Self::Launch(launch) => {
+                    let mut arguments = launch.arguments();
+                    let (buffers, parameters) = arguments.split();
+                    launch_on(stream, &*launch.program, &launch.shape, parameters, buffers)
+                }
+                Self::Transfer(transfer) => transfer.run(stream),
+            }
+        }
+    }
 }
 
 /// A launch that has been checked, with its header set.
-struct Recorded {
+struct RecordedLaunch {
     program: Arc<dyn Program>,
     shape: Shape,
     words: Box<[MaybeUninit<u64>]>,
     buffers: Vec<Region<Allocation>>,
 }
 
-impl Recorded {
+impl RecordedLaunch {
     fn arguments(&self) -> Arguments<'_> {
         Arguments::restore(&self.words, self.buffers.iter().map(Region::borrowed))
     }
 }
 
 impl Queue {
-    /// Starts a recording of work for this queue.
+    /// Starts a [`Recording`] of work for this queue.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use dx_runtime::prelude::*;
+    /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+    /// let mut values = queue.zeros::<u32>(2)?;
+    /// let mut recording = queue.recording();
+    /// recording.fill(&mut values, 7)?;
+    /// recording.finish()?.run()?;
+    /// assert_eq!(queue.download(&values)?, [7, 7]);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn recording(&self) -> Recording {
-        Recording { queue: self.clone(), steps: Vec::new(), regions: Vec::new() }
+        Recording { queue: self.clone(), steps: Vec::new(), regions: RecordedRegions::default() }
     }
 }
 
 impl Recording {
-    /// Adds a [`Queue::launch`].
+    /// Adds a [`Queue::launch`]. The kernel is built now, and its values are fixed.
+    ///
+    /// # Errors
+    ///
+    /// Those of `Queue::launch`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use dx_runtime::prelude::*;
+    /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+    /// # use dx_std::prelude::*;
+    /// #[dx_global]
+    /// fn saxpy(a: f32, x: &[f32], y: Split<f32>) {
+    ///     for (i, y) in y {
+    ///         *y += a * x[i];
+    ///     }
+    /// }
+    ///
+    /// let (x, mut y) = (queue.upload(&[1.0f32, 2.0])?, queue.zeros::<f32>(2)?);
+    /// let mut recording = queue.recording();
+    /// recording.launch(Launch::cover(2), saxpy, (3.0, &x, &mut y))?;
+    /// let mut replay = recording.finish()?;
+    /// replay.run()?;
+    /// replay.run()?;
+    /// assert_eq!(queue.download(&y)?, [6.0, 12.0]);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn launch<P>(
         &mut self,
         launch: Launch,
@@ -93,6 +185,10 @@ impl Recording {
     }
 
     /// Adds a [`Queue::launch_unsafe`].
+    ///
+    /// # Errors
+    ///
+    /// Those of `Queue::launch_unsafe`.
     ///
     /// # Safety
     ///
@@ -111,6 +207,11 @@ impl Recording {
     }
 
     /// Adds a [`Queue::call`].
+    ///
+    /// # Errors
+    ///
+    /// Those of `Queue::call`, and [`Unsupported`](crate::ErrorKind::Unsupported) for a stored
+    /// kernel whose arguments would need converting in each run.
     pub fn call(&mut self, launch: Launch, call: &mut Call<'_>) -> Result<()> {
         call.check_safe()?;
         // SAFETY: a safe kernel asks nothing of its caller.
@@ -119,9 +220,13 @@ impl Recording {
 
     /// Adds a [`Queue::call_unsafe`].
     ///
+    /// # Errors
+    ///
+    /// Those of [`call`](Self::call).
+    ///
     /// # Safety
     ///
-    /// As there, in every run.
+    /// The conditions of `Queue::call_unsafe` must hold in every run.
     pub unsafe fn call_unsafe(&mut self, launch: Launch, call: &mut Call<'_>) -> Result<()> {
         let device = self.queue.device().clone();
         call.with_arguments(&device, |kernel, args| self.add(launch, kernel, args))
@@ -134,13 +239,17 @@ impl Recording {
             program.check(&shape)?;
             let buffers = args.buffers().iter().map(Region::held).collect();
             let (program, words) = (program.clone(), args.words().into());
-            self.steps.push(Step::Launch(Recorded { program, shape, words, buffers }));
+            self.steps.push(Step::Launch(RecordedLaunch { program, shape, words, buffers }));
             self.hold(args.buffers());
         }
         Ok(())
     }
 
-    /// Adds a [`Queue::copy`].
+    /// Adds a [`Queue::copy`]. [`Recording`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// Those of `Queue::copy`.
     pub fn copy<T: DxData>(
         &mut self,
         from: impl AsElements<T>,
@@ -152,12 +261,16 @@ impl Recording {
             let (Some(from), Some(to)) = (from.contiguous(), to.contiguous()) else {
                 return self.add_strided(from.strided_copy_to(&to));
             };
-            let (from, to) = (from.reading(), to.writing());
+            let (from, to) = (from.reading(), to.writing().overwriting());
             self.add_transfers(&[from, to], Transfer::copy(from, to).as_slice())
         })
     }
 
-    /// Adds a [`Queue::fill`].
+    /// Adds a [`Queue::fill`]. [`Queue::recording`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// Those of `Queue::fill`.
     pub fn fill<T: DxData>(&mut self, to: impl AsElementsMut<T>, value: T) -> Result<()> {
         let (queue, to) = (self.queue.clone(), to.__elements());
         Operation::Fill.run(|| {
@@ -179,71 +292,73 @@ impl Recording {
 
     fn add_transfers(
         &mut self,
-        on: &[RegionRef<'_>],
+        regions: &[RegionRef<'_>],
         steps: &[Transfer<&Allocation>],
     ) -> Result<()> {
-        self.queue.core().check_owners(on)?;
+        self.queue.core().check_owners(regions)?;
         self.steps.extend(steps.iter().map(|step| Step::Transfer(step.held())));
-        self.hold(on);
+        self.hold(regions);
         Ok(())
     }
 
     fn hold(&mut self, regions: &[RegionRef<'_>]) {
-        regions.iter().for_each(|region| region.allocation.recorded().store(true, Relaxed));
-        self.regions.extend(regions.iter().map(Region::held));
+        for region in regions {
+            region.allocation.recorded().store(true, Relaxed);
+        }
+        self.regions.add(regions);
     }
 
-    /// Ends the recording. Nothing has run yet.
-    pub fn finish(mut self) -> Result<Replay> {
-        // Each run goes through the regions, so those that meet are joined.
-        self.regions.sort_by_key(|region| (region.allocation.id(), region.writes, region.start));
-        self.regions.dedup_by(|next, kept| {
-            let same = next.allocation.id() == kept.allocation.id() && next.writes == kept.writes;
-            let meets = same && next.start <= kept.end;
-            if meets {
-                kept.end = kept.end.max(next.end);
-            }
-            meets
-        });
-        let commands: Vec<_> = self.steps.iter().map(Step::command).collect();
-        let graph = retry_with_empty_pools(|| self.queue.core().stream().graph(&commands));
-        let graph = graph.doing(Operation::Replay)?;
-        Ok(Replay { graph, recording: self })
-    }
-
-    /// # Safety
+    /// Ends the recording. Nothing has run yet. [`Replay`] has an example.
     ///
-    /// The stream must be the queue's, and the regions must be claimed and in order.
-    unsafe fn run_each(&self, stream: &dyn Stream) -> Result<()> {
-        // SAFETY: each step was checked when it was added, and holds its buffers.
-        self.steps.iter().try_for_each(|step| unsafe {
-            match step {
-                Step::Launch(it) => {
-                    let mut arguments = it.arguments();
-                    let (buffers, parameters) = arguments.split();
-                    launch_on(stream, &*it.program, &it.shape, parameters, buffers)
-                }
-                Step::Transfer(transfer) => transfer.run(stream),
-            }
-        })
+    /// # Errors
+    ///
+    /// [`OutOfMemory`](crate::ErrorKind::OutOfMemory) or [`Driver`](crate::ErrorKind::Driver) if
+    /// the driver cannot build the graph.
+    pub fn finish(self) -> Result<Replay> {
+        let Self { queue, steps, regions } = self;
+        let commands: Vec<_> = steps.iter().map(Step::command).collect();
+        let graph = retry_with_empty_pools(|| queue.core().stream().graph(&commands));
+        let graph = graph.doing(Operation::Replay)?;
+        let has_launches = steps.iter().any(|step| matches!(step, Step::Launch(_)));
+        Ok(Replay { graph, queue, steps, regions: regions.into_regions(), has_launches })
     }
 }
 
 impl Replay {
     /// Queues all the recorded work, on the queue that it was recorded for.
     ///
-    /// It is an error, of kind `InUse`, if another thread is just then giving work on one of its
-    /// buffers and either side writes.
+    /// For panics a run is one piece of work: poison in anything that it reads reaches all that it
+    /// writes. Memory that it fills or copies over before reading it does not count as read.
+    ///
+    /// # Errors
+    ///
+    /// [`InUse`](crate::ErrorKind::InUse) if another thread is just then giving work on one of its
+    /// buffers, and either side writes.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use dx_runtime::prelude::*;
+    /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+    /// let mut values = queue.zeros::<u32>(2)?;
+    /// let mut recording = queue.recording();
+    /// recording.fill(values.view_mut(..1)?, 0)?;
+    /// let mut reset = recording.finish()?;
+    /// queue.write(&mut values, &[5, 6])?;
+    /// reset.run()?;
+    /// assert_eq!(queue.download(&values)?, [0, 6]);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn run(&mut self) -> Result<()> {
-        let Recording { queue, steps, regions } = &self.recording;
+        let work = Work::Replay { steps: self.steps.len(), launches: self.has_launches };
         // SAFETY: `submit` claims and orders the regions, and gives the queue's stream.
         let give = |stream: &dyn Stream| unsafe {
             match &self.graph {
                 Some(graph) => graph.launch(stream),
-                None => self.recording.run_each(stream),
+                None => self.steps.iter().try_for_each(|step| step.run(stream)),
             }
         };
-        Operation::Replay.run(|| queue.core().submit(regions, Work::Replay(steps.len()), give))
+        Operation::Replay.run(|| self.queue.core().submit(&self.regions, work, give))
     }
 }
 
@@ -256,6 +371,7 @@ impl fmt::Debug for Recording {
 
 impl fmt::Debug for Replay {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Replay").field(&self.recording).finish()
+        let (queue, steps) = (&self.queue, self.steps.len());
+        f.debug_struct("Replay").field("queue", queue).field("steps", &steps).finish()
     }
 }

@@ -37,7 +37,7 @@ impl<'a, T: DxData> View<'a, T> {
 
     pub(super) fn reading(self) -> RegionRef<'a> {
         let Self { allocation, offset, .. } = self;
-        RegionRef { allocation, start: offset, end: offset + self.bytes(), writes: false }
+        RegionRef::new(allocation, offset, offset + self.bytes(), false)
     }
 
     /// The caller must hold it mutably.

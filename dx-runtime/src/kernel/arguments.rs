@@ -120,7 +120,7 @@ unsafe impl Sink for Writer<'_, '_> {
         let BufferArg { memory, start, end, writes } = buffer;
         let allocation = std::ptr::from_ref(memory.downcast_ref().expect("only dx makes buffers"));
         // SAFETY: the arguments of `encode` borrow it for that long.
-        self.0.push_buffer(RegionRef { allocation: unsafe { &*allocation }, start, end, writes });
+        self.0.push_buffer(RegionRef::new(unsafe { &*allocation }, start, end, writes));
     }
 
     fn refuse(&mut self, why: fmt::Arguments<'_>) {
@@ -130,6 +130,6 @@ unsafe impl Sink for Writer<'_, '_> {
 
 #[inline]
 pub fn address(region: RegionRef<'_>, sink: &mut impl Sink) {
-    let RegionRef { allocation, start, end, writes } = region;
+    let RegionRef { allocation, start, end, writes, .. } = region;
     sink.buffer(BufferArg { memory: allocation, start, end, writes });
 }

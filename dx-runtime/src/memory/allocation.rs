@@ -3,27 +3,40 @@
 use std::borrow::Borrow;
 use std::mem::ManuallyDrop;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
+use super::access::Access;
 use super::block::Block;
 use super::context::Context;
 use super::pool::retry_with_empty_pools;
+use super::reader::Author;
+use super::taints::Taint;
 use super::timeline::Timeline;
-use super::uses::{Access, Uses};
-use crate::Result;
+use super::uses::Uses;
 use crate::driver::{Memory, Span};
+use crate::{Result, lock};
 
+/// Where an allocation's memory comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
     Pool,
     Pinned,
-    /// Another library's.
+    /// Another library owns the memory.
     Foreign,
 }
 
-/// A buffer holds one, and so does each replay that uses the buffer.
+/// A shared handle to a block. A buffer holds one, and so does each replay that uses the buffer.
 #[derive(Clone)]
 pub struct Allocation(Arc<Inner>);
+
+/// A handle that does not keep the memory alive.
+pub struct WeakAllocation(Weak<Inner>);
+
+impl WeakAllocation {
+    pub fn upgrade(&self) -> Option<Allocation> {
+        self.0.upgrade().map(Allocation)
+    }
+}
 
 struct Inner {
     block: ManuallyDrop<Block>,
@@ -37,8 +50,13 @@ impl Allocation {
         if origin == Origin::Pool {
             context.pool.count(&block);
         }
-        let (block, recorded) = (ManuallyDrop::new(block), AtomicBool::new(false));
-        Self(Arc::new(Inner { block, origin, recorded, context: context.clone() }))
+        lock(&block.uses).keeps_unreported = origin == Origin::Pinned;
+        Self(Arc::new(Inner {
+            block: ManuallyDrop::new(block),
+            origin,
+            recorded: AtomicBool::new(false),
+            context: context.clone(),
+        }))
     }
 
     /// Takes memory from the pool or else the driver, for use on `timeline`. `write` must queue
@@ -58,7 +76,7 @@ impl Allocation {
             };
             let allocation = Self::new(context, block, Origin::Pool);
             // Some drivers find out that memory is short only when it is first written.
-            match write(RegionRef { allocation: &allocation, start: 0, end: bytes, writes: true }) {
+            match write(Region::new(&allocation, 0, bytes, true).overwriting()) {
                 Ok(()) => Ok(allocation),
                 Err(error) => {
                     allocation.discard();
@@ -97,6 +115,10 @@ impl Allocation {
         Arc::as_ptr(&self.0).addr()
     }
 
+    pub fn downgrade(&self) -> WeakAllocation {
+        WeakAllocation(Arc::downgrade(&self.0))
+    }
+
     /// Keeps memory that may be unusable out of the pool. Nothing else holds it yet.
     fn discard(mut self) {
         if let Some(inner) = Arc::get_mut(&mut self.0) {
@@ -116,27 +138,36 @@ impl Drop for Inner {
     }
 }
 
-/// Bytes of an allocation, and whether they may be written.
+/// Bytes of an allocation, and what a piece of work does to them.
 #[derive(Clone, Copy)]
 pub struct Region<A> {
     pub allocation: A,
     pub start: usize,
     pub end: usize,
+    /// Whether the work may write some of the bytes.
     pub writes: bool,
+    /// Whether the work certainly writes every byte before it reads any, which clears their taints.
+    pub overwrites: bool,
 }
 
 pub type RegionRef<'a> = Region<&'a Allocation>;
 
-impl<A: Borrow<Allocation>> Region<A> {
+impl<A> Region<A> {
     #[inline]
-    pub fn borrowed(&self) -> RegionRef<'_> {
-        let Self { start, end, writes, .. } = *self;
-        Region { allocation: self.allocation.borrow(), start, end, writes }
+    pub fn new(allocation: A, start: usize, end: usize, writes: bool) -> Self {
+        Self { allocation, start, end, writes, overwrites: false }
     }
 
-    pub fn held(&self) -> Region<Allocation> {
-        let Self { start, end, writes, .. } = *self;
-        Region { allocation: self.allocation.borrow().clone(), start, end, writes }
+    /// The region for work that writes every byte from `start` to `end`.
+    pub fn overwriting(self) -> Self {
+        Self { writes: true, overwrites: true, ..self }
+    }
+
+    /// The same region through another handle.
+    #[inline]
+    pub fn with<B>(&self, allocation: B) -> Region<B> {
+        let Self { start, end, writes, overwrites, .. } = *self;
+        Region { allocation, start, end, writes, overwrites }
     }
 
     #[inline]
@@ -144,11 +175,47 @@ impl<A: Borrow<Allocation>> Region<A> {
         Access { bytes: self.start..self.end, writes: self.writes }
     }
 
+    #[inline]
     pub fn bytes(&self) -> usize {
         self.end - self.start
+    }
+}
+
+impl<A: Borrow<Allocation>> Region<A> {
+    #[inline]
+    pub fn borrowed(&self) -> RegionRef<'_> {
+        self.with(self.allocation.borrow())
+    }
+
+    pub fn held(&self) -> Region<Allocation> {
+        self.with(self.allocation.borrow().clone())
     }
 
     pub fn span(&self) -> Span<'_> {
         Span { memory: self.allocation.borrow().memory(), offset: self.start }
+    }
+
+    /// A snapshot of the taints on the bytes.
+    pub fn taints(&self) -> Vec<Taint> {
+        let mut taints = Vec::new();
+        lock(self.allocation.borrow().uses()).taints.collect(&self.access(), None, &mut taints);
+        taints
+    }
+
+    /// Adds the taints of `source`, whose data reaches this region by a way that no queue sees.
+    pub fn inherit_taints(&self, source: RegionRef<'_>) {
+        if self.bytes() == 0 {
+            return;
+        }
+        for mut taint in source.taints() {
+            taint.author = Author::current();
+            taint.dependency.awaited = 0;
+            lock(self.allocation.borrow().uses()).taints.add(&self.access(), &taint);
+        }
+    }
+
+    /// Removes the taints, for bytes whose contents no longer matter.
+    pub fn clear_taints(&self) {
+        lock(self.allocation.borrow().uses()).taints.clear(&self.access());
     }
 }

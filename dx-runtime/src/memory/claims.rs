@@ -18,10 +18,10 @@ pub struct Claims<'a, A: Borrow<Allocation>> {
 impl<'a, A: Borrow<Allocation>> Claims<'a, A> {
     #[inline]
     pub fn take(regions: &'a [Region<A>]) -> Result<Option<Self>> {
-        match recorded(regions).next() {
-            Some(_) => Self::take_recorded(regions).map(Some),
-            None => Ok(None),
+        if recorded(regions).next().is_none() {
+            return Ok(None);
         }
+        Self::take_recorded(regions).map(Some)
     }
 
     fn take_recorded(regions: &'a [Region<A>]) -> Result<Self> {
@@ -29,7 +29,8 @@ impl<'a, A: Borrow<Allocation>> Claims<'a, A> {
         let claims = Self { regions, id: IDS.fetch_add(1, Relaxed) };
         for region in recorded(regions) {
             let (access, mut uses) = (region.access(), lock(region.allocation.borrow().uses()));
-            if uses.claims.iter().any(|(id, its)| *id != claims.id && its.conflicts_with(&access)) {
+            if uses.claims.iter().any(|(id, held)| *id != claims.id && held.conflicts_with(&access))
+            {
                 fail!(
                     InUse,
                     "a replay and another thread are using one buffer at once, and one of them \
@@ -52,6 +53,6 @@ impl<A: Borrow<Allocation>> Drop for Claims<'_, A> {
 
 #[inline]
 fn recorded<A: Borrow<Allocation>>(regions: &[Region<A>]) -> impl Iterator<Item = &Region<A>> {
-    // It is set under a borrow, so any work that could conflict with that borrow sees it.
+    // The flag is set under a borrow, so any work that could conflict with that borrow sees it.
     regions.iter().filter(|region| region.allocation.borrow().recorded().load(Relaxed))
 }

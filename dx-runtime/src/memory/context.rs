@@ -52,7 +52,10 @@ impl Context {
     /// The block size that the user has set, if any.
     #[inline]
     pub fn chosen_block_size(&self) -> Option<usize> {
-        Some(self.block_size.load(Relaxed)).filter(|&threads| threads != 0)
+        match self.block_size.load(Relaxed) {
+            0 => None,
+            threads => Some(threads),
+        }
     }
 
     pub fn choose_block_size(&self, threads: usize) {

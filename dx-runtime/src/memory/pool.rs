@@ -1,20 +1,21 @@
 //! The memory of dropped buffers, kept for new ones.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 
 use super::block::Block;
 use super::timeline::Timeline;
 use crate::driver::ALIGNMENT;
+use crate::support::WeakList;
 use crate::{DeviceInfo, ErrorKind, MemoryInfo, Result, lock};
 
-/// Few enough to search one by one.
+/// The pool keeps few enough blocks to search them one by one.
 const MAX_BLOCKS: usize = 256;
-/// Where memory is the host's, which the rest of the program needs too.
+/// The pool's limit where memory is the host's, which the rest of the program needs too.
 const HOST_LIMIT: usize = 256 << 20;
 
 /// Two devices may be the same hardware, so running out of memory empties them all.
-static POOLS: Mutex<Vec<Weak<Pool>>> = Mutex::new(Vec::new());
+static POOLS: WeakList<Pool> = WeakList::new();
 
 pub struct Pool(Mutex<State>);
 
@@ -31,9 +32,7 @@ impl Pool {
     pub fn new(info: &DeviceInfo, gpu: bool) -> Arc<Self> {
         let limit = info.memory_bytes.filter(|_| gpu).map_or(HOST_LIMIT, |bytes| bytes / 4);
         let pool = Arc::new(Self(Mutex::new(State { limit, ..State::default() })));
-        let mut pools = lock(&POOLS);
-        pools.retain(|pool| pool.strong_count() != 0);
-        pools.push(Arc::downgrade(&pool));
+        POOLS.push(&pool);
         pool
     }
 
@@ -46,7 +45,8 @@ impl Pool {
                 && lock(&block.uses).is_free_for(timeline)
         };
         let newest_first = state.idle.iter().enumerate().rev();
-        let (index, _) = newest_first.filter(|it| suits(it.1)).min_by_key(|it| it.1.bytes)?;
+        let suitable = newest_first.filter(|(_, block)| suits(block));
+        let (index, _) = suitable.min_by_key(|(_, block)| block.bytes)?;
         let block = state.idle.remove(index)?;
         state.idle_bytes -= block.bytes;
         lock(&block.uses).renew();
@@ -66,10 +66,11 @@ impl Pool {
         self.change(|state| {
             state.buffer_bytes -= block.bytes;
             state.idle_bytes += block.bytes;
-            // One that is too large to keep must not push out the rest.
-            match block.bytes > state.limit {
-                true => state.idle.push_front(block),
-                false => state.idle.push_back(block),
+            // A block that is too large to keep must not push out the rest.
+            if block.bytes > state.limit {
+                state.idle.push_front(block);
+            } else {
+                state.idle.push_back(block);
             }
             state.limit
         });
@@ -107,7 +108,7 @@ impl Pool {
     }
 }
 
-/// Tries once more if memory was short.
+/// Runs `attempt`. If memory was short, it empties every pool and runs it once more.
 #[inline]
 pub fn retry_with_empty_pools<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     let mut is_first = true;
@@ -122,6 +123,7 @@ pub fn retry_with_empty_pools<T>(mut attempt: impl FnMut() -> Result<T>) -> Resu
 
 #[cold]
 fn empty_all() {
-    let pools: Vec<_> = lock(&POOLS).iter().filter_map(Weak::upgrade).collect();
-    pools.iter().for_each(|pool| pool.clear());
+    for pool in POOLS.live() {
+        pool.clear();
+    }
 }

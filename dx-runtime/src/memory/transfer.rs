@@ -49,12 +49,16 @@ impl<A: Borrow<Allocation>> Transfer<A> {
 }
 
 impl<'a> Transfer<&'a Allocation> {
-    /// The regions have one length, and do not overlap.
+    /// A copy, unless it is empty. The regions must have one length, and must not overlap.
     pub fn copy(from: RegionRef<'a>, to: RegionRef<'a>) -> Option<Self> {
-        (to.bytes() != 0).then_some(Self::Copy { from, to })
+        if to.bytes() == 0 {
+            return None;
+        }
+        Some(Self::Copy { from, to })
     }
 
-    /// Drivers repeat 4 bytes at most. A longer element is set word by word, and then doubled.
+    /// The steps of a fill. Drivers repeat 4 bytes at most, so a longer element is set word by word
+    /// and then doubled.
     pub fn fill<T: DxData>(to: RegionRef<'a>, value: T) -> Vec<Self> {
         let part = |start: usize, bytes: usize| Region { start, end: start + bytes, ..to };
         let bytes = words_of(value).into_iter().flat_map(u64::to_le_bytes);

@@ -1,35 +1,15 @@
 //! The queued work on an allocation, from which follows what new work must wait for.
 
-use std::ops::Range;
 use std::sync::Arc;
 
+use super::access::Access;
+use super::taints::Taints;
 use super::timeline::Timeline;
 use crate::Result;
 use crate::driver::Event;
 
 /// Past this many uses, those of one queue merge, which can only add waits.
 const MAX_USES: usize = 32;
-
-/// Bytes, and whether they may be written.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Access {
-    pub bytes: Range<usize>,
-    pub writes: bool,
-}
-
-impl Access {
-    #[inline]
-    pub fn conflicts_with(&self, other: &Self) -> bool {
-        (self.writes || other.writes)
-            && self.bytes.start.max(other.bytes.start) < self.bytes.end.min(other.bytes.end)
-    }
-
-    fn contains(&self, other: &Self) -> bool {
-        self.bytes.start <= other.bytes.start
-            && other.bytes.end <= self.bytes.end
-            && (self.writes || !other.writes)
-    }
-}
 
 /// An access by a piece of queued work.
 #[derive(Clone)]
@@ -47,8 +27,8 @@ impl Use {
         !self.timeline.has_finished(self.number)
     }
 
-    /// Whether it is a write that an unreported panic may have poisoned.
-    pub fn is_unconfirmed(&self) -> bool {
+    /// Whether it is a write that no wait on its queue has reported on.
+    pub fn is_unreported(&self) -> bool {
         self.access.writes && !self.timeline.has_reported(self.number)
     }
 
@@ -56,16 +36,22 @@ impl Use {
         match &self.done {
             _ if !self.is_running() => Ok(()),
             Some(done) => done.wait(),
-            None => self.timeline.finish().map(drop),
+            None => self.timeline.finish(),
         }
     }
 }
 
+/// All that is known of the work on one allocation, under one lock.
 #[derive(Default)]
 pub struct Uses {
     list: Vec<Use>,
-    /// Queues take turns to write it, so each use is worth an event of its own.
+    /// How far past `MAX_USES` the list may grow before it is merged again.
+    slack: usize,
+    /// Whether queues take turns to write the allocation, so that each use is worth an event.
     contended: bool,
+    /// Whether a finished write stays until it is reported on. `Pinned::slice` needs its queue.
+    pub keeps_unreported: bool,
+    pub taints: Taints,
     /// What each call that is submitting work has claimed, by the id of its `Claims`.
     pub claims: Vec<(u64, Access)>,
 }
@@ -101,33 +87,44 @@ impl Uses {
 
     fn push(&mut self, new: Use) {
         self.list.retain(|old| {
-            let comes_first = new.access.writes || Arc::ptr_eq(&old.timeline, &new.timeline);
-            let is_covered = comes_first && new.access.contains(&old.access);
-            !is_covered && (old.is_running() || old.is_unconfirmed())
+            // A write comes after every use that it overlaps, and a read only after its own queue's.
+            let follows = new.access.writes
+                || !old.access.writes && Arc::ptr_eq(&old.timeline, &new.timeline);
+            if follows && new.access.covers(&old.access) {
+                return false;
+            }
+            old.is_running() || self.keeps_unreported && old.is_unreported()
         });
-        if self.list.len() >= MAX_USES {
-            self.list
-                .sort_by_key(|work| (Arc::as_ptr(&work.timeline), work.access.writes, work.number));
-            self.list.dedup_by(|later, kept| {
-                let (a, b) = (&kept.access, &later.access);
-                let merges = Arc::ptr_eq(&later.timeline, &kept.timeline) && a.writes == b.writes;
-                if merges {
-                    later.access.bytes =
-                        a.bytes.start.min(b.bytes.start)..a.bytes.end.max(b.bytes.end);
-                    std::mem::swap(later, kept);
-                }
-                merges
-            });
+        if self.list.len() >= MAX_USES + self.slack {
+            self.merge();
         }
         self.list.push(new);
     }
 
-    pub fn set_event(&mut self, timeline: &Arc<Timeline>, number: u64, done: &Arc<dyn Event>) {
-        let same = |work: &&mut Use| Arc::ptr_eq(&work.timeline, timeline) && work.number == number;
-        self.list.iter_mut().filter(same).for_each(|work| work.done = Some(done.clone()));
+    /// Leaves one read and one write for each timeline.
+    fn merge(&mut self) {
+        let key = |work: &Use| (Arc::as_ptr(&work.timeline), work.access.writes);
+        self.list.sort_unstable_by_key(|work| (key(work), work.number));
+        self.list.dedup_by(|later, kept| {
+            if key(later) != key(kept) {
+                return false;
+            }
+            later.access = later.access.hull(&kept.access);
+            std::mem::swap(later, kept);
+            true
+        });
+        // The uses of many queues do not merge, and must not be sorted again for each new one.
+        self.slack = 2 * self.list.len().saturating_sub(MAX_USES / 2);
     }
 
-    /// Forgets a piece of work that has finished, and that no panic can have poisoned.
+    pub fn set_event(&mut self, timeline: &Arc<Timeline>, number: u64, done: &Arc<dyn Event>) {
+        let same = |work: &&mut Use| Arc::ptr_eq(&work.timeline, timeline) && work.number == number;
+        for work in self.list.iter_mut().filter(same) {
+            work.done = Some(done.clone());
+        }
+    }
+
+    /// Forgets a piece of work that has finished.
     pub fn remove(&mut self, timeline: &Arc<Timeline>, number: u64) {
         self.list.retain(|work| !Arc::ptr_eq(&work.timeline, timeline) || work.number != number);
     }
@@ -136,15 +133,16 @@ impl Uses {
         self.list.iter().filter(|work| work.access.conflicts_with(access)).cloned().collect()
     }
 
-    /// Whether `timeline` could write it all at once, with no wait for another.
+    /// Whether `timeline` could write the whole allocation at once, with no wait for another.
     pub fn is_free_for(&self, timeline: &Arc<Timeline>) -> bool {
         self.list.iter().all(|work| Arc::ptr_eq(&work.timeline, timeline) || !work.is_running())
     }
 
-    /// Forgets the work that is done, because nothing that it wrote is left.
+    /// Starts afresh for a new buffer, which only the work that is still running concerns.
     pub fn renew(&mut self) {
         self.list.retain(Use::is_running);
         self.contended = false;
+        self.taints.clear(&Access::whole(true));
     }
 
     pub fn take(&mut self) -> Vec<Use> {

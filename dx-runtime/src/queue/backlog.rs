@@ -20,9 +20,10 @@ pub struct Backlog {
 }
 
 impl Backlog {
+    /// Counts the work. At the end of a batch it waits for the batch before.
     #[inline]
     pub fn add(&self, stream: &dyn Stream, work: Work<'_>) -> Result<()> {
-        let new = if let Work::Replay(steps) = work { steps } else { 1 };
+        let new = if let Work::Replay { steps, .. } = work { steps } else { 1 };
         let before = self.commands.fetch_add(new, Relaxed);
         if before / BATCH == (before + new) / BATCH {
             return Ok(());

@@ -14,7 +14,7 @@ use crate::memory::context::Context;
 use crate::types::shape::Shape;
 use crate::{Error, ErrorKind, EventOptions, Result, lock};
 
-/// What a queue holds before it writes those that are done without a wait.
+/// From this many pending pieces of work on, a queue writes the finished ones without a wait.
 const BACKLOG: usize = 1024;
 /// CUDA gives the time between two events as an `f32`, so they must not be far apart.
 const ANCHOR_LIFE: Duration = Duration::from_millis(100);
@@ -27,8 +27,10 @@ pub enum Work<'a> {
     Read(usize),
     Copy(usize),
     Fill(usize),
-    /// With the number of its steps.
-    Replay(usize),
+    Replay {
+        steps: usize,
+        launches: bool,
+    },
     /// Whatever another library goes on to queue.
     Foreign,
     /// No command. It only puts the queue behind the earlier uses of some regions.
@@ -50,7 +52,7 @@ impl Work<'_> {
             Self::Read(bytes) => ("read", "copy", object! { bytes: bytes }),
             Self::Copy(bytes) => ("copy", "copy", object! { bytes: bytes }),
             Self::Fill(bytes) => ("fill", "copy", object! { bytes: bytes }),
-            Self::Replay(steps) => ("replay", "replay", object! { steps: steps }),
+            Self::Replay { steps, .. } => ("replay", "replay", object! { steps: steps }),
             Self::Foreign | Self::Nothing => return None,
         };
         Some(object! { name: name, cat: category, ph: "X", args: args })
@@ -66,7 +68,7 @@ struct Trace {
 struct Output {
     file: File,
     is_empty: bool,
-    /// The trace has a process for each, and a thread for each queue.
+    /// The trace has a process for each device, and a thread for each queue.
     devices: Vec<String>,
     queues: usize,
 }
@@ -86,7 +88,7 @@ impl Trace {
         trace.as_ref().map(Option::as_ref).map_err(Error::clone)
     }
 
-    /// It writes over the closing bracket, so that the file is whole however the process ends.
+    /// Adds events. They replace the closing bracket, so that the file is whole however the process ends.
     fn append(&self, events: &[JsonValue]) -> Result<()> {
         let (mut output, mut text) = (lock(&self.output), String::new());
         for event in events {
@@ -114,9 +116,18 @@ pub struct Track {
 }
 
 struct State {
-    /// An event that has happened, and when.
-    anchor: (Box<dyn Event>, Duration),
-    pending: VecDeque<(JsonValue, [Box<dyn Event>; 2])>,
+    /// An event that has happened, from which later ones are timed.
+    anchor: Box<dyn Event>,
+    /// The time of `anchor` since the start of the trace.
+    anchor_time: Duration,
+    pending: VecDeque<Slice>,
+}
+
+/// A piece of work whose times have not been written yet.
+struct Slice {
+    description: JsonValue,
+    start: Box<dyn Event>,
+    end: Box<dyn Event>,
 }
 
 impl Track {
@@ -138,12 +149,13 @@ impl Track {
             label("thread_name", format!("queue {queue}")),
         ])?;
 
-        let event = stream.record_event(EventOptions::new())?;
-        event.wait()?;
-        let state = State { anchor: (event, trace.start.elapsed()), pending: VecDeque::new() };
+        let anchor = stream.record_event(EventOptions::new())?;
+        anchor.wait()?;
+        let state = State { anchor, anchor_time: trace.start.elapsed(), pending: VecDeque::new() };
         Ok(Some(Self { trace, device, queue, state: Mutex::new(state) }))
     }
 
+    /// Has `give` queue the work between two timed events.
     #[cold]
     pub fn time(
         &self,
@@ -151,12 +163,12 @@ impl Track {
         work: Work<'_>,
         give: impl FnOnce(&dyn Stream) -> Result<()>,
     ) -> Result<()> {
-        let Some(event) = work.describe() else { return give(stream) };
+        let Some(description) = work.describe() else { return give(stream) };
         let start = stream.record_event(EventOptions::new())?;
         give(stream)?;
-        let bounds = [start, stream.record_event(EventOptions::new())?];
+        let end = stream.record_event(EventOptions::new())?;
         let mut state = lock(&self.state);
-        state.pending.push_back((event, bounds));
+        state.pending.push_back(Slice { description, start, end });
         let is_long = state.pending.len() >= BACKLOG;
         drop(state);
         if is_long { self.flush() } else { Ok(()) }
@@ -165,18 +177,18 @@ impl Track {
     /// Writes the work that has ended.
     pub fn flush(&self) -> Result<()> {
         let (mut state, mut events) = (lock(&self.state), Vec::new());
-        while state.pending.front().map_or(Ok(false), |(_, [_, end])| end.is_done())?
-            && let Some((mut event, [start, end])) = state.pending.pop_front()
+        while state.pending.front().map_or(Ok(false), |slice| slice.end.is_done())?
+            && let Some(Slice { description: mut event, start, end }) = state.pending.pop_front()
         {
-            let (anchor, then) = &state.anchor;
-            let (from, to) = (start.since(&**anchor)?, end.since(&**anchor)?);
+            let (from, to) = (start.since(&*state.anchor)?, end.since(&*state.anchor)?);
             let microseconds = |time: Duration| time.as_nanos() as f64 / 1000.0;
-            event["ts"] = microseconds(*then + from).into();
+            event["ts"] = microseconds(state.anchor_time + from).into();
             event["dur"] = microseconds(end.since(&*start)?).into();
             (event["pid"], event["tid"]) = (self.device.into(), self.queue.into());
             events.push(event);
             if to > ANCHOR_LIFE {
-                state.anchor = (end, *then + to);
+                state.anchor = end;
+                state.anchor_time += to;
             }
         }
         if events.is_empty() { Ok(()) } else { self.trace.append(&events) }

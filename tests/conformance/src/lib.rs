@@ -79,7 +79,14 @@ mod panics {
     mod audience;
     mod barriers;
     mod causes;
+    mod exit;
+    #[cfg(not(target_arch = "nvptx64"))]
+    mod model;
+    #[cfg(not(target_arch = "nvptx64"))]
+    mod poison;
     mod reports;
+    #[cfg(not(target_arch = "nvptx64"))]
+    mod tasks;
 }
 
 mod block {

@@ -48,7 +48,10 @@ impl<'a, T: DxData> Elements<'a, T> {
             to: to * size_of::<T>(),
         };
         let axes = shape.iter().zip(strides).zip(to.strides_for(shape)).map(axis);
-        StridedCopy::new(self.region(false), to.region(true), size_of::<T>(), axes.collect())
+        let mut target = to.region(true);
+        // A view with no gaps, such as a transposed array, has every byte of its hull replaced.
+        target.overwrites = target.bytes() == to.len() * size_of::<T>();
+        StridedCopy::new(self.region(false), target, size_of::<T>(), axes.collect())
     }
 }
 

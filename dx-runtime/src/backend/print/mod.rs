@@ -5,6 +5,7 @@ mod value;
 
 use dx_abi::LOG_WORDS;
 
+use crate::support::console;
 use value::Words;
 
 /// The lines that a queue's kernels have printed since its last wait.
@@ -48,14 +49,15 @@ impl Log {
         for line in self.lines() {
             // Only an unsafe kernel's stray store can damage one.
             let text = Words(&line[1..]).line();
-            print!("{}", text.as_deref().unwrap_or("dx: a printed line is damaged\n"));
+            let text = text.as_deref().unwrap_or("dx: a printed line is damaged\n");
+            console::print(format_args!("{text}"));
         }
         if self.dropped != 0 {
             let (dropped, mib) = (self.dropped, (LOG_WORDS * 8) >> 20);
-            eprintln!(
-                "dx: {dropped} printed lines were dropped, because a queue holds {mib} MiB of \
+            console::note(format_args!(
+                "{dropped} printed lines were dropped, because a queue holds {mib} MiB of \
                  them; print less, or wait more often"
-            );
+            ));
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Checking the report of a kernel's panic.
 
+use std::thread;
+
 use dx_runtime::Panic;
 
 use super::*;
@@ -10,6 +12,12 @@ pub fn panic_of(queue: &Queue) -> Panic {
     let error = rejected(queue.wait(), ErrorKind::Panic, "panicked");
     queue.wait().expect("a panic is reported once");
     error.panic().expect("this kind of error has a report").clone()
+}
+
+/// Runs `body` as a reader that has been told nothing.
+pub fn on_a_new_thread<T: Send>(body: impl FnOnce() -> T + Send) -> T {
+    thread::scope(|scope| scope.spawn(body).join())
+        .unwrap_or_else(|it| std::panic::resume_unwind(it))
 }
 
 /// A file of the suite, in which to look up where a panic should be.

@@ -20,4 +20,4 @@ pub use dx_runtime::{ErrorKind, Operation};
 pub use case::{Case, Check, Stop};
 pub use child::{Child, opened_again};
 pub use compare::{UNTOUCHED, rejected, same};
-pub use fault::{Source, panic_of};
+pub use fault::{Source, on_a_new_thread, panic_of};

@@ -18,7 +18,7 @@ cases![
 ];
 
 /// Queues a launch in which one of three threads panics, and gives its output.
-fn failing(queue: &Queue, thread: usize) -> Check<Buffer<u32>> {
+pub fn failing(queue: &Queue, thread: usize) -> Check<Buffer<u32>> {
     let mut out = queue.zeros(3)?;
     queue.launch(Launch::new(1, 256), fail_between, ([thread, thread + 1], &mut out))?;
     Ok(out)

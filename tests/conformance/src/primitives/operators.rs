@@ -118,8 +118,10 @@ mod check {
         each_plan(queue, |primitives| {
             primitives.inclusive_scan(&bad, &mut out, Checked)?;
             assert_eq!(panic_of(queue).message.as_deref(), Some("too much"));
+            queue.fill(&mut out, 0)?;
             primitives.exclusive_scan(&good, &mut out, Checked)?;
-            same(&queue.download(&out)?, 0..x.len() as u32);
+            // A thread that knows of no panic finds no poison from the scratch memory.
+            same(&on_a_new_thread(|| queue.download(&out))?, 0..x.len() as u32);
             Ok(())
         })
     }
