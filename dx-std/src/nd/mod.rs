@@ -26,16 +26,24 @@ pub use split::{NdSplit, NdSplitIter};
 
 use crate::dim::mad;
 
-/// The distance in elements from an array's first element to the one at `index`.
+/// The address of the element at `index`, in an array whose first element is at `data`.
 #[inline(always)]
-fn offset_of_index<const N: usize>(index: [usize; N], strides: [usize; N]) -> usize {
+fn address_of<T, const N: usize>(data: *mut T, index: [usize; N], strides: [usize; N]) -> *mut T {
     // Going from the outermost axis inwards leaves a stencil's neighbours the longest common sum.
     let (mut offset, mut axis) = (0, 0);
-    while axis < N {
+    while axis + 1 < N {
         offset = mad(index[axis], strides[axis], offset);
         axis += 1;
     }
-    offset
+    along(data.wrapping_add(offset), index[axis], strides[axis])
+}
+
+/// The address `index * stride` elements after `first`, where the stride is most often 1.
+#[inline(always)]
+fn along<T>(first: *mut T, index: usize, stride: usize) -> *mut T {
+    // A GPU's compiler learns of a unit stride only after LLVM has run, and the product then
+    // vanishes. LLVM meanwhile sees a plain index, so that of a neighbour becomes a constant offset.
+    first.wrapping_add(index.wrapping_mul(stride.wrapping_sub(1))).wrapping_add(index)
 }
 
 /// `&mut *element`. Unless LLVM knows that it is not null, each step of an iterator tests for `None`.

@@ -73,7 +73,7 @@ impl<T, D: Division> Row<'_, T, D> {
 
     #[inline(always)]
     fn element(&self, index: usize) -> *mut T {
-        self.data.wrapping_add(index.wrapping_mul(self.stride))
+        super::along(self.data, index, self.stride)
     }
 }
 

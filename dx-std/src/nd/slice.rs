@@ -6,7 +6,7 @@ use core::ops::Index;
 
 use dx_abi::ArrayLayout;
 
-use super::offset_of_index;
+use super::address_of;
 
 /// An N-dimensional array that any thread may index, as `&[T]` is in one dimension.
 ///
@@ -92,7 +92,7 @@ impl<'a, T, const N: usize> NdSlice<'a, T, N> {
     pub unsafe fn get_unchecked(&self, index: [usize; N]) -> &'a T {
         // SAFETY: `new` requires an element at each index within the shape.
         unsafe {
-            let element = self.data.add(offset_of_index(index, self.layout.strides));
+            let element = address_of(self.data.cast_mut(), index, self.layout.strides);
             assert_unchecked(!element.is_null());
             &*element
         }

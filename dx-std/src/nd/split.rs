@@ -7,7 +7,7 @@ use core::num::NonZero;
 use dx_abi::{ArrayWindow, Kind, index_axes};
 
 use super::walk::Walk;
-use super::{BlockRows, Components, Division, Elements, Row, Rows, WarpRows, offset_of_index};
+use super::{BlockRows, Components, Division, Elements, Row, Rows, WarpRows, address_of};
 use crate::dim::mad;
 use crate::index::Place;
 use crate::split::Stride;
@@ -164,7 +164,7 @@ impl<'a, T, const N: usize, D: Division> NdSplitIter<'a, T, N, D> {
         }
         local[first] = rest;
 
-        let element = self.data.wrapping_add(offset_of_index(local, self.window.layout.strides));
+        let element = address_of(self.data, local, self.window.layout.strides);
         let (mut index, mut axis) = (local, 0);
         while axis < N {
             index[axis] = index[axis].wrapping_add(self.window.start[axis]);

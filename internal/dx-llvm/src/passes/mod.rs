@@ -73,6 +73,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("unroll-short-loops", Pass::Own(optimise::unroll_short_loops)),
     ("narrow-casts", Pass::Own(optimise::narrow_casts)),
     ("version-loops", Pass::Own(optimise::version_loops)),
+    ("drop-null-assumptions", Pass::Own(optimise::drop_null_assumptions)),
     // InstCombine would widen the indices again, so it does not run from here on.
     ("simplify-loops", Pass::Llvm("function(simplifycfg,adce,early-cse<memssa>,loop-mssa(licm))")),
     ("split-constant-offsets", Pass::Own(optimise::split_constant_offsets)),

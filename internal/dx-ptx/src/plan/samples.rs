@@ -90,7 +90,7 @@ fn parameters(kernel: &KernelInfo, [x, y, z]: [usize; 3], length: usize, value: 
     words[offset_of!(Header, shared_bytes) / 8] = 32 << 10;
     for slot in &kernel.slots {
         let sizes: &[usize] = match slot.kind {
-            _ if slot.axes != 0 => &array_words(slot, [x, y, z]),
+            _ if slot.axes != 0 => &array_words(slot, [x, y, z], length == LONG),
             Kind::Slice | Kind::Cells | Kind::Atomics => &[length],
             Kind::Split => &[x * y * z],
             Kind::Split2 => &[x, y * z, 0, x, 0, y * z],
@@ -103,21 +103,23 @@ fn parameters(kernel: &KernelInfo, [x, y, z]: [usize; 3], length: usize, value: 
     words
 }
 
-/// What follows the address of a dense array that the threads cover.
-fn array_words(slot: &Slot, threads: [usize; 3]) -> Vec<usize> {
+/// What follows the address of a dense array, of which the threads cover all or the interior.
+fn array_words(slot: &Slot, threads: [usize; 3], has_halo: bool) -> Vec<usize> {
     const ROW: usize = 32;
+    const HALO: usize = 8;
     let axes = usize::from(slot.axes);
-    let mut shape = vec![ROW; axes];
-    let covered = shape[index_axes(slot.kind, axes)].iter_mut().rev();
+    let (mut start, mut extent) = (vec![0; axes], vec![ROW; axes]);
     let threads = threads.into_iter().chain(std::iter::repeat(1));
-    covered.zip(threads).for_each(|(extent, threads)| *extent = threads);
+    for (axis, threads) in index_axes(slot.kind, axes).rev().zip(threads) {
+        (start[axis], extent[axis]) = (if has_halo { HALO } else { 0 }, threads);
+    }
+    let shape = Vec::from_iter(start.iter().zip(&extent).map(|(halo, len)| len + 2 * halo));
 
     let strides = (1..=axes).map(|inner| shape[inner..].iter().product());
     let first = if slot.kind.is_split() { shape[axes - 1] } else { shape.iter().product() };
     let mut words = Vec::from_iter([first].into_iter().chain(shape.clone()).chain(strides));
     if slot.kind.is_split() {
-        words.extend(vec![0; axes]);
-        words.extend(shape);
+        words.extend(start.into_iter().chain(extent));
     }
     words
 }

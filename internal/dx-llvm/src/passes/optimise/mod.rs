@@ -16,7 +16,7 @@ pub use report::Report;
 
 use crate::Result;
 use crate::analysis::{Graph, Loop, Loops};
-use crate::llvm::{Function, Module, TargetMachine, Unrolling};
+use crate::llvm::{Function, Module, Opcode, TargetMachine, Unrolling};
 use crate::passes::Unit;
 use crate::sources::Sources;
 use report::Place;
@@ -81,6 +81,19 @@ pub fn version_loops(unit: &mut Unit<'_>) -> Result<()> {
             if let Some(place) = place {
                 unit.report.note_versioning(place, outcome);
             }
+        }
+    }
+    Ok(())
+}
+
+/// Drops each assumption that an address is not null. It has let LLVM remove an iterator's `Option`,
+/// and would now only keep the address's arithmetic alive after strength reduction.
+pub fn drop_null_assumptions(unit: &mut Unit<'_>) -> Result<()> {
+    let Some(assume) = unit.module.function("llvm.assume") else { return Ok(()) };
+    for call in assume.calls() {
+        let comparison = call.operand(0).defined_by(Opcode::ICmp);
+        if comparison.is_some_and(|it| it.operand(0).bits().is_none()) {
+            unit.module.discard(call);
         }
     }
     Ok(())

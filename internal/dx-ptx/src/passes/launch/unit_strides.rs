@@ -82,7 +82,10 @@ fn simplify(instruction: &mut Instruction) {
         (IntOp::Add, &[Int(a), Int(b)]) => copy(Int(a.wrapping_add(b))),
         (IntOp::MulLo, &[Int(a), Int(b)]) => copy(Int(a.wrapping_mul(b))),
         (IntOp::Shl, &[Int(a), Int(amount @ 0..64)]) => copy(Int(a << amount)),
-        (IntOp::MulLo, [a, Int(1)]) => copy(a.clone()),
+        (IntOp::MulLo, [_, Int(0)]) => copy(Int(0)),
+        (IntOp::MulLo, [a, Int(1)]) | (IntOp::Add, [a, Int(0)]) => copy(a.clone()),
+        (IntOp::MadLo, [_, Int(0), c]) => copy(c.clone()),
+        (IntOp::MadLo, [a, b, Int(0)]) => (Op::Int(IntOp::MulLo, ty), vec![a.clone(), b.clone()]),
         (IntOp::MadLo, [a, Int(1), c]) => (Op::Int(IntOp::Add, ty), vec![a.clone(), c.clone()]),
         _ => return,
     };
