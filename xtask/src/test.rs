@@ -95,7 +95,9 @@ fn missing_driver_is_an_error(workspace: &Workspace) -> Result<()> {
 }
 
 fn assemble(shell: &Shell, dx: &Path) -> Result<()> {
-    let listing = cmd!(shell, "{dx} build-ptx --workspace").quiet().read()?;
+    // The conformance suite takes minutes to compile again, and has its own test with ptxas.
+    let listing =
+        cmd!(shell, "{dx} build-ptx --workspace --exclude dx-conformance").quiet().read()?;
     // Each file's kernels are indented below it.
     for file in listing.lines().filter(|line| !line.starts_with(' ')) {
         cmd!(shell, "ptxas -arch=sm_90 --split-compile=0 {file} -o {file}.cubin").quiet().run()?;

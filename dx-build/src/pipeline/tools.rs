@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::cargo::Field;
 use super::checks::Checks;
+use super::diagnose::DoesNotCompile;
 use super::library::Goal;
 use super::release::Release;
 use super::remap::Remap;
@@ -161,13 +162,14 @@ fn enabled_features(member: &Value, request: &Request) -> Vec<String> {
 fn build_automatic(job: &Job, member: &Value) -> anyhow::Result<Compiled> {
     let mut binaries = Target::all_of(job, member);
     binaries.retain(|it| it.kind == Kind::Binary && Sources::of(&it.root()).has_macro());
-    // A library that is only host code need not compile for the GPU.
-    if let Some(root) = target::library_root(member)
-        && (binaries.is_empty() || Sources::of(&root).has_macro())
-    {
-        let compiled = build_library(job, member)?;
-        if compiled.kernels().next().is_some() {
-            return Ok(compiled);
+    if let Some(root) = target::library_root(member) {
+        // Its kernels may come from another macro or an included file, which only a build shows. But
+        // a library that is only host code need not compile for the GPU.
+        let may_fail = !binaries.is_empty() && !Sources::of(&root).has_macro();
+        match build_library(job, member) {
+            Ok(compiled) if compiled.kernels().next().is_some() => return Ok(compiled),
+            Err(error) if !(may_fail && error.is::<DoesNotCompile>()) => return Err(error),
+            _ => {}
         }
     }
     let default = binaries.iter().position(|binary| member["default_run"] == *binary.name);
