@@ -12,7 +12,25 @@ use crate::{Integer, Scalar};
 /// use a barrier or [`dx_threadfence!`](crate::dx_threadfence).
 ///
 /// Each `fetch_` method returns the value that was there before. Integers wrap. A float sum
-/// depends on the order in which threads arrive, and a GPU may flush `f32` subnormals in it.
+/// depends on the order in which threads arrive.
+///
+/// # Examples
+///
+/// ```
+/// # use {dx_runtime::prelude::*, dx_std::prelude::*};
+/// #[dx_global]
+/// fn histogram(values: &[u8], counts: &[DxAtomic<u32>]) {
+///     if let Some(&value) = values.get(dx_global_idx_x!()) {
+///         counts[usize::from(value)].fetch_add(1);
+///     }
+/// }
+///
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let (values, mut counts) = (queue.upload(&[2u8, 0, 2, 2])?, queue.zeros(3)?);
+/// queue.launch(Launch::cover(values.len()), histogram, (&values, &mut counts))?;
+/// assert_eq!(queue.download(&counts)?, [1, 0, 3]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[repr(transparent)]
 pub struct DxAtomic<T>(UnsafeCell<T>);
 

@@ -12,6 +12,24 @@ use crate::warp::{self, Lanes};
 use crate::{DxAtomic, Pod, dx_shared, dx_syncthreads, target};
 
 /// Combines the values of all threads, and gives each the result.
+///
+/// # Examples
+///
+/// ```
+/// # use {dx_runtime::prelude::*, dx_std::prelude::*};
+/// #[dx_global]
+/// fn total(out: Split<usize>) {
+///     for (i, out) in out {
+///         *out = block::reduce(i, |a, b| a + b);
+///     }
+/// }
+///
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let mut out = queue.zeros(100)?;
+/// queue.launch(Launch::new(1, 100), total, (&mut out,))?;
+/// assert_eq!(queue.download(&out)?, [4950; 100]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[inline(always)]
 #[cfg_attr(dx_check, track_caller)]
 pub fn reduce<T: Pod>(value: T, op: impl Fn(T, T) -> T) -> T {
@@ -21,6 +39,24 @@ pub fn reduce<T: Pod>(value: T, op: impl Fn(T, T) -> T) -> T {
 }
 
 /// Combines the values of the threads up to and including the caller.
+///
+/// # Examples
+///
+/// ```
+/// # use {dx_runtime::prelude::*, dx_std::prelude::*};
+/// #[dx_global]
+/// fn sums(out: Split<usize>) {
+///     for (i, out) in out {
+///         *out = block::inclusive_scan(i + 1, |a, b| a + b);
+///     }
+/// }
+///
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let mut out = queue.zeros(4)?;
+/// queue.launch(Launch::new(1, 4), sums, (&mut out,))?;
+/// assert_eq!(queue.download(&out)?, [1, 3, 6, 10]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[inline(always)]
 #[cfg_attr(dx_check, track_caller)]
 pub fn inclusive_scan<T: Pod>(value: T, op: impl Fn(T, T) -> T) -> T {
@@ -30,6 +66,24 @@ pub fn inclusive_scan<T: Pod>(value: T, op: impl Fn(T, T) -> T) -> T {
 }
 
 /// Combines the values of the threads before the caller; the first thread gets `identity`.
+///
+/// # Examples
+///
+/// ```
+/// # use {dx_runtime::prelude::*, dx_std::prelude::*};
+/// #[dx_global]
+/// fn offsets(out: Split<usize>) {
+///     for (i, out) in out {
+///         *out = block::exclusive_scan(i + 1, 0, |a, b| a + b);
+///     }
+/// }
+///
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let mut out = queue.zeros(4)?;
+/// queue.launch(Launch::new(1, 4), offsets, (&mut out,))?;
+/// assert_eq!(queue.download(&out)?, [0, 1, 3, 6]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[inline(always)]
 #[cfg_attr(dx_check, track_caller)]
 pub fn exclusive_scan<T: Pod>(value: T, identity: T, op: impl Fn(T, T) -> T) -> T {

@@ -9,6 +9,25 @@ use crate::{Pod, target};
 /// A kernel takes a buffer of them as `&[DxCell<T>]`, and [`dx_shared!`](crate::dx_shared) makes
 /// them in shared memory. Put a barrier between one thread's write and another's read: without
 /// one the reader gets an unspecified value, though never undefined behaviour.
+///
+/// # Examples
+///
+/// ```
+/// # use {dx_runtime::prelude::*, dx_std::prelude::*};
+/// #[dx_global]
+/// fn scatter(targets: &[usize], out: &[DxCell<usize>]) {
+///     let i = dx_global_idx_x!();
+///     if let Some(&target) = targets.get(i) {
+///         out[target].set(i);
+///     }
+/// }
+///
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let (targets, mut out) = (queue.upload(&[2usize, 0, 1])?, queue.zeros(3)?);
+/// queue.launch(Launch::cover(3), scatter, (&targets, &mut out))?;
+/// assert_eq!(queue.download(&out)?, [1, 2, 0]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[repr(transparent)]
 pub struct DxCell<T>(UnsafeCell<T>);
 

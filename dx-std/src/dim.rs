@@ -5,6 +5,13 @@ use core::fmt;
 /// The size of a grid or block, or a position in one.
 ///
 /// It converts from `x`, `(x, y)` and `(x, y, z)`, with 1 for each axis left out.
+///
+/// # Examples
+///
+/// ```
+/// # use dx_std::Dim3;
+/// assert_eq!(Dim3::from((32, 8)), Dim3::new(32, 8, 1));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(C)]
 pub struct Dim3 {

@@ -86,6 +86,30 @@ handle! {
     ///
     /// A `#[dx_global]` function can be launched by its name, so a handle is only needed to pass
     /// a kernel around. Write the lifetimes in `P` as `'static`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use {dx_runtime::prelude::*, dx_std::prelude::*};
+    /// #[dx_global]
+    /// fn increment(x: Split<i32>) {
+    ///     x.into_iter().for_each(|(_, x)| *x += 1);
+    /// }
+    ///
+    /// #[dx_global]
+    /// fn negate(x: Split<i32>) {
+    ///     x.into_iter().for_each(|(_, x)| *x = -*x);
+    /// }
+    ///
+    /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+    /// let steps: [Kernel<(Split<'static, i32>,)>; 2] = [Kernel::of(increment), Kernel::of(negate)];
+    /// let mut x = queue.upload(&[1, 2])?;
+    /// for step in steps {
+    ///     queue.launch(Launch::auto(), step, (&mut x,))?;
+    /// }
+    /// assert_eq!(queue.download(&x)?, [-2, -3]);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     Kernel,
     /// A `#[dx_global]` function or a [`Kernel`]. The trait is sealed.
     #[diagnostic::on_unimplemented(
@@ -99,6 +123,24 @@ handle! {
 
 handle! {
     /// A kernel that is an `unsafe fn`, which only `launch_unsafe` takes.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use {dx_runtime::prelude::*, dx_std::prelude::*};
+    /// #[dx_global]
+    /// unsafe fn store(to: *mut u32) {
+    ///     // SAFETY: the launch has one thread, and passes one element.
+    ///     unsafe { to.write(7) }
+    /// }
+    ///
+    /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+    /// let (kernel, mut x) = (dx_std::UnsafeKernel::of(store), queue.zeros::<u32>(1)?);
+    /// // SAFETY: as the kernel asks.
+    /// unsafe { queue.launch_unsafe(Launch::new(1, 1), kernel, (&mut x,)) }?;
+    /// assert_eq!(queue.download(&x)?, [7]);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     UnsafeKernel,
     /// An `unsafe` `#[dx_global]` function or an [`UnsafeKernel`]. The trait is sealed.
     #[diagnostic::on_unimplemented(

@@ -7,6 +7,21 @@ use crate::{Dim3, target};
 /// A value that [`dx_println!`](crate::dx_println) takes: a number, `bool`, `char`, `str` or
 /// [`Dim3`], or a reference, array, slice, `Option` or tuple of up to four of those. The trait is
 /// sealed.
+///
+/// # Examples
+///
+/// ```
+/// # use {dx_runtime::prelude::*, dx_std::prelude::*};
+/// #[dx_global]
+/// fn show(x: &[f32]) {
+///     dx_println!("thread {}: {:?}", dx_global_idx_x!(), x.get(dx_global_idx_x!()));
+/// }
+///
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// queue.launch(Launch::new(1, 2), show, (&queue.upload(&[0.5f32])?,))?;
+/// queue.wait()?; // prints "thread 0: Some(0.5)" and "thread 1: None"
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot print `{Self}`, because its formatting code does not run on a GPU",
     note = "print its fields: numbers, `bool`, `char` and `str`, or arrays, slices, tuples and \

@@ -5,6 +5,17 @@ use crate::{Pod, math};
 
 /// A 32- or 64-bit integer or float: an element of [`DxAtomic`](crate::DxAtomic) or
 /// [`Vec4`](crate::Vec4). The trait is sealed.
+///
+/// # Examples
+///
+/// ```
+/// # use dx_std::{DxAtomic, Scalar};
+/// fn accumulate<T: Scalar>(values: &[T], total: &DxAtomic<T>) {
+///     for &value in values {
+///         total.fetch_add(value);
+///     }
+/// }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a 32- or 64-bit integer or float",
     note = "`DxAtomic` and `Vec4` hold `u32`, `i32`, `u64`, `i64`, `usize`, `isize`, `f32` or `f64`"

@@ -5,6 +5,24 @@ use crate::wide::{Readable, Writable};
 use crate::{DxCell, LoadWide, Pod, Scalar, StoreWide};
 
 /// Four numbers aligned to 16 bytes, which a GPU moves 16 bytes at a time.
+///
+/// # Examples
+///
+/// ```
+/// # use {dx_runtime::prelude::*, dx_std::prelude::*};
+/// #[dx_global]
+/// fn double_by_fours(x: &[f32], out: Split<Vec4<f32>>) {
+///     for (i, out) in out {
+///         *out = x.load4(4 * i).map(|x| 2.0 * x);
+///     }
+/// }
+///
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let (x, mut out) = (queue.upload(&[1.0f32, 2.0, 3.0, 4.0])?, queue.zeros(1)?);
+/// queue.launch(Launch::auto(), double_by_fours, (&x, &mut out))?;
+/// assert_eq!(queue.download(&out)?, [Vec4::new(2.0, 4.0, 6.0, 8.0)]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C, align(16))]
 pub struct Vec4<T> {

@@ -53,6 +53,28 @@ pub fn sync(mask: u32) {
 }
 
 /// The mask of the lanes that take part and pass `true`.
+///
+/// # Examples
+///
+/// ```
+/// # use {dx_runtime::prelude::*, dx_std::prelude::*};
+/// #[dx_global]
+/// fn odd_lanes(out: Split<u32>) {
+///     for (i, out) in out {
+///         *out = warp::ballot(warp::ALL, i % 2 == 1);
+///     }
+/// }
+///
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let mut out = queue.zeros(4)?;
+/// queue.launch(Launch::new(1, 4), odd_lanes, (&mut out,))?;
+/// assert_eq!(queue.download(&out)?, [0b1010; 4]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
+///
+/// # Panics
+///
+/// If `mask` lacks the calling lane, as for every operation of this module.
 #[inline(always)]
 #[track_caller]
 pub fn ballot(mask: u32, vote: bool) -> u32 {
@@ -75,6 +97,28 @@ pub fn all(mask: u32, vote: bool) -> bool {
 }
 
 /// The `value` of lane `from`, or the caller's own if that lane takes no part or is past 31.
+///
+/// # Examples
+///
+/// ```
+/// # use {dx_runtime::prelude::*, dx_std::prelude::*};
+/// #[dx_global]
+/// fn reverse(out: Split<usize>) {
+///     for (i, out) in out {
+///         *out = warp::shuffle(warp::ALL, 10 * i, 3 - i);
+///     }
+/// }
+///
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let mut out = queue.zeros(4)?;
+/// queue.launch(Launch::new(1, 4), reverse, (&mut out,))?;
+/// assert_eq!(queue.download(&out)?, [30, 20, 10, 0]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
+///
+/// # Panics
+///
+/// If `mask` lacks the calling lane, as for every operation of this module.
 #[inline(always)]
 #[track_caller]
 pub fn shuffle<T: Pod>(mask: u32, value: T, from: usize) -> T {
@@ -108,6 +152,28 @@ pub fn shuffle_xor<T: Pod>(mask: u32, value: T, bits: usize) -> T {
 ///
 /// `op` must be associative; its left operand always comes from lower lanes. The grouping is
 /// fixed, so a float sum has the same bits on every backend.
+///
+/// # Examples
+///
+/// ```
+/// # use {dx_runtime::prelude::*, dx_std::prelude::*};
+/// #[dx_global]
+/// fn total(out: Split<usize>) {
+///     for (i, out) in out {
+///         *out = warp::reduce(warp::ALL, i, |a, b| a + b);
+///     }
+/// }
+///
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let mut out = queue.zeros(4)?;
+/// queue.launch(Launch::new(1, 4), total, (&mut out,))?;
+/// assert_eq!(queue.download(&out)?, [6; 4]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
+///
+/// # Panics
+///
+/// If `mask` lacks the calling lane, as for every operation of this module.
 #[inline(always)]
 #[track_caller]
 pub fn reduce<T: Pod>(mask: u32, value: T, op: impl Fn(T, T) -> T) -> T {
@@ -115,6 +181,28 @@ pub fn reduce<T: Pod>(mask: u32, value: T, op: impl Fn(T, T) -> T) -> T {
 }
 
 /// Combines the values of the lanes up to and including the caller's. `op` is as in [`reduce`].
+///
+/// # Examples
+///
+/// ```
+/// # use {dx_runtime::prelude::*, dx_std::prelude::*};
+/// #[dx_global]
+/// fn sums(out: Split<usize>) {
+///     for (i, out) in out {
+///         *out = warp::inclusive_scan(warp::ALL, i, |a, b| a + b);
+///     }
+/// }
+///
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let mut out = queue.zeros(4)?;
+/// queue.launch(Launch::new(1, 4), sums, (&mut out,))?;
+/// assert_eq!(queue.download(&out)?, [0, 1, 3, 6]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
+///
+/// # Panics
+///
+/// If `mask` lacks the calling lane, as for every operation of this module.
 #[inline(always)]
 #[track_caller]
 pub fn inclusive_scan<T: Pod>(mask: u32, value: T, op: impl Fn(T, T) -> T) -> T {

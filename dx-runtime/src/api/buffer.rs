@@ -16,6 +16,17 @@ use crate::{Device, Operation, Queue, Result, RowsMut};
 ///
 /// It may be dropped while queued work still uses it. Its memory then goes to the device's pool,
 /// from which a new buffer of about that size takes it.
+///
+/// # Examples
+///
+/// ```
+/// # use dx_runtime::prelude::*;
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let mut buffer = queue.upload(&[1, 2, 3])?;
+/// queue.fill(buffer.view_mut(1..)?, 0)?;
+/// assert_eq!(queue.download(&buffer)?, [1, 0, 0]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 pub struct Buffer<T> {
     allocation: Allocation,
     device: Device,
@@ -86,22 +97,47 @@ impl<T: DxData> Buffer<T> {
         &self.device
     }
 
-    /// A range of it, to read.
+    /// A range of the buffer, to read.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if the range does not lie within it.
     pub fn view(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
         self.as_view().view(range)
     }
 
-    /// A range of it, to write.
+    /// A range of the buffer, to write.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if the range does not lie within it.
     pub fn view_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
         self.view(range).map(ViewMut)
     }
 
     /// The elements before `mid` and the rest, both to write.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use dx_runtime::prelude::*;
+    /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+    /// let mut buffer = queue.upload(&[1, 2, 0, 0])?;
+    /// let (left, right) = buffer.split_at_mut(2)?;
+    /// queue.copy(left, right)?;
+    /// assert_eq!(queue.download(&buffer)?, [1, 2, 1, 2]);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if `mid` is past its end.
     pub fn split_at_mut(&mut self, mid: usize) -> Result<(ViewMut<'_, T>, ViewMut<'_, T>)> {
         self.as_view_mut().into_split_at_mut(mid)
     }
 
-    /// It as an image with rows of `width` elements, for a `Split2` parameter.
+    /// The buffer as an image with rows of `width` elements, for a `Split2` parameter. [`RowsMut`] has
+    /// an example.
     pub fn rows_mut(&mut self, width: usize) -> RowsMut<'_, T> {
         RowsMut::new(self.as_view_mut(), width)
     }

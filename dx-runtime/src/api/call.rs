@@ -19,6 +19,26 @@ use crate::{NdBuffer, NdView, NdViewMut, NdWindow, RowsMut, View, ViewMut};
 /// A [`Function`] with its arguments, for [`Queue::call`](crate::Queue::call).
 ///
 /// It borrows their buffers until it is dropped, and can be launched any number of times.
+///
+/// # Examples
+///
+/// ```
+/// # use {dx_runtime::prelude::*, dx_std::prelude::*};
+/// #[dx_global]
+/// fn scale(factor: f32, x: Split<f32>) {
+///     x.into_iter().for_each(|(_, x)| *x *= factor);
+/// }
+///
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let mut x = queue.upload(&[1.0f32, 2.0])?;
+/// let mut call = queue.device().function(scale)?.new_call();
+/// call.set(0, 3.0f32)?.set(1, &mut x)?;
+/// queue.call(Launch::auto(), &mut call)?;
+/// queue.call(Launch::auto(), &mut call)?;
+/// drop(call);
+/// assert_eq!(queue.download(&x)?, [9.0, 18.0]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 pub struct Call<'a> {
     function: Function,
     arguments: Vec<Option<Given<'a>>>,
@@ -177,6 +197,11 @@ impl<'a> Call<'a> {
     /// Sets the argument for parameter number `index`, from 0. On an error it stays as it was.
     ///
     /// Types must match exactly, so give a literal its suffix: `2.0f32`.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if there is no such parameter, or the argument has another type, kind or
+    /// mutability.
     pub fn set<T>(&mut self, index: usize, argument: impl CallArg<'a, T>) -> Result<&mut Self> {
         self.set_given(index, argument.__given())
     }

@@ -13,6 +13,31 @@ impl Queue {
     /// A wrong shape or argument is an error at once, and nothing runs. A panic in the kernel is
     /// the error of the next [`wait`](Self::wait), [`download`](Self::download) or
     /// [`read`](Self::read).
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use {dx_runtime::prelude::*, dx_std::prelude::*};
+    /// #[dx_global]
+    /// fn scale(factor: f32, x: Split<f32>) {
+    ///     x.into_iter().for_each(|(_, x)| *x *= factor);
+    /// }
+    ///
+    /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+    /// let mut x = queue.upload(&[1.0f32, 2.0])?;
+    /// queue.launch(Launch::cover(x.len()), scale, (3.0, &mut x))?;
+    /// assert_eq!(queue.download(&x)?, [3.0, 6.0]);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// | Kind | When |
+    /// |---|---|
+    /// | `InvalidLaunch` | The shape is past a limit, is not the kernel's `block = ...`, or would leave an output unwritten |
+    /// | `InvalidArgument` | A buffer is another device's, or a window does not suit its parameter |
+    /// | `Unsupported` | The device cannot run the kernel exactly, or not in such blocks |
+    /// | `Build` | The kernel has no PTX, or the driver cannot compile it |
     #[track_caller]
     pub fn launch<P>(
         &self,
@@ -71,6 +96,13 @@ impl Queue {
     /// [`launch`](Self::launch) for a [`Function`](crate::Function) whose arguments have been set.
     ///
     /// The call does not change. It is taken mutably because its buffers may be written.
+    ///
+    /// [`Call`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`launch`](Self::launch), and `InvalidArgument` if the kernel is `unsafe` or a parameter
+    /// has not been set.
     pub fn call(&self, launch: Launch, call: &mut Call<'_>) -> Result<()> {
         call.check_safe()?;
         // SAFETY: a safe kernel asks nothing of its caller.

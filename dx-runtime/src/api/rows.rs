@@ -13,6 +13,22 @@ use crate::{View, ViewMut};
 /// A buffer as an image, row after row: the argument for a `Split2` parameter.
 ///
 /// The launch fails if the rows do not fill the buffer, or the window is not inside the image.
+///
+/// # Examples
+///
+/// ```
+/// # use {dx_runtime::prelude::*, dx_std::prelude::*};
+/// #[dx_global]
+/// fn paint(image: Split2<u8>) {
+///     image.into_iter().for_each(|(_, pixel)| *pixel = 9);
+/// }
+///
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let mut image = queue.zeros(6)?;
+/// queue.launch(Launch::auto(), paint, (image.rows_mut(3).window(1.., 1..),))?;
+/// assert_eq!(queue.download(&image)?, [0, 0, 0, 0, 9, 9]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Debug)]
 #[must_use]
 pub struct RowsMut<'a, T> {

@@ -12,6 +12,17 @@ use crate::memory::allocation::{Allocation, RegionRef};
 use crate::{AsElements, AsElementsMut, Buffer, Device, Operation, Result, RowsMut};
 
 /// A range of a [`Buffer`] to read, as `&[T]` is of a `Vec<T>`.
+///
+/// # Examples
+///
+/// ```
+/// # use dx_runtime::prelude::*;
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let buffer = queue.upload(&[1, 2, 3, 4])?;
+/// let middle = buffer.view(1..)?.view(..2)?;
+/// assert_eq!(queue.download(middle)?, [2, 3]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct View<'a, T> {
     device: &'a Device,
@@ -23,6 +34,23 @@ pub struct View<'a, T> {
 }
 
 /// A range of a [`Buffer`] to write, as `&mut [T]` is of a `Vec<T>`.
+///
+/// # Examples
+///
+/// ```
+/// # use dx_runtime::prelude::*;
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let mut buffer = queue.zeros::<u8>(4)?;
+/// let mut end = buffer.view_mut(2..)?;
+/// queue.fill(&mut end, 1)?;
+/// queue.fill(end.view_mut(1..)?, 2)?;
+/// assert_eq!(queue.download(&buffer)?, [0, 0, 1, 2]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Its methods give `InvalidArgument` for a range or a midpoint that does not lie within it.
 pub struct ViewMut<'a, T>(pub(super) View<'a, T>);
 
 impl<'a, T: DxData> View<'a, T> {
@@ -60,6 +88,10 @@ impl<'a, T: DxData> View<'a, T> {
     }
 
     /// A range of it.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if the range does not lie within it.
     pub fn view(&self, range: impl RangeBounds<usize>) -> Result<Self> {
         let (range, len) = (bounded(range, self.len), self.len);
         if range.start > range.end || range.end > len {
@@ -204,6 +236,20 @@ impl<T> fmt::Debug for ViewMut<'_, T> {
 }
 
 /// Device memory to read: a reference to a buffer, or a view. The trait is sealed.
+///
+/// # Examples
+///
+/// ```
+/// # use dx_runtime::prelude::*;
+/// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// fn first(queue: &Queue, data: impl dx_runtime::AsView<u32>) -> dx_runtime::Result<u32> {
+///     Ok(queue.download(data.to_view().view(..1)?)?[0])
+/// }
+///
+/// let buffer = queue.upload(&[5u32, 6])?;
+/// assert_eq!([first(&queue, &buffer)?, first(&queue, buffer.view(1..)?)?], [5, 6]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not device memory of `{T}` to read",
     note = "pass `&buffer` or a view",
