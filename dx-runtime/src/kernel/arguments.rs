@@ -117,10 +117,11 @@ unsafe impl Sink for Writer<'_, '_> {
 
     #[inline]
     fn buffer(&mut self, buffer: BufferArg<'_>) {
-        let BufferArg { memory, start, end, writes } = buffer;
+        let BufferArg { memory, start, end, bands, writes } = buffer;
         let allocation = std::ptr::from_ref(memory.downcast_ref().expect("only dx makes buffers"));
         // SAFETY: the arguments of `encode` borrow it for that long.
-        self.0.push_buffer(RegionRef::new(unsafe { &*allocation }, start, end, writes));
+        let region = RegionRef::new(unsafe { &*allocation }, start, end, writes);
+        self.0.push_buffer(RegionRef { bands, ..region });
     }
 
     fn refuse(&mut self, why: fmt::Arguments<'_>) {
@@ -130,6 +131,6 @@ unsafe impl Sink for Writer<'_, '_> {
 
 #[inline]
 pub fn address(region: RegionRef<'_>, sink: &mut impl Sink) {
-    let RegionRef { allocation, start, end, writes, .. } = region;
-    sink.buffer(BufferArg { memory: allocation, start, end, writes });
+    let RegionRef { allocation, start, end, bands, writes, .. } = region;
+    sink.buffer(BufferArg { memory: allocation, start, end, bands, writes });
 }

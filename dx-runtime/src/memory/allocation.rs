@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, Weak};
 
 use super::access::Access;
+use super::bands::{Bands, DENSE};
 use super::block::Block;
 use super::context::Context;
 use super::pool::retry_with_empty_pools;
@@ -144,6 +145,8 @@ pub struct Region<A> {
     pub allocation: A,
     pub start: usize,
     pub end: usize,
+    /// The gaps between those two, for a strided view.
+    pub bands: Bands,
     /// Whether the work may write some of the bytes.
     pub writes: bool,
     /// Whether the work certainly writes every byte before it reads any, which clears their taints.
@@ -155,7 +158,7 @@ pub type RegionRef<'a> = Region<&'a Allocation>;
 impl<A> Region<A> {
     #[inline]
     pub fn new(allocation: A, start: usize, end: usize, writes: bool) -> Self {
-        Self { allocation, start, end, writes, overwrites: false }
+        Self { allocation, start, end, bands: DENSE, writes, overwrites: false }
     }
 
     /// The region for work that writes every byte from `start` to `end`.
@@ -166,13 +169,13 @@ impl<A> Region<A> {
     /// The same region through another handle.
     #[inline]
     pub fn with<B>(&self, allocation: B) -> Region<B> {
-        let Self { start, end, writes, overwrites, .. } = *self;
-        Region { allocation, start, end, writes, overwrites }
+        let Self { start, end, bands, writes, overwrites, .. } = *self;
+        Region { allocation, start, end, bands, writes, overwrites }
     }
 
     #[inline]
     pub fn access(&self) -> Access {
-        Access { bytes: self.start..self.end, writes: self.writes }
+        Access { bytes: self.start..self.end, bands: self.bands, writes: self.writes }
     }
 
     #[inline]

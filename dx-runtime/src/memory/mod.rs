@@ -3,6 +3,7 @@
 
 pub mod access;
 pub mod allocation;
+pub mod bands;
 pub mod block;
 pub mod claims;
 pub mod context;

@@ -33,7 +33,17 @@ pub struct BufferArg<'a> {
     /// The bytes of it that the kernel gets.
     pub start: usize,
     pub end: usize,
+    /// Of those, it touches only the bytes that lie in every band.
+    pub bands: [Band; 3],
     pub writes: bool,
+}
+
+/// The bytes whose offset, modulo `period`, is among the `len` from `first` on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Band {
+    pub period: u32,
+    pub first: u32,
+    pub len: u32,
 }
 
 /// What the host may pass for a kernel parameter of type `P`.

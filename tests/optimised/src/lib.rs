@@ -35,6 +35,14 @@ mod authoring {
     mod split;
 }
 
+/// So is that over the threads of an array, which alone takes its last stride for 1.
+#[path = "../../conformance/src/arrays"]
+mod arrays {
+    mod elements;
+    mod model;
+    mod rows;
+}
+
 /// Vector registers are live across a switch of coroutines.
 #[path = "../../conformance/src/block"]
 mod block {

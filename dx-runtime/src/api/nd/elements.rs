@@ -5,6 +5,7 @@ use dx_std::DxData;
 
 use super::{NdBuffer, NdView, NdViewMut};
 use crate::memory::allocation::RegionRef;
+use crate::memory::bands;
 use crate::{Buffer, View, ViewMut};
 
 /// Device memory to copy from: a reference to a buffer or an array, or a view of either. The trait is
@@ -95,7 +96,13 @@ impl<'a, T: DxData> Elements<'a, T> {
     /// The caller must hold it mutably if it `writes`.
     #[inline]
     pub(crate) fn region(&self, writes: bool) -> RegionRef<'a> {
-        RegionRef { writes, ..self.hull.reading() }
+        let hull = RegionRef { writes, ..self.hull.reading() };
+        if self.len() >= self.hull.len() {
+            return hull;
+        }
+        let strides = self.strides.iter().map(|stride| stride * size_of::<T>());
+        let axes = self.shape().iter().copied().zip(strides);
+        RegionRef { bands: bands::of_view(hull.start, size_of::<T>(), axes), ..hull }
     }
 
     pub(crate) fn device(&self) -> &'a crate::Device {

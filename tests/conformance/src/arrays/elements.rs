@@ -132,8 +132,8 @@ mod check {
         queue.launch(Launch::auto(), look_up, (&table, [1, 2, 3], true, &mut out))?;
         assert_eq!(queue.download(&out)?, [24]);
         // Most of these are inside the buffer, and the large ones wrap round to it.
-        for axis in 0..3 {
-            for outside in [shape[axis], 1 << 32, 1 << 62, usize::MAX] {
+        for (axis, len) in shape.into_iter().enumerate() {
+            for outside in [len, 1 << 32, 1 << 62, usize::MAX] {
                 let at: [usize; 3] = from_fn(|i| if i == axis { outside } else { 0 });
                 queue.launch(Launch::auto(), look_up, (&table, at, true, &mut out))?;
                 let panic = panic_of(queue);

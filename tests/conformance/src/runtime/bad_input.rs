@@ -51,7 +51,8 @@ fn empty_launches_do_nothing(queue: &Queue) -> Check {
     ];
     harmless(queue, |buffer| {
         for launch in exact.into_iter().chain([Launch::cover(0), Launch::cover((5, 0, 5))]) {
-            queue.launch(launch, step, (&mut *buffer,))?;
+            queue.launch(launch, step, (buffer.view_mut(..0)?,))?;
+            rejected(queue.launch(launch, step, (&mut *buffer,)), InvalidLaunch, "no threads");
         }
         Ok(())
     })

@@ -87,7 +87,9 @@ fn bad_steps_add_nothing(queue: &Queue) -> Check {
         ErrorKind::InvalidArgument,
         "2 elements",
     );
-    recording.launch(Launch::cover(0), step, (&mut values,))?;
+    let no_threads = recording.launch(Launch::cover(0), step, (&mut values,));
+    rejected(no_threads, ErrorKind::InvalidLaunch, "no threads");
+    recording.launch(Launch::cover(0), step, (values.view_mut(..0)?,))?;
     recording.fill(values.view_mut(1..1)?, 9)?;
     recording.launch(Launch::cover(3), step, (&mut values,))?;
     recording.finish()?.run()?;
