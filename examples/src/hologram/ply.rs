@@ -1,5 +1,6 @@
 //! Reading the vertices of a PLY file.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -16,42 +17,116 @@ use serde_ply::{PropertyType, ScalarType};
 use super::{Channel, Point};
 
 const MAX_ELEMENTS: usize = 1 << 24;
-/// The names of each property that is read, in any case: the axes, then each [`Channel`].
-const NAMES: [&[&str]; 6] = [
+/// The names of each property that is read, in any case: the axes, each [`Channel`], and a word that
+/// packs the channels as `0xAARRGGBB`.
+const NAMES: [&[&str]; 7] = [
     &["x"],
     &["y"],
     &["z"],
     &["red", "r", "diffuse_red"],
     &["green", "g", "diffuse_green"],
     &["blue", "b", "diffuse_blue"],
+    &["rgb", "rgba"],
 ];
+const PACKED: usize = 6;
+
+/// Where a vertex has its colour.
+#[derive(Clone, Copy)]
+enum Colour {
+    Absent,
+    /// In a property for each channel, which is fully on at this value.
+    Separate(f64),
+    /// In one 32-bit word.
+    Packed,
+}
 
 /// The vertices, in the file's own unit.
 pub(super) fn read(path: &Path, channel: Channel) -> Result<Vec<Point>> {
     let file = fs::read(path)?;
     let file = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&file);
-    let mut rest = file;
-    let header = PlyReader::from_reader(&mut rest).map(|reader| reader.header().clone());
-    let header = header.map_err(|error| explain(error, file, rest, true))?;
+    ensure!(!file.starts_with(b"ply\rformat"), "its lines end in CR alone; save it with LF or CRLF");
+    let (text, data) = split_header(file);
+    let header = parse_header(&text)?;
     let layout = vertex_layout(&header)?;
-    let full_colour = full_colour(layout, channel)?;
+    let colour = colour(layout, channel)?;
     let is_text = header.format == PlyFormat::Ascii;
-    if is_text {
-        check_lines(&header, rest, line_number(&file[..file.len() - rest.len()]))?;
-    }
+    let file = if is_text {
+        check_lines(&header, data, line_number(text.as_bytes()))?;
+        // The parser wants a blank after the last number.
+        [with_doubles(&text).as_bytes(), data, b"\n"].concat()
+    } else {
+        [text.as_bytes(), data].concat()
+    };
 
-    // The parser wants a blank after the last number.
-    let file = [file, if is_text { b"\n" } else { b"" }].concat();
     let mut rest = &file[..];
     let parsed: Result<BTreeMap<String, Vec<Row>>, _> = serde_ply::from_reader(&mut rest);
     let mut elements = parsed.map_err(|error| explain(error, &file, rest, is_text))?;
     ensure!(rest.trim_ascii().is_empty(), "it holds more data than its header declares");
 
-    let point = |Row([x, y, z, colour @ ..])| {
-        let amplitude = full_colour.map_or(1.0, |full| colour[channel as usize] / full);
-        Point { x, y, z, amplitude }
+    let types = NAMES.map(|names| number_types(layout, names).next());
+    let point = |(number, Row(mut values)): (usize, Row)| {
+        for (i, value) in values.iter_mut().enumerate() {
+            let Some(ty) = types[i] else { continue };
+            *value = narrow(*value, ty).with_context(|| {
+                format!("the `{}` of vertex {number} is {value}, which its type cannot hold", NAMES[i][0])
+            })?;
+        }
+        let [x, y, z, channels @ .., packed] = values;
+        let amplitude = match colour {
+            Colour::Absent => 1.0,
+            Colour::Separate(full) => channels[channel as usize] / full,
+            Colour::Packed => {
+                let [_alpha, channels @ ..] = (packed as i64 as u32).to_be_bytes();
+                f64::from(channels[channel as usize]) / 255.0
+            }
+        };
+        Ok(Point { x, y, z, amplitude })
     };
-    Ok(elements.remove("vertex").into_iter().flatten().map(point).collect())
+    (1..).zip(elements.remove("vertex").into_iter().flatten()).map(point).collect()
+}
+
+/// The header as text, and the data after it. Only a comment or a name can be other than UTF-8, and
+/// its exact characters do not matter.
+fn split_header(file: &[u8]) -> (Cow<'_, str>, &[u8]) {
+    let mut end = 0;
+    for line in file.split_inclusive(|&byte| byte == b'\n') {
+        end += line.len();
+        if line.trim_ascii() == b"end_header" {
+            break;
+        }
+    }
+    (String::from_utf8_lossy(&file[..end]), &file[end..])
+}
+
+fn parse_header(text: &str) -> Result<PlyHeader> {
+    let mut rest = text.as_bytes();
+    let header = PlyReader::from_reader(&mut rest).map(|reader| reader.header().clone());
+    header.map_err(|error| explain(error, text.as_bytes(), rest, true))
+}
+
+/// The header with every scalar declared as a `double`, because the parser refuses `18.000000` for
+/// a `uchar`. [`narrow`] then applies the file's own types.
+fn with_doubles(header: &str) -> String {
+    let declare = |line: &str| match Vec::from_iter(line.split_whitespace())[..] {
+        ["property", _, name] => format!("property double {name}\n"),
+        _ => format!("{line}\n"),
+    };
+    header.lines().map(declare).collect()
+}
+
+/// The value as a property of this type holds it, if it can.
+fn narrow(value: f64, ty: ScalarType) -> Option<f64> {
+    let narrowed = match ty {
+        ScalarType::F64 => return Some(value),
+        ScalarType::F32 => return Some(f64::from(value as f32)),
+        ScalarType::I8 => f64::from(value as i8),
+        ScalarType::U8 => f64::from(value as u8),
+        ScalarType::I16 => f64::from(value as i16),
+        ScalarType::U16 => f64::from(value as u16),
+        ScalarType::I32 => f64::from(value as i32),
+        ScalarType::U32 => f64::from(value as u32),
+    };
+    (narrowed == value).then_some(narrowed)
 }
 
 fn vertex_layout(header: &PlyHeader) -> Result<&ElementDef> {
@@ -74,14 +149,19 @@ fn vertex_layout(header: &PlyHeader) -> Result<&ElementDef> {
     Ok(layout)
 }
 
-/// The value at which the channel is fully on, or `None` if the vertices have no colours.
-fn full_colour(layout: &ElementDef, channel: Channel) -> Result<Option<f64>> {
+fn colour(layout: &ElementDef, channel: Channel) -> Result<Colour> {
     let types = [3, 4, 5].map(|i| number_types(layout, NAMES[i]).next());
-    Ok(Some(match types[channel as usize] {
+    if types == [None; 3] {
+        return match number_types(layout, NAMES[PACKED]).next() {
+            None => Ok(Colour::Absent),
+            Some(ScalarType::U32 | ScalarType::I32) => Ok(Colour::Packed),
+            Some(_) => bail!("its `rgb` is not a `uint`; save it with `red`, `green` and `blue`"),
+        };
+    }
+    Ok(Colour::Separate(match types[channel as usize] {
         Some(ScalarType::F32 | ScalarType::F64) => 1.0,
         Some(ScalarType::U16) => 65535.0,
         Some(_) => 255.0,
-        None if types == [None; 3] => return Ok(None),
         None => bail!("it has no {}; choose another --channel", NAMES[3 + channel as usize][0]),
     }))
 }
@@ -142,7 +222,7 @@ fn line_number(before: &[u8]) -> usize {
 /// A vertex, face or other element, as its value for each of [`NAMES`], or 0.
 #[derive(Deserialize)]
 #[serde(from = "BTreeMap<String, Value>")]
-struct Row([f64; 6]);
+struct Row([f64; NAMES.len()]);
 
 #[derive(Deserialize)]
 #[serde(untagged)]

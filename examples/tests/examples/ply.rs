@@ -51,7 +51,22 @@ fn every_encoding_gives_the_same_point() {
         &[0],
     ]
     .concat();
+    let packed = |ty: &str| format!("element vertex 1\n{XYZ}property {ty}\n");
+    let packed_binary = [
+        format!("ply\nformat binary_little_endian 1.0\n{}end_header\n", packed("uint rgb"))
+            .as_bytes(),
+        [1f32, -2.0, 3.0].map(f32::to_le_bytes).as_flattened(),
+        &0x0000_33ff_u32.to_le_bytes(),
+    ]
+    .concat();
+    let with_latin_1 = |file: &[u8]| [b"ply\ncomment M\xfcller, 5 \xb5m\n", &file[4..]].concat();
     for bytes in [
+        ascii(&packed("uint rgb"), &format!("1 -2 3 {}", 0x0000_33ff)),
+        ascii(&packed("int rgba"), &format!("1 -2 3 {}", 0xff00_33ff_u32 as i32)),
+        packed_binary,
+        with_latin_1(&plain),
+        with_latin_1(&binary("binary_big_endian", f32::to_be_bytes)),
+        ascii(&format!("element vertex 1\n{XYZ}{RGB}"), "1 -2 3 0.000000 51.000000 2.55e2"),
         String::from_utf8_lossy(&plain).replace('\n', "\r\n").into_bytes(),
         ["\u{feff}".as_bytes(), &plain].concat(),
         String::from_utf8_lossy(&plain).replace('\n', " \n\n").replace(' ', "\t ").into_bytes(),
@@ -89,8 +104,15 @@ fn the_amplitude_follows_the_colour_type() {
 fn a_damaged_file_is_refused_with_the_cause() {
     let vertices = |count: u64, data| ascii(&format!("element vertex {count}\n{XYZ}"), data);
     let red_only = format!("element vertex 1\n{XYZ}property uchar red\n");
+    let with = |property: &str, value: &str| {
+        ascii(&format!("element vertex 1\n{XYZ}property {property}\n"), &format!("1 2 3 {value}"))
+    };
     for (bytes, cause) in [
+        (with("uchar green", "0.5"), "the `green` of vertex 1 is 0.5"),
+        (with("uchar green", "256"), "the `green` of vertex 1 is 256"),
+        (with("float rgb", "4.2108e+06"), "not a `uint`"),
         (Vec::new(), "'ply'"),
+        (b"ply\rformat ascii 1.0\r".to_vec(), "CR alone"),
         (b"solid cube\n".to_vec(), "'ply'"),
         (vertices(0, ""), "no vertices"),
         (ascii("element face 0\n", ""), "no vertices"),
