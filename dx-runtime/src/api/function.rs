@@ -6,7 +6,6 @@ use std::sync::Arc;
 use dx_std::__private::Instance;
 use dx_std::{Dim3, IntoKernel, IntoUnsafeKernel, Kernel, UnsafeKernel};
 
-use crate::driver::Program;
 use crate::error::{Doing, fail};
 use crate::kernel::loaded::Loaded;
 use crate::types::cuda::CachePreference;
@@ -15,7 +14,29 @@ use crate::{Call, Device, Launch, Operation, Parameter, Resources, Result};
 
 /// A kernel on one device, from [`Device::function`] or a [`Module`](crate::Module).
 ///
+/// It describes the kernel, tunes it, and starts a [`Call`], whose arguments are checked at run time.
 /// Clones are the same function.
+///
+/// # Examples
+///
+/// ```
+/// use dx_runtime::prelude::*;
+/// use dx_std::prelude::*;
+///
+/// #[dx_global]
+/// fn scale(factor: f32, values: Split<f32>) {
+///     for (_, value) in values {
+///         *value *= factor;
+///     }
+/// }
+///
+/// # let queue = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?.queue()?;
+/// let function = queue.device().function(scale)?;
+/// let mut values = queue.upload(&[1.0f32, 2.0])?;
+/// queue.call(Launch::cover(2), function.new_call().set(0, 10.0f32)?.set(1, &mut values)?)?;
+/// assert_eq!(queue.download(&values)?, [10.0, 20.0]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Function {
     pub(super) loaded: Arc<Loaded>,
@@ -47,6 +68,29 @@ impl<P, F: IntoUnsafeKernel<P>> Sealed<UnsafeKernel<P>> for F {
 
 impl Device {
     /// A kernel of this program, as this device runs it.
+    ///
+    /// It is not compiled until it is launched, or until its resources are asked for.
+    ///
+    /// # Errors
+    ///
+    /// None at present. A kernel that the device cannot run fails when it is compiled.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+    /// # use dx_runtime::prelude::*;
+    /// # use dx_std::prelude::*;
+    /// # #[dx_global]
+    /// # fn scale(factor: f32, values: Split<f32>) {
+    /// #     for (_, value) in values {
+    /// #         *value *= factor;
+    /// #     }
+    /// # }
+    /// let function = device.function(scale)?;
+    /// assert!(function.to_string().ends_with("scale(factor: f32, values: Split<f32>)"));
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn function<K>(&self, kernel: impl AnyKernel<K>) -> Result<Function> {
         let loaded = self.0.kernels.get(kernel.__instance());
         Ok(Function::new(self, loaded.clone()))
@@ -68,7 +112,7 @@ impl Function {
         &self.device
     }
 
-    /// What it takes, in the order of [`Call::set`]'s indices.
+    /// Its parameters, in the order of [`Call::set`]'s indices.
     pub fn parameters(&self) -> &[Parameter] {
         &self.parameters
     }
@@ -93,36 +137,91 @@ impl Function {
         Call::new(self.clone())
     }
 
-    /// Builds it, and says what it takes of the device.
+    /// Compiles the kernel, and gives its use of registers and memory. [`Resources`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// [`Build`](crate::ErrorKind::Build) or [`Unsupported`](crate::ErrorKind::Unsupported) if the
+    /// kernel cannot be compiled for the device.
     pub fn resources(&self) -> Result<Resources> {
-        self.query(|program| {
-            let most = program.limits().threads.min(self.block().map_or(MAX_THREADS, count));
-            Ok(Resources { max_block_threads: most, ..program.resources()? })
+        self.query(|| {
+            let program = self.loaded.general(self.device.context())?;
+            let declared = self.block().map_or(MAX_THREADS, count);
+            let max_block_threads = program.limits().threads.min(declared);
+            Ok(Resources { max_block_threads, ..program.resources()? })
         })
     }
 
-    /// Builds it, and says how many blocks of such a launch a compute unit holds at once.
+    /// Compiles the kernel, and gives how many blocks of such a launch a compute unit holds at once.
     ///
     /// Only CUDA tells. [`DeviceInfo::threads_per_unit`](crate::DeviceInfo::threads_per_unit) is
     /// the most that their threads can come to.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidLaunch`](crate::ErrorKind::InvalidLaunch) if the launch has no threads, or would be
+    /// refused. [`Build`](crate::ErrorKind::Build) or
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) if the kernel cannot be compiled for the
+    /// device.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+    /// # use dx_runtime::prelude::*;
+    /// # use dx_std::prelude::*;
+    /// # #[dx_global]
+    /// # fn scale(factor: f32, values: Split<f32>) {
+    /// #     for (_, value) in values {
+    /// #         *value *= factor;
+    /// #     }
+    /// # }
+    /// let function = device.function(scale)?;
+    /// match function.occupancy(Launch::new(100, 128))? {
+    ///     Some(blocks) => println!("{} threads on each multiprocessor", 128 * blocks),
+    ///     None => assert_ne!(device.backend(), Backend::Cuda),
+    /// }
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn occupancy(&self, launch: Launch) -> Result<Option<usize>> {
-        self.query(|program| {
-            let limits = program.limits();
-            let preferred =
-                self.device.context().chosen_block_size().unwrap_or(limits.cover_threads);
-            match launch.resolve(self.block(), preferred, limits)? {
+        self.query(|| {
+            let context = self.device.context();
+            let program = self.loaded.for_axes_of(context, &launch)?;
+            match launch.resolve(self.block(), context.chosen_block_size(), program.limits())? {
                 Some(shape) => program.occupancy(&shape),
                 None => fail!(InvalidLaunch, "a launch with no threads has no occupancy"),
             }
         })
     }
 
-    fn query<T>(&self, ask: impl FnOnce(&dyn Program) -> Result<T>) -> Result<T> {
-        let answer = self.loaded.general(self.device.context()).and_then(|program| ask(&**program));
-        answer.map_err(|error| self.loaded.blame(error, "describe")).doing(Operation::Query)
+    fn query<T>(&self, ask: impl FnOnce() -> Result<T>) -> Result<T> {
+        ask().map_err(|error| self.loaded.blame(error, "describe")).doing(Operation::Query)
     }
 
     /// A hint for all its later launches on this device, however they are made. Only CUDA heeds it.
+    ///
+    /// # Errors
+    ///
+    /// If the driver refuses, or the device is lost. [`Error::driver`](crate::Error::driver) has
+    /// the driver's code.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+    /// # use dx_runtime::prelude::*;
+    /// # use dx_std::prelude::*;
+    /// # #[dx_global]
+    /// # fn scale(factor: f32, values: Split<f32>) {
+    /// #     for (_, value) in values {
+    /// #         *value *= factor;
+    /// #     }
+    /// # }
+    /// use dx_runtime::cuda::CachePreference;
+    ///
+    /// device.function(scale)?.set_cache_preference(CachePreference::L1)?;
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn set_cache_preference(&self, preference: CachePreference) -> Result<()> {
         let set = self.loaded.set_cache_preference(preference);
         set.map_err(|error| self.loaded.blame(error, "tune")).doing(Operation::Configure)
@@ -131,6 +230,30 @@ impl Function {
     /// Another function, built with at most so many registers in each thread, from 24 to 255.
     ///
     /// It is a hint that only NVIDIA's GPUs heed, as `#[dx_global(registers = ...)]` is.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) for a cap outside that range, and
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) for a kernel from another compiler.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+    /// # use dx_runtime::prelude::*;
+    /// # use dx_std::prelude::*;
+    /// # #[dx_global]
+    /// # fn scale(factor: f32, values: Split<f32>) {
+    /// #     for (_, value) in values {
+    /// #         *value *= factor;
+    /// #     }
+    /// # }
+    /// let function = device.function(scale)?;
+    /// let capped = function.with_register_cap(32)?;
+    /// assert_eq!(capped.name(), function.name());
+    /// assert!(function.with_register_cap(8).is_err());
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn with_register_cap(&self, registers: usize) -> Result<Self> {
         let capped = Operation::Configure.run(|| {
             if !(24..=255).contains(&registers) {

@@ -13,7 +13,7 @@ use std::mem::MaybeUninit;
 use std::time::Duration;
 
 pub use capabilities::{Capabilities, PtxSupport};
-pub use limits::Limits;
+pub use limits::{Limits, SmallerBlocks};
 pub use parameters::{Buffers, ParameterBuffer};
 
 use crate::types::cuda::{CachePreference, Limit};

@@ -3,15 +3,36 @@
 use dx_std::Dim3;
 
 use crate::Result;
-use crate::driver::Limits;
+use crate::driver::{Limits, SmallerBlocks};
 use crate::error::fail;
-use crate::types::shape::{MAX_BLOCK, MAX_GRID, MAX_THREADS, Shape, count};
+use crate::types::shape::{DEFAULT_THREADS, MAX_BLOCK, MAX_GRID, MAX_THREADS, Shape, count};
 
 /// How many threads run a kernel, and how they form blocks.
 ///
 /// A block has at most 1024 threads, 64 of them along z, and 48 KiB of shared memory unless the
 /// kernel is `cuda_only`. A grid has fewer than 2^31 blocks along x, and at most 65535 along y and
 /// z. A launch with no threads does nothing, and is an error if the kernel has a split with elements.
+///
+/// # Examples
+///
+/// ```
+/// use dx_runtime::prelude::*;
+/// use dx_std::prelude::*;
+///
+/// #[dx_global]
+/// fn scale(factor: f32, values: Split<f32>) {
+///     for (_, value) in values {
+///         *value *= factor;
+///     }
+/// }
+///
+/// # let queue = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?.queue()?;
+/// let mut values = queue.upload(&[1.0f32; 1000])?;
+/// queue.launch(Launch::cover(1000), scale, (2.0, &mut values))?;
+/// queue.launch(Launch::new(8, 128), scale, (3.0, &mut values))?;
+/// assert_eq!(queue.download(&values)?, [6.0; 1000]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Launch {
@@ -33,6 +54,28 @@ enum Size {
 
 impl Launch {
     /// A grid of `blocks` blocks, each of `threads` threads.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use dx_runtime::prelude::*;
+    /// use dx_std::prelude::*;
+    ///
+    /// #[dx_global]
+    /// fn count(out: Split<usize>) {
+    ///     let (grid, block) = (dx_grid_dim!(), dx_block_dim!());
+    ///     for (_, out) in out {
+    ///         *out = grid.x * grid.y * block.x * block.y;
+    ///     }
+    /// }
+    ///
+    /// # let queue = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?.queue()?;
+    /// // Four blocks of 8 by 8 threads.
+    /// let mut sizes = queue.zeros::<usize>(1)?;
+    /// queue.launch(Launch::new((2, 2), (8, 8)), count, (&mut sizes,))?;
+    /// assert_eq!(queue.download(&sizes)?, [4 * 64]);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn new(blocks: impl Into<Dim3>, threads: impl Into<Dim3>) -> Self {
         Self::of(Size::Exact { grid: blocks.into(), block: threads.into() })
     }
@@ -41,6 +84,31 @@ impl Launch {
     ///
     /// Blocks have the kernel's `block = ...` if it has one, else the device's
     /// [block size](crate::Device::set_block_size). The grid is rounded up, so surplus threads run.
+    ///
+    /// A kernel that can observe its block, through its indices, a barrier, shared memory or a warp
+    /// collective, gets those blocks on every device, or the launch is refused. For any other kernel
+    /// a device may split them, which keeps the same threads and global indices.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use dx_runtime::prelude::*;
+    /// use dx_std::prelude::*;
+    ///
+    /// #[dx_global]
+    /// fn block_sizes(out: &[DxCell<usize>]) {
+    ///     let threads = block::reduce(1, |a, b| a + b);
+    ///     if dx_thread_idx_x!() == 0 {
+    ///         out[dx_block_idx_x!()].set(threads);
+    ///     }
+    /// }
+    ///
+    /// # let queue = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?.queue()?;
+    /// let mut sizes = queue.zeros::<usize>(2)?;
+    /// queue.launch(Launch::cover(300), block_sizes, (&mut sizes,))?;
+    /// assert_eq!(queue.download(&sizes)?, [256, 256]);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn cover(size: impl Into<Dim3>) -> Self {
         Self::of(Size::Cover(size.into()))
     }
@@ -83,11 +151,50 @@ impl Launch {
     }
 
     /// Adds an offset to every thread's global index.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use dx_runtime::prelude::*;
+    /// use dx_std::prelude::*;
+    ///
+    /// #[dx_global]
+    /// fn number(out: &[DxCell<usize>]) {
+    ///     out[dx_global_idx_x!()].set(dx_global_idx_x!());
+    /// }
+    ///
+    /// # let queue = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?.queue()?;
+    /// let mut out = queue.zeros::<usize>(4)?;
+    /// queue.launch(Launch::new(1, 2).offset(2, 0, 0), number, (&mut out,))?;
+    /// assert_eq!(queue.download(&out)?, [0, 0, 2, 3]);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn offset(self, x: usize, y: usize, z: usize) -> Self {
         Self { offset: Dim3::new(x, y, z), ..self }
     }
 
     /// Gives `dx_shared!([T])` room for `len` elements in each block.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use dx_runtime::prelude::*;
+    /// use dx_std::prelude::*;
+    ///
+    /// #[dx_global]
+    /// fn reverse(values: &[DxCell<u32>]) {
+    ///     let (tile, t) = (dx_shared!([u32]), dx_thread_idx_x!());
+    ///     tile[t].set(values[t].get());
+    ///     dx_syncthreads!();
+    ///     values[t].set(tile[tile.len() - 1 - t].get());
+    /// }
+    ///
+    /// # let queue = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?.queue()?;
+    /// let mut values = queue.upload(&[1, 2, 3])?;
+    /// queue.launch(Launch::new(1, 3).shared::<u32>(3), reverse, (&mut values,))?;
+    /// assert_eq!(queue.download(&values)?, [3, 2, 1]);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn shared<T>(self, len: usize) -> Self {
         Self { shared_bytes: len.saturating_mul(size_of::<T>()), ..self }
     }
@@ -112,12 +219,13 @@ impl Launch {
         }
     }
 
-    /// The checked shape, or `None` if there are no threads. `cover` aims at blocks of `preferred`.
+    /// The checked shape, or `None` if there are no threads. `fixed` is the kernel's `block = ...`,
+    /// and `chosen` is the size that the user has set for `cover`.
     #[inline(always)]
     pub(crate) fn resolve(
         &self,
         fixed: Option<Dim3>,
-        preferred: usize,
+        chosen: Option<usize>,
         limits: &Limits,
     ) -> Result<Option<Shape>> {
         let (grid, block) = match self.size {
@@ -127,7 +235,7 @@ impl Launch {
                 "`Launch::auto` has no size without arguments; use `Launch::cover` or `Launch::new`"
             ),
             Size::Cover(size) => {
-                let block = fixed.unwrap_or_else(|| pick_block(size, preferred, limits.threads));
+                let block = fixed.unwrap_or_else(|| pick_block(size, chosen, limits));
                 let blocks =
                     |size: usize, block| if block == 1 { size } else { size.div_ceil(block) };
                 (each_axis(size, block, blocks), block)
@@ -176,6 +284,10 @@ impl Launch {
                 limits.shared_room >> 10
             );
         }
+        let shape = Shape { grid, block, offset: self.offset, shared_bytes: self.shared_bytes };
+        if fixed.is_none() && !matches!(self.size, Size::Exact { .. }) {
+            return fit_picked_blocks(shape, chosen, limits).map(Some);
+        }
         if threads > limits.threads {
             fail!(
                 Unsupported,
@@ -184,13 +296,43 @@ impl Launch {
                 limits.threads
             );
         }
-        Ok(Some(Shape { grid, block, offset: self.offset, shared_bytes: self.shared_bytes }))
+        Ok(Some(shape))
     }
 }
 
+/// Splits the blocks that dx picked, if the device needs or prefers smaller ones and the kernel
+/// cannot tell.
 #[inline]
-fn pick_block(size: Dim3, preferred: usize, most: usize) -> Dim3 {
-    let threads = if preferred <= most { preferred } else { 1 << most.max(1).ilog2() };
+fn fit_picked_blocks(shape: Shape, chosen: Option<usize>, limits: &Limits) -> Result<Shape> {
+    let (threads, room) = (count(shape.block), limits.threads);
+    if threads <= room {
+        if chosen.is_none() && threads > limits.cover_threads {
+            return Ok(shape.split_blocks(limits.cover_threads).unwrap_or(shape));
+        }
+        return Ok(shape);
+    }
+    let cause = match limits.smaller_blocks {
+        SmallerBlocks::Split => match shape.split_blocks(room) {
+            Some(split) => return Ok(split),
+            None => "smaller blocks would be too many for a grid",
+        },
+        _ => "smaller blocks could change its results, because it can observe its block",
+    };
+    fail!(
+        Unsupported,
+        "this device has room for {room} of its threads in a block, not {threads}, and {cause}; \
+         choose a size that suits all your devices with `#[dx_global(block = ...)]` or \
+         `Device::set_block_size`, or use smaller local arrays"
+    )
+}
+
+/// The block of `cover`. For dx's own kernels it is the same on every device.
+#[inline]
+fn pick_block(size: Dim3, chosen: Option<usize>, limits: &Limits) -> Dim3 {
+    let mut threads = chosen.unwrap_or(DEFAULT_THREADS);
+    if limits.smaller_blocks == SmallerBlocks::Cover && threads > limits.threads {
+        threads = 1 << limits.threads.max(1).ilog2();
+    }
     match (size, threads / 32) {
         (Dim3 { y: ..=1, z: ..=1, .. }, _) | (_, 0) => Dim3::new(threads, 1, 1),
         (Dim3 { z: 2.., .. }, rows @ 2..) => Dim3::new(32, rows / 2, 2),

@@ -8,7 +8,7 @@ use dx_std::Dim3;
 use super::arguments::Arguments;
 use super::launch::Launch;
 use super::programs::Programs;
-use super::specialisation::{are_guards_worthwhile, for_kind_of};
+use super::specialisation::{are_guards_worthwhile, axes_of, for_kind_of};
 use super::splits;
 use crate::driver::code::{Code, Specialisation};
 use crate::driver::{Limits, Program, PtxSupport};
@@ -87,8 +87,7 @@ impl Loaded {
         let code = &self.code;
         let block_size = || context.chosen_block_size().unwrap_or(DEFAULT_THREADS);
         let launch = launch.or_sized(|| splits::auto(code, arguments, block_size()))?;
-        let loose = self.limits_before_build(context)?;
-        let specialises = context.capabilities.ptx != PtxSupport::None && !code.is_foreign();
+        let specialises = self.is_specialised_on(context);
         let unguarded = if specialises {
             for_kind_of(&launch, code, arguments)
         } else {
@@ -96,10 +95,11 @@ impl Loaded {
         };
         let programs = &self.by_kind[unguarded.kind_number()];
         let suggested = programs.cover_threads.get().copied().unwrap_or(DEFAULT_THREADS);
-        let preferred = context.chosen_block_size().unwrap_or(suggested);
+        let loose = Limits { cover_threads: suggested, ..self.limits_before_build(context)? };
+        let chosen = context.chosen_block_size();
 
         // A build can take seconds, which a launch that is empty or wrong anywhere should not cost.
-        let Some(shape) = launch.resolve(code.block, preferred, &loose)? else {
+        let Some(shape) = launch.resolve(code.block, chosen, &loose)? else {
             return splits::check_empty_launch(code, arguments).map(|()| None);
         };
         splits::check_flat(code, &shape)?;
@@ -134,9 +134,9 @@ impl Loaded {
         if program.limits().admit(&shape) {
             return Ok(Some((program, shape)));
         }
-        // `cover` may find a smaller block, for which no guard has been evaluated.
+        // `cover` may split its blocks, and for that shape no guard has been evaluated.
         let program = self.build(context, unguarded)?;
-        Ok(launch.resolve(code.block, preferred, program.limits())?.map(|shape| (program, shape)))
+        Ok(launch.resolve(code.block, chosen, program.limits())?.map(|shape| (program, shape)))
     }
 
     /// Keeps the recursion out of `prepare`, so that it can be inlined.
@@ -150,6 +150,11 @@ impl Loaded {
         repeats: bool,
     ) -> Result<Option<(&Arc<dyn Program>, Shape)>> {
         self.prepare(context, launch, arguments, repeats)
+    }
+
+    #[inline]
+    fn is_specialised_on(&self, context: &Context) -> bool {
+        context.capabilities.ptx != PtxSupport::None && !self.code.is_foreign()
     }
 
     #[inline]
@@ -167,6 +172,16 @@ impl Loaded {
     pub fn general(&self, context: &Context) -> Result<&Arc<dyn Program>> {
         self.limits_before_build(context)?;
         self.build(context, Specialisation::GENERAL)
+    }
+
+    /// The program that serves any launch with as many axes as this one.
+    pub fn for_axes_of(&self, context: &Context, launch: &Launch) -> Result<&Arc<dyn Program>> {
+        if !self.is_specialised_on(context) {
+            return self.general(context);
+        }
+        self.limits_before_build(context)?;
+        let axes = axes_of(launch, &self.code);
+        self.build(context, Specialisation { axes, ..Specialisation::GENERAL })
     }
 
     #[inline]

@@ -21,16 +21,22 @@ pub fn specialise_every_launch(every: bool) {
     SPECIALISE_EVERY_LAUNCH.store(every, Relaxed);
 }
 
-/// The specialisation for a launch's kind, with no guards.
+/// The number of axes along which the launch's grid or block extends.
 #[inline]
-pub fn for_kind_of(launch: &Launch, kernel: &Code, arguments: &Arguments<'_>) -> Specialisation {
+pub fn axes_of(launch: &Launch, kernel: &Code) -> usize {
     let threads = launch.least_threads();
     let block = kernel.block.unwrap_or(Dim3::new(1, 1, 1));
-    let axes = match (threads.y.max(block.y), threads.z.max(block.z)) {
+    match (threads.y.max(block.y), threads.z.max(block.z)) {
         (_, 2..) => 3,
         (2.., _) => 2,
         _ => 1,
-    };
+    }
+}
+
+/// The specialisation for a launch's kind, with no guards.
+#[inline]
+pub fn for_kind_of(launch: &Launch, kernel: &Code, arguments: &Arguments<'_>) -> Specialisation {
+    let axes = axes_of(launch, kernel);
     let mut parts = splits::parts(kernel, arguments).peekable();
     let single = parts.peek().is_some()
         && parts.all(|parts| splits::has_owner_for_each(launch, kernel.block, parts));

@@ -1,18 +1,34 @@
-//! What a kernel takes of its device.
+//! A compiled kernel's use of registers and memory.
 
 use super::shape::MAX_THREADS;
 use crate::Version;
 
-/// What a kernel takes of its device. What the backend does not tell is `None`.
+/// A compiled kernel's use of registers and memory. What the backend does not tell is `None`.
 ///
 /// These are the figures of the program that serves any launch. A specialisation for a launch has
 /// fewer checks, and mostly takes fewer registers.
+///
+/// # Examples
+///
+/// ```
+/// use dx_runtime::prelude::*;
+/// use dx_std::prelude::*;
+///
+/// #[dx_global(block = 64)]
+/// fn tiled() {}
+///
+/// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+/// let resources = device.function(tiled)?.resources()?;
+/// assert_eq!(resources.max_block_threads, 64);
+/// assert_eq!(resources.registers, None); // Only CUDA tells.
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Resources {
     /// The most threads in a block.
     pub max_block_threads: usize,
-    /// A block's shared arrays, apart from the one that the launch sizes.
+    /// A block's shared arrays, apart from the dynamic one.
     pub shared_bytes: Option<usize>,
     /// Its constant memory.
     pub constant_bytes: Option<usize>,
@@ -27,8 +43,8 @@ pub struct Resources {
 }
 
 impl Resources {
-    /// What a backend starts from.
-    pub(crate) const UNTOLD: Self = Self {
+    /// The resources of a kernel of which the backend tells nothing.
+    pub(crate) const UNKNOWN: Self = Self {
         max_block_threads: MAX_THREADS,
         shared_bytes: None,
         private_bytes: None,

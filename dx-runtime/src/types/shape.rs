@@ -18,6 +18,28 @@ pub struct Shape {
     pub shared_bytes: usize,
 }
 
+impl Shape {
+    /// The same threads with the same global indices, in blocks of at most `max_threads`. It is
+    /// `None` if the grid would be too large.
+    pub fn split_blocks(mut self, max_threads: usize) -> Option<Self> {
+        while count(self.block) > max_threads {
+            // Rows stay whole for as long as they can, so that their accesses coalesce.
+            let (threads, blocks, max_blocks) = match self.block {
+                Dim3 { y: 2.., .. } => (&mut self.block.y, &mut self.grid.y, MAX_GRID.y),
+                Dim3 { z: 2.., .. } => (&mut self.block.z, &mut self.grid.z, MAX_GRID.z),
+                _ => (&mut self.block.x, &mut self.grid.x, MAX_GRID.x),
+            };
+            let parts = (2..=*threads).find(|&parts| threads.is_multiple_of(parts))?;
+            *threads /= parts;
+            *blocks *= parts;
+            if *blocks > max_blocks {
+                return None;
+            }
+        }
+        Some(self)
+    }
+}
+
 #[inline]
 pub fn axes(dim: Dim3) -> [usize; 3] {
     [dim.x, dim.y, dim.z]

@@ -50,6 +50,7 @@ mod probes;
 #[cfg(not(target_arch = "nvptx64"))]
 mod runtime {
     mod across;
+    mod address_space;
     mod bad_input;
     mod callbacks;
     mod calls;
@@ -60,6 +61,7 @@ mod runtime {
     mod functions;
     mod interop;
     mod load;
+    mod mock_cuda;
     mod modules;
     mod nvcc;
     mod ordering;
@@ -67,6 +69,7 @@ mod runtime {
     mod pool;
     mod process;
     mod queues;
+    mod relaunch;
     mod replay;
     mod sample;
     mod stored_glam;
@@ -171,6 +174,7 @@ pub mod closures;
 /// Faults that other GPU compilers and runtimes have had.
 mod faults {
     mod barriers;
+    pub mod blocks;
     mod code;
     #[cfg(not(target_arch = "nvptx64"))]
     mod host;

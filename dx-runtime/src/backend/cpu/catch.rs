@@ -28,7 +28,7 @@ impl Stop {
 }
 
 thread_local! {
-    static PLACE: Cell<Option<Location>> = const { Cell::new(None) };
+    static LOCATION: Cell<Option<Location>> = const { Cell::new(None) };
 }
 
 pub fn install_hook() {
@@ -49,8 +49,7 @@ fn push_hook() {
         if !in_kernel() {
             return previous(info);
         }
-        let place = info.location();
-        PLACE.set(place.map(|at| Location {
+        LOCATION.set(info.location().map(|at| Location {
             file: at.file().to_owned(),
             line: at.line(),
             column: at.column(),
@@ -63,6 +62,7 @@ pub fn raise(stop: Stop) -> ! {
     panic::resume_unwind(Box::new(stop))
 }
 
+/// Runs kernel threads, and catches the panic of the last.
 #[inline]
 pub fn stop_of(threads: impl FnOnce()) -> Result<(), Stop> {
     panic::catch_unwind(AssertUnwindSafe(threads)).map_err(|payload| {
@@ -70,7 +70,7 @@ pub fn stop_of(threads: impl FnOnce()) -> Result<(), Stop> {
             Ok(stop) => return *stop,
             Err(payload) => payload,
         };
-        let location = PLACE.take();
+        let location = LOCATION.take();
         if location.is_none() {
             // The program has set a hook of its own since. Get ahead of it for the next time.
             push_hook();

@@ -1,7 +1,7 @@
-//! Running the threads of a block that waits.
+//! Running the threads of a block that has barriers or warp collectives.
 //!
-//! The first thread to wait becomes the driver. It stays on the OS thread's stack, and runs the
-//! later ones on coroutines until it may go on itself.
+//! The first thread to reach one becomes the *leader*. It stays on the executor's stack, and runs
+//! the later threads as coroutines until it may go on itself.
 
 use std::cell::Cell;
 
@@ -9,38 +9,39 @@ use corosensei::CoroutineResult;
 use dx_std::__private::{Answer, On, Wait, Yielder};
 use dx_std::warp;
 
-use super::stacks::{Coroutine, Lease, Stack, StackSet};
+use super::pool::{Coroutine, Lease, StackSet};
+use super::stack::Stack;
 
 /// Runs a thread of a block on a coroutine, given their numbers.
 pub trait Body: FnOnce(usize, usize, &Yielder) + Copy {}
 impl<F: FnOnce(usize, usize, &Yielder) + Copy> Body for F {}
 
 impl Lease {
-    /// Begins a block in which `driver` runs, and the threads before it have returned.
-    pub fn start(&mut self, block: usize, driver: usize) {
-        let StackSet { turns, coroutines, .. } = &mut self.0;
-        turns.start(coroutines.len(), driver, Answer::new(block as u32));
+    /// Begins a block in which `leader` runs, and the threads before it have returned.
+    pub fn start(&mut self, block: usize, leader: usize) {
+        let StackSet { scheduler, coroutines, .. } = &mut self.set;
+        scheduler.start(coroutines.len(), leader, Answer::new(block as u32));
     }
 
-    /// Runs the other threads until the driver's wait is over, or all have returned.
+    /// Runs the other threads until the leader's wait is over, or all have returned.
     ///
     /// # Safety
     ///
     /// `body` must stay valid until [`dismiss`](Self::dismiss), and must not unwind.
     pub unsafe fn drive(
         &mut self,
-        driver: usize,
+        leader: usize,
         wait: Wait,
         mask: &Cell<u32>,
         body: impl Body,
     ) -> Answer {
-        let StackSet { turns, coroutines, stacks } = &mut self.0;
-        turns.current().0.park(driver % warp::SIZE, wait, mask);
+        let StackSet { scheduler, coroutines, stacks, .. } = &mut self.set;
+        scheduler.current().0.park(leader % warp::SIZE, wait, mask);
         loop {
-            let (warp, first) = turns.current();
+            let (warp, first) = scheduler.current();
             let coroutines = &mut coroutines[first..];
             while let Some((lane, answer)) = warp.next() {
-                if first + lane == driver {
+                if first + lane == leader {
                     return answer;
                 }
                 let slot = &mut coroutines[lane];
@@ -55,7 +56,7 @@ impl Lease {
                     }
                 }
             }
-            if !turns.advance() {
+            if !scheduler.advance() {
                 return Answer::NONE;
             }
         }
@@ -63,7 +64,7 @@ impl Lease {
 
     /// Between blocks, ends the coroutines that wait for another.
     pub fn dismiss(&mut self) {
-        let StackSet { coroutines, stacks, .. } = &mut self.0;
+        let StackSet { coroutines, stacks, .. } = &mut self.set;
         for slot in coroutines {
             if let Some(coroutine) = slot {
                 coroutine.resume(Answer::NONE);
@@ -78,7 +79,7 @@ impl Lease {
 /// As [`Lease::drive`].
 #[cold]
 unsafe fn spawn(stacks: &mut Vec<Stack>, thread: usize, body: impl Body) -> Coroutine {
-    let stack = stacks.pop().expect("there is a stack for every thread but the driver");
+    let stack = stacks.pop().expect("there is a stack for every thread but the leader");
     let run = move |yielder: &Yielder, block: Answer| {
         body(block.get().expect("a thread starts with its block") as usize, thread, yielder);
     };

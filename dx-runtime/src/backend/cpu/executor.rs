@@ -1,7 +1,7 @@
 //! Running blocks on one OS thread.
 //!
-//! Each row of a strip is one plain loop across all its blocks. Once a thread waits or uses shared
-//! memory, the rest of the strip runs block by block.
+//! Each row of a strip is one plain loop across all its blocks. Once a thread reaches a barrier or a
+//! warp collective, or uses shared memory, the rest of the strip runs block by block.
 
 use std::cell::{Cell, RefCell};
 use std::mem::MaybeUninit;
@@ -13,34 +13,71 @@ use std::{iter, ptr};
 
 use dx_abi::{Kind, Slot};
 use dx_std::__private::{Answer, Instance, Job, On, SharedArray, Site, Strip, Team, Wait, Yielder};
+use dx_std::__private::{in_kernel, outside_kernel};
 use dx_std::Dim3;
 
 use super::catch::{self, Stop};
 #[cfg(dx_check)]
 use super::check::Checker;
+use super::overflow::Detector;
+use super::pool::Lease;
 use super::shared::SharedMemory;
-use super::stacks::Lease;
+use super::stack::Stack;
 use crate::backend::print::Log;
 use crate::types::shape::{Shape, count};
-use crate::{Error, Panic, lock};
+use crate::{Error, Panic, Result, lock};
 
-/// Runs blocks of one launch.
-pub struct BlockExecutor<'a> {
+/// Runs a range of a launch's blocks, on a stack of dx's own. `panicked` is shared by all the ranges.
+///
+/// # Safety
+///
+/// The words must suit the kernel, and nothing else may run these blocks.
+pub unsafe fn run_blocks(
+    kernel: &'static Instance,
+    shape: &Shape,
+    words: &[MaybeUninit<u64>],
+    panicked: &AtomicBool,
+    blocks: Range<usize>,
+) -> (Option<Failure>, Log) {
+    let mut stack = match Stack::for_executor() {
+        Ok(stack) => stack,
+        Err(error) => return (Some(Failure::of_backend(error)), Log::default()),
+    };
+    let (overflow, is_nested) = (Detector::new(kernel.path, stack.guard()), in_kernel());
+    let run = || {
+        let executor = BlockExecutor::new(kernel, shape, words, panicked, &overflow, is_nested);
+        // SAFETY: passed on from the caller.
+        overflow.watch(|| unsafe { executor.run(blocks) })
+    };
+    let (failure, log) = outside_kernel(|| corosensei::on_stack(&mut stack, run));
+    if overflow.has_overflowed() {
+        // Any panic may have followed from it. The stack is dropped, as its reserve may be open.
+        return (Some(Failure::of_backend(overflow.error())), log);
+    }
+    stack.keep_for_executor();
+    (failure, log)
+}
+
+struct BlockExecutor<'a> {
     kernel: &'static Instance,
     shape: &'a Shape,
     words: &'a [MaybeUninit<u64>],
     /// The running strip, and the number of its first block in the grid.
     strip: Cell<*const Strip<'static>>,
     first: Cell<usize>,
-    /// The first thread of the running block to have waited.
-    driver: Cell<Option<usize>>,
-    /// Taken at the first wait, so that a kernel without one pays nothing for it.
+    /// The first thread of the running block to have reached a barrier or a warp collective.
+    leader: Cell<Option<usize>>,
+    /// Taken by the first leader, so that a kernel without one pays nothing for it.
     lease: RefCell<Option<Lease>>,
     shared: SharedMemory,
+    /// The lock that [`Team::run_alone`] takes.
     alone: RefCell<Option<MutexGuard<'static, ()>>>,
     failure: RefCell<Option<Failure>>,
     /// Shared by all the executors of the launch.
     panicked: &'a AtomicBool,
+    overflow: &'a Detector,
+    /// The launch was made from inside another kernel.
+    is_nested: bool,
     log: RefCell<Log>,
     #[cfg(dx_check)]
     checker: Checker,
@@ -53,6 +90,11 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// An error that belongs to no thread.
+    fn of_backend(error: Error) -> Self {
+        Self { block: 0, thread: 0, stop: Stop::Failed(error) }
+    }
+
     pub fn into_error(self, kernel: &Instance, shape: &Shape) -> Error {
         match self.stop {
             Stop::Failed(error) => error,
@@ -67,6 +109,7 @@ impl Failure {
     }
 }
 
+/// The position of a block in its grid, or of a thread in its block, from its number.
 pub fn position(number: usize, size: Dim3) -> Dim3 {
     if number < size.x {
         return Dim3::new(number, 0, 0);
@@ -75,11 +118,13 @@ pub fn position(number: usize, size: Dim3) -> Dim3 {
 }
 
 impl<'a> BlockExecutor<'a> {
-    pub fn new(
+    fn new(
         kernel: &'static Instance,
         shape: &'a Shape,
         words: &'a [MaybeUninit<u64>],
         panicked: &'a AtomicBool,
+        overflow: &'a Detector,
+        is_nested: bool,
     ) -> Self {
         Self {
             kernel,
@@ -87,12 +132,14 @@ impl<'a> BlockExecutor<'a> {
             words,
             strip: Cell::new(ptr::null()),
             first: Cell::new(0),
-            driver: Cell::new(None),
+            leader: Cell::new(None),
             lease: RefCell::new(None),
             shared: SharedMemory::new(shape.shared_bytes),
             alone: RefCell::new(None),
             failure: RefCell::new(None),
             panicked,
+            overflow,
+            is_nested,
             log: RefCell::default(),
             #[cfg(dx_check)]
             checker: Checker::new(kernel, shape, words),
@@ -101,19 +148,19 @@ impl<'a> BlockExecutor<'a> {
 
     /// # Safety
     ///
-    /// The words must suit the kernel, and nothing else may run these blocks.
-    pub unsafe fn run(&self, mut blocks: Range<usize>) -> (Option<Failure>, Log) {
+    /// As for [`run_blocks`]. The executor must outlive the watch of its detector.
+    unsafe fn run(&self, mut blocks: Range<usize>) -> (Option<Failure>, Log) {
         let (signature, &Shape { grid, block, .. }) = (self.kernel.signature, self.shape);
-        let most = Strip::most_blocks(signature, block);
+        let max_blocks = Strip::most_blocks(signature, block);
         // Others may spin on a block that has started, so it must not then sleep for their stacks.
         let may_spin = |slot: &Slot| matches!(slot.kind, Kind::Atomics | Kind::PointerMut);
         if Lease::is_scarce(count(block)) && signature.slots().iter().any(may_spin) {
-            // The first wait tries again, and reports the error.
-            self.lease.replace(Lease::take(count(block)).ok());
+            // The first leader tries again, and reports the error.
+            self.lease.replace(self.take_stacks().ok());
         }
-        while !blocks.is_empty() {
+        while !blocks.is_empty() && !self.overflow.has_overflowed() {
             let first = position(blocks.start, grid);
-            let len = blocks.len().min(grid.x - first.x).min(most);
+            let len = blocks.len().min(grid.x - first.x).min(max_blocks);
             let arguments = self.words.as_ptr().cast();
             // SAFETY: passed on from the caller.
             let strip = unsafe { Strip::new(signature, arguments, [first, block, grid], self) };
@@ -125,12 +172,26 @@ impl<'a> BlockExecutor<'a> {
             blocks.start += len;
         }
         self.alone.take();
+        if self.overflow.has_overflowed() {
+            // Blocks of other executors may be spinning until one that was skipped acts.
+            self.panicked.store(true, Relaxed);
+            if let Some(lease) = &mut *self.lease.borrow_mut() {
+                lease.set.is_deep = true;
+            }
+        }
         #[cfg(dx_check)]
         if let Some(error) = self.checker.finish() {
             // It came before any panic, which it may have caused.
-            self.failure.replace(Some(Failure { block: 0, thread: 0, stop: Stop::Failed(error) }));
+            self.failure.replace(Some(Failure::of_backend(error)));
         }
         (self.failure.take(), self.log.take())
+    }
+
+    fn take_stacks(&self) -> Result<Lease> {
+        let lease = Lease::take(count(self.shape.block), self.is_nested)?;
+        // SAFETY: the executor keeps its one lease until it is dropped, after the watch.
+        unsafe { self.overflow.watch_coroutines(&lease.set.guards) };
+        Ok(lease)
     }
 
     fn run_strip(&self, strip: &Strip<'_>, blocks: usize) {
@@ -158,7 +219,7 @@ impl<'a> BlockExecutor<'a> {
 
     /// Runs the block that spans `xs`, from the thread at `row` and `x` on.
     fn finish_block(&self, strip: &Strip<'_>, (mut row, mut x): (usize, usize), xs: Range<usize>) {
-        while self.driver.get().is_none() {
+        while self.leader.get().is_none() {
             if x == xs.end {
                 (row, x) = (row + 1, xs.start);
             }
@@ -168,7 +229,7 @@ impl<'a> BlockExecutor<'a> {
             x = self.enter(Job::new(strip, row, x..xs.end), row) + 1;
         }
         self.drive(On::Block.into());
-        self.driver.set(None);
+        self.leader.set(None);
     }
 
     /// Runs a job in `row`, and gives the `x` of its last thread.
@@ -199,26 +260,28 @@ impl<'a> BlockExecutor<'a> {
         // SAFETY: threads run only inside `run_strip`, whose strip this is.
         let strip = unsafe { &*self.strip.get().cast::<Strip<'_>>() };
         let body = move |block: usize, thread: usize, yielder: &Yielder| {
+            // The launch has failed, and each further overflow would take megabytes of memory.
+            if self.overflow.has_overflowed() {
+                return self.panicked.store(true, Relaxed);
+            }
             let width = self.shape.block.x;
             let (row, x) = (thread / width, block * width + thread % width);
             self.enter(Job::on_coroutine(strip, row, x, yielder), row);
         };
         let mut lease = self.lease.borrow_mut();
-        let (lease, driver) = lease.as_mut().zip(self.driver.get()).expect("a thread has waited");
+        let (lease, leader) = lease.as_mut().zip(self.leader.get()).expect("a thread has waited");
         // SAFETY: `run_strip` dismisses the coroutines, and `enter` catches panics.
-        unsafe { lease.drive(driver, wait, &strip.mask, body) }
+        unsafe { lease.drive(leader, wait, &strip.mask, body) }
     }
 }
 
 impl Team for BlockExecutor<'_> {
     fn wait(&self, block: usize, thread: usize, wait: Wait) -> Answer {
-        if self.driver.get().is_none() {
-            let take = || {
-                Lease::take(count(self.shape.block))
-                    .unwrap_or_else(|error| catch::raise(Stop::Failed(error)))
-            };
+        if self.leader.get().is_none() {
+            let take =
+                || self.take_stacks().unwrap_or_else(|error| catch::raise(Stop::Failed(error)));
             self.lease.borrow_mut().get_or_insert_with(take).start(block, thread);
-            self.driver.set(Some(thread));
+            self.leader.set(Some(thread));
         }
         self.drive(wait)
     }
@@ -241,8 +304,8 @@ impl Team for BlockExecutor<'_> {
     }
 
     fn run_alone(&self) {
-        static TURN: Mutex<()> = Mutex::new(());
-        self.alone.borrow_mut().get_or_insert_with(|| lock(&TURN));
+        static ALONE: Mutex<()> = Mutex::new(());
+        self.alone.borrow_mut().get_or_insert_with(|| lock(&ALONE));
     }
 
     fn reserve_in_log(&self, words: usize) -> *mut u64 {

@@ -9,7 +9,8 @@ use std::time::Instant;
 use dx_std::__private::Instance;
 use rayon::prelude::*;
 
-use super::executor::{BlockExecutor, Failure};
+use super::executor::{Failure, run_blocks};
+use super::pool;
 use crate::backend::print::Log;
 use crate::driver::{Limits, Program};
 use crate::types::shape::{Shape, count};
@@ -26,23 +27,23 @@ const PROBE: usize = 32;
 
 type Outcome = (Option<Failure>, Log);
 
-pub struct Native {
+pub struct CpuProgram {
     kernel: &'static Instance,
-    /// What a thread took last time.
+    /// The time that each thread took in the last timed piece.
     picoseconds: AtomicU64,
 }
 
-impl Program for Native {
+impl Program for CpuProgram {
     fn limits(&self) -> &Limits {
         &Limits::PORTABLE
     }
 
     fn resources(&self) -> Result<Resources> {
-        Ok(Resources::UNTOLD)
+        Ok(Resources::UNKNOWN)
     }
 }
 
-impl Native {
+impl CpuProgram {
     pub fn new(kernel: &'static Instance) -> Self {
         Self { kernel, picoseconds: AtomicU64::new(u64::MAX) }
     }
@@ -56,8 +57,7 @@ impl Native {
         let (blocks, threads) = (count(shape.grid), count(shape.block));
         let panicked = AtomicBool::new(false);
         // SAFETY: passed on from the caller, and the pieces do not overlap.
-        let run =
-            |piece| unsafe { BlockExecutor::new(self.kernel, shape, words, &panicked).run(piece) };
+        let run = |piece| unsafe { run_blocks(self.kernel, shape, words, &panicked, piece) };
         let timed = |piece: Range<usize>| {
             let (start, total) = (Instant::now(), piece.len() * threads);
             let outcome = run(piece);
@@ -85,6 +85,7 @@ impl Native {
                 forecast => join(first, in_parallel(probe..blocks, forecast, timed)),
             }
         };
+        pool::release_deep_sets();
         (failure.map(|failure| failure.into_error(self.kernel, shape)), log)
     }
 }

@@ -6,14 +6,18 @@ mod check;
 mod coroutines;
 mod executor;
 mod grid;
+mod overflow;
+mod pool;
+mod scheduler;
 mod shared;
-mod stacks;
-mod turns;
+mod stack;
 
 use std::alloc::{self, Layout};
 use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::own;
@@ -31,10 +35,27 @@ use crate::{DeviceInfo, Error, EventOptions, QueueOptions, Result, lock};
 pub fn find() -> Found {
     let name = format!("{}, {} threads", std::env::consts::ARCH, rayon::current_num_threads());
     let info = DeviceInfo::new(name.clone(), rayon::current_num_threads());
-    Found { name, gpu: false, open: Box::new(|| Ok(Box::new(Cpu(info)))) }
+    Found { name, gpu: false, open: Box::new(|| Ok(Box::new(Cpu::open(info)))) }
 }
 
+static OPEN_DEVICES: AtomicUsize = AtomicUsize::new(0);
+
 struct Cpu(DeviceInfo);
+
+impl Cpu {
+    fn open(info: DeviceInfo) -> Self {
+        OPEN_DEVICES.fetch_add(1, Relaxed);
+        Self(info)
+    }
+}
+
+impl Drop for Cpu {
+    fn drop(&mut self) {
+        if OPEN_DEVICES.fetch_sub(1, Relaxed) == 1 {
+            pool::release_all();
+        }
+    }
+}
 
 impl Driver for Cpu {
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
@@ -54,13 +75,16 @@ impl Driver for Cpu {
 
     unsafe fn adopt(&self, raw: RawMemory, _: usize) -> Result<Option<(Box<dyn Memory>, usize)>> {
         let RawMemory::Cpu { address } = raw else { return Ok(None) };
+        if address.is_null() {
+            return Ok(None);
+        }
         let offset = address.addr() % ALIGNMENT;
         let memory = Heap { start: address.cast::<u8>().wrapping_sub(offset), owned: None };
-        Ok((!address.is_null()).then(|| (Box::new(memory) as _, offset)))
+        Ok(Some((Box::new(memory), offset)))
     }
 
     fn stream(&self, _: QueueOptions) -> Result<Box<dyn Stream>> {
-        Ok(Box::new(Immediate::default()))
+        Ok(Box::new(CpuStream::default()))
     }
 
     fn capabilities(&self) -> Capabilities {
@@ -93,13 +117,13 @@ impl Driver for Cpu {
             unreachable!("a module refuses this backend")
         };
         catch::install_hook();
-        Ok(Box::new(grid::Native::new(instance)))
+        Ok(Box::new(grid::CpuProgram::new(instance)))
     }
 }
 
 struct Heap {
     start: *mut u8,
-    /// Foreign memory has none.
+    /// The layout with which to free it, or `None` for foreign memory.
     owned: Option<Layout>,
 }
 
@@ -120,8 +144,10 @@ impl Memory for Heap {
 
 impl Drop for Heap {
     fn drop(&mut self) {
-        // SAFETY: `allocate` got it with this layout.
-        self.owned.inspect(|&layout| unsafe { alloc::dealloc(self.start, layout) });
+        if let Some(layout) = self.owned {
+            // SAFETY: `allocate` got it with this layout.
+            unsafe { alloc::dealloc(self.start, layout) };
+        }
     }
 }
 
@@ -141,7 +167,7 @@ impl Event for Instant {
 
 /// Does everything at once, but keeps a panic and printed lines for the next wait, as a GPU would.
 #[derive(Default)]
-struct Immediate {
+struct CpuStream {
     failure: Mutex<Option<Error>>,
     log: Mutex<Log>,
 }
@@ -150,7 +176,7 @@ fn at(span: Span<'_>) -> *mut u8 {
     span.memory.address().wrapping_add(span.offset)
 }
 
-impl Stream for Immediate {
+impl Stream for CpuStream {
     unsafe fn read(&self, from: Span<'_>, to: *mut u8, bytes: usize) -> Result<()> {
         // SAFETY: passed on from the caller.
         unsafe { ptr::copy_nonoverlapping(at(from), to, bytes) };
@@ -191,7 +217,8 @@ impl Stream for Immediate {
         _: Buffers<'_>,
     ) -> Result<()> {
         // SAFETY: passed on from the caller.
-        let (failure, log) = unsafe { own::<grid::Native>(program).run(shape, parameters.words()) };
+        let (failure, log) =
+            unsafe { own::<grid::CpuProgram>(program).run(shape, parameters.words()) };
         if let Some(error) = failure {
             lock(&self.failure).get_or_insert(error);
         }

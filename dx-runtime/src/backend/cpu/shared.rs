@@ -14,7 +14,14 @@ struct Bytes([u8; MAX_SHARED_BYTES]);
 
 struct Arena {
     bytes: NonNull<Bytes>,
-    arrays: Vec<(&'static Site, &'static SharedArray, *mut u8)>,
+    arrays: Vec<Placed>,
+}
+
+/// A static shared array, and its storage in the arena.
+struct Placed {
+    site: &'static Site,
+    array: &'static SharedArray,
+    start: *mut u8,
 }
 
 // SAFETY: one executor at a time holds it, and kernels reach it through atomics alone.
@@ -33,7 +40,7 @@ impl Arena {
     }
 }
 
-/// The launch-sized array comes first, and the others follow as the kernel first asks for them.
+/// The dynamic shared array comes first, and the static ones follow as the kernel first asks for them.
 pub struct SharedMemory {
     arena: RefCell<Option<Arena>>,
     used: Cell<usize>,
@@ -57,7 +64,7 @@ impl SharedMemory {
     ) -> Option<*mut u8> {
         let known = self.arena.borrow().as_ref().and_then(|arena| {
             let mut arrays = arena.arrays.iter();
-            arrays.find(|known| ptr::eq(known.0, site) && ptr::eq(known.1, array)).map(|it| it.2)
+            arrays.find(|it| ptr::eq(it.site, site) && ptr::eq(it.array, array)).map(|it| it.start)
         });
         known.or_else(|| self.add(site, array, count))
     }
@@ -71,14 +78,14 @@ impl SharedMemory {
     ) -> Option<*mut u8> {
         let mut arena = self.arena.borrow_mut();
         let Arena { bytes, arrays } = arena.get_or_insert_with(Arena::take);
-        let twin = arrays.iter().find(|known| ptr::eq(known.0, site) && known.1 == array);
-        let storage = twin.map(|twin| twin.2).or_else(|| {
+        let equal = arrays.iter().find(|it| ptr::eq(it.site, site) && it.array == array);
+        let storage = equal.map(|equal| equal.start).or_else(|| {
             let offset = self.used.get().next_multiple_of(array.layout.align());
             let end = offset.checked_add(array.layout.size() * count);
             self.used.set(end.filter(|&end| end <= MAX_SHARED_BYTES)?);
             Some(bytes.as_ptr().cast::<u8>().wrapping_add(offset))
         })?;
-        arrays.push((site, array, storage));
+        arrays.push(Placed { site, array, start: storage });
         Some(storage)
     }
 }

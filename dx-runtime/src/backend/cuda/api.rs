@@ -96,6 +96,7 @@ calls! {
     fn cuDevicePrimaryCtxRelease_v2(device: CUdevice);
     fn cuDevicePrimaryCtxSetFlags_v2(device: CUdevice, flags: c_int);
 
+    fn cuCtxGetCurrent(context: *mut CUcontext);
     fn cuCtxSetCurrent(context: CUcontext);
     fn cuCtxSynchronize();
     fn cuCtxGetFlags(flags: *mut c_int);

@@ -1,5 +1,6 @@
 //! A device's primary context, with its queries and settings. Each object in it keeps it alive.
 
+use std::ptr;
 use std::sync::{Arc, Mutex};
 
 use cust::sys::{CUctx_st, CUdevice};
@@ -10,7 +11,7 @@ use crate::driver::{CudaControls, Event};
 use crate::types::cuda::{CachePreference, Flag, Limit};
 use crate::{Result, lock};
 
-/// Other CUDA libraries in the process share it.
+/// A retained primary context, which other CUDA libraries in the process share.
 pub struct Context {
     pub raw: Handle<CUctx_st>,
     pub device: CUdevice,
@@ -23,20 +24,41 @@ impl Context {
         Ok(Arc::new(Self { raw, device }))
     }
 
-    /// Makes a driver call in this context, from whichever thread.
+    /// Makes a driver call in this context, and then restores the thread's own.
+    ///
+    /// A thread that had no context keeps this one, as it would after a call of CUDA's runtime API.
+    /// Its later calls then need no switch.
     #[inline]
     pub fn call(&self, call: impl FnOnce() -> Status) -> Status {
+        let mut previous = ptr::null_mut();
+        // SAFETY: it only writes the handle.
+        let queried = unsafe { api::cuCtxGetCurrent(&mut previous) };
+        if !queried.is_success() {
+            return queried;
+        }
+        if previous == self.raw.0 {
+            return call();
+        }
         // SAFETY: the context is retained.
         let bound = unsafe { api::cuCtxSetCurrent(self.raw.0) };
-        if bound.check().is_ok() { call() } else { bound }
+        if !bound.is_success() {
+            return bound;
+        }
+        let status = call();
+        if !previous.is_null() {
+            // SAFETY: the driver has just given this handle. It refuses one that its owner has
+            // destroyed, and then there is nothing to restore.
+            unsafe { api::cuCtxSetCurrent(previous) }.ignore();
+        }
+        status
     }
 
-    /// The number that such a call writes.
+    /// The number that a [`call`](Self::call) writes.
     pub fn answer<T: Default>(&self, call: impl FnOnce(*mut T) -> Status) -> Result<T> {
         answer(|value| self.call(|| call(value)))
     }
 
-    /// The handle that such a call writes.
+    /// The handle that a [`call`](Self::call) writes.
     pub fn made<T>(&self, call: impl FnOnce(*mut *mut T) -> Status) -> Result<Handle<T>> {
         Handle::made(|raw| self.call(|| call(raw)))
     }

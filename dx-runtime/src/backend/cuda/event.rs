@@ -35,7 +35,8 @@ impl CudaEvent {
         if options.inter_process {
             let mut handle = CUipcEventHandle { reserved: [0; 64] };
             // SAFETY: the event is live, and was made for this.
-            unsafe { api::cuIpcGetEventHandle(&mut handle, event.raw.0) }.check()?;
+            let export = || unsafe { api::cuIpcGetEventHandle(&mut handle, event.raw.0) };
+            context.call(export).check()?;
             event.handle = Some(Box::new(handle.reserved.map(|byte| byte as u8)));
         }
         Ok(event)

@@ -36,7 +36,7 @@ impl CudaGraph {
         let raw = unsafe {
             let raw = last
                 .and_then(|_| context.made(|raw| api::cuGraphInstantiateWithFlags(raw, graph, 0)));
-            api::cuGraphDestroy(graph).ignore();
+            context.call(|| api::cuGraphDestroy(graph)).ignore();
             raw?
         };
         let prints = commands.iter().any(|command| match *command {
@@ -63,16 +63,14 @@ fn add(
             drop(stream.complete(parameters.header(), program.prints)?);
             program.describe(shape, parameters.words(), |launch| {
                 // SAFETY: the graph and its last node are live, and the driver copies the rest.
-                context
-                    .call(|| unsafe {
-                        api::cuGraphAddKernelNode(&mut node, graph, after, count, launch)
-                    })
-                    .check()
+                let add =
+                    || unsafe { api::cuGraphAddKernelNode(&mut node, graph, after, count, launch) };
+                context.call(add).check()
             })?;
         }
         Command::Copy { from, to, bytes } => {
             let copy = linear_copy(from, to, bytes);
-            // SAFETY: as above.
+            // SAFETY: the graph and its last node are live, and the driver copies the rest.
             let add = || unsafe {
                 api::cuGraphAddMemcpyNode(&mut node, graph, after, count, &copy, context.raw.0)
             };
@@ -88,7 +86,7 @@ fn add(
                 width: bytes / width,
                 height: 1,
             };
-            // SAFETY: as above.
+            // SAFETY: the graph and its last node are live, and the driver copies the rest.
             let add = || unsafe {
                 api::cuGraphAddMemsetNode(&mut node, graph, after, count, &fill, context.raw.0)
             };

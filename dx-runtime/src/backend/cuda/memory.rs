@@ -17,7 +17,7 @@ pub fn at(span: Span<'_>) -> CUdeviceptr {
 
 pub struct DeviceMemory {
     pub address: CUdeviceptr,
-    /// Foreign memory has none.
+    /// The context in which to free it, or `None` for foreign memory.
     pub owner: Option<Arc<Context>>,
 }
 
@@ -48,7 +48,7 @@ impl Drop for DeviceMemory {
     }
 }
 
-/// Kernels can write it too, and the host then needs no copy.
+/// Pinned host memory. Kernels can write it too, and the host then needs no copy.
 pub struct HostMemory {
     host: Handle<c_void>,
     pub on_device: CUdeviceptr,
@@ -61,9 +61,10 @@ impl HostMemory {
         // SAFETY: it only writes the address.
         let host = context.made(|host| unsafe { api::cuMemHostAlloc(host, bytes, flags) })?;
         let mut memory = Self { host, on_device: 0, context: context.clone() };
+        let host = memory.host.0;
         // SAFETY: the allocation is mapped.
-        unsafe { api::cuMemHostGetDevicePointer_v2(&mut memory.on_device, memory.host.0, 0) }
-            .check()?;
+        let query = |address| unsafe { api::cuMemHostGetDevicePointer_v2(address, host, 0) };
+        memory.on_device = context.answer(query)?;
         Ok(memory)
     }
 }

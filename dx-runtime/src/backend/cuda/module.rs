@@ -86,8 +86,9 @@ impl Function {
         if shared_room > MAX_SHARED_BYTES {
             let rest = shared_room - function.attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
             let attribute = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-            // SAFETY: the function is loaded, and its context is current.
-            unsafe { api::cuFuncSetAttribute(function.raw.0, attribute, rest as i32) }.check()?;
+            // SAFETY: the function is loaded.
+            let set = || unsafe { api::cuFuncSetAttribute(function.raw.0, attribute, rest as i32) };
+            function.module.context.call(set).check()?;
         }
         Ok(function)
     }

@@ -1,7 +1,7 @@
 //! A kernel that is ready to launch.
 
 use std::ffi::c_void;
-use std::mem::{MaybeUninit, offset_of};
+use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -18,7 +18,7 @@ use super::context::Context;
 use super::module::{Function, Module};
 use crate::backend::gpu::{self, FULL_BLOCK_REGISTERS};
 use crate::driver::code::{Code, Foreign, LazyPlan, Source, Specialisation};
-use crate::driver::{Limits, Program};
+use crate::driver::{Limits, Program, SmallerBlocks};
 use crate::error::fail;
 use crate::types::cuda::CachePreference;
 use crate::types::shape::{DEFAULT_THREADS, Shape, count};
@@ -32,9 +32,9 @@ pub struct CudaProgram {
     /// The word at which each parameter starts. dx's own kernels take one, which is all of them.
     parameters: Box<[usize]>,
     /// The first build, with as many registers as the compiler and the kernel's own cap allow.
-    free: Function,
-    /// The largest block that the registers of `free` allow.
-    free_threads: usize,
+    uncapped: Function,
+    /// The largest block that the registers of `uncapped` allow.
+    uncapped_threads: usize,
     /// Built from `ptx` with fewer registers when a larger block is first asked for.
     capped: OnceLock<Function>,
     ptx: String,
@@ -53,11 +53,11 @@ impl CudaProgram {
         let limits = Limits::of(kernel, || device);
         match &kernel.source {
             Source::Foreign(ptx, index, _) => Self::foreign(context, ptx, *index, limits),
-            _ => Self::own(context, kernel, plan, specialisation, limits),
+            _ => Self::from_plan(context, kernel, plan, specialisation, limits),
         }
     }
 
-    fn own(
+    fn from_plan(
         context: &Arc<Context>,
         kernel: &Code,
         plan: &LazyPlan,
@@ -78,28 +78,34 @@ impl CudaProgram {
         };
         let is_kept = matches!(kernel.source, Source::Compiled(_)) && kernel.register_cap.is_none();
         let ptx = text(kernel.register_cap)?;
-        let free = Function::new(
+        let uncapped = Function::new(
             Module::load(context, &ptx, None, !is_kept)?,
             &info.entry,
             limits.shared_room,
         )?;
         // The kernel's own `.maxnreg` would override the cap that `capped` gives the driver.
-        let ptx = if info.registers.is_some_and(|most| most as usize > FULL_BLOCK_REGISTERS) {
+        let ptx = if info.registers.is_some_and(|cap| cap as usize > FULL_BLOCK_REGISTERS) {
             text(Some(FULL_BLOCK_REGISTERS as u32))?
         } else {
             ptx
         };
-        // Shared memory is sized for a block, so only a kernel with none can take any size.
-        let has_dynamic_shared = info.header_reads.contains(&offset_of!(Header, shared_bytes));
-        let is_free = info.block.is_none() && info.shared_bytes == 0 && !has_dynamic_shared;
-        let cover_threads = if is_free { best_threads(&free)? } else { DEFAULT_THREADS };
+        let smaller_blocks = SmallerBlocks::of(kernel, plan);
+        let cover_threads = match smaller_blocks {
+            SmallerBlocks::Split => best_threads(&uncapped)?,
+            _ => DEFAULT_THREADS,
+        };
         Ok(Self {
             prints: gpu::prints(info),
-            limits: Limits { shared_bytes: info.shared_bytes, cover_threads, ..limits },
+            limits: Limits {
+                shared_bytes: info.shared_bytes,
+                cover_threads,
+                smaller_blocks,
+                ..limits
+            },
             launch_shared_base: info.launch_shared_base,
             parameters: [0].into(),
-            free_threads: free.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
-            free,
+            uncapped_threads: uncapped.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+            uncapped,
             capped: OnceLock::new(),
             ptx,
             entry: info.entry.clone(),
@@ -119,20 +125,25 @@ impl CudaProgram {
             None => Module::load(context, &ptx.text, None, true)?,
         };
         *built = Some(module.clone());
-        let free = Function::new(module, &entry.name, limits.shared_room)?;
-        let threads = free.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
-        let shared_bytes = free.attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
+        let uncapped = Function::new(module, &entry.name, limits.shared_room)?;
+        let threads = uncapped.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
+        let shared_bytes = uncapped.attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
         let starts = entry.params.iter().scan(size_of::<Header>() / 8, |next, param| {
             Some(std::mem::replace(next, *next + param.bytes.div_ceil(8)))
         });
         Ok(Self {
             prints: false,
             // A second build would have its own copy of the module's variables.
-            limits: Limits { threads, shared_bytes, ..limits },
+            limits: Limits {
+                threads,
+                shared_bytes,
+                smaller_blocks: SmallerBlocks::Cover,
+                ..limits
+            },
             launch_shared_base: 0,
             parameters: starts.collect(),
-            free,
-            free_threads: threads,
+            uncapped,
+            uncapped_threads: threads,
             capped: OnceLock::new(),
             ptx: String::new(),
             entry: String::new(),
@@ -142,15 +153,16 @@ impl CudaProgram {
 
     #[inline]
     fn function(&self, threads: usize) -> Result<&Function> {
-        if threads <= self.free_threads {
-            return Ok(&self.free);
+        if threads <= self.uncapped_threads {
+            return Ok(&self.uncapped);
         }
         self.capped()
     }
 
     #[cold]
     fn capped(&self) -> Result<&Function> {
-        let (Module { context, is_transient, .. }, cache) = (&*self.free.module, lock(&self.cache));
+        let (Module { context, is_transient, .. }, cache) =
+            (&*self.uncapped.module, lock(&self.cache));
         if let Some(capped) = self.capped.get() {
             return Ok(capped);
         }
@@ -206,7 +218,7 @@ impl Program for CudaProgram {
     }
 
     fn resources(&self) -> Result<Resources> {
-        let get = |attribute| self.free.attribute(attribute).map(Some);
+        let get = |attribute| self.uncapped.attribute(attribute).map(Some);
         let version =
             |number: usize| Version { major: number as u32 / 10, minor: number as u32 % 10 };
         Ok(Resources {
@@ -216,7 +228,7 @@ impl Program for CudaProgram {
             registers: get(CU_FUNC_ATTRIBUTE_NUM_REGS)?,
             ptx_version: get(CU_FUNC_ATTRIBUTE_PTX_VERSION)?.map(version),
             binary_version: get(CU_FUNC_ATTRIBUTE_BINARY_VERSION)?.map(version),
-            ..Resources::UNTOLD
+            ..Resources::UNKNOWN
         })
     }
 
@@ -228,7 +240,7 @@ impl Program for CudaProgram {
     fn set_cache_preference(&self, preference: CachePreference) -> Result<()> {
         let mut cache = lock(&self.cache);
         *cache = preference;
-        let mut functions = self.capped.get().into_iter().chain([&self.free]);
+        let mut functions = self.capped.get().into_iter().chain([&self.uncapped]);
         functions.try_for_each(|function| function.set_cache_preference(preference))
     }
 }

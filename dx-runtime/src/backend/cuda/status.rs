@@ -14,11 +14,16 @@ pub struct Status(c_int);
 
 impl Status {
     #[inline]
-    pub fn check(self) -> Result<()> {
-        if self.0 == 0 { Ok(()) } else { Err(self.error()) }
+    pub fn is_success(self) -> bool {
+        self.0 == 0
     }
 
-    /// Whether it succeeded, where that code is an answer too and no error.
+    #[inline]
+    pub fn check(self) -> Result<()> {
+        if self.is_success() { Ok(()) } else { Err(self.error()) }
+    }
+
+    /// Whether the call succeeded. The code `answer` gives `false`, and any other is an error.
     pub fn unless(self, answer: crate::types::cuda::Failure) -> Result<bool> {
         if self.0 == answer.code() { Ok(false) } else { self.check().map(|()| true) }
     }

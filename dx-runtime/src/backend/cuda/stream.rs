@@ -23,7 +23,7 @@ use crate::{Error, EventOptions, QueueOptions, Result};
 
 pub struct CudaStream {
     pub raw: Handle<CUstream_st>,
-    /// In device memory, because every panicking thread tries for it.
+    /// The word that a panicking thread swaps. It is in device memory, because all of them do.
     claim: DeviceMemory,
     fault: HostMemory,
     log: DeviceLog<DeviceMemory>,
@@ -47,7 +47,7 @@ impl CudaStream {
         self.fault.address().cast()
     }
 
-    /// No kernel may be running.
+    /// Resets the fault record and the claim. No kernel may be running.
     fn clear_fault(&self) -> Result<()> {
         // SAFETY: the record and the claim have these sizes.
         unsafe {

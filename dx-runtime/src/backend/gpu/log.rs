@@ -47,7 +47,7 @@ impl<M: Memory> DeviceLog<M> {
         let written = std::mem::take(&mut state.written);
         let Some(memory) = state.memory.as_ref().filter(|_| written) else { return Ok(()) };
         let (mut head, start) = (LogHead::default(), Span { memory, offset: 0 });
-        // SAFETY: the callers below stay inside both sides, and the copy ends before this does.
+        // SAFETY: the calls below stay inside both sides, and the copy ends before this does.
         let read = |from, to, bytes| unsafe { stream.read(from, to, bytes) }.and(stream.finish());
         // SAFETY: the memory is a head and `LOG_WORDS` words, and any bits will do for both.
         let words = unsafe {

@@ -4,6 +4,8 @@
 
 use std::ffi::c_void;
 use std::ptr;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use opencl3::error_codes::{
     CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUFFER_SIZE, CL_INVALID_COMMAND_QUEUE,
@@ -65,6 +67,7 @@ type Release = unsafe fn(*mut c_void) -> Result<(), cl_int>;
 pub struct Owned {
     raw: *mut c_void,
     release: Release,
+    id: u64,
 }
 
 // SAFETY: OpenCL's calls are thread-safe, but for setting a kernel's arguments, which takes a lock.
@@ -77,7 +80,13 @@ impl Owned {
     ///
     /// The caller must own a reference to `raw`, which `release` gives up.
     pub unsafe fn new(raw: *mut c_void, release: Release) -> Self {
-        Self { raw, release }
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Self { raw, release, id: NEXT_ID.fetch_add(1, Relaxed) }
+    }
+
+    /// A number that no other reference in the process has, or will have.
+    pub fn id(&self) -> u64 {
+        self.id
     }
 
     pub fn get(&self) -> *mut c_void {
@@ -92,12 +101,13 @@ impl Drop for Owned {
     }
 }
 
-/// opencl3 asks every command for an event, wanted or not.
+/// Takes ownership of a command's event. opencl3 asks every command for one, wanted or not.
 pub fn event(command: Result<cl_event, cl_int>) -> Result<Owned, cl_int> {
     // SAFETY: the event is new, so this is its one owner.
     command.map(|event| unsafe { Owned::new(event, release_event) })
 }
 
+/// Checks that a command was queued, and releases its event.
 pub fn queued(command: Result<cl_event, cl_int>) -> Result<()> {
     event(command).map(drop).checked()
 }

@@ -79,8 +79,8 @@ impl Features {
             ..DeviceInfo::new(name, device.max_compute_units().checked()? as usize)
         };
         let Dim3 { x, y, z } = &mut info.max_block;
-        for (axis, most) in [x, y, z].into_iter().zip(device.max_work_item_sizes().checked()?) {
-            *axis = most.min(*axis);
+        for (axis, limit) in [x, y, z].into_iter().zip(device.max_work_item_sizes().checked()?) {
+            *axis = limit.min(*axis);
         }
         Ok(Self { info, target, is_cpu, rounds_division, local_bytes, ieee_f32 })
     }
@@ -103,15 +103,15 @@ impl Features {
         }
     }
 
-    /// How many threads with this much private memory fit in a block.
-    pub fn threads_with(&self, private_bytes: usize) -> usize {
+    /// How many threads with this much private memory fit on the stack of the driver's worker.
+    pub fn threads_on_stack(&self, private_bytes: usize) -> usize {
         // A CPU driver keeps a block's private memory on one worker's stack, and no query says so.
         let room = if self.is_cpu { worker_stack_bytes() / 4 * 3 } else { usize::MAX };
         self.info.max_block_threads.min(room / private_bytes.max(1))
     }
 }
 
-/// From a text such as `OpenCL 3.0 CUDA`.
+/// The version in a text such as `OpenCL 3.0 CUDA`.
 fn version(text: &str) -> Option<Version> {
     let (major, minor) = text.split_whitespace().nth(1)?.split_once('.')?;
     Some(Version { major: major.parse().ok()?, minor: minor.parse().ok()? })

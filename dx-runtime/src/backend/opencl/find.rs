@@ -17,7 +17,7 @@ const INSTALL: &str = "install your GPU's OpenCL driver, or PoCL (`apt install p
 const FIX: &str = "install that driver again, or take its file out of /etc/OpenCL/vendors";
 
 pub fn find() -> Result<Vec<Found>> {
-    // Some loaders crash when two threads start them at once. It holds whether a note was printed.
+    // Some loaders crash when two threads start them at once. The flag says that a note was printed.
     static FINDING: Mutex<bool> = Mutex::new(false);
     let mut has_noted = lock(&FINDING);
     let platforms = match get_platforms() {

@@ -11,9 +11,10 @@ use opencl3::kernel::set_kernel_arg;
 use opencl3::memory::{CL_MEM_READ_WRITE, release_mem_object};
 use opencl3::types::{cl_context, cl_int, cl_mem};
 
+use super::Context;
 use super::api::{self, Checked, Owned};
+use super::build::build;
 use super::memory::Mapped;
-use super::{Context, program};
 use crate::error::fail;
 use crate::{Result, lock};
 
@@ -25,7 +26,7 @@ type Create =
     unsafe extern "system" fn(cl_context, u64, u64, usize, *mut c_void, *mut cl_int) -> cl_mem;
 const LOCATION_HOST: u64 = 1;
 
-/// It tells its own address, and so also shows that the host sees what kernels write there.
+/// A kernel that stores its buffer's address in it, which also shows that the host sees its writes.
 const PROBE: &str = "__kernel void probe(__global ulong* page) { page[0] = (ulong)page; }";
 
 pub enum HostMemory {
@@ -42,11 +43,11 @@ pub struct Page {
     pub host: *mut u8,
     /// What a kernel is given for the first byte.
     pub address: usize,
-    /// Otherwise it is a `Box`.
+    /// The driver's mapping, or `None` if the page is a `Box`.
     mapped: Option<Mapped>,
 }
 
-// SAFETY: it owns its bytes, and `Report` governs access to them.
+// SAFETY: it owns its bytes, and `FaultRecord` governs access to them.
 unsafe impl Send for Page {}
 // SAFETY: as above.
 unsafe impl Sync for Page {}
@@ -65,7 +66,7 @@ impl HostMemory {
                 let create = library.clGetExtensionFunctionAddressForPlatform(platform, name)?;
                 // SAFETY: that is the function's type, if the driver has it.
                 let create = unsafe { mem::transmute::<*mut c_void, Option<Create>>(create) }?;
-                let probe = Mutex::new(program::build(context, PROBE, "probe", "").ok()?);
+                let probe = Mutex::new(build(context, PROBE, "probe", "").ok()?);
                 Some(Self::Nvidia { create, probe }).filter(|memory| memory.page(context).is_ok())
             }
             Target::Gpu | Target::NvidiaAsGpu => None,

@@ -16,7 +16,7 @@ use crate::driver::{MAX_ALIGNMENT, Memory};
 use crate::error::fail;
 use crate::types::raw::RawMemory;
 
-/// OpenCL keeps a released buffer until the work that uses it is done.
+/// A `cl_mem`. OpenCL keeps a released buffer until the work that uses it is done.
 pub struct Buffer(pub Owned);
 
 fn create(context: &Context, flags: cl_mem_flags, bytes: usize) -> Result<Owned> {
@@ -29,7 +29,9 @@ fn create(context: &Context, flags: cl_mem_flags, bytes: usize) -> Result<Owned>
 
 impl Buffer {
     pub fn new(context: &Context, bytes: usize) -> Result<Self> {
-        create(context, CL_MEM_READ_WRITE, bytes).map(Self)
+        // PoCL allocates any other buffer at its first use, and aborts the process if that fails.
+        let eager = if context.features.is_cpu { CL_MEM_ALLOC_HOST_PTR } else { 0 };
+        create(context, CL_MEM_READ_WRITE | eager, bytes).map(Self)
     }
 
     /// # Safety
@@ -75,7 +77,7 @@ impl Memory for Buffer {
 /// A buffer that stays mapped for all its life.
 pub struct Mapped {
     pub host: *mut u8,
-    /// To unmap it on.
+    /// The queue on which it is unmapped.
     pub queue: Owned,
     buffer: Owned,
 }

@@ -1,13 +1,17 @@
 //! The OpenCL backend: each kernel is lowered from its PTX and built when it is first launched.
 
 mod api;
+mod arguments;
+mod build;
 mod event;
+mod fault;
 mod features;
 mod find;
 mod host_memory;
 mod memory;
 mod program;
-mod report;
+mod spill;
+mod statics;
 mod stream;
 
 use std::collections::HashMap;
@@ -29,6 +33,8 @@ use api::{Checked, Owned};
 use features::Features;
 use host_memory::HostMemory;
 use memory::{Buffer, Mapped};
+use program::LastLaunch;
+use statics::HostStatics;
 
 fn open(device: Device) -> Result<Box<dyn Driver>> {
     let features = Features::of(device)?;
@@ -42,8 +48,15 @@ fn open(device: Device) -> Result<Box<dyn Driver>> {
         open.iter().filter_map(Weak::upgrade).filter(|context| context.device.id() == device.id());
     let taken: Vec<_> = same.map(|context| context.number).collect();
     let number = (0..).find(|number| !taken.contains(number)).unwrap_or_default();
-    let last_queues = Mutex::default();
-    let mut context = Context { raw, device, features, number, host_memory: None, last_queues };
+    let mut context = Context {
+        raw,
+        device,
+        features,
+        number,
+        host_memory: None,
+        statics: HostStatics::default(),
+        last_launches: Mutex::default(),
+    };
     context.host_memory = HostMemory::of(&context);
     let context = Arc::new(context);
     open.push(Arc::downgrade(&context));
@@ -54,14 +67,20 @@ struct Context {
     raw: Owned,
     device: Device,
     features: Features,
-    /// The lowest that no other open context of this device has.
+    /// The lowest number that no other open context of this device has.
     number: usize,
     host_memory: Option<HostMemory>,
-    /// By the hash of a program's text.
-    last_queues: Mutex<HashMap<u64, Arc<program::LastQueue>>>,
+    statics: HostStatics,
+    /// On a CPU device, the last launch of each program, by the hash of its text.
+    last_launches: Mutex<HashMap<u64, Arc<Mutex<LastLaunch>>>>,
 }
 
 impl Context {
+    /// Whether a kernel's global and private pointers are addresses of the host's.
+    fn shares_address_space(&self) -> bool {
+        matches!(self.host_memory, Some(HostMemory::Heap))
+    }
+
     fn queue(&self) -> Result<Owned> {
         let (context, device) = (self.raw.get(), self.device.id());
         // SAFETY: the device is the context's, and the new queue gets one owner.

@@ -1,40 +1,40 @@
 //! A kernel lowered to OpenCL C and built by the driver.
 
-use std::ffi::CString;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::offset_of;
-use std::ptr;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use dx_abi::Header;
-use dx_ptx::opencl::{Form, Lowered, Target, lower};
+use dx_ptx::opencl::{Form, Lowered, MIN_LAUNCH_WORDS, Target, lower};
 use dx_ptx::{KernelInfo, Processor};
 use opencl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES};
 use opencl3::kernel::{
-    CL_KERNEL_PRIVATE_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE, create_kernel,
-    get_kernel_work_group_info, release_kernel, set_kernel_arg,
+    CL_KERNEL_PRIVATE_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE, get_kernel_work_group_info,
 };
-use opencl3::memory::{CL_MEM_COPY_HOST_PTR, CL_MEM_READ_ONLY, create_buffer, release_mem_object};
-use opencl3::program::{
-    CL_PROGRAM_BUILD_LOG, build_program, create_program_with_source, get_program_build_info,
-    release_program,
-};
-use opencl3::types::{cl_kernel, cl_mem};
 
 use super::Context;
 use super::api::{self, Checked, Owned};
+use super::arguments::{Argument, ArgumentCache};
+use super::build::build;
 use super::memory::Buffer;
+use super::spill::SpillingKernels;
+use super::statics::Statics;
 use crate::backend::gpu::{self, FULL_BLOCK_REGISTERS};
 use crate::backend::own;
 use crate::driver::code::{Code, LazyPlan, Specialisation};
-use crate::driver::{Buffers, Limits, ParameterBuffer, Program};
+use crate::driver::{Buffers, Limits, ParameterBuffer, Program, SmallerBlocks};
 use crate::error::fail;
 use crate::types::shape::{Shape, axes, count};
 use crate::{Error, ErrorKind, Resources, Result, lock};
 
-/// The queue that last ran a kernel, which is kept on a CPU device only. On every device its lock
-/// guards the kernel's arguments, from setting the first until the launch is queued.
-pub type LastQueue = Mutex<Option<Arc<Owned>>>;
+/// What a launch of a kernel leaves for the next. Its lock is held from setting the first argument
+/// until the launch is queued.
+#[derive(Default)]
+pub struct LastLaunch {
+    /// The queue that ran it, which only a CPU device keeps.
+    queue: Option<Arc<Owned>>,
+    arguments: ArgumentCache,
+}
 
 pub struct ClProgram {
     context: Arc<Context>,
@@ -42,11 +42,18 @@ pub struct ClProgram {
     pub prints: bool,
     lowered: Lowered,
     limits: Limits,
-    statics: Option<Owned>,
-    last_queue: Arc<LastQueue>,
-    free: Owned,
+    statics: Option<Statics>,
+    last_launch: Arc<Mutex<LastLaunch>>,
+    /// The build options that `kernel` and `spilling` have in common.
+    options: String,
+    /// The first build, which serves most launches.
+    kernel: Owned,
     /// Built when NVIDIA's driver first finds too few registers or too little local memory.
     capped: OnceLock<Owned>,
+    /// The largest block whose state `kernel` can keep on a CPU driver's stack.
+    stack_threads: usize,
+    /// The builds for larger blocks than that.
+    spilling: SpillingKernels,
 }
 
 impl Program for ClProgram {
@@ -59,9 +66,9 @@ impl Program for ClProgram {
     }
 
     fn resources(&self) -> Result<Resources> {
-        let (kernel, device) = (self.free.get(), self.context.device.id());
+        let (kernel, device) = (self.kernel.get(), self.context.device.id());
         let private = match self.lowered.form {
-            // There the driver's work-item is a whole block.
+            // The driver's figure would be that of a whole block.
             Form::WorkItemLoops => self.lowered.private_bytes,
             _ => {
                 let bytes = get_kernel_work_group_info(kernel, device, CL_KERNEL_PRIVATE_MEM_SIZE);
@@ -69,7 +76,7 @@ impl Program for ClProgram {
             }
         };
         let shared_bytes = Some(self.info.shared_bytes);
-        Ok(Resources { shared_bytes, private_bytes: Some(private), ..Resources::UNTOLD })
+        Ok(Resources { shared_bytes, private_bytes: Some(private), ..Resources::UNKNOWN })
     }
 }
 
@@ -97,42 +104,47 @@ impl ClProgram {
         let lowered = lower(&module, features.target);
         let lowered = lowered.map_err(|error| Error::new(ErrorKind::Unsupported, error))?;
         features.check(lowered.needs)?;
-        let mut threads = features.threads_with(lowered.private_bytes).min(kernel.max_threads());
-        let option = match info.registers {
-            _ if lowered.form == Form::WorkItemLoops => format!("-DDX_THREADS={}", threads.max(1)),
-            Some(most) if features.target.is_nvidia() => format!("-cl-nv-maxrregcount={most}"),
-            _ => String::new(),
-        };
+        let statics = lowered.statics.as_ref().map(|it| Statics::new(context, it)).transpose()?;
+
         // PoCL would take the programs for two kinds of launch, if their text is equal, for one
         // kernel.
-        let option = format!("{option} -DDX_LAUNCH_KIND={}", specialisation.kind_number());
-        let free = build(context, &lowered.source, &info.entry, &option)?;
-
-        // NVIDIA's driver answers 256 whatever the kernel.
-        if !features.target.is_nvidia() {
-            let most = get_kernel_work_group_info(
-                free.get(),
-                context.device.id(),
-                CL_KERNEL_WORK_GROUP_SIZE,
-            );
-            threads = threads.min(most.checked()?.into());
+        let mut options = format!("-DDX_LAUNCH_KIND={}", specialisation.kind_number());
+        if let Some(Statics::Host(_)) = statics {
+            options += " -DDX_HOST_STATICS";
         }
-        let upload = |bytes: &Vec<u8>| {
-            let (flags, data) =
-                (CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, bytes.as_ptr().cast_mut().cast());
-            // SAFETY: the driver only copies the bytes, and the new buffer gets one owner.
-            unsafe {
-                create_buffer(context.raw.get(), flags, bytes.len(), data)
-                    .map(|raw| Owned::new(raw, release_mem_object))
+        let has_loops = lowered.form == Form::WorkItemLoops;
+        let stack_threads = features.threads_on_stack(lowered.private_bytes);
+        let limit = match info.registers {
+            _ if has_loops => {
+                format!("-DDX_THREADS={}", stack_threads.min(kernel.max_threads()).max(1))
             }
+            Some(cap) if features.target.is_nvidia() => format!("-cl-nv-maxrregcount={cap}"),
+            _ => String::new(),
         };
-        let statics = lowered.statics.as_ref().map(upload).transpose().checked()?;
-        let limits = Limits { threads, shared_bytes: info.shared_bytes, ..Limits::PORTABLE };
+        let built = build(context, &lowered.source, &info.entry, &format!("{limit} {options}"))?;
+
+        let threads = if context.shares_address_space() {
+            // A block that does not fit on the stack spills.
+            features.info.max_block_threads
+        } else if has_loops || features.target.is_nvidia() {
+            // Work-item loops have one work-item, and NVIDIA's driver answers 256 for any kernel.
+            stack_threads
+        } else {
+            let device = context.device.id();
+            let answer = get_kernel_work_group_info(built.get(), device, CL_KERNEL_WORK_GROUP_SIZE);
+            stack_threads.min(answer.checked()?.into())
+        };
+        let limits = Limits {
+            threads: threads.min(kernel.max_threads()),
+            smaller_blocks: SmallerBlocks::of(kernel, plan),
+            shared_bytes: info.shared_bytes,
+            ..Limits::PORTABLE
+        };
         // PoCL takes programs with equal text for one, as when a module is loaded twice.
-        let mut text = DefaultHasher::new();
-        lowered.source.hash(&mut text);
-        let last_queue = if features.is_cpu {
-            lock(&context.last_queues).entry(text.finish()).or_default().clone()
+        let last_launch = if features.is_cpu {
+            let mut text = DefaultHasher::new();
+            lowered.source.hash(&mut text);
+            lock(&context.last_launches).entry(text.finish()).or_default().clone()
         } else {
             Arc::default()
         };
@@ -143,10 +155,27 @@ impl ClProgram {
             lowered,
             limits,
             statics,
-            last_queue,
-            free,
+            last_launch,
+            options,
+            kernel: built,
             capped: OnceLock::new(),
+            stack_threads,
+            spilling: SpillingKernels::default(),
         })
+    }
+
+    fn build(&self, options: &str) -> Result<Owned> {
+        build(&self.context, &self.lowered.source, &self.info.entry, options)
+    }
+
+    #[cold]
+    fn capped(&self) -> Result<&Owned> {
+        if let Some(capped) = self.capped.get() {
+            return Ok(capped);
+        }
+        let options = format!("-cl-nv-maxrregcount={FULL_BLOCK_REGISTERS} -DDX_WHOLE_SHARED");
+        let built = self.build(&options)?;
+        Ok(self.capped.get_or_init(|| built))
     }
 
     /// The sizes of the shared memory and of the exchange, where the kernel takes them.
@@ -157,12 +186,12 @@ impl ClProgram {
         let local = shared.unwrap_or(self.info.shared_bytes)
             + exchange.unwrap_or(0)
             + self.lowered.scheduler_bytes();
-        let most = self.context.features.local_bytes;
-        if local > most {
+        let room = self.context.features.local_bytes;
+        if local > room {
             fail!(
                 Unsupported,
                 "with what emulating its waits takes, a block needs {local} bytes of shared \
-                 memory, and this device has {most}; use smaller arrays or blocks"
+                 memory, and this device has {room}; use smaller arrays or blocks"
             );
         }
         Ok((shared, exchange))
@@ -183,89 +212,72 @@ impl ClProgram {
         follow: impl FnOnce(&Owned) -> Result<()>,
     ) -> Result<()> {
         let ((shared, exchange), features) = (self.local_arguments(shape)?, &self.context.features);
-        let mut last_queue = lock(&self.last_queue);
+        let last = &mut *lock(&self.last_launch);
         // PoCL may abort if one kernel runs on two queues at once, and a CPU gains nothing by it.
-        let is_same = last_queue.as_ref().is_some_and(|last| Arc::ptr_eq(last, queue));
-        if features.is_cpu && !is_same {
-            last_queue.as_deref().map(follow).transpose()?;
-            *last_queue = Some(queue.clone());
+        let is_same_queue = last.queue.as_ref().is_some_and(|last| Arc::ptr_eq(last, queue));
+        if features.is_cpu && !is_same_queue {
+            if let Some(other) = &last.queue {
+                follow(other)?;
+            }
+            last.queue = Some(queue.clone());
         }
-        let attempt = |kernel: cl_kernel, shared: Option<usize>| {
-            let mut index = 0..;
-            // SAFETY: the lowered kernel takes these in this order, and each pointer has that size.
-            let mut set = |size, value| unsafe {
-                set_kernel_arg(kernel, index.next().unwrap_or(0), size, value)
-            };
-            set(size_of_val(parameters.words()), parameters.words().as_ptr().cast())?;
-            let buffers = (0..).map_while(buffers).map(|memory| own::<Buffer>(memory));
-            let buffers = header.into_iter().flatten().chain(buffers).map(|buffer| &buffer.0);
-            for buffer in buffers.chain(&self.statics).map(Owned::get) {
-                set(size_of::<cl_mem>(), (&raw const buffer).cast())?;
-            }
-            shared.into_iter().chain(exchange).try_for_each(|bytes| set(bytes, ptr::null()))?;
-            if self.lowered.form == Form::WorkItemLoops {
-                let [x, y, z] = axes(shape.block);
-                let size = [x, y, z, 0].map(|threads| threads as u16);
-                set(size_of_val(&size), size.as_ptr().cast())?;
-            }
-            let group =
-                if self.lowered.form == Form::WorkItemLoops { [1; 3] } else { axes(shape.block) };
-            // SAFETY: the arguments are set, and the caller vouches for them.
-            unsafe { api::launch(queue, kernel, axes(shape.grid), group) }
+
+        let (statics_buffer, statics_address) = match &self.statics {
+            Some(Statics::Buffer(buffer)) => (Some(buffer), 0),
+            Some(Statics::Host(address)) => (None, *address as u64),
+            None => (None, 0),
         };
-        match attempt(self.free.get(), shared) {
+        // SAFETY: every byte is written, and on this backend an address is only a number.
+        let words = unsafe { parameters.words().assume_init_ref() };
+        let mut padded = [0; MIN_LAUNCH_WORDS];
+        let (trailer, work_group) = if self.lowered.form == Form::WorkItemLoops {
+            let [x, y, z] = axes(shape.block).map(|threads| threads as u64);
+            (padded[0], padded[1]) = (x | y << 16 | z << 32, statics_address);
+            (&padded[..MIN_LAUNCH_WORDS.saturating_sub(words.len()).max(2)], [1; 3])
+        } else {
+            (&[][..], axes(shape.block))
+        };
+        let cache = &mut last.arguments;
+        // SAFETY: the lowered kernel takes these arguments in this order, the lock is held, and the
+        // caller vouches for their values.
+        let mut attempt = |kernel: &Owned, shared: Option<usize>, spill: Option<&Buffer>| unsafe {
+            cache.start(kernel, words, trailer)?;
+            for buffer in header.into_iter().flatten() {
+                cache.push(kernel, Argument::Buffer(&buffer.0))?;
+            }
+            for memory in (0..).map_while(buffers) {
+                cache.push(kernel, Argument::Buffer(&own::<Buffer>(memory).0))?;
+            }
+            let optional = [
+                statics_buffer.map(Argument::Buffer),
+                shared.map(Argument::Local),
+                exchange.map(Argument::Local),
+                spill.map(|spill| Argument::Buffer(&spill.0)),
+            ];
+            for &argument in optional.iter().flatten() {
+                cache.push(kernel, argument)?;
+            }
+            api::launch(queue, kernel.get(), axes(shape.grid), work_group)
+        };
+
+        let threads = count(shape.block);
+        if threads > self.stack_threads {
+            let build = |threads, options: &str| {
+                self.build(&format!("-DDX_THREADS={threads} {options} {}", self.options))
+            };
+            let private_bytes = self.lowered.private_bytes;
+            let spilling = self.spilling.get(&self.context, threads, private_bytes, build)?;
+            let spill = spilling.buffer(&self.context, queue)?;
+            return attempt(&spilling.kernel, shared, Some(&spill)).checked();
+        }
+        match attempt(&self.kernel, shared, None) {
             Err(CL_INVALID_WORK_GROUP_SIZE | CL_OUT_OF_RESOURCES)
                 if features.target.is_nvidia() =>
             {
-                let option =
-                    format!("-cl-nv-maxrregcount={FULL_BLOCK_REGISTERS} -DDX_WHOLE_SHARED");
-                let capped = match self.capped.get() {
-                    Some(capped) => capped,
-                    None => {
-                        let built =
-                            build(&self.context, &self.lowered.source, &self.info.entry, &option)?;
-                        self.capped.get_or_init(|| built)
-                    }
-                };
                 let shared = shared.filter(|_| !self.lowered.whole_shared);
-                attempt(capped.get(), shared).checked()
+                attempt(self.capped()?, shared, None).checked()
             }
             result => result.checked(),
         }
     }
-}
-
-/// Gives the kernel, which keeps its program alive.
-pub fn build(context: &Context, source: &str, entry: &str, option: &str) -> Result<Owned> {
-    let exact = if context.features.rounds_division {
-        "-cl-fp32-correctly-rounded-divide-sqrt"
-    } else {
-        ""
-    };
-    // PoCL takes equal programs of two contexts for one, which must not run twice at once either.
-    let number = if context.features.is_cpu { context.number } else { 0 };
-    let c_string =
-        |text: &str| CString::new(text).map_err(|error| Error::new(ErrorKind::Build, error));
-    let (options, device) = (
-        c_string(format!("-cl-std=CL1.2 -w -DDX_CONTEXT={number} {exact} {option}").trim_end())?,
-        context.device.id(),
-    );
-    // SAFETY: the program is new, so this is its one owner.
-    let program = unsafe {
-        Owned::new(
-            create_program_with_source(context.raw.get(), &[source]).checked()?,
-            release_program,
-        )
-    };
-    build_program(program.get(), &[device], &options, None, ptr::null_mut()).checked().map_err(
-        |error| {
-            let log = get_program_build_info(program.get(), device, CL_PROGRAM_BUILD_LOG)
-                .map(String::from);
-            error.with_build_log(&log.unwrap_or_default())
-        },
-    )?;
-    // SAFETY: the kernel is new, so this is its one owner.
-    Ok(unsafe {
-        Owned::new(create_kernel(program.get(), &c_string(entry)?).checked()?, release_kernel)
-    })
 }

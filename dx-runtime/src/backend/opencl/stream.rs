@@ -12,9 +12,9 @@ use opencl3::types::{CL_NON_BLOCKING, cl_event, cl_int, cl_mem};
 use super::Context;
 use super::api::{Checked, Owned, event, queued};
 use super::event::Marker;
+use super::fault::FaultRecord;
 use super::memory::Buffer;
 use super::program::ClProgram;
-use super::report::Report;
 use crate::backend::{fill_width, gpu, own};
 use crate::driver::{Buffers, Event, ParameterBuffer, Program, Span, Stream};
 use crate::types::raw::RawQueue;
@@ -25,7 +25,7 @@ pub struct ClStream {
     /// A kernel on a CPU device remembers the last queue that ran it.
     raw: Arc<Owned>,
     last: Mutex<Last>,
-    report: Report,
+    fault: FaultRecord,
     log: gpu::DeviceLog<Buffer>,
     context: Arc<Context>,
 }
@@ -34,7 +34,7 @@ pub struct ClStream {
 /// the copy from overlapping with them. The copy's own event serves instead.
 #[derive(Default)]
 struct Last {
-    /// Unless another command has come after it.
+    /// The event of the queue's last command, if that was a copy to or from the host.
     copy: Option<Marker>,
     /// Another library may give commands that dx does not see.
     is_shared: bool,
@@ -43,12 +43,12 @@ struct Last {
 impl ClStream {
     pub fn new(context: &Arc<Context>) -> Result<Self> {
         let raw = Arc::new(context.queue()?);
-        let report = Report::new(context, &raw)?;
+        let fault = FaultRecord::new(context, &raw)?;
         let (last, log) = (Mutex::default(), gpu::DeviceLog::new());
-        Ok(Self { raw, last, report, log, context: context.clone() })
+        Ok(Self { raw, last, fault, log, context: context.clone() })
     }
 
-    /// It must be held while a command is given.
+    /// Forgets the last copy. The guard must be held while the next command is queued.
     fn next_command(&self) -> MutexGuard<'_, Last> {
         let mut last = lock(&self.last);
         last.copy = None;
@@ -69,7 +69,7 @@ impl ClStream {
     }
 }
 
-/// It is flushed, or a wait for it elsewhere might never end.
+/// Queues a marker, and flushes it, or a wait for it on another queue might never end.
 fn marker(queue: &Owned) -> Result<Marker> {
     // SAFETY: the queue is live, and the list is empty.
     let marker = event(unsafe { enqueue_marker_with_wait_list(queue.get(), 0, ptr::null()) });
@@ -123,11 +123,11 @@ impl Stream for ClStream {
         buffers: Buffers<'_>,
     ) -> Result<()> {
         let (header, program) = (parameters.header(), own::<ClProgram>(program));
-        (header.claim, header.fault) = self.report.addresses();
+        (header.claim, header.fault) = self.fault.addresses();
         let open = || self.log.open(self, |bytes| Buffer::new(&self.context, bytes));
         let log = program.prints.then(open).transpose()?;
         let log = log.as_ref().and_then(|log| log.memory.as_ref());
-        let header = [self.report.buffer(), self.report.buffer(), log];
+        let header = [self.fault.buffer(), self.fault.buffer(), log];
         let (_last, follow) = (self.next_command(), |other: &Owned| self.follow(&marker(other)?));
         // SAFETY: passed on from the caller.
         unsafe { program.launch(&self.raw, shape, header, (parameters, buffers), follow) }
@@ -153,11 +153,11 @@ impl Stream for ClStream {
     }
 
     fn has_panicked(&self) -> Result<bool> {
-        self.report.is_raised(&self.raw)
+        self.fault.is_raised(&self.raw)
     }
 
     fn take_panic(&self) -> Result<Option<Error>> {
-        Ok(Some(gpu::panic_of(&self.report.take(&self.raw)?)))
+        Ok(Some(gpu::panic_of(&self.fault.take(&self.raw)?)))
     }
 
     fn raw(&self) -> RawQueue {

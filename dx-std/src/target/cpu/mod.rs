@@ -21,6 +21,6 @@ pub use table::table;
 pub use team::{Answer, On, SharedArray, Team, Wait, Yielder};
 pub use thread::{
     active_lanes, barrier, block_dim, block_idx, fence, grid_dim, has_panicked, in_kernel,
-    launch_shared, run_alone, shared_array, thread_idx,
+    launch_shared, outside_kernel, run_alone, shared_array, thread_idx,
 };
 pub(crate) use thread::{ballot, header, lane, reserve_in_log, shuffle, warp_barrier};

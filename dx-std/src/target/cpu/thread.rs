@@ -94,6 +94,13 @@ impl Drop for Outer {
     }
 }
 
+/// Runs `body` outside any kernel, and then returns to the kernel that this OS thread was running.
+#[inline]
+pub fn outside_kernel<T>(body: impl FnOnce() -> T) -> T {
+    let _outer = Outer::leave();
+    body()
+}
+
 /// Whether this OS thread is running a kernel.
 pub fn in_kernel() -> bool {
     !FRAME.get().is_null()

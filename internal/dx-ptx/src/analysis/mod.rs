@@ -1,5 +1,6 @@
 //! Analyses of the IR. None of them changes it.
 
+pub mod block_size;
 pub mod calls;
 pub mod definitions;
 pub mod graph;

@@ -6,7 +6,7 @@ use dx_abi::{Cause, Fault, Header};
 
 use super::body::{Body, CONTEXT, Prologue, private_array};
 use super::operands::c_type;
-use super::{Form, Needs, Program};
+use super::{Form, MIN_LAUNCH_WORDS, Needs, Program};
 use crate::error::Result;
 use crate::ir::{Frame, Function, Reg};
 use crate::{KernelInfo, Slot};
@@ -140,39 +140,47 @@ impl<'a> Kernel<'a> {
     pub fn entry(&self, run: &str) -> String {
         let layout = &self.body.program.layout;
         let whole = self.body.program.can_declare_whole_shared(self.body.form);
+        let has_loops = self.body.form == Form::WorkItemLoops;
+        let has_statics = !layout.statics.is_empty();
         let optional = [
-            (!layout.statics.is_empty(), "__global uchar* statics"),
-            (self.body.program.shared_is_argument() && !whole, "__local uint4* shared"),
-            (self.exchanges(), "__local Post* posts"),
-            (self.body.form == Form::WorkItemLoops, "ushort4 size"),
+            (has_statics && !has_loops, ",\n    __global uchar* statics"),
+            (
+                has_statics && has_loops,
+                "\n#ifndef DX_HOST_STATICS\n    , __global uchar* statics\n#endif\n",
+            ),
+            (self.body.program.shared_is_argument() && !whole, ",\n    __local uint4* shared"),
+            (self.exchanges(), ",\n    __local Post* posts"),
+            (whole, "\n#ifndef DX_WHOLE_SHARED\n    , __local uint4* shared\n#endif\n"),
+            (has_loops, " DX_SPILL_PARAM"),
         ];
-        let optional: String = optional
-            .iter()
-            .filter(|(has, _)| *has)
-            .map(|(_, param)| format!(",\n    {param}"))
-            .collect();
-        let optional = optional
-            + if whole {
-                "\n#ifndef DX_WHOLE_SHARED\n    , __local uint4* shared\n#endif\n"
-            } else {
-                ""
-            };
-        let lines: String = self.start().iter().map(|line| format!("    {line}\n")).collect();
+        let optional: String =
+            optional.iter().filter(|(has, _)| *has).map(|(_, param)| *param).collect();
+        let (first, unpack) = if !has_loops {
+            ("Arguments arguments", None)
+        } else if self.parameter_words() + 2 > MIN_LAUNCH_WORDS as u64 {
+            ("Launch launch", None)
+        } else {
+            ("ulong16 words", Some("Launch launch = (ShortLaunch){words}.launch;".to_owned()))
+        };
+        let lines = unpack.into_iter().chain(self.start());
+        let lines: String = lines.map(|line| format!("    {line}\n")).collect();
         format!(
-            "__kernel void {}(Arguments arguments{}{optional})\n{{\n{lines}{run}}}\n",
+            "__kernel void {}({first}{}{optional})\n{{\n{lines}{run}}}\n",
             self.info.entry,
             self.buffer_params()
         )
     }
 
+    fn parameter_words(&self) -> u64 {
+        let function = self.body.function;
+        function.variables[function.params[0]].size.div_ceil(8)
+    }
+
     /// The types of the parameter buffer and, in a form that suspends threads, of a thread's
     /// `State`.
     pub fn types(&self) -> String {
-        let function = self.body.function;
-        let arguments = format!(
-            "typedef struct {{ ulong words[{}]; }} Arguments;\n",
-            function.variables[function.params[0]].size.div_ceil(8)
-        );
+        let words = self.parameter_words();
+        let arguments = format!("typedef struct {{ ulong words[{words}]; }} Arguments;\n");
         if self.body.form == Form::NativeBarriers {
             return arguments;
         }
@@ -207,9 +215,13 @@ impl<'a> Kernel<'a> {
     /// buffer.
     fn start(&self) -> Vec<String> {
         let layout = &self.body.program.layout;
+        let has_loops = self.body.form == Form::WorkItemLoops;
         let mut lines = Vec::new();
         if layout.statics.is_empty() {
             lines.push("__global uchar* statics = 0;".to_owned());
+        } else if has_loops {
+            let statics = "__global uchar* statics = (__global uchar*)launch.statics;";
+            lines.extend(["#ifdef DX_HOST_STATICS", statics, "#endif"].map(String::from));
         }
         match layout.shared_bytes {
             _ if self.body.program.can_declare_whole_shared(self.body.form) => {
@@ -225,16 +237,17 @@ impl<'a> Kernel<'a> {
         let axes = |function: &str| format!("{{{0}(0), {0}(1), {0}(2)}}", function);
         let size = match self.info.block {
             Some([x, y, z]) => format!("{{{x}, {y}, {z}}}"),
-            None if self.body.form == Form::WorkItemLoops => "{size.x, size.y, size.z}".to_owned(),
+            None if has_loops => "{launch.size.x, launch.size.y, launch.size.z}".to_owned(),
             None => axes("get_local_size"),
         };
+        let arguments = if has_loops { "launch.arguments" } else { "arguments" };
         lines.extend([
             format!("Ids ids = {{{},", axes("get_local_id")),
             format!("           {},", axes("get_group_id")),
             format!("           {size},"),
             format!("           {}, 0}};", axes("get_num_groups")),
             "ids.number = (ids.thread[2] * ids.block_dim[1] + ids.thread[1]) * ids.block_dim[0] + ids.thread[0];".to_owned(),
-            "Arguments block __attribute__((aligned(16))) = arguments;".to_owned(),
+            format!("Arguments block __attribute__((aligned(16))) = {arguments};"),
         ]);
         lines.extend(
             self.buffers()

@@ -30,6 +30,13 @@ use crate::pipeline::{Context, Pipeline};
 use body::{Body, Prologue};
 use layout::Layout;
 
+/// The start of a spill buffer, which has a `uint` for each slot that is not zero while it is taken.
+pub const SPILL_HEAD_BYTES: usize = 4096;
+
+/// The words in a `ulong16`, which is the type of a short first argument of work-item loops. PoCL
+/// allocates whenever a struct is set as an argument, and not for a vector.
+pub const MIN_LAUNCH_WORDS: usize = 16;
+
 /// The kind of device to lower for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
@@ -67,7 +74,16 @@ pub enum Form {
 ///
 /// It takes the parameter buffer by value, with offsets in place of addresses; then each of the
 /// kernel's buffers; then those of `statics`, `shared` and `exchange` that it has, in that order.
-/// With work-item loops, it ends with the block's size, as a `ushort4`.
+///
+/// With work-item loops, two more words follow the parameter buffer in the first argument: the
+/// block's size as a `ushort4`, and the address of the statics. If that makes fewer than
+/// [`MIN_LAUNCH_WORDS`], it is padded. A device that has one address space for the host's, global and
+/// private memory may also define these macros:
+///
+/// | Macro | Effect |
+/// |---|---|
+/// | `DX_HOST_STATICS` | The kernel reads its statics at that address, and takes no buffer for them |
+/// | `DX_SPILL_SLOTS`, `DX_SPILL_BYTES` | The threads' state is not on the stack but in a last argument: a buffer of [`SPILL_HEAD_BYTES`] zeros, and then that many slots of that size |
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Lowered {

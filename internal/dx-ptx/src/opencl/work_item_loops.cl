@@ -14,6 +14,26 @@ typedef struct {
     uchar frames[DX_KEPT][DX_FRAME_BYTES] __attribute__((aligned(DX_FRAME_ALIGN)));
 } Threads;
 
+// Each argument adds to the cost of a launch, so these travel as one.
+typedef struct { Arguments arguments; ushort4 size; ulong statics; } Launch;
+typedef union { ulong16 words; Launch launch; } ShortLaunch;
+
+#ifdef DX_SPILL_SLOTS
+// A block's state is too large for the stack, and lies in a slot of the buffer `spill`.
+#define DX_SPILL_PARAM , __global uchar* spill
+#define DX_SPILL_ARG , spill
+typedef struct {
+    Threads threads;
+#if DX_GANGS
+    Gang gangs[(DX_KEPT + DX_LANES - 1) / DX_LANES];
+#endif
+} Slot;
+typedef char dx_slot_fits[sizeof(Slot) + __alignof__(Slot) <= DX_SPILL_BYTES ? 1 : -1];
+#else
+#define DX_SPILL_PARAM
+#define DX_SPILL_ARG
+#endif
+
 DX_INLINE void dx_advance(Ids* ids, uint threads) {
     ids->number += threads;
     if ((ids->thread[0] += threads) < ids->block_dim[0]) return;
@@ -44,7 +64,7 @@ static __attribute__((noinline)) bool dx_alone(
 }
 #define DX_ALONE(ids, count, wait, gang) ({ \
     Ids copy = ids; \
-    dx_alone(&copy, count, wait, gang, &threads, shared, statics, arguments DX_BUFFERS); })
+    dx_alone(&copy, count, wait, gang, threads, shared, statics, arguments DX_BUFFERS); })
 
 #if DX_WARPS
 // Completes each warp operation for which all live lanes of the mask wait, or else answers the
@@ -88,13 +108,27 @@ static __attribute__((noinline)) bool dx_meet(State* warp, uint lanes) {
 // Kept out of the kernel function, on which PoCL spends its own slow passes.
 static __attribute__((noinline)) void dx_block(
     const Ids* launch, uint width, uint height, uint depth,
-    __local uchar* shared, __global uchar* statics, Arguments* restrict arguments DX_BUFFER_PARAMS) {
+    __local uchar* shared, __global uchar* statics, Arguments* restrict arguments DX_BUFFER_PARAMS
+    DX_SPILL_PARAM) {
     const Ids start = {{0, 0, 0}, {launch->block[0], launch->block[1], launch->block[2]},
         {width, height, depth}, {launch->grid_dim[0], launch->grid_dim[1], launch->grid_dim[2]}, 0};
     const uint count = width * height * depth;
-    Threads threads;
+#ifdef DX_SPILL_SLOTS
+    // The blocks that hold the slots are running, so one comes free.
+    uint* const is_taken = (uint*)(ulong)spill;
+    uint own = 0;
+    while (__sync_lock_test_and_set(&is_taken[own], 1)) own = (own + 1) % DX_SPILL_SLOTS;
+    const ulong address = (ulong)spill + DX_SPILL_HEAD + own * DX_SPILL_BYTES;
+    Slot* const slot = (Slot*)(address + -address % __alignof__(Slot));
+    Threads* const threads = &slot->threads;
+#if DX_GANGS
+    Gang* const gangs = slot->gangs;
+#endif
+#else
+    Threads threads[1];
 #if DX_GANGS
     Gang gangs[(DX_KEPT + DX_LANES - 1) / DX_LANES];
+#endif
 #endif
     bool first = true, waits;
     do {
@@ -108,16 +142,16 @@ static __attribute__((noinline)) void dx_block(
             if (!DX_WAITS || first) gang->resume = 0;
 #if DX_WAITS
             else if (gang->wait == DX_DONE) continue;
-            else if (gang->wait == DX_APART && !regroup(gang, &threads.states[ids.number])) {
+            else if (gang->wait == DX_APART && !regroup(gang, &threads->states[ids.number])) {
                 waits |= DX_ALONE(ids, DX_LANES, DX_BARRIER, 0);
                 continue;
             }
 #endif
             if (lockstep(&ids, shared, statics, (__private uchar*)arguments, gang,
-                         threads.frames[DX_OWN(ids.number)] DX_BUFFERS)) {
+                         threads->frames[DX_OWN(ids.number)] DX_BUFFERS)) {
                 waits |= gang->wait != DX_DONE;
                 for (uint lane = 0; DX_WARPS && lane < DX_LANES; lane++) {
-                    threads.states[ids.number + lane].wait = gang->wait;
+                    threads->states[ids.number + lane].wait = gang->wait;
                 }
             } else {
                 gang->wait = DX_APART;
@@ -127,7 +161,7 @@ static __attribute__((noinline)) void dx_block(
 #endif
 #if DX_WARPS
         for (uint number = 0; waits && number < count; number += 32) {
-            State* warp = &threads.states[number];
+            State* warp = &threads->states[number];
             uint lanes = min(count - number, 32u);
             Ids ids = start;
             ids.number = number;
@@ -146,5 +180,8 @@ static __attribute__((noinline)) void dx_block(
 #endif
         first = false;
     } while (DX_WAITS && waits);
+#ifdef DX_SPILL_SLOTS
+    __sync_lock_release(&is_taken[own]);
+#endif
 }
 

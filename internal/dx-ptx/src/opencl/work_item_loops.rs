@@ -1,6 +1,7 @@
 //! Work-item loops, in which one work-item runs all the threads of a block. `work_item_loops.cl`
 //! has the loops themselves.
 
+use super::SPILL_HEAD_BYTES;
 use super::body::Prologue;
 use super::kernel::{Kernel, STATE};
 use super::simd::Vectoriser;
@@ -30,6 +31,7 @@ pub fn text(kernel: &Kernel<'_>) -> Result<(String, usize)> {
         ("KEPT", kept),
         ("FRAME_BYTES", frame.to_string()),
         ("FRAME_ALIGN", align.to_string()),
+        ("SPILL_HEAD", SPILL_HEAD_BYTES.to_string()),
         ("BUFFER_PARAMS", kernel.buffer_params().replace("\n   ", "")),
         ("BUFFERS", kernel.buffer_args()),
     ];
@@ -55,7 +57,7 @@ pub fn text(kernel: &Kernel<'_>) -> Result<(String, usize)> {
     text += include_str!("work_item_loops.cl");
     text += &kernel.entry(
         "    dx_block(&ids, ids.block_dim[0], ids.block_dim[1], ids.block_dim[2],\n             \
-         (__local uchar*)shared, statics, &block DX_BUFFERS);\n",
+         (__local uchar*)shared, statics, &block DX_BUFFERS DX_SPILL_ARG);\n",
     );
 
     let registers = kernel.state().chain(simd.iter().flat_map(Vectoriser::kept));

@@ -17,6 +17,7 @@ mod step;
 
 use std::sync::OnceLock;
 
+use crate::analysis::block_size;
 use crate::error::Result;
 use crate::ir::Module;
 use crate::pipeline::{Context, Pipeline};
@@ -74,6 +75,13 @@ impl Plan {
     /// nanoseconds for each step of the range program, and allocates nothing.
     pub fn evaluate(&self, launch: &Launch<'_>) -> GuardSet {
         if launch.has_valid_shape() { self.guards().program.run(launch) } else { 0 }
+    }
+
+    /// Whether the kernel can tell how the threads of such a launch are grouped into blocks.
+    ///
+    /// If it cannot, each block may be cut into equal parts with no change to its results.
+    pub fn observes_block(&self) -> bool {
+        block_size::is_observable(&self.module)
     }
 
     /// The module that a driver gets. It is right for every launch in which all of `guards` hold.

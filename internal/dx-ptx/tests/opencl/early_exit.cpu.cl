@@ -24,6 +24,7 @@ typedef struct {
 #define DX_KEPT DX_THREADS
 #define DX_FRAME_BYTES 1
 #define DX_FRAME_ALIGN 1
+#define DX_SPILL_HEAD 4096
 #define DX_BUFFER_PARAMS , __global uchar* buffer0, __global uchar* buffer1, __global uchar* buffer2, const __global uchar* restrict buffer3, __global uchar* buffer4
 #define DX_BUFFERS , buffer0, buffer1, buffer2, buffer3, buffer4
 #include "simd/vectors.cl"
@@ -104,27 +105,27 @@ b3:;
     state->wait = DX_DONE; return;
 }
 #include "work_item_loops.cl"
-__kernel void demo__kernel(Arguments arguments,
+__kernel void demo__kernel(ulong16 words,
     __global uchar* buffer0,
     __global uchar* buffer1,
     __global uchar* buffer2,
     const __global uchar* restrict buffer3,
-    __global uchar* buffer4,
-    ushort4 size)
+    __global uchar* buffer4 DX_SPILL_PARAM)
 {
+    Launch launch = (ShortLaunch){words}.launch;
     __global uchar* statics = 0;
     __local uint4* shared = 0;
     Ids ids = {{get_local_id(0), get_local_id(1), get_local_id(2)},
                {get_group_id(0), get_group_id(1), get_group_id(2)},
-               {size.x, size.y, size.z},
+               {launch.size.x, launch.size.y, launch.size.z},
                {get_num_groups(0), get_num_groups(1), get_num_groups(2)}, 0};
     ids.number = (ids.thread[2] * ids.block_dim[1] + ids.thread[1]) * ids.block_dim[0] + ids.thread[0];
-    Arguments block __attribute__((aligned(16))) = arguments;
+    Arguments block __attribute__((aligned(16))) = launch.arguments;
     block.words[0] += (ulong)buffer0;
     block.words[1] += (ulong)buffer1;
     block.words[4] += (ulong)buffer2;
     block.words[9] += (ulong)buffer3;
     block.words[11] += (ulong)buffer4;
     dx_block(&ids, ids.block_dim[0], ids.block_dim[1], ids.block_dim[2],
-             (__local uchar*)shared, statics, &block DX_BUFFERS);
+             (__local uchar*)shared, statics, &block DX_BUFFERS DX_SPILL_ARG);
 }

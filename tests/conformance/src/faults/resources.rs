@@ -68,7 +68,7 @@ mod check {
             Err(error)
                 if error.kind() == ErrorKind::Unsupported
                     && queue.device().backend() == Backend::OpenCl
-                    && launch != Launch::cover(1024) =>
+                    && queue.device().is_gpu() =>
             {
                 same(&queue.download(&out)?, [UNTOUCHED; 1024]);
                 return Err(Stop::Refused(error));

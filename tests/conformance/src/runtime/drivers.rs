@@ -9,7 +9,7 @@ use crate::harness::*;
 cases![no_opencl_loader, no_opencl_platform, broken_opencl_platform, bad_cuda_drivers];
 
 /// These need no device, so they run once.
-fn once_with(queue: &Queue, feature_is_on: bool) -> Check {
+pub fn once_with(queue: &Queue, feature_is_on: bool) -> Check {
     match queue.device().backend() {
         Backend::Cpu if feature_is_on && cfg!(target_os = "linux") => Ok(()),
         Backend::Cpu => Err(Stop::Skipped("it needs that backend's feature, and Linux")),
@@ -17,7 +17,7 @@ fn once_with(queue: &Queue, feature_is_on: bool) -> Check {
     }
 }
 
-fn compile(source: &str, library: &Path) -> Check {
+pub fn compile(source: &str, library: &Path) -> Check {
     let file = library.with_extension("c");
     fs::write(&file, source)?;
     let output =

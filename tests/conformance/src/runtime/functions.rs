@@ -11,7 +11,7 @@ cases![
     names_and_parameters,
     resources,
     occupancy,
-    cover_follows_occupancy,
+    cover_keeps_an_observable_block,
     register_cap,
     cache_preference,
     shared_memory_past_48_kib,
@@ -86,22 +86,17 @@ fn check_crowded(queue: &Queue, out: &Buffer<[u32; 2]>) -> Check<u32> {
     Ok(out[0][1])
 }
 
-fn cover_follows_occupancy(queue: &Queue) -> Check {
-    if queue.device().backend() != Backend::Cuda {
-        return Err(Stop::Skipped("only CUDA tells occupancy"));
-    }
-    let queue = opened_again(queue)?.queue()?;
+/// Smaller blocks would have a better occupancy on CUDA, but the kernel can observe its block.
+fn cover_keeps_an_observable_block(queue: &Queue) -> Check {
     let (function, mut out) = (queue.device().function(crowded)?, queue.zeros(1000)?);
-    let resident = |threads| {
-        function.occupancy(Launch::new(1, threads)).map(|blocks| blocks.unwrap() * threads)
-    };
+    if queue.device().backend() == Backend::Cuda {
+        let resident = |threads| {
+            function.occupancy(Launch::new(1, threads)).map(|blocks| blocks.unwrap() * threads)
+        };
+        assert!(resident(128)?.max(resident(64)?) > resident(256)?, "{:?}", function.resources()?);
+    }
     queue.launch(Launch::cover(1000), crowded, (3, &mut out))?;
-    let threads = check_crowded(&queue, &out)? as usize;
-    assert!(resident(threads)? > resident(256)?, "{threads}: {:?}", function.resources()?);
-
-    queue.device().set_block_size(256)?;
-    queue.launch(Launch::cover(1000), crowded, (3, &mut out))?;
-    assert_eq!(check_crowded(&queue, &out)?, 256);
+    assert_eq!(check_crowded(queue, &out)?, 256);
     Ok(())
 }
 

@@ -1,7 +1,8 @@
 //! The order that fences and atomics give.
 //!
-//! A fence sums up the accesses that come before it. An atomic write that follows leaves that sum
-//! with its number, a read of the number picks it up, and the reader's next fence puts it to use.
+//! It is release-acquire ordering, with vector clocks. A fence takes a clock of the accesses before
+//! it. An atomic write that follows releases that clock at its address, an atomic read picks it up,
+//! and the reader's next fence acquires it.
 
 use std::collections::HashMap;
 
@@ -41,7 +42,7 @@ pub struct Fences {
     /// What atomics carry, by their address.
     in_buffers: HashMap<usize, Clock>,
     in_shared: HashMap<usize, Clock>,
-    /// What any fence has summed up. Nothing else can come before another block's access.
+    /// The join of all the fences' clocks. Nothing else can come before another block's access.
     pub all: Clock,
 }
 

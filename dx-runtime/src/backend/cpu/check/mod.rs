@@ -36,7 +36,7 @@ pub fn needs_order(kernel: &Instance) -> bool {
     kernel.signature.slots().iter().any(|slot| matches!(slot.kind, Kind::Cells | Kind::Atomics))
 }
 
-/// A fault may send a thread round for ever, so threads stop after this many more accesses.
+/// A fault may send a thread into an endless loop, so threads stop after this many more accesses.
 const ACCESSES_AFTER_A_FAULT: u64 = 1 << 24;
 
 pub struct Checker(RefCell<State>);
@@ -59,23 +59,20 @@ struct State {
 impl Checker {
     pub fn new(kernel: &'static Instance, shape: &Shape, words: &[MaybeUninit<u64>]) -> Self {
         let mut spare = Spare::take();
-        let (order, mut sets) =
-            (Order::new(spare.time, count(shape.block)), mem::take(&mut spare.sets));
+        let order = Order::new(spare.time, count(shape.block));
+        let mut sets = mem::take(&mut spare.sets);
         sets.begin_launch(order.launch);
-        let (reporter, (waits, regions, error)) =
-            (Reporter { kernel, shape: *shape }, <_>::default());
-        let (is_tentative, is_over, accesses_left) = (false, false, u64::MAX);
         let mut state = State {
-            reporter,
+            reporter: Reporter { kernel, shape: *shape },
             order,
-            waits,
-            regions,
+            waits: Waits::default(),
+            regions: Vec::new(),
             sets,
             spare,
-            error,
-            is_tentative,
-            is_over,
-            accesses_left,
+            error: None,
+            is_tentative: false,
+            is_over: false,
+            accesses_left: u64::MAX,
         };
         for (number, slot) in kernel.signature.slots().iter().enumerate() {
             if slot.kind == Kind::Cells {
@@ -89,7 +86,7 @@ impl Checker {
         Self(RefCell::new(state))
     }
 
-    /// Has the strip run block by block, and tell of all that it does.
+    /// Makes the strip run block by block, and report each access, barrier and fence.
     pub fn watch<'a>(&'a self, mut strip: Strip<'a>) -> Strip<'a> {
         strip.sweeping.set(false);
         strip.watcher = Some(self);
@@ -122,13 +119,13 @@ impl Checker {
         let left = unsafe { &mut (*self.0.as_ptr()).accesses_left };
         match left.checked_sub(1) {
             Some(fewer) => *left = fewer,
-            // `finish` puts the fault in this one's place.
+            // `finish` replaces this panic with the fault.
             None => catch::raise(Stop::Panicked { location: None, message: None }),
         }
     }
 
     #[inline(always)]
-    fn quickly(
+    fn fast_path(
         &self,
         thread: usize,
         at: *mut u8,
@@ -140,11 +137,11 @@ impl Checker {
         let State { regions, sets, order, .. } = unsafe { &mut *self.0.as_ptr() };
         let region = regions.iter_mut().find(|region| region.holds(at.addr()))?;
         let stamp = Stamp::quick(order.now, thread, source)?;
-        region.touch_quickly((at.addr(), bytes), (stamp, how), sets, order)
+        region.touch_fast((at.addr(), bytes), (stamp, how), sets, order)
     }
 
     #[inline(never)]
-    fn slowly(&self, thread: usize, at: *mut u8, bytes: usize, source: Source, writes: bool) {
+    fn slow_path(&self, thread: usize, at: *mut u8, bytes: usize, source: Source, writes: bool) {
         let how = if writes { How::Write } else { How::Read };
         self.with(|state| _ = state.access(thread, at, bytes, source, how));
     }
@@ -181,23 +178,23 @@ impl State {
     }
 
     fn declare(&mut self, array: Declaration) {
-        let Declaration { start, bytes, element, is_launch_sized, source } = array;
-        let name = Name::Shared { source, block: self.order.block, is_launch_sized };
+        let Declaration { start, bytes, element, is_launch_sized: is_dynamic, source } = array;
+        let name = Name::Shared { source, block: self.order.block, is_dynamic };
         if let Some(region) = self.regions.iter_mut().find(|region| region.holds(start.addr())) {
-            let is_met =
+            let is_declared =
                 matches!(region.name, Name::Shared { block, .. } if block == self.order.block);
-            region.name = if is_met { region.name } else { name };
-            if is_launch_sized {
+            region.name = if is_declared { region.name } else { name };
+            if is_dynamic {
                 let refined = region.refine(element, &mut self.sets, &mut self.spare);
                 self.end(refined);
             }
-            if is_met {
+            if is_declared {
                 return;
             }
         } else {
             self.add(start.addr()..start.addr() + bytes, element, name);
         }
-        // What other blocks left would make the sequel of an unwritten read differ between runs.
+        // What other blocks left would make what follows an unwritten read differ between runs.
         // SAFETY: the array is this executor's, and the block has not used it yet.
         unsafe { start.write_bytes(0, bytes) };
     }
@@ -217,8 +214,7 @@ impl State {
         };
         let access = (Stamp::new(self.order.now, thread, source), how);
         for unit in self.regions[index].units(at.addr(), bytes) {
-            if let Err(fault) =
-                self.regions[index].borrowed(unit, access, &mut self.sets, &self.order)
+            if let Err(fault) = self.regions[index].touch(unit, access, &mut self.sets, &self.order)
             {
                 self.fault(fault, access, index, at.addr(), bytes);
             }
@@ -257,15 +253,15 @@ impl Watcher for Checker {
 
     fn read(&self, thread: usize, at: *mut u8, bytes: usize, source: Source) {
         self.count_access();
-        if self.quickly(thread, at, bytes, source, How::Read).is_none() {
-            self.slowly(thread, at, bytes, source, false);
+        if self.fast_path(thread, at, bytes, source, How::Read).is_none() {
+            self.slow_path(thread, at, bytes, source, false);
         }
     }
 
     fn write(&self, thread: usize, at: *mut u8, bytes: usize, source: Source) {
         self.count_access();
-        if self.quickly(thread, at, bytes, source, How::Write).is_none() {
-            self.slowly(thread, at, bytes, source, true);
+        if self.fast_path(thread, at, bytes, source, How::Write).is_none() {
+            self.slow_path(thread, at, bytes, source, true);
         }
     }
 
@@ -285,8 +281,8 @@ impl Watcher for Checker {
 
     fn arrive(&self, thread: usize, on: On, mask: u32, source: Source) {
         self.with(|state| {
-            let apart = state.waits.arrive(thread, on, mask, source);
-            state.stuck(FindingKind::DifferentBarriers, apart);
+            let waiters = state.waits.arrive(thread, on, mask, source);
+            state.stuck(FindingKind::DifferentBarriers, waiters);
         });
     }
 

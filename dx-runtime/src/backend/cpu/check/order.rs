@@ -1,8 +1,8 @@
-//! Which accesses happen before a thread's next one, on every device.
+//! The happens-before relation: which accesses come before a thread's next one, on every device.
 
 use dx_std::warp::SIZE;
 
-use super::super::turns::lanes;
+use super::super::scheduler::lanes;
 use super::fences::{EVERY_THREAD, Fences, covers};
 use super::stamp::{Stamp, TICK, Time};
 
@@ -24,10 +24,18 @@ pub struct Order {
 impl Order {
     /// Begins a launch after `earlier`, with this many threads in a block.
     pub fn new(earlier: Time, threads: usize) -> Self {
-        let (now, fences) = (earlier + TICK, Fences::new(threads));
-        let (starts, lanes) = <_>::default();
-        let [launch, block_start, epoch] = [now; 3];
-        Self { now, launch, block_start, epoch, block: 0, threads, starts, lanes, fences }
+        let now = earlier + TICK;
+        Self {
+            now,
+            launch: now,
+            block_start: now,
+            epoch: now,
+            block: 0,
+            threads,
+            starts: Vec::new(),
+            lanes: Vec::new(),
+            fences: Fences::new(threads),
+        }
     }
 
     fn tick(&mut self) -> Time {

@@ -13,10 +13,10 @@ use crate::check::Action;
 
 #[derive(Clone, Copy)]
 pub enum Name {
-    /// With its place among the kernel's slots.
+    /// With its index among the kernel's slots.
     Parameter(usize),
     /// With the first `dx_shared!` to have given it out in this block.
-    Shared { source: Source, block: usize, is_launch_sized: bool },
+    Shared { source: Source, block: usize, is_dynamic: bool },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,7 +44,7 @@ pub struct Plain {
 struct Atomic {
     /// The stores that no write preceded. A read must follow one of them.
     firsts: Set,
-    /// Only the launch-sized array has these, as only there can a cell overlap an atomic.
+    /// Only the dynamic shared array has these, as only there can a cell overlap an atomic.
     reads: Set,
     writes: Set,
 }
@@ -56,7 +56,7 @@ pub struct Region {
     /// The bytes that have one entry in the shadow: an element, or what divides all elements.
     unit: usize,
     /// The unit, if it is a power of two and no atomic has been used. Otherwise 0.
-    quick_bytes: usize,
+    fast_bytes: usize,
     pub shadow: Shadow,
     /// Empty until an atomic is used.
     atomics: Vec<Atomic>,
@@ -71,8 +71,8 @@ impl Region {
     ) -> Result<Self> {
         let (start, bytes) = (addresses.start, addresses.len());
         let shadow = spare.shadow(bytes.div_ceil(unit))?;
-        let quick_bytes = if unit.is_power_of_two() { unit } else { 0 };
-        Ok(Self { start, bytes, name, unit, quick_bytes, shadow, atomics: Vec::new() })
+        let fast_bytes = if unit.is_power_of_two() { unit } else { 0 };
+        Ok(Self { start, bytes, name, unit, fast_bytes, shadow, atomics: Vec::new() })
     }
 
     #[inline(always)]
@@ -105,7 +105,7 @@ impl Region {
             Atomic { firsts, reads, writes }
         });
         (self.atomics, self.shadow, self.unit) = (atomics.collect(), shadow, unit);
-        self.quick_bytes = if self.quick_bytes == 0 { 0 } else { unit };
+        self.fast_bytes = if self.fast_bytes == 0 { 0 } else { unit };
         Ok(())
     }
 
@@ -120,17 +120,19 @@ impl Region {
         offset / self.unit..(offset + bytes).min(self.bytes).div_ceil(self.unit)
     }
 
-    /// Records one of the commonest accesses by a cell, and says whether it was one. It makes no
-    /// call, and leaves every doubt to [`touch`](Self::touch).
+    /// The fast path, which records the commonest accesses by a cell and makes no call. It gives
+    /// `None` for any other, which must go to [`touch`](Self::touch).
     #[inline(always)]
-    pub fn touch_quickly(
+    pub fn touch_fast(
         &mut self,
         (address, bytes): (usize, usize),
         (stamp, how): (Stamp, How),
         sets: &mut Sets,
         order: &Order,
     ) -> Option<()> {
-        (bytes == self.quick_bytes).then_some(())?;
+        if bytes != self.fast_bytes {
+            return None;
+        }
         let unit = address.wrapping_sub(self.start) >> bytes.trailing_zeros();
         let is_shared = self.is_shared();
         let Plain { write, reads } = self.shadow.get_mut(unit)?;
@@ -141,18 +143,23 @@ impl Region {
         let floor = if is_shared { order.block_start } else { order.launch };
         if how == How::Write {
             let is_safe = |set: Set| set.is_beside(stamp) || !set.is_live(floor) || is_settled(set);
-            (is_safe(*write) && is_safe(*reads) && reads.is_single()).then_some(())?;
+            if !(is_safe(*write) && is_safe(*reads) && reads.is_single()) {
+                return None;
+            }
             (*write, *reads) = (stamp.into(), Set::default());
         } else if !write.is_beside(stamp) {
-            (is_settled(*write) || !is_shared && !write.is_live(floor)).then_some(())?;
-            (reads.is_single() && !reads.is_live(floor)).then(|| *reads = stamp.into())?;
+            let follows_write = is_settled(*write) || !is_shared && !write.is_live(floor);
+            if !(follows_write && reads.is_single() && !reads.is_live(floor)) {
+                return None;
+            }
+            *reads = stamp.into();
         }
         Some(())
     }
 
     /// Checks an access to a unit, and records it unless it races.
     #[inline(always)]
-    pub fn borrowed(
+    pub fn touch(
         &mut self,
         unit: usize,
         (stamp, how): (Stamp, How),
@@ -196,7 +203,7 @@ impl Region {
         order: &Order,
     ) -> Result<bool, Fault> {
         if self.atomics.is_empty() {
-            self.quick_bytes = 0;
+            self.fast_bytes = 0;
             self.atomics.resize(self.bytes.div_ceil(self.unit), Atomic::default());
         }
         let (Atomic { firsts, reads, writes }, floor) =
@@ -213,7 +220,7 @@ impl Region {
         if how == Atomically::Store && !is_written {
             sets.add(firsts, floor, stamp, order);
         }
-        if matches!(self.name, Name::Shared { is_launch_sized: true, .. }) {
+        if matches!(self.name, Name::Shared { is_dynamic: true, .. }) {
             sets.add(if how == Atomically::Load { reads } else { writes }, floor, stamp, order);
         }
         Ok(is_written)
@@ -233,11 +240,11 @@ fn follow(
     if floor == order.block_start && !set.is_live(order.epoch) {
         return Ok(());
     }
-    let rival = sets.find(
+    let earlier = sets.find(
         set,
         floor,
         #[inline(always)]
         |old| !order.precedes(old, new.thread()),
     );
-    rival.map_or(Ok(()), |rival| Err(Fault::Race(rival, action)))
+    earlier.map_or(Ok(()), |earlier| Err(Fault::Race(earlier, action)))
 }

@@ -43,9 +43,9 @@ impl Reporter {
             Fault::Unwritten => {
                 self.error(FindingKind::Unwritten, element, step(stamp, Action::Read), None)
             }
-            Fault::Race(rival, action) => {
+            Fault::Race(earlier, action) => {
                 let own = step(stamp, if reads { Action::Read } else { Action::Write });
-                self.error(FindingKind::Race, element, step(rival, action), Some(own))
+                self.error(FindingKind::Race, element, step(earlier, action), Some(own))
             }
         }
     }

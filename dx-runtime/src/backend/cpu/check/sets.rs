@@ -11,7 +11,7 @@ use super::stamp::{Stamp, TICK, Time};
 /// The bit that marks a list. The number of its first node lies below.
 const LIST: u64 = TICK / 2;
 /// A list with this many accesses of one block names some threads twice, and is thinned out.
-const CROWD: u32 = 2048;
+const MAX_IN_BLOCK: u32 = 2048;
 const RECENT: usize = 32;
 const FEW_NODES: usize = 1 << 12;
 
@@ -58,7 +58,7 @@ struct Node {
     rest: Set,
     owners: u32,
     /// How many of the list's accesses are of the newest one's block.
-    crowd: u32,
+    in_block: u32,
 }
 
 /// The lists of one launch.
@@ -69,7 +69,7 @@ pub struct Sets {
     free: Vec<usize>,
     /// The nodes that were in use after the last `shorten`.
     kept: usize,
-    /// The node that was last made at each place in the source, by a hash of that.
+    /// The node that was last made at each source location, by a hash of that.
     recent: [u32; RECENT],
 }
 
@@ -190,10 +190,11 @@ impl Sets {
     /// Puts a new node at the head of a set that is not empty.
     #[inline(never)]
     fn extend(&mut self, set: &mut Set, newest: Stamp, block_start: Time) -> usize {
-        if self.crowd(*set, block_start) >= CROWD {
+        if self.in_block(*set, block_start) >= MAX_IN_BLOCK {
             self.thin_out(set, block_start);
         }
-        let node = Node { newest, rest: *set, owners: 1, crowd: self.crowd(*set, block_start) + 1 };
+        let node =
+            Node { newest, rest: *set, owners: 1, in_block: self.in_block(*set, block_start) + 1 };
         let index = self.free.pop().unwrap_or_else(|| {
             assert!(self.nodes.len() < LIST as usize, "check mode has no room for so many reads");
             self.nodes.push(node);
@@ -203,20 +204,21 @@ impl Sets {
         index
     }
 
-    fn crowd(&self, set: Set, block_start: Time) -> u32 {
-        if set.is_live(block_start) { set.node().map_or(1, |i| self.nodes[i].crowd) } else { 0 }
+    fn in_block(&self, set: Set, block_start: Time) -> u32 {
+        if set.is_live(block_start) { set.node().map_or(1, |i| self.nodes[i].in_block) } else { 0 }
     }
 
     /// Keeps only the newest access of each thread of the running block.
     #[cold]
     fn thin_out(&mut self, set: &mut Set, block_start: Time) {
-        let (mut rest, mut is_met) = (*set, [false; 1024]);
+        let (mut rest, mut is_seen) = (*set, [false; 1024]);
         let own = iter::from_fn(|| {
             let (newest, older) = rest.is_live(block_start).then(|| self.split(rest))?;
             rest = older;
             Some(newest)
         });
-        let kept: Vec<_> = own.filter(|it| !mem::replace(&mut is_met[it.thread()], true)).collect();
+        let kept: Vec<_> =
+            own.filter(|it| !mem::replace(&mut is_seen[it.thread()], true)).collect();
         let rest = self.copy(rest);
         self.clear(set);
         *set = rest;

@@ -1,4 +1,4 @@
-//! An access in one word: its time, its thread and its place in the source.
+//! An access in one word: its time, its thread and its source location.
 
 use std::panic::Location;
 use std::ptr;
@@ -17,7 +17,7 @@ pub const TICK: Time = 1 << 29;
 const SOURCES: usize = 1 << 16;
 const THREADS: usize = 1 << 10;
 
-/// A hash table of the places that the process has met. A place goes by its slot.
+/// A hash table of the source locations that the process has met. A stamp holds a slot number.
 static TABLE: [AtomicPtr<Location<'static>>; SOURCES] =
     [const { AtomicPtr::new(ptr::null_mut()) }; SOURCES];
 
@@ -31,7 +31,7 @@ impl Stamp {
             .unwrap_or_else(|| Self::in_slot(now, thread, probe(source)))
     }
 
-    /// `None` if the place is not in its own slot of the table.
+    /// `None` if the location is not in its home slot of the table.
     #[inline(always)]
     pub fn quick(now: Time, thread: usize, source: Source) -> Option<Self> {
         let slot = home(source);
@@ -79,5 +79,5 @@ fn probe(source: Source) -> usize {
         held == source || held.is_null() && take().err().is_none_or(|other| other == source)
     };
     let slot = (home..SOURCES).chain(0..home).find(claim);
-    slot.expect("check mode tells apart at most 65536 places that use cells")
+    slot.expect("check mode tells apart at most 65536 source locations that use cells")
 }

@@ -1,10 +1,10 @@
-//! What the threads of a block wait for.
+//! The barrier or warp collective at which each thread of a block waits.
 
 use dx_std::__private::On;
 use dx_std::__private::watch::Source;
 use dx_std::warp::SIZE;
 
-use super::super::turns::lanes;
+use super::super::scheduler::lanes;
 use super::order::Order;
 
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ pub struct Waits {
     /// The latest wait of each thread.
     threads: Vec<Option<Waiter>>,
     /// The first to have reached the barrier that is now closed.
-    leader: Option<Waiter>,
+    first_arrival: Option<Waiter>,
 }
 
 impl Waits {
@@ -35,9 +35,12 @@ impl Waits {
         let source = self.threads[thread].filter(|_| on == On::Shuffle).map_or(at, |it| it.source);
         let waiter = Waiter { thread, on, mask, source, is_waiting: true };
         self.threads[thread] = Some(waiter);
-        let leader = (on == On::Barrier).then(|| *self.leader.get_or_insert(waiter))?;
-        let is_same = std::ptr::eq(leader.source, source) || leader.source == source;
-        (!is_same).then_some([leader, waiter])
+        if on != On::Barrier {
+            return None;
+        }
+        let first_arrival = *self.first_arrival.get_or_insert(waiter);
+        let is_same = std::ptr::eq(first_arrival.source, source) || first_arrival.source == source;
+        (!is_same).then_some([first_arrival, waiter])
     }
 
     /// Orders the threads that have met, and says whether that was at a barrier. Ballots and
@@ -50,7 +53,7 @@ impl Waits {
         match own.on {
             On::Barrier => {
                 self.threads.iter_mut().for_each(end);
-                self.leader = None;
+                self.first_arrival = None;
                 order.barrier();
             }
             On::WarpBarrier => {

@@ -1,4 +1,4 @@
-//! Which thread of a block runs next.
+//! The scheduler, which picks the next thread of a block to run and completes warp collectives.
 
 use std::cell::Cell;
 use std::{iter, mem};
@@ -6,30 +6,33 @@ use std::{iter, mem};
 use dx_std::__private::{Answer, On, Wait};
 use dx_std::warp::SIZE;
 
-/// A warp runs on through this many operations while its stacks are in the cache. Then the others
-/// get a turn, because it may be spinning until one of them acts.
-const OPERATIONS_IN_A_TURN: usize = 32;
+/// A warp's time slice. It runs on while its stacks are in the cache, and then the other warps
+/// run, because it may be spinning until one of them acts.
+const COLLECTIVES_PER_SLICE: usize = 32;
 
 #[derive(Default)]
-pub struct Turns {
+pub struct Scheduler {
     warps: Vec<Warp>,
-    /// The warp whose turn it is.
+    /// The running warp.
     current: usize,
-    operations: usize,
+    /// The collectives that the running warp has completed in its time slice.
+    collectives: usize,
 }
 
 /// Each mask has a bit for each lane.
 pub struct Warp {
     /// Lanes that have not returned. Those in neither of the next two masks are at a barrier.
     live: u32,
+    /// Lanes that can run.
     ready: u32,
+    /// Lanes that wait in a warp collective.
     calling: u32,
     calls: [Wait; SIZE],
     masks: [u32; SIZE],
     answers: [Answer; SIZE],
 }
 
-impl Turns {
+impl Scheduler {
     /// Begins a block of `threads`, in which `running` runs and those before it have returned.
     /// The others start with `answer`.
     pub fn start(&mut self, threads: usize, running: usize, answer: Answer) {
@@ -40,10 +43,10 @@ impl Turns {
             warp.ready = below(threads) & !below(running + 1);
             warp.answers.fill(answer);
         }
-        (self.current, self.operations) = (running / SIZE, 0);
+        (self.current, self.collectives) = (running / SIZE, 0);
     }
 
-    /// The warp whose turn it is, and the number of its first thread.
+    /// The running warp, and the number of its first thread.
     #[inline(always)]
     pub fn current(&mut self) -> (&mut Warp, usize) {
         (&mut self.warps[self.current], self.current * SIZE)
@@ -51,19 +54,21 @@ impl Turns {
 
     /// Once the current warp has no ready lane, finds one that has. It is false if all are done.
     pub fn advance(&mut self) -> bool {
-        self.next_warp().map(|next| self.current = next).is_some()
+        let Some(next) = self.next_warp() else { return false };
+        self.current = next;
+        true
     }
 
     fn next_warp(&mut self) -> Option<usize> {
         let warp = &mut self.warps[self.current];
         if warp.calling != 0 {
             warp.answer_calls();
-            self.operations += 1;
-            if self.operations < OPERATIONS_IN_A_TURN {
+            self.collectives += 1;
+            if self.collectives < COLLECTIVES_PER_SLICE {
                 return Some(self.current);
             }
         }
-        self.operations = 0;
+        self.collectives = 0;
         let mut around = (self.current + 1..self.warps.len()).chain(0..=self.current);
         around.find(|&warp| self.warps[warp].ready != 0).or_else(|| {
             // A warp with calls always has a ready lane, so every live thread is at a barrier.
@@ -102,11 +107,12 @@ impl Warp {
 
     /// With no lane ready, completes each operation whose lanes have all arrived.
     fn answer_calls(&mut self) {
-        let asking = self.calling & which(|lane| self.calls[lane].on == On::ActiveLanes);
+        let asking = self.calling & lanes_where(|lane| self.calls[lane].on == On::ActiveLanes);
         let mut untried = self.calling & !asking;
         while let Some(first) = lanes(untried).next() {
             let (on, mask) = (self.calls[first].on, self.masks[first]);
-            let group = untried & which(|i| (self.calls[i].on == on) & (self.masks[i] == mask));
+            let group =
+                untried & lanes_where(|i| (self.calls[i].on == on) & (self.masks[i] == mask));
             untried &= !group;
             if mask & self.live & !group != 0 {
                 continue;
@@ -118,7 +124,7 @@ impl Warp {
                     self.answers[lane] = Answer::new(self.calls[from].word);
                 }
             } else {
-                let votes = Answer::new(group & which(|lane| self.calls[lane].word != 0));
+                let votes = Answer::new(group & lanes_where(|lane| self.calls[lane].word != 0));
                 lanes(group).for_each(|lane| self.answers[lane] = votes);
             }
         }
@@ -135,13 +141,18 @@ impl Warp {
     }
 }
 
-fn which(test: impl Fn(usize) -> bool) -> u32 {
+/// The mask of the lanes that pass the test.
+fn lanes_where(test: impl Fn(usize) -> bool) -> u32 {
     (0..SIZE).fold(0, |lanes, lane| lanes | u32::from(test(lane)) << lane)
 }
 
+/// The lanes of a mask, from the lowest up.
 pub fn lanes(mut mask: u32) -> impl Iterator<Item = usize> + Clone {
     iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        if mask == 0 {
+            return None;
+        }
+        let lane = mask.trailing_zeros() as usize;
         mask &= mask - 1;
         Some(lane)
     })

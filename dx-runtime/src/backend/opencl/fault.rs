@@ -23,13 +23,13 @@ struct Record {
 const BYTES: usize = size_of::<Record>();
 const _: () = assert!(BYTES <= host_memory::BYTES);
 
-pub enum Report {
-    /// A launch then takes no buffer for it, and a wait needs no copy.
+pub enum FaultRecord {
+    /// In host memory, so that a launch takes no buffer for it and a wait needs no copy.
     Host(Page),
     Device(Buffer),
 }
 
-impl Report {
+impl FaultRecord {
     pub fn new(context: &Context, queue: &Owned) -> Result<Self> {
         Ok(match &context.host_memory {
             Some(memory) => Self::Host(memory.page(context)?),
@@ -47,7 +47,7 @@ impl Report {
         (start + offset_of!(Record, claim), start + offset_of!(Record, fault))
     }
 
-    /// The buffer that those are offsets in, if they are not addresses.
+    /// The buffer in which `claim` and `fault` are offsets, unless they are addresses.
     pub fn buffer(&self) -> Option<&Buffer> {
         if let Self::Device(buffer) = self { Some(buffer) } else { None }
     }

@@ -1,0 +1,65 @@
+//! Compiling OpenCL C with the driver.
+
+use std::ffi::CString;
+use std::{hint, ptr};
+
+use opencl3::kernel::{create_kernel, release_kernel};
+use opencl3::program::{
+    CL_PROGRAM_BUILD_LOG, build_program, create_program_with_source, get_program_build_info,
+    release_program,
+};
+
+use super::Context;
+use super::api::{Checked, Owned};
+use crate::error::fail;
+use crate::{Error, ErrorKind, Result};
+
+/// The host memory that must be free before a CPU device compiles a kernel.
+const COMPILER_BYTES: usize = 256 << 20;
+
+/// Builds a program, and gives its kernel `entry`, which keeps the program alive.
+pub fn build(context: &Context, source: &str, entry: &str, options: &str) -> Result<Owned> {
+    let (features, device) = (&context.features, context.device.id());
+    if features.is_cpu {
+        check_compiler_memory()?;
+    }
+    let exact =
+        if features.rounds_division { "-cl-fp32-correctly-rounded-divide-sqrt" } else { "" };
+    // PoCL takes equal programs of two contexts for one, which must not run twice at once either.
+    let number = if features.is_cpu { context.number } else { 0 };
+    let options = format!("-cl-std=CL1.2 -w -DDX_CONTEXT={number} {exact} {options}");
+    let options = c_string(options.trim_end())?;
+
+    let program = create_program_with_source(context.raw.get(), &[source]).checked()?;
+    // SAFETY: the program is new, so this is its one owner.
+    let program = unsafe { Owned::new(program, release_program) };
+    let built = build_program(program.get(), &[device], &options, None, ptr::null_mut());
+    if let Err(error) = built.checked() {
+        let log = get_program_build_info(program.get(), device, CL_PROGRAM_BUILD_LOG);
+        return Err(error.with_build_log(&log.map(String::from).unwrap_or_default()));
+    }
+    let kernel = create_kernel(program.get(), &c_string(entry)?).checked()?;
+    // SAFETY: the kernel is new, so this is its one owner.
+    Ok(unsafe { Owned::new(kernel, release_kernel) })
+}
+
+fn c_string(text: &str) -> Result<CString> {
+    CString::new(text).map_err(|error| Error::new(ErrorKind::Build, error))
+}
+
+/// A CPU device's buffers share the address space with its LLVM, which aborts the process when an
+/// allocation fails. The probe touches no page, so it costs two system calls.
+fn check_compiler_memory() -> Result<()> {
+    let mut probe = Vec::<u8>::new();
+    if probe.try_reserve_exact(COMPILER_BYTES).is_err() {
+        fail!(
+            OutOfMemory,
+            "the OpenCL driver needs {} MiB of host memory to compile a kernel, and less is free; \
+             drop some buffers, or raise `ulimit -v`",
+            COMPILER_BYTES >> 20
+        );
+    }
+    // The compiler may remove an allocation that nothing uses, and take it to have succeeded.
+    hint::black_box(probe);
+    Ok(())
+}
