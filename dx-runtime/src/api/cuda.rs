@@ -28,6 +28,20 @@ const SCHEDULE_MASK: i32 = 7;
 /// A device on the CUDA backend.
 ///
 /// Its settings are those of the GPU's primary context, so they hold for the whole process.
+///
+/// # Examples
+///
+/// ```
+/// use dx_runtime::Device;
+/// use dx_runtime::cuda::{Attribute, Limit};
+///
+/// for device in Device::all()? {
+///     let Some(cuda) = device.cuda() else { continue };
+///     let kilohertz = cuda.attribute(Attribute::ClockRate)?;
+///     println!("{device}: {kilohertz} kHz, stacks of {} bytes", cuda.limit(Limit::StackSize)?);
+/// }
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct CudaDevice<'a> {
     controls: &'a dyn CudaControls,
@@ -35,7 +49,15 @@ pub struct CudaDevice<'a> {
 }
 
 impl Device {
-    /// Its queries and settings that are CUDA's alone, if that is its backend.
+    /// The queries and settings that only CUDA has, or `None` on another backend.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+    /// assert!(device.cuda().is_none()); // It is the CPU backend.
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn cuda(&self) -> Option<CudaDevice<'_>> {
         Some(CudaDevice { controls: self.driver().cuda()?, device: self })
     }
@@ -43,6 +65,10 @@ impl Device {
 
 impl CudaDevice<'_> {
     /// The value of an attribute.
+    ///
+    /// # Errors
+    ///
+    /// If the driver refuses, or the device is lost.
     pub fn attribute(self, attribute: Attribute) -> Result<i32> {
         Operation::Query.run(|| match attribute {
             Attribute::ComputeCapability => {
@@ -54,31 +80,55 @@ impl CudaDevice<'_> {
     }
 
     /// The value of any `CU_DEVICE_ATTRIBUTE_*` that the driver knows, by its number in cuda.h.
+    ///
+    /// # Errors
+    ///
+    /// If the driver refuses, or the device is lost.
     pub fn attribute_by_code(self, code: i32) -> Result<i32> {
         Operation::Query.run(|| self.controls.attribute(code))
     }
 
-    /// Who may use it.
+    /// Which processes may use the GPU.
+    ///
+    /// # Errors
+    ///
+    /// If the driver refuses, or the device is lost.
     pub fn compute_mode(self) -> Result<ComputeMode> {
-        known(|| self.attribute(Attribute::ComputeMode), ComputeMode::from_code)
+        query_variant(|| self.attribute(Attribute::ComputeMode), ComputeMode::from_code)
     }
 
-    /// How a host thread waits for it.
+    /// How a host thread waits for the GPU.
+    ///
+    /// # Errors
+    ///
+    /// If the driver refuses, or the device is lost.
     pub fn schedule(self) -> Result<Schedule> {
-        known(|| Ok(self.controls.flags()? & SCHEDULE_MASK), Schedule::from_code)
+        query_variant(|| Ok(self.controls.flags()? & SCHEDULE_MASK), Schedule::from_code)
     }
 
     /// Sets [`schedule`](Self::schedule).
+    ///
+    /// # Errors
+    ///
+    /// If the driver refuses, or the device is lost.
     pub fn set_schedule(self, schedule: Schedule) -> Result<()> {
         Operation::Configure.run(|| self.controls.change_flags(SCHEDULE_MASK, schedule.code()))
     }
 
     /// Whether a flag is set.
+    ///
+    /// # Errors
+    ///
+    /// If the driver refuses, or the device is lost.
     pub fn flag(self, flag: Flag) -> Result<bool> {
         Operation::Query.run(|| Ok(self.controls.flags()? & flag.code() != 0))
     }
 
-    /// Sets or clears a flag. It is an error if the driver keeps it as it was.
+    /// Sets or clears a flag.
+    ///
+    /// # Errors
+    ///
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) if the driver keeps the flag as it was.
     pub fn set_flag(self, flag: Flag, on: bool) -> Result<()> {
         Operation::Configure.run(|| {
             self.controls.change_flags(flag.code(), if on { flag.code() } else { 0 })?;
@@ -90,33 +140,58 @@ impl CudaDevice<'_> {
     }
 
     /// The value of a limit.
+    ///
+    /// # Errors
+    ///
+    /// If the driver refuses, or the device is lost.
     pub fn limit(self, limit: Limit) -> Result<usize> {
         Operation::Query.run(|| self.controls.limit(limit))
     }
 
     /// Sets a limit, which the driver may round up. It waits for the GPU's work.
+    ///
+    /// # Errors
+    ///
+    /// If the driver refuses, or the device is lost.
     pub fn set_limit(self, limit: Limit, value: usize) -> Result<()> {
         Operation::Configure.run(|| self.controls.set_limit(limit, value))
     }
 
     /// The preference of kernels that have none of their own.
+    ///
+    /// # Errors
+    ///
+    /// If the driver refuses, or the device is lost.
     pub fn cache_preference(self) -> Result<CachePreference> {
-        known(|| self.controls.cache_preference(), CachePreference::from_code)
+        query_variant(|| self.controls.cache_preference(), CachePreference::from_code)
     }
 
     /// Sets [`cache_preference`](Self::cache_preference), which is a hint.
+    ///
+    /// # Errors
+    ///
+    /// If the driver refuses, or the device is lost.
     pub fn set_cache_preference(self, preference: CachePreference) -> Result<()> {
         Operation::Configure.run(|| self.controls.set_cache_preference(preference))
     }
 
-    /// Makes its context the calling thread's, as cuBLAS and other CUDA libraries expect.
+    /// Makes the device's context the calling thread's, as cuBLAS and other CUDA libraries expect.
     ///
-    /// That holds until this thread uses dx on another GPU.
+    /// It stays current until other code changes it, because dx restores the thread's context after
+    /// each of its own calls.
+    ///
+    /// # Errors
+    ///
+    /// If the driver refuses, or the device is lost.
     pub fn make_current(self) -> Result<()> {
         Operation::Configure.run(|| self.controls.make_current())
     }
 
     /// Opens an event that another process made, from its [`Event::inter_process_handle`].
+    ///
+    /// # Errors
+    ///
+    /// If the driver cannot open the event, as when this process made it.
     ///
     /// # Safety
     ///
@@ -129,7 +204,8 @@ impl CudaDevice<'_> {
     }
 }
 
-fn known<T>(query: impl FnOnce() -> Result<i32>, name: fn(i32) -> Option<T>) -> Result<T> {
+/// Asks the driver for a number, and gives the variant that `name` has for it.
+fn query_variant<T>(query: impl FnOnce() -> Result<i32>, name: fn(i32) -> Option<T>) -> Result<T> {
     Operation::Query.run(|| {
         let code = query()?;
         match name(code) {

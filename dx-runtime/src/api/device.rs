@@ -14,6 +14,21 @@ use crate::{Backend, DeviceInfo, MemoryInfo, Operation, Result};
 ///
 /// Clones are the same device. Opening the same hardware again gives another, which cannot use
 /// this one's buffers.
+///
+/// # Examples
+///
+/// ```
+/// use dx_runtime::{Backend, Device};
+///
+/// let device = Device::open(Backend::Cpu, 0)?;
+/// let queue = device.queue()?;
+/// let buffer = queue.upload(&[1u32, 2, 3])?;
+/// assert_eq!(queue.download(&buffer)?, [1, 2, 3]);
+///
+/// assert_eq!(device.clone(), device);
+/// assert_ne!(Device::open(Backend::Cpu, 0)?, device);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Device(pub(super) Arc<DeviceCore>);
 
@@ -23,6 +38,20 @@ impl Device {
     /// `DX_BACKEND=cuda|opencl|cpu` and `DX_DEVICE=n` override the choice, and it is an error if
     /// that device is missing. Without `DX_BACKEND`, a backend that is turned on but has no device,
     /// or a device that dx cannot use, is passed over with a note on standard error.
+    ///
+    /// # Errors
+    ///
+    /// [`NoDevice`](crate::ErrorKind::NoDevice) if the device that the variables name is missing,
+    /// or if there is none at all. [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if a
+    /// variable is malformed.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let device = dx_runtime::Device::best()?;
+    /// println!("running on {device}: {}", device.info());
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn best() -> Result<Self> {
         Operation::Open.run(DeviceCore::choose).map(Self)
     }
@@ -31,11 +60,41 @@ impl Device {
     ///
     /// A backend without a driver adds none; [`Device::open`] says why. A device that dx cannot use
     /// is left out with a note on standard error.
+    ///
+    /// # Errors
+    ///
+    /// If a driver fails in another way than by having no usable device.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use dx_runtime::{Backend, Device};
+    ///
+    /// let devices = Device::all()?;
+    /// assert_eq!(devices.last().map(Device::backend), Some(Backend::Cpu));
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn all() -> Result<Vec<Self>> {
         Ok(DeviceCore::all()?.into_iter().map(Self).collect())
     }
 
     /// Opens device number `index` of a backend. OpenCL numbers its GPUs first.
+    ///
+    /// # Errors
+    ///
+    /// [`NoDevice`](crate::ErrorKind::NoDevice) if the backend's feature is off, its driver is
+    /// missing, or it has no usable device of that number.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use dx_runtime::{Backend, Device, ErrorKind};
+    ///
+    /// let device = Device::open(Backend::Cpu, 0)?;
+    /// assert_eq!((device.backend(), device.index()), (Backend::Cpu, 0));
+    /// assert_eq!(Device::open(Backend::Cpu, 1).unwrap_err().kind(), ErrorKind::NoDevice);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn open(backend: Backend, index: usize) -> Result<Self> {
         Operation::Open.run(|| DeviceCore::open(backend, index)).map(Self)
     }
@@ -64,7 +123,7 @@ impl Device {
         &self.info().name
     }
 
-    /// What it is like.
+    /// The device's properties and limits.
     pub fn info(&self) -> &DeviceInfo {
         self.driver().info()
     }
@@ -74,16 +133,31 @@ impl Device {
         self.context().is_gpu
     }
 
-    /// The threads that [`Launch::cover`](crate::Launch::cover) puts in a block; 256 at first.
+    /// The threads that [`Launch::cover`](crate::Launch::cover) puts in a block, which is 256 until
+    /// [`set_block_size`](Self::set_block_size) changes it.
     pub fn block_size(&self) -> usize {
         self.context().chosen_block_size().unwrap_or(DEFAULT_THREADS)
     }
 
-    /// Sets [`block_size`](Self::block_size), from 1 to 1024.
+    /// Sets [`block_size`](Self::block_size), for kernels that have no `block = ...` of their own.
     ///
-    /// Until it is set, a CUDA kernel with no shared memory gets 128 or 64 threads where that gives
-    /// clearly better occupancy. A kernel's own `block = ...` always wins, and so does a device
-    /// with too little room. Over two or three axes, blocks are whole rows of 32 threads.
+    /// Over two or three axes, blocks are whole rows of 32 threads. Setting a size also stops CUDA
+    /// from splitting blocks for a better occupancy.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless `threads` is from 1 to 1024.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+    /// assert_eq!(device.block_size(), 256);
+    /// device.set_block_size(64)?;
+    /// assert_eq!(device.block_size(), 64);
+    /// assert!(device.set_block_size(2048).is_err());
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn set_block_size(&self, threads: usize) -> Result<()> {
         Operation::Configure.run(|| {
             if !(1..=MAX_THREADS).contains(&threads) {
@@ -94,7 +168,12 @@ impl Device {
         })
     }
 
-    /// How its memory is used now.
+    /// How the device's memory is used now. [`MemoryInfo`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If the driver refuses, or the device is lost. [`Error::driver`](crate::Error::driver) has
+    /// the driver's code.
     pub fn memory(&self) -> Result<MemoryInfo> {
         let free_bytes = Operation::Query.run(|| self.driver().free_bytes())?;
         let total_bytes = self.info().memory_bytes;
@@ -105,6 +184,17 @@ impl Device {
     ///
     /// dx does so itself before it reports that memory is short. Call this for other libraries
     /// and processes.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+    /// drop(device.queue()?.zeros::<u8>(1 << 20)?);
+    /// assert!(device.memory()?.pooled_bytes >= 1 << 20);
+    /// device.clear_pool();
+    /// assert_eq!(device.memory()?.pooled_bytes, 0);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn clear_pool(&self) {
         self.context().pool.clear();
     }
@@ -112,6 +202,16 @@ impl Device {
     /// Sets how many bytes of dropped buffers it may keep; 0 keeps none.
     ///
     /// It starts as a quarter of a GPU's memory, and as 256 MiB on other devices.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+    /// device.set_pool_limit(0);
+    /// drop(device.queue()?.zeros::<u8>(1 << 20)?);
+    /// assert_eq!(device.memory()?.pooled_bytes, 0);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn set_pool_limit(&self, bytes: usize) {
         self.context().pool.set_limit(bytes);
     }

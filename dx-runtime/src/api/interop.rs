@@ -11,15 +11,20 @@ use crate::memory::block::Block;
 use crate::{AsView, AsViewMut, Buffer, Device, DxData, Operation, Pod, Queue, Result};
 
 impl Device {
-    /// The driver's handles for it.
+    /// The driver's handles for the device. [`RawDevice`] has an example.
     pub fn raw(&self) -> RawDevice {
         self.driver().raw()
     }
 
     /// A buffer of `len` elements in memory that another library owns, and that dx never frees.
     ///
-    /// Dropping the buffer, and any replay that uses it, waits for dx's work on the memory. It is
-    /// an error if the handle is another backend's, misaligned, or known to be too short.
+    /// Dropping the buffer, and any replay that uses it, waits for dx's work on the memory.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if the handle is null, another
+    /// backend's, misaligned, or known to be too short.
+    /// [`WrongDevice`](crate::ErrorKind::WrongDevice) for a `cl_mem` of another context.
     ///
     /// # Safety
     ///
@@ -28,6 +33,22 @@ impl Device {
     /// buffer may overlap it. Foreign work on it must have ended, or follow
     /// [`Queue::raw_memory_mut`]. A `cl_mem` must start on a multiple of 128 bytes, as all do that
     /// OpenCL allocates.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use dx_runtime::interop::RawMemory;
+    ///
+    /// # let queue = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?.queue()?;
+    /// let mut values = vec![0u32; 3];
+    /// let memory = RawMemory::Cpu { address: values.as_mut_ptr().cast() };
+    /// // SAFETY: the vector has that many elements, and is left alone until the buffer is dropped.
+    /// let mut buffer = unsafe { queue.device().foreign_buffer::<u32>(memory, 3) }?;
+    /// queue.fill(&mut buffer, 7)?;
+    /// drop(buffer);
+    /// assert_eq!(values, [7, 7, 7]);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub unsafe fn foreign_buffer<T: Pod>(
         &self,
         memory: RawMemory,
@@ -51,7 +72,7 @@ impl Device {
 }
 
 impl Queue {
-    /// The driver's handle for it.
+    /// The driver's handle for the queue. [`RawQueue`] has an example.
     pub fn raw(&self) -> RawQueue {
         self.core().stream().raw()
     }
@@ -60,11 +81,48 @@ impl Queue {
     ///
     /// This counts as a read on this queue. So foreign work that is queued before dx next touches
     /// the buffer comes after its earlier writes, and before its later ones and its release.
+    ///
+    /// # Errors
+    ///
+    /// [`WrongDevice`](crate::ErrorKind::WrongDevice) if the buffer belongs to another device.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use dx_runtime::interop::RawMemory;
+    ///
+    /// # let queue = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?.queue()?;
+    /// let buffer = queue.upload(&[1u32, 2, 3])?;
+    /// if let RawMemory::Cpu { address } = queue.raw_memory(buffer.view(2..)?)? {
+    ///     // SAFETY: the view has an element, and the CPU backend has finished its work.
+    ///     assert_eq!(unsafe { address.cast::<u32>().read() }, 3);
+    /// }
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn raw_memory<T: DxData>(&self, memory: impl AsView<T>) -> Result<RawMemory> {
         self.lend(memory.__view().reading())
     }
 
     /// [`raw_memory`](Self::raw_memory) for work that writes it, which is ordered with reads too.
+    ///
+    /// # Errors
+    ///
+    /// [`WrongDevice`](crate::ErrorKind::WrongDevice) if the buffer belongs to another device.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use dx_runtime::interop::RawMemory;
+    ///
+    /// # let queue = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?.queue()?;
+    /// let mut buffer = queue.zeros::<u32>(2)?;
+    /// if let RawMemory::Cpu { address } = queue.raw_memory_mut(&mut buffer)? {
+    ///     // SAFETY: the buffer has an element, and the CPU backend has finished its work.
+    ///     unsafe { address.cast::<u32>().write(5) };
+    /// }
+    /// assert_eq!(queue.download(&buffer)?, [5, 0]);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn raw_memory_mut<T: DxData>(&self, memory: impl AsViewMut<T>) -> Result<RawMemory> {
         self.lend(memory.__view().writing())
     }

@@ -11,6 +11,29 @@ use dx_std::Dim3;
 use crate::Location;
 
 /// A fault in a kernel. The same launch gives the same one in every run.
+///
+/// # Examples
+///
+/// ```
+/// use dx_runtime::prelude::*;
+/// use dx_runtime::check::{Action, Element, FindingKind};
+/// use dx_std::prelude::*;
+///
+/// #[dx_global]
+/// fn all_write_one(out: &[DxCell<usize>]) {
+///     out[0].set(dx_thread_idx_x!());
+/// }
+///
+/// # let queue = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?.queue()?;
+/// queue.launch(Launch::new(1, 2), all_write_one, (&mut queue.zeros(1)?,))?;
+/// // Without the feature `check`, the race goes unnoticed.
+/// if let Err(error) = queue.wait() {
+///     let finding = error.finding().unwrap();
+///     assert_eq!((finding.kind, finding.first.action), (FindingKind::Race, Action::Write));
+///     assert!(matches!(finding.element, Some(Element::Parameter { index: 0, .. })));
+/// }
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
@@ -18,7 +41,7 @@ pub struct Finding {
     pub kind: FindingKind,
     /// The kernel's path, such as `demo::saxpy`.
     pub kernel: String,
-    /// What was read or written. A fault in waiting has none.
+    /// What was read or written. A fault at a barrier or a warp collective has none.
     pub element: Option<Element>,
     /// One of the two threads, or the only one.
     pub first: Step,
@@ -26,7 +49,7 @@ pub struct Finding {
     pub second: Option<Step>,
 }
 
-/// The kind of a [`Finding`].
+/// The kind of a [`Finding`], which has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FindingKind {
@@ -40,7 +63,7 @@ pub enum FindingKind {
     MissingLane,
 }
 
-/// An element of a buffer or of a shared array.
+/// The element of a buffer or of a shared array that a [`Finding`] is about.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Element {
@@ -62,7 +85,7 @@ pub enum Element {
     },
 }
 
-/// What one thread did.
+/// What one thread of a [`Finding`] did.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Step {
@@ -111,9 +134,12 @@ impl fmt::Display for Finding {
             ),
         };
         write!(f, "kernel `{}` {fault}", self.kernel)?;
-        self.element.iter().try_for_each(|element| write!(f, " {element}"))?;
-        let mut steps = [&self.first].into_iter().chain(&self.second);
-        steps.try_for_each(|step| write!(f, "\n  {step}"))?;
+        if let Some(element) = &self.element {
+            write!(f, " {element}")?;
+        }
+        for step in [&self.first].into_iter().chain(&self.second) {
+            write!(f, "\n  {step}")?;
+        }
         write!(f, "\n  help: {fix}")
     }
 }

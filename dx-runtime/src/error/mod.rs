@@ -19,6 +19,35 @@ use check::Finding;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed. Its text names the cause and, where there is one, the fix.
+///
+/// Match on [`kind`](Self::kind), which is the same on every backend. After any kind but
+/// [`ErrorKind::DeviceLost`], the device and its buffers stay usable.
+///
+/// # Examples
+///
+/// ```
+/// use dx_runtime::prelude::*;
+/// use dx_runtime::ErrorKind;
+/// use dx_std::prelude::*;
+///
+/// #[dx_global]
+/// fn pick(table: &[u32], out: Split<u32>) {
+///     for (i, out) in out {
+///         *out = table[i];
+///     }
+/// }
+///
+/// # let queue = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?.queue()?;
+/// let (table, mut out) = (queue.upload(&[1, 2, 3])?, queue.zeros(4)?);
+/// queue.launch(Launch::new(2, 2), pick, (&table, &mut out))?;
+/// let error = queue.wait().unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::Panic);
+/// assert!(error.kernel().is_some_and(|path| path.ends_with("pick")));
+///
+/// // The other threads have run.
+/// assert_eq!(queue.download(&out)?, [1, 2, 3, 0]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Error(Box<Detail>);
 
@@ -37,6 +66,19 @@ struct Detail {
 }
 
 /// The kind of an [`Error`], which is the same on every backend.
+///
+/// # Examples
+///
+/// ```
+/// use dx_runtime::{Backend, Device, ErrorKind};
+///
+/// let device = match Device::open(Backend::Cuda, 99) {
+///     Err(error) if error.kind() == ErrorKind::NoDevice => Device::open(Backend::Cpu, 0)?,
+///     other => other?,
+/// };
+/// assert_eq!(device.backend(), Backend::Cpu);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -52,7 +94,7 @@ pub enum ErrorKind {
     WrongDevice,
     /// Another thread is using a buffer that a [`Replay`](crate::Replay) needs, or the reverse.
     InUse,
-    /// The device or the host has too little memory.
+    /// The device or the host has too little memory, or a kernel overflowed its stack on the CPU.
     OutOfMemory,
     /// The device cannot do this, or cannot do it exactly; or the kernel's instance was not built.
     Unsupported,
@@ -75,6 +117,20 @@ pub enum ErrorKind {
 }
 
 /// A failure as the driver reported it.
+///
+/// # Examples
+///
+/// ```
+/// use dx_runtime::{Backend, Device};
+///
+/// if let Err(error) = Device::open(Backend::Cuda, 0) {
+///     match error.driver() {
+///         Some(driver) => println!("the driver answered {} ({:?})", driver.code, driver.cuda()),
+///         None => println!("dx did not reach a driver: {error}"),
+///     }
+/// }
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DriverError {
@@ -95,6 +151,16 @@ impl DriverError {
 
 impl Error {
     /// An error of this kind, for a library built on dx to refuse its own arguments with.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use dx_runtime::{Error, ErrorKind};
+    ///
+    /// let error = Error::new(ErrorKind::InvalidArgument, "the matrix is not square");
+    /// assert_eq!(error.kind(), ErrorKind::InvalidArgument);
+    /// assert_eq!(error.to_string(), "the matrix is not square");
+    /// ```
     #[cold]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self(Box::new(Detail {
@@ -124,7 +190,7 @@ impl Error {
         error
     }
 
-    /// Says what was being done.
+    /// Puts what was being done in front of the message, unless that is the report of a kernel.
     #[cold]
     pub(crate) fn during(mut self, action: impl fmt::Display) -> Self {
         if self.0.panic.is_none() && self.0.finding.is_none() {
@@ -212,7 +278,10 @@ impl fmt::Display for Error {
             write!(f, "cannot {doing}: ")?;
         }
         f.write_str(&self.0.message)?;
-        self.0.build_log.iter().try_for_each(|log| write!(f, "\n{log}"))
+        if let Some(log) = &self.0.build_log {
+            write!(f, "\n{log}")?;
+        }
+        Ok(())
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{Backend, DriverError, Error, ErrorKind, Result, Version};
 
 /// The file that is loaded.
 pub const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
-/// The first with every call that the backend makes.
+/// The first CUDA with every call that the backend makes.
 const OLDEST: Version = Version { major: 11, minor: 8 };
 const UPDATE: &str = "update it to release 520 or later";
 
@@ -35,7 +35,7 @@ pub fn version(number: i32) -> Result<Version> {
     Ok(version)
 }
 
-/// The PTX is for `sm_70`, the first with a barrier that threads may reach apart.
+/// The PTX is for `sm_70`, the first with a barrier that threads may reach at different instructions.
 pub fn check_capability(major: u32) -> Result<()> {
     if major < 7 {
         fail!(NoDevice, "dx needs compute capability 7.0 or later on CUDA; use the opencl backend");

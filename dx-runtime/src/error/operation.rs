@@ -5,6 +5,17 @@ use std::fmt;
 use super::Result;
 
 /// The kind of call that gave an [`Error`](crate::Error).
+///
+/// # Examples
+///
+/// ```
+/// use dx_runtime::Operation;
+///
+/// # let queue = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?.queue()?;
+/// let error = queue.zeros::<u8>(4)?.view(2..9).unwrap_err();
+/// assert_eq!(error.operation(), Some(Operation::View));
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Operation {
@@ -69,7 +80,7 @@ impl Operation {
 }
 
 pub(crate) trait Doing {
-    /// The outermost call has the last word, as it is the one that the user made.
+    /// Sets the error's operation. An outer call overwrites it, being the one that the user made.
     fn doing(self, operation: Operation) -> Self;
 }
 

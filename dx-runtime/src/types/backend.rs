@@ -7,6 +7,17 @@ use crate::error::fail;
 use crate::{Error, Result};
 
 /// A way to run kernels. Each is behind the feature of its name.
+///
+/// # Examples
+///
+/// ```
+/// use dx_runtime::Backend;
+///
+/// assert_eq!("OpenCL".parse::<Backend>()?, Backend::OpenCl);
+/// assert_eq!(Backend::Cuda.to_string(), "cuda");
+/// assert!("metal".parse::<Backend>().is_err());
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {

@@ -1,4 +1,4 @@
-//! What a device is like.
+//! A device's properties, and its use of memory.
 
 use std::fmt;
 
@@ -9,6 +9,17 @@ use crate::types::shape::{MAX_BLOCK, MAX_GRID, MAX_SHARED_BYTES, MAX_THREADS};
 
 /// A description of a device, in the same terms on every backend. What the backend does not have,
 /// or does not tell, is `None`.
+///
+/// # Examples
+///
+/// ```
+/// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+/// let info = device.info();
+/// assert_eq!((info.warp_size, info.max_block_threads), (32, 1024));
+/// assert_eq!(info.compute_capability, None); // It is not an NVIDIA GPU.
+/// println!("{info}");
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DeviceInfo {
@@ -49,7 +60,7 @@ pub struct DeviceInfo {
     pub max_grid: Dim3,
     /// The most shared memory in a block.
     pub max_shared_bytes: usize,
-    /// The same for a `cuda_only` kernel.
+    /// The most shared memory in a block of a `cuda_only` kernel.
     pub max_cuda_only_shared_bytes: Option<usize>,
     /// The highest [priority](crate::QueueOptions::priority) of a queue.
     pub max_queue_priority: Option<u32>,
@@ -63,7 +74,7 @@ pub struct DeviceInfo {
 }
 
 impl DeviceInfo {
-    /// What holds on a device that has no limits but dx's own.
+    /// The description of a device that has no limits but dx's own.
     pub(crate) fn new(name: String, compute_units: usize) -> Self {
         Self {
             name,
@@ -109,7 +120,17 @@ impl fmt::Display for DeviceInfo {
     }
 }
 
-/// A version number, which orders as one would expect.
+/// A version number, which is ordered by `major` and then by `minor`.
+///
+/// # Examples
+///
+/// ```
+/// use dx_runtime::Version;
+///
+/// let hopper = Version { major: 9, minor: 0 };
+/// assert!(hopper > Version { major: 8, minor: 9 });
+/// assert_eq!(hopper.to_string(), "9.0");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version {
     /// The number before the dot.
@@ -125,6 +146,18 @@ impl fmt::Display for Version {
 }
 
 /// How a device's memory is used at one moment.
+///
+/// # Examples
+///
+/// ```
+/// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+/// let buffer = device.queue()?.zeros::<u8>(1 << 20)?;
+/// assert_eq!(device.memory()?.buffer_bytes, 1 << 20);
+/// drop(buffer);
+/// let memory = device.memory()?;
+/// assert_eq!((memory.buffer_bytes, memory.pooled_bytes), (0, 1 << 20));
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryInfo {
@@ -141,8 +174,12 @@ pub struct MemoryInfo {
 /// As in `77.1 GiB free of 79.2 GiB; 1.5 GiB in buffers, 0 B pooled`.
 impl fmt::Display for MemoryInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.free_bytes.iter().try_for_each(|&free| write!(f, "{} free of ", size(free)))?;
-        self.total_bytes.iter().try_for_each(|&total| write!(f, "{}; ", size(total)))?;
+        if let Some(free) = self.free_bytes {
+            write!(f, "{} free of ", size(free))?;
+        }
+        if let Some(total) = self.total_bytes {
+            write!(f, "{}; ", size(total))?;
+        }
         write!(f, "{} in buffers, {} pooled", size(self.buffer_bytes), size(self.pooled_bytes))
     }
 }

@@ -3,6 +3,17 @@
 use crate::DeviceInfo;
 
 /// The settings for [`Device::queue_with`](crate::Device::queue_with). Only CUDA heeds them.
+///
+/// # Examples
+///
+/// ```
+/// use dx_runtime::QueueOptions;
+///
+/// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+/// let urgent = device.queue_with(QueueOptions::new().priority(1))?;
+/// assert_eq!(urgent.download(&urgent.upload(&[1u8])?)?, [1]);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct QueueOptions {
@@ -11,12 +22,12 @@ pub struct QueueOptions {
 }
 
 impl QueueOptions {
-    /// Those of [`Device::queue`](crate::Device::queue): priority 0, and non-blocking.
+    /// The options of [`Device::queue`](crate::Device::queue): priority 0, and non-blocking.
     pub const fn new() -> Self {
         Self { priority: 0, non_blocking: true }
     }
 
-    /// A hint to start its blocks ahead of those of queues with a lower number.
+    /// A hint to start the queue's blocks ahead of those of queues with a lower number.
     ///
     /// It is limited to the device's [`max_queue_priority`](DeviceInfo::max_queue_priority).
     pub const fn priority(self, priority: u32) -> Self {
@@ -41,6 +52,19 @@ impl Default for QueueOptions {
 }
 
 /// The settings for [`Queue::record_event_with`](crate::Queue::record_event_with).
+///
+/// # Examples
+///
+/// ```
+/// use dx_runtime::EventOptions;
+///
+/// # let queue = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?.queue()?;
+/// let start = queue.record_event()?;
+/// let untimed = queue.record_event_with(EventOptions::new().timing(false))?;
+/// untimed.wait()?;
+/// assert!(untimed.since(&start).is_err());
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct EventOptions {
@@ -50,7 +74,7 @@ pub struct EventOptions {
 }
 
 impl EventOptions {
-    /// Those of [`Queue::record_event`](crate::Queue::record_event): timed, and nothing else.
+    /// The options of [`Queue::record_event`](crate::Queue::record_event): timed, and nothing else.
     pub const fn new() -> Self {
         Self { blocking: false, timing: true, inter_process: false }
     }

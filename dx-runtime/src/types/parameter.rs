@@ -5,6 +5,28 @@ use std::fmt;
 use dx_abi::{Kind, Slot};
 
 /// One parameter of a [`Function`](crate::Function). A `DxParams` struct has one for each field.
+///
+/// # Examples
+///
+/// ```
+/// use dx_runtime::prelude::*;
+/// use dx_runtime::ParameterKind;
+/// use dx_std::prelude::*;
+///
+/// #[dx_global]
+/// fn scale(factor: f32, values: Split<f32>) {
+///     for (_, value) in values {
+///         *value *= factor;
+///     }
+/// }
+///
+/// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+/// let function = device.function(scale)?;
+/// let values = &function.parameters()[1];
+/// assert_eq!((values.kind, values.bytes), (ParameterKind::Split, 4));
+/// assert_eq!(values.to_string(), "values: Split<f32>");
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Parameter {
@@ -21,7 +43,7 @@ pub struct Parameter {
     pub axes: usize,
 }
 
-/// The kind of a [`Parameter`].
+/// The kind of a [`Parameter`], which has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ParameterKind {

@@ -3,6 +3,20 @@
 use std::ffi::c_void;
 
 /// A device as its driver knows it.
+///
+/// # Examples
+///
+/// ```
+/// use dx_runtime::interop::RawDevice;
+///
+/// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+/// match device.raw() {
+///     RawDevice::Cuda { context, .. } => println!("CUcontext {context:p}"),
+///     RawDevice::OpenCl { context, .. } => println!("cl_context {context:p}"),
+///     other => assert_eq!(other, RawDevice::Cpu),
+/// }
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RawDevice {
@@ -27,6 +41,20 @@ pub enum RawDevice {
 }
 
 /// A queue as its driver knows it.
+///
+/// # Examples
+///
+/// ```
+/// use dx_runtime::interop::RawQueue;
+///
+/// # let queue = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?.queue()?;
+/// match queue.raw() {
+///     RawQueue::Cuda { stream, .. } => println!("CUstream {stream:p}"),
+///     RawQueue::OpenCl { queue, .. } => println!("cl_command_queue {queue:p}"),
+///     other => assert_eq!(other, RawQueue::Cpu),
+/// }
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RawQueue {
@@ -47,6 +75,22 @@ pub enum RawQueue {
 }
 
 /// The first element of a buffer or view, as its driver knows it.
+///
+/// # Examples
+///
+/// ```
+/// use dx_runtime::interop::RawMemory;
+///
+/// # let queue = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?.queue()?;
+/// let buffer = queue.zeros::<f32>(16)?;
+/// match queue.raw_memory(buffer.view(4..)?)? {
+///     RawMemory::Cuda { address } => println!("CUdeviceptr {address:#x}"),
+///     RawMemory::OpenCl { offset, .. } => assert_eq!(offset, 16),
+///     RawMemory::Cpu { address } => assert!(address.cast::<f32>().is_aligned()),
+///     other => panic!("{other:?} is newer than this program"),
+/// }
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RawMemory {

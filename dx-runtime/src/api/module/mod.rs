@@ -14,6 +14,25 @@ const MAX_BYTES: usize = 64 << 20;
 ///
 /// Its functions keep working after it is dropped. On CUDA, dropping the last handle to one that
 /// has been built waits for the GPU's work.
+///
+/// # Examples
+///
+/// ```
+/// use dx_runtime::prelude::*;
+/// use dx_runtime::{ErrorKind, Module};
+///
+/// fn double(queue: &Queue, ptx: &[u8], values: &mut Buffer<f32>) -> dx_runtime::Result<()> {
+///     let scale = Module::from_bytes(queue.device(), ptx)?.function("scale")?;
+///     let launch = Launch::cover(values.len());
+///     queue.call(launch, scale.new_call().set(0, 2.0f32)?.set(1, values)?)
+/// }
+///
+/// // The CPU backend runs no PTX.
+/// let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+/// let refusal = double(&queue, b"...", &mut queue.zeros(4)?).unwrap_err();
+/// assert_eq!(refusal.kind(), ErrorKind::Unsupported);
+/// # Ok::<(), dx_runtime::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Module {
     functions: Vec<Function>,
@@ -23,13 +42,35 @@ impl Module {
     /// Loads a file that dx's `build-ptx` made, in this release or any earlier one.
     ///
     /// A checksum finds damage, but the file is code: trust it as you would a library.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Io`] if the file cannot be read. [`ErrorKind::InvalidModule`] if it is damaged,
+    /// over 64 MiB or from another compiler. [`ErrorKind::Unsupported`] on the CPU backend.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use dx_runtime::{ErrorKind, Module};
+    ///
+    /// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+    /// match Module::load(&device, "kernels.ptx") {
+    ///     Ok(module) => module.functions().iter().for_each(|kernel| println!("{kernel}")),
+    ///     Err(error) => assert_eq!(error.kind(), ErrorKind::Io),
+    /// }
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     pub fn load(device: &Device, path: impl AsRef<Path>) -> Result<Self> {
         read(path.as_ref(), |bytes| Self::from_bytes(device, bytes))
     }
 
     /// [`load`](Self::load) for the contents of such a file.
+    ///
+    /// # Errors
+    ///
+    /// As for [`load`](Self::load).
     pub fn from_bytes(device: &Device, bytes: impl AsRef<[u8]>) -> Result<Self> {
-        Self::new(device, bytes.as_ref(), || ptx::own(device, bytes.as_ref()))
+        Self::new(device, bytes.as_ref(), || ptx::native(device, bytes.as_ref()))
     }
 
     /// Loads a PTX file from another compiler, as `nvcc -ptx` makes.
@@ -37,6 +78,11 @@ impl Module {
     /// CUDA compiles it all now. On OpenCL each kernel is lowered when it is first used, and
     /// refused then if it holds an instruction that dx cannot lower. Approximate instructions give
     /// each device's own last bits.
+    ///
+    /// # Errors
+    ///
+    /// As for [`load`](Self::load), but [`ErrorKind::InvalidModule`] is for a file that dx made, or
+    /// that has no kernel. [`ErrorKind::Build`] if CUDA's driver refuses the PTX.
     ///
     /// # Safety
     ///
@@ -49,9 +95,13 @@ impl Module {
 
     /// [`load_foreign`](Self::load_foreign) for the contents of such a file.
     ///
+    /// # Errors
+    ///
+    /// As for [`load_foreign`](Self::load_foreign).
+    ///
     /// # Safety
     ///
-    /// As there.
+    /// As for [`load_foreign`](Self::load_foreign).
     pub unsafe fn from_foreign_bytes(device: &Device, bytes: impl AsRef<[u8]>) -> Result<Self> {
         Self::new(device, bytes.as_ref(), || ptx::foreign(device, bytes.as_ref()))
     }
@@ -77,20 +127,25 @@ impl Module {
 
     /// The kernel of that [name](Function::name), or the only one whose path ends so: `saxpy`
     /// finds `demo::saxpy`. Spaces do not count.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::InvalidArgument`] if no kernel matches, or if several do. The message lists the
+    /// candidates.
     pub fn function(&self, name: &str) -> Result<Function> {
         let squeeze = |name: &str| name.replace(' ', "");
         let (whole, end) = (squeeze(name), format!("::{}", squeeze(name)));
-        let having = |test: &dyn Fn(String) -> bool| {
+        let matching = |test: &dyn Fn(String) -> bool| {
             self.functions.iter().filter(|function| test(squeeze(function.name()))).collect()
         };
-        let mut found: Vec<_> = having(&|its| its == whole);
+        let mut found: Vec<_> = matching(&|path| path == whole);
         if found.is_empty() {
-            found = having(&|its| its.ends_with(&end));
+            found = matching(&|path| path.ends_with(&end));
         }
         Operation::Load.run(|| match found[..] {
             [function] => Ok(function.clone()),
             [] => {
-                let mut near: Vec<_> = having(&|its| its.contains(&whole));
+                let mut near: Vec<_> = matching(&|path| path.contains(&whole));
                 if near.is_empty() {
                     near.extend(&self.functions);
                 }
@@ -139,9 +194,9 @@ mod ptx;
 
 #[cfg(not(any(dx_cuda, dx_opencl)))]
 mod ptx {
-    pub use own as foreign;
+    pub use native as foreign;
 
-    pub fn own(_: &crate::Device, _: &[u8]) -> crate::Result<Vec<crate::Function>> {
+    pub fn native(_: &crate::Device, _: &[u8]) -> crate::Result<Vec<crate::Function>> {
         unreachable!("this build has no device but the CPU")
     }
 }

@@ -10,7 +10,8 @@ use crate::error::fail;
 use crate::kernel::loaded::Loaded;
 use crate::{Device, Error, ErrorKind, Function, Result};
 
-pub fn own(device: &Device, bytes: &[u8]) -> Result<Vec<Function>> {
+/// The kernels of a file that dx made.
+pub fn native(device: &Device, bytes: &[u8]) -> Result<Vec<Function>> {
     let file = Arc::new(dx_ptx::File::read(bytes).map_err(invalid)?);
     let describe = |(index, info): (usize, &dx_ptx::KernelInfo)| {
         let code = Code {
@@ -27,6 +28,7 @@ pub fn own(device: &Device, bytes: &[u8]) -> Result<Vec<Function>> {
     Ok(file.kernels().iter().enumerate().map(describe).collect())
 }
 
+/// The kernels of PTX from another compiler.
 pub fn foreign(device: &Device, bytes: &[u8]) -> Result<Vec<Function>> {
     let Ok(text) = str::from_utf8(bytes) else {
         fail!(InvalidModule, "it is not UTF-8 text, so it is no PTX; make it with `nvcc -ptx`");

@@ -2,6 +2,15 @@
 
 numbered! {
     /// A fact about a CUDA device. Each has the number of the driver's `CU_DEVICE_ATTRIBUTE_*`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use dx_runtime::cuda::Attribute;
+    ///
+    /// assert_eq!(Attribute::WarpSize.code(), 10);
+    /// assert_eq!(Attribute::from_code(1), Some(Attribute::MaxThreadsPerBlock));
+    /// ```
     Attribute {
         /// Ten times the major number, plus the minor. dx adds it up, as the driver has none.
         ComputeCapability = -1,

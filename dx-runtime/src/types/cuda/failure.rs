@@ -5,6 +5,14 @@ numbered! {
     ///
     /// Each has today's number, which for most is not CUDA4J's. Get one from
     /// [`DriverError::cuda`](crate::DriverError::cuda).
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use dx_runtime::cuda::Failure;
+    ///
+    /// assert_eq!(Failure::from_code(2), Some(Failure::MemoryAllocation));
+    /// ```
     Failure {
         /// An argument was out of range.
         InvalidValue = 1,

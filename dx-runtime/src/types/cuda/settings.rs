@@ -2,6 +2,20 @@
 
 numbered! {
     /// Who may use a device. `nvidia-smi` sets it.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use dx_runtime::cuda::ComputeMode;
+    ///
+    /// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+    /// if let Some(cuda) = device.cuda() {
+    ///     if cuda.compute_mode()? == ComputeMode::ProcessExclusive {
+    ///         println!("no other process can use this GPU");
+    ///     }
+    /// }
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     ComputeMode {
         /// Any number of processes.
         Default = 0,
@@ -16,6 +30,18 @@ numbered! {
 
 numbered! {
     /// How a host thread waits for a device.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use dx_runtime::cuda::Schedule;
+    ///
+    /// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+    /// if let Some(cuda) = device.cuda() {
+    ///     cuda.set_schedule(Schedule::BlockingSync)?;
+    /// }
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     Schedule {
         /// It spins, unless there are more contexts than cores.
         Auto = 0,
@@ -30,6 +56,18 @@ numbered! {
 
 numbered! {
     /// A flag of a device's context.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use dx_runtime::cuda::Flag;
+    ///
+    /// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+    /// if let Some(cuda) = device.cuda() {
+    ///     assert!(cuda.flag(Flag::MapHost)?);
+    /// }
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     Flag {
         /// Kernels can address pinned host memory. dx needs it, and it is always set.
         MapHost = 8,
@@ -40,6 +78,18 @@ numbered! {
 
 numbered! {
     /// A limit of a device's context. All but the first concern kernels from CUDA C++ only.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use dx_runtime::cuda::Limit;
+    ///
+    /// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+    /// if let Some(cuda) = device.cuda() {
+    ///     cuda.set_limit(Limit::PrintfFifoSize, 8 << 20)?;
+    /// }
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     Limit {
         /// The bytes of each thread's stack, which only recursion can outgrow.
         StackSize = 0,
@@ -56,6 +106,18 @@ numbered! {
 
 numbered! {
     /// A hint for dividing a multiprocessor's fast memory between shared memory and the L1 cache.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use dx_runtime::cuda::CachePreference;
+    ///
+    /// # let device = dx_runtime::Device::open(dx_runtime::Backend::Cpu, 0)?;
+    /// if let Some(cuda) = device.cuda() {
+    ///     cuda.set_cache_preference(CachePreference::Shared)?;
+    /// }
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
     CachePreference {
         /// The driver chooses.
         None = 0,
