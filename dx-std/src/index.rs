@@ -10,14 +10,14 @@ use crate::{Dim3, target};
 /// One thread of a launch. Each `along_` method gives the thread's first index and the step to its
 /// next, such that the threads of a launch take every index, or pair of them, exactly once.
 #[derive(Clone, Copy)]
-pub(crate) struct Place {
+pub(crate) struct ThreadPosition {
     pub thread: Dim3,
     pub block: Dim3,
     pub block_dim: Dim3,
     pub grid_dim: Dim3,
 }
 
-impl Place {
+impl ThreadPosition {
     #[inline(always)]
     pub fn along_line(&self) -> (usize, usize) {
         let threads = self.block_dim.count();

@@ -9,7 +9,7 @@ use super::arguments::Arguments;
 use super::launch::Launch;
 use super::programs::Programs;
 use super::specialisation::{are_guards_worthwhile, axes_of, for_kind_of};
-use super::splits;
+use super::splits::{self, SizedParameters};
 use crate::driver::code::{Code, Specialisation};
 use crate::driver::{Limits, Program, PtxSupport};
 use crate::error::fail;
@@ -21,6 +21,7 @@ use crate::{Error, Result, lock};
 
 pub struct Loaded {
     pub code: Code,
+    sized: SizedParameters,
     number: usize,
     by_kind: [Programs; Specialisation::KINDS],
     cache: Mutex<CachePreference>,
@@ -32,6 +33,7 @@ pub struct Loaded {
 impl Loaded {
     pub fn new(code: Code, number: usize) -> Arc<Self> {
         Arc::new(Self {
+            sized: SizedParameters::of(&code),
             code,
             number,
             by_kind: Default::default(),
@@ -86,10 +88,11 @@ impl Loaded {
     ) -> Result<Option<(&Arc<dyn Program>, Shape)>> {
         let code = &self.code;
         let block_size = || context.chosen_block_size().unwrap_or(DEFAULT_THREADS);
-        let launch = launch.or_sized(|| splits::auto(code, arguments, block_size()))?;
+        let launch =
+            launch.or_sized(|| splits::auto(code, &self.sized, arguments, block_size()))?;
         let specialises = self.is_specialised_on(context);
         let unguarded = if specialises {
-            for_kind_of(&launch, code, arguments)
+            for_kind_of(&launch, code, &self.sized, arguments)
         } else {
             Specialisation::GENERAL
         };
@@ -100,7 +103,7 @@ impl Loaded {
 
         // A build can take seconds, which a launch that is empty or wrong anywhere should not cost.
         let Some(shape) = launch.resolve(code.block, chosen, &loose)? else {
-            return splits::check_empty_launch(code, arguments).map(|()| None);
+            return splits::check_empty_launch(&self.sized, arguments).map(|()| None);
         };
         splits::check_flat(code, &shape)?;
         let Shape { shared_bytes, offset, .. } = shape;

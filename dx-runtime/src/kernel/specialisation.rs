@@ -3,12 +3,11 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use dx_abi::Slot;
 use dx_std::Dim3;
 
 use super::arguments::Arguments;
 use super::launch::Launch;
-use super::splits;
+use super::splits::SizedParameters;
 use crate::driver::code::{Code, Specialisation};
 use crate::types::shape::{Shape, count};
 
@@ -35,15 +34,18 @@ pub fn axes_of(launch: &Launch, kernel: &Code) -> usize {
 
 /// The specialisation for a launch's kind, with no guards.
 #[inline]
-pub fn for_kind_of(launch: &Launch, kernel: &Code, arguments: &Arguments<'_>) -> Specialisation {
-    let axes = axes_of(launch, kernel);
-    let mut parts = splits::parts(kernel, arguments).peekable();
-    let single = parts.peek().is_some()
-        && parts.all(|parts| splits::has_owner_for_each(launch, kernel.block, parts));
-    let mut strides = kernel.slots.iter().filter_map(Slot::last_stride_word).peekable();
-    let unit_strides =
-        strides.peek().is_some() && strides.all(|word| splits::number_at(arguments, word) == 1);
-    Specialisation { axes, single, unit_strides, guards: 0 }
+pub fn for_kind_of(
+    launch: &Launch,
+    kernel: &Code,
+    sized: &SizedParameters,
+    arguments: &Arguments<'_>,
+) -> Specialisation {
+    Specialisation {
+        axes: axes_of(launch, kernel),
+        single: sized.is_single(launch, kernel, arguments),
+        unit_strides: sized.has_unit_strides(arguments),
+        guards: 0,
+    }
 }
 
 #[inline]

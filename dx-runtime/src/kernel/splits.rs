@@ -8,27 +8,57 @@ use super::launch::Launch;
 use crate::Result;
 use crate::driver::code::Code;
 use crate::error::fail;
-use crate::types::shape::{DEFAULT_THREADS, MAX_BLOCK, MAX_GRID, Shape, count};
+use crate::types::shape::{MAX_BLOCK, MAX_GRID, Shape, count};
 
 const WARP: usize = dx_std::warp::SIZE;
 
+/// The parameters whose sizes bear on a launch, picked out once so that no launch searches for them.
+pub struct SizedParameters {
+    splits: Box<[Slot]>,
+    /// The word that holds the last stride of each array.
+    last_strides: Box<[usize]>,
+}
+
+impl SizedParameters {
+    pub fn of(kernel: &Code) -> Self {
+        Self {
+            splits: kernel.slots.iter().copied().filter(|slot| slot.kind.is_split()).collect(),
+            last_strides: kernel.slots.iter().filter_map(Slot::last_stride_word).collect(),
+        }
+    }
+
+    /// The parts of each split.
+    #[inline]
+    fn parts<'a>(&'a self, arguments: &'a Arguments<'_>) -> impl Iterator<Item = Parts> {
+        self.splits.iter().filter_map(|slot| slot.parts(|word| number_at(arguments, word)))
+    }
+
+    /// Whether there is a split, and no thread has a second part of any.
+    #[inline]
+    pub fn is_single(&self, launch: &Launch, kernel: &Code, arguments: &Arguments<'_>) -> bool {
+        !self.splits.is_empty()
+            && self.parts(arguments).all(|parts| has_owner_for_each(launch, kernel.block, parts))
+    }
+
+    /// Whether there is an array, and the last axis of each has a stride of 1.
+    #[inline]
+    pub fn has_unit_strides(&self, arguments: &Arguments<'_>) -> bool {
+        !self.last_strides.is_empty()
+            && self.last_strides.iter().all(|&word| number_at(arguments, word) == 1)
+    }
+}
+
 /// One word of a parameter that holds a length or a stride.
 #[inline]
-pub fn number_at(arguments: &Arguments<'_>, word: usize) -> usize {
+fn number_at(arguments: &Arguments<'_>, word: usize) -> usize {
     debug_assert!(word >= size_of::<Header>() / 8);
     // SAFETY: every word after the header has been written.
     unsafe { arguments.words()[word].assume_init() as usize }
 }
 
-/// The parts of each of the kernel's splits.
-#[inline]
-pub fn parts<'a>(kernel: &'a Code, arguments: &'a Arguments<'_>) -> impl Iterator<Item = Parts> {
-    kernel.slots.iter().filter_map(|slot: &Slot| slot.parts(|word| number_at(arguments, word)))
-}
-
 /// Whether a launch gives each part an owner of its own, whatever block it picks.
 #[inline]
-pub fn has_owner_for_each(launch: &Launch, fixed_block: Option<Dim3>, parts: Parts) -> bool {
+fn has_owner_for_each(launch: &Launch, fixed_block: Option<Dim3>, parts: Parts) -> bool {
     let threads = launch.least_threads();
     match parts {
         Parts::Line(len) => len <= count(threads),
@@ -40,14 +70,19 @@ pub fn has_owner_for_each(launch: &Launch, fixed_block: Option<Dim3>, parts: Par
 }
 
 /// What `Launch::auto` stands for, with blocks of `threads` unless the kernel fixes them.
-pub fn auto(kernel: &Code, arguments: &Arguments<'_>, threads: usize) -> Result<Launch> {
+pub fn auto(
+    kernel: &Code,
+    sized: &SizedParameters,
+    arguments: &Arguments<'_>,
+    threads: usize,
+) -> Result<Launch> {
     let threads = kernel.block.map_or(threads, count);
     let threads_needed = |parts: &Parts| match *parts {
         Parts::Warps(rows) => rows.saturating_mul(WARP),
         Parts::Blocks(rows) => rows.saturating_mul(threads),
         parts => parts.count(),
     };
-    let Some(largest) = parts(kernel, arguments).max_by_key(threads_needed) else {
+    let Some(largest) = sized.parts(arguments).max_by_key(threads_needed) else {
         fail!(
             InvalidLaunch,
             "`Launch::auto` takes its size from a `Split`, `Split2` or `NdSplit`, and the kernel \
@@ -87,7 +122,7 @@ fn block_within(size: [usize; 3], threads: usize) -> Dim3 {
 }
 
 /// As many of these blocks as cover `size`, or as a grid may have.
-fn clamped([x, y, z]: [usize; 3], block: Dim3) -> Launch {
+pub fn clamped([x, y, z]: [usize; 3], block: Dim3) -> Launch {
     let blocks = |len: usize, block: usize, limit: usize| len.div_ceil(block).min(limit);
     let grid = Dim3::new(
         blocks(x, block.x, MAX_GRID.x),
@@ -97,21 +132,10 @@ fn clamped([x, y, z]: [usize; 3], block: Dim3) -> Launch {
     Launch::new(grid, block)
 }
 
-impl Launch {
-    /// A launch for grid-stride loops over `size`. Its blocks have one of a few shapes, since some
-    /// OpenCL drivers compile a kernel again for each.
-    #[cfg(any(dx_cuda, dx_opencl))]
-    pub(crate) fn striding_over(size: [usize; 3]) -> Self {
-        let width = [DEFAULT_THREADS, WARP, 4].into_iter().find(|&width| 2 * size[0] > width);
-        let width = width.unwrap_or(4);
-        clamped(size, Dim3::new(width, DEFAULT_THREADS / width, 1))
-    }
-}
-
 /// Refuses a launch of no threads that would leave the elements of a split unwritten.
 #[cold]
-pub fn check_empty_launch(kernel: &Code, arguments: &Arguments<'_>) -> Result<()> {
-    if let Some(parts) = parts(kernel, arguments).find(|parts| parts.count() != 0) {
+pub fn check_empty_launch(sized: &SizedParameters, arguments: &Arguments<'_>) -> Result<()> {
+    if let Some(parts) = sized.parts(arguments).find(|parts| parts.count() != 0) {
         fail!(
             InvalidLaunch,
             "it has no threads, so none would take the {} parts of its output; round the number of \

@@ -7,7 +7,7 @@ use core::slice;
 use dx_abi::{ArrayLayout, ArrayWindow, Header, Kind, MAX_AXES, Shape, Slot, Window};
 
 use crate::data::type_text;
-use crate::index::Place;
+use crate::index::ThreadPosition;
 use crate::nd::{Division, NdSplitIter};
 use crate::split::Stride;
 use crate::{DxAtomic, DxCell, DxData, NdSlice, NdSplit, Pod, Scalar, Split, Split2};
@@ -35,7 +35,7 @@ unsafe impl<const N: usize> Pod for ArrayWindow<N> {}
 /// Reads one thread's parameters in order. They borrow from it, so none can be `'static`.
 pub struct Cursor {
     at: Cell<*const u8>,
-    place: Place,
+    position: ThreadPosition,
     /// Every split has exactly one part for this thread, and the last axis of every array has a
     /// stride of 1.
     once: bool,
@@ -45,11 +45,11 @@ impl Cursor {
     #[inline(always)]
     pub(crate) fn new<const WORDS: usize>(
         block: &ArgBlock<WORDS>,
-        place: Place,
+        position: ThreadPosition,
         once: bool,
     ) -> Self {
         let at = block.0.as_ptr().cast::<u8>().wrapping_add(size_of::<Header>());
-        Self { at: Cell::new(at), place, once }
+        Self { at: Cell::new(at), position, once }
     }
 
     #[inline(always)]
@@ -138,7 +138,7 @@ macro_rules! params {
 
             #[inline(always)]
             unsafe fn decode($cursor: &'a Cursor) -> Self {
-                // SAFETY: passed on from the caller; `Place` gives no two threads the same index.
+                // SAFETY: passed on from the caller; `ThreadPosition` gives no two threads the same index.
                 unsafe { $decode }
             }
         }
@@ -157,7 +157,7 @@ params! {
     [T: Scalar, const N: usize] NdSlice<'a, DxAtomic<T>, N>, Atomics[N] of T, |c| c.array();
     [T: DxData] Split<'a, T>, Split of T, |c| {
         let (data, len) = (c.buffer(), c.take());
-        let (first, step) = c.place.along_line();
+        let (first, step) = c.position.along_line();
         Split::new(data, len, Stride::new(first, step, len, c.once))
     };
     [T: DxData] Split2<'a, T>, Split2 of T, |c| {
@@ -165,8 +165,8 @@ params! {
         let stride = |(first, step): (usize, usize), [start, end]: [usize; 2]| {
             Stride::new(start.wrapping_add(first), step, end, c.once)
         };
-        let xs = stride(c.place.along_columns(), window.xs);
-        let ys = stride(c.place.along_rows(), window.ys);
+        let xs = stride(c.position.along_columns(), window.xs);
+        let ys = stride(c.position.along_rows(), window.ys);
         #[cfg(not(target_arch = "nvptx64"))]
         if c.once {
             crate::target::assume_inside(xs.next, window.width);
@@ -192,7 +192,7 @@ where
             let (data, last_row_len) = (cursor.buffer(), cursor.take());
             let window = cursor.take::<ArrayWindow<N>>();
             let window = ArrayWindow { layout: cursor.refine(window.layout), ..window };
-            NdSplit::new(data, last_row_len, window, cursor.place, cursor.once)
+            NdSplit::new(data, last_row_len, window, cursor.position, cursor.once)
         }
     }
 }

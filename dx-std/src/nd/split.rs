@@ -9,7 +9,7 @@ use dx_abi::{ArrayWindow, Kind, index_axes};
 use super::walk::Walk;
 use super::{BlockRows, Components, Division, Elements, Row, Rows, WarpRows, address_of};
 use crate::dim::mad;
-use crate::index::Place;
+use crate::index::ThreadPosition;
 use crate::split::Stride;
 use crate::together::{Fingerprint, Output, checked_zip};
 use crate::{target, warp};
@@ -62,13 +62,13 @@ impl<'a, T, const N: usize, D: Division> NdSplit<'a, T, N, D> {
     /// # Safety
     ///
     /// The window's elements must be distinct, start at `data`, and be this parameter's alone.
-    /// `place` must be the running thread's.
+    /// `position` must be the running thread's.
     #[inline(always)]
     pub(crate) unsafe fn new(
         data: *mut T,
         last_row_len: usize,
         window: ArrayWindow<N>,
-        place: Place,
+        position: ThreadPosition,
         once: bool,
     ) -> Self {
         let (first, last, count) = NdSplitIter::<T, N, D>::INDEX_AXES;
@@ -85,16 +85,16 @@ impl<'a, T, const N: usize, D: Division> NdSplit<'a, T, N, D> {
         let axes = match (D::__KIND, count) {
             (Kind::WarpRows, _) => [stride(along_warps(), product(last + 1)), unused, unused],
             (Kind::BlockRows, _) => [stride(along_blocks(), product(last + 1)), unused, unused],
-            (_, 1) => [stride(place.along_line(), window.extent[last]), unused, unused],
+            (_, 1) => [stride(position.along_line(), window.extent[last]), unused, unused],
             (_, 2) => [
-                stride(place.along_columns(), window.extent[last]),
-                stride(place.along_rows(), window.extent[first]),
+                stride(position.along_columns(), window.extent[last]),
+                stride(position.along_rows(), window.extent[first]),
                 unused,
             ],
             _ => [
-                stride(place.along_columns(), window.extent[last]),
-                stride(place.along(|dim| dim.y), window.extent[last.saturating_sub(1)]),
-                stride(place.along(|dim| dim.z), product(last.saturating_sub(1))),
+                stride(position.along_columns(), window.extent[last]),
+                stride(position.along(|dim| dim.y), window.extent[last.saturating_sub(1)]),
+                stride(position.along(|dim| dim.z), product(last.saturating_sub(1))),
             ],
         };
         #[cfg(not(target_arch = "nvptx64"))]

@@ -1,7 +1,7 @@
 //! Running blocks on one OS thread.
 //!
-//! Each row of a strip is one plain loop across all its blocks. Once a thread reaches a barrier or a
-//! warp collective, or uses shared memory, the rest of the strip runs block by block.
+//! Each row of threads is one plain loop across all the blocks of a block row. Once a thread reaches
+//! a barrier or a warp collective, or uses shared memory, the rest runs block by block.
 
 use std::cell::{Cell, RefCell};
 use std::mem::MaybeUninit;
@@ -12,7 +12,9 @@ use std::sync::{Mutex, MutexGuard};
 use std::{iter, ptr};
 
 use dx_abi::{Kind, Slot};
-use dx_std::__private::{Answer, Instance, Job, On, SharedArray, Site, Strip, Team, Wait, Yielder};
+use dx_std::__private::{
+    Answer, BlockRow, Instance, Job, On, SchedulerHooks, SharedArray, Site, Wait, Yielder,
+};
 use dx_std::__private::{in_kernel, outside_kernel};
 use dx_std::Dim3;
 
@@ -62,15 +64,15 @@ struct BlockExecutor<'a> {
     kernel: &'static Instance,
     shape: &'a Shape,
     words: &'a [MaybeUninit<u64>],
-    /// The running strip, and the number of its first block in the grid.
-    strip: Cell<*const Strip<'static>>,
+    /// The running block row, and the number of its first block in the grid.
+    block_row: Cell<*const BlockRow<'static>>,
     first: Cell<usize>,
     /// The first thread of the running block to have reached a barrier or a warp collective.
     leader: Cell<Option<usize>>,
     /// Taken by the first leader, so that a kernel without one pays nothing for it.
     lease: RefCell<Option<Lease>>,
     shared: SharedMemory,
-    /// The lock that [`Team::run_alone`] takes.
+    /// The lock that [`SchedulerHooks::run_alone`] takes.
     alone: RefCell<Option<MutexGuard<'static, ()>>>,
     failure: RefCell<Option<Failure>>,
     /// Shared by all the executors of the launch.
@@ -130,7 +132,7 @@ impl<'a> BlockExecutor<'a> {
             kernel,
             shape,
             words,
-            strip: Cell::new(ptr::null()),
+            block_row: Cell::new(ptr::null()),
             first: Cell::new(0),
             leader: Cell::new(None),
             lease: RefCell::new(None),
@@ -151,7 +153,7 @@ impl<'a> BlockExecutor<'a> {
     /// As for [`run_blocks`]. The executor must outlive the watch of its detector.
     unsafe fn run(&self, mut blocks: Range<usize>) -> (Option<Failure>, Log) {
         let (signature, &Shape { grid, block, .. }) = (self.kernel.signature, self.shape);
-        let max_blocks = Strip::most_blocks(signature, block);
+        let max_blocks = BlockRow::max_blocks(signature, block);
         // Others may spin on a block that has started, so it must not then sleep for their stacks.
         let may_spin = |slot: &Slot| matches!(slot.kind, Kind::Atomics | Kind::PointerMut);
         if Lease::is_scarce(count(block)) && signature.slots().iter().any(may_spin) {
@@ -163,12 +165,13 @@ impl<'a> BlockExecutor<'a> {
             let len = blocks.len().min(grid.x - first.x).min(max_blocks);
             let arguments = self.words.as_ptr().cast();
             // SAFETY: passed on from the caller.
-            let strip = unsafe { Strip::new(signature, arguments, [first, block, grid], self) };
+            let block_row =
+                unsafe { BlockRow::new(signature, arguments, [first, block, grid], self) };
             #[cfg(dx_check)]
-            let strip = self.checker.watch(strip);
-            self.strip.set(ptr::from_ref(&strip).cast());
+            let block_row = self.checker.watch(block_row);
+            self.block_row.set(ptr::from_ref(&block_row).cast());
             self.first.set(blocks.start);
-            self.run_strip(&strip, len);
+            self.run_block_row(&block_row, len);
             blocks.start += len;
         }
         self.alone.take();
@@ -194,17 +197,17 @@ impl<'a> BlockExecutor<'a> {
         Ok(lease)
     }
 
-    fn run_strip(&self, strip: &Strip<'_>, blocks: usize) {
+    fn run_block_row(&self, block_row: &BlockRow<'_>, blocks: usize) {
         let Dim3 { x: width, y, z } = self.shape.block;
         let (mut row, mut x) = (0, 0);
-        while strip.sweeping.get() {
+        while block_row.sweeping.get() {
             if x == blocks * width {
                 (row, x) = (row + 1, 0);
             }
             if row == y * z {
                 return;
             }
-            x = self.enter(Job::new(strip, row, x..blocks * width), row) + 1;
+            x = self.enter(Job::new(block_row, row, x..blocks * width), row) + 1;
         }
         // The block that ended the sweep has its shared memory in use, so it goes first.
         let begun = x.saturating_sub(1) / width;
@@ -212,13 +215,18 @@ impl<'a> BlockExecutor<'a> {
             let xs = block * width..(block + 1) * width;
             #[cfg(dx_check)]
             self.checker.begin_block(self.first.get() + block);
-            self.finish_block(strip, (row, x.clamp(xs.start, xs.end)), xs);
+            self.finish_block(block_row, (row, x.clamp(xs.start, xs.end)), xs);
         }
         self.lease.borrow_mut().iter_mut().for_each(Lease::dismiss);
     }
 
     /// Runs the block that spans `xs`, from the thread at `row` and `x` on.
-    fn finish_block(&self, strip: &Strip<'_>, (mut row, mut x): (usize, usize), xs: Range<usize>) {
+    fn finish_block(
+        &self,
+        block_row: &BlockRow<'_>,
+        (mut row, mut x): (usize, usize),
+        xs: Range<usize>,
+    ) {
         while self.leader.get().is_none() {
             if x == xs.end {
                 (row, x) = (row + 1, xs.start);
@@ -226,7 +234,7 @@ impl<'a> BlockExecutor<'a> {
             if row == self.shape.block.y * self.shape.block.z {
                 return;
             }
-            x = self.enter(Job::new(strip, row, x..xs.end), row) + 1;
+            x = self.enter(Job::new(block_row, row, x..xs.end), row) + 1;
         }
         self.drive(On::Block.into());
         self.leader.set(None);
@@ -257,8 +265,8 @@ impl<'a> BlockExecutor<'a> {
     }
 
     fn drive(&self, wait: Wait) -> Answer {
-        // SAFETY: threads run only inside `run_strip`, whose strip this is.
-        let strip = unsafe { &*self.strip.get().cast::<Strip<'_>>() };
+        // SAFETY: threads run only inside `run_block_row`, whose block row this is.
+        let block_row = unsafe { &*self.block_row.get().cast::<BlockRow<'_>>() };
         let body = move |block: usize, thread: usize, yielder: &Yielder| {
             // The launch has failed, and each further overflow would take megabytes of memory.
             if self.overflow.has_overflowed() {
@@ -266,16 +274,16 @@ impl<'a> BlockExecutor<'a> {
             }
             let width = self.shape.block.x;
             let (row, x) = (thread / width, block * width + thread % width);
-            self.enter(Job::on_coroutine(strip, row, x, yielder), row);
+            self.enter(Job::on_coroutine(block_row, row, x, yielder), row);
         };
         let mut lease = self.lease.borrow_mut();
         let (lease, leader) = lease.as_mut().zip(self.leader.get()).expect("a thread has waited");
-        // SAFETY: `run_strip` dismisses the coroutines, and `enter` catches panics.
-        unsafe { lease.drive(leader, wait, &strip.mask, body) }
+        // SAFETY: `run_block_row` dismisses the coroutines, and `enter` catches panics.
+        unsafe { lease.drive(leader, wait, &block_row.mask, body) }
     }
 }
 
-impl Team for BlockExecutor<'_> {
+impl SchedulerHooks for BlockExecutor<'_> {
     fn wait(&self, block: usize, thread: usize, wait: Wait) -> Answer {
         if self.leader.get().is_none() {
             let take =

@@ -120,7 +120,7 @@ impl Lease {
 impl Drop for Lease {
     fn drop(&mut self) {
         let mut set = mem::take(&mut self.set);
-        assert!(set.coroutines.iter().all(Option::is_none), "a strip ends its coroutines");
+        assert!(set.coroutines.iter().all(Option::is_none), "a block row ends its coroutines");
         if !set.is_deep && !set.stacks.is_empty() && self.start.elapsed() >= MIN_MEASURED_LEASE {
             // The threads of a block run the same code, so one stack stands for all. Coroutines
             // take theirs from the end, and so the first sample is sure to have been used.

@@ -100,17 +100,15 @@ impl<'a> StridedCopy<'a> {
         arguments.push_buffer(self.from);
         arguments.push_buffer(self.to);
         arguments.push_words(&words_of(self.plan));
-        let [x, y, outer @ ..] = self.plan.axes.map(|axis| axis.len);
-        let z: usize = outer.iter().product();
         match context.capabilities.ptx {
             #[cfg(dx_cpu)]
             PtxSupport::None => {
-                submit(kernels.get(native::instance()), native::launch(y * z), &mut arguments)
+                submit(kernels.get(native::instance()), native::launch(&self.plan), &mut arguments)
             }
             #[cfg(any(dx_cuda, dx_opencl))]
             PtxSupport::Native | PtxSupport::Translated => {
                 let kernel = kernels.strided.for_width(self.plan.width);
-                submit(kernel, Launch::striding_over([x, y, z]), &mut arguments)
+                submit(kernel, ptx::launch(&self.plan), &mut arguments)
             }
             #[allow(unreachable_patterns, reason = "only some backends may be built")]
             _ => unreachable!("no backend that is built has these capabilities"),

@@ -15,7 +15,8 @@ pub fn instance() -> &'static Instance {
     UnsafeKernel::of(strided_copy).__instance()
 }
 
-pub fn launch(rows: usize) -> Launch {
+pub(super) fn launch(plan: &Plan) -> Launch {
+    let rows: usize = plan.axes[1..].iter().map(|axis| axis.len).product();
     Launch::new(rows.min(MAX_BLOCKS), 1)
 }
 

@@ -6,9 +6,13 @@
 use std::mem::offset_of;
 use std::sync::{Arc, OnceLock};
 
+use dx_std::Dim3;
+
 use super::{AXES, Axis, MAX_WIDTH, Plan};
 use crate::driver::code::{Code, Foreign, numbers};
+use crate::kernel::launch::Launch;
 use crate::kernel::loaded::Loaded;
+use crate::kernel::splits;
 
 /// The kernel on one device, for each width of word.
 #[derive(Default)]
@@ -23,6 +27,15 @@ impl StridedKernels {
             Loaded::new(code, number)
         })
     }
+}
+
+/// A launch for the kernel's grid-stride loops. Its blocks have one of three shapes, since some OpenCL
+/// drivers compile a kernel again for each.
+pub(super) fn launch(plan: &Plan) -> Launch {
+    const THREADS: usize = 256;
+    let [x, y, outer @ ..] = plan.axes.map(|axis| axis.len);
+    let width = [THREADS, 32].into_iter().find(|&width| 2 * x > width).unwrap_or(4);
+    splits::clamped([x, y, outer.iter().product()], Dim3::new(width, THREADS / width, 1))
 }
 
 fn text(width: usize) -> String {

@@ -4,12 +4,12 @@ use core::cell::Cell;
 use core::hint::assert_unchecked;
 use core::ptr::{self, NonNull};
 
+use super::block_row::Job;
 use super::entry::split_words;
-use super::strip::Job;
 use super::thread::{self, Frame};
 use crate::Dim3;
 use crate::abi::param::{ArgBlock, Cursor};
-use crate::index::Place;
+use crate::index::ThreadPosition;
 use crate::instance::Definition;
 
 type Address = NonNull<u8>;
@@ -29,11 +29,11 @@ pub unsafe fn run<K: Definition>(job: &Job<'_>) {
         if const { split_words(K::SIGNATURE) != 0 } && job.single {
             let address = |word: u8| match word {
                 0 => Address::dangling(),
-                _ => job.strip.arguments.cast::<Address>().add(word.into()).read(),
+                _ => job.block_row.arguments.cast::<Address>().add(word.into()).read(),
             };
             let [a, b, c, d] = const { split_words(K::SIGNATURE).to_le_bytes() };
             single::<K>(job, address(a), address(b), address(c), address(d))
-        } else if const { ALWAYS_WIDE || !K::OPTIMISED } || !job.strip.wide {
+        } else if const { ALWAYS_WIDE || !K::OPTIMISED } || !job.block_row.wide {
             plain::<K>(job)
         } else {
             wide::<K>(job)
@@ -115,7 +115,7 @@ with_features! {
 /// Makes a copy, which the kernel's stores cannot alias.
 #[inline(always)]
 unsafe fn copy_arguments<K: Definition>(job: &Job<'_>, copy: &mut Arguments) {
-    let (from, to) = (job.strip.arguments.cast::<u64>(), ptr::from_mut(copy).cast::<u64>());
+    let (from, to) = (job.block_row.arguments.cast::<u64>(), ptr::from_mut(copy).cast::<u64>());
     // SAFETY: the caller vouches for the size, and no signature is larger than `Arguments`.
     unsafe { ptr::copy_nonoverlapping(from, to, const { K::SIGNATURE.words() }) }
 }
@@ -127,21 +127,21 @@ unsafe fn each_thread<K: Definition>(
     single: bool,
     fixed: Option<Dim3>,
 ) {
-    let Job { strip, row, end, yielder, .. } = *job;
+    let Job { block_row, row, end, yielder, .. } = *job;
     // SAFETY: the arguments start with a header.
-    let header = unsafe { *strip.arguments };
-    let (start, mut x) = (strip.place(row), job.x.get() as usize);
-    let (stop, reciprocal) = (Cell::new(false), strip.reciprocal);
+    let header = unsafe { *block_row.arguments };
+    let (start, mut x) = (block_row.position(row), job.x.get() as usize);
+    let (stop, reciprocal) = (Cell::new(false), block_row.reciprocal);
     let frame = Frame {
         stop,
         yielder,
-        strip,
+        block_row,
         x: &job.x,
         start,
         reciprocal,
         header,
         #[cfg(dx_check)]
-        watched: super::watch::Watched::new(strip.watcher),
+        watched: super::watch::Watched::new(block_row.watcher),
     };
     frame.enter();
     loop {
@@ -160,9 +160,9 @@ unsafe fn each_thread<K: Definition>(
                 assert_unchecked((size.z == fixed.z) & (thread.z < fixed.z));
             }
         }
-        let place = Place { thread: Dim3 { x, ..row }, ..start };
+        let position = ThreadPosition { thread: Dim3 { x, ..row }, ..start };
         // SAFETY: passed on from the caller.
-        unsafe { K::call(&Cursor::new(arguments, place, single)) };
+        unsafe { K::call(&Cursor::new(arguments, position, single)) };
         if frame.stop.get() {
             match if single { None } else { frame.next_block() } {
                 Some(next) => x = next,

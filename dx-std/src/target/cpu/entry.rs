@@ -8,7 +8,7 @@ use std::sync::{PoisonError, RwLock};
 
 use dx_abi::Signature;
 
-use super::strip::Job;
+use super::block_row::Job;
 use crate::instance::{Definition, Instance};
 
 /// What [`Job::run`] calls.

@@ -6,14 +6,14 @@ use core::ops::Range;
 use dx_abi::{Header, Kind, Parts, Signature, Window, index_axes};
 
 use super::entry::split_words;
-use crate::index::Place;
+use crate::index::ThreadPosition;
 
 /// An image kernel tests for the rim before it reads a pixel's neighbours, and a bounds check under
 /// such a test stops vectorisation. This far in, the tests of a stencil up to 5x5 fold away.
 const RIM: usize = 2;
 
 /// The threads that have exactly one part of each split, which for an image or an array is clear of
-/// the rim. They go by the indices that [`Place`] gives.
+/// the rim. They go by the indices that [`ThreadPosition`] gives.
 pub(super) struct Single {
     line: usize,
     columns: Range<usize>,
@@ -32,7 +32,7 @@ impl Single {
     pub unsafe fn of(
         signature: &Signature,
         arguments: *const Header,
-        place: Place,
+        position: ThreadPosition,
     ) -> Option<Self> {
         if split_words(signature) == 0 {
             return None;
@@ -47,7 +47,7 @@ impl Single {
                 return None;
             }
             let Some(parts) = slot.parts(word) else { continue };
-            if !single.narrow(parts, place) {
+            if !single.narrow(parts, position) {
                 return None;
             }
             if slot.kind == Kind::Split2 {
@@ -66,35 +66,35 @@ impl Single {
     }
 
     /// Leaves out the threads that have none of these parts, and tells whether no thread has two.
-    fn narrow(&mut self, parts: Parts, place: Place) -> bool {
+    fn narrow(&mut self, parts: Parts, position: ThreadPosition) -> bool {
         let keep = |end: &mut usize, count: usize, (_, threads): (usize, usize)| {
             *end = count.min(*end);
             count <= threads
         };
         match parts {
-            Parts::Line(len) => keep(&mut self.line, len, place.along_line()),
+            Parts::Line(len) => keep(&mut self.line, len, position.along_line()),
             Parts::Plane([x, y]) => {
-                keep(&mut self.columns.end, x, place.along_columns())
-                    && keep(&mut self.rows.end, y, place.along_rows())
+                keep(&mut self.columns.end, x, position.along_columns())
+                    && keep(&mut self.rows.end, y, position.along_rows())
             }
             Parts::Volume([x, y, z]) => {
-                keep(&mut self.columns.end, x, place.along_columns())
-                    && keep(&mut self.volume[0], y, place.along(|dim| dim.y))
-                    && keep(&mut self.volume[1], z, place.along(|dim| dim.z))
+                keep(&mut self.columns.end, x, position.along_columns())
+                    && keep(&mut self.volume[0], y, position.along(|dim| dim.y))
+                    && keep(&mut self.volume[1], z, position.along(|dim| dim.z))
             }
             Parts::Warps(_) | Parts::Blocks(_) => false,
         }
     }
 
-    /// The `x` of such threads in the row that starts at `place`.
+    /// The `x` of such threads in the row that starts at `position`.
     #[inline]
-    pub fn in_row(&self, place: Place) -> Range<usize> {
-        let (y, z) = (place.along(|dim| dim.y).0, place.along(|dim| dim.z).0);
+    pub fn in_row(&self, position: ThreadPosition) -> Range<usize> {
+        let (y, z) = (position.along(|dim| dim.y).0, position.along(|dim| dim.z).0);
         let is_in_volume = y < self.volume[0] && z < self.volume[1];
-        if !is_in_volume || !self.rows.contains(&place.along_rows().0) {
+        if !is_in_volume || !self.rows.contains(&position.along_rows().0) {
             return 0..0;
         }
-        let (line, column) = (place.along_line().0, place.along_columns().0);
+        let (line, column) = (position.along_line().0, position.along_columns().0);
         let end = self.line.saturating_sub(line).min(self.columns.end.saturating_sub(column));
         self.columns.start.saturating_sub(column)..end
     }

@@ -7,23 +7,23 @@ use core::sync::atomic::{self, Ordering};
 
 use dx_abi::Header;
 
-use super::strip::Strip;
-use super::team::{Answer, On, SharedArray, Wait, Yielder};
+use super::block_row::BlockRow;
+use super::hooks::{Answer, On, SharedArray, Wait, Yielder};
 use crate::dim::mad;
-use crate::index::Place;
+use crate::index::ThreadPosition;
 use crate::shared::{Site, alignment};
 use crate::{Dim3, warp};
 
 /// It lives in the entry's own stack frame and holds copies, so that the optimiser can keep the
 /// indices in registers.
 pub(super) struct Frame<'a> {
-    /// The team decides which thread runs after this one.
+    /// The executor decides which thread runs after this one.
     pub stop: Cell<bool>,
     pub yielder: Option<&'a Yielder>,
-    pub strip: &'a Strip<'a>,
+    pub block_row: &'a BlockRow<'a>,
     pub x: &'a Cell<u32>,
     /// The first thread of the row.
-    pub start: Place,
+    pub start: ThreadPosition,
     pub reciprocal: usize,
     pub header: Header,
     #[cfg(dx_check)]
@@ -48,7 +48,7 @@ impl Frame<'_> {
         Some(mad(block as usize, self.start.block_dim.x, self.locate().1))
     }
 
-    /// The thread's block in the strip, and its x in that block.
+    /// The thread's block in the block row, and its x in that block.
     #[inline(always)]
     fn locate(&self) -> (usize, usize) {
         let x = self.x.get() as usize;
@@ -68,7 +68,7 @@ impl Frame<'_> {
 
     /// From here on this OS thread runs no other block until this one is done.
     fn keep_to_block(&self) {
-        if self.strip.sweeping.replace(false) {
+        if self.block_row.sweeping.replace(false) {
             self.stop.set(true);
         }
     }
@@ -134,7 +134,7 @@ fn wait(wait: Wait, mask: Option<u32>) -> Answer {
         return drive(wait, mask.unwrap_or(0));
     };
     if let Some(mask) = mask {
-        frame.strip.mask.set(mask);
+        frame.block_row.mask.set(mask);
     }
     frame.stop.set(true);
     let answer = yielder.suspend(wait);
@@ -150,9 +150,9 @@ fn drive(wait: Wait, mask: u32) -> Answer {
     let frame = frame();
     frame.keep_to_block();
     frame.stop.set(true);
-    frame.strip.mask.set(mask);
+    frame.block_row.mask.set(mask);
     let _resume = Outer::leave();
-    frame.strip.team.wait(frame.locate().0, frame.number(), wait)
+    frame.block_row.hooks.wait(frame.locate().0, frame.number(), wait)
 }
 
 #[inline(always)]
@@ -205,13 +205,13 @@ pub fn barrier() {
 
 #[track_caller]
 pub fn reserve_in_log(words: usize) -> *mut u64 {
-    frame().strip.team.reserve_in_log(words)
+    frame().block_row.hooks.reserve_in_log(words)
 }
 
 /// Whether a thread of this launch has panicked.
 #[track_caller]
 pub fn has_panicked() -> bool {
-    frame().strip.team.has_panicked()
+    frame().block_row.hooks.has_panicked()
 }
 
 #[inline(always)]
@@ -233,7 +233,7 @@ fn exchange(mask: u32, call: Wait) -> u32 {
 #[inline(never)]
 fn deadlock() -> ! {
     watch!(deadlock());
-    frame().strip.team.deadlock()
+    frame().block_row.hooks.deadlock()
 }
 
 #[inline(always)]
@@ -264,7 +264,7 @@ pub fn active_lanes() -> u32 {
 pub fn run_alone() {
     let frame = frame();
     frame.keep_to_block();
-    frame.strip.team.run_alone();
+    frame.block_row.hooks.run_alone();
 }
 
 /// Room for `count` values of `C`. The count must be the same at each call with one site and instance.
@@ -285,7 +285,7 @@ pub fn shared_array<C, Instance>(site: &'static Site, count: usize) -> *const C 
 fn storage(site: &'static Site, array: &'static SharedArray, count: usize) -> *const u8 {
     let frame = frame();
     frame.keep_to_block();
-    match frame.strip.team.shared(site, array, count) {
+    match frame.block_row.hooks.shared(site, array, count) {
         Some(storage) => storage,
         None => panic!("the block needs more than 48 KiB of shared memory; use smaller arrays"),
     }
@@ -301,5 +301,5 @@ pub fn launch_shared<C>() -> *const C {
 fn launch_storage() -> *const u8 {
     let frame = frame();
     frame.keep_to_block();
-    frame.strip.team.launch_shared()
+    frame.block_row.hooks.launch_shared()
 }

@@ -3,7 +3,7 @@
 use core::cell::Cell;
 use core::panic::Location;
 
-use super::team::On;
+use super::hooks::On;
 use super::thread::{Frame, current};
 use crate::shared::Cells;
 

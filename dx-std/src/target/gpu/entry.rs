@@ -9,7 +9,7 @@ use crate::Dim3;
 use crate::abi::describe::describe;
 use crate::abi::param::{ArgBlock, Cursor};
 use crate::abi::text::Text;
-use crate::index::Place;
+use crate::index::ThreadPosition;
 use crate::instance::{Definition, Instance};
 
 /// Declares the entry and the record of an instance, and gives a `&'static Instance`.
@@ -134,7 +134,8 @@ pub unsafe fn run<K: Definition, const WORDS: usize>(block: &ArgBlock<WORDS>) {
             core::hint::assert_unchecked((size.z == fixed.z) & (thread.z < fixed.z));
         }
     }
-    let place = Place { thread, block: block_idx(), block_dim: size, grid_dim: grid_dim() };
+    let position =
+        ThreadPosition { thread, block: block_idx(), block_dim: size, grid_dim: grid_dim() };
     // SAFETY: passed on from the caller.
-    unsafe { K::call(&Cursor::new(block, place, false)) }
+    unsafe { K::call(&Cursor::new(block, position, false)) }
 }

@@ -16,7 +16,7 @@ use std::ops::Range;
 
 use dx_abi::Kind;
 use dx_std::__private::watch::{Atomically, Declaration, Source, Watcher};
-use dx_std::__private::{Instance, On, Strip};
+use dx_std::__private::{BlockRow, Instance, On};
 
 use super::catch::{self, Stop};
 use crate::check::FindingKind;
@@ -86,11 +86,11 @@ impl Checker {
         Self(RefCell::new(state))
     }
 
-    /// Makes the strip run block by block, and report each access, barrier and fence.
-    pub fn watch<'a>(&'a self, mut strip: Strip<'a>) -> Strip<'a> {
-        strip.sweeping.set(false);
-        strip.watcher = Some(self);
-        strip
+    /// Makes the block row run block by block, and report each access, barrier and fence.
+    pub fn watch<'a>(&'a self, mut block_row: BlockRow<'a>) -> BlockRow<'a> {
+        block_row.sweeping.set(false);
+        block_row.watcher = Some(self);
+        block_row
     }
 
     pub fn begin_block(&self, block: usize) {

@@ -7,15 +7,15 @@ use dx_abi::{Header, Kind, Signature, Slot};
 
 use super::copies::has_wide_features;
 use super::entry::Entry;
+use super::hooks::{SchedulerHooks, Yielder};
 use super::single::Single;
-use super::team::{Team, Yielder};
 use super::thread::Outer;
 use crate::Dim3;
-use crate::index::Place;
+use crate::index::ThreadPosition;
 
 /// Blocks that follow each other along x. A thread goes by its row, which counts y and z within
 /// its block, and by an `x` that counts on through all the blocks.
-pub struct Strip<'a> {
+pub struct BlockRow<'a> {
     /// The header and the arguments.
     pub(super) arguments: *const Header,
     first: Dim3,
@@ -23,7 +23,7 @@ pub struct Strip<'a> {
     grid_dim: Dim3,
     /// 2^32 over the width of a block, rounded up.
     pub(super) reciprocal: usize,
-    pub(super) team: &'a dyn Team,
+    pub(super) hooks: &'a dyn SchedulerHooks,
     /// Threads of several blocks may take turns. The first to need its block's others clears it.
     pub sweeping: Cell<bool>,
     /// The mask of the latest warp operation.
@@ -37,7 +37,7 @@ pub struct Strip<'a> {
 
 /// Threads of one row, for an entry to run in order.
 pub struct Job<'a> {
-    pub(super) strip: &'a Strip<'a>,
+    pub(super) block_row: &'a BlockRow<'a>,
     /// The row's first thread.
     pub(super) row: Dim3,
     /// The running thread, which stays here when it unwinds. A wider store would halve the lanes
@@ -49,14 +49,14 @@ pub struct Job<'a> {
     pub(super) single: bool,
 }
 
-impl<'a> Strip<'a> {
+impl<'a> BlockRow<'a> {
     /// The most threads in a row for which `reciprocal` divides exactly.
     const MAX_WIDTH: usize = 1 << 22;
     /// The rows of a taller block often read the same memory, which should stay in the cache.
     const MAX_TALL_WIDTH: usize = 1 << 12;
 
-    /// The most blocks that a strip may have.
-    pub fn most_blocks(signature: &Signature, block_dim: Dim3) -> usize {
+    /// The most blocks that a block row may have.
+    pub fn max_blocks(signature: &Signature, block_dim: Dim3) -> usize {
         let is_line = |slot: &Slot| slot.kind.is_split() && slot.launch_axes() == 1;
         match block_dim {
             Dim3 { x, y: 1, z: 1 } => Self::MAX_WIDTH / x,
@@ -66,18 +66,19 @@ impl<'a> Strip<'a> {
         }
     }
 
-    /// The strip that starts at the block `first`.
+    /// The block row that starts at the block `first`.
     ///
     /// # Safety
     ///
-    /// `arguments` must match `signature` for as long as the strip lives.
+    /// `arguments` must match `signature` for as long as the block row lives.
     pub unsafe fn new(
         signature: &Signature,
         arguments: *const Header,
         [first, block_dim, grid_dim]: [Dim3; 3],
-        team: &'a dyn Team,
+        hooks: &'a dyn SchedulerHooks,
     ) -> Self {
-        let place = Place { thread: Dim3::new(0, 0, 0), block: first, block_dim, grid_dim };
+        let position =
+            ThreadPosition { thread: Dim3::new(0, 0, 0), block: first, block_dim, grid_dim };
         // A thread may spin until a block that has started writes a cell, so such blocks must not
         // be left half done.
         let may_spin = [Kind::Cells, Kind::Atomics, Kind::Pointer, Kind::PointerMut]
@@ -90,53 +91,64 @@ impl<'a> Strip<'a> {
             block_dim,
             grid_dim,
             reciprocal: (1usize << 32).div_ceil(block_dim.x),
-            team,
+            hooks,
             sweeping: Cell::new(block_dim.y * block_dim.z == 1 || !may_spin),
             mask: Cell::new(0),
             wide,
             // SAFETY: passed on from the caller.
-            single: unsafe { Single::of(signature, arguments, place) }.filter(|_| wide),
+            single: unsafe { Single::of(signature, arguments, position) }.filter(|_| wide),
             #[cfg(dx_check)]
             watcher: None,
         }
     }
 
-    /// A place that gives a `Split` the thread's indices, though its x runs past the first block.
+    /// A position that gives a `Split` the thread's indices, though its x runs past the first block.
     #[inline(always)]
-    pub(super) fn place(&self, thread: Dim3) -> Place {
-        Place { thread, block: self.first, block_dim: self.block_dim, grid_dim: self.grid_dim }
+    pub(super) fn position(&self, thread: Dim3) -> ThreadPosition {
+        ThreadPosition {
+            thread,
+            block: self.first,
+            block_dim: self.block_dim,
+            grid_dim: self.grid_dim,
+        }
     }
 }
 
 impl<'a> Job<'a> {
     /// The first of the threads `xs`, and as many more as one copy of the kernel can run.
     #[inline]
-    pub fn new(strip: &'a Strip<'a>, row: usize, xs: Range<usize>) -> Self {
-        let height = strip.block_dim.y;
+    pub fn new(block_row: &'a BlockRow<'a>, row: usize, xs: Range<usize>) -> Self {
+        let height = block_row.block_dim.y;
         let (y, z) = if row < height { (row, 0) } else { (row % height, row / height) };
         let row = Dim3::new(0, y, z);
-        let singles = strip.single.as_ref().map_or(0..0, |single| single.in_row(strip.place(row)));
+        let singles =
+            block_row.single.as_ref().map_or(0..0, |single| single.in_row(block_row.position(row)));
         let single = singles.contains(&xs.start);
         let end = match single {
             true => xs.end.min(singles.end),
             false if xs.start < singles.start => xs.end.min(singles.start),
             false => xs.end,
         };
-        Self { strip, row, x: Cell::new(xs.start as u32), end, yielder: None, single }
+        Self { block_row, row, x: Cell::new(xs.start as u32), end, yielder: None, single }
     }
 
     /// One thread on a coroutine. If it waits, the same thread of later blocks follows.
     #[inline]
-    pub fn on_coroutine(strip: &'a Strip<'a>, row: usize, x: usize, yielder: &'a Yielder) -> Self {
-        Self { yielder: Some(yielder), single: false, ..Self::new(strip, row, x..x + 1) }
+    pub fn on_coroutine(
+        block_row: &'a BlockRow<'a>,
+        row: usize,
+        x: usize,
+        yielder: &'a Yielder,
+    ) -> Self {
+        Self { yielder: Some(yielder), single: false, ..Self::new(block_row, row, x..x + 1) }
     }
 
     /// Runs the threads, until one panics or has needed its block's others.
     ///
     /// # Safety
     ///
-    /// The strip's arguments must be those of `entry`. There must be a thread to run, within
-    /// [`Strip::most_blocks`] and the launch, and no thread may run twice.
+    /// The block row's arguments must be those of `entry`. There must be a thread to run, within
+    /// [`BlockRow::max_blocks`] and the launch, and no thread may run twice.
     #[inline]
     pub unsafe fn run(&self, entry: Entry) {
         let _outer = if self.yielder.is_some() { Outer::NONE } else { Outer::leave() };

@@ -5,10 +5,10 @@ use core::any::TypeId;
 
 use crate::shared::Site;
 
-/// What the runtime does for the threads of a [`Strip`](super::Strip).
-pub trait Team {
+/// What the runtime does for the threads of a [`BlockRow`](super::BlockRow).
+pub trait SchedulerHooks {
     /// Waits in a thread that is not on a coroutine, and takes over the later ones of its block.
-    /// Blocks go by their number in the strip, and threads by theirs in the block.
+    /// Blocks go by their number in the block row, and threads by theirs in the block.
     fn wait(&self, block: usize, thread: usize, wait: Wait) -> Answer;
     /// Ends a thread whose wait was answered with [`Answer::NONE`].
     fn deadlock(&self) -> !;
@@ -23,15 +23,15 @@ pub trait Team {
     ) -> Option<*mut u8>;
     /// The start of the launch-sized array, aligned to 256 bytes.
     fn launch_shared(&self) -> *mut u8;
-    /// Keeps the blocks of every other team from running kernels that make this call, until this
-    /// team is done.
+    /// Keeps the blocks of every other executor from running kernels that make this call, until this
+    /// executor is done.
     fn run_alone(&self);
     /// Room for a printed line until the next call, or null if the line is dropped.
     fn reserve_in_log(&self, words: usize) -> *mut u64;
 }
 
 /// What a thread waits for. It has no padding, and crosses a stack switch in a register. The mask
-/// of a warp operation does not fit, and is left in the strip.
+/// of a warp operation does not fit, and is left in the block row.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Wait {
