@@ -7,6 +7,8 @@ mod hologram;
 #[cfg(not(target_arch = "nvptx64"))]
 mod hologram_program;
 #[cfg(not(target_arch = "nvptx64"))]
+mod lattice_boltzmann;
+#[cfg(not(target_arch = "nvptx64"))]
 mod mandelbrot;
 mod matmul;
 #[cfg(not(target_arch = "nvptx64"))]

@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each has a `main`")]
 
+#[path = "../../src/bin/lattice_boltzmann.rs"]
+pub mod lattice_boltzmann;
 #[path = "../../src/bin/mandelbrot.rs"]
 pub mod mandelbrot;
 #[path = "../../src/bin/matmul.rs"]
