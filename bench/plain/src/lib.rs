@@ -5,7 +5,8 @@
 //! that was rewritten to suit dx would no longer measure anything.
 //!
 //! Each file in `kernels/` has a file of the same name in `twins/`, which holds the same algorithms
-//! in CUDA C++. Matrices and images are in row-major order.
+//! in CUDA C++, except that an array form shares the twin of its flat form. Matrices and images are
+//! in row-major order.
 
 #![no_std]
 #![forbid(unsafe_code)]

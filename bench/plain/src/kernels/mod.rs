@@ -3,6 +3,7 @@
 // Every file takes the attribute from here and not from the prelude, since they are compiled twice.
 use super::dx_global;
 
+pub mod arrays;
 pub mod assorted;
 pub mod dense;
 pub mod finance;

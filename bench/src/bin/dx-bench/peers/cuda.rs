@@ -216,9 +216,10 @@ impl Driver for Cuda {
             list[i] = argument.pointer();
         }
         let [[gx, gy], [bx, by]] = [shape.grid, shape.block].map(|axes| axes.map(|n| n as u32));
+        let gz = shape.layers as u32;
         // SAFETY: passed on from the caller.
         checked(unsafe {
-            (self.launch)(kernel, gx, gy, 1, bx, by, 1, 0, queue, list.as_ptr(), ptr::null())
+            (self.launch)(kernel, gx, gy, gz, bx, by, 1, 0, queue, list.as_ptr(), ptr::null())
         })
     }
 

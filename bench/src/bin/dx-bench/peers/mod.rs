@@ -48,6 +48,8 @@ impl Argument {
 pub struct Shape {
     pub grid: [usize; 2],
     pub block: [usize; 2],
+    /// The size of the grid along z.
+    pub layers: usize,
 }
 
 impl Shape {
@@ -57,11 +59,11 @@ impl Shape {
     }
 
     pub fn cover(size: [usize; 2], block: [usize; 2]) -> Self {
-        Self { grid: [0, 1].map(|axis| size[axis].div_ceil(block[axis])), block }
+        Self { grid: [0, 1].map(|axis| size[axis].div_ceil(block[axis])), block, layers: 1 }
     }
 
     pub fn launch(self) -> Launch {
-        Launch::new((self.grid[0], self.grid[1]), (self.block[0], self.block[1]))
+        Launch::new((self.grid[0], self.grid[1], self.layers), (self.block[0], self.block[1]))
     }
 }
 

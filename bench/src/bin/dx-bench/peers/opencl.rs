@@ -73,7 +73,7 @@ impl Driver for OpenCl {
         &self,
         queue: Handle,
         kernel: Handle,
-        Shape { grid, block }: Shape,
+        Shape { grid, block, layers }: Shape,
         arguments: &[Argument],
     ) -> Result<()> {
         for (index, argument) in (0..).zip(arguments) {
@@ -81,12 +81,13 @@ impl Driver for OpenCl {
             unsafe { set_kernel_arg(kernel, index, argument.size, argument.pointer()) }
                 .map_err(failure)?;
         }
-        let global = [grid[0] * block[0], grid[1] * block[1]];
-        let (global, local) = (global.as_ptr(), block.as_ptr());
+        let global = [grid[0] * block[0], grid[1] * block[1], layers];
+        let local = [block[0], block[1], 1];
+        let (global, local) = (global.as_ptr(), local.as_ptr());
         let status = self.api.clEnqueueNDRangeKernel(
             queue,
             kernel,
-            2,
+            if layers == 1 { 2 } else { 3 },
             null(),
             global,
             local,

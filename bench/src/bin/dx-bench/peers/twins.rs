@@ -20,6 +20,7 @@ macro_rules! sources {
 
 const SOURCES: &[(&str, &str)] = &sources![
     "common.cuh",
+    "arrays.cu",
     "assorted.cu",
     "dense.cu",
     "finance.cu",

@@ -11,6 +11,7 @@ pub fn of(row: &Row) -> Option<f64> {
         (Group::Kernel, Peer::Rayon, "saxpy") => 1.25,
         (Group::Kernel, Peer::Rayon, "n-body" | "sha256" | "hologram") => 1.10,
         (Group::Kernel, ..) => 3.0,
+        (Group::Plain, _, "d3q19") if row.backend == "cuda" => 1.03,
         (Group::Plain, ..) if row.backend == "cuda" => 1.25,
         (Group::Plain, ..) => 1.40,
         (Group::Fast, ..) => 1.20,

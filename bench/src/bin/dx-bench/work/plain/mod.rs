@@ -111,6 +111,8 @@ impl Modules {
         let module =
             modules.entry(device.index()).or_insert_with(|| twins::build(cuda, device, self.math));
         let module = *module.as_ref().map_err(|error| anyhow!("{error:#}"))?;
+        // An array form shares the twin of its flat form.
+        let name = name.strip_suffix("_nd").unwrap_or(name);
         // SAFETY: the module was loaded on this device, and is never unloaded.
         unsafe { cuda.module_kernel(module, name) }
     }

@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use anyhow::Result;
-use dx_runtime::{Buffer, Pod, Queue};
+use dx_runtime::{Buffer, NdView, Pod, Queue};
 use glam::{Vec2, Vec3};
 
 use crate::peers::Argument;
@@ -80,5 +80,36 @@ impl<'a, T: Pod> ForDx<'a> for Buffer<T> {
 
     fn for_dx(&'a mut self) -> &'a Self {
         self
+    }
+}
+
+/// The argument for an `NdSlice`. The twin gets only its address.
+pub struct Array<T, const N: usize> {
+    buffer: Buffer<T>,
+    shape: [usize; N],
+}
+
+/// Makes an input into an [`Array`].
+pub trait WithShape<T> {
+    fn with_shape<const N: usize>(self, shape: [usize; N]) -> Array<T, N>;
+}
+
+impl<T> WithShape<T> for Buffer<T> {
+    fn with_shape<const N: usize>(self, shape: [usize; N]) -> Array<T, N> {
+        Array { buffer: self, shape }
+    }
+}
+
+impl<T: Pod, const N: usize> Operand for Array<T, N> {
+    fn for_twin(&self, target: &Target) -> Result<Argument> {
+        self.buffer.for_twin(target)
+    }
+}
+
+impl<'a, T: Pod, const N: usize> ForDx<'a> for Array<T, N> {
+    type Argument = NdView<'a, T, N>;
+
+    fn for_dx(&'a mut self) -> Self::Argument {
+        self.buffer.shaped(self.shape).expect("the row's shape fits its buffer")
     }
 }

@@ -2,9 +2,10 @@
 
 use std::any::Any;
 use std::fmt::Debug;
+use std::ops::Range;
 
 use anyhow::{Context, Result, bail};
-use dx_runtime::{Buffer, Pod, Queue, RowsMut};
+use dx_runtime::{Buffer, NdWindow, Pod, Queue, RowsMut};
 use glam::{Vec2, Vec3, Vec4};
 use half::f16;
 use rayon::prelude::*;
@@ -42,13 +43,13 @@ elements! {
     [f32; 6] => std::convert::identity;
 }
 
-/// The argument for a `Split`, or for a slice of cells or atomics. With a `usize` for `Width`, it
-/// is the argument for a `Split2`.
-pub struct Output<T, Width = ()> {
+/// The argument for a `Split`, or for a slice of cells or atomics. With a `usize` for `Layout`, it
+/// is the argument for a `Split2`, and with an [`NdLayout`] for an `NdSplit`.
+pub struct Output<T, Layout = ()> {
     buffer: Buffer<T>,
     /// What a kernel that works in place starts from.
     initial: Option<Buffer<T>>,
-    width: Width,
+    layout: Layout,
     /// The error that a number may have, as a share of its own size plus a typical number's. The
     /// second term allows for sums that nearly cancel.
     tolerance: f64,
@@ -62,7 +63,7 @@ impl Trial<'_> {
         let buffer = self.target.queue.zeros(len)?;
         // The two sides approximate differently, and fuse different products.
         let tolerance = if self.math == Math::Fast { 10.0 * tolerance } else { tolerance };
-        Ok(Output { buffer, initial: None, width: (), tolerance, outliers: 0.0 })
+        Ok(Output { buffer, initial: None, layout: (), tolerance, outliers: 0.0 })
     }
 
     /// An output that starts every run as a copy of `initial`.
@@ -80,12 +81,35 @@ impl<T> Output<T> {
 
     /// Divides the buffer into rows, for a `Split2`.
     pub fn rows(self, width: usize) -> Output<T, usize> {
+        self.with_layout(width)
+    }
+
+    /// Makes the buffer an array, for an `NdSplit`.
+    pub fn with_shape<const N: usize>(self, shape: [usize; N]) -> Output<T, NdLayout<N>> {
+        self.with_layout(NdLayout { shape, window: shape.map(|len| 0..len) })
+    }
+
+    fn with_layout<Layout>(self, layout: Layout) -> Output<T, Layout> {
         let Self { buffer, initial, tolerance, outliers, .. } = self;
-        Output { buffer, initial, width, tolerance, outliers }
+        Output { buffer, initial, layout, tolerance, outliers }
     }
 }
 
-impl<T: Element, Width> Output<T, Width> {
+/// The shape of an array, and the box in it that the kernel writes.
+pub struct NdLayout<const N: usize> {
+    shape: [usize; N],
+    window: [Range<usize>; N],
+}
+
+impl<T, const N: usize> Output<T, NdLayout<N>> {
+    /// Limits the kernel to a box. The whole array is still compared.
+    pub fn window(mut self, window: [Range<usize>; N]) -> Self {
+        self.layout.window = window;
+        self
+    }
+}
+
+impl<T: Element, Layout> Output<T, Layout> {
     fn download(&self, queue: &Queue) -> Result<Vec<T>> {
         let mut contents = data::poisoned(self.buffer.len());
         queue.read(&self.buffer, &mut contents)?;
@@ -93,7 +117,7 @@ impl<T: Element, Width> Output<T, Width> {
     }
 }
 
-impl<T: Element, Width> Operand for Output<T, Width> {
+impl<T: Element, Layout> Operand for Output<T, Layout> {
     fn for_twin(&self, target: &Target) -> Result<Argument> {
         target.memory(&self.buffer)
     }
@@ -140,7 +164,17 @@ impl<'a, T: Pod> ForDx<'a> for Output<T, usize> {
     type Argument = RowsMut<'a, T>;
 
     fn for_dx(&'a mut self) -> Self::Argument {
-        self.buffer.rows_mut(self.width)
+        self.buffer.rows_mut(self.layout)
+    }
+}
+
+impl<'a, T: Pod, const N: usize> ForDx<'a> for Output<T, NdLayout<N>> {
+    type Argument = NdWindow<'a, T, N>;
+
+    fn for_dx(&'a mut self) -> Self::Argument {
+        let NdLayout { shape, window } = &self.layout;
+        let array = self.buffer.shaped_mut(*shape).expect("the row's shape fits its buffer");
+        array.window(window.clone()).expect("the row's window lies within its shape")
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub use anyhow::Result;
 
+pub use super::operand::WithShape;
 pub use super::output::EXACT;
 pub use super::trial::Trial;
 pub(super) use super::trial::race;

@@ -29,9 +29,16 @@ pub struct Trial<'a> {
 /// Checks and times a kernel and its twin: `race!(trial, shape, file::kernel(arguments), [sizes])`.
 ///
 /// Both get the arguments, which are names of [`Operand`]s. The twin then gets the sizes as `int`s,
-/// because its pointers carry no lengths.
+/// because its pointers carry no lengths. A list of names before the kernel goes to the twin alone,
+/// ahead of the arguments: the sizes that a flat kernel takes and its array form does not.
 macro_rules! race {
-    ($trial:ident, $shape:expr, $file:ident::$kernel:ident($($argument:ident),*), $sizes:expr) => {{
+    (
+        $trial:ident,
+        $shape:expr,
+        $([$($leading:ident),*],)?
+        $file:ident::$kernel:ident($($argument:ident),*),
+        $sizes:expr
+    ) => {{
         use $crate::race::{Side, Step};
         use $crate::work::plain::operand::ForDx;
 
@@ -42,7 +49,10 @@ macro_rules! race {
                 let arguments = ($(ForDx::for_dx(&mut $argument),)*);
                 Ok(target.queue.launch(shape.launch(), $file::$kernel, arguments)?)
             }
-            _ => $trial.step(step, shape, &mut [$(&mut $argument),*], &sizes),
+            _ => {
+                $($(let mut $leading = $leading;)*)?
+                $trial.step(step, shape, &mut [$($(&mut $leading,)*)? $(&mut $argument),*], &sizes)
+            }
         })
     }};
 }

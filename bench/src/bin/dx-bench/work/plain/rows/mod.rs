@@ -1,8 +1,10 @@
 //! The sizes, data, launch shape and tolerance of each row.
 //!
 //! A row is a function with the name of its kernel and its twin, listed at the top of its file.
-//! Filters match parts of names, so no name may hold another.
+//! Filters match parts of names, so no name may hold another. The exception is an array form, which
+//! adds `_nd` to its flat form's name, so that one filter chooses both.
 
+mod arrays;
 mod assorted;
 mod dense;
 mod finance;
@@ -27,4 +29,5 @@ pub const ALL: &[&[(&str, Race)]] = &[
     finance::ROWS,
     integers::ROWS,
     assorted::ROWS,
+    arrays::ROWS,
 ];
