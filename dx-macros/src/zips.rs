@@ -8,7 +8,7 @@
 use std::collections::HashSet;
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
@@ -133,13 +133,20 @@ impl Zips {
             call.mac.tokens = macro_operands.into_token_stream();
         }
         let together = quote!(::dx_std::__private::together);
+        // A panic names the place of a call that has the user's own span, and not a macro's.
+        let at = match zip {
+            Expr::MethodCall(call) => call.method.span(),
+            _ => zip.span(),
+        };
+        let fingerprints = quote!([#((&&&#together::Operand(&#names)).__dx_fingerprint()),*]);
+        let check = quote_spanned!(at=> ::dx_std::__private::together::check(#fingerprints));
         Some(parse_quote_spanned! {Span::call_site().located_at(zip.span())=>
             (match (#(#values,)*) {
                 (#(#names,)*) => {
                     {
                         #[allow(unused_imports)]
                         use #together::{IsIterator as _, IsNeither as _, IsOutput as _};
-                        #together::check([#((&&&#together::Operand(&#names)).__dx_fingerprint()),*]);
+                        #check;
                     }
                     #call
                 }

@@ -75,9 +75,9 @@ pub fn check<const OPERANDS: usize>(operands: [Option<Fingerprint>; OPERANDS]) {
         if let Some(own) = operands[i] {
             assert!(
                 earlier.is_none_or(|earlier| earlier == own),
-                "outputs that are zipped together differ in length or shape, so their elements \
-                 would not pair up; give them one shape (a `Split2` pairs with a `Split2`, not \
-                 with a `Split`), or walk each in a loop of its own"
+                "outputs that are zipped together differ in length or shape, or in whether threads, \
+                 warps or blocks own their parts; make them alike (a `Split2` pairs with no \
+                 `Split`), or walk each in a loop of its own"
             );
             earlier = Some(own);
         }

@@ -67,8 +67,8 @@ pub struct Band {
     note = "pass a value of the same type for a value, and `&buffer` for `&[T]`",
     note = "pass `&mut buffer` for `Split<T>`, `&[DxCell<T>]` and `&[DxAtomic<T>]`, and \
             `buffer.rows_mut(width)` for `Split2<T>`",
-    note = "pass `&array` for `NdSlice<T, N>` and `&mut array` for `NdSplit<T, N>`; a buffer's \
-            `shaped` and `shaped_mut` make an array of it",
+    note = "pass `&array` for `NdSlice<T, N>` and `&mut array` for `NdSplit<T, N>`, with \
+            just `N` axes; a buffer's `shaped` and `shaped_mut` make an array of it",
     note = "if it is a `Result`, as `view` and `view_mut` give, add a `?`"
 )]
 pub unsafe trait Arg<P> {

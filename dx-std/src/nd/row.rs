@@ -71,6 +71,18 @@ impl<T, D: Division> Row<'_, T, D> {
         Row::<T, D> { borrow: PhantomData, ..*self }.into_iter()
     }
 
+    /// Sets this thread's elements. For a row of one element, that is how a warp or a block gives a
+    /// single result.
+    #[inline(always)]
+    pub fn fill(&mut self, value: T)
+    where
+        T: Copy,
+    {
+        for (_, element) in self.iter_mut() {
+            *element = value;
+        }
+    }
+
     #[inline(always)]
     fn element(&self, index: usize) -> *mut T {
         super::along(self.data, index, self.stride)

@@ -107,7 +107,13 @@ impl<T, const N: usize> Index<[usize; N]> for NdSlice<'_, T, N> {
     fn index(&self, index: [usize; N]) -> &T {
         let mut axis = 0;
         while axis < N {
-            check_bounds(index[axis], self.layout.shape[axis]);
+            let (index, len) = (index[axis], self.layout.shape[axis]);
+            // Only the CPU backend can format a message, and so name the axis.
+            #[cfg(not(target_arch = "nvptx64"))]
+            if index >= len {
+                out_of_bounds(axis, index, len);
+            }
+            check_bounds(index, len);
             axis += 1;
         }
         // SAFETY: every axis has been checked.
@@ -123,6 +129,14 @@ pub(super) fn check_bounds(index: usize, len: usize) {
     // SAFETY: elements of no size need no memory, however many they are.
     let axis: &[()] = unsafe { core::slice::from_raw_parts(core::ptr::dangling(), len) };
     axis[index]
+}
+
+#[cfg(not(target_arch = "nvptx64"))]
+#[cold]
+#[inline(never)]
+#[track_caller]
+fn out_of_bounds(axis: usize, index: usize, len: usize) -> ! {
+    panic!("index out of bounds: axis {axis} has length {len} but the index is {index}")
 }
 
 impl<T, const N: usize> Clone for NdSlice<'_, T, N> {

@@ -117,6 +117,15 @@ impl<T: DxData, const N: usize> NdBuffer<T, N> {
         self.view_mut().slice(ranges)
     }
 
+    /// Two slices that do not overlap, as for a copy within the array. [`NdViewMut`] has an example.
+    pub fn slices_mut(
+        &mut self,
+        first: impl NdRanges<N>,
+        second: impl NdRanges<N>,
+    ) -> Result<(NdViewMut<'_, T, N>, NdViewMut<'_, T, N>)> {
+        self.view_mut().slices(first, second)
+    }
+
     /// A range along each axis, for a kernel to write in the coordinates of the whole array.
     pub fn window_mut(&mut self, ranges: impl NdRanges<N>) -> Result<NdWindow<'_, T, N>> {
         self.view_mut().window(ranges)

@@ -112,7 +112,10 @@ fn shape_of<const N: usize>(shape: &[usize]) -> [usize; N] {
 
 fn same_shape(from: &[usize], to: &[usize]) -> Result<()> {
     if from != to {
-        fail!(InvalidArgument, "cannot copy the shape {from:?} to {to:?}; slice the larger side");
+        fail!(
+            InvalidArgument,
+            "cannot copy the shape {from:?} to {to:?}; slice the larger side, or permute the axes"
+        );
     }
     Ok(())
 }

@@ -30,6 +30,7 @@ impl<R: RangeBounds<usize>, const N: usize> Sealed<N> for [R; N] {
 
 macro_rules! tuples {
     ($($axes:literal: $($range:ident $axis:tt)*;)*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<$($range: RangeBounds<usize>),*> NdRanges<$axes> for ($($range,)*) {}
 
         impl<$($range: RangeBounds<usize>),*> Sealed<$axes> for ($($range,)*) {

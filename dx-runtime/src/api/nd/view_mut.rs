@@ -6,7 +6,8 @@ use dx_abi::ArrayLayout;
 use dx_std::DxData;
 
 use super::{NdRanges, NdView, NdWindow, with_one_axis_fewer};
-use crate::{Buffer, Device, Result, ViewMut};
+use crate::error::fail;
+use crate::{Buffer, Device, Operation, Result, ViewMut};
 
 /// A strided part of an [`NdBuffer`](crate::NdBuffer), or a buffer seen as an array, to write.
 ///
@@ -21,8 +22,8 @@ use crate::{Buffer, Device, Result, ViewMut};
 /// # use dx_runtime::prelude::*;
 /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
 /// let mut grid = queue.upload_nd([2, 3], &[0, 1, 2, 0, 3, 4])?;
-/// let (halo, rest) = grid.split_at_mut(1, 1)?;
-/// queue.copy(rest.slice((.., 1..))?, halo)?;
+/// let (last, first) = grid.slices_mut((.., 2..), (.., ..1))?;
+/// queue.copy(last, first)?;
 /// assert_eq!(queue.download(&grid)?, [2, 1, 2, 4, 3, 4]);
 /// # Ok::<(), dx_runtime::Error>(())
 /// ```
@@ -77,6 +78,21 @@ impl<'a, T: DxData, const N: usize> NdViewMut<'a, T, N> {
     pub fn split_at(self, axis: usize, mid: usize) -> Result<(Self, Self)> {
         let (before, after) = self.0.split_at(axis, mid)?;
         Ok((Self(before), Self(after)))
+    }
+
+    /// Two slices at once, as for a copy within one array. They must not overlap.
+    pub fn slices(self, first: impl NdRanges<N>, second: impl NdRanges<N>) -> Result<(Self, Self)> {
+        let (first, second) = (first.__bounded(self.shape()), second.__bounded(self.shape()));
+        let slices = (Self(self.0.slice(first.clone())?), Self(self.0.slice(second.clone())?));
+        if first.iter().zip(&second).all(|(a, b)| a.start.max(b.start) < a.end.min(b.end)) {
+            return Operation::View.run(|| {
+                fail!(
+                    InvalidArgument,
+                    "{first:?} and {second:?} overlap; copy one to a buffer first"
+                )
+            });
+        }
+        Ok(slices)
     }
 
     /// As [`NdView::step_by`].

@@ -47,47 +47,55 @@ impl Guards {
         // A loop's checked copy counts as a panic does: its guard is a check, and it needs no guards.
         let mut may_return = can_return(function);
         exclude_fallbacks(function, &mut may_return);
-        let (mut builder, mut sites) = (Builder::default(), Vec::new());
-        let mut guards: Vec<StepId> = Vec::new();
+        let (mut builder, mut candidates) = (Builder::default(), Vec::new());
         for (block, values) in blocks.iter_enumerated().filter(|&(id, _)| may_return[id]) {
             let Some(BlockValues { conditions, notes, branch }) = values else { continue };
             if builder.steps.len() > MAX_CANDIDATE_STEPS {
                 break;
             }
             let mut bounds = Bounds::new(&expressions, &mut builder, conditions);
-            let mut candidates = Vec::new();
             for &(position, (least, operands)) in notes {
                 let values = operands.map(|operand| bounds.of(operand));
                 let fit = bounds.builder.add(Step::FitIn32Bits { least, values });
-                candidates.push((Rewrite::Narrow(position), fit));
+                candidates.push((block, Rewrite::Narrow(position), fit));
             }
             if let (&Some(branch), &End::Branch(_, [yes, no])) =
                 (branch, &function.blocks[block].end)
             {
                 match (may_return[yes], may_return[no]) {
                     (true, false) => {
-                        candidates.push((Rewrite::RemoveCheck(yes), bounds.of(branch)))
+                        candidates.push((block, Rewrite::RemoveCheck(yes), bounds.of(branch)))
                     }
                     (false, true) => {
                         let fails = bounds.of(branch);
-                        candidates.push((Rewrite::RemoveCheck(no), builder.add(Step::Not(fails))));
+                        candidates.push((
+                            block,
+                            Rewrite::RemoveCheck(no),
+                            builder.add(Step::Not(fails)),
+                        ));
                     }
                     _ => {}
                 }
             }
-            for (rewrite, step) in candidates {
-                let guard = guards.iter().position(|&known| known == step).unwrap_or(guards.len());
-                if !builder.may_hold(step) || guard >= GuardSet::BITS as usize {
-                    continue;
-                }
-                if guard == guards.len() {
-                    guards.push(step);
-                }
-                sites.push(Site { block, rewrite, guard });
+        }
+        candidates.retain(|&(.., step)| builder.may_hold(step));
+
+        // There may not be room for all, and a check costs more than a 64-bit instruction does.
+        let (checks, narrowings): (Vec<_>, Vec<_>) = candidates
+            .iter()
+            .partition(|(_, rewrite, _)| matches!(rewrite, Rewrite::RemoveCheck(_)));
+        let mut guards: Vec<StepId> = Vec::new();
+        for &(.., step) in checks.into_iter().chain(narrowings) {
+            if guards.len() < GuardSet::BITS as usize && !guards.contains(&step) {
+                guards.push(step);
             }
         }
         let program = builder.finish(&guards);
-        sites.retain(|site| site.guard < program.guard_count());
+        let kept = &guards[..program.guard_count()];
+        let site = |(block, rewrite, step)| {
+            Some(Site { block, rewrite, guard: kept.iter().position(|&guard| guard == step)? })
+        };
+        let sites = candidates.into_iter().filter_map(site).collect();
         Self { program, sites }
     }
 

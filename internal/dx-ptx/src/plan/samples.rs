@@ -88,9 +88,13 @@ fn parameters(kernel: &KernelInfo, [x, y, z]: [usize; 3], length: usize, value: 
     let mut words = vec![value; MAX_BYTES / 8];
     words[..size_of::<Header>() / 8].fill(0);
     words[offset_of!(Header, shared_bytes) / 8] = 32 << 10;
+    let output = kernel.slots.iter().find(|slot| slot.kind.is_array_split());
     for slot in &kernel.slots {
+        // An input most often has the shape of the output.
+        let model =
+            output.filter(|it| it.axes == slot.axes && !slot.kind.is_split()).unwrap_or(slot);
         let sizes: &[usize] = match slot.kind {
-            _ if slot.axes != 0 => &array_words(slot, [x, y, z], length == LONG),
+            _ if slot.axes != 0 => &array_words(slot, model.kind, [x, y, z], length == LONG),
             Kind::Slice | Kind::Cells | Kind::Atomics => &[length],
             Kind::Split => &[x * y * z],
             Kind::Split2 => &[x, y * z, 0, x, 0, y * z],
@@ -103,14 +107,15 @@ fn parameters(kernel: &KernelInfo, [x, y, z]: [usize; 3], length: usize, value: 
     words
 }
 
-/// What follows the address of a dense array, of which the threads cover all or the interior.
-fn array_words(slot: &Slot, threads: [usize; 3], has_halo: bool) -> Vec<usize> {
+/// What follows the address of a dense array, of which the threads cover all or the interior when
+/// it is divided so.
+fn array_words(slot: &Slot, division: Kind, threads: [usize; 3], has_halo: bool) -> Vec<usize> {
     const ROW: usize = 32;
     const HALO: usize = 8;
     let axes = usize::from(slot.axes);
     let (mut start, mut extent) = (vec![0; axes], vec![ROW; axes]);
     let threads = threads.into_iter().chain(std::iter::repeat(1));
-    for (axis, threads) in index_axes(slot.kind, axes).rev().zip(threads) {
+    for (axis, threads) in index_axes(division, axes).rev().zip(threads) {
         (start[axis], extent[axis]) = (if has_halo { HALO } else { 0 }, threads);
     }
     let shape = Vec::from_iter(start.iter().zip(&extent).map(|(halo, len)| len + 2 * halo));

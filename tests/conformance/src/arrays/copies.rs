@@ -136,6 +136,7 @@ mod check {
         wrong(queue.copy_across(&a, queue, &mut b), "the shape [2, 3] to [3, 2]");
         wrong(queue.copy(a.flat(), b.index_axis_mut(1, 0)?), "6 elements to 3");
         wrong(queue.write(b.index_axis_mut(1, 0)?, &[1, 2]), "2 elements to 3");
+        wrong(b.slices_mut((..2, ..), (1.., 1..)).map(drop), "overlap");
         assert_eq!(queue.download(&b)?, [0; 6]);
         Ok(())
     }

@@ -35,10 +35,15 @@ fn add_sums_by_warps(rows: NdSplit<u32, 3, nd::WarpRows>) {
 }
 
 #[dx_global]
-fn add_sums_by_blocks(x: NdSlice<u32, 3>, rows: NdSplit<u32, 3, nd::BlockRows>) {
-    for ([plane, number], row) in rows {
+fn add_sums_by_blocks(
+    x: NdSlice<u32, 3>,
+    rows: NdSplit<u32, 3, nd::BlockRows>,
+    sums: NdSplit<u32, 3, nd::BlockRows>,
+) {
+    for (([plane, number], row), (_, mut result)) in rows.into_iter().zip(sums) {
         let own = row.indices().map(|column| x[[plane, number, column]]).sum();
         let sum: u32 = block::reduce(own, |a, b| a + b);
+        result.fill(sum);
         for (column, x) in row {
             *x += sum + (100 * plane + 10 * number + column) as u32;
         }
@@ -108,7 +113,7 @@ mod check {
     fn rows_for_warps_and_blocks(queue: &Queue) -> Check {
         // The last warp of the second launch's blocks has 8 lanes.
         for launch in [Launch::auto(), Launch::new((2, 2), (20, 2))] {
-            for shape @ [.., len] in [[3, 7, 300], [2, 3, 5], [2, 3, 0]] {
+            for shape @ [planes, rows, len] in [[3, 7, 300], [2, 3, 5], [2, 3, 0]] {
                 let host = small_numbers(shape.iter().product());
                 let want = |index @ [plane, row, column]: [usize; 3]| {
                     let sum: u32 = host[number([plane, row, 0], shape)..][..len].iter().sum();
@@ -116,7 +121,10 @@ mod check {
                 };
                 let mut by_warps = queue.upload_nd(shape, &host)?;
                 let mut by_blocks = queue.upload_nd(shape, &host)?;
-                queue.launch(launch, add_sums_by_blocks, (&by_warps, &mut by_blocks))?;
+                let mut sums = queue.filled_nd([planes, rows, 1], UNTOUCHED)?;
+                queue.launch(launch, add_sums_by_blocks, (&by_warps, &mut by_blocks, &mut sums))?;
+                let sum = |row: usize| host[row * len..][..len].iter().sum::<u32>();
+                same(&queue.download(&sums)?, (0..planes * rows).map(sum));
                 queue.launch(launch, add_sums_by_warps, (&mut by_warps,))?;
                 same(&queue.download(&by_warps)?, indices(shape).map(want));
                 same(&queue.download(&by_blocks)?, indices(shape).map(want));

@@ -44,8 +44,8 @@ fn image_and_state(image: Split2<u32>, state: Split<u32>) {
 }
 
 #[dx_global]
-fn image_and_array(image: Split2<u32>, state: NdSplit<u32, 2>) {
-    for ((_, pixel), (_, state)) in image.into_iter().zip(state) {
+fn image_and_array(image: Split2<u32>, array: NdSplit<u32, 2>) {
+    for ((_, pixel), (_, state)) in image.into_iter().zip(array) {
         *pixel = *state;
     }
 }
@@ -70,10 +70,11 @@ mod check {
         a_launch_of_no_threads_writes_nothing,
     ];
 
-    fn assert_refused_zip(queue: &Queue) {
+    #[track_caller]
+    fn assert_refused_zip(queue: &Queue, code: &str) {
         let panic = panic_of(queue);
         assert!(panic.to_string().contains("zipped together differ"), "{panic}");
-        assert!(panic.location.is_some_and(|at| at.to_string().contains("arrays/together.rs")));
+        source!("together.rs").assert_at(&panic, code);
     }
 
     fn unequal_splits_cannot_be_zipped(queue: &Queue) -> Check {
@@ -83,7 +84,8 @@ mod check {
                     [queue.zeros(1000)?, queue.zeros(1000)?, queue.zeros(len)?];
                 queue.launch(Launch::cover(1000), zip_three, (spelling, &mut a, &mut b, &mut c))?;
                 if len != 1000 && spelling != 3 {
-                    assert_refused_zip(queue);
+                    let zips = ["zip(b.into_iter()", "zip(c)", "core::iter::zip(pairs"];
+                    assert_refused_zip(queue, zips[spelling as usize]);
                     continue;
                 }
                 for buffer in [a, b, c] {
@@ -99,13 +101,13 @@ mod check {
         let (mut image, mut state) = (queue.zeros(host.len())?, queue.upload(&host)?);
         let launch = Launch::cover((128, 64));
         queue.launch(launch, image_and_state, (image.rows_mut(128), &mut state))?;
-        assert_refused_zip(queue);
+        assert_refused_zip(queue, "zip(state)");
         queue.launch(
             launch,
             image_and_array,
             (image.rows_mut(128), state.shaped_mut([128, 64])?),
         )?;
-        assert_refused_zip(queue);
+        assert_refused_zip(queue, "zip(array)");
         queue.launch(
             launch,
             image_and_array,

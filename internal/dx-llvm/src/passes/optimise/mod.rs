@@ -7,6 +7,7 @@ mod offsets;
 mod pointers;
 mod report;
 mod split;
+mod strides;
 mod unroll;
 mod versioning;
 

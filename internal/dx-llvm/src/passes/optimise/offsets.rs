@@ -6,6 +6,7 @@
 
 use std::collections::HashMap;
 
+use super::strides::{self, Regrouper};
 use crate::Result;
 use crate::analysis::address::{Address, Index};
 use crate::analysis::{Graph, Loops};
@@ -13,7 +14,7 @@ use crate::llvm::{Builder, Callee, Function, Instruction, Module, Opcode, Value}
 use crate::passes::Unit;
 
 /// How deep an index is searched for constants.
-const MAX_DEPTH: usize = 5;
+pub(super) const MAX_DEPTH: usize = 5;
 /// A larger constant does not fit the instruction.
 const MAX_OFFSET: u64 = 1 << 22;
 
@@ -29,17 +30,22 @@ fn split_in<'m>(module: &'m Module<'_>, function: Function<'m>) {
     let loops = Loops::of(&graph);
     let depth = |value: Value<'m>| value.as_instruction().map_or(0, |it| loops.depth(it.block()));
     let instructions = graph.blocks.iter().flat_map(|block| block.instructions());
+    let mut regrouper = Regrouper::default();
     for (access, position) in instructions.filter_map(|it| Some((it, address_position(it)?))) {
         let mut address = Address::of(module, access.operand(position), |_| true);
         let mut splitter = Splitter { builder: Builder::before(access), known: HashMap::new() };
-        let mut offset = address.offset;
-        // With the invariant indices first, their part of the sum can leave the loop.
-        address.indices.sort_by_key(|index| depth(index.value));
-        for Index { value, stride } in &mut address.indices {
-            let (rest, constant) = splitter.split(*value, MAX_DEPTH);
-            *value = rest;
-            offset = offset.wrapping_add(constant.wrapping_mul(*stride as i64));
+        if strides::is_of_array(&address) {
+            regrouper.regroup(&mut address, &mut splitter, depth);
+        } else {
+            // With the invariant indices first, their part of the sum can leave the loop.
+            address.indices.sort_by_key(|index| depth(index.value));
+            for Index { value, stride } in &mut address.indices {
+                let (rest, constant) = splitter.split(*value, MAX_DEPTH);
+                *value = rest;
+                address.offset = address.offset.wrapping_add(constant.wrapping_mul(*stride as i64));
+            }
         }
+        let offset = address.offset;
         if offset.unsigned_abs() > MAX_OFFSET || address.indices.is_empty() {
             continue;
         }
@@ -66,14 +72,14 @@ fn address_position(it: Instruction<'_>) -> Option<usize> {
     it.address_operand()
 }
 
-struct Splitter<'m> {
-    builder: Builder<'m>,
+pub(super) struct Splitter<'m> {
+    pub builder: Builder<'m>,
     known: HashMap<Value<'m>, (Value<'m>, i64)>,
 }
 
 impl<'m> Splitter<'m> {
     /// Writes an `i64` as the wrapping sum of another value and a constant.
-    fn split(&mut self, value: Value<'m>, depth: usize) -> (Value<'m>, i64) {
+    pub fn split(&mut self, value: Value<'m>, depth: usize) -> (Value<'m>, i64) {
         if let Some(&parts) = self.known.get(&value) {
             return parts;
         }
