@@ -3,17 +3,18 @@
 //! An output's iterator checks the other operand of its own `zip`. It has no part in
 //! `iter::zip(a, b)`, `izip!(a, b, c)` or the second zip of `a.zip(b).zip(c)`, so here those get
 //! the same check, from `dx-std/src/together.rs`. A macro sees no types, and only guesses which
-//! operands are outputs. A wrong guess does no harm, since the check finds none in them.
+//! variables are outputs. A wrong guess does no harm, since the check only borrows them ahead of the
+//! zip, which stays as it was written.
 
 use std::collections::HashSet;
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Block, Expr, FnArg, Item, Local, Pat, PatIdent, Path, Signature, Token, parse_quote,
+    Block, Expr, ExprClosure, FnArg, Item, Local, Pat, PatIdent, Path, Signature, Token,
     parse_quote_spanned,
 };
 
@@ -29,7 +30,6 @@ const ADAPTORS: &[&str] = &[
     "filter_map",
     "fuse",
     "peekable",
-    "zip",
 ];
 
 /// Whether a type's tokens name one of dx's outputs.
@@ -59,106 +59,96 @@ pub fn check(signature: &Signature, body: &mut Block, may_be_output: impl Fn(&sy
 
 #[derive(Default)]
 struct Zips {
-    /// The variables in scope that may be an output or its iterator.
+    /// The variables in scope that may be an output, a row of one, or an iterator over either.
     outputs: HashSet<Ident>,
-    /// Those that a loop over an output binds. One may be a row, or a reference that must not move.
-    parts: HashSet<Ident>,
+}
+
+/// The operands of an expression that is a zip.
+fn operands(expression: &Expr) -> Option<Vec<Expr>> {
+    match expression {
+        Expr::MethodCall(call) if call.method == "zip" && call.args.len() == 1 => {
+            Some(vec![(*call.receiver).clone(), call.args[0].clone()])
+        }
+        Expr::Call(call) if calls(&call.func, "zip") && call.args.len() == 2 => {
+            Some(call.args.iter().cloned().collect())
+        }
+        Expr::Call(call) if calls(&call.func, "multizip") => match call.args.first()? {
+            Expr::Tuple(tuple) => Some(tuple.elems.iter().cloned().collect()),
+            _ => None,
+        },
+        Expr::Macro(call) if ends_in(&call.mac.path, "izip") => {
+            let parser = Punctuated::<Expr, Token![,]>::parse_terminated;
+            Some(call.mac.parse_body_with(parser).ok()?.into_iter().collect())
+        }
+        _ => None,
+    }
 }
 
 impl Zips {
-    fn may_walk_output(&self, expression: &Expr) -> bool {
-        let is_among = |names: &HashSet<Ident>, it: &Expr| match it {
-            Expr::Path(path) => path.path.get_ident().is_some_and(|name| names.contains(name)),
-            _ => false,
-        };
+    /// The variables, or fields of them, that an expression walks and that may be outputs.
+    fn walked(&self, expression: &Expr) -> Vec<Expr> {
+        if let Some(operands) = operands(expression) {
+            return operands.iter().flat_map(|operand| self.walked(operand)).collect();
+        }
         match expression {
-            Expr::Paren(inner) => self.may_walk_output(&inner.expr),
-            Expr::Group(inner) => self.may_walk_output(&inner.expr),
-            Expr::Reference(inner) => self.may_walk_output(&inner.expr),
-            Expr::Field(field) => self.may_walk_output(&field.base),
-            Expr::MethodCall(call) if call.method == "zip" => {
-                self.may_walk_output(&call.receiver)
-                    || call.args.iter().any(|it| self.may_walk_output(it))
-            }
+            Expr::Paren(inner) => self.walked(&inner.expr),
+            Expr::Group(inner) => self.walked(&inner.expr),
+            Expr::Reference(inner) => self.walked(&inner.expr),
             Expr::MethodCall(call) if ADAPTORS.iter().any(|name| call.method == name) => {
-                let starts = call.method == "into_iter" || call.method == "iter_mut";
-                starts && is_among(&self.parts, &call.receiver)
-                    || self.may_walk_output(&call.receiver)
+                self.walked(&call.receiver)
             }
-            Expr::Call(call) if calls(&call.func, "zip") => {
-                call.args.iter().any(|it| self.may_walk_output(it))
-            }
-            _ => is_among(&self.outputs, expression),
+            _ if self.may_be_output(expression) => vec![expression.clone()],
+            _ => Vec::new(),
         }
     }
 
-    /// Wraps a zip in its check, if two operands may be outputs.
-    fn checked(&self, zip: &Expr) -> Option<Expr> {
-        let mut call = zip.clone();
-        let mut macro_operands = Punctuated::<Expr, Token![,]>::new();
-        let operands: Vec<&mut Expr> = match &mut call {
-            Expr::MethodCall(call) if call.method == "zip" => {
-                [&mut *call.receiver].into_iter().chain(&mut call.args).collect()
-            }
-            Expr::Call(call) if calls(&call.func, "zip") => call.args.iter_mut().collect(),
-            Expr::Call(call) if calls(&call.func, "multizip") => match call.args.first_mut()? {
-                Expr::Tuple(tuple) => tuple.elems.iter_mut().collect(),
-                _ => return None,
-            },
-            Expr::Macro(call) if ends_in(&call.mac.path, "izip") => {
-                macro_operands = call.mac.parse_body_with(Punctuated::parse_terminated).ok()?;
-                macro_operands.iter_mut().collect()
-            }
-            _ => return None,
-        };
-        // A zip consumes its operands, so the others may be rows that are passed as they are.
-        let is_row = |it: &Expr| match it {
-            Expr::Path(path) => path.path.get_ident().is_some_and(|it| self.parts.contains(it)),
+    fn may_be_output(&self, place: &Expr) -> bool {
+        match place {
+            Expr::Path(path) => path.path.get_ident().is_some_and(|it| self.outputs.contains(it)),
+            Expr::Field(field) => self.may_be_output(&field.base),
             _ => false,
-        };
-        let is_method = matches!(zip, Expr::MethodCall(_));
-        let may_walk = |(i, it): (usize, &&mut Expr)| {
-            self.may_walk_output(it) || is_row(it) && !(is_method && i == 0)
-        };
-        if operands.iter().enumerate().filter(|&it| may_walk(it)).count() < 2 {
+        }
+    }
+
+    /// The check for an expression, if it is a zip and two things that it walks may be outputs.
+    fn check_of(&self, zip: &Expr) -> Option<TokenStream> {
+        operands(zip)?;
+        let walked = self.walked(zip);
+        if walked.len() < 2 {
             return None;
         }
-
-        let name = |i| format_ident!("operand{i}", span = Span::mixed_site());
-        let names = Vec::from_iter((0..operands.len()).map(name));
-        let take =
-            |(operand, name): (&mut Expr, &Ident)| std::mem::replace(operand, parse_quote!(#name));
-        let values = Vec::from_iter(operands.into_iter().zip(&names).map(take));
-        if let Expr::Macro(call) = &mut call {
-            call.mac.tokens = macro_operands.into_token_stream();
-        }
-        let together = quote!(::dx_std::__private::together);
         // A panic names the place of a call that has the user's own span, and not a macro's.
         let at = match zip {
             Expr::MethodCall(call) => call.method.span(),
             _ => zip.span(),
         };
-        let fingerprints = quote!([#((&&&#together::Operand(&#names)).__dx_fingerprint()),*]);
+        let together = quote!(::dx_std::__private::together);
+        let fingerprints = quote!([#((&&&#together::Operand(&#walked)).__dx_fingerprint()),*]);
         let check = quote_spanned!(at=> ::dx_std::__private::together::check(#fingerprints));
-        Some(parse_quote_spanned! {Span::call_site().located_at(zip.span())=>
-            (match (#(#values,)*) {
-                (#(#names,)*) => {
-                    {
-                        #[allow(unused_imports)]
-                        use #together::{IsIterator as _, IsNeither as _, IsOutput as _};
-                        #check;
-                    }
-                    #call
-                }
-            })
-        })
+        Some(quote!({
+            #[allow(unused_imports)]
+            use #together::{IsIterator as _, IsNeither as _, IsOutput as _};
+            #check
+        }))
+    }
+
+    /// Visits the body of a loop or a closure, whose pattern binds the items of `iterator`.
+    fn visit_items(&mut self, iterator: &Expr, pattern: &mut Pat, body: impl FnOnce(&mut Self)) {
+        let may_be_rows = !self.walked(iterator).is_empty();
+        self.in_scope(|zips| {
+            zips.visit_pat_mut(pattern);
+            if may_be_rows {
+                zips.outputs.extend(bindings(pattern));
+            }
+            body(zips);
+        });
     }
 
     /// Visits something with bindings of its own, which end with it.
     fn in_scope(&mut self, visit: impl FnOnce(&mut Self)) {
-        let outer = (self.outputs.clone(), self.parts.clone());
+        let outer = self.outputs.clone();
         visit(self);
-        (self.outputs, self.parts) = outer;
+        self.outputs = outer;
     }
 }
 
@@ -186,33 +176,34 @@ fn bindings(pattern: &mut Pat) -> Vec<Ident> {
 
 impl VisitMut for Zips {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
-        // A chain of zips is checked from the outside in, while its operands can still be read.
-        let checked = self.checked(expression);
-        match (checked, &mut *expression) {
-            (Some(mut checked), _) => {
-                if let Expr::Paren(outer) = &mut checked
-                    && let Expr::Match(inner) = &mut *outer.expr
-                {
-                    self.visit_expr_mut(&mut inner.expr);
-                }
-                *expression = checked;
-            }
-            (None, Expr::ForLoop(each)) => {
-                let is_over_output = self.may_walk_output(&each.expr)
-                    || matches!(&*each.expr, Expr::Macro(call) if ends_in(&call.mac.path, "izip"));
-                self.visit_expr_mut(&mut each.expr);
-                self.in_scope(|zips| {
-                    zips.visit_pat_mut(&mut each.pat);
-                    if is_over_output {
-                        zips.parts.extend(bindings(&mut each.pat));
-                    }
-                    zips.visit_block_mut(&mut each.body);
+        let check = self.check_of(expression);
+        match expression {
+            Expr::ForLoop(each) => {
+                self.visit_items(&each.expr, &mut each.pat, |it| {
+                    it.visit_block_mut(&mut each.body)
                 });
+                self.visit_expr_mut(&mut each.expr);
             }
-            (None, Expr::Closure(_) | Expr::If(_) | Expr::While(_) | Expr::Match(_)) => {
+            Expr::MethodCall(call) if call.method == "for_each" && call.args.len() == 1 => {
+                match &mut call.args[0] {
+                    Expr::Closure(ExprClosure { inputs, body, .. }) if inputs.len() == 1 => {
+                        self.visit_items(&call.receiver, &mut inputs[0], |it| {
+                            it.visit_expr_mut(body)
+                        });
+                    }
+                    function => self.visit_expr_mut(function),
+                }
+                self.visit_expr_mut(&mut call.receiver);
+            }
+            Expr::Closure(_) | Expr::If(_) | Expr::While(_) | Expr::Match(_) => {
                 self.in_scope(|zips| visit_mut::visit_expr_mut(zips, expression));
             }
-            (None, _) => visit_mut::visit_expr_mut(self, expression),
+            _ => visit_mut::visit_expr_mut(self, expression),
+        }
+        if let Some(check) = check {
+            // Unlike a block, a tuple leaves the zip's temporaries alive for the whole statement.
+            let at = Span::call_site().located_at(expression.span());
+            *expression = parse_quote_spanned!(at=> (#check, #expression).1);
         }
     }
 
@@ -227,8 +218,8 @@ impl VisitMut for Zips {
 
     fn visit_local_mut(&mut self, local: &mut Local) {
         let walks = |init: &Expr| match init {
-            Expr::Tuple(tuple) => tuple.elems.iter().any(|it| self.may_walk_output(it)),
-            _ => self.may_walk_output(init),
+            Expr::Tuple(tuple) => tuple.elems.iter().any(|it| !self.walked(it).is_empty()),
+            _ => !self.walked(init).is_empty(),
         };
         let may_be_output = local.init.as_ref().is_some_and(|init| walks(&init.expr));
         if let Some(init) = &mut local.init {
@@ -244,7 +235,6 @@ impl VisitMut for Zips {
     fn visit_pat_mut(&mut self, pattern: &mut Pat) {
         for name in bindings(pattern) {
             self.outputs.remove(&name);
-            self.parts.remove(&name);
         }
     }
 

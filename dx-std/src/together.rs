@@ -110,6 +110,13 @@ pub trait Output {
     fn fingerprint(&self) -> Fingerprint;
 }
 
+impl<T: Output> Output for &mut T {
+    #[inline(always)]
+    fn fingerprint(&self) -> Fingerprint {
+        T::fingerprint(self)
+    }
+}
+
 /// An operand of a zip, of any type. `(&&&Operand(&x)).__dx_fingerprint()` finds the first of the
 /// three traits below that applies to it, by autoref specialisation.
 pub struct Operand<'a, T>(pub &'a T);

@@ -26,10 +26,15 @@ pub fn stand_in_for_index(signature: &Signature, body: &mut Block) -> bool {
 }
 
 fn reads_y_or_z(tokens: TokenStream) -> bool {
-    const MACROS: [&str; 3] = ["dx_global_idx", "dx_global_idx_y", "dx_global_idx_z"];
-    tokens.into_iter().any(|token| match token {
+    let tokens = Vec::from_iter(tokens);
+    tokens.iter().enumerate().any(|(i, token)| match token {
         TokenTree::Group(group) => reads_y_or_z(group.stream()),
-        TokenTree::Ident(name) => MACROS.iter().any(|it| name == it),
+        TokenTree::Ident(name) if name == "dx_global_idx" => !matches!(
+            &tokens[i + 1..],
+            [_, _, TokenTree::Punct(dot), TokenTree::Ident(field), ..]
+                if dot.as_char() == '.' && field == "x"
+        ),
+        TokenTree::Ident(name) => name == "dx_global_idx_y" || name == "dx_global_idx_z",
         _ => false,
     })
 }

@@ -48,6 +48,11 @@ enum Size {
         block: Dim3,
     },
     Cover(Dim3),
+    /// dx has picked these blocks, so a device may cut them as it may those of `Cover`.
+    Picked {
+        grid: Dim3,
+        block: Dim3,
+    },
     /// It becomes one of the others once the arguments are known.
     Auto,
 }
@@ -140,6 +145,10 @@ impl Launch {
         Self::of(Size::Auto)
     }
 
+    pub(crate) fn picked(grid: Dim3, block: Dim3) -> Self {
+        Self::of(Size::Picked { grid, block })
+    }
+
     /// This launch, with the size that `size` gives in place of `auto`.
     #[inline]
     pub(crate) fn or_sized(self, size: impl FnOnce() -> Result<Self>) -> Result<Self> {
@@ -204,7 +213,9 @@ impl Launch {
     pub(crate) fn least_threads(&self) -> Dim3 {
         match self.size {
             Size::Cover(size) => size,
-            Size::Exact { grid, block } => each_axis(grid, block, usize::saturating_mul),
+            Size::Exact { grid, block } | Size::Picked { grid, block } => {
+                each_axis(grid, block, usize::saturating_mul)
+            }
             Size::Auto => Dim3::new(1, 1, 1),
         }
     }
@@ -213,7 +224,7 @@ impl Launch {
     #[inline]
     pub(crate) fn least_blocks(&self, fixed: Option<Dim3>) -> usize {
         match (self.size, fixed) {
-            (Size::Exact { grid, .. }, _) => count(grid),
+            (Size::Exact { grid, .. } | Size::Picked { grid, .. }, _) => count(grid),
             (Size::Cover(size), Some(block)) => count(each_axis(size, block, usize::div_ceil)),
             _ => 0,
         }
@@ -229,7 +240,7 @@ impl Launch {
         limits: &Limits,
     ) -> Result<Option<Shape>> {
         let (grid, block) = match self.size {
-            Size::Exact { grid, block } => (grid, block),
+            Size::Exact { grid, block } | Size::Picked { grid, block } => (grid, block),
             Size::Auto => fail!(
                 InvalidLaunch,
                 "`Launch::auto` has no size without arguments; use `Launch::cover` or `Launch::new`"
@@ -312,7 +323,8 @@ fn fit_picked_blocks(shape: Shape, chosen: Option<usize>, limits: &Limits) -> Re
         return Ok(shape);
     }
     let cause = match limits.smaller_blocks {
-        SmallerBlocks::Split => match shape.split_blocks(room) {
+        // The only foreign kernel that is left with blocks too large is the strided copy.
+        SmallerBlocks::Split | SmallerBlocks::Cover => match shape.split_blocks(room) {
             Some(split) => return Ok(split),
             None => "smaller blocks would be too many for a grid",
         },

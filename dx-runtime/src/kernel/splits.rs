@@ -129,7 +129,7 @@ pub fn clamped([x, y, z]: [usize; 3], block: Dim3) -> Launch {
         blocks(y, block.y, MAX_GRID.y),
         blocks(z, block.z, MAX_GRID.z),
     );
-    Launch::new(grid, block)
+    Launch::picked(grid, block)
 }
 
 /// Refuses a launch of no threads that would leave the elements of a split unwritten.

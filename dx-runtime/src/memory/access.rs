@@ -20,6 +20,10 @@ impl Access {
         Self { bytes: 0..usize::MAX, bands: DENSE, writes }
     }
 
+    pub fn has_gaps(&self) -> bool {
+        self.bands != DENSE
+    }
+
     /// Whether the two may have a byte in common.
     #[inline]
     pub fn overlaps(&self, other: &Self) -> bool {
@@ -67,7 +71,7 @@ impl Access {
 
     /// The parts of `self` that lie outside `other`, which must overlap it and have no gaps.
     pub fn outside(&self, other: &Self) -> impl Iterator<Item = Self> {
-        debug_assert!(other.bands == DENSE);
+        debug_assert!(!other.has_gaps());
         let parts = [self.bytes.start..other.bytes.start, other.bytes.end..self.bytes.end];
         parts.into_iter().filter(|bytes| !bytes.is_empty()).map(|bytes| Self { bytes, ..*self })
     }

@@ -55,9 +55,12 @@ impl Taint {
 }
 
 /// A taint on some bytes.
+#[derive(Clone)]
 struct Mark {
     access: Access,
     taint: Taint,
+    /// The views with gaps whose poison a reader knows of. They cannot be cut out of the mark.
+    told_views: Vec<(Reader, Access)>,
 }
 
 /// The taints of one allocation. Marks may overlap.
@@ -79,7 +82,7 @@ impl Taints {
         except: Option<&Arc<Epoch>>,
         found: &mut Vec<Taint>,
     ) {
-        for Mark { access: bytes, taint } in &mut self.marks {
+        for Mark { access: bytes, taint, told_views } in &mut self.marks {
             let is_excepted = except.is_some_and(|epoch| Arc::ptr_eq(epoch, taint.epoch()));
             if is_excepted || !bytes.overlaps(access) || taint.dependency.is_confirmed() {
                 continue;
@@ -89,7 +92,11 @@ impl Taints {
             if taint.dependency.has_failed() && !taint.told.contains(&reader) && taint.is_known() {
                 taint.told.push(reader);
             }
-            found.push(taint.clone());
+            let mut taint = taint.clone();
+            if told_views.iter().any(|(told, view)| *told == reader && view.covers(access)) {
+                taint.told.push(reader);
+            }
+            found.push(taint);
         }
     }
 
@@ -103,10 +110,11 @@ impl Taints {
                 }
                 mark.taint.dependency.join(&taint.dependency);
                 mark.taint.author = taint.author;
+                mark.told_views.clear();
                 return;
             }
         }
-        self.push(Mark { access: access.clone(), taint: taint.clone() });
+        self.push(Mark { access: access.clone(), taint: taint.clone(), told_views: Vec::new() });
     }
 
     fn push(&mut self, mut new: Mark) {
@@ -145,7 +153,7 @@ impl Taints {
         let (mut index, mut epochs) = (0, 0);
         while index < self.marks.len() {
             let (earlier, later) = self.marks.split_at_mut(index);
-            let Mark { access, taint } = &later[0];
+            let Mark { access, taint, .. } = &later[0];
             if !taint.dependency.is_unconfirmed() {
                 index += 1;
                 continue;
@@ -207,7 +215,12 @@ impl Taints {
         let mut rest = Vec::new();
         for mark in &mut self.marks {
             let is_poison = mark.access.overlaps(access) && mark.taint.dependency.has_failed();
-            if is_poison && !mark.taint.is_known() {
+            if !is_poison || mark.taint.is_known() {
+                continue;
+            }
+            if access.has_gaps() {
+                mark.told_views.push((Reader::current(), access.clone()));
+            } else {
                 rest.extend(mark.outside(access));
                 mark.access = mark.access.inside(access);
                 mark.taint.told.push(Reader::current());
@@ -219,6 +232,6 @@ impl Taints {
 
 impl Mark {
     fn outside(&self, access: &Access) -> impl Iterator<Item = Self> {
-        self.access.outside(access).map(|access| Self { access, taint: self.taint.clone() })
+        self.access.outside(access).map(|access| Self { access, ..self.clone() })
     }
 }

@@ -28,7 +28,9 @@ pub struct KernelRecord {
     /// A line `name:type` for each slot after the header's.
     pub description: RawText,
     /// 1 if the kernel is an `unsafe fn`, else 0.
-    pub is_unsafe: usize,
+    pub is_unsafe: u32,
+    /// 1 if the kernel may only be launched along x, else 0.
+    pub needs_flat_launch: u32,
     /// The layout of the parameter buffer.
     pub signature: Signature,
 }

@@ -29,6 +29,9 @@ pub struct KernelInfo {
     pub cuda_only: bool,
     /// Whether it is an `unsafe fn`.
     pub is_unsafe: bool,
+    /// It takes its coordinates for the position of its element of a `Split`, so it may only be
+    /// launched along x.
+    pub needs_flat_launch: bool,
     /// What its shared arrays of fixed size take.
     pub shared_bytes: usize,
     /// How much of that lies in the dynamic segment, ahead of `dx_shared!([T])`. A launch
@@ -89,6 +92,7 @@ impl KernelInfo {
                 ("shared_bytes", text) => info.shared_bytes = text.parse().ok()?,
                 ("launch_shared_base", text) => info.launch_shared_base = text.parse().ok()?,
                 ("unsafe", text) => info.is_unsafe = text.parse().ok()?,
+                ("flat_launch", text) => info.needs_flat_launch = text.parse().ok()?,
                 ("parameter", text) => info.parameters.push(parameter(&unescape(text)?)?),
                 ("header_reads", text) => info.header_reads = numbers(text, ',')?,
                 ("slots", text) => {
@@ -107,6 +111,9 @@ impl KernelInfo {
         write!(f, " cuda_only={cuda_only} unsafe={is_unsafe} shared_bytes={shared_bytes}")?;
         if *launch_shared_base != 0 {
             write!(f, " launch_shared_base={launch_shared_base}")?;
+        }
+        if self.needs_flat_launch {
+            write!(f, " flat_launch=true")?;
         }
         self.block.iter().try_for_each(|[x, y, z]| write!(f, " block={x},{y},{z}"))?;
         self.registers.iter().try_for_each(|registers| write!(f, " registers={registers}"))?;

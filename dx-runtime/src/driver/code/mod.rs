@@ -102,7 +102,13 @@ impl Code {
     /// Whether it takes its thread's coordinates for the position of its element of a `Split`.
     #[inline]
     pub fn needs_flat_launch(&self) -> bool {
-        matches!(self.source, Source::Compiled(instance) if instance.needs_flat_launch)
+        match &self.source {
+            Source::Compiled(instance) => instance.needs_flat_launch,
+            #[cfg(any(dx_cuda, dx_opencl))]
+            Source::File(file, index) => file.kernels()[*index].needs_flat_launch,
+            #[cfg(any(dx_cuda, dx_opencl))]
+            Source::Foreign(..) => false,
+        }
     }
 
     /// Whether it has no header, and dx does not see into it.

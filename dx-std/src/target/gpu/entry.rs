@@ -113,7 +113,8 @@ pub const fn kernel_record<K: Definition>(
         registers: K::REGISTERS,
         block: if let Some(Dim3 { x, y, z }) = K::BLOCK { [x, y, z] } else { [0; 3] },
         description: RawText::new(description),
-        is_unsafe: K::IS_UNSAFE as usize,
+        is_unsafe: K::IS_UNSAFE as u32,
+        needs_flat_launch: K::NEEDS_FLAT_LAUNCH as u32,
         signature: *K::SIGNATURE,
     }
 }

@@ -17,8 +17,9 @@ fn zip_three(spelling: u32, a: Split<u32>, b: Split<u32>, c: Split<u32>) {
             b.into_iter().for_each(|(_, b)| *b = 1);
         }
         1 => {
-            for (((_, a), (_, b)), (_, c)) in a.into_iter().zip(b).zip(c) {
-                (*a, *b, *c) = (1, 1, 1);
+            let ones = [1; 2].iter();
+            for ((((_, a), &one), (_, b)), (_, c)) in a.into_iter().zip(ones).zip(b).zip(c) {
+                (*a, *b, *c) = (one, one, one);
             }
         }
         2 => {
@@ -34,6 +35,28 @@ fn zip_three(spelling: u32, a: Split<u32>, b: Split<u32>, c: Split<u32>) {
             b.into_iter().chain(c).for_each(|(_, x)| *x = 1);
         }
     }
+}
+
+#[derive(Clone, Copy, Pod)]
+#[repr(C)]
+struct Pair(u32, u32);
+
+impl Pair {
+    fn zip(&mut self, other: Self) -> &Self {
+        self.1 = other.0;
+        self
+    }
+}
+
+/// The checks must leave other methods of that name alone, and an iterator that is only reborrowed.
+#[dx_global]
+fn other_zips(mut first: Pair, second: Pair, a: Split<u32>, b: Split<u32>) {
+    let value = first.zip(second).1 + dx_global_idx!().x as u32;
+    let pixels = &mut b.into_iter();
+    for ((_, b), (_, a)) in pixels.zip(a) {
+        (*a, *b) = (value, value);
+    }
+    assert!(pixels.next().is_none());
 }
 
 #[dx_global]
@@ -65,6 +88,7 @@ mod check {
 
     cases![
         unequal_splits_cannot_be_zipped,
+        other_zips_are_left_alone,
         images_pair_with_their_own_shape,
         coordinates_are_no_index_of_a_split,
         a_launch_of_no_threads_writes_nothing,
@@ -93,6 +117,17 @@ mod check {
                 }
             }
         }
+        Ok(())
+    }
+
+    fn other_zips_are_left_alone(queue: &Queue) -> Check {
+        let (mut a, mut b) = (queue.zeros(4)?, queue.zeros(4)?);
+        queue.launch(
+            Launch::new(1, (2, 2)),
+            other_zips,
+            (Pair(1, 2), Pair(30, 4), &mut a, &mut b),
+        )?;
+        assert_eq!([queue.download(&a)?, queue.download(&b)?], [[30, 31, 30, 31]; 2]);
         Ok(())
     }
 

@@ -116,6 +116,8 @@ fn a_strided_view_is_told_and_cleared(queue: &Queue) -> Check {
         let column = out.shaped([3, 2])?.index_axis(1, 0)?;
         rejected(queue.download(column), ErrorKind::Panic, "fail_between");
         same(&queue.download(column)?, [0, 0, 4]);
+        // This element lies between those of the column.
+        rejected(queue.download(out.view(3..4)?), ErrorKind::Panic, "fail_between");
         Check::Ok(())
     })?;
 
