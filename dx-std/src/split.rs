@@ -38,7 +38,9 @@ use crate::together::{Fingerprint, Output, checked_zip};
 /// # Panics
 ///
 /// Zipping it with an output of another length or shape panics.
-pub struct Split<'a, T>(SplitIter<'a, T>);
+pub struct Split<'a, T> {
+    own: SplitIter<'a, T>,
+}
 
 /// The iterator over one thread's part of a [`Split`].
 pub struct SplitIter<'a, T> {
@@ -92,26 +94,26 @@ impl<T> Split<'_, T> {
     /// `data` must hold `len` elements, and no other thread may get an index of `stride`.
     #[inline(always)]
     pub(crate) unsafe fn new(data: *mut T, len: usize, stride: Stride) -> Self {
-        Self(SplitIter { data, len, stride, borrow: PhantomData })
+        Self { own: SplitIter { data, len, stride, borrow: PhantomData } }
     }
 
     /// The number of elements in the whole buffer.
     #[inline(always)]
     pub fn len(&self) -> usize {
-        self.0.len
+        self.own.len
     }
 
     /// Whether the whole buffer is empty.
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        self.0.len == 0
+        self.own.len == 0
     }
 }
 
 impl<T> Output for Split<'_, T> {
     #[inline(always)]
     fn fingerprint(&self) -> Fingerprint {
-        Fingerprint::of_parts(Kind::Split, &[self.0.len])
+        Fingerprint::of_parts(Kind::Split, &[self.own.len])
     }
 }
 
@@ -121,7 +123,7 @@ impl<'a, T> IntoIterator for Split<'a, T> {
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
-        self.0
+        self.own
     }
 }
 

@@ -28,7 +28,7 @@ Tasks:
   demo       Renders a hologram on every device: [--ply FILE] [--size WxH], and more under --help
   bench      Times dx beside its peers on every device: [--json FILE], and more under --help
   build-ptx  Writes target/ptx/<crate>.ptx for each kernel crate: the options of `cargo dx build-ptx`
-  test       Runs every test on every device, and has ptxas assemble all the PTX
+  test       Runs every test on every device, and has ptxas assemble the PTX; --long adds the slowest
   api        Compares the public API with its listing in tests/public-api, or with --update adds to it
   fuzz       Compares random kernels on every device: [--seed N] [--count N] [--backend NAME];
              with --bundle, fills dist/fuzz/ with them for a GPU machine that has no Rust
@@ -52,7 +52,8 @@ fn run(arguments: &[OsString]) -> Result<()> {
         ("fuzz", _) => return fuzz::run(&Workspace::open()?, rest),
         ("fuzz-functions", _) => return fuzz_functions::run(&Workspace::open()?, rest),
         ("setup", []) => setup::run,
-        ("test", []) => test::run,
+        ("test", []) => return test::run(&Workspace::open()?, false),
+        ("test", [flag]) if flag == "--long" => return test::run(&Workspace::open()?, true),
         ("api", []) => api::check,
         ("api", [flag]) if flag == "--update" => api::update,
         ("bundle", []) => bundle::run,

@@ -1,7 +1,9 @@
 //! `cargo xtask test`.
 
+use std::io::Write;
 use std::path::Path;
-use std::{env, thread};
+use std::process::Command;
+use std::{env, io, thread};
 
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
@@ -11,6 +13,9 @@ use crate::{cuda, install, setup};
 
 /// The package that tests check mode.
 pub const CHECK_MODE: &str = "dx-check-mode";
+
+/// The tests that build packages as a user would.
+const PACKAGE_TESTS: [&str; 2] = ["--test=cli", "--test=packages"];
 
 /// What this machine cannot check.
 #[derive(Default)]
@@ -26,7 +31,8 @@ impl Skipped {
     }
 }
 
-pub fn run(workspace: &Workspace) -> Result<()> {
+/// With `is_long`, it also runs the tests that take too long for CI.
+pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
     let shell = &workspace.shell;
     let mut skipped = Skipped::default();
     setup::rust_src(workspace)?;
@@ -45,12 +51,28 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     let features = features(workspace);
     let all = ["--workspace", "--exclude", CHECK_MODE, "--no-fail-fast", "--features", &features];
     workspace.cargo("test").args(all).arg("--no-run").run()?;
+    let run_tests = |more: &[&str]| Command::from(workspace.cargo("test").args(all).args(more));
+    let (mut of_packages, mut others) = (run_tests(&PACKAGE_TESTS), run_tests(&["--", "--exact"]));
+    if is_long {
+        // `stand_in` is ignored because it is a program for other tests to start.
+        of_packages.args(["--", "--include-ignored", "--skip", "stand_in::"]);
+    }
+    let names = workspace.cargo("test").args(all).args(PACKAGE_TESTS).args(["--", "--list"]);
+    for name in names.read()?.lines().filter_map(|line| line.strip_suffix(": test")) {
+        others.args(["--skip", name]);
+    }
     thread::scope(|scope| {
-        // It keeps one core busy, and the tests often leave one idle.
+        // These wait on each other's cargo for much of the time, so they run beside the others.
         let (own, dx) = (shell.clone(), workspace.target("debug/cargo-dx"));
         let assembly = has_ptxas.then(|| scope.spawn(move || assemble(&own, &dx)));
-        workspace.cargo("test").args(all).run()?;
-        assembly.map_or(Ok(()), |thread| thread.join().expect("it returns its errors"))
+        let of_packages = scope.spawn(|| of_packages.output());
+        let others = others.status()?;
+        let of_packages = of_packages.join().expect("it returns its errors")?;
+        io::stderr().write_all(&of_packages.stderr)?;
+        io::stdout().write_all(&of_packages.stdout)?;
+        assembly.map_or(Ok(()), |thread| thread.join().expect("it returns its errors"))?;
+        ensure!(others.success() && of_packages.status.success(), "some tests have failed");
+        Ok(())
     })?;
     if !has_driver {
         missing_driver_is_an_error(workspace)?;

@@ -44,6 +44,7 @@ impl Workspace {
     pub fn dx(&self, command: &str) -> Cmd<'_> {
         (self.cargo("run").args(["--package=cargo-dx", "--no-default-features"]))
             .args(["--config=profile.dev.opt-level=0", "--config=profile.dev.debug=false"])
+            .arg("--config=profile.dev.package.dx-ptx.opt-level=0")
             .args(["--", command])
     }
 }

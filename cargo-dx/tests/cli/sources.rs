@@ -56,6 +56,7 @@ fn a_bad_source_makes_nothing() {
 }
 
 #[test]
+#[ignore = "it builds all of dx again; `cargo xtask test --long` runs it"]
 fn dx_from_git_runs() {
     if lacks_rust_src() || lacks_opencl() {
         return;
@@ -93,6 +94,7 @@ fn dx_from_git_runs() {
 }
 
 #[test]
+#[ignore = "it builds all of dx again; `cargo xtask test --long` runs it"]
 fn dx_from_its_published_crates_runs() {
     if lacks_rust_src() || lacks_opencl() {
         return;

@@ -109,7 +109,7 @@ impl User {
         let (mut command, folder) = (Command::new(program.as_ref()), self.home.join(folder));
         command.args(words).current_dir(&folder).env("PWD", folder);
         command.env("CARGO_TARGET_DIR", target()).env("CARGO_TERM_COLOR", "never");
-        for variable in ["CUDA_LIBRARY_PATH", "DX_BACKEND", "DX_DEVICE"] {
+        for variable in ["CUDA_LIBRARY_PATH", "DX_BACKEND", "DX_DEVICE", "DX_VERIFY_PASSES"] {
             command.env_remove(variable);
         }
         command

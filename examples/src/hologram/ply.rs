@@ -44,7 +44,10 @@ enum Colour {
 pub(super) fn read(path: &Path, channel: Channel) -> Result<Vec<Point>> {
     let file = fs::read(path)?;
     let file = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&file);
-    ensure!(!file.starts_with(b"ply\rformat"), "its lines end in CR alone; save it with LF or CRLF");
+    ensure!(
+        !file.starts_with(b"ply\rformat"),
+        "its lines end in CR alone; save it with LF or CRLF"
+    );
     let (text, data) = split_header(file);
     let header = parse_header(&text)?;
     let layout = vertex_layout(&header)?;
@@ -68,7 +71,10 @@ pub(super) fn read(path: &Path, channel: Channel) -> Result<Vec<Point>> {
         for (i, value) in values.iter_mut().enumerate() {
             let Some(ty) = types[i] else { continue };
             *value = narrow(*value, ty).with_context(|| {
-                format!("the `{}` of vertex {number} is {value}, which its type cannot hold", NAMES[i][0])
+                format!(
+                    "the `{}` of vertex {number} is {value}, which its type cannot hold",
+                    NAMES[i][0]
+                )
             })?;
         }
         let [x, y, z, channels @ .., packed] = values;
