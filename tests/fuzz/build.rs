@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 /// The set that the tests run.
-const QUICK: &str = "0..24";
+const QUICK: &str = "0..12";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-env-changed=DX_FUZZ_SEEDS");

@@ -64,7 +64,7 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
     thread::scope(|scope| {
         // These wait on each other's cargo for much of the time, so they run beside the others.
         let (own, dx) = (shell.clone(), workspace.target("debug/cargo-dx"));
-        let assembly = has_ptxas.then(|| scope.spawn(move || assemble(&own, &dx)));
+        let assembly = has_ptxas.then(|| scope.spawn(move || assemble(&own, &dx, is_long)));
         let of_packages = scope.spawn(|| of_packages.output());
         let others = others.status()?;
         let of_packages = of_packages.join().expect("it returns its errors")?;
@@ -116,10 +116,10 @@ fn missing_driver_is_an_error(workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
-fn assemble(shell: &Shell, dx: &Path) -> Result<()> {
-    // The conformance suite takes minutes to compile again, and has its own test with ptxas.
-    let listing =
-        cmd!(shell, "{dx} build-ptx --workspace --exclude dx-conformance").quiet().read()?;
+fn assemble(shell: &Shell, dx: &Path, is_long: bool) -> Result<()> {
+    // It compiles each package again. The conformance suite has a test of its own with ptxas.
+    let packages = if is_long { "--workspace" } else { "--package=dx-examples" };
+    let listing = cmd!(shell, "{dx} build-ptx {packages}").quiet().read()?;
     // Each file's kernels are indented below it.
     for file in listing.lines().filter(|line| !line.starts_with(' ')) {
         cmd!(shell, "ptxas -arch=sm_90 --split-compile=0 {file} -o {file}.cubin").quiet().run()?;

@@ -264,6 +264,7 @@ fn main() -> dx_runtime::Result<()> {
 "#;
 
 #[test]
+#[ignore = "it builds all of dx again; `cargo xtask test --long` runs it"]
 fn a_program_with_generated_code_gets_a_kernel() {
     if lacks_rust_src() || lacks_opencl() {
         return;

@@ -25,6 +25,7 @@ const SCALE: &str = "#[allow(unused_imports)] use cuda_std::GpuFloat;
 pub fn by(a: f32, x: f32) -> f32 { a * x }";
 
 #[test]
+#[ignore = "it builds all of dx again; `cargo xtask test --long` runs it"]
 fn a_crate_for_cuda_std_runs_unchanged() {
     if lacks_rust_src() || lacks_opencl() {
         return;

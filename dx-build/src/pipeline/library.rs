@@ -268,8 +268,9 @@ impl Library {
 impl Libraries {
     /// The package's own library.
     pub fn own(&self, job: &Job) -> Option<&Library> {
-        let manifest = job.package.folder.join("Cargo.toml");
-        self.all.iter().find(|library| library.manifest == manifest)
+        // One of the two paths may go through a symbolic link.
+        let manifest = job.package.folder.join("Cargo.toml").canonicalize().ok()?;
+        self.all.iter().find(|it| it.manifest.canonicalize().is_ok_and(|own| own == manifest))
     }
 
     pub fn artifacts(&self) -> Vec<Value> {

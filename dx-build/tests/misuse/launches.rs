@@ -36,6 +36,15 @@ pub fn types(q: &Queue, l: Launch, x: Buffer<f32>, mut y: Buffer<f32>, n: Buffer
     q.download(x.view(..)); //~ ERROR add a `?`
 }
 
+#[dx_global]
+pub fn plane(_: NdSlice<f32, 2>, _: NdSplit<f32, 2>) {}
+
+pub fn arrays(q: &Queue, l: Launch, mut a: NdBuffer<f32, 2>, volume: NdBuffer<f32, 3>) {
+    q.launch(l, plane, (&volume, &mut a)); //~ ERROR just `N` axes
+    q.launch(l, plane, (&a, &a)); //~ ERROR `&mut array` for `NdSplit<T, N>`
+    a.slice((1, ..)); //~ ERROR use `index_axis`
+}
+
 pub fn invalid_values(q: &Queue, mut flags: ViewMut<bool>, bytes: View<u8>) {
     q.zeros::<std::num::NonZero<u8>>(1); //~ ERROR make its buffer with `upload` or `filled`
     q.device().pinned::<char>(1); //~ ERROR is not `Pod`

@@ -21,7 +21,7 @@ pub trait AsElements<T>: Sealed<T> {}
 /// sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not device memory of `{T}` to write",
-    note = "pass `&mut buffer`, `&mut array`, a `ViewMut` or an `NdViewMut`",
+    note = "pass `&mut buffer` or a `ViewMut`, or `&mut array` or an `NdViewMut`",
     note = "if it is a `Result`, as `view` and `view_mut` give, add a `?`"
 )]
 pub trait AsElementsMut<T>: AsElements<T> + SealedMut {}
