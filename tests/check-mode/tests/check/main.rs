@@ -2,7 +2,10 @@
 
 mod clean;
 mod closures;
+// The closures give this test a GPU build, which lacks the host code that these two import.
+#[cfg(not(target_arch = "nvptx64"))]
 mod examples;
+#[cfg(not(target_arch = "nvptx64"))]
 mod planted;
 mod programs;
 mod random;
