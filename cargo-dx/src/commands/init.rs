@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::cargo::{self, Package, Workspace};
 use crate::packages::list;
-use crate::scaffold::{self, Source, SourceOptions};
+use crate::scaffold::{self, Author, Source, SourceOptions};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -31,7 +31,7 @@ pub fn run(options: &Options) -> Result<()> {
         "`{name}` is a procedural macro, which cannot hold kernels; choose another package"
     );
     let source = Source::choose(&options.source, Some(&workspace))?;
-    let outcome = scaffold::add(&workspace, package, &source)?;
+    let outcome = scaffold::add(&workspace, package, &source, Author::User)?;
 
     if outcome.changes.is_empty() {
         say!("`{name}` has all that dx needs.");

@@ -40,8 +40,22 @@ pub struct Outcome {
     pub notes: Vec<String>,
 }
 
+/// Who wrote the manifest that dx is added to.
+#[derive(PartialEq)]
+pub enum Author {
+    /// The user, whose settings dx changes as little as it can.
+    User,
+    /// `cargo dx new`, a moment ago.
+    Tool,
+}
+
 /// Adds dx to a package. After an error every file is as it was.
-pub fn add(workspace: &Workspace, package: &Package, source: &Source) -> Result<Outcome> {
+pub fn add(
+    workspace: &Workspace,
+    package: &Package,
+    source: &Source,
+    author: Author,
+) -> Result<Outcome> {
     let (root_file, own_file) = (workspace.manifest(), &package.manifest_path);
     let mut scaffold = Scaffold {
         workspace,
@@ -55,6 +69,10 @@ pub fn add(workspace: &Workspace, package: &Package, source: &Source) -> Result<
     scaffold.add_build_script(&build_crate)?;
     scaffold.raise_rust_version();
     scaffold.optimise_dev_profile();
+    // The profiles of a workspace around a new package are still the user's.
+    if author == Author::Tool && scaffold.root.is_none() {
+        scaffold.omit_debug_info_of_dependencies();
+    }
     scaffold.add_cuda_link()?;
 
     let Scaffold { manifest, root, mut changes, notes, .. } = scaffold;

@@ -1,4 +1,4 @@
-//! A dev profile in which the CPU backend is usable.
+//! A dev profile in which the CPU backend is usable, and builds are quick.
 
 use toml_edit::{Item, Table, value};
 
@@ -37,5 +37,10 @@ impl Scaffold<'_> {
                 overrides[package]["opt-level"] = value(1);
             }
         }
+    }
+
+    pub(super) fn omit_debug_info_of_dependencies(&mut self) {
+        let comment = "# Dependencies build and link faster with no debug information.\n";
+        self.root().table(&["profile", "dev", "package", "*"], comment)["debug"] = value(false);
     }
 }

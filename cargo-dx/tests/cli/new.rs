@@ -9,6 +9,8 @@ fn a_new_package_is_clean_and_runs_on_each_backend_offline() {
     let user = User::package("first-steps");
     let cargo = |words: &[&str]| user.cargo("first-steps", words);
     assert_has(&cargo(&["run", "--offline"]).passes(), &[NEW_RESULT, "cpu 0"]);
+    let quick_builds = "[profile.dev.package.\"*\"]\ndebug = false\n";
+    assert_has(&user.read("first-steps/Cargo.toml"), &[quick_builds]);
 
     cargo(&["fmt", "--check"]).passes();
     let clippy = ["clippy", "--offline", "--all-targets", "--", "-Dwarnings", "-Dmissing-docs"];

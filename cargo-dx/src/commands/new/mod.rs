@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::cargo::{self, Workspace};
 use crate::output;
-use crate::scaffold::{self, Outcome, Source, SourceOptions};
+use crate::scaffold::{self, Author, Outcome, Source, SourceOptions};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -78,7 +78,8 @@ fn workspace_around(folder: &Path) -> Option<Workspace> {
 fn add_dx(folder: &Path, source: &Source) -> Result<Outcome> {
     let workspace = Workspace::find(folder, None)?;
     let package = workspace.packages.iter().find(|package| package.folder() == folder);
-    scaffold::add(&workspace, package.context("cargo does not list the package")?, source)
+    let package = package.context("cargo does not list the package")?;
+    scaffold::add(&workspace, package, source, Author::Tool)
 }
 
 /// As a shell needs it.
