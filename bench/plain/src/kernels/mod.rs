@@ -13,3 +13,4 @@ pub mod integers;
 pub mod learning;
 pub mod physics;
 pub mod stencils;
+pub mod varied;

@@ -29,7 +29,8 @@ const SOURCES: &[(&str, &str)] = &sources![
     "integers.cu",
     "learning.cu",
     "physics.cu",
-    "stencils.cu"
+    "stencils.cu",
+    "varied.cu"
 ];
 
 /// Whether a kernel and its twin may approximate.

@@ -14,6 +14,7 @@ mod integers;
 mod learning;
 mod physics;
 mod stencils;
+mod varied;
 
 // These files are compiled twice, once for each build of the kernels.
 use super::kernels;
@@ -29,5 +30,6 @@ pub const ALL: &[&[(&str, Race)]] = &[
     finance::ROWS,
     integers::ROWS,
     assorted::ROWS,
+    varied::ROWS,
     arrays::ROWS,
 ];
