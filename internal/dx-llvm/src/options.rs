@@ -45,6 +45,8 @@ const SWITCHES: &[&str] = &[
     // A GPU has no 64-bit arithmetic, and a branch on an invariant costs it less than a second loop.
     "-indvars-widen-indvars=false",
     "-unswitch-threshold=0",
+    // A loop that keeps a check has a second exit, and is unrolled all the same.
+    "-unroll-runtime-multi-exit",
     // Sinking two stores into one would make a choice of pointers, and keep both slots on the stack.
     "-sink-common-insts=false",
 ];

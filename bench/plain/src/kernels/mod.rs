@@ -13,4 +13,5 @@ pub mod integers;
 pub mod learning;
 pub mod physics;
 pub mod stencils;
+pub mod unseen;
 pub mod varied;

@@ -87,15 +87,15 @@ impl<'m> Block<'m> {
         unsafe { Self::new(ffi::LLVMInsertBasicBlockInContext(context, self.raw, c"".as_ptr())) }
     }
 
-    /// Moves everything but the terminator, and the incoming edges, to a new block. That block has
-    /// no terminator yet. The phis of the successors stay valid.
-    pub fn split_off_body(self) -> Self {
-        let (body, terminator) = (self.insert_before(), self.terminator());
+    /// Moves the instructions ahead of `first_kept`, and the incoming edges, to a new block. That
+    /// block has no terminator yet. The phis of the successors stay valid.
+    pub fn split_before(self, first_kept: Instruction<'m>) -> Self {
+        let body = self.insert_before();
         for branch in self.value().users().into_iter().filter_map(Value::as_instruction) {
             branch.block().redirect(self, body);
         }
         let builder = Builder::at_end(body);
-        let moved: Vec<_> = self.instructions().filter(|&it| it != terminator).collect();
+        let moved: Vec<_> = self.instructions().take_while(|&it| it != first_kept).collect();
         moved.into_iter().for_each(|instruction| builder.take(instruction));
         body
     }

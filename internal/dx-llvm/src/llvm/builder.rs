@@ -179,6 +179,20 @@ impl<'m> Builder<'m> {
         self.call(module.intrinsic(name, &[a.ty()]).expect("every LLVM has it"), &[a, b])
     }
 
+    /// Loads from an address that has the type's natural alignment.
+    pub fn load(&self, ty: Type<'m>, address: Value<'m>) -> Value<'m> {
+        assert_eq!(address.ty().kind(), TypeKind::Pointer);
+        // SAFETY: the address is a pointer.
+        unsafe { Value::new(ffi::LLVMBuildLoad2(self.raw, ty.raw, address.raw, UNNAMED)) }
+    }
+
+    /// Stores to an address that has the value's natural alignment.
+    pub fn store(&self, value: Value<'m>, address: Value<'m>) {
+        assert_eq!(address.ty().kind(), TypeKind::Pointer);
+        // SAFETY: the address is a pointer.
+        unsafe { ffi::LLVMBuildStore(self.raw, value.raw, address.raw) };
+    }
+
     /// A fence for the whole system, as those of `core` are.
     pub fn fence(&self, ordering: Ordering) {
         assert_ne!(ordering, Ordering::Relaxed);

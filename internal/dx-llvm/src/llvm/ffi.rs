@@ -194,6 +194,7 @@ functions! {
     fn LLVMGetCalledValue(call: ValueRef) -> ValueRef;
     fn LLVMAddCallSiteAttribute(call: ValueRef, index: c_uint, attribute: AttributeRef);
     fn LLVMGetCallSiteEnumAttribute(call: ValueRef, index: c_uint, kind: c_uint) -> AttributeRef;
+    fn LLVMGetEnumAttributeValue(attribute: AttributeRef) -> u64;
     fn LLVMRemoveCallSiteEnumAttribute(call: ValueRef, index: c_uint, kind: c_uint);
     fn LLVMGetNumArgOperands(call: ValueRef) -> c_uint;
     fn LLVMInstructionClone(instruction: ValueRef) -> ValueRef;
@@ -237,6 +238,8 @@ functions! {
     fn LLVMBuildBinOp(builder: BuilderRef, opcode: c_uint, left: ValueRef, right: ValueRef, name: Text) -> ValueRef;
     fn LLVMBuildCast(builder: BuilderRef, opcode: c_uint, value: ValueRef, ty: TypeRef, name: Text) -> ValueRef;
     fn LLVMBuildCall2(builder: BuilderRef, ty: TypeRef, callee: ValueRef, arguments: *const ValueRef, count: c_uint, name: Text) -> ValueRef;
+    fn LLVMBuildLoad2(builder: BuilderRef, ty: TypeRef, address: ValueRef, name: Text) -> ValueRef;
+    fn LLVMBuildStore(builder: BuilderRef, value: ValueRef, address: ValueRef) -> ValueRef;
     fn LLVMBuildFence(builder: BuilderRef, ordering: c_uint, single_thread: Bool, name: Text) -> ValueRef;
     fn LLVMBuildGEPWithNoWrapFlags(builder: BuilderRef, ty: TypeRef, pointer: ValueRef, indices: *const ValueRef, count: c_uint, name: Text, flags: c_uint) -> ValueRef;
     fn LLVMBuildICmp(builder: BuilderRef, predicate: c_uint, left: ValueRef, right: ValueRef, name: Text) -> ValueRef;

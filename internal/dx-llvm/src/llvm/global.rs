@@ -27,6 +27,7 @@ pub enum Linkage {
 /// The attributes of a function or a call that dx reads or sets.
 #[derive(Clone, Copy)]
 pub enum Attribute {
+    Align,
     AlwaysInline,
     Cold,
     Convergent,
@@ -48,6 +49,7 @@ impl Attribute {
 
     pub(super) fn kind(self) -> u32 {
         let name = match self {
+            Self::Align => "align",
             Self::AlwaysInline => "alwaysinline",
             Self::Cold => "cold",
             Self::Convergent => "convergent",

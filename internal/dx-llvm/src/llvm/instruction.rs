@@ -258,6 +258,17 @@ impl<'m> Instruction<'m> {
         }
     }
 
+    /// The alignment that a call promises for a pointer among its arguments.
+    pub fn argument_alignment(self, argument: u32) -> u64 {
+        assert_eq!(self.opcode(), Opcode::Call);
+        // SAFETY: it is a call, whose arguments are numbered from 1, and `align` has a value.
+        unsafe {
+            let align =
+                ffi::LLVMGetCallSiteEnumAttribute(self.raw, argument + 1, Attribute::Align.kind());
+            if align.is_null() { 1 } else { ffi::LLVMGetEnumAttributeValue(align) }
+        }
+    }
+
     /// Whether it has a fast-math flag that lets the bits of a finite result change. LLVM infers
     /// the other flags where they hold.
     pub fn may_approximate(self) -> bool {

@@ -9,6 +9,8 @@ use super::{Instruction, ffi};
 pub enum Unrolling {
     Never,
     Fully,
+    /// As LLVM sees fit, but with no iteration peeled off.
+    WithoutPeeling,
     /// So many copies of the body, and a second loop for the remaining iterations.
     By(u32),
     /// The same, with that second loop unrolled too.
@@ -58,6 +60,10 @@ impl Instruction<'_> {
             let mut hints = match unrolling {
                 Unrolling::Never => vec![hint("llvm.loop.unroll.disable", None)],
                 Unrolling::Fully => vec![hint("llvm.loop.unroll.full", None)],
+                // No hint forbids peeling, but LLVM stops once it has peeled seven iterations.
+                Unrolling::WithoutPeeling => {
+                    vec![hint("llvm.loop.peeled.count", Some(ffi::LLVMValueAsMetadata(count(7))))]
+                }
                 Unrolling::Only(factor) => vec![hint(
                     "llvm.loop.unroll.count",
                     Some(ffi::LLVMValueAsMetadata(count(factor))),

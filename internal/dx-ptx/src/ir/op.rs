@@ -49,6 +49,8 @@ pub enum Op {
     WarpBarrier,
     /// `word = word, source_lane, mask`.
     Shuffle,
+    /// `word = word, bits, mask`: a shuffle from the lane that differs in those bits.
+    Butterfly,
     /// `lanes = predicate, mask`.
     Ballot,
     /// `lanes = ()`. Where warps are emulated, it waits until no other lane can run.
@@ -110,7 +112,10 @@ impl Op {
     }
 
     pub fn is_warp_collective(&self) -> bool {
-        matches!(self, Self::WarpBarrier | Self::Shuffle | Self::Ballot | Self::ActiveLanes)
+        matches!(
+            self,
+            Self::WarpBarrier | Self::Shuffle | Self::Butterfly | Self::Ballot | Self::ActiveLanes
+        )
     }
 
     /// Whether it reads or sets the carry flag, which no operand shows.
@@ -138,7 +143,7 @@ impl Op {
             }
             FromHalf | ToHalf | ToGeneric(_) | FromGeneric(_) | IsLocal => true,
             Store(_) | Atomic(..) | Fence(..) | Barrier { .. } => false,
-            WarpBarrier | Shuffle | Ballot | ActiveLanes => false,
+            WarpBarrier | Shuffle | Butterfly | Ballot | ActiveLanes => false,
             Call { .. } | NoUnroll | Fallback | Marker(_) | Unknown(_) => false,
         }
     }
@@ -148,6 +153,8 @@ spelled! {
     IntOp {
         Add = "add", Sub = "sub", Div = "div", Rem = "rem", Abs = "abs", Neg = "neg",
         Min = "min", Max = "max",
+        /// `|a - b| + c`.
+        AbsoluteDifference = "sad",
         MulLo = "mul.lo", MulHi = "mul.hi", MulWide = "mul.wide",
         MadLo = "mad.lo", MadHi = "mad.hi", MadWide = "mad.wide",
         AddSetCarry = "add.cc", AddCarry = "addc", AddCarrySetCarry = "addc.cc",
@@ -167,7 +174,8 @@ impl IntOp {
         use IntOp::*;
         match self {
             Abs | Neg | Not | CountOnes | LeadingZeros | Reverse => 1,
-            MadLo | MadHi | MadWide | Extract | Permute | FunnelRightBytes => 3,
+            MadLo | MadHi | MadWide | AbsoluteDifference => 3,
+            Extract | Permute | FunnelRightBytes => 3,
             FunnelLeftWrap | FunnelLeftClamp | FunnelRightWrap | FunnelRightClamp => 3,
             Insert => 4,
             _ => 2,
@@ -180,7 +188,7 @@ impl IntOp {
         let widths: &[u32] = match self {
             And | Or | Xor | Not => &[1, 16, 32, 64],
             MulWide | MadWide => &[16, 32],
-            Permute | FunnelRightBytes => &[32],
+            AbsoluteDifference | Permute | FunnelRightBytes => &[32],
             FunnelLeftWrap | FunnelLeftClamp | FunnelRightWrap | FunnelRightClamp => &[32],
             CountOnes | LeadingZeros | Reverse | Extract | Insert => &[32, 64],
             _ if self.sets_carry() || self.reads_carry() => &[32, 64],

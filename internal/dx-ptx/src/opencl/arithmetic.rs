@@ -50,6 +50,9 @@ impl Body<'_> {
             {
                 return Some(self.inline_ptx(instruction, &format!("{op}.{ty}"), ty, &[ty]));
             }
+            Op::Int(op @ IntOp::AbsoluteDifference, ty) if self.program.target.is_nvidia() => {
+                return Some(self.inline_ptx(instruction, &format!("{op}.{ty}"), ty, &[ty; 3]));
+            }
             Op::Int(IntOp::Xor, ty @ Type::B32)
                 if self.program.target.is_nvidia() && is_mask(&instruction.inputs[1]) =>
             {
@@ -96,7 +99,8 @@ impl Body<'_> {
             Op::Compare(comparison, ty)
                 if self.program.target.is_nvidia()
                     && is_integer_order(comparison, ty)
-                    && instruction.reads().any(|reg| self.loop_carried[reg]) =>
+                    && (ty == Type::S32
+                        || instruction.reads().any(|reg| self.loop_carried[reg])) =>
             {
                 return Some(self.hidden_comparison(instruction, comparison, ty));
             }
@@ -168,6 +172,7 @@ impl Body<'_> {
             Abs => format!("{x} < 0 ? -{a} : {a}"),
             Min => format!("{x} < {y} ? {a} : {b}"),
             Max => format!("{x} > {y} ? {a} : {b}"),
+            AbsoluteDifference => format!("({x} < {y} ? {b} - {a} : {a} - {b}) + {}", unsigned(2)),
             MulLo => format!("{a} * {b}"),
             MadLo => format!("{a} * {b} + {}", unsigned(2)),
             MulHi => high,
@@ -206,7 +211,8 @@ impl Body<'_> {
     }
 
     /// NVIDIA's compiler miscounts a loop that compares its counter with its own start, as an
-    /// overflow check does, and runs it once. It cannot reason about what comes out of an `asm`.
+    /// overflow check does, and runs it once. And it turns a selection back into the signed
+    /// minimum that `select_min_max` has removed. It cannot reason about what comes out of an `asm`.
     fn hidden_comparison(
         &self,
         instruction: &Instruction,

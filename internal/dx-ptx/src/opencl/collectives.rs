@@ -29,6 +29,11 @@ impl Body<'_> {
                 Some(result()),
                 vec![word(0), word(1), word(2)],
             ),
+            Op::Butterfly => (
+                "shfl.sync.bfly.b32 %0, %1, %2, 31, %3;",
+                Some(result()),
+                vec![word(0), word(1), word(2)],
+            ),
             Op::Ballot => (
                 "{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }",
                 Some(result()),
@@ -48,7 +53,7 @@ impl Body<'_> {
         let (wait, fields): (_, &[_]) = match instruction.op {
             Op::WarpBarrier => ("DX_SYNC", &[("mask", Type::B32)]),
             Op::Ballot => ("DX_BALLOT", &[("word", Type::Pred), ("mask", Type::B32)]),
-            Op::Shuffle => {
+            Op::Shuffle | Op::Butterfly => {
                 ("DX_SHUFFLE", &[("word", Type::B32), ("from", Type::B32), ("mask", Type::B32)])
             }
             Op::ActiveLanes => ("DX_ACTIVE", &[]),
@@ -58,8 +63,10 @@ impl Body<'_> {
             .iter()
             .zip(&instruction.inputs)
             .map(|((field, ty), input)| format!("state->{field} = {}; ", self.value(input, *ty)));
+        let flip =
+            if instruction.op == Op::Butterfly { "state->from ^= ids->number; " } else { "" };
         format!(
-            "{}state->wait = {wait}; state->resume = {}; return;",
+            "{}{flip}state->wait = {wait}; state->resume = {}; return;",
             saves.collect::<String>(),
             resume_number(block)
         )

@@ -140,17 +140,28 @@ impl Pipeline<'_> {
         ],
     };
 
-    /// Lets each thread have more loads in flight, which pays on a GPU.
-    pub const OVERLAP_LOADS: Self = Self {
-        name: "overlap-loads",
-        passes: &[Pass::ConvertIfs, Pass::ReadAhead, Pass::SinkStores, Pass::MergeChecks],
+    /// What pays only on a GPU. Most of it lets each thread have more loads in flight.
+    pub const TUNE_FOR_GPU: Self = Self {
+        name: "tune-for-gpu",
+        passes: &[
+            Pass::ConvertIfs,
+            Pass::ReadAhead,
+            Pass::SinkStores,
+            Pass::MergeChecks,
+            Pass::UseButterflies,
+        ],
     };
 
     /// Removes the forms that ptxas miscompiles. It comes last, so that it also covers what the
     /// other passes make, and the files that earlier releases stored.
     pub const AVOID_PTXAS_FAULTS: Self = Self {
         name: "avoid-ptxas-faults",
-        passes: &[Pass::WidenMinMax, Pass::ExpandAbs, Pass::DisguiseComparisons],
+        passes: &[
+            Pass::WidenMinMax,
+            Pass::SelectMinMax,
+            Pass::ExpandAbs,
+            Pass::DisguiseComparisons,
+        ],
     };
 
     /// Prepares a kernel for the vectoriser of the OpenCL lowering.

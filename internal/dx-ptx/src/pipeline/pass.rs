@@ -74,6 +74,8 @@ passes! {
     WidenNegation = "widen-negation",
     /// Takes 16-bit minima and maxima in 32 bits.
     WidenMinMax = "widen-min-max",
+    /// Spells out signed 32-bit minima and maxima as selections.
+    SelectMinMax = "select-min-max",
     /// Spells out the integer `abs`.
     ExpandAbs = "expand-abs",
     /// Gives a comparison operands of its own where ptxas could mistake it for another.
@@ -100,12 +102,14 @@ passes! {
     ApplyGuards = "apply-guards",
     /// If-conversion of short branches around memory accesses.
     ConvertIfs = "convert-ifs",
-    /// Unrolls checked loops over a slice, with the loads first.
+    /// Moves the loads of a loop ahead of the checks that stay in it.
     ReadAhead = "read-ahead",
     /// Sinks shared stores past the next load's bounds check.
     SinkStores = "sink-stores",
     /// Merges the bounds checks on the indices that a kernel loads first.
     MergeChecks = "merge-checks",
+    /// Turns a shuffle from the lane `lane ^ constant` into a butterfly shuffle.
+    UseButterflies = "use-butterflies",
 }
 
 impl Pass {
@@ -155,6 +159,7 @@ impl Pass {
             }
             Self::WidenNegation => each_function(module, workarounds::widen_negation::run),
             Self::WidenMinMax => each_function(module, workarounds::widen_min_max::run),
+            Self::SelectMinMax => each_function(module, workarounds::select_min_max::run),
             Self::ExpandAbs => each_function(module, workarounds::expand_abs::run),
             Self::DisguiseComparisons => {
                 each_function(module, workarounds::disguise_comparisons::run)
@@ -182,6 +187,7 @@ impl Pass {
                 let spaces = Spaces::of(module);
                 each_kernel(module, |kernel| launch::read_ahead::run(kernel, &spaces));
             }
+            Self::UseButterflies => each_kernel(module, launch::use_butterflies::run),
             Self::SinkStores => each_kernel(module, launch::sink_stores::run),
             Self::MergeChecks => each_kernel(module, launch::merge_checks::run),
         }

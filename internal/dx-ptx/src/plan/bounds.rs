@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::program::Builder;
 use super::step::{Relation, Step, StepId};
 use crate::analysis::values::{
-    Condition, Expressions, Node, Operation, Operator, Signedness, Value, Width,
+    Condition, Expressions, Node, Operation, Operator, Range, Signedness, Value, Width,
 };
 
 /// The latest comparisons are the likeliest to matter, and a limit keeps the work linear.
@@ -117,6 +117,20 @@ impl<'a> Bounds<'a> {
             Node::Argument(offset) => return self.builder.add(Step::Argument(offset, width)),
             Node::Index(special) => Step::Index(special),
             Node::Unknown(_) => Step::Unknown(width),
+            // rustc tests an unsigned sum for overflow by comparing it with one of its terms. The two
+            // ranges overlap, so they cannot decide that. It holds only if a term has its top bit set.
+            Node::Apply(
+                Operation { operator: Operator::Less(Signedness::Unsigned), .. },
+                sum,
+                term,
+            ) if let Node::Apply(Operation { operator: Operator::Add, .. }, a, b) =
+                self.expressions.node(sum)
+                && (term == a || term == b) =>
+            {
+                let values = [self.make(a, facts), self.make(b, facts)];
+                let limits = Range::new(0, i64::MAX);
+                Step::Not(self.builder.add(Step::Within { limits, values }))
+            }
             Node::Apply(operation, a, b) => {
                 Step::Apply(operation, self.make(a, facts), self.make(b, facts))
             }

@@ -5,7 +5,7 @@ use super::bounds::Bounds;
 use super::program::{Builder, MAX_STEPS, Program};
 use super::step::{Step, StepId};
 use crate::analysis::graph::can_return;
-use crate::analysis::values::{BlockValues, Values, Width};
+use crate::analysis::values::{BlockValues, Range, Signedness, Values, Width};
 use crate::ir::{BlockId, End, Function, InstId, Op, TiVec, ti_vec};
 use crate::passes::launch::narrow;
 
@@ -33,15 +33,17 @@ enum Rewrite {
     /// Replaces the block's branch, whose other side is a panic or a loop's checked copy, with a
     /// jump to this block.
     RemoveCheck(BlockId),
-    /// Gives this instruction 32-bit operands.
-    Narrow(InstId),
+    /// Gives this instruction 32-bit operands, which are within this range.
+    Narrow(InstId, Range),
 }
 
 impl Guards {
     pub fn of(function: &Function) -> Self {
         let values = Values::of(function, |executor, instruction| {
-            let least = narrow::least_operand(instruction)?;
-            Some((least, [0, 1].map(|i| executor.operand(&instruction.inputs[i], Width::W64))))
+            let signed = narrow::limits(instruction, Signedness::Signed)?;
+            let unsigned = narrow::limits(instruction, Signedness::Unsigned)?;
+            let operands = narrow::operands(instruction).map(|it| executor.operand(it, Width::W64));
+            Some((signed, unsigned, operands))
         });
         let Some(Values { expressions, blocks }) = values else { return Self::default() };
         // A loop's checked copy counts as a panic does: its guard is a check, and it needs no guards.
@@ -54,10 +56,12 @@ impl Guards {
                 break;
             }
             let mut bounds = Bounds::new(&expressions, &mut builder, conditions);
-            for &(position, (least, operands)) in notes {
+            for &(position, (signed, unsigned, operands)) in notes {
                 let values = operands.map(|operand| bounds.of(operand));
-                let fit = bounds.builder.add(Step::FitIn32Bits { least, values });
-                candidates.push((block, Rewrite::Narrow(position), fit));
+                let has_word = values.iter().any(|&it| bounds.builder.is_unknown_word(it));
+                let limits = if has_word { unsigned } else { signed };
+                let fit = bounds.builder.add(Step::Within { limits, values });
+                candidates.push((block, Rewrite::Narrow(position, limits), fit));
             }
             if let (&Some(branch), &End::Branch(_, [yes, no])) =
                 (branch, &function.blocks[block].end)
@@ -105,7 +109,9 @@ impl Guards {
         for site in self.sites.iter().rev().filter(|site| holding >> site.guard & 1 != 0) {
             match site.rewrite {
                 Rewrite::RemoveCheck(target) => function.blocks[site.block].end = End::Jump(target),
-                Rewrite::Narrow(position) => narrow::run(function, site.block, position),
+                Rewrite::Narrow(position, limits) => {
+                    narrow::run(function, site.block, position, limits)
+                }
             }
         }
     }

@@ -98,7 +98,7 @@ impl Plan {
             Pipeline::GUARDS.run(&mut module, &mut Context::for_guards(self.guards(), guards))?;
         }
         if processor == Processor::Gpu {
-            Pipeline::OVERLAP_LOADS.run(&mut module, &mut Context::default())?;
+            Pipeline::TUNE_FOR_GPU.run(&mut module, &mut Context::default())?;
             Pipeline::AVOID_PTXAS_FAULTS.run(&mut module, &mut Context::default())?;
         }
         if let Some(limit) = max_registers {

@@ -58,6 +58,20 @@ impl Builder {
         !self.is_unbounded[predicate] && self.widest[predicate].high == 1
     }
 
+    /// Whether the step is a `u32` that the host cannot bound, such as an index from memory.
+    pub fn is_unknown_word(&self, step: StepId) -> bool {
+        match self.steps[step] {
+            Step::Extend(Signedness::Unsigned, Width::W32, word) => self.is_unbounded[word],
+            Step::Refine(value, Relation::Above { .. } | Relation::NotEqual, _) => {
+                self.is_unknown_word(value)
+            }
+            Step::Refine(value, _, limit) => {
+                self.is_unknown_word(value) && self.is_unknown_word(limit)
+            }
+            _ => false,
+        }
+    }
+
     pub fn add(&mut self, step: Step) -> StepId {
         if let Step::Not(predicate) = step
             && let Step::Not(opposite) = self.steps[predicate]

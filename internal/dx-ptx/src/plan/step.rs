@@ -59,9 +59,9 @@ pub enum Step {
         width: Width,
         sum: StepId,
     },
-    /// The predicate that both values lie from `least` to `i32::MAX`.
-    FitIn32Bits {
-        least: i32,
+    /// The predicate that both values lie within `limits`.
+    Within {
+        limits: Range,
         values: [StepId; 2],
     },
 }
@@ -81,7 +81,7 @@ impl Step {
             | Self::Hull(a, b)
             | Self::Refine(a, _, b)
             | Self::RefineBySum { value: a, sum: b, .. }
-            | Self::FitIn32Bits { values: [a, b], .. } => vec![a, b],
+            | Self::Within { values: [a, b], .. } => vec![a, b],
             Self::Extend(_, _, a) | Self::Truncate(_, a) | Self::Not(a) => vec![a],
             Self::Constant(_) | Self::Argument(..) | Self::Index(_) | Self::Unknown(_) => vec![],
         }
@@ -133,9 +133,8 @@ impl Step {
                     _ => value,
                 }
             }
-            Self::FitIn32Bits { least, values: [a, b] } => {
-                let allowed = Range::new(least.into(), i32::MAX.into());
-                Range::new(allowed.contains(earlier[a].hull(earlier[b])).into(), 1)
+            Self::Within { limits, values: [a, b] } => {
+                Range::new(limits.contains(earlier[a].hull(earlier[b])).into(), 1)
             }
         }
     }

@@ -122,9 +122,10 @@ fn known(mnemonic: &str, args: Vec<Arg>, function: &mut Function) -> Option<Inst
         ["mov", whole] if args.iter().any(|arg| matches!(arg, Arg::Vector(_))) => {
             return pack(number(whole)?, args, function);
         }
-        ["shfl", "sync", "idx", "b32"] => {
+        ["shfl", "sync", mode @ ("idx" | "bfly"), "b32"] => {
             // dx never divides a warp into segments.
-            let mut shuffle = plain(Op::Shuffle, 4, args)?;
+            let op = if mode == "idx" { Op::Shuffle } else { Op::Butterfly };
+            let mut shuffle = plain(op, 4, args)?;
             return (shuffle.inputs.remove(2) == Operand::Int(31)).then_some(shuffle);
         }
         ["vote", "sync", "ballot", "b32"] => (Op::Ballot, 2),

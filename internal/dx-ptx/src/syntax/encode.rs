@@ -27,6 +27,7 @@ pub fn mnemonic(instruction: &Instruction) -> String {
         Op::Barrier { aligned: false } => "barrier.sync".to_owned(),
         Op::WarpBarrier => "bar.warp.sync".to_owned(),
         Op::Shuffle => "shfl.sync.idx.b32".to_owned(),
+        Op::Butterfly => "shfl.sync.bfly.b32".to_owned(),
         Op::Ballot => "vote.sync.ballot.b32".to_owned(),
         Op::ActiveLanes => "activemask.b32".to_owned(),
         Op::Call { .. } => "call".to_owned(),
@@ -74,7 +75,9 @@ pub fn operands(instruction: &Instruction, outputs: &[String], inputs: &[String]
         Op::Store(access) => vec![address(access), group(&inputs[1..])],
         Op::Atomic(_, access) => [outputs, &[address(access)], &inputs[1..]].concat(),
         Op::Barrier { .. } => vec!["0".to_owned()],
-        Op::Shuffle => [outputs, &inputs[..2], &["31".to_owned()], &inputs[2..]].concat(),
+        Op::Shuffle | Op::Butterfly => {
+            [outputs, &inputs[..2], &["31".to_owned()], &inputs[2..]].concat()
+        }
         Op::NoUnroll => vec!["\"nounroll\"".to_owned()],
         Op::Call { returns } => {
             let (result, args) = inputs[1..].split_at(usize::from(*returns));

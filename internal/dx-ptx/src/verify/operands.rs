@@ -74,7 +74,7 @@ impl Verifier<'_> {
             }
             Op::Fence(..) | Op::Barrier { .. } | Op::NoUnroll | Op::Fallback => check(&[], &[]),
             Op::WarpBarrier => check(&[], &[WORD]),
-            Op::Shuffle => check(&[WORD], &[WORD; 3]),
+            Op::Shuffle | Op::Butterfly => check(&[WORD], &[WORD; 3]),
             Op::Ballot => check(&[WORD], &[PRED, WORD]),
             Op::ActiveLanes => check(&[WORD], &[]),
             Op::Call { returns } => {

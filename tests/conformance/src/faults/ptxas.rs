@@ -47,7 +47,15 @@ fn equality_after_a_short_maximum([x, y, _]: [u128; 3], out: &mut impl Record) {
     record!(out, byte, byte.trailing_zeros(), short, short.trailing_zeros());
 }
 
+/// Two minima or maxima in a row become one instruction, which must keep its operands' signs.
+fn negation_in_a_chain_of_extremes([x, y, z]: [u128; 3], out: &mut impl Record) {
+    let [a, b, c] = [x, y, z].map(|value| value as i32);
+    record!(out, a.max(b.wrapping_neg()).max(c), c.min(a.wrapping_neg()).min(b));
+    record!(out, a.wrapping_abs().max(b.wrapping_abs()).max(c.wrapping_abs()));
+}
+
 mirrored! {
+    negation_in_a_chain_of_extremes: [u128; 3] = check::integers();
     sign_of_a_wrapped_abs: [u128; 3] = check::integers();
     equality_after_a_short_maximum: [u128; 3] = check::integers();
 }

@@ -32,6 +32,19 @@ fn comparison(x: [u32; 8], out: &mut impl Record) {
     );
 }
 
+/// Elements that are wider than a byte are copied and filled a word at a time.
+fn copying_words(x: [u32; 8], out: &mut impl Record) {
+    let [from, to, len] = [x[0] % 8, x[1] % 8, x[2] % 13].map(|n| n as usize);
+    let shorts: [u16; 20] = array::from_fn(|i| (x[3] >> i) as u16);
+    let triples: [[u32; 3]; 20] = array::from_fn(|i| [x[4] ^ i as u32, x[5], i as u32]);
+    let (mut halves, mut rows, mut longs) = ([7u16; 20], [[9u32; 3]; 20], [u64::MAX; 20]);
+    halves[to..][..len].copy_from_slice(&shorts[from..][..len]);
+    rows[to..][..len].copy_from_slice(&triples[from..][..len]);
+    longs[from..][..len].fill(0);
+    halves[from..][..len / 2].fill(0xabab);
+    record!(out, halves, rows[x[6] as usize % 20], rows[to], rows[to + len], longs);
+}
+
 fn copying(x: [u32; 8], out: &mut impl Record) {
     let [from, to, len, turn] = [x[0] % 16, x[1] % 16, x[2] % 25, x[3] % 41].map(|n| n as usize);
     let mut bytes: [u8; 40] = array::from_fn(|i| (i as u8).wrapping_mul(x[4] as u8 | 1));
@@ -118,5 +131,6 @@ fn sorting(x: [u32; 8], out: &mut impl Record) {
 mirrored! {
     comparison: [u32; 8] = inputs::words();
     copying: [u32; 8] = inputs::words();
+    copying_words: [u32; 8] = inputs::words();
     sorting: [u32; 8] = inputs::words();
 }

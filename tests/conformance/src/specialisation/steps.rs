@@ -1,4 +1,4 @@
-//! Counters whose steps differ from one iteration to the next, or never happen.
+//! Counters whose steps differ from one iteration to the next, never happen, or are an iterator's.
 
 use dx_std::prelude::*;
 
@@ -41,12 +41,71 @@ fn stall(last: u32, out: &[DxCell<u32>]) {
     stalling(1000, waits, |iteration| constant.set(iteration));
 }
 
+/// Hashes what `read` gives for indices that come from `step_by`, `skip` or `%`, as `i` chooses.
+#[inline(always)]
+fn strided(i: usize, [end, step]: [usize; 2], keys: &[u32], read: impl Fn(usize) -> u32) -> u32 {
+    let mix = |hash: u32, index: usize| hash.rotate_left(5) ^ read(index);
+    let mut hash = 1;
+    match i % 5 {
+        0 => hash = (i / 5..end).step_by(step).fold(hash, mix),
+        1 => {
+            for index in (i / 5..end).step_by(4) {
+                hash = mix(hash, index);
+            }
+        }
+        2 => {
+            for (index, key) in keys[..end].iter().enumerate().skip(i / 5) {
+                hash = mix(hash ^ key, index);
+            }
+        }
+        3 => {
+            for &key in keys[..end].iter().skip(i / 5).step_by(3) {
+                hash = mix(hash, key as usize);
+            }
+        }
+        _ => hash = (0..step).fold(hash, |hash, k| mix(hash, (i + k) % (end + 1))),
+    }
+    hash
+}
+
+#[dx_global]
+fn stride(end: usize, step: usize, keys: &[u32], table: &[u32], out: Split<u32>) {
+    for (i, out) in out {
+        *out = strided(i, [end, step], keys, |index| table[index]);
+    }
+}
+
 #[dx_host]
 mod check {
+    use std::cell::Cell;
+
     use super::*;
     use crate::harness::*;
+    use crate::specialisation::outcome::expect;
 
-    cases![a_step_that_never_runs, a_step_under_a_further_condition];
+    cases![a_step_that_never_runs, a_step_under_a_further_condition, steps_of_iterators];
+
+    /// The table has 20 elements, so some threads end just inside it and others just outside.
+    fn steps_of_iterators(queue: &Queue) -> Check {
+        let (keys, table) = (Vec::from_iter(0..30), inputs::random(20));
+        let (keys_on_device, table_on_device) = (queue.upload(&keys)?, queue.upload(&table)?);
+        for (end, step) in [(0, 1), (1, 2), (19, 1), (20, 3), (21, 1), (21, 5), (22, 7), (30, 40)] {
+            let mut out = queue.upload(&[UNTOUCHED; 128])?;
+            let arguments = (end, step, &keys_on_device, &table_on_device, &mut out);
+            queue.launch(Launch::new(1, 128), stride, arguments)?;
+            let want = (0..128).map(|i| {
+                let is_inside = Cell::new(true);
+                let read = |index: usize| {
+                    is_inside.set(is_inside.get() && index < table.len());
+                    table.get(index).copied().unwrap_or(0)
+                };
+                let hash = strided(i, [end, step], &keys, read);
+                is_inside.get().then_some(hash)
+            });
+            expect(queue, &out, UNTOUCHED, want)?;
+        }
+        Ok(())
+    }
 
     fn a_step_that_never_runs(queue: &Queue) -> Check {
         let (data, steps) = (queue.upload(&[10, 11, 12, 13])?, queue.upload(&[1; 100])?);

@@ -30,6 +30,7 @@ const SOURCES: &[(&str, &str)] = &sources![
     "learning.cu",
     "physics.cu",
     "stencils.cu",
+    "unseen.cu",
     "varied.cu"
 ];
 

@@ -39,12 +39,17 @@ pub fn widen_boolean_casts(unit: &mut Unit<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Keeps the back end from narrowing `abs(a - b)` of two bytes, as a GPU has only 32-bit arithmetic.
-pub fn keep_differences_wide(unit: &mut Unit<'_>) -> Result<()> {
-    for call in
-        unit.module.instructions().filter(|it| it.intrinsic_stem().as_deref() == Some("abs"))
-    {
-        call.set_operand(0, Builder::before(call).freeze(call.operand(0)));
+/// Makes `abs(a - b)` the one instruction `sad`. The back end would narrow it to 16 bits if `a` and `b`
+/// are bytes, which takes a GPU eight.
+pub fn use_absolute_differences(unit: &mut Unit<'_>) -> Result<()> {
+    let module = &unit.module;
+    for call in module.instructions().filter(|it| it.intrinsic_stem().as_deref() == Some("abs")) {
+        let Some(difference) = call.operand(0).defined_by(Opcode::Sub) else { continue };
+        if call.bits() == Some(32) && difference.is_exact(true) {
+            let sad = module.intrinsic("llvm.nvvm.sad.i", &[]).expect("every LLVM has it");
+            let operands = [difference.operand(0), difference.operand(1), call.ty().zero()];
+            module.replace(call, Builder::before(call).call(sad, &operands));
+        }
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ mod symbols;
 pub use atomics::fence_atomics;
 pub use casts::lower_saturating_casts;
 pub use indices::hide_extended_indices;
-pub use integers::{drop_poison_flags, keep_differences_wide, widen_boolean_casts};
+pub use integers::{drop_poison_flags, use_absolute_differences, widen_boolean_casts};
 pub use lines::flatten_lines;
 pub use shifts::{mask_shifts, split_wide_shifts};
 pub use stack::{note_stack_alignment, restore_stack_alignment};

@@ -1,6 +1,7 @@
 //! LLVM's optimiser, and dx's own optimisations of loops and addresses.
 
 mod casts;
+mod copies;
 mod hide;
 mod inclusive;
 mod offsets;
@@ -11,8 +12,9 @@ mod strides;
 mod unroll;
 mod versioning;
 
+pub use copies::expand_copies;
 pub use hide::{hide_square_roots, reveal_square_roots};
-pub use offsets::split_constant_offsets;
+pub use offsets::{split_constant_offsets, split_unrolled_offsets};
 pub use report::Report;
 
 use crate::Result;
@@ -24,6 +26,22 @@ use report::Place;
 
 /// Unrolling an outer loop can make the inner ones short, so it takes a round for each level.
 const MAX_ROUNDS: usize = 4;
+
+/// O3 optimises the loop of a `fold`, and so of a `sum`, before it inlines it. The closure's captures
+/// are still loads then, and it would peel off the first iteration to hoist them. The loads of that
+/// iteration would keep their checks, and overlap with no others.
+pub fn keep_folds_whole(unit: &mut Unit<'_>) -> Result<()> {
+    let folds = unit.module.functions().filter(|it| it.is_defined() && it.name().contains("fold"));
+    for fold in folds {
+        let loops = Loops::of(&Graph::of(fold));
+        for latch in loops.ids().filter_map(|id| loops[id].latch()) {
+            if !latch.terminator().has_metadata("llvm.loop") {
+                latch.terminator().set_unrolling(Unrolling::WithoutPeeling);
+            }
+        }
+    }
+    Ok(())
+}
 
 /// LLVM's O3, as for no target in particular. For a GPU it would leave out jump threading, without
 /// which the `Option` that an iterator returns stays in every loop.

@@ -20,21 +20,29 @@ const MAX_OFFSET: u64 = 1 << 22;
 
 pub fn split_constant_offsets(unit: &mut Unit<'_>) -> Result<()> {
     for function in unit.module.functions().filter(|function| function.is_defined()) {
-        split_in(&unit.module, function);
+        split_in(&unit.module, function, Some(Regrouper::default()));
     }
     Ok(())
 }
 
-fn split_in<'m>(module: &'m Module<'_>, function: Function<'m>) {
+/// Leaves the addresses of arrays as they are grouped. Otherwise each copy of an unrolled loop's body
+/// would get invariant pointers of its own, and they would take too many registers.
+pub fn split_unrolled_offsets(unit: &mut Unit<'_>) -> Result<()> {
+    for function in unit.module.functions().filter(|function| function.is_defined()) {
+        split_in(&unit.module, function, None);
+    }
+    Ok(())
+}
+
+fn split_in<'m>(module: &'m Module<'_>, function: Function<'m>, mut arrays: Option<Regrouper<'m>>) {
     let graph = Graph::of(function);
     let loops = Loops::of(&graph);
     let depth = |value: Value<'m>| value.as_instruction().map_or(0, |it| loops.depth(it.block()));
     let instructions = graph.blocks.iter().flat_map(|block| block.instructions());
-    let mut regrouper = Regrouper::default();
     for (access, position) in instructions.filter_map(|it| Some((it, address_position(it)?))) {
         let mut address = Address::of(module, access.operand(position), |_| true);
         let mut splitter = Splitter { builder: Builder::before(access), known: HashMap::new() };
-        if strides::is_of_array(&address) {
+        if let Some(regrouper) = arrays.as_mut().filter(|_| strides::is_of_array(&address)) {
             regrouper.regroup(&mut address, &mut splitter, depth);
         } else {
             // With the invariant indices first, their part of the sum can leave the loop.

@@ -39,7 +39,9 @@ pub fn reduce_strength<'m>(module: &'m Module<'_>, graph: &Graph<'m>, own: &Loop
             let address = Address::of(module, old, |link| own.contains(link.block()));
             let runs_first = graph.dominates(access.block(), latch);
             let Some((start, steps)) = reducer.progression(&address, runs_first) else { continue };
-            if is_crowded && steps.iter().any(|step| !step.value.is_constant()) {
+            // An invariant part of the address, such as an array's, takes two registers anyway.
+            let is_free = address.base.defined_by(Opcode::GetElementPtr).is_some();
+            if is_crowded && !is_free && steps.iter().any(|step| !step.value.is_constant()) {
                 continue;
             }
             let pointer = Builder::before(own.header.first()).phi(old.ty());

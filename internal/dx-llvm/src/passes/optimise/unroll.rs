@@ -29,11 +29,8 @@ const MAX_LOADS: usize = 16;
 
 /// Whether a loop has few enough iterations, in a number that is known now, to lose its back edge.
 pub fn is_short<'m>(module: &Module<'_>, graph: &Graph<'m>, own: &Loop<'m>) -> bool {
-    let Some(trips) =
-        Counter::all(own).iter().filter_map(|it| constant_trips(it, graph, own)).min()
-    else {
-        return false;
-    };
+    let counted = Counter::all(own).iter().filter_map(|it| constant_trips(it, graph, own)).min();
+    let Some(trips) = counted.or(runs_twice(own).then_some(2)) else { return false };
     let indexes_array = |it: Instruction<'m>| {
         let Some(position) = it.address_operand() else { return false };
         let address = Address::of(module, it.operand(position), |_| true);
@@ -44,12 +41,20 @@ pub fn is_short<'m>(module: &Module<'_>, graph: &Graph<'m>, own: &Loop<'m>) -> b
         ARRAY_BUDGET
     } else if own.instructions().any(|it| Effect::of(it) == Effect::Collective) {
         BARRIER_BUDGET
-    } else if own.children.is_empty() {
+    } else if own.children.is_empty() || trips <= 2 {
         BUDGET
     } else {
         return false;
     };
     trips * size(own) <= budget
+}
+
+/// LLVM replaces the counter of a loop of two iterations with a flag that says which one it is.
+fn runs_twice(own: &Loop<'_>) -> bool {
+    let goes_on = own.latch().and_then(|latch| latch.branch()).map(|(condition, _)| condition);
+    goes_on.and_then(|it| it.defined_by(Opcode::Phi)).is_some_and(|flag| {
+        flag.block() == own.header && flag.operands().iter().all(|value| value.is_constant())
+    })
 }
 
 /// Runs the counter until an exit test ends the loop. This only guides the choice, since LLVM counts
@@ -90,17 +95,14 @@ pub fn partially<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> Result<u32, NotUnroll
     if !own.children.is_empty() {
         return Err(NotUnrolled::HasInnerLoop);
     }
-    // With a second exit, the loads of the copies could not overlap.
-    if versioning::checks(graph, own).next().is_some() {
+    let checks = versioning::checks(graph, own).count();
+    if checks > 0 && !can_read_ahead(own) {
         return Err(NotUnrolled::HasCheck);
     }
-    if own.exits().count() > 1 {
+    if own.exits().count() > checks + 1 {
         return Err(NotUnrolled::HasSecondExit);
     }
-    let is_counted = |it: &Counter<'m>| {
-        (it.is_linear(own) || matches!(it.step, Step::Advance)) && !it.limits(graph, own).is_empty()
-    };
-    if !Counter::all(own).iter().any(is_counted) {
+    if !is_counted(graph, own) {
         return Err(NotUnrolled::Uncounted);
     }
     let size = size(own);
@@ -109,6 +111,34 @@ pub fn partially<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> Result<u32, NotUnroll
         size <= most && (factor == 2 || factor as usize * loads <= MAX_LOADS)
     };
     FACTORS.iter().find(fits).map(|&(_, factor)| factor).ok_or(NotUnrolled::TooLarge)
+}
+
+/// Whether the number of iterations is likely to be known when the loop starts.
+fn is_counted<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> bool {
+    let mut counters = Counter::all(own);
+    counters.retain(|it| it.is_linear(own) || matches!(it.step, Step::Advance));
+    if counters.iter().any(|it| !it.limits(graph, own).is_empty()) {
+        return true;
+    }
+    // `step_by` on a slice's iterator compares the step with what is left, which is no counter itself.
+    let Some((goes_on, _)) = own.latch().and_then(|latch| latch.branch()) else { return false };
+    let is_uncounted = |it: Instruction<'m>| {
+        use Opcode::*;
+        let is_linear = matches!(it.opcode(), Add | Sub | LShr | GetElementPtr | PtrToInt | ICmp);
+        own.contains(it.block()) && !is_linear && !counters.iter().any(|counter| counter.phi == it)
+    };
+    goes_on.defined_by(Opcode::ICmp).is_some() && !derives_from(goes_on, is_uncounted)
+}
+
+/// Whether dx-ptx could overlap the loads of several iterations in spite of their checks. The body
+/// must be straight but for its exits, and start with a load whose address depends on no other.
+fn can_read_ahead<'m>(own: &Loop<'m>) -> bool {
+    let is_straight = own.blocks.iter().all(|block| {
+        block.successors().into_iter().filter(|&next| own.contains(next)).count() == 1
+    });
+    let is_load = |it: Instruction<'m>| it.opcode() == Opcode::Load && own.contains(it.block());
+    let mut loads = own.instructions().filter(|&it| is_load(it));
+    is_straight && loads.any(|load| !derives_from(load.operand(0), is_load))
 }
 
 /// How to unroll a loop by `factor`, going by how long it is likely to be.

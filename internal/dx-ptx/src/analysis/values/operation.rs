@@ -62,6 +62,8 @@ pub enum Operator {
     /// An unsigned difference that stops at zero.
     SaturatingSubtract,
     Multiply,
+    /// The upper half of the full product, which an overflow check tests.
+    MultiplyHigh(Signedness),
     And,
     Or,
     ShiftLeft,

@@ -3,7 +3,7 @@
 use super::{Operation, Operator, Signedness, Width};
 
 /// The values from `low` to `high` inclusive, written as [`Width`] describes.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Range {
     pub low: i64,
     pub high: i64,
@@ -72,6 +72,7 @@ impl Range {
         use Operator::*;
         let signedness = match operator {
             ShiftRight(it) | Divide(it) | Remainder(it) | Min(it) | Max(it) | Less(it) => it,
+            MultiplyHigh(it) => it,
             Add | Subtract | Multiply | And | Or | ShiftLeft | Equal => Signedness::Signed,
             SaturatingSubtract => Signedness::Unsigned,
         };
@@ -91,6 +92,14 @@ impl Range {
             Subtract => (a_low - b_high, a_high - b_low),
             SaturatingSubtract => ((a_low - b_high).max(0), (a_high - b_low).max(0)),
             Multiply => extremes([a_low * b_low, a_low * b_high, a_high * b_low, a_high * b_high]),
+            MultiplyHigh(_) => {
+                let products = [(a_low, b_low), (a_low, b_high), (a_high, b_low), (a_high, b_high)];
+                let [Some(w), Some(x), Some(y), Some(z)] = products.map(|(a, b)| a.checked_mul(b))
+                else {
+                    return Self::full(width);
+                };
+                extremes([w, x, y, z].map(|product| product >> width.bits()))
+            }
             ShiftLeft => {
                 extremes([a_low << b_low, a_low << b_high, a_high << b_low, a_high << b_high])
             }
@@ -131,7 +140,9 @@ impl Range {
         match (self.as_point(), b.as_point()) {
             (Some(x), Some(y)) => Self::of(x | y),
             _ if self.low >= 0 && b.low >= 0 => {
-                let high = self.high.saturating_add(b.high).min(Self::full(width).high);
+                // The result is at most the sum, and has no bit above the operands' highest.
+                let all_bits = i64::MAX.unbounded_shr((self.high | b.high).leading_zeros() - 1);
+                let high = self.high.saturating_add(b.high).min(all_bits);
                 Self::new(self.low.max(b.low), high)
             }
             _ => Self::full(width),
@@ -159,6 +170,10 @@ mod tests {
                 Subtract => Some(a.wrapping_sub(b)),
                 SaturatingSubtract => Some(x.saturating_sub(y) as $signed),
                 Multiply => Some(a.wrapping_mul(b)),
+                MultiplyHigh(Signed) => {
+                    Some(((a as i128 * b as i128) >> <$signed>::BITS) as $signed)
+                }
+                MultiplyHigh(Unsigned) => Some(x.carrying_mul(y, 0).1 as $signed),
                 And => Some(a & b),
                 Or => Some(a | b),
                 ShiftLeft => Some(a.unbounded_shl(amount)),
@@ -199,8 +214,10 @@ mod tests {
         let mut operators =
             vec![Add, Subtract, SaturatingSubtract, Multiply, And, Or, ShiftLeft, Equal];
         for signedness in [Signedness::Signed, Signedness::Unsigned] {
-            operators
-                .extend([ShiftRight, Divide, Remainder, Min, Max, Less].map(|f| f(signedness)));
+            operators.extend(
+                [MultiplyHigh, ShiftRight, Divide, Remainder, Min, Max, Less]
+                    .map(|f| f(signedness)),
+            );
         }
         let mut rng = fastrand::Rng::with_seed(1);
         for width in [Width::W8, Width::W16, Width::W32, Width::W64].repeat(10_000) {

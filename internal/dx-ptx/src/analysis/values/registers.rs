@@ -189,6 +189,7 @@ impl Executor<'_> {
             IntOp::Add => Add,
             IntOp::Sub => Subtract,
             IntOp::MulLo | IntOp::MulWide | IntOp::MadLo | IntOp::MadWide => Multiply,
+            IntOp::MulHi => MultiplyHigh(signedness),
             IntOp::And => And,
             IntOp::Or => Or,
             IntOp::Shl => ShiftLeft,

@@ -126,6 +126,9 @@ impl Vectoriser<'_> {
             Abs => format!("{x} < ({})0 ? -{a} : {a}", of(ty)),
             Min => format!("{x} < {y} ? {a} : {b}"),
             Max => format!("{x} > {y} ? {a} : {b}"),
+            AbsoluteDifference => {
+                format!("({x} < {y} ? {b} - {a} : {a} - {b}) + {}", input(2, bits))
+            }
             MulLo => format!("{a} * {b}"),
             MadLo => format!("{a} * {b} + {}", input(2, bits)),
             MulHi if ty.bits() < 64 => cast(bits, &format!("{product} >> {}", ty.bits())),

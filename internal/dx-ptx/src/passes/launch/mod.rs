@@ -3,8 +3,8 @@
 pub mod convert_ifs;
 pub mod merge_checks;
 pub mod narrow;
-mod predicated;
 pub mod read_ahead;
 pub mod sink_stores;
 pub mod specialise;
 mod unit_strides;
+pub mod use_butterflies;

@@ -11,14 +11,14 @@ pub fn run(function: &mut Function) {
         let mut emit = |op, output, inputs: &[Operand]| {
             code.push(Instruction::new(op, [output], inputs).at(instruction.loc));
         };
+        if ty == Type::S32 {
+            let from_zero = [value, Operand::Int(0), Operand::Int(0)];
+            return emit(Op::Int(IntOp::AbsoluteDifference, ty), result, &from_zero);
+        }
         let negated = function.add_register(ty.untyped());
         emit(Op::Int(IntOp::Neg, ty), negated, std::slice::from_ref(&value));
-        if ty.bits() < 64 {
-            return emit(Op::Int(IntOp::Max, ty), result, &[value, negated.into()]);
-        }
-        // A 64-bit `max` compares both halves, where the sign is in one.
         let is_negative = function.add_register(Type::Pred);
         emit(Op::Compare(Comparison::Lt, ty), is_negative, &[value.clone(), Operand::Int(0)]);
-        emit(Op::Select(Type::B64), result, &[negated.into(), value, is_negative.into()]);
+        emit(Op::Select(ty.untyped()), result, &[negated.into(), value, is_negative.into()]);
     });
 }

@@ -6,6 +6,7 @@ pub mod expand_local_atomics;
 pub mod keep_nan_bits;
 pub mod move_large_shared;
 pub mod read_params_as_local;
+pub mod select_min_max;
 pub mod spill_constants;
 pub mod widen_min_max;
 pub mod widen_negation;

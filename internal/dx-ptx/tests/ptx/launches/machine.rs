@@ -212,6 +212,8 @@ fn compute(name: &[String], inputs: [Option<u64>; 3]) -> Option<u64> {
         ("neg", _) => -a,
         ("not", _) => !a,
         ("mul" | "mad", "lo" | "wide") => a.wrapping_mul(b).wrapping_add(c.into()),
+        // An unsigned product may wrap in an `i128`, which leaves these bits as they are.
+        ("mul", "hi") => a.wrapping_mul(b) >> ty[1..].parse::<u32>().unwrap(),
         ("div", _) => a.checked_div(b)?,
         ("rem", _) => a.checked_rem(b)?,
         ("min", _) => a.min(b),

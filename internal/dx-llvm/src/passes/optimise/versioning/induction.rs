@@ -8,7 +8,7 @@ use super::terms::{Limits, Operator};
 use crate::analysis::address::{Address, Index};
 use crate::analysis::counters::{Counter, Limit, Step};
 use crate::analysis::{Loop, LoopId};
-use crate::llvm::{Instruction, Opcode, Order, Predicate};
+use crate::llvm::{Instruction, Opcode, Order, Predicate, Value};
 
 /// How a counter that adds or subtracts moves.
 #[derive(Clone, Copy)]
@@ -23,8 +23,9 @@ impl<'m> Ranges<'_, 'm> {
         let own = &self.loops[id];
         let counter = Counter::of(phi, own)?;
         let mut limits = counter.limits(self.graph, own).into_iter();
-        let limited =
-            limits.find_map(|limit| attempt(|needs| self.limited(&counter, limit, own, needs)));
+        let limited = attempt(|needs| self.stepped(&counter, own, needs)).or_else(|| {
+            limits.find_map(|limit| attempt(|needs| self.limited(&counter, limit, own, needs)))
+        });
         let (mut interval, needs) = match limited {
             Some(found) => found,
             None => attempt(|needs| self.unlimited(&counter, own, needs))?,
@@ -37,7 +38,7 @@ impl<'m> Ranges<'_, 'm> {
     }
 
     /// Whether an addend is meant to count down. A wrong guess only makes the guard fail.
-    fn is_negative_step(&self, by: crate::llvm::Value<'m>) -> bool {
+    fn is_negative_step(&self, by: Value<'m>) -> bool {
         let is_negation =
             by.defined_by(Opcode::Sub).is_some_and(|it| it.operand(0).as_number() == Some(0));
         is_negation
@@ -238,34 +239,56 @@ impl<'m> Ranges<'_, 'm> {
         needs: &mut Requirements,
     ) -> Option<Interval> {
         let step = Address::of(self.module, counter.next.value(), |link| link == counter.next);
-        let end = Address::of(self.module, limit.bound, |link| link.value() != counter.start);
-        let &[Index { mut value, mut stride }] = &end.indices[..] else { return None };
         let is_walk =
             limit.predicate == Predicate::NotEqual && step.indices.is_empty() && step.offset > 0;
-        if !is_walk || end.base != counter.start || end.offset != 0 {
+        let [start, mut end] =
+            [counter.start, limit.bound].map(|pointer| Address::of(self.module, pointer, |_| true));
+        let bytes = end.offset.checked_sub(start.offset)?;
+        if !is_walk || end.base != start.base || bytes % step.offset != 0 {
             return None;
         }
-        // The length may have been converted to bytes.
-        if let Some(scaled) = value.as_instruction()
-            && let Some(number) = scaled.operands().get(1).and_then(|it| it.as_number())
-            && let Some(factor) = match scaled.opcode() {
-                Opcode::Mul => Some(number),
-                Opcode::Shl => 1u64.checked_shl(number.try_into().ok()?),
-                _ => None,
+        // The walk may start past the slice's first element, as it does after `skip`.
+        let mut skipped = Vec::new();
+        for index in start.indices {
+            match end.indices.iter().position(|&other| other == index) {
+                Some(shared) => drop(end.indices.remove(shared)),
+                None => skipped.push(index),
             }
-            && stride != step.offset as u64
-        {
-            (value, stride) = (scaled.operand(0), stride.checked_mul(factor)?);
         }
-        if stride != step.offset as u64 {
-            return None;
+        let &[length] = &end.indices[..] else { return None };
+        let context = self.context(own.preheader?);
+        let mut len = self.interval(elements(length, step.offset)?, &context, needs)?;
+        for index in skipped {
+            let skipped = self.interval(elements(index, step.offset)?, &context, needs)?;
+            len = self.difference(len, skipped)?;
         }
-        let len = self.interval(value, &self.context(own.preheader?), needs)?;
+        if bytes != 0 {
+            let more = i64::from(i32::try_from(bytes / step.offset).ok()?);
+            let more = self.constants(more, more);
+            len = self.sum(len, more)?;
+        }
+        let len = self.within(len, I32, needs)?;
         // The loop is entered only if the slice is not empty, but nothing here relies on that.
         let (zero, one) = (self.constants(0, 0), self.constants(1, 1));
         self.reaches(zero, len, Motion { rises: true, distance: one }, limit.tests_next, needs)?;
         Some(Interval { high: self.terms.plus(len.high, -i64::from(limit.tests_next)), ..len })
     }
+}
+
+/// The number of elements of `size` bytes that an index of an address steps over.
+fn elements(Index { value, stride }: Index<'_>, size: i64) -> Option<Value<'_>> {
+    if stride == size as u64 {
+        return Some(value);
+    }
+    // The number may have been converted to bytes.
+    let scaled = value.as_instruction()?;
+    let number = scaled.operands().get(1)?.as_number()?;
+    let factor = match scaled.opcode() {
+        Opcode::Mul => number,
+        Opcode::Shl => 1u64.checked_shl(number.try_into().ok()?)?,
+        _ => return None,
+    };
+    (stride.checked_mul(factor)? == size as u64).then(|| scaled.operand(0))
 }
 
 /// Runs a step that may fail, and keeps its requirements only if it does not.

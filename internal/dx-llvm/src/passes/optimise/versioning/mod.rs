@@ -17,6 +17,7 @@ mod narrow;
 mod plan;
 mod proof;
 mod ranges;
+mod step_by;
 mod terms;
 
 use std::collections::HashSet;
@@ -119,7 +120,8 @@ fn version<'m>(module: &'m Module<'m>, loops: &Loops<'m>, id: LoopId, plan: &Pla
     let latches: Vec<_> = inner.flat_map(|inner| inner.latches.iter().copied()).collect();
     let fallback = fallback::copy_loop(own, preheader, &latches);
 
-    let (first, second) = (preheader.split_off_body(), preheader.insert_before());
+    let (first, second) =
+        (preheader.split_before(preheader.terminator()), preheader.insert_before());
     let builder = Builder::at_end(first);
     let [of_launch, of_memory] = plan.guard.emit(module, &builder, preheader.value().ty());
     builder.branch(of_launch, second, fallback);

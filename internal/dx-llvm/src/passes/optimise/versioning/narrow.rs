@@ -5,8 +5,20 @@ use std::collections::HashMap;
 use super::arithmetic::Operation;
 use super::ranges::{Ranges, Requirements};
 use super::terms::Operator;
+use crate::analysis::effects::derives_from;
 use crate::llvm::{Builder, Instruction, Module, Opcode, Value};
 use crate::passes::optimise::casts::{narrow_cast, saturating_cast};
+
+/// Whether an instruction is more likely to mix a hash than to compute an index.
+fn may_be_of_hash(it: Instruction<'_>) -> bool {
+    let is_large =
+        |operand: Value<'_>| operand.as_signed().is_some_and(|it| it.unsigned_abs() > 4096);
+    match it.opcode() {
+        Opcode::Xor => !it.operand(1).is_constant(),
+        Opcode::Mul | Opcode::Add => is_large(it.operand(1)),
+        _ => false,
+    }
+}
 
 impl<'m> Ranges<'_, 'm> {
     /// Requires the instruction's result and operands to fit in an `i32`, if it has a 32-bit form.
@@ -18,7 +30,17 @@ impl<'m> Ranges<'_, 'm> {
     ) -> Option<Vec<Value<'m>>> {
         let context = self.context(it.block());
         let operands = match (Operation::of(it), it.opcode()) {
-            (Some((Operation::Binary(Opcode::URem), _)), _) => return None,
+            (Some((Operation::Binary(Opcode::URem), operands)), _) => {
+                // The remainder of a hash is small though the hash is not, and its guard would fail.
+                if derives_from(operands[0], may_be_of_hash) {
+                    return None;
+                }
+                for operand in operands {
+                    let interval = self.interval(operand, &context, needs)?;
+                    self.non_negative(interval, needs)?;
+                }
+                return Some(operands.to_vec());
+            }
             // The low bits of the result depend on the low bits of the operands alone.
             (Some((Operation::Binary(Opcode::And), _)), _) => Vec::new(),
             (

@@ -62,7 +62,7 @@ impl Writer {
         let (product, x, y) = (self.register(2 * half), self.register(half), self.operand(half));
         let plain = self.pick(["add", "add", "add", "sub", "mul.lo", "min", "max"]);
         let (logic, divide) = (self.pick(["and", "or", "xor"]), self.pick(["div", "rem"]));
-        match self.rng.u8(..25) {
+        match self.rng.u8(..27) {
             0..4 => emit!(self, "{plain}.{sign}{bits} {to}, {a}, {b};"),
             4 | 5 => emit!(self, "add.s{bits} {to}, {a}, {};", self.rng.i32(-2..3)),
             6 => emit!(self, "{logic}.b{bits} {to}, {a}, {b};"),
@@ -83,6 +83,9 @@ impl Writer {
             19 => emit!(self, "mov.b{bits} {to}, {b};"),
             20 => emit!(self, "{}{bits} {to}, {a};", self.pick(["neg.s", "not.b"])),
             21 => self.source(bits, &to),
+            22 => emit!(self, "mul.hi.{sign}{bits} {to}, {a}, {b};"),
+            // rustc's test of a sum for overflow.
+            23 => emit!(self, "add.s{bits} {to}, {a}, {b}; setp.lt.u{bits} {p}, {to}, {a};"),
             _ => self.compare(&p),
         }
     }

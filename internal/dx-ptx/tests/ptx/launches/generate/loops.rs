@@ -31,7 +31,7 @@ impl Writer {
         emit!(self, "bra.uni $loop{n};");
     }
 
-    /// A pointer's loop over the last few elements of a slice, with a second way out.
+    /// A pointer's loop over the last few elements of a slice, with a second way out. It may be unrolled.
     pub fn walk(&mut self, n: usize) {
         let [back, size, end] = [(); 3].map(|()| format!("%rd{}", self.fresh()));
         let (slice, lanes, count) = (self.rng.usize(..2), self.pick([1, 1, 2]), self.operand(64));
@@ -41,7 +41,6 @@ impl Writer {
         emit!(self, "add.s64 {back}, {count}, 9; and.b64 {back}, {back}, 31;");
         emit!(self, "mul.lo.s64 {back}, {back}, {bytes}; min.u64 {back}, {back}, {size};");
         emit!(self, "add.s64 {end}, %start{slice}, {size}; sub.s64 %rd{n}, {end}, {back};");
-        emit!(self, "$loop{n}: setp.ge.u64 %p{n}, %rd{n}, {end}; @%p{n} bra $end{n};");
         let load = |offset: i64| match (lanes, 8 * element) {
             (1, bits) => format!("ld.global.nc.u{bits} {to}, [%rd{n}+{offset}];"),
             (_, bits) => format!("ld.global.nc.v2.u{bits} {{%r{n}, {to}}}, [%rd{n}+{offset}];"),
@@ -51,15 +50,22 @@ impl Writer {
             true => [load(0), step],
             false => [String::new(), format!("{step} {}", load(-(stride as i64)))],
         };
-        emit!(self, "{early}");
-        if self.rng.u8(..6) == 0 {
-            // A second step, which only some rounds take.
-            self.branch(&format!("$even{n}"));
-            emit!(self, "add.s64 %rd{n}, %rd{n}, {stride}; setp.ge.u64 %p{n}, %rd{n}, {end};");
-            emit!(self, "@%p{n} bra $end{n}; $even{n}:");
+        emit!(self, "$loop{n}:");
+        for copy in 0..self.pick([1, 2, 2, 3]) {
+            emit!(self, "setp.ge.u64 %p{n}, %rd{n}, {end}; @%p{n} bra $end{n}; {early}");
+            if copy == 0 && self.rng.u8(..6) == 0 {
+                // A second step, which only some rounds take.
+                self.branch(&format!("$even{n}"));
+                emit!(self, "add.s64 %rd{n}, %rd{n}, {stride}; setp.ge.u64 %p{n}, %rd{n}, {end};");
+                emit!(self, "@%p{n} bra $end{n}; $even{n}:");
+            }
+            if copy == 0 {
+                self.statements(0);
+            }
+            let (tested, bad) = self.pick([(&other, 65536), (&to, 0)]);
+            emit!(self, "setp.eq.b32 %p{n}, {tested}, {bad}; @%p{n} bra $panic0; {late}");
+            emit!(self, "st.global.b32 [%out+32], {to};");
         }
-        self.statements(0);
-        emit!(self, "setp.eq.b32 %p{n}, {other}, 65536; @%p{n} bra $panic0; {late}");
-        emit!(self, "st.global.b32 [%out+32], {to}; bra.uni $loop{n}; $end{n}:");
+        emit!(self, "bra.uni $loop{n}; $end{n}:");
     }
 }

@@ -14,6 +14,7 @@ mod integers;
 mod learning;
 mod physics;
 mod stencils;
+mod unseen;
 mod varied;
 
 // These files are compiled twice, once for each build of the kernels.
@@ -31,5 +32,6 @@ pub const ALL: &[&[(&str, Race)]] = &[
     integers::ROWS,
     assorted::ROWS,
     varied::ROWS,
+    unseen::ROWS,
     arrays::ROWS,
 ];

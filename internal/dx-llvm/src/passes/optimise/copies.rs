@@ -1,0 +1,70 @@
+//! Turns a long `memcpy` or `memset`, or one of run-time length, into a loop over words. The back end
+//! would go through it byte by byte.
+
+use crate::Result;
+use crate::llvm::{Builder, Instruction, Module, Opcode, Order, Predicate, Value};
+use crate::passes::Unit;
+
+/// The back end spells out a shorter one, with words as wide as its alignment allows.
+const MIN_BYTES: u64 = 128;
+const MAX_WORD_BYTES: u64 = 8;
+
+pub fn expand_copies(unit: &mut Unit<'_>) -> Result<()> {
+    let module = &unit.module;
+    for call in Vec::from_iter(module.instructions()) {
+        let pointers = match call.intrinsic_stem().as_deref() {
+            Some("memcpy") => 0..2,
+            Some("memset") => 0..1,
+            _ => continue,
+        };
+        let (len, is_volatile) = (call.operand(2), call.operand(3).as_number() != Some(0));
+        let alignments = pointers.map(|argument| call.argument_alignment(argument));
+        let word_bytes = alignments.fold(power_of_two_in(len, 4).min(MAX_WORD_BYTES), u64::min);
+        if word_bytes > 1 && !is_volatile && len.as_number().is_none_or(|len| len >= MIN_BYTES) {
+            expand(module, call, word_bytes);
+        }
+    }
+    Ok(())
+}
+
+/// A power of two that divides the value.
+fn power_of_two_in(value: Value<'_>, depth: usize) -> u64 {
+    if let Some(number) = value.as_number() {
+        return 1 << number.trailing_zeros().min(8);
+    }
+    let Some(it) = value.as_instruction().filter(|_| depth > 0) else { return 1 };
+    let of = |operand| power_of_two_in(it.operand(operand), depth - 1);
+    match it.opcode() {
+        Opcode::Add | Opcode::Sub => of(0).min(of(1)),
+        Opcode::Mul => of(0).max(of(1)),
+        Opcode::Shl => of(0).max(1 << it.operand(1).as_number().unwrap_or(0).min(8)),
+        _ => 1,
+    }
+}
+
+fn expand<'m>(module: &'m Module<'_>, call: Instruction<'m>, word_bytes: u64) {
+    let [to, source, len] = [0, 1, 2].map(|operand| call.operand(operand));
+    let (long, word) = (len.ty(), len.ty().sibling_integer(8 * word_bytes as u32));
+    let before = Builder::before(call);
+    let count = before.binary(Opcode::LShr, len, long.constant(word_bytes.ilog2().into()));
+    let is_empty = before.compare(Predicate::Equal, count, long.zero());
+    let filler = source.bits().map(|_| {
+        let ones = word.constant((u64::MAX / 0xff) >> (64 - 8 * word_bytes));
+        before.binary(Opcode::Mul, before.cast(Opcode::ZExt, source, word), ones)
+    });
+
+    let rest = call.block();
+    let (head, body) = (rest.split_before(call), rest.insert_before());
+    Builder::at_end(head).branch(is_empty, rest, body);
+    let builder = Builder::at_end(body);
+    let index = builder.phi(long);
+    let at = |base| builder.offset(base, index.value(), word_bytes);
+    builder.store(filler.unwrap_or_else(|| builder.load(word, at(source))), at(to));
+    let next = builder.binary(Opcode::Add, index.value(), long.constant(1));
+    index.add_incoming(long.zero(), head);
+    index.add_incoming(next, body);
+    let below = Predicate::Less(Order { is_signed: false, is_strict: true });
+    let goes_on = builder.compare(below, next, count);
+    builder.branch(goes_on, body, rest);
+    module.discard(call);
+}
