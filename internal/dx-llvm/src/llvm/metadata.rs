@@ -11,12 +11,16 @@ pub enum Unrolling {
     Fully,
     /// As LLVM sees fit, but with no iteration peeled off.
     WithoutPeeling,
+    /// Only if its trip count is a constant.
+    OnlyIfShort,
     /// So many copies of the body, and a second loop for the remaining iterations.
-    By(u32),
-    /// The same, with that second loop unrolled too.
-    WithRemainder(u32),
-    /// As `By`, and ptxas unrolls the loop no further.
-    Only(u32),
+    By {
+        factor: u32,
+        /// Whether that second loop is unrolled too.
+        with_remainder: bool,
+        /// Whether ptxas is to unroll the loop no further.
+        is_final: bool,
+    },
 }
 
 impl Instruction<'_> {
@@ -57,6 +61,9 @@ impl Instruction<'_> {
                 let operands: Vec<_> = [name].into_iter().chain(operand).collect();
                 ffi::LLVMMDNodeInContext2(context, operands.as_ptr(), operands.len())
             };
+            let copies = |number| {
+                hint("llvm.loop.unroll.count", Some(ffi::LLVMValueAsMetadata(count(number))))
+            };
             let mut hints = match unrolling {
                 Unrolling::Never => vec![hint("llvm.loop.unroll.disable", None)],
                 Unrolling::Fully => vec![hint("llvm.loop.unroll.full", None)],
@@ -64,25 +71,16 @@ impl Instruction<'_> {
                 Unrolling::WithoutPeeling => {
                     vec![hint("llvm.loop.peeled.count", Some(ffi::LLVMValueAsMetadata(count(7))))]
                 }
-                Unrolling::Only(factor) => vec![hint(
-                    "llvm.loop.unroll.count",
-                    Some(ffi::LLVMValueAsMetadata(count(factor))),
-                )],
-                // With no follow-up, LLVM would forbid ptxas to unroll the result further.
-                Unrolling::By(factor) | Unrolling::WithRemainder(factor) => vec![
-                    hint("llvm.loop.unroll.count", Some(ffi::LLVMValueAsMetadata(count(factor)))),
-                    hint(
-                        "llvm.loop.unroll.followup_unrolled",
-                        Some(hint("llvm.loop.unroll.runtime.disable", None)),
-                    ),
-                ],
+                Unrolling::OnlyIfShort => vec![hint("llvm.loop.unroll.runtime.disable", None)],
+                Unrolling::By { factor, .. } => vec![copies(factor)],
             };
-            if let Unrolling::WithRemainder(factor) = unrolling {
-                let copies = hint(
-                    "llvm.loop.unroll.count",
-                    Some(ffi::LLVMValueAsMetadata(count(factor - 1))),
-                );
-                hints.push(hint("llvm.loop.unroll.followup_remainder", Some(copies)));
+            // With no follow-up, LLVM forbids ptxas to unroll the result further.
+            if let Unrolling::By { is_final: false, .. } = unrolling {
+                let further = hint("llvm.loop.unroll.runtime.disable", None);
+                hints.push(hint("llvm.loop.unroll.followup_unrolled", Some(further)));
+            }
+            if let Unrolling::By { factor, with_remainder: true, .. } = unrolling {
+                hints.push(hint("llvm.loop.unroll.followup_remainder", Some(copies(factor - 1))));
             }
             let itself = ffi::LLVMTemporaryMDNode(context, ptr::null(), 0);
             hints.insert(0, itself);

@@ -145,6 +145,7 @@ impl Pipeline<'_> {
         name: "tune-for-gpu",
         passes: &[
             Pass::ConvertIfs,
+            Pass::UnrollWalks,
             Pass::ReadAhead,
             Pass::SinkStores,
             Pass::MergeChecks,

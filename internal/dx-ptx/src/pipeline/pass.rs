@@ -102,7 +102,9 @@ passes! {
     ApplyGuards = "apply-guards",
     /// If-conversion of short branches around memory accesses.
     ConvertIfs = "convert-ifs",
-    /// Moves the loads of a loop ahead of the checks that stay in it.
+    /// Unrolls checked loops that walk a slice in short steps, with the loads first.
+    UnrollWalks = "unroll-walks",
+    /// Moves the loads of an unrolled loop ahead of the checks that stay in it.
     ReadAhead = "read-ahead",
     /// Sinks shared stores past the next load's bounds check.
     SinkStores = "sink-stores",
@@ -183,6 +185,10 @@ impl Pass {
                 }
             }
             Self::ConvertIfs => each_kernel(module, launch::convert_ifs::run),
+            Self::UnrollWalks => {
+                let spaces = Spaces::of(module);
+                each_kernel(module, |kernel| launch::unroll_walks::run(kernel, &spaces));
+            }
             Self::ReadAhead => {
                 let spaces = Spaces::of(module);
                 each_kernel(module, |kernel| launch::read_ahead::run(kernel, &spaces));

@@ -17,6 +17,8 @@ pub use hide::{hide_square_roots, reveal_square_roots};
 pub use offsets::{split_constant_offsets, split_unrolled_offsets};
 pub use report::Report;
 
+use dx_ptx::loops::NotUnrolled;
+
 use crate::Result;
 use crate::analysis::{Graph, Loop, Loops};
 use crate::llvm::{Function, Module, Opcode, TargetMachine, Unrolling};
@@ -134,14 +136,19 @@ pub fn reduce_strength(unit: &mut Unit<'_>) -> Result<()> {
 
 pub fn choose_unrolling(unit: &mut Unit<'_>) -> Result<()> {
     for name in functions_with_loops(unit) {
-        let (_, function) = canonical(&mut unit.module, &name)?;
+        let (module, function) = canonical(&mut unit.module, &name)?;
         let (graph, sources) = (Graph::of(function), Sources::new(&unit.input.local_crates));
         let (loops, kernels) = (Loops::of(&graph), report::kernels_reaching(function));
         for own in loops.ids().map(|id| &loops[id]).filter(|own| !versioning::is_checked_copy(own))
         {
-            let factor = unroll::partially(&graph, own);
-            if let (Some(latch), Ok(factor)) = (own.latch(), factor) {
-                latch.terminator().set_unrolling(unroll::hints(&loops, own, factor));
+            let factor = unroll::partially(module, &graph, own);
+            let hints = match factor {
+                Ok(factor) => Some(unroll::hints(&loops, own, factor)),
+                Err(NotUnrolled::HasCheck) => Some(Unrolling::OnlyIfShort),
+                Err(_) => None,
+            };
+            if let Some((latch, hints)) = own.latch().zip(hints) {
+                latch.terminator().set_unrolling(hints);
             }
             if let Some(place) = Place::of(own, &sources) {
                 unit.report.note_unrolling(&kernels, place, factor);

@@ -27,6 +27,11 @@ const FACTORS: [(usize, u32); 2] = [(48, 4), (96, 2)];
 /// More loads than this in flight take so many registers that fewer warps fit.
 const MAX_LOADS: usize = 16;
 
+/// A cache sector.
+const SECTOR_BYTES: i64 = 32;
+/// How deep a value is searched for the thread's index.
+const MAX_DEPTH: usize = 12;
+
 /// Whether a loop has few enough iterations, in a number that is known now, to lose its back edge.
 pub fn is_short<'m>(module: &Module<'_>, graph: &Graph<'m>, own: &Loop<'m>) -> bool {
     let counted = Counter::all(own).iter().filter_map(|it| constant_trips(it, graph, own)).min();
@@ -88,7 +93,11 @@ fn constant_trips<'m>(counter: &Counter<'m>, graph: &Graph<'m>, own: &Loop<'m>) 
 }
 
 /// The factor for a loop that is not short.
-pub fn partially<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> Result<u32, NotUnrolled> {
+pub fn partially<'m>(
+    module: &Module<'_>,
+    graph: &Graph<'m>,
+    own: &Loop<'m>,
+) -> Result<u32, NotUnrolled> {
     if split::is_over_split(own) {
         return Err(NotUnrolled::OverSplit);
     }
@@ -96,7 +105,7 @@ pub fn partially<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> Result<u32, NotUnroll
         return Err(NotUnrolled::HasInnerLoop);
     }
     let checks = versioning::checks(graph, own).count();
-    if checks > 0 && !can_read_ahead(own) {
+    if checks > 0 && (!can_read_ahead(own) || walks_own_row(module, own)) {
         return Err(NotUnrolled::HasCheck);
     }
     if own.exits().count() > checks + 1 {
@@ -141,30 +150,47 @@ fn can_read_ahead<'m>(own: &Loop<'m>) -> bool {
     is_straight && loads.any(|load| !derives_from(load.operand(0), is_load))
 }
 
+/// Whether each thread walks a short stride from a start of its own, as along a row of a sparse matrix.
+/// The threads' trip counts differ then, so dx-ptx unrolls the loop in a way that needs no remainder.
+fn walks_own_row<'m>(module: &Module<'_>, own: &Loop<'m>) -> bool {
+    Counter::all(own).into_iter().filter(|it| matches!(it.step, Step::Advance)).any(|pointer| {
+        let step = Address::of(module, pointer.next.value(), |link| link == pointer.next);
+        let is_short = step.indices.is_empty() && (1..=SECTOR_BYTES).contains(&step.offset);
+        is_short && differs_within_warp(pointer.start, MAX_DEPTH)
+    })
+}
+
+/// Whether a value is likely to come from the thread's index, and not just from that of its warp.
+fn differs_within_warp(value: Value<'_>, depth: usize) -> bool {
+    let Some(it) = value.as_instruction().filter(|_| depth > 0) else { return false };
+    match it.opcode() {
+        Opcode::LShr if it.operand(1).as_number() >= Some(5) => false,
+        Opcode::Call if it.intrinsic().is_some_and(|name| name.ends_with("sreg.tid.x")) => true,
+        _ => it.operands().into_iter().any(|operand| differs_within_warp(operand, depth - 1)),
+    }
+}
+
 /// How to unroll a loop by `factor`, going by how long it is likely to be.
 pub fn hints<'m>(loops: &Loops<'m>, own: &Loop<'m>, factor: u32) -> Unrolling {
     // The innermost loop of a deep nest, such as a filter's, often has just a few iterations.
     let outer = successors(own.parent, |&id| loops[id].parent);
     let is_deep = outer.filter(|&id| !split::is_over_split(&loops[id])).count() >= 2;
-    if is_strided(own) {
-        Unrolling::Only(factor)
-    } else if is_deep && factor > 2 {
-        Unrolling::WithRemainder(factor)
-    } else {
-        Unrolling::By(factor)
-    }
+    Unrolling::By { factor, with_remainder: is_deep && factor > 2, is_final: is_strided(own) }
 }
 
-/// Whether the trip count is a quotient by a step that is known only at run time. Such a loop shares
+/// Whether the trip count is a quotient that is rounded up, as that of `step_by` is. Such a loop shares
 /// its range among many threads, so it is seldom long.
 fn is_strided(own: &Loop<'_>) -> bool {
-    let is_quotient = |value: Value<'_>| {
-        derives_from(value, |it| it.opcode() == Opcode::UDiv && !it.operand(1).is_constant())
+    let is_rounded_up = |it: Instruction<'_>| {
+        let is_quotient = |value: Value<'_>| {
+            value.defined_by(Opcode::UDiv).or(value.defined_by(Opcode::LShr)).is_some()
+        };
+        it.opcode() == Opcode::Add
+            && is_quotient(it.operand(0))
+            && it.operand(1).defined_by(Opcode::ZExt).is_some()
     };
-    let mut counters = Counter::all(own).into_iter();
-    counters.any(|it| {
-        matches!(it.step, Step::Add(by) if by.as_signed() == Some(-1)) && is_quotient(it.start)
-    })
+    let goes_on = own.latch().and_then(|latch| latch.branch());
+    goes_on.is_some_and(|(condition, _)| derives_from(condition, is_rounded_up))
 }
 
 /// Roughly, the machine instructions of one iteration.

@@ -154,7 +154,7 @@ fn convert(function: &mut Function, chain: &[BlockId], join: BlockId) {
 }
 
 /// The instructions of `old = if condition { new } else { old }`.
-fn set_if(function: &mut Function, condition: Reg, old: Reg, new: Reg) -> Vec<Instruction> {
+pub fn set_if(function: &mut Function, condition: Reg, old: Reg, new: Reg) -> Vec<Instruction> {
     let ty = function.registers[old];
     if ty != Type::Pred {
         let inputs = [new, old, condition].map(Operand::Reg);

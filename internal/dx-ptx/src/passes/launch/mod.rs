@@ -3,8 +3,11 @@
 pub mod convert_ifs;
 pub mod merge_checks;
 pub mod narrow;
+mod predicated;
 pub mod read_ahead;
 pub mod sink_stores;
 pub mod specialise;
+mod straight_loop;
 mod unit_strides;
+pub mod unroll_walks;
 pub mod use_butterflies;

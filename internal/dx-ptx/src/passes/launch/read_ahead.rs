@@ -4,26 +4,28 @@
 //! its own. Such a loop gets a second version, in which an iteration has three parts:
 //!
 //! 1. One test of the checks that depend on no load, and that the next loads are inside their slices.
-//! 2. The loads from a `&[T]` whose addresses depend on no other, and one test of the checks that
-//!    they decide.
+//! 2. The loads from a `&[T]` that the other checks need, and one test of those checks.
 //! 3. The body, without those checks.
 //!
 //! The first two change nothing, so a thread that fails either runs the iteration in the original
 //! loop. A panic therefore has its own line, and the stores before it still happen.
+//!
+//! A loop that walks its slices in short steps gets a third version, which does two iterations at
+//! once. Otherwise the rest of a cache sector may be gone by the time that it is needed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::straight_loop::{SECTOR_BYTES, Walk, Writer, chain, slice_of};
 use crate::Slot;
 use crate::analysis::graph::Graph;
-use crate::analysis::loops::{Loop, Loops};
-use crate::analysis::pointers::{Origin, Pointers, Spaces};
-use crate::ir::{
-    Access, Block, BlockId, Comparison, End, Function, Instruction, IntOp, Op, Operand, Reg, Space,
-    Type,
-};
+use crate::analysis::loops::Loops;
+use crate::analysis::pointers::{Pointers, Spaces};
+use crate::ir::{Block, BlockId, End, Function, Instruction, IntOp, Op, Operand, Reg, Space, Type};
 
 const MAX_INSTRUCTIONS: usize = 320;
-/// Each doubles its loop's code, and the time to build it.
+/// The size of the largest loop that gets a version for two iterations.
+const MAX_DOUBLED_INSTRUCTIONS: usize = 96;
+/// Each multiplies its loop's code, and the time to build it.
 const MAX_LOOPS: usize = 16;
 
 pub fn run(function: &mut Function, spaces: &Spaces) {
@@ -33,9 +35,7 @@ pub fn run(function: &mut Function, spaces: &Spaces) {
     let mut changed = 0;
     for chain in Vec::from_iter(chains) {
         let registers = function.registers.len();
-        let ahead = Ahead::of(function, &pointers, &chain);
-        if ahead.overlaps && changed < MAX_LOOPS {
-            ahead.add_version(function, &chain);
+        if changed < MAX_LOOPS && add_versions(function, &pointers, &chain) {
             changed += 1;
         } else {
             function.registers.truncate(registers);
@@ -44,28 +44,30 @@ pub fn run(function: &mut Function, spaces: &Spaces) {
     function.simplify_cfg();
 }
 
-/// A loop's blocks in the order they run, if its only branches are those that leave it.
-fn chain(function: &Function, header: BlockId, own: &Loop) -> Option<Vec<BlockId>> {
-    let mut chain = vec![header];
-    for _ in 0..own.body.len() {
-        let end = &function.blocks[*chain.last()?].end;
-        let mut inside = end.targets().iter().filter(|target| own.body.contains(target));
-        let (End::Jump(_) | End::Branch(..), Some(&next), None) =
-            (end, inside.next(), inside.next())
-        else {
-            return None;
-        };
-        chain.push(next);
+/// Returns whether the loop gains from any.
+fn add_versions(function: &mut Function, pointers: &Pointers, chain: &[BlockId]) -> bool {
+    let size: usize = chain.iter().map(|&id| function.blocks[id].body.len()).sum();
+    if size > MAX_INSTRUCTIONS {
+        return false;
     }
-    // `NoUnroll` marks a loop that seldom runs long, such as the checked copy of a versioned one.
-    let is_plain = |Instruction { op, outputs, .. }: &Instruction| {
-        (op.is_pure() || op.access().is_some())
-            && !op.uses_carry()
-            && outputs.iter().all(|&reg| function.is_selectable(reg))
-    };
-    let code = || own.body.iter().flat_map(|&id| &function.blocks[id].body);
-    let is_one_round = chain.pop() == Some(header) && !chain[1..].contains(&header);
-    (is_one_round && code().count() <= MAX_INSTRUCTIONS && code().all(is_plain)).then_some(chain)
+    let Some(once) = Ahead::of(function, pointers, chain) else { return false };
+    let outside = Vec::from_iter(function.blocks.keys().filter(|id| !chain.contains(id)));
+    let mut start = once.add_version(function, chain, chain[0]);
+
+    let doubled = chain.repeat(2);
+    if size <= MAX_DOUBLED_INSTRUCTIONS
+        && let Some(twice) = Ahead::of(function, pointers, &doubled)
+        && twice.exits.contains_key(&(chain.len() - 1))
+        && twice.walks.len() == once.walks.len()
+        && twice.walks.iter().any(|walk| walk.high - walk.low <= SECTOR_BYTES)
+    {
+        start = twice.add_version(function, &doubled, start);
+    }
+    for id in outside {
+        let targets = function.blocks[id].end.targets_mut().iter_mut();
+        targets.filter(|target| **target == chain[0]).for_each(|target| *target = start);
+    }
+    true
 }
 
 /// Whether any thread may run the instruction, whatever its inputs are.
@@ -94,6 +96,18 @@ struct Early {
     /// Its position among the instructions of the chain.
     position: usize,
     known: Known,
+    load: Option<Load>,
+}
+
+/// A load from `base + offset` in a `&[T]`.
+#[derive(Clone, Copy)]
+struct Load {
+    slice: Slot,
+    base: Reg,
+    offset: i64,
+    size: i64,
+    /// Whether it is sure to happen once the first test has passed.
+    is_certain: bool,
 }
 
 /// An exit that is decided before the body.
@@ -104,32 +118,26 @@ struct Exit {
     known: Known,
 }
 
-/// The loads of one size from one slice, at constant offsets from one register.
-struct Walk {
-    slice: Slot,
-    /// The offsets of the first byte, and of the one after the last.
-    low: i64,
-    high: i64,
-    /// Whether the load at `low` is sure to happen once the first test has passed.
-    starts_inside: bool,
-    /// Whether all the loads are, so that the walk needs no test.
-    is_inside: bool,
+impl Exit {
+    fn passes(&self, writer: &mut Writer<'_>) -> Operand {
+        let op = if self.passing { Op::Mov(Type::Pred) } else { Op::Int(IntOp::Not, Type::Pred) };
+        writer.emit(op, Type::Pred, &[self.on.into()])
+    }
 }
 
 /// The first two parts of an iteration.
 #[derive(Default)]
 struct Ahead {
     code: Vec<Early>,
-    /// By the register and the size of the loads.
-    walks: BTreeMap<(Reg, i64), Walk>,
-    /// By the block that ends in it.
-    exits: BTreeMap<BlockId, Exit>,
-    /// Whether two loads come together that an exit kept apart.
-    overlaps: bool,
+    /// Those with a load that the loop might not reach.
+    walks: Vec<Walk>,
+    /// By the position in the chain of the block that ends in it.
+    exits: BTreeMap<usize, Exit>,
 }
 
 impl Ahead {
-    fn of(function: &mut Function, pointers: &Pointers, chain: &[BlockId]) -> Self {
+    /// `None` unless a load that a check needs would move above an earlier such check.
+    fn of(function: &mut Function, pointers: &Pointers, chain: &[BlockId]) -> Option<Self> {
         let mut ahead = Self::default();
         // The new register for each one that the body has written so far.
         let mut current: BTreeMap<Reg, (Reg, Known)> = BTreeMap::new();
@@ -137,8 +145,7 @@ impl Ahead {
         let mut sums: BTreeMap<Reg, (Reg, i64)> = BTreeMap::new();
         // When the latest of the exits so far is decided.
         let (mut positions, mut exits_known) = (0.., Known::AtOnce);
-        let (mut has_loaded, mut follows_load_and_exit) = (false, false);
-        for (&id, &next) in chain.iter().zip(chain.iter().cycle().skip(1)) {
+        for (number, &id) in chain.iter().enumerate() {
             let Block { body, end } = function.blocks[id].clone();
             for (mut instruction, position) in body.into_iter().zip(&mut positions) {
                 let slice = slice_of(function, pointers, &instruction);
@@ -150,12 +157,20 @@ impl Ahead {
                 }
                 let as_sum = |reg: Reg| sums.get(&reg).copied().unwrap_or((reg, 0));
                 let address = instruction.reads().next().map(as_sum);
-                if let (Some(slice), Some(address), Known::AtOnce) = (slice, address, known)
-                    && ahead.add_to_walk(slice, address, &instruction, exits_known != Known::AtOnce)
+                let mut load = None;
+                if let (Some(slice), Some((base, offset)), Known::AtOnce, Op::Load(access)) =
+                    (slice, address, known, &instruction.op)
                 {
+                    let size = access.ty.bytes() as i64 * instruction.outputs.len() as i64;
+                    let is_certain = exits_known == Known::AtOnce;
+                    load = Some(Load {
+                        slice,
+                        base,
+                        offset: offset + access.offset,
+                        size,
+                        is_certain,
+                    });
                     known = Known::AfterLoads;
-                    ahead.overlaps |= follows_load_and_exit;
-                    has_loaded = true;
                 } else if !is_harmless(&instruction) {
                     known = Known::Never;
                 }
@@ -167,55 +182,32 @@ impl Ahead {
                     sums.insert(instruction.outputs[0], (base, offset + term));
                 }
                 if known != Known::Never {
-                    ahead.code.push(Early { instruction, position, known });
+                    ahead.code.push(Early { instruction, position, known, load });
                 }
             }
-            if let End::Branch(on, [yes, _]) = end {
+            // The last test passes over nothing.
+            if let (End::Branch(on, [yes, _]), Some(&next)) = (end, chain.get(number + 1)) {
                 let (on, known) = current.get(&on).copied().unwrap_or((on, Known::AtOnce));
-                // A condition may be undefined where an earlier exit is taken, so it is never tested
-                // before that one. The last test is the loop's own, and passes over nothing.
+                // A condition may be undefined where an earlier exit is taken, so it is not tested
+                // before that one. The loop's own test is, to save the loads of a last iteration.
                 exits_known = exits_known.max(known);
-                if exits_known != Known::Never && next != chain[0] {
-                    ahead.exits.insert(id, Exit { on, passing: yes == next, known: exits_known });
+                let known = if next == chain[0] { known } else { exits_known };
+                if exits_known != Known::Never {
+                    ahead.exits.insert(number, Exit { on, passing: yes == next, known });
                 }
-                follows_load_and_exit = has_loaded;
             }
         }
-        ahead.overlaps &= !ahead.exits.is_empty();
         ahead.drop_unneeded();
-        ahead
+        ahead.walks = walks(ahead.code.iter().filter_map(|early| early.load))?;
+        (!ahead.walks.is_empty()).then_some(ahead)
     }
 
-    /// Adds a load from `base + offset` to its walk, unless the walk's test would not cover it.
-    /// `has_exited` says that it follows an exit which the first test does not decide.
-    fn add_to_walk(
-        &mut self,
-        slice: Slot,
-        (base, offset): (Reg, i64),
-        load: &Instruction,
-        has_exited: bool,
-    ) -> bool {
-        let Op::Load(access) = load.op else { return false };
-        let size = access.ty.bytes() as i64 * load.outputs.len() as i64;
-        let (low, high) = (offset + access.offset, offset + access.offset + size);
-        let new = Walk { slice, low, high, starts_inside: !has_exited, is_inside: true };
-        let walk = self.walks.entry((base, size)).or_insert(new);
-        if walk.slice.offset != slice.offset || (low - walk.low) % size != 0 {
-            return false;
-        }
-        walk.starts_inside &= low >= walk.low || !has_exited;
-        walk.is_inside &= !has_exited;
-        (walk.low, walk.high) = (walk.low.min(low), walk.high.max(high));
-        true
-    }
-
-    /// Leaves in the body whatever neither the loads nor the exits need.
+    /// Leaves in the body whatever the exits do not need.
     fn drop_unneeded(&mut self) {
         let mut needed = BTreeSet::from_iter(self.exits.values().map(|exit| exit.on));
         self.code.reverse();
         self.code.retain(|Early { instruction, .. }| {
-            let is_load = !is_harmless(instruction);
-            let is_needed = is_load || instruction.outputs.iter().any(|it| needed.contains(it));
+            let is_needed = instruction.outputs.iter().any(|output| needed.contains(output));
             if is_needed {
                 needed.extend(instruction.reads());
             }
@@ -224,12 +216,14 @@ impl Ahead {
         self.code.reverse();
     }
 
-    fn add_version(self, function: &mut Function, chain: &[BlockId]) {
-        let (header, start) = (chain[0], function.blocks.next_key());
-        let outside = function.blocks.iter_mut_enumerated().filter(|(id, _)| !chain.contains(id));
-        for target in outside.flat_map(|(_, block)| block.end.targets_mut()) {
-            *target = if *target == header { start } else { *target };
-        }
+    /// Returns the start of a new loop, which a thread that fails a test leaves for `fallback`.
+    fn add_version(
+        &self,
+        function: &mut Function,
+        chain: &[BlockId],
+        fallback: BlockId,
+    ) -> BlockId {
+        let start = function.blocks.next_key();
         for known in [Known::AtOnce, Known::AfterLoads] {
             let part = self.code.iter().filter(|early| early.known == known);
             let code = Vec::from_iter(part.map(|early| early.instruction.clone()));
@@ -237,20 +231,21 @@ impl Ahead {
             // The loads need nothing else of their part, and a stable sort puts them first.
             writer.code.sort_by_key(is_harmless);
             let exits = self.exits.values().filter(|exit| exit.known == known);
-            let mut tests = Vec::from_iter(exits.map(|exit| writer.passes(exit)));
+            let mut tests = Vec::from_iter(exits.map(|exit| exit.passes(&mut writer)));
             if known == Known::AtOnce {
-                tests.extend(self.walks.iter().flat_map(|(&key, walk)| writer.tests(key, walk)));
+                tests.extend(self.walks.iter().flat_map(|walk| writer.tests(walk)));
             }
-            writer.finish(tests, header);
+            writer.finish(tests, fallback);
         }
         self.add_body(function, chain, start);
+        start
     }
 
     /// Adds a copy of the chain that takes what is known from the new registers.
     fn add_body(&self, function: &mut Function, chain: &[BlockId], start: BlockId) {
         let mut early = self.code.iter().peekable();
         let mut positions = 0..;
-        for &id in chain {
+        for (number, &id) in chain.iter().enumerate() {
             let Block { body: original, mut end } = function.blocks[id].clone();
             let mut body = Vec::new();
             for (instruction, position) in original.into_iter().zip(&mut positions) {
@@ -259,26 +254,39 @@ impl Ahead {
                     continue;
                 };
                 for (&old, &new) in instruction.outputs.iter().zip(&done.instruction.outputs) {
-                    body.push(
-                        Instruction::mov(function.registers[old], old, new).at(instruction.loc),
-                    );
+                    let copy = Instruction::mov(function.registers[old], old, new);
+                    body.push(copy.at(instruction.loc));
                 }
             }
-            let next = function.blocks.next_key() + 1;
+            let next =
+                if number + 1 == chain.len() { start } else { function.blocks.next_key() + 1 };
             for target in end.targets_mut().iter_mut().filter(|target| chain.contains(target)) {
-                *target = if *target == chain[0] { start } else { next };
+                *target = next;
             }
-            let end = if self.exits.contains_key(&id) { End::Jump(next) } else { end };
+            let end = if self.exits.contains_key(&number) { End::Jump(next) } else { end };
             function.blocks.push(Block { body, end });
         }
     }
 }
 
-/// The `&[T]` that the instruction loads from, if it does.
-fn slice_of(function: &Function, pointers: &Pointers, load: &Instruction) -> Option<Slot> {
-    let Op::Load(Access { read_only: true, .. }) = load.op else { return None };
-    let Origin::Buffer(slot) = pointers.get(&load.inputs[0])?.origin else { return None };
-    Some(function.kernel.as_ref()?.slots[slot]).filter(Slot::is_read_only)
+/// Groups loads by their register and size, and leaves out the groups that are certain. `None` if a
+/// walk's test would not cover one of its loads.
+fn walks(loads: impl Iterator<Item = Load>) -> Option<Vec<Walk>> {
+    let (mut walks, mut uncertain) = (BTreeMap::new(), BTreeSet::new());
+    for Load { slice, base, offset, size, is_certain } in loads {
+        let (low, high) = (offset, offset + size);
+        let new = Walk { slice, base, size, low, high, starts_inside: is_certain };
+        let walk = walks.entry((base, size)).or_insert(new);
+        if walk.slice.offset != slice.offset || (low - walk.low) % size != 0 {
+            return None;
+        }
+        walk.starts_inside &= low >= walk.low || is_certain;
+        (walk.low, walk.high) = (walk.low.min(low), walk.high.max(high));
+        if !is_certain {
+            uncertain.insert((base, size));
+        }
+    }
+    Some(uncertain.iter().map(|key| walks[key]).collect())
 }
 
 /// What the instruction adds to a 64-bit register, if that is a small constant.
@@ -289,72 +297,5 @@ fn constant_added(instruction: &Instruction) -> Option<i64> {
             i32::try_from(term).ok().map(i64::from)
         }
         _ => None,
-    }
-}
-
-/// Writes a block that ends in a test.
-struct Writer<'a> {
-    function: &'a mut Function,
-    code: Vec<Instruction>,
-}
-
-impl Writer<'_> {
-    fn emit(&mut self, op: Op, ty: Type, inputs: &[Operand]) -> Operand {
-        let output = self.function.add_register(ty);
-        self.code.push(Instruction::new(op, [output], inputs));
-        output.into()
-    }
-
-    fn wide(&mut self, op: IntOp, a: impl Into<Operand>, b: Operand) -> Operand {
-        let ty = if op == IntOp::And { Type::B64 } else { Type::U64 };
-        self.emit(Op::Int(op, ty), ty, &[a.into(), b])
-    }
-
-    fn passes(&mut self, exit: &Exit) -> Operand {
-        let op = if exit.passing { Op::Mov(Type::Pred) } else { Op::Int(IntOp::Not, Type::Pred) };
-        self.emit(op, Type::Pred, &[exit.on.into()])
-    }
-
-    /// The predicates that say that a walk's loads are aligned, and inside their slice.
-    fn tests(&mut self, (base, size): (Reg, i64), walk: &Walk) -> Vec<Operand> {
-        let &Walk { slice, low, high, starts_inside, is_inside } = walk;
-        if is_inside {
-            return Vec::new();
-        }
-        let parameters = Operand::Var(self.function.params[0]);
-        let [start, len] = [0, 8].map(|word| {
-            let access = Access::plain(Space::Param, Type::B64, i64::from(slice.offset) + word);
-            self.emit(Op::Load(access), Type::B64, std::slice::from_ref(&parameters))
-        });
-        // The walk is inside if its first byte is among the first `room` of the slice.
-        let reach = Operand::Int(high - low - 1);
-        let bytes = self.wide(IntOp::MulLo, len, Operand::Int(slice.size.into()));
-        let bytes = self.wide(IntOp::Max, bytes, reach.clone());
-        let room = self.wide(IntOp::Sub, bytes, reach);
-        let first = self.wide(IntOp::Add, base, Operand::Int(low));
-        let below = Op::Compare(Comparison::Lt, Type::U64);
-        if starts_inside {
-            let limit = self.wide(IntOp::Add, start, room);
-            return vec![self.emit(below, Type::Pred, &[first, limit])];
-        }
-        let distance = self.wide(IntOp::Sub, first.clone(), start);
-        let odd = self.wide(IntOp::And, first, Operand::Int(size - 1));
-        vec![
-            self.emit(below, Type::Pred, &[distance, room]),
-            self.emit(Op::Compare(Comparison::Eq, Type::B64), Type::Pred, &[odd, Operand::Int(0)]),
-        ]
-    }
-
-    /// The block goes on to the next if all the tests hold, and to `original` if not.
-    fn finish(mut self, tests: Vec<Operand>, original: BlockId) {
-        let mut all = self.emit(Op::Mov(Type::Pred), Type::Pred, &[Operand::Int(-1)]);
-        for test in tests {
-            all = self.emit(Op::Int(IntOp::And, Type::Pred), Type::Pred, &[all, test]);
-        }
-        let (all, next) =
-            (all.reg().expect("`emit` gives registers"), self.function.blocks.next_key() + 1);
-        self.function
-            .blocks
-            .push(Block { body: self.code, end: End::Branch(all, [next, original]) });
     }
 }

@@ -1,0 +1,117 @@
+//! What `read_ahead` and `unroll_walks` both need to load from a slice earlier than a loop would.
+
+use crate::Slot;
+use crate::analysis::loops::Loop;
+use crate::analysis::pointers::{Origin, Pointers};
+use crate::ir::{
+    Access, Block, BlockId, Comparison, End, Function, Instruction, IntOp, Op, Operand, Reg, Space,
+    Type,
+};
+
+/// A cache sector. Loads that are further apart gain nothing from each other.
+pub const SECTOR_BYTES: i64 = 32;
+
+/// A loop's blocks in the order they run, if its only branches are those that leave it.
+pub fn chain(function: &Function, header: BlockId, own: &Loop) -> Option<Vec<BlockId>> {
+    let mut chain = vec![header];
+    for _ in 0..own.body.len() {
+        let end = &function.blocks[*chain.last()?].end;
+        let mut inside = end.targets().iter().filter(|target| own.body.contains(target));
+        let (End::Jump(_) | End::Branch(..), Some(&next), None) =
+            (end, inside.next(), inside.next())
+        else {
+            return None;
+        };
+        chain.push(next);
+    }
+    // `NoUnroll` marks a loop that seldom runs long, such as the checked copy of a versioned one.
+    let is_plain = |Instruction { op, outputs, .. }: &Instruction| {
+        (op.is_pure() || op.access().is_some())
+            && !op.uses_carry()
+            && outputs.iter().all(|&reg| function.is_selectable(reg))
+    };
+    let mut code = own.body.iter().flat_map(|&id| &function.blocks[id].body);
+    // Once an inner loop has another version, the way into it seems to leave, and the rest is a
+    // short cycle.
+    let is_one_round = chain.pop() == Some(header) && !chain[1..].contains(&header);
+    (is_one_round && code.all(is_plain)).then_some(chain)
+}
+
+/// The `&[T]` that the instruction loads from, if it does.
+pub fn slice_of(function: &Function, pointers: &Pointers, load: &Instruction) -> Option<Slot> {
+    let Op::Load(Access { read_only: true, .. }) = load.op else { return None };
+    let Origin::Buffer(slot) = pointers.get(&load.inputs[0])?.origin else { return None };
+    Some(function.kernel.as_ref()?.slots[slot]).filter(Slot::is_read_only)
+}
+
+/// Loads of one size from one slice, at constant offsets from one register.
+#[derive(Clone, Copy)]
+pub struct Walk {
+    pub slice: Slot,
+    pub base: Reg,
+    pub size: i64,
+    /// The offsets of the first byte, and of the one after the last.
+    pub low: i64,
+    pub high: i64,
+    /// Whether the loop is sure to load from `low`, so that only the other end needs a test.
+    pub starts_inside: bool,
+}
+
+/// Writes a block that ends in a test.
+pub struct Writer<'a> {
+    pub function: &'a mut Function,
+    pub code: Vec<Instruction>,
+}
+
+impl Writer<'_> {
+    pub fn emit(&mut self, op: Op, ty: Type, inputs: &[Operand]) -> Operand {
+        let output = self.function.add_register(ty);
+        self.code.push(Instruction::new(op, [output], inputs));
+        output.into()
+    }
+
+    fn wide(&mut self, op: IntOp, a: impl Into<Operand>, b: Operand) -> Operand {
+        let ty = if op == IntOp::And { Type::B64 } else { Type::U64 };
+        self.emit(Op::Int(op, ty), ty, &[a.into(), b])
+    }
+
+    /// The predicates that say that a walk's loads are aligned, and inside their slice.
+    pub fn tests(&mut self, walk: &Walk) -> Vec<Operand> {
+        let &Walk { slice, base, size, low, high, starts_inside } = walk;
+        let parameters = Operand::Var(self.function.params[0]);
+        let [start, len] = [0, 8].map(|word| {
+            let access = Access::plain(Space::Param, Type::B64, i64::from(slice.offset) + word);
+            self.emit(Op::Load(access), Type::B64, std::slice::from_ref(&parameters))
+        });
+        // The walk is inside if its first byte is among the first `room` of the slice.
+        let reach = Operand::Int(high - low - 1);
+        let bytes = self.wide(IntOp::MulLo, len, Operand::Int(slice.size.into()));
+        let bytes = self.wide(IntOp::Max, bytes, reach.clone());
+        let room = self.wide(IntOp::Sub, bytes, reach);
+        let first = self.wide(IntOp::Add, base, Operand::Int(low));
+        let below = Op::Compare(Comparison::Lt, Type::U64);
+        if starts_inside {
+            let limit = self.wide(IntOp::Add, start, room);
+            return vec![self.emit(below, Type::Pred, &[first, limit])];
+        }
+        let distance = self.wide(IntOp::Sub, first.clone(), start);
+        let odd = self.wide(IntOp::And, first, Operand::Int(size - 1));
+        vec![
+            self.emit(below, Type::Pred, &[distance, room]),
+            self.emit(Op::Compare(Comparison::Eq, Type::B64), Type::Pred, &[odd, Operand::Int(0)]),
+        ]
+    }
+
+    /// The block goes on to the next if all the tests hold, and to `fallback` if not.
+    pub fn finish(mut self, tests: Vec<Operand>, fallback: BlockId) {
+        let mut all = self.emit(Op::Mov(Type::Pred), Type::Pred, &[Operand::Int(-1)]);
+        for test in tests {
+            all = self.emit(Op::Int(IntOp::And, Type::Pred), Type::Pred, &[all, test]);
+        }
+        let (all, next) =
+            (all.reg().expect("`emit` gives registers"), self.function.blocks.next_key() + 1);
+        self.function
+            .blocks
+            .push(Block { body: self.code, end: End::Branch(all, [next, fallback]) });
+    }
+}
