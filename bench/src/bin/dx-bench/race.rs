@@ -34,6 +34,8 @@ pub struct Times {
     pub peer: Peer,
     /// `None` if dx ran alone.
     pub peer_ms: Option<f64>,
+    /// How long the host took to enqueue dx's first run, which compiles its kernels.
+    pub first_launch_ms: Option<f64>,
 }
 
 impl Times {
@@ -99,19 +101,28 @@ impl Target {
 
     /// Checks the sides, and times them on the device's clock.
     pub fn race(&self, sides: &[Side], mut step: impl FnMut(Step) -> Result<()>) -> Result<Times> {
+        let mut first_launch_ms = None;
         for &side in sides {
-            let steps = [Step::Poison, Step::Restore, Step::Run(side), Step::Check(side)];
             let who = if side == Side::Dx { "dx" } else { "the peer" };
-            steps.into_iter().try_for_each(&mut step).context(who)?;
+            step(Step::Poison).context(who)?;
+            step(Step::Restore).context(who)?;
+            self.queue.wait()?;
+            let start = Instant::now();
+            step(Step::Run(side)).context(who)?;
+            if side == Side::Dx {
+                first_launch_ms = Some(start.elapsed().as_secs_f64() * 1e3);
+            }
+            step(Step::Check(side)).context(who)?;
         }
         // Nothing waits between laps, so a GPU's queue stays full and no lap holds a launch's
         // delay.
-        self.interleave(sides, |side| {
+        let times = self.interleave(sides, |side| {
             step(Step::Restore)?;
             let start = self.queue.record_event()?;
             step(Step::Run(side))?;
             Ok(Lap::Device(start, self.queue.record_event()?))
-        })
+        })?;
+        Ok(Times { first_launch_ms, ..times })
     }
 
     /// Runs as many rounds as fit in the row's time, with the sides' order changing in each.
@@ -139,6 +150,7 @@ impl Target {
             dx_ms: dx?.context("dx has not run")?,
             peer: self.kernel_peer(),
             peer_ms: peer?,
+            first_launch_ms: None,
         })
     }
 }

@@ -87,10 +87,19 @@ impl Suite<'_> {
             if groups.borrows_peer && device.backend() == Backend::OpenCl && on_cuda.is_none() {
                 continue;
             }
-            let row = time(target).and_then(|Times { dx_ms, peer, peer_ms }| {
+            let row = time(target).and_then(|Times { dx_ms, peer, peer_ms, first_launch_ms }| {
                 let peer_ms = peer_ms.or(on_cuda).context("the peer has not run")?;
                 let (name, backend) = (name.to_owned(), device.backend().to_string());
-                Ok(Row { group, name, backend, device: label, dx_ms, peer, peer_ms })
+                Ok(Row {
+                    group,
+                    name,
+                    backend,
+                    device: label,
+                    dx_ms,
+                    peer,
+                    peer_ms,
+                    first_launch_ms,
+                })
             });
             match row {
                 Ok(row) => {

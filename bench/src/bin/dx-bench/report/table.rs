@@ -54,7 +54,16 @@ fn lines(group: Group, rows: &[&Row], places: &[String]) -> Vec<Vec<String>> {
             worst.map_or_else(String::new, |row| format!("{} ({})", judged(row), row.name))
         }));
     }
+    if group == Group::Plain {
+        lines.push(line("median first launch", &median_first_launch));
+    }
     lines
+}
+
+fn median_first_launch(rows: &[&Row]) -> String {
+    let mut times = Vec::from_iter(rows.iter().filter_map(|row| row.first_launch_ms));
+    times.sort_by(f64::total_cmp);
+    times.get(times.len() / 2).map_or_else(String::new, |&ms| time(ms))
 }
 
 fn judged(row: &Row) -> String {

@@ -90,8 +90,8 @@ fn against_cpu_backend(on: &Target, race: Race) -> Result<Times> {
     let cpu = Target { peers: Peers::Rayon, queue, scale: on.scale };
     let expected = Expected::new();
     let peer_ms = Some(race(&Trial::new(&cpu, None, Math::Exact, &expected))?.dx_ms);
-    let dx_ms = race(&Trial::new(on, None, Math::Exact, &expected))?.dx_ms;
-    Ok(Times { dx_ms, peer: Peer::CpuBackend, peer_ms })
+    let times = race(&Trial::new(on, None, Math::Exact, &expected))?;
+    Ok(Times { peer: Peer::CpuBackend, peer_ms, ..times })
 }
 
 /// The module of twins for each CUDA device, by the device's number. A failure is kept too, so that
