@@ -18,7 +18,7 @@ use syn::{
     parse_quote_spanned,
 };
 
-/// The methods whose result walks the same elements as their receiver.
+/// The methods whose result walks their receiver's elements, or some of them.
 const ADAPTORS: &[&str] = &[
     "into_iter",
     "iter_mut",
@@ -30,6 +30,13 @@ const ADAPTORS: &[&str] = &[
     "filter_map",
     "fuse",
     "peekable",
+    "scan",
+    "take",
+    "take_while",
+    "map_while",
+    "skip",
+    "skip_while",
+    "step_by",
 ];
 
 /// Whether a type's tokens name one of dx's outputs.

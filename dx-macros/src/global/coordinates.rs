@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ExprForLoop, ExprMethodCall, FnArg, Pat, Signature, Type};
+use syn::{Block, Expr, ExprForLoop, ExprLet, ExprMethodCall, FnArg, Local, Pat, Signature, Type};
 
 /// Whether the kernel discards the index that a `Split` gives it, and reads its global y or z.
 pub fn stand_in_for_index(signature: &Signature, body: &mut Block) -> bool {
@@ -22,22 +22,31 @@ pub fn stand_in_for_index(signature: &Signature, body: &mut Block) -> bool {
         }
     }
     loops.visit_block_mut(body);
-    loops.discards_index && reads_y_or_z(body.to_token_stream())
+    // The global index may also be worked out as in CUDA C++, from those of the block and thread.
+    let reads = |name| reads_y_or_z(body.to_token_stream(), name);
+    loops.discards_index
+        && (reads("dx_global_idx") || (reads("dx_block_idx") && reads("dx_thread_idx")))
 }
 
-fn reads_y_or_z(tokens: TokenStream) -> bool {
+/// Whether the tokens take y or z from the index macro of this name, or its forms for one axis.
+fn reads_y_or_z(tokens: TokenStream, index_macro: &str) -> bool {
     let tokens = Vec::from_iter(tokens);
     tokens.iter().enumerate().any(|(i, token)| match token {
-        TokenTree::Group(group) => reads_y_or_z(group.stream()),
-        TokenTree::Ident(name) if name == "dx_global_idx" => !matches!(
+        TokenTree::Group(group) => reads_y_or_z(group.stream(), index_macro),
+        TokenTree::Ident(name) if name == index_macro => !matches!(
             &tokens[i + 1..],
             [_, _, TokenTree::Punct(dot), TokenTree::Ident(field), ..]
                 if dot.as_char() == '.' && field == "x"
         ),
-        TokenTree::Ident(name) => name == "dx_global_idx_y" || name == "dx_global_idx_z",
+        TokenTree::Ident(name) => {
+            matches!(name.to_string().strip_prefix(index_macro), Some("_y" | "_z"))
+        }
         _ => false,
     })
 }
+
+/// The methods that lead from a `Split` to its `(index, element)` pairs, or to zips of them.
+const TO_PAIRS: &[&str] = &["into_iter", "zip", "next", "unwrap", "expect"];
 
 #[derive(Default)]
 struct Loops {
@@ -46,11 +55,12 @@ struct Loops {
 }
 
 impl Loops {
-    /// Whether the expression is a `Split`, or its iterator, or a zip that starts with that.
+    /// Whether the expression is a `Split`, or its iterator, or a zip that starts with that, or
+    /// an item of either.
     fn walks_split(&self, expression: &Expr) -> bool {
         match expression {
             Expr::Path(path) => path.path.get_ident().is_some_and(|it| self.splits.contains(it)),
-            Expr::MethodCall(call) if call.method == "into_iter" || call.method == "zip" => {
+            Expr::MethodCall(call) if TO_PAIRS.iter().any(|name| call.method == name) => {
                 self.walks_split(&call.receiver)
             }
             _ => false,
@@ -60,7 +70,11 @@ impl Loops {
 
 /// Whether the pattern of an `(index, element)` pair, or of a zip of such pairs, names no index.
 fn discards_index(pattern: &Pat) -> bool {
-    let Pat::Tuple(pair) = pattern else { return false };
+    let pair = match pattern {
+        Pat::Tuple(pair) => pair,
+        Pat::TupleStruct(some) => return some.elems.iter().any(discards_index),
+        _ => return false,
+    };
     match pair.elems.first() {
         Some(Pat::Wild(_)) => true,
         Some(Pat::Ident(name)) => name.ident.to_string().starts_with('_'),
@@ -77,8 +91,19 @@ impl VisitMut for Loops {
         visit_mut::visit_expr_for_loop_mut(self, each);
     }
 
+    fn visit_expr_let_mut(&mut self, test: &mut ExprLet) {
+        self.discards_index |= self.walks_split(&test.expr) && discards_index(&test.pat);
+        visit_mut::visit_expr_let_mut(self, test);
+    }
+
+    fn visit_local_mut(&mut self, local: &mut Local) {
+        let walks_split = local.init.as_ref().is_some_and(|init| self.walks_split(&init.expr));
+        self.discards_index |= walks_split && discards_index(&local.pat);
+        visit_mut::visit_local_mut(self, local);
+    }
+
     fn visit_expr_method_call_mut(&mut self, call: &mut ExprMethodCall) {
-        if call.method == "for_each"
+        if (call.method == "for_each" || call.method == "map")
             && let Some(Expr::Closure(closure)) = call.args.first()
         {
             self.discards_index |=

@@ -133,7 +133,7 @@ impl fmt::Display for Finding {
                 "every lane in a mask must reach the same operation with the same mask",
             ),
         };
-        write!(f, "kernel `{}` {fault}", self.kernel)?;
+        write!(f, "kernel `{}` {fault}", super::panic::shown_name(&self.kernel))?;
         if let Some(element) = &self.element {
             write!(f, " {element}")?;
         }

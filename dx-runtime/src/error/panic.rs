@@ -75,9 +75,18 @@ pub struct Location {
     pub column: u32,
 }
 
+/// A kernel's path for a message. The generic arguments of a chain of closures would fill a screen,
+/// and the message's source location tells which closure it is.
+pub(super) fn shown_name(path: &str) -> &str {
+    match path.split_once('<') {
+        Some((function, arguments)) if arguments.contains("{{closure}}") => function,
+        _ => path,
+    }
+}
+
 impl fmt::Display for Panic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "kernel `{}` panicked", self.kernel)?;
+        write!(f, "kernel `{}` panicked", shown_name(&self.kernel))?;
         if let Some(location) = &self.location {
             write!(f, " at {location}")?;
         }

@@ -18,7 +18,8 @@ use crate::abi::param::{Cursor, Param};
     label = "a device would not get the same value",
     note = "capture numbers, or add `#[derive(Clone, Copy, DxData)]` to a type of your own",
     note = "for a reference, copy the value first: `let value = *reference;`",
-    note = "for a slice or a `Vec`, upload it and capture the `Buffer`, which the closure can index"
+    note = "for a slice or a `Vec`, upload it and capture the `Buffer`, which the closure can index",
+    note = "for an `NdBuffer`, capture the view that `flat()` gives"
 )]
 pub trait Capture<'a, How> {
     type Held: Captures;

@@ -53,6 +53,9 @@ impl Body<'_> {
             Op::Int(op @ IntOp::AbsoluteDifference, ty) if self.program.target.is_nvidia() => {
                 return Some(self.inline_ptx(instruction, &format!("{op}.{ty}"), ty, &[ty; 3]));
             }
+            Op::Int(IntOp::Shr, ty @ Type::S64) if self.program.target.is_nvidia() => {
+                return Some(self.inline_ptx(instruction, "shr.s64", ty, &[ty, Type::U32]));
+            }
             Op::Int(IntOp::Xor, ty @ Type::B32)
                 if self.program.target.is_nvidia() && is_mask(&instruction.inputs[1]) =>
             {

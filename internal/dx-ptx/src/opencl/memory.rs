@@ -51,6 +51,12 @@ impl Body<'_> {
         let is = |tag: &str| format!("DX_IS({tag}, {address} + {})", access.offset);
         let in_statics = || format!("statics + ({address} - DX_STATIC)");
         let global = || match self.pointers.get(base).map(|pointer| pointer.origin) {
+            // The load is inline PTX. Through the buffer, its address would take one more addition.
+            Some(Origin::Buffer(_))
+                if access.read_only && self.program.target == Target::Nvidia =>
+            {
+                format!("(__global uchar*){address}")
+            }
             // Going through the buffer tells the compiler what the access can alias.
             Some(Origin::Buffer(slot)) => {
                 format!("buffer{slot} + ({address} - (ulong)buffer{slot})")

@@ -150,6 +150,7 @@ impl Pipeline<'_> {
             Pass::SinkStores,
             Pass::MergeChecks,
             Pass::UseButterflies,
+            Pass::FoldOffsets,
         ],
     };
 
@@ -160,6 +161,7 @@ impl Pipeline<'_> {
         passes: &[
             Pass::WidenMinMax,
             Pass::SelectMinMax,
+            Pass::WidenSignedShifts,
             Pass::ExpandAbs,
             Pass::DisguiseComparisons,
         ],

@@ -76,6 +76,8 @@ passes! {
     WidenMinMax = "widen-min-max",
     /// Spells out signed 32-bit minima and maxima as selections.
     SelectMinMax = "select-min-max",
+    /// Does signed 32-bit shifts to the right in 64 bits.
+    WidenSignedShifts = "widen-signed-shifts",
     /// Spells out the integer `abs`.
     ExpandAbs = "expand-abs",
     /// Gives a comparison operands of its own where ptxas could mistake it for another.
@@ -112,6 +114,8 @@ passes! {
     MergeChecks = "merge-checks",
     /// Turns a shuffle from the lane `lane ^ constant` into a butterfly shuffle.
     UseButterflies = "use-butterflies",
+    /// Moves constants from shared addresses into the offsets of their accesses.
+    FoldOffsets = "fold-offsets",
 }
 
 impl Pass {
@@ -162,6 +166,7 @@ impl Pass {
             Self::WidenNegation => each_function(module, workarounds::widen_negation::run),
             Self::WidenMinMax => each_function(module, workarounds::widen_min_max::run),
             Self::SelectMinMax => each_function(module, workarounds::select_min_max::run),
+            Self::WidenSignedShifts => each_function(module, workarounds::widen_signed_shifts::run),
             Self::ExpandAbs => each_function(module, workarounds::expand_abs::run),
             Self::DisguiseComparisons => {
                 each_function(module, workarounds::disguise_comparisons::run)
@@ -194,6 +199,7 @@ impl Pass {
                 each_kernel(module, |kernel| launch::read_ahead::run(kernel, &spaces));
             }
             Self::UseButterflies => each_kernel(module, launch::use_butterflies::run),
+            Self::FoldOffsets => each_kernel(module, launch::fold_offsets::run),
             Self::SinkStores => each_kernel(module, launch::sink_stores::run),
             Self::MergeChecks => each_kernel(module, launch::merge_checks::run),
         }

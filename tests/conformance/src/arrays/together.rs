@@ -28,6 +28,13 @@ fn zip_three(spelling: u32, a: Split<u32>, b: Split<u32>, c: Split<u32>) {
                 (*a, *b, *c) = (1, 1, 1);
             }
         }
+        3 => {
+            for (((_, a), (_, b)), (_, c)) in
+                a.into_iter().zip(b).take(9).zip(c.into_iter().take(9))
+            {
+                (*a, *b, *c) = (1, 1, 1);
+            }
+        }
         _ => {
             for ((_, a), one) in a.into_iter().zip(core::iter::repeat_n(1, 5000)) {
                 *a = one;
@@ -81,6 +88,15 @@ fn volume(nx: usize, ny: usize, out: Split<u32>) {
     }
 }
 
+#[dx_global]
+fn plane_as_in_cuda(nx: usize, out: Split<u32>) {
+    let x = dx_block_idx_x!() * dx_block_dim_x!() + dx_thread_idx_x!();
+    let y = dx_block_idx_y!() * dx_block_dim_y!() + dx_thread_idx_y!();
+    if let Some((_, out)) = out.into_iter().next() {
+        *out = (y * nx + x) as u32;
+    }
+}
+
 #[dx_host]
 mod check {
     use super::*;
@@ -102,13 +118,18 @@ mod check {
     }
 
     fn unequal_splits_cannot_be_zipped(queue: &Queue) -> Check {
-        for spelling in 0..4 {
+        for spelling in 0..5 {
             for len in [1000, 900, 1001] {
                 let [mut a, mut b, mut c] =
                     [queue.zeros(1000)?, queue.zeros(1000)?, queue.zeros(len)?];
                 queue.launch(Launch::cover(1000), zip_three, (spelling, &mut a, &mut b, &mut c))?;
-                if len != 1000 && spelling != 3 {
-                    let zips = ["zip(b.into_iter()", "zip(c)", "core::iter::zip(pairs"];
+                if len != 1000 && spelling != 4 {
+                    let zips = [
+                        "zip(b.into_iter()",
+                        "zip(c)",
+                        "core::iter::zip(pairs",
+                        "zip(c.into_iter()",
+                    ];
                     assert_refused_zip(queue, zips[spelling as usize]);
                     continue;
                 }
@@ -155,6 +176,8 @@ mod check {
     fn coordinates_are_no_index_of_a_split(queue: &Queue) -> Check {
         let mut out = queue.zeros(64 * 8 * 4)?;
         let refused = queue.launch(Launch::cover((64, 8, 4)), volume, (64, 8, &mut out));
+        rejected(refused, ErrorKind::InvalidLaunch, "take an `NdSplit`");
+        let refused = queue.launch(Launch::cover((64, 32)), plane_as_in_cuda, (64, &mut out));
         rejected(refused, ErrorKind::InvalidLaunch, "take an `NdSplit`");
         queue.launch(Launch::cover(out.len()), volume, (64, 8, &mut out))?;
         same(&queue.download(&out)?, 0..64 * 8 * 4);

@@ -31,6 +31,7 @@ mod check {
                 let outcome = consume(on, which, &bad, &table).and_then(|()| queue.wait());
                 let error = rejected(outcome, ErrorKind::Panic, "index out of bounds");
                 source!("faults.rs").assert_at(error.panic().unwrap(), "table[pick]");
+                assert!(!error.to_string().contains("{{closure}}"), "{error}");
                 consume(on, which, &good, &table)?;
                 queue.wait()?;
             }

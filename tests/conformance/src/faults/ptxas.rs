@@ -54,7 +54,20 @@ fn negation_in_a_chain_of_extremes([x, y, z]: [u128; 3], out: &mut impl Record) 
     record!(out, a.wrapping_abs().max(b.wrapping_abs()).max(c.wrapping_abs()));
 }
 
+/// A shift and an addition become one instruction, which must not take the negation too.
+fn negation_before_a_signed_shift([x, y, z]: [u128; 3], out: &mut impl Record) {
+    let [a, b, c] = [x, y, z].map(|value| value as i32);
+    record!(
+        out,
+        (a.wrapping_neg() >> 31).wrapping_add(77),
+        (b.wrapping_neg() >> 5).wrapping_add(c)
+    );
+    // The fault needs a value that is the low word of a wider one.
+    record!(out, x as u64, y as u64);
+}
+
 mirrored! {
+    negation_before_a_signed_shift: [u128; 3] = check::integers();
     negation_in_a_chain_of_extremes: [u128; 3] = check::integers();
     sign_of_a_wrapped_abs: [u128; 3] = check::integers();
     equality_after_a_short_maximum: [u128; 3] = check::integers();

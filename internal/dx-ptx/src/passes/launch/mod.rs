@@ -1,6 +1,7 @@
 //! The passes that run when a kernel is loaded for a kind of launch.
 
 pub mod convert_ifs;
+pub mod fold_offsets;
 pub mod merge_checks;
 pub mod narrow;
 mod predicated;

@@ -10,6 +10,7 @@ pub mod select_min_max;
 pub mod spill_constants;
 pub mod widen_min_max;
 pub mod widen_negation;
+pub mod widen_signed_shifts;
 
 use crate::ir::{Function, Instruction, IntOp, Op, Operand, Type};
 

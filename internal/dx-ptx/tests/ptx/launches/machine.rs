@@ -49,6 +49,8 @@ struct Line {
     /// Indices into [`Machine::words`].
     operands: Vec<usize>,
     offset: u64,
+    /// It moves a 64-bit value into its two words.
+    unpacks: bool,
 }
 
 pub struct Machine {
@@ -115,7 +117,8 @@ impl Machine {
                 });
                 let name = parts.next().unwrap().split('.').map(str::to_owned).collect();
                 let operands = parts.map(|part| word(part, None)).collect();
-                lines.push(Line { name, guard, operands, offset });
+                let unpacks = text.starts_with("mov.b64 {");
+                lines.push(Line { name, guard, operands, offset, unpacks });
             }
         }
         Self { lines, words }
@@ -144,7 +147,7 @@ impl Machine {
         let mut values: Vec<Option<u64>> = self.words.iter().map(start).collect();
         let (mut trace, mut next) = (Trace::default(), 0);
         for _ in 0..MAX_STEPS {
-            let Line { name, guard, operands, offset } = &self.lines[next];
+            let Line { name, guard, operands, offset, unpacks } = &self.lines[next];
             next += 1;
             observer(Moment { line: next, is_after: false, operands, values: &values });
             if let &Some((predicate, wanted)) = guard
@@ -176,6 +179,14 @@ impl Machine {
                         let word = launch.read(in_arguments, address);
                         values[output] = Some(typed(word, ty) as u64);
                     }
+                }
+                "mov" if *unpacks => {
+                    values[operands[0]] = values[operands[2]];
+                    values[operands[1]] = values[operands[2]].map(|wide| wide >> 32);
+                }
+                "mov" if operands.len() == 3 => {
+                    let words = values[operands[1]].zip(values[operands[2]]);
+                    values[operands[0]] = words.map(|(low, high)| high << 32 | low & 0xffff_ffff);
                 }
                 _ => {
                     let inputs = [1, 2, 3].map(|i| operands.get(i).map_or(Some(0), |&o| values[o]));
