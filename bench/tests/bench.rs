@@ -81,11 +81,12 @@ fn plain_kernels_agree_on_opencl_and_the_cpu() {
         return;
     }
     let rows = quick_rows("--backend opencl --device 0 plain");
-    assert!(rows.len() >= 62, "only {} rows ran", rows.len());
+    assert!(rows.len() >= 86, "only {} rows ran", rows.len());
     let number = |row: &Value, field: &str| row[field].as_f64().unwrap();
     let worst = rows.iter().map(|row| number(row, "ratio")).fold(0.0, f64::max);
     for row in &rows {
         assert_eq!([&row["group"], &row["peer"]], ["plain", "dx on the CPU backend"]);
+        assert!(number(row, "first_launch_ms") > 0.0, "{row}");
         assert!(number(row, "worst") == worst && number(row, "geometric_mean") <= worst, "{row}");
     }
 }

@@ -89,6 +89,7 @@ impl Suite<'_> {
             }
             let row = time(target).and_then(|Times { dx_ms, peer, peer_ms, first_launch_ms }| {
                 let peer_ms = peer_ms.or(on_cuda).context("the peer has not run")?;
+                let first_launch_ms = first_launch_ms.filter(|_| group == Group::Plain);
                 let (name, backend) = (name.to_owned(), device.backend().to_string());
                 Ok(Row {
                     group,

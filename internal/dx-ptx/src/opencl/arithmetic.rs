@@ -45,21 +45,16 @@ impl Body<'_> {
                 return Some(self.with_carry(instruction, op, ty));
             }
             // NVIDIA's compiler would undo what `passes::workarounds` has done for its ptxas.
-            Op::Int(op @ (IntOp::Neg | IntOp::Abs), ty @ (Type::S32 | Type::S64))
-                if self.program.target.is_nvidia() =>
-            {
-                return Some(self.inline_ptx(instruction, &format!("{op}.{ty}"), ty, &[ty]));
-            }
             Op::Int(op @ IntOp::AbsoluteDifference, ty) if self.program.target.is_nvidia() => {
                 return Some(self.inline_ptx(instruction, &format!("{op}.{ty}"), ty, &[ty; 3]));
             }
             Op::Int(IntOp::Shr, ty @ Type::S64) if self.program.target.is_nvidia() => {
                 return Some(self.inline_ptx(instruction, "shr.s64", ty, &[ty, Type::U32]));
             }
-            Op::Int(IntOp::Xor, ty @ Type::B32)
+            Op::Int(IntOp::Xor, ty @ (Type::B32 | Type::B64))
                 if self.program.target.is_nvidia() && is_mask(&instruction.inputs[1]) =>
             {
-                return Some(self.inline_ptx(instruction, "xor.b32", ty, &[ty, ty]));
+                return Some(self.inline_ptx(instruction, &format!("xor.{ty}"), ty, &[ty, ty]));
             }
             // NVIDIA's compiler is built on LLVM, whose passes for NVPTX take a narrow index for one
             // that cannot wrap. They cannot see through an extension that is inline PTX.

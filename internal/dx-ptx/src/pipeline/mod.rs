@@ -163,6 +163,7 @@ impl Pipeline<'_> {
             Pass::SelectMinMax,
             Pass::WidenSignedShifts,
             Pass::ExpandAbs,
+            Pass::ExpandNegations,
             Pass::DisguiseComparisons,
         ],
     };

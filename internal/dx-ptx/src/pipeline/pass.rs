@@ -80,6 +80,8 @@ passes! {
     WidenSignedShifts = "widen-signed-shifts",
     /// Spells out the integer `abs`.
     ExpandAbs = "expand-abs",
+    /// Spells out integer negations.
+    ExpandNegations = "expand-negations",
     /// Gives a comparison operands of its own where ptxas could mistake it for another.
     DisguiseComparisons = "disguise-comparisons",
     /// Changes the sign of a float with integer logic where a NaN's bits can be seen.
@@ -167,6 +169,7 @@ impl Pass {
             Self::WidenMinMax => each_function(module, workarounds::widen_min_max::run),
             Self::SelectMinMax => each_function(module, workarounds::select_min_max::run),
             Self::WidenSignedShifts => each_function(module, workarounds::widen_signed_shifts::run),
+            Self::ExpandNegations => each_function(module, workarounds::expand_negations::run),
             Self::ExpandAbs => each_function(module, workarounds::expand_abs::run),
             Self::DisguiseComparisons => {
                 each_function(module, workarounds::disguise_comparisons::run)

@@ -66,7 +66,35 @@ fn negation_before_a_signed_shift([x, y, z]: [u128; 3], out: &mut impl Record) {
     record!(out, x as u64, y as u64);
 }
 
+/// ptxas unrolls these loops, and must count their steps to `-radius`.
+fn loops_to_a_negated_bound([x, y, _]: [u128; 3], out: &mut impl Record) {
+    let (radius, start) = (x as i8 as i32 / (y as i8 as i32 | 1), y as i8 as i32);
+    let (mut narrow, mut wide) = (x as u64, y as u64);
+    for _ in (-radius..start).rev() {
+        narrow = narrow.wrapping_mul(3).wrapping_add(y as u64);
+    }
+    for _ in (-i64::from(radius)..i64::from(start)).rev() {
+        wide = wide.wrapping_mul(5).wrapping_add(x as u64);
+    }
+    record!(out, -radius, narrow, wide);
+}
+
+/// LLVM keeps the two sums apart, since only the first is checked. ptxas sees that they are equal.
+fn signed_and_unsigned_tests_of_equal_sums([x, y, z]: [u128; 3], out: &mut impl Record) {
+    let [a, b, limit] = [x, y, z].map(|value| value as i32);
+    let Some(sum) = a.checked_add(b) else { return };
+    if sum < limit {
+        record!(out, 1u8);
+    } else if (b as u32).wrapping_add(a as u32) < limit as u32 {
+        record!(out, a, 2u8);
+    } else {
+        record!(out, a, b, 3u8);
+    }
+}
+
 mirrored! {
+    loops_to_a_negated_bound: [u128; 3] = check::integers();
+    signed_and_unsigned_tests_of_equal_sums: [u128; 3] = check::integers();
     negation_before_a_signed_shift: [u128; 3] = check::integers();
     negation_in_a_chain_of_extremes: [u128; 3] = check::integers();
     sign_of_a_wrapped_abs: [u128; 3] = check::integers();

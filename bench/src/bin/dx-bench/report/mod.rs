@@ -86,7 +86,7 @@ pub struct Row {
     pub dx_ms: f64,
     pub peer: Peer,
     pub peer_ms: f64,
-    /// The rows that use the host's clock do not measure this.
+    /// Only `plain` rows have it, as each of them is one new kernel.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first_launch_ms: Option<f64>,
 }

@@ -4,13 +4,18 @@
 //! takes the outcome of a signed or a float `a < b` as known. And it turns a choice between two
 //! 64-bit parameters into a 32-bit minimum if the condition compares their low halves.
 //!
+//! It also sees that two registers are equal, such as `a + b` and `b + a`, so here any two operands
+//! that are computed from the same inputs count as the same.
+//!
 //! Where either could happen, an integer comparison gets operands of its own, by an `xor` that keeps
 //! or reverses their order. The pass runs last, because narrowing makes such comparisons too.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::analysis::definitions::Definitions;
-use crate::ir::{Comparison, Function, Instruction, IntOp, Op, Operand, Reg, Space, Type};
+use crate::ir::{
+    Comparison, Function, Instruction, IntOp, Op, Operand, Reg, Special, TiVec, Type, ti_vec,
+};
 
 /// Turns the signed order into the unsigned one.
 const SIGN_BIT: i32 = i32::MIN;
@@ -22,15 +27,16 @@ pub fn is_mask(operand: &Operand) -> bool {
     [SIGN_BIT, ALL_BITS].map(|mask| Some(i64::from(mask))).contains(&operand.int())
 }
 
-/// Where an operand's low 32 bits come from.
+/// What an operand's low 32 bits are computed from.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Source {
-    Register(Reg),
-    /// With its offset in the parameter buffer.
-    Parameter(i64),
     Constant(u32),
-    Other,
+    Inputs(Inputs),
 }
+
+/// A set of loads and special registers, as a bit for each. Past 128 they share bits,
+/// which can only add disguises.
+type Inputs = u128;
 
 /// What an instruction does with its first two operands.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -79,10 +85,10 @@ pub fn run(function: &mut Function) {
 
 /// For each instruction in order, whether it needs a disguise.
 fn find_ambiguous(function: &Function) -> Vec<bool> {
-    let definitions = Definitions::of(function);
+    let (definitions, inputs) = (Definitions::of(function), inputs_of_registers(function));
     let describe = |instruction: &Instruction| {
         let kind = Use::of(&instruction.op)?;
-        let mut sources = [0, 1].map(|i| source(&definitions, &instruction.inputs[i]));
+        let mut sources = [0, 1].map(|i| source(&definitions, &inputs, &instruction.inputs[i]));
         sources.sort();
         let has_constant = sources.iter().any(|source| matches!(source, Source::Constant(_)));
         (kind != Use::WideSelection || !has_constant).then_some((kind, sources))
@@ -95,24 +101,59 @@ fn find_ambiguous(function: &Function) -> Vec<bool> {
     uses.into_iter().map(|used| used.is_some_and(has_conflict)).collect()
 }
 
-fn source<'a>(definitions: &Definitions<'a>, operand: &'a Operand) -> Source {
+fn source<'a>(
+    definitions: &Definitions<'a>,
+    inputs: &TiVec<Reg, Inputs>,
+    operand: &'a Operand,
+) -> Source {
     let is_copy = |made: &Instruction| match made.op {
         Op::Mov(_) | Op::Unpack(_) => true,
         Op::Convert { to, from, .. } => !to.is_float() && !from.is_float(),
         _ => false,
     };
-    let original = definitions.source(operand, is_copy);
-    if let Some(Instruction { op: Op::Load(access), .. }) = definitions.only(original)
-        && access.space == Space::Param
-    {
-        return Source::Parameter(access.offset);
-    }
-    match *original {
-        Operand::Reg(reg) => Source::Register(reg),
+    match *definitions.source(operand, is_copy) {
         Operand::Int(bits) => Source::Constant(bits as u32),
         Operand::F32(bits) => Source::Constant(bits),
-        _ => Source::Other,
+        _ => Source::Inputs(operand.reg().map_or(0, |reg| inputs[reg])),
     }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Input {
+    /// A load from this offset. Its result also has the inputs of its address, which tell it from
+    /// other loads, but not from one that ptxas could replace it with.
+    Load(i64),
+    Special(Special),
+}
+
+fn inputs_of_registers(function: &Function) -> TiVec<Reg, Inputs> {
+    let mut numbers = HashMap::new();
+    let mut bit_of = |input: Input| -> Inputs {
+        let next = numbers.len() as u32 % Inputs::BITS;
+        1 << *numbers.entry(input).or_insert(next)
+    };
+    let mut inputs: TiVec<Reg, Inputs> = ti_vec![0; function.registers.len()];
+    let mut has_changed = true;
+    while std::mem::take(&mut has_changed) {
+        for instruction in function.instructions() {
+            let mut read = 0;
+            for operand in &instruction.inputs {
+                match *operand {
+                    Operand::Reg(reg) => read |= inputs[reg],
+                    Operand::Special(special) => read |= bit_of(Input::Special(special)),
+                    _ => {}
+                }
+            }
+            for (position, &output) in (0..).zip(&instruction.outputs) {
+                let mut own = inputs[output] | read;
+                if let Op::Load(access) = &instruction.op {
+                    own |= bit_of(Input::Load(access.offset + position * access.ty.bytes() as i64));
+                }
+                has_changed |= std::mem::replace(&mut inputs[output], own) != own;
+            }
+        }
+    }
+    inputs
 }
 
 /// Every disguised comparison is unsigned, so no two of them conflict.
