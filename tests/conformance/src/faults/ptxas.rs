@@ -82,6 +82,7 @@ fn loops_to_a_negated_bound([x, y, _]: [u128; 3], out: &mut impl Record) {
 /// LLVM keeps the two sums apart, since only the first is checked. ptxas sees that they are equal.
 fn signed_and_unsigned_tests_of_equal_sums([x, y, z]: [u128; 3], out: &mut impl Record) {
     let [a, b, limit] = [x, y, z].map(|value| value as i32);
+    record!(out, limit);
     let Some(sum) = a.checked_add(b) else { return };
     if sum < limit {
         record!(out, 1u8);
