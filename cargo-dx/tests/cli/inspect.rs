@@ -77,7 +77,7 @@ fn each_loop_has_its_line_and_its_fate() {
     let loops = [
         "not versioned: it walks a `Split` not unrolled: it seldom repeats",
         "src/lib.rs:49 versioned unrolled 4 times",
-        "src/lib.rs:52 not versioned: no check follows from its counters not unrolled: a check stays",
+        "src/lib.rs:52 not versioned: no check follows from its counters unrolled 4 times",
     ];
     assert_has(&summary("rows"), &loops);
 }
