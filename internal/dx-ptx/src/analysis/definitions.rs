@@ -15,6 +15,15 @@ pub fn readers(function: &Function) -> TiVec<Reg, Vec<&Instruction>> {
     readers
 }
 
+/// Whether the instruction is a move or a conversion between integers, which keep the low bits.
+pub fn keeps_low_bits(instruction: &Instruction) -> bool {
+    match instruction.op {
+        Op::Mov(_) => true,
+        Op::Convert { to, from, .. } => !to.is_float() && !from.is_float(),
+        _ => false,
+    }
+}
+
 /// For each register, the instructions that write it.
 pub struct Definitions<'a>(TiVec<Reg, Vec<&'a Instruction>>);
 

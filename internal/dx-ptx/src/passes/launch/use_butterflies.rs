@@ -1,8 +1,8 @@
 //! Turns a shuffle from the lane `lane ^ constant` into a butterfly shuffle, which needs no register
 //! for its source lane. A reduction over a warp has five of them.
 
-use crate::analysis::definitions::Definitions;
-use crate::ir::{Function, Instruction, IntOp, Op, Operand, Special, Type};
+use crate::analysis::definitions::{Definitions, keeps_low_bits};
+use crate::ir::{Function, IntOp, Op, Operand, Special, Type};
 use crate::passes::optimise::eliminate_dead_code;
 
 pub fn run(function: &mut Function) {
@@ -25,16 +25,11 @@ pub fn run(function: &mut Function) {
 /// The constant for which `source` is `%laneid ^ constant`.
 fn flipped_bits<'a>(definitions: &Definitions<'a>, source: &'a Operand) -> Option<i64> {
     // A lane's number has five bits, so every conversion between integers keeps it.
-    let is_copy = |made: &Instruction| match made.op {
-        Op::Mov(_) => true,
-        Op::Convert { to, from, .. } => !to.is_float() && !from.is_float(),
-        _ => false,
-    };
-    let xor = definitions.only(definitions.source(source, is_copy))?;
+    let xor = definitions.only(definitions.source(source, keeps_low_bits))?;
     let (Op::Int(IntOp::Xor, Type::B32 | Type::B64), [lane, Operand::Int(bits @ 0..32)]) =
         (&xor.op, &xor.inputs[..])
     else {
         return None;
     };
-    (*definitions.source(lane, is_copy) == Operand::Special(Special::Lane)).then_some(*bits)
+    (*definitions.source(lane, keeps_low_bits) == Operand::Special(Special::Lane)).then_some(*bits)
 }

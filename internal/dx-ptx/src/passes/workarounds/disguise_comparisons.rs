@@ -12,7 +12,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::analysis::definitions::Definitions;
+use crate::analysis::definitions::{Definitions, keeps_low_bits};
 use crate::ir::{
     Comparison, Function, Instruction, IntOp, Op, Operand, Reg, Special, TiVec, Type, ti_vec,
 };
@@ -106,11 +106,7 @@ fn source<'a>(
     inputs: &TiVec<Reg, Inputs>,
     operand: &'a Operand,
 ) -> Source {
-    let is_copy = |made: &Instruction| match made.op {
-        Op::Mov(_) | Op::Unpack(_) => true,
-        Op::Convert { to, from, .. } => !to.is_float() && !from.is_float(),
-        _ => false,
-    };
+    let is_copy = |made: &Instruction| keeps_low_bits(made) || matches!(made.op, Op::Unpack(_));
     match *definitions.source(operand, is_copy) {
         Operand::Int(bits) => Source::Constant(bits as u32),
         Operand::F32(bits) => Source::Constant(bits),
@@ -120,12 +116,13 @@ fn source<'a>(
 
 #[derive(PartialEq, Eq, Hash)]
 enum Input {
-    /// A load from this offset. Its result also has the inputs of its address, which tell it from
-    /// other loads, but not from one that ptxas could replace it with.
+    /// A load with this offset. Its result also gets the inputs of its address. So loads from one
+    /// address, which ptxas may merge, have the same set.
     Load(i64),
     Special(Special),
 }
 
+/// For each register, the inputs that any of its definitions is computed from.
 fn inputs_of_registers(function: &Function) -> TiVec<Reg, Inputs> {
     let mut numbers = HashMap::new();
     let mut bit_of = |input: Input| -> Inputs {

@@ -3,7 +3,7 @@
 //! ptxas 13.0 turns a negation into a minus sign on the operand of whatever reads it, and several of its
 //! passes then overlook that sign. Its loop unroller, for one, takes a bound of `-x` for `x`.
 
-use crate::analysis::definitions::Definitions;
+use crate::analysis::definitions::{Definitions, keeps_low_bits};
 use crate::ir::{Function, Instruction, IntOp, Op, Operand, Type};
 
 pub fn run(function: &mut Function) {
@@ -32,14 +32,13 @@ fn negated<'a>(
         return None;
     };
     // Specialising for a launch leaves constants in registers.
-    let is_copy = |made: &Instruction| match made.op {
-        Op::Mov(_) => true,
-        Op::Convert { to, from, .. } => !to.is_float() && !from.is_float(),
-        _ => false,
-    };
     let value = match (op, &instruction.inputs[..]) {
         (IntOp::Neg, [value]) | (IntOp::MulLo, [value, Operand::Int(-1)]) => value,
-        (IntOp::Sub, [from, value]) if definitions.source(from, is_copy).int() == Some(0) => value,
+        (IntOp::Sub, [from, value])
+            if definitions.source(from, keeps_low_bits).int() == Some(0) =>
+        {
+            value
+        }
         _ => return None,
     };
     Some((value.clone(), ty))
