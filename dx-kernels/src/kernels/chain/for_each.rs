@@ -2,10 +2,9 @@
 
 use dx_std::prelude::*;
 
-use super::inputs::Inputs;
-use super::{Chain, Loaded, Stage, Yields};
+use super::{Chain, Stage, Yields};
+use crate::kernels::run;
 use crate::kernels::tile::THREADS;
-use crate::kernels::{each, run};
 
 /// A GPU cannot start threads as fast as they can finish one cheap item.
 pub const ITEMS: usize = 2;
@@ -13,18 +12,11 @@ pub const ITEMS: usize = 2;
 #[dx_global(block = THREADS)]
 pub unsafe fn for_each_tiles<S: Stage>(chain: Chain<'_, S>, len: usize) {
     let first = dx_block_idx_x!() * (ITEMS * THREADS) + dx_thread_idx_x!();
-    if first >= len {
-        return;
-    }
-    // No load moves above the store of an earlier item, so the read-only inputs are loaded first.
-    let index = |item: usize| first + item * THREADS;
-    // SAFETY: the `min` keeps the index below the length.
-    let load = |item| unsafe { S::Inputs::load(S::inputs(chain.0), index(item).min(len - 1)) };
-    let loaded: [Loaded<S>; ITEMS] = each(load(0), load);
-    for (item, loaded) in loaded.into_iter().enumerate() {
-        if index(item) < len {
+    for item in 0..ITEMS {
+        let i = first + item * THREADS;
+        if i < len {
             // SAFETY: no other thread of a one-dimensional launch has this index.
-            unsafe { S::item(chain.0, loaded, index(item)) };
+            unsafe { S::item_at(chain.0, i) };
         }
     }
 }
