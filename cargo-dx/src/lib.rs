@@ -1,9 +1,12 @@
-//! The kernel that `cargo dx doctor` runs. It is no interface for other programs.
+//! The kernels that `cargo dx doctor` runs. They are no interface for other programs.
 //!
-//! The GPU backends get it from `machine/squares.ptx`, which `cargo dx build-ptx` made of the same
-//! function. Every later release loads that file.
+//! The GPU backends get `squares` from `machine/squares.ptx`, which `cargo dx build-ptx` made of the
+//! same function. Every later release loads that file.
 
 #![cfg(feature = "__devices")]
+
+#[doc(hidden)]
+pub mod probes;
 
 use dx_std::prelude::*;
 
