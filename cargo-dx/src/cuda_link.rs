@@ -2,7 +2,7 @@
 //!
 //! dx looks up the driver's calls at run time. But cust, which gives their types, does not build
 //! unless it finds a folder like a toolkit's, and then asks the linker for `libcuda`. An empty
-//! stand-in satisfies both.
+//! stand-in satisfies both, except on Windows, where cust looks for nothing but a real toolkit.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,9 +13,16 @@ use toml::Table;
 
 use crate::cargo;
 use crate::changes::{self, Changes};
+use crate::platform::Platform;
 
 pub const VARIABLE: &str = "CUDA_LIBRARY_PATH";
 const STAND_IN: &str = "cuda/lib64/libcuda.so";
+/// The variables that may name a toolkit on Windows, in the order that cust tries them.
+const WINDOWS_VARIABLES: [&str; 3] = ["CUDA_PATH", "CUDA_ROOT", "CUDA_TOOLKIT_ROOT_DIR"];
+/// The cause and the fix, for Windows with no toolkit.
+pub const NEEDS_TOOLKIT: &str = "on Windows the feature `cuda` needs the CUDA toolkit, and none \
+                                 was found; install it, and set CUDA_PATH to its folder, which has \
+                                 include\\cuda.h and lib\\x64\\cuda.lib";
 
 /// Has cargo find the stand-in whenever it runs in or below `root`, and gives the two files.
 pub fn add(root: &Path, changes: &mut Changes) -> Result<[PathBuf; 2]> {
@@ -23,7 +30,7 @@ pub fn add(root: &Path, changes: &mut Changes) -> Result<[PathBuf; 2]> {
     let (config, library) = (config_file(&folder), folder.join(STAND_IN));
     let old = changes::read_if_present(&config)?.unwrap_or_default();
     let setting = include_str!("../template/config.toml");
-    let is_set = read_setting(&config).is_some_and(|value| value == folder.join("cuda"));
+    let is_set = read_setting(&config, VARIABLE).is_some_and(|value| value == folder.join("cuda"));
     let added = match &*old {
         _ if is_set => String::new(),
         "" => setting.into(),
@@ -42,8 +49,23 @@ pub fn add(root: &Path, changes: &mut Changes) -> Result<[PathBuf; 2]> {
 }
 
 /// The library that a build in `folder` would link with, searched for as cust and the linker do.
-pub fn find(folder: &Path) -> Option<PathBuf> {
-    let given = env::var_os(VARIABLE).or_else(|| Some(configured(folder)?.into()));
+pub fn find(platform: Platform, folder: &Path) -> Option<PathBuf> {
+    match platform {
+        Platform::Windows => find_on_windows(folder),
+        Platform::Linux | Platform::Other => find_on_unix(folder),
+    }
+}
+
+/// cust takes the first folder that has the header, even if a later one has the library too.
+fn find_on_windows(folder: &Path) -> Option<PathBuf> {
+    let given = WINDOWS_VARIABLES.into_iter().filter_map(|name| variable(folder, name));
+    let root =
+        given.chain(["C:/CUDA".into()]).find(|root| root.join("include/cuda.h").is_file())?;
+    Some(root.join("lib").join("x64").join("cuda.lib")).filter(|library| library.is_file())
+}
+
+fn find_on_unix(folder: &Path) -> Option<PathBuf> {
+    let given = variable(folder, VARIABLE);
     let versions = fs::read_dir("/usr/local").into_iter().flatten().flatten();
     let versions =
         versions.filter(|entry| entry.file_name().to_string_lossy().starts_with("cuda-"));
@@ -64,12 +86,15 @@ pub fn find(folder: &Path) -> Option<PathBuf> {
     files.into_iter().find(|file| file.is_absolute() && file.is_file())
 }
 
-/// The value that cargo's configuration gives the variable.
-fn configured(folder: &Path) -> Option<PathBuf> {
+/// A variable as a build script in `folder` gets it, from the environment or cargo's configuration.
+fn variable(folder: &Path, name: &str) -> Option<PathBuf> {
+    if let Some(value) = env::var_os(name) {
+        return Some(value.into());
+    }
     let home = env::var_os("CARGO_HOME").map(PathBuf::from);
     let home = home.or_else(|| Some(env::home_dir()?.join(".cargo")));
     let mut folders = folder.ancestors().map(|folder| folder.join(".cargo")).chain(home);
-    folders.find_map(|folder| read_setting(&config_file(&folder)))
+    folders.find_map(|folder| read_setting(&config_file(&folder), name))
 }
 
 /// Cargo prefers the older name.
@@ -77,9 +102,9 @@ fn config_file(folder: &Path) -> PathBuf {
     Some(folder.join("config")).filter(|old| old.exists()).unwrap_or(folder.join("config.toml"))
 }
 
-fn read_setting(config: &Path) -> Option<PathBuf> {
+fn read_setting(config: &Path, name: &str) -> Option<PathBuf> {
     let table: Table = fs::read_to_string(config).ok()?.parse().ok()?;
-    let setting = table.get("env")?.get(VARIABLE)?;
+    let setting = table.get("env")?.get(name)?;
     let value = setting.get("value").unwrap_or(setting).as_str()?;
     match setting.get("relative").and_then(toml::Value::as_bool) {
         Some(true) => Some(config.parent()?.parent()?.join(value)),

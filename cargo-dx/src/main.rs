@@ -14,6 +14,7 @@ mod kernel_name;
 #[cfg(feature = "__devices")]
 mod machine;
 mod packages;
+mod platform;
 mod scaffold;
 
 use std::env;
@@ -35,7 +36,7 @@ enum Command {
     Setup(setup::Options),
     /// Checks this machine, runs a kernel on each device, and gives the fix for what is missing
     #[cfg(feature = "__devices")]
-    Doctor,
+    Doctor(doctor::Options),
     /// Lists the devices of every backend
     #[cfg(feature = "__devices")]
     Devices(devices::Options),
@@ -54,7 +55,7 @@ fn main() -> ExitCode {
         Command::Init(options) => init::run(&options),
         Command::Setup(options) => setup::run(&options),
         #[cfg(feature = "__devices")]
-        Command::Doctor => doctor::run(),
+        Command::Doctor(options) => doctor::run(&options),
         #[cfg(feature = "__devices")]
         Command::Devices(options) => devices::run(&options),
         Command::BuildPtx(options) => build_ptx::run(&options),

@@ -12,7 +12,13 @@ macro_rules! say {
 }
 
 pub fn line(text: fmt::Arguments<'_>) {
-    match writeln!(io::stdout(), "{text}") {
+    start_line(format_args!("{text}\n"));
+}
+
+/// Prints text at once, even if it ends no line.
+pub fn start_line(text: fmt::Arguments<'_>) {
+    let mut stdout = io::stdout();
+    match stdout.write_fmt(text).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             eprintln!("error: cannot print: {error}");
             process::exit(1)

@@ -10,27 +10,43 @@ use dx_build::__private as build;
 use crate::cargo::{self, Workspace};
 use crate::changes::Changes;
 use crate::cuda_link;
+use crate::platform::Platform;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Also adds two files to this workspace's .cargo, with which `cuda` builds without a toolkit
+    /// Also adds two files to this workspace's .cargo, with which `cuda` builds on Linux without a
+    /// toolkit
     #[arg(long)]
     link_cuda: bool,
 }
 
 pub fn run(options: &Options) -> Result<()> {
     if options.link_cuda {
-        let root = Workspace::find(Path::new("."), None)?.workspace_root;
-        let mut changes = Changes::default();
-        let [config, library] = cuda_link::add(&root, &mut changes)?;
-        changes.apply(|| Ok(()))?;
-        say!("`cuda` builds with {} and {}; commit both", config.display(), library.display());
+        link_cuda(Platform::of_builds())?;
     }
     let version = build::rustc_version().context(crate::commands::INSTALL_RUST)?;
     if build::rust_src().is_err() {
         get_rust_src(&version)?;
     }
     say!("rust-src {version} is in {}", build::rust_src()?.display());
+    Ok(())
+}
+
+fn link_cuda(platform: Platform) -> Result<()> {
+    let root = Workspace::find(Path::new("."), None)?.workspace_root;
+    let mut changes = Changes::default();
+    let [config, library] = cuda_link::add(&root, &mut changes)?;
+    changes.apply(|| Ok(()))?;
+    let files = format!("{} and {}", config.display(), library.display());
+    if platform != Platform::Windows {
+        say!("`cuda` builds with {files}; commit both");
+        return Ok(());
+    }
+    say!("{files} serve only those who build this workspace on Linux; commit both for them");
+    match cuda_link::find(platform, &root) {
+        Some(library) => say!("On Windows `cuda` builds with the toolkit's {}", library.display()),
+        None => eprintln!("note: {}", cuda_link::NEEDS_TOOLKIT),
+    }
     Ok(())
 }
 

@@ -1,7 +1,9 @@
 //! The devices of this machine.
 
 mod description;
+mod job;
 mod nvidia;
+pub mod thorough;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;

@@ -14,6 +14,7 @@ use anyhow::{Context, Result};
 use crate::cargo::{self, Package, Workspace};
 use crate::changes::{self, Change, Changes};
 use crate::cuda_link;
+use crate::platform::Platform;
 use document::Document;
 pub use source::{Source, SourceOptions};
 
@@ -73,7 +74,7 @@ pub fn add(
     if author == Author::Tool && scaffold.root.is_none() {
         scaffold.omit_debug_info_of_dependencies();
     }
-    scaffold.add_cuda_link()?;
+    scaffold.add_cuda_link(Platform::of_builds())?;
 
     let Scaffold { manifest, root, mut changes, notes, .. } = scaffold;
     // The package's manifest comes last, so that cargo can read the workspace at every step.
@@ -108,15 +109,19 @@ impl Scaffold<'_> {
 
     /// Where a toolkit serves, the stand-in would hide it from other crates that link its calls.
     /// A package that is all new has no such crates, and should build on other machines too.
-    fn add_cuda_link(&mut self) -> Result<()> {
+    fn add_cuda_link(&mut self, platform: Platform) -> Result<()> {
         let root = &self.workspace.workspace_root;
         let is_blank = self.workspace.packages.iter().all(|it| it.dependencies.is_empty());
-        if !is_blank && cuda_link::find(root).is_some() {
+        let links = cuda_link::find(platform, root).is_some();
+        if platform == Platform::Windows && !links {
+            self.notes.push(cuda_link::NEEDS_TOOLKIT.into());
+        }
+        if !is_blank && links {
             return Ok(());
         }
         match cuda_link::add(root, &mut self.changes) {
             Ok([_, library]) => self.keep_in_git(root, &library),
-            Err(_) if cuda_link::find(root).is_some() => Ok(()),
+            Err(_) if links || platform == Platform::Windows => Ok(()),
             Err(error) => {
                 self.notes.push(format!("the feature `cuda` will not build: {error:#}"));
                 Ok(())

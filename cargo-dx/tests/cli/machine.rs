@@ -25,7 +25,7 @@ impl Machine {
         Self(user)
     }
 
-    fn with_driver(programs: &[&str]) -> Self {
+    pub fn with_driver(programs: &[&str]) -> Self {
         let machine = Self::with(programs);
         let mut cc = machine.0.command("cc", "lib", &["-shared", "-fPIC", "-o", "libcuda.so.1"]);
         cc.arg(stand_in("driver.c")).passes();
@@ -44,7 +44,7 @@ impl Machine {
     }
 }
 
-fn stand_in(name: &str) -> std::path::PathBuf {
+pub fn stand_in(name: &str) -> std::path::PathBuf {
     repository().join("cargo-dx/tests/cli/stand-ins").join(name)
 }
 

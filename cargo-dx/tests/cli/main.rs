@@ -10,4 +10,6 @@ mod new;
 mod ported;
 mod setup;
 mod sources;
+mod thorough;
 mod user;
+mod windows;

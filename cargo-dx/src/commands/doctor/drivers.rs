@@ -9,6 +9,7 @@ use super::Report;
 use crate::cargo::Workspace;
 use crate::cuda_link::{self, VARIABLE};
 use crate::machine::{Found, Survey};
+use crate::platform::Platform;
 
 const REGISTER: &str = "sudo mkdir -p /etc/OpenCL/vendors && \
                         echo libnvidia-opencl.so.1 | sudo tee /etc/OpenCL/vendors/nvidia.icd";
@@ -19,8 +20,9 @@ pub fn check(report: &mut Report, survey: &Survey) {
         found.flat_map(|(_, found)| found).flatten().map(|found: &Found| &found.description)
     };
     let has_cuda = of(Backend::Cuda).next().is_some();
-    if cfg!(target_os = "linux") {
-        link_library(report, has_cuda);
+    let platform = Platform::of_builds();
+    if platform != Platform::Other {
+        link_library(report, platform, has_cuda);
     }
     for (backend, found) in survey.iter().filter(|(backend, _)| *backend != Backend::Cpu) {
         let subject = format!("{backend} driver");
@@ -33,16 +35,24 @@ pub fn check(report: &mut Report, survey: &Survey) {
             Err(none) => report.lacks(none.is_fault, &subject, &none.reason, &[]),
         }
     }
-    if has_cuda && of(Backend::OpenCl).all(|device| device.compute_capability.is_none()) {
+    let lacks_nvidia = of(Backend::OpenCl).all(|device| device.compute_capability.is_none());
+    if platform == Platform::Linux && has_cuda && lacks_nvidia {
         let finding = "OpenCL does not list the NVIDIA GPU, as is usual in a container";
         report.lacks(false, "opencl driver", finding, &[&format!("run `{REGISTER}`")]);
     }
 }
 
-fn link_library(report: &mut Report, has_cuda: bool) {
+fn link_library(report: &mut Report, platform: Platform, has_cuda: bool) {
     const SUBJECT: &str = "cuda link";
-    if let Some(library) = env::current_dir().ok().and_then(|here| cuda_link::find(&here)) {
+    if let Some(library) = env::current_dir().ok().and_then(|here| cuda_link::find(platform, &here))
+    {
         return report.ok(SUBJECT, library.display());
+    }
+    if platform == Platform::Windows {
+        // As on Linux, it is a fault only where there is a GPU to use and a workspace to build.
+        let is_fault = has_cuda && Workspace::find(Path::new("."), None).is_ok();
+        let other_way = "or use the feature `opencl`, which needs no toolkit";
+        return report.lacks(is_fault, SUBJECT, cuda_link::NEEDS_TOOLKIT, &[other_way]);
     }
     if let Some(value) = env::var_os(VARIABLE) {
         let finding = format!("{VARIABLE} is `{}`, with no lib64/libcuda.so", value.display());

@@ -1,5 +1,6 @@
 //! `cargo dx doctor`.
 
+mod devices;
 mod drivers;
 mod toolchain;
 
@@ -9,18 +10,20 @@ use anyhow::{Result, ensure};
 
 use crate::machine;
 
-pub fn run() -> Result<()> {
+#[derive(clap::Args)]
+pub struct Options {
+    /// Also runs a few dozen kernels that drivers get wrong, in up to a minute for each device
+    #[arg(long)]
+    thorough: bool,
+}
+
+pub fn run(options: &Options) -> Result<()> {
     let mut report = Report::default();
     toolchain::check(&mut report);
     let survey = machine::survey();
     drivers::check(&mut report, &survey);
     for found in survey.iter().flat_map(|(_, found)| found).flatten() {
-        let device = &found.description;
-        let subject = format!("{} {}", device.backend, device.index);
-        match found.run_kernel() {
-            Ok(()) => report.ok(&subject, format!("{} ran a kernel", device.name)),
-            Err(error) => report.lacks(true, &subject, format!("{}: {error:#}", device.name), &[]),
-        }
+        devices::check(&mut report, found, options.thorough);
     }
 
     let plural = if report.failed == 1 { "" } else { "s" };
@@ -47,8 +50,13 @@ impl Report {
     /// `fixes` follow any that the finding gives after a semicolon, as dx's errors do.
     fn lacks(&mut self, is_fault: bool, subject: &str, finding: impl Display, fixes: &[&str]) {
         *if is_fault { &mut self.failed } else { &mut self.absent } += 1;
-        let (mark, finding) = (if is_fault { "FAILED" } else { "absent" }, finding.to_string());
-        let (cause, fix) = finding.split_once("; ").unwrap_or((&finding, ""));
+        let mark = if is_fault { "FAILED" } else { "absent" };
+        self.print(mark, subject, &finding.to_string(), fixes);
+    }
+
+    /// Prints a finding without counting it.
+    fn print(&self, mark: &str, subject: &str, finding: &str, fixes: &[&str]) {
+        let (cause, fix) = finding.split_once("; ").unwrap_or((finding, ""));
         let more = format!("\n{:23}", "");
         say!("{mark:8}{subject:15}{}", cause.replace('\n', &more));
         for fix in [fix].iter().chain(fixes).filter(|fix| !fix.is_empty()) {

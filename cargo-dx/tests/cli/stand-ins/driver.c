@@ -1,6 +1,8 @@
 /* NVIDIA's driver with a GPU of compute capability 8.9 and, if TWO is set, one of 6.1.
-   VERSION, INIT and LOAD set what those calls give, and WRONG is added to a kernel's results. */
+   VERSION, INIT and LOAD set what those calls give, and WRONG is added to the results of
+   `squares`. Any other kernel does nothing, and loading the one that CRASH names ends the process. */
 
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,10 +31,12 @@ int cuDevicePrimaryCtxRetain(void **context, int device) { *context = &current; 
 int cuDevicePrimaryCtxRelease_v2(int device) { return 0; }
 int cuCtxSetCurrent(void *context) { current = context; return 0; }
 int cuMemAlloc_v2(void **address, size_t bytes) { *address = calloc(bytes, 1); return 0; }
+int cuMemcpyHtoD_v2(void *to, void *from, size_t bytes) { memcpy(to, from, bytes); return 0; }
 int cuMemcpyDtoH_v2(void *to, void *from, size_t bytes) { memcpy(to, from, bytes); return 0; }
 
 int cuModuleLoadData(const char **module, const char *ptx) {
-    *module = ptx;
+    if (getenv("CRASH") && strstr(ptx, getenv("CRASH"))) raise(SIGKILL);
+    *module = strdup(ptx);
     return current ? set("LOAD", 0) : 201;
 }
 
@@ -42,9 +46,10 @@ int cuModuleGetFunction(const char **function, const char *module, const char *n
     return (*function = strstr(module, entry)) ? 0 : 500;
 }
 
-/* The kernel's one parameter has a header of nine words, then an address and a length. */
+/* The one parameter of `squares` has a header of nine words, then an address and a length. */
 int cuLaunchKernel(void *function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
                    unsigned bz, unsigned shared, void *stream, uint64_t **parameters, void *extra) {
+    if (function && !strncmp(function, ".entry probes", 13)) return 0;
     if (!function || !gx || !bx || gy * gz * by * bz != 1 || shared || stream || extra) return 1;
     uint32_t *out = (uint32_t *)parameters[0][9];
     for (uint32_t i = 0; i < parameters[0][10]; i++) out[i] = i * i + set("WRONG", 0);

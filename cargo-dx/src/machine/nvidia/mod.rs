@@ -7,7 +7,7 @@ use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
 use std::sync::LazyLock;
 use std::{fs, ptr};
 
-use anyhow::Context;
+use anyhow::Context as _;
 use dx_runtime::__private::cuda as driver;
 use dx_runtime::cuda::{Attribute, Failure};
 use dx_runtime::{Backend, Result, Version};
@@ -33,6 +33,11 @@ macro_rules! call {
         }
     };
 }
+
+// It comes after the macro, which it uses.
+mod context;
+
+pub use context::Context;
 
 pub struct Gpu(c_int);
 
@@ -114,12 +119,11 @@ impl Gpu {
 
         let (mut results, mut address, null) = (vec![0u32; ELEMENTS], 0, ptr::null_mut());
         let (bytes, blocks) = (size_of_val(&*results), (ELEMENTS as c_uint).div_ceil(THREADS));
-        let [mut context, mut module, mut function] = [null; 3];
+        let [mut module, mut function] = [null; 2];
+        let _context = self.context()?;
         // SAFETY: each call gets the handles that those before it made. The kernel neither panics
         // nor prints, so its header may be zeros, and it writes only the `Split` that follows that.
         unsafe {
-            call!(cuDevicePrimaryCtxRetain(&mut context => *mut Handle, self.0 => c_int));
-            call!(cuCtxSetCurrent(context => Handle));
             call!(cuModuleLoadData(&mut module => *mut Handle, ptx.as_ptr() => *const c_char));
             call!(cuModuleGetFunction(
                 &mut function => *mut Handle, module => Handle, entry.as_ptr() => *const c_char
@@ -133,8 +137,6 @@ impl Gpu {
                 &arguments.as_ptr() => *const *const u64, null => Handle
             ));
             call!(cuMemcpyDtoH_v2(results.as_mut_ptr() => *mut u32, address => u64, bytes => usize));
-            // This frees the rest. After an error that is left to the end of the process.
-            call!(cuDevicePrimaryCtxRelease_v2(self.0 => c_int));
         }
         Ok(results)
     }

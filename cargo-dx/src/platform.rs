@@ -1,0 +1,28 @@
+//! The operating system that builds run on.
+
+use std::env;
+use std::process::Command;
+
+use crate::cargo;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Platform {
+    Linux,
+    Windows,
+    Other,
+}
+
+impl Platform {
+    /// That of rustc's host, for which cargo compiles build scripts such as cust's. With no rustc
+    /// it is this program's own.
+    pub fn of_builds() -> Self {
+        let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
+        let version = cargo::output(rustc.arg("-vV")).unwrap_or_default();
+        let host = version.lines().find_map(|line| line.strip_prefix("host: "));
+        match host.unwrap_or(env::consts::OS) {
+            host if host.contains("linux") => Self::Linux,
+            host if host.contains("windows") => Self::Windows,
+            _ => Self::Other,
+        }
+    }
+}
