@@ -51,6 +51,7 @@ pub struct Kernels<T: Pod> {
     pub reduce_tiles: Kernel<(reduce::Job<'static, T>,)>,
     pub reduce_chunks: Kernel<(reduce::Job<'static, T>, usize)>,
     pub scan_tiles: Kernel<(scan::Job<'static, T>, &'static [DxAtomic<u64>])>,
+    pub scan_tiles_from: Kernel<(scan::Job<'static, T>, &'static [T])>,
     pub scan_chunks: Kernel<(scan::Job<'static, T>, &'static [T], usize)>,
 }
 
@@ -119,6 +120,11 @@ macro_rules! operator {
                 __dx::scan::tile::<$type, _, __DX_ROWS>(__DX_OPERATOR, job, board);
             }
 
+            #[::dx_std::dx_global(block = __dx::THREADS, registers = 128)]
+            fn dx_scan_tiles_from(job: __dx::scan::Job<'_, $type>, starts: &[$type]) {
+                __dx::scan::tile_from::<$type, _, __DX_ROWS>(__DX_OPERATOR, job, starts);
+            }
+
             #[::dx_std::dx_global]
             fn dx_scan_chunks(job: __dx::scan::Job<'_, $type>, starts: &[$type], chunk: usize) {
                 __dx::scan::chunk_of_slice(__DX_OPERATOR, job, starts, chunk);
@@ -133,6 +139,7 @@ macro_rules! operator {
                         reduce_tiles: ::dx_std::Kernel::of(dx_reduce_tiles),
                         reduce_chunks: ::dx_std::Kernel::of(dx_reduce_chunks),
                         scan_tiles: ::dx_std::Kernel::of(dx_scan_tiles),
+                        scan_tiles_from: ::dx_std::Kernel::of(dx_scan_tiles_from),
                         scan_chunks: ::dx_std::Kernel::of(dx_scan_chunks),
                     }
                 }

@@ -1,11 +1,13 @@
 //! The types that a histogram counts, and how each finds its bin.
 
 use core::ops::Bound;
+use std::vec::Vec;
 
 use dx_std::Kernel;
 use dx_std::prelude::*;
 
 use crate::kernels::histogram::{Job, histogram_bytes, histogram_tiles};
+use crate::number::Sealed as _;
 
 type Ends<T> = (Bound<T>, Bound<T>);
 
@@ -23,6 +25,12 @@ pub trait Sealed: Copy {
         range: Ends<Self>,
         bins: u32,
     ) -> Result<<Self::__Binned as Binned>::Bins, &'static str>;
+
+    /// For `f32`, the edges with which `histogram_by_edges` finds the same bins.
+    #[doc(hidden)]
+    fn __edges(_: &<Self::__Binned as Binned>::Bins) -> Option<Vec<u32>> {
+        None
+    }
 }
 
 pub trait Binned: Pod {
@@ -118,8 +126,30 @@ pub struct FloatBins<T> {
     last_bin: u32,
 }
 
+impl FloatBins<f32> {
+    /// A sample's bin never falls as the sample grows, so each edge is found by bisection.
+    fn edges(&self) -> Vec<u32> {
+        let order = f32::__ORDER;
+        let reaches = |key: u32, bin: u32| {
+            let sample = f32::from_bits(order.bits(key));
+            sample.bin(self).map_or(sample > self.counted[1], |own| own >= bin)
+        };
+        let [lowest, highest] =
+            [f32::NEG_INFINITY, f32::INFINITY].map(|end| order.key(end.to_bits()));
+        let edge = |bin| {
+            let (mut low, mut high) = (lowest, highest);
+            while low < high {
+                let middle = low.midpoint(high);
+                (low, high) = if reaches(middle, bin) { (low, middle) } else { (middle + 1, high) };
+            }
+            low
+        };
+        (0..=self.last_bin + 1).map(edge).collect()
+    }
+}
+
 macro_rules! floats {
-    ($($type:ty),*) => {$(
+    ($($type:ty: $edges:expr),*) => {$(
         impl Sample for $type {}
         impl Sealed for $type {
             type __Binned = Self;
@@ -137,6 +167,11 @@ macro_rules! floats {
                     true => Ok(FloatBins { counted: [first, last], low, width, bins, last_bin }),
                     false => Err("must be wider than zero, and its width times the bins finite"),
                 }
+            }
+
+            fn __edges(bins: &FloatBins<Self>) -> Option<Vec<u32>> {
+                let edges: fn(&FloatBins<Self>) -> Option<Vec<u32>> = $edges;
+                edges(bins)
             }
         }
 
@@ -158,4 +193,4 @@ macro_rules! floats {
     )*};
 }
 
-floats!(f32, f64);
+floats!(f32: |bins| Some(bins.edges()), f64: |_| None);

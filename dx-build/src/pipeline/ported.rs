@@ -6,11 +6,14 @@
 //! the files around the real root.
 
 use std::collections::BTreeMap;
+#[cfg(unix)]
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+#[cfg(unix)]
+use anyhow::Context;
+use anyhow::Result;
 use serde_json::Value;
 
 use super::cargo::{Field, Report};
@@ -129,8 +132,8 @@ fn copy_without_register_attr(job: &Job, root: &Path) -> Result<()> {
         let to = mirrored(job, root, from);
         files::create_folder(&to)?;
         files::remove(&to, |name| own.file_name() != Some(name.as_ref()))?;
+        #[cfg(unix)]
         for entry in files::list(from)? {
-            #[cfg(unix)]
             if entry != own && !job.folder.starts_with(&entry) {
                 let link = to.join(entry.file_name().unwrap_or_default());
                 std::os::unix::fs::symlink(&entry, &link)

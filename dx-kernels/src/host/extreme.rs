@@ -37,14 +37,14 @@ impl Primitives {
         order: Order<T::__Word>,
     ) -> Result<Option<(usize, T)>> {
         let (Self { on, partials, .. }, x) = (self, bits(x)?);
-        let size = match on.plan.cooperative {
+        let size = match on.plan.gpu {
             true => on.plan.run_size(x.len(), BATCH * THREADS),
             false => on.plan.chunk.max(x.len() >> 16),
         };
         let count = x.len().div_ceil(size);
         let mut bests = partials.array::<Best<T::__Word>>(&on.queue, count)?;
         let arguments = (x, order, size, &mut bests);
-        if on.plan.cooperative {
+        if on.plan.gpu {
             on.queue.launch(Launch::new(count, THREADS), extreme_tiles::<T::__Word>, arguments)?;
         } else {
             on.queue.launch(on.plan.chunks(count), extreme_chunks::<T::__Word>, arguments)?;

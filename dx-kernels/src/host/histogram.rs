@@ -6,7 +6,8 @@ use dx_runtime::{AsView, AsViewMut, Launch, Result};
 
 use super::{Primitives, refuse};
 use crate::Sample;
-use crate::kernels::histogram::{BATCH, JobArgs, THREADS, histogram_chunks};
+use crate::kernels::histogram::{BATCH, JobArgs, THREADS, histogram_by_edges, histogram_chunks};
+use crate::number::Sealed;
 use crate::sample::Binned;
 
 /// As many as fit in the shared memory that every OpenCL device has, with some to spare.
@@ -20,8 +21,7 @@ impl Primitives {
     /// rounded down. For integers that is exact, and `low..=last` is `low..last + 1`. For floats it
     /// is worked out in `f64`, from left to right, and is at most `n - 1`.
     ///
-    /// A range of floats needs both of its ends. The device needs 64-bit atomics, and `f64` even
-    /// for `f32` samples.
+    /// A range of floats needs both of its ends.
     pub fn histogram<T: Sample>(
         &mut self,
         samples: impl AsView<T>,
@@ -47,7 +47,17 @@ impl Primitives {
         let near = if has_own_counters { 0 } else { counts.len().min(SHARED_BINS) };
         let blocks = samples.len().div_ceil(size);
         let launch = |threads| Launch::new(blocks, threads).shared::<u32>(near);
-        let arguments = (JobArgs { samples, size, counts }, bins);
+        // SAFETY: neither type has padding.
+        let halves = unsafe { counts.cast::<u32>() }?;
+        if !on.queue.device().info().f64
+            && let Some(edges) = T::__edges(&bins)
+        {
+            // SAFETY: as above.
+            let job = JobArgs { samples: unsafe { samples.cast::<u32>() }?, size, halves };
+            let arguments = (job, f32::__ORDER, &on.queue.upload(&edges)?);
+            return on.queue.launch(launch(THREADS), histogram_by_edges, arguments);
+        }
+        let arguments = (JobArgs { samples, size, halves }, bins);
         match on.plan.gpu {
             true => on.queue.launch(launch(THREADS), T::__Binned::tiles(), arguments),
             false => on.queue.launch(launch(1), histogram_chunks::<T::__Binned>, arguments),

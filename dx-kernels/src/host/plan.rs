@@ -11,8 +11,11 @@ use crate::kernels::tree::Path;
 pub struct Plan {
     /// Barriers are cheap, and neighbouring threads should touch neighbouring elements.
     pub gpu: bool,
-    /// Warp operations are cheap too, and a block may wait for another.
+    /// Warp operations are cheap too, and a block may wait for another. Scans and sorts then read
+    /// their input once, and not twice.
     pub cooperative: bool,
+    /// The shared memory that a tile may take.
+    pub shared_bytes: usize,
     /// What a thread that works alone reduces, scans or selects: a power of two, from 32.
     pub chunk: usize,
     /// What it sorts, which must be enough to outweigh its 256 counts.
@@ -34,6 +37,8 @@ impl Plan {
         Self {
             gpu,
             cooperative: info.native_warps && info.blocks_make_progress,
+            // OpenCL takes some for emulating warps.
+            shared_bytes: info.max_shared_bytes.saturating_sub(4 << 10),
             chunk: if gpu { 512 } else { CPU_CHUNK },
             sort_chunk: 1 << 16,
             sort_portion: sort::tiles::MOST_KEYS,

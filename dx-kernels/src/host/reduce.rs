@@ -12,11 +12,11 @@ use crate::{Compiled, Number};
 
 impl Target {
     pub(super) fn uses_tiles<T>(&self) -> bool {
-        self.plan.cooperative && tile::suits::<T>()
+        self.plan.gpu && tile::suits::<T>()
     }
 
     /// How many values have one total.
-    fn span<T>(&self) -> usize {
+    pub(super) fn span<T>(&self) -> usize {
         if self.uses_tiles::<T>() { tile::size(tile::rows_for::<T>()) } else { self.plan.chunk }
     }
 
@@ -99,10 +99,10 @@ impl Primitives {
     pub fn dot<T: Real + Number>(&mut self, x: impl AsView<T>, y: impl AsView<T>) -> Result<T> {
         let (Self { on, partials, scanning, .. }, x, y) = (self, x.to_view(), y.to_view());
         expect_len("dot", "y", y.len(), x.len())?;
-        let span = if on.plan.cooperative { tile::size(dot::ROWS) } else { on.plan.chunk };
+        let span = if on.plan.gpu { tile::size(dot::ROWS) } else { on.plan.chunk };
         let count = x.len().div_ceil(span);
         let mut totals = scanning.array::<T>(&on.queue, count)?;
-        if on.plan.cooperative {
+        if on.plan.gpu {
             on.queue.launch(Launch::new(count, THREADS), dot_tiles::<T>, (x, y, &mut totals))?;
         } else {
             on.queue.launch(on.plan.chunks(count), dot_chunks::<T>, (x, y, &mut totals, span))?;

@@ -20,9 +20,9 @@ impl Target {
     ) -> Result<()> {
         // SAFETY: the element is `T` itself, or both are integers.
         let job = unsafe { JobArgs { x: x.cast()?, out: out.cast()?, inclusive } };
-        if !self.uses_tiles::<T>() {
+        if !self.plan.cooperative || !self.uses_tiles::<T>() {
             let spare = scratch.array(&self.queue, 2 * self.spare::<T>(x.len()))?;
-            return self.scan_chunks(&O::__kernels(), job, spare);
+            return self.scan_in_two_passes(&O::__kernels(), job, spare);
         }
         let tiles = x.len().div_ceil(tile::size(tile::rows_for::<T>()));
         let mut board = scratch.array(&self.queue, board::words(tiles))?;
@@ -31,23 +31,32 @@ impl Target {
         self.queue.launch(launch, O::__kernels().scan_tiles, (job, board))
     }
 
-    fn scan_chunks<T: Pod>(
+    /// Reduces each tile or chunk, scans those totals, and then scans each part from its start.
+    fn scan_in_two_passes<T: Pod>(
         &self,
         kernels: &Kernels<T>,
         job: Job<'_, T>,
         mut spare: ViewMut<'_, T>,
     ) -> Result<()> {
-        let chunks = job.x.len().div_ceil(self.plan.chunk);
-        let count = if chunks > 1 { chunks } else { 0 };
+        let parts = job.x.len().div_ceil(self.span::<T>());
+        let count = if parts > 1 { parts } else { 0 };
         let (mut totals, mut spare) = spare.split_at_mut(aligned(count))?;
         let (mut starts, spare) = spare.split_at_mut(aligned(count))?;
         if count != 0 {
             self.totals(kernels, job.x, totals.view_mut(..count)?)?;
             let (x, out) = (totals.view(..count)?, starts.view_mut(..count)?);
-            self.scan_chunks(kernels, JobArgs { x, out, inclusive: false }, spare)?;
+            self.scan_in_two_passes(kernels, JobArgs { x, out, inclusive: false }, spare)?;
         }
-        let arguments = (job, starts.view(..count)?, self.plan.chunk);
-        self.queue.launch(self.plan.chunks(chunks), kernels.scan_chunks, arguments)
+        let starts = starts.view(..count)?;
+        if self.uses_tiles::<T>() {
+            self.queue.launch(Launch::new(parts, THREADS), kernels.scan_tiles_from, (job, starts))
+        } else {
+            self.queue.launch(
+                self.plan.chunks(parts),
+                kernels.scan_chunks,
+                (job, starts, self.plan.chunk),
+            )
+        }
     }
 }
 

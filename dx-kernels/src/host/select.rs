@@ -58,14 +58,14 @@ impl Primitives {
                 out.len()
             ));
         }
-        let size = if on.plan.cooperative { WARP_RUN } else { on.plan.chunk };
+        let size = if on.plan.gpu { WARP_RUN } else { on.plan.chunk };
         // One more run, which is empty, starts where the others end.
         let runs = len.div_ceil(size) + 1;
         let (mut sums, mut masks) =
             partials.arrays::<usize, u32>(&on.queue, 2 * runs, len.div_ceil(MASK))?;
         let (mut counts, mut starts) = sums.split_at_mut(runs)?;
         let warps = Launch::new(runs.div_ceil(THREADS / MASK), THREADS);
-        if on.plan.cooperative {
+        if on.plan.gpu {
             let whole = if flags.is_aligned_to(4) { len / 4 * 4 } else { 0 };
             // SAFETY: bytes have no padding.
             let words = unsafe { flags.view(..whole)?.cast::<u32>() }?;
@@ -78,7 +78,7 @@ impl Primitives {
             scan::JobArgs { x: counts.view(..)?, out: starts.view_mut(..)?, inclusive: false };
         on.scan::<usize, Sum>(job, scanning)?;
         let job = JobArgs { values, masks: &masks, starts: &starts, out };
-        if on.plan.cooperative {
+        if on.plan.gpu {
             on.queue.launch(warps, select_warps::<B>, (job,))?;
         } else {
             on.queue.launch(on.plan.chunks(runs), select_chunks::<B>, (job, size))?;

@@ -9,6 +9,7 @@ use super::{Primitives, Scratch, Target, expect_len};
 use crate::kernels::scan;
 use crate::kernels::sort::chunks::{sort_chunks, sort_count_chunks};
 use crate::kernels::sort::counts::{self, sort_count_tiles, sort_starts};
+use crate::kernels::sort::runs::{self, sort_count_runs, sort_runs};
 use crate::kernels::sort::tiles::{self, PlacesArgs, sort_tiles};
 use crate::kernels::sort::{DIGITS, PassArgs};
 use crate::number::{Bits, Order};
@@ -57,7 +58,7 @@ impl Primitives {
         if on.plan.cooperative {
             sort.in_tiles(partials)
         } else {
-            sort.in_chunks(partials, scanning)
+            sort.by_counting_first(partials, scanning)
         }
     }
 }
@@ -80,18 +81,36 @@ impl<K: Bits, V: Pod> Sort<'_, K, V> {
         })
     }
 
-    fn in_chunks(mut self, partials: &mut Scratch, scanning: &mut Scratch) -> Result<()> {
+    /// Each pass counts the digits of each run or chunk, scans the counts, and then moves the pairs.
+    fn by_counting_first(mut self, partials: &mut Scratch, scanning: &mut Scratch) -> Result<()> {
         let (on, len) = (self.on, self.from.keys.len());
-        let (size, chunks) = (on.plan.sort_chunk, len.div_ceil(on.plan.sort_chunk));
+        let size = match on.plan.gpu {
+            // Few of these blocks fit on a compute unit, and short runs end more evenly.
+            true => on.plan.run_size(len / 2, runs::tile_size::<K, V>()),
+            false => on.plan.sort_chunk,
+        };
+        let chunks = len.div_ceil(size);
+        let blocks = Launch::new(chunks, tiles::THREADS);
         let (mut counts, mut starts) =
             partials.arrays(&on.queue, DIGITS * chunks, DIGITS * chunks)?;
         for byte in 0..size_of::<K>() {
             let pass = self.pass(byte, 0..len)?;
             let arguments = (pass.keys, pass.orders[0], pass.shift, size, &mut counts);
-            on.queue.launch(on.plan.chunks(chunks), sort_count_chunks::<K>, arguments)?;
+            match on.plan.gpu {
+                true => on.queue.launch(blocks, sort_count_runs::<K>, arguments),
+                false => on.queue.launch(on.plan.chunks(chunks), sort_count_chunks::<K>, arguments),
+            }?;
             let (x, out) = (counts.view(..)?, starts.view_mut(..)?);
             on.scan::<u64, Sum>(scan::JobArgs { x, out, inclusive: false }, scanning)?;
-            on.queue.launch(on.plan.chunks(chunks), sort_chunks::<K, V>, (pass, size, &starts))?;
+            let arguments = (pass, size, &starts);
+            match on.plan.gpu {
+                true => on.queue.launch(
+                    blocks.shared::<u8>(runs::SHARED_BYTES),
+                    sort_runs::<K, V>,
+                    arguments,
+                ),
+                false => on.queue.launch(on.plan.chunks(chunks), sort_chunks::<K, V>, arguments),
+            }?;
             core::mem::swap(&mut self.from, &mut self.to);
         }
         Ok(())

@@ -9,7 +9,9 @@ use super::{Iter, assert_read_only};
 use crate::host::{Plan, refuse};
 use crate::kernels::board::{self, Padded};
 use crate::kernels::chain::adaptors::Store;
-use crate::kernels::chain::select::{MASK, count_chunks, select_chunks, select_tiles, warp_run};
+use crate::kernels::chain::select::{
+    MASK, TILE, count_chunks, count_tiles, place_tiles, select_chunks, select_tiles, warp_run,
+};
 use crate::kernels::chain::{Stage, Yields};
 use crate::kernels::tile::{THREADS, WARPS};
 use crate::{Primitives, Sum};
@@ -17,7 +19,7 @@ use crate::{Primitives, Sum};
 /// The most that `collect` allocates before it knows how many items a filter keeps.
 const MAX_GUESS_BYTES: usize = 1 << 30;
 
-/// What the first pass over chunks has found.
+/// What the first of two passes has found.
 struct Kept {
     /// The items of a chunk.
     size: usize,
@@ -78,7 +80,7 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
             let mut out = queue.__for_output(len)?;
             self.store(out.view_mut(..)?)?;
             Ok(out)
-        } else if self.selects_in_tiles::<T>() {
+        } else if self.selects_in_one_pass::<T>() {
             let mut out = queue.__for_output(len.min(MAX_GUESS_BYTES / size_of::<T>().max(1)))?;
             let count = self.select_tiles(len, out.view_mut(..)?)?;
             if (out.len() / 4..=out.len()).contains(&count) {
@@ -94,9 +96,9 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
             }
             Ok(exact)
         } else {
-            let kept = self.count_chunks(len)?;
+            let kept = self.count_kept(len)?;
             let mut out = queue.__for_output(kept.count)?;
-            self.select_chunks(len, &kept, out.view_mut(..)?)?;
+            self.place_kept(len, &kept, out.view_mut(..)?)?;
             Ok(out)
         }
     }
@@ -119,11 +121,11 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         if const { !S::FILTERS } {
             self.store(out.into_view_mut(..expect_room(len, room)?)?)?;
             Ok(len)
-        } else if self.selects_in_tiles::<T>() {
+        } else if self.selects_in_one_pass::<T>() {
             expect_room(self.select_tiles(len, out)?, room)
         } else {
-            let kept = self.count_chunks(len)?;
-            self.select_chunks(len, &kept, out)?;
+            let kept = self.count_kept(len)?;
+            self.place_kept(len, &kept, out)?;
             expect_room(kept.count, room)
         }
     }
@@ -136,7 +138,7 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         self.then::<Store<S, T>, _>(Writing(out)).run()
     }
 
-    fn selects_in_tiles<T: DxData>(&self) -> bool {
+    fn selects_in_one_pass<T: DxData>(&self) -> bool {
         self.plan.cooperative && warp_run::<T>() != 0
     }
 
@@ -154,26 +156,48 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         Ok(self.queue.download(board.view(board::RESULT..=board::RESULT)?)?[0] as usize)
     }
 
-    fn count_chunks(&self, len: usize) -> Result<Kept> {
-        let size = self.plan.shared_chunk(len, MASK);
+    fn count_kept(&self, len: usize) -> Result<Kept> {
+        let size = if self.plan.gpu { MASK } else { self.plan.shared_chunk(len, MASK) };
         let mut masks = self.queue.__for_output(len.div_ceil(MASK))?;
         let mut counts = self.queue.__for_output(len.div_ceil(size) + 1)?;
-        let launch = self.plan.chunks(counts.len());
-        let arguments = (Passed(&self.arguments), len, size, &mut masks, &mut counts);
+        let (queue, chain, chunks) = (self.queue, Passed(&self.arguments), counts.len());
         // SAFETY: that is the length of the inputs.
-        unsafe { self.queue.launch_unsafe(launch, count_chunks::<S>, arguments) }?;
+        unsafe {
+            if self.plan.gpu {
+                let launch = Launch::new(chunks.div_ceil(TILE / MASK), THREADS);
+                queue.launch_unsafe(launch, count_tiles::<S>, (chain, len, &mut masks, &mut counts))
+            } else {
+                let arguments = (chain, len, size, &mut masks, &mut counts);
+                queue.launch_unsafe(self.plan.chunks(chunks), count_chunks::<S>, arguments)
+            }
+        }?;
         Kept::new(self.queue, self.plan, size, masks, counts)
     }
 
     /// Writes as many items as fit.
-    fn select_chunks<T: DxData>(&self, len: usize, kept: &Kept, out: ViewMut<'_, T>) -> Result<()>
+    fn place_kept<T: DxData>(&self, len: usize, kept: &Kept, out: ViewMut<'_, T>) -> Result<()>
     where
         S: Yields<T>,
     {
         let (Kept { size, masks, starts, .. }, room) = (kept, out.len());
-        let launch = self.plan.chunks(starts.len());
-        let arguments = (Passed(&self.arguments), len, *size, masks, starts, out, room);
+        let (queue, chain) = (self.queue, Passed(&self.arguments));
         // SAFETY: the lengths are those of the inputs and of `out`.
-        unsafe { self.queue.launch_unsafe(launch, select_chunks::<S, T>, arguments) }
+        unsafe {
+            if self.plan.gpu {
+                let launch = Launch::new(len.div_ceil(TILE), THREADS);
+                queue.launch_unsafe(
+                    launch,
+                    place_tiles::<S, T>,
+                    (chain, len, masks, starts, out, room),
+                )
+            } else {
+                let arguments = (chain, len, *size, masks, starts, out, room);
+                queue.launch_unsafe(
+                    self.plan.chunks(starts.len()),
+                    select_chunks::<S, T>,
+                    arguments,
+                )
+            }
+        }
     }
 }

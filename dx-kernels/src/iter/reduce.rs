@@ -11,7 +11,7 @@ use crate::host::Plan;
 use crate::kernels::chain::operation::Operation;
 use crate::kernels::chain::reduce::{reduce_chunks, reduce_tiles, tile_rows};
 use crate::kernels::chain::{Stage, Yields};
-use crate::kernels::tile::{self, THREADS};
+use crate::kernels::tile::{self, THREADS, WARPS};
 use crate::kernels::tree::Static;
 use crate::{Number, Operator, Primitives};
 
@@ -95,7 +95,8 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         O: Argument<Parameter: Operation<T>>,
     {
         let (len, rows) = (self.len.clone()?, tile_rows::<T>());
-        if !self.plan.cooperative || rows == 0 || self.plan.are_too_few(len / tile::size(rows)) {
+        let fits = rows != 0 && (rows * THREADS + WARPS) * size_of::<T>() <= self.plan.shared_bytes;
+        if !self.plan.gpu || !fits || self.plan.are_too_few(len / tile::size(rows)) {
             return self.chunk_totals(op, self.plan.shared_chunk(len, 2));
         }
         let mut totals = self.queue.__for_output(len.div_ceil(tile::size(rows)))?;

@@ -9,7 +9,7 @@ use super::{Iter, QueueIter, assert_read_only};
 use crate::kernels::board::{self, Padded};
 use crate::kernels::chain::adaptors::Unfiltered;
 use crate::kernels::chain::operation::Operation;
-use crate::kernels::chain::scan::{scan_chunks, scan_tiles, tile_rows};
+use crate::kernels::chain::scan::{scan_chunks, scan_tiles, scan_tiles_from, tile_rows};
 use crate::kernels::chain::{Stage, Yields};
 use crate::kernels::reduce::LEAF;
 use crate::kernels::tile::{self, THREADS};
@@ -59,16 +59,51 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         O: Argument<Parameter: Operation<T>>,
     {
         let (len, rows) = (self.len.clone()?, tile_rows::<T>());
-        if !self.plan.cooperative || rows == 0 {
+        if !self.plan.gpu || rows == 0 {
             return self.scan_chunks(op, inclusive, self.plan.shared_chunk(len, LEAF));
         }
         let tiles = len.div_ceil(tile::size(rows));
+        if !self.plan.cooperative {
+            return self.scan_tiles_twice(op, inclusive, tiles);
+        }
         let mut board = self.queue.zeros::<u64>(board::words(tiles))?;
         let mut out = self.queue.__for_output(len)?;
         let launch = Launch::new(tiles, THREADS).shared::<Padded<T>>(board::USERS);
         let arguments = (Passed(&self.arguments), Passed(op), &mut out, inclusive, &mut board);
         // SAFETY: `out` has the length of the inputs, and there is a block for each tile.
         unsafe { self.queue.launch_unsafe(launch, scan_tiles::<S, T, O::Parameter>, arguments) }?;
+        Ok(out)
+    }
+
+    /// Reduces each tile, scans those totals, and then scans each tile from its start.
+    fn scan_tiles_twice<T: Pod, O>(
+        &self,
+        op: &O,
+        inclusive: bool,
+        tiles: usize,
+    ) -> Result<Buffer<T>>
+    where
+        S: Yields<T>,
+        O: Argument<Parameter: Operation<T>>,
+    {
+        let (Self { queue, plan, .. }, len) = (self, self.len.clone()?);
+        let mut out = queue.__for_output(len)?;
+        let mut pass = |starts: &Buffer<T>, totals: &mut Buffer<T>| {
+            let (launch, kernel) =
+                (Launch::new(tiles, THREADS), scan_tiles_from::<S, T, O::Parameter>);
+            let arguments =
+                (Passed(&self.arguments), Passed(op), &mut out, inclusive, starts, totals);
+            // SAFETY: `out` has the length of the inputs, and there is a block for each tile.
+            unsafe { queue.launch_unsafe(launch, kernel, arguments) }
+        };
+        let mut starts = queue.__for_output(0)?;
+        if tiles > 1 {
+            let mut totals = queue.__for_output(tiles)?;
+            pass(&starts, &mut totals)?;
+            // They are few, so chunks do, and spare the build another kernel.
+            starts = queue.iter(&totals).__with_plan(*plan).scan_chunks(op, false, 4 * LEAF)?;
+        }
+        pass(&starts, &mut queue.__for_output(0)?)?;
         Ok(out)
     }
 

@@ -3,9 +3,10 @@
 use dx_std::prelude::*;
 
 use super::{each, run};
+use crate::number::Order;
 use crate::sample::{Binned, IntegerBins};
 
-pub const THREADS: usize = 512;
+pub const THREADS: usize = 256;
 /// The loads that a thread has in flight.
 pub const BATCH: usize = 16;
 
@@ -13,39 +14,75 @@ pub const BATCH: usize = 16;
 pub struct Job<'a, T> {
     pub samples: &'a [T],
     pub size: usize,
-    pub counts: &'a [DxAtomic<u64>],
+    /// The low and the high half of each count, since many GPUs have no 64-bit atomics.
+    pub halves: &'a [DxAtomic<u32>],
+}
+
+impl<T> Job<'_, T> {
+    #[dx_device]
+    fn add(&self, bin: usize, count: u32) {
+        let [low, high] = &self.halves.as_chunks().0[bin];
+        // An atomic whose result is unused does not stall its thread.
+        if self.samples.len() <= u32::MAX as usize {
+            low.fetch_add(count);
+        } else if low.fetch_add(count).checked_add(count).is_none() {
+            high.fetch_add(1);
+        }
+    }
+
+    #[dx_device]
+    fn add_if_any(&self, bin: usize, count: u32) {
+        if count != 0 {
+            self.add(bin, count);
+        }
+    }
+}
+
+#[dx_global(block = THREADS, T = [u16, u32, f32, f64], __only_listed)]
+pub fn histogram_tiles<T: Binned>(job: Job<'_, T>, bins: T::Bins) {
+    count_tile(job, |sample| sample.bin(&bins));
+}
+
+/// Counts the bits of `f32` samples with no `f64`. `edges` has the least key in each bin, and then
+/// the least past the last bin.
+#[dx_global(block = THREADS)]
+pub fn histogram_by_edges(job: Job<'_, u32>, order: Order<u32>, edges: &[u32]) {
+    count_tile(job, |bits| {
+        let passed = edges.partition_point(|&edge| edge <= order.key(bits));
+        (1..edges.len()).contains(&passed).then(|| passed as u32 - 1)
+    });
 }
 
 /// Shared memory has a counter for each of the first bins. Any others are counted in the buffer.
-#[dx_global(block = THREADS, T = [u16, u32, f32, f64], __only_listed)]
-pub fn histogram_tiles<T: Binned>(job: Job<'_, T>, bins: T::Bins) {
+#[dx_device]
+fn count_tile<T: Pod>(job: Job<'_, T>, bin_of: impl Fn(T) -> Option<u32>) {
     let (thread, near) = (dx_thread_idx_x!(), dx_shared!([DxAtomic<u32>]));
     near.iter().skip(thread).step_by(THREADS).for_each(|counter| counter.store(0));
     dx_syncthreads!();
 
     let own = &job.samples[run(dx_block_idx_x!(), job.size, job.samples.len())];
     let (batches, rest) = own.as_chunks::<{ BATCH * THREADS }>();
-    let all_near = near.len() == job.counts.len();
+    let all_near = near.len() == job.halves.len() / 2;
     let batches = if all_near { batches } else { &[] };
     for batch in batches {
         let samples: [T; BATCH] = each(batch[thread], |i| batch[i * THREADS + thread]);
         repeat!(for i in 0..BATCH {
-            if let Some(counter) = samples[i].bin(&bins).and_then(|bin| near.get(bin as usize)) {
+            if let Some(counter) = bin_of(samples[i]).and_then(|bin| near.get(bin as usize)) {
                 counter.fetch_add(1);
             }
         });
     }
     let rest = if all_near { rest } else { own };
-    for bin in rest.iter().skip(thread).step_by(THREADS).filter_map(|sample| sample.bin(&bins)) {
+    for bin in rest.iter().skip(thread).step_by(THREADS).filter_map(|&sample| bin_of(sample)) {
         match near.get(bin as usize) {
             Some(counter) => drop(counter.fetch_add(1)),
-            None => drop(job.counts[bin as usize].fetch_add(1)),
+            None => job.add(bin as usize, 1),
         }
     }
     dx_syncthreads!();
 
     for bin in (thread..near.len()).step_by(THREADS) {
-        add(&job.counts[bin], near[bin].load());
+        job.add_if_any(bin, near[bin].load());
     }
 }
 
@@ -80,7 +117,7 @@ pub fn histogram_bytes(job: Job<'_, u8>, bins: IntegerBins) {
 
     if let Some(bin) = u8::try_from(thread).ok().and_then(|byte| byte.bin(&bins)) {
         let copy = |lane: usize| counters[thread][(thread + lane) % warp::SIZE].load();
-        add(&job.counts[bin as usize], (0..warp::SIZE).map(copy).sum());
+        job.add_if_any(bin as usize, (0..warp::SIZE).map(copy).sum());
     }
 }
 
@@ -93,15 +130,8 @@ pub fn histogram_chunks<T: Binned>(job: Job<'_, T>, bins: T::Bins) {
     for bin in own.iter().filter_map(|sample| sample.bin(&bins)) {
         match near.get(bin as usize) {
             Some(counter) => counter.update(|count| count + 1),
-            None => drop(job.counts[bin as usize].fetch_add(1)),
+            None => job.add(bin as usize, 1),
         }
     }
-    job.counts.iter().zip(near).for_each(|(total, counter)| add(total, counter.get()));
-}
-
-#[dx_device]
-fn add(total: &DxAtomic<u64>, count: u32) {
-    if count != 0 {
-        total.fetch_add(count.into());
-    }
+    near.iter().enumerate().for_each(|(bin, counter)| job.add_if_any(bin, counter.get()));
 }

@@ -1,4 +1,4 @@
-//! Scans: of tiles in a single pass, or of chunks whose prefixes are known.
+//! Scans: of tiles in a single pass, or of tiles or chunks whose prefixes are known.
 
 use dx_std::prelude::*;
 
@@ -37,32 +37,73 @@ pub fn tile<T: Pod, O: Combine<T>, const ROWS: usize>(
 ) {
     if const { tile::suits::<T>() } {
         let number = Board(board).take_tile();
-        let (own, first) = (run(number, tile::size(ROWS), job.x.len()), tile::group::<ROWS>(0));
-        let (x, out) = (&job.x[own.clone()], &job.out[own]);
-        let rows = match x.rows::<ROWS>(first) {
-            Some(rows) => rows,
-            None => ragged_rows(x, first, op.identity()),
-        };
-        scan_rows(op, rows, Board(board), number, out, job.inclusive);
+        let before = |total| before_thread(op, Board(board), number, total);
+        tile_of_slice::<T, O, ROWS>(op, job, number, before);
     }
 }
 
-/// Scans tile `number`, of which the thread has loaded its `rows`, into that tile's `out`.
+/// It waits for no other block. `starts` has the combination of all that precedes each tile, unless
+/// there is only one.
+#[dx_device]
+pub fn tile_from<T: Pod, O: Combine<T>, const ROWS: usize>(op: O, job: Job<'_, T>, starts: &[T]) {
+    if const { tile::suits::<T>() } {
+        let before = |total| before_thread_from(op, starts, total);
+        tile_of_slice::<T, O, ROWS>(op, job, dx_block_idx_x!(), before);
+    }
+}
+
+#[dx_device]
+fn tile_of_slice<T: Pod, O: Combine<T>, const ROWS: usize>(
+    op: O,
+    job: Job<'_, T>,
+    number: usize,
+    before_thread: impl FnOnce(T) -> T,
+) {
+    let (own, first) = (run(number, tile::size(ROWS), job.x.len()), tile::group::<ROWS>(0));
+    let (x, out) = (&job.x[own.clone()], &job.out[own]);
+    let rows = match x.rows::<ROWS>(first) {
+        Some(rows) => rows,
+        None => ragged_rows(x, first, op.identity()),
+    };
+    scan_rows(op, rows, before_thread, out, job.inclusive);
+}
+
+/// Scans a tile, of which the thread has loaded its `rows`, into that tile's `out`. Given the
+/// thread's total, `before_thread` combines all that precedes it.
 #[dx_device]
 pub fn scan_rows<T: Pod, O: Combine<T>, const ROWS: usize>(
     op: O,
     rows: Rows<T, ROWS>,
-    board: Board<'_>,
-    number: usize,
+    before_thread: impl FnOnce(T) -> T,
     out: &[DxCell<T>],
     inclusive: bool,
 ) {
     let groups: [T; ROWS] = each(op.identity(), |row| tree::root(op, rows[row], GROUP));
     let nodes = tree::nodes(op, tile::to_neighbours(groups), ROWS);
-    let before = before_thread(op, board, number, nodes[ROWS - 1]);
-    let before = tile::from_neighbours(tree::prefixes(op, nodes, before));
+    let before = tile::from_neighbours(tree::prefixes(op, nodes, before_thread(nodes[ROWS - 1])));
     let finish = |row| results(op, rows[row], before(row), inclusive);
     set_rows::<T, ROWS>(out, tile::group::<ROWS>(0), finish);
+}
+
+/// As [`before_thread`], where `starts` is that of [`tile_from`]. It builds the tree in shared
+/// memory, which takes fewer barriers than emulated shuffles would.
+#[dx_device]
+pub fn before_thread_from<T: Pod, O: Combine<T>>(op: O, starts: &[T], total: T) -> T {
+    let (thread, threads) = (dx_thread_idx_x!(), dx_shared!([T; THREADS]));
+    let before = starts.get(dx_block_idx_x!()).copied().unwrap_or(op.identity());
+    let mut node = total;
+    threads[thread].set(node);
+    // No thread needs the root.
+    repeat!(for level in 0..(LANE_LEVELS + WARP_LEVELS - 1) {
+        let (width, ends_node) = (1 << level, (2 << level) - 1);
+        dx_syncthreads!();
+        if thread & ends_node == ends_node {
+            node = op.combine(threads[thread ^ width].get(), node);
+            threads[thread].set(node);
+        }
+    });
+    dx_syncthreads!();
+    with_earlier_threads(op, before, threads)
 }
 
 /// The combination of the totals of all earlier threads, in this tile and those before it.
@@ -94,6 +135,18 @@ pub fn before_thread<T: Pod, O: Combine<T>>(op: O, board: Board<'_>, number: usi
         before = op.combine(before, tiles[bit as usize].get());
         bits ^= 1 << bit;
     }
+    with_earlier_threads(op, before, threads)
+}
+
+/// Combines `before` with the totals of the tile's earlier threads. `threads` has the largest node
+/// that ends with each.
+#[dx_device]
+fn with_earlier_threads<T: Pod, O: Combine<T>>(
+    op: O,
+    mut before: T,
+    threads: &[DxCell<T>; THREADS],
+) -> T {
+    let thread = dx_thread_idx_x!();
     repeat!(for level in 0..(LANE_LEVELS + WARP_LEVELS) {
         let size = (THREADS / 2) >> level;
         if thread & size != 0 {

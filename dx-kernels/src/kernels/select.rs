@@ -93,15 +93,19 @@ pub fn select_warps<B: Bits>(job: Job<'_, B>) {
     if own.is_empty() {
         return;
     }
-    let mask = job.masks.get(number * warp::SIZE + lane).copied().unwrap_or(0);
+    // Where warps are emulated, each shuffle would cost a barrier.
+    let masks =
+        &dx_shared!([[u32; warp::SIZE]; THREADS / warp::SIZE])[dx_thread_idx_x!() / warp::SIZE];
+    masks[lane].set(job.masks.get(number * warp::SIZE + lane).copied().unwrap_or(0));
     let (start, end) = (job.starts[number], job.starts[number + 1]);
     let values: [B; MASK] = match own.len() {
         WARP_RUN => each(B::ZERO, |row| own[row * MASK + lane]),
         _ => each(B::ZERO, |row| own.get(row * MASK + lane).copied().unwrap_or(B::ZERO)),
     };
     let (out, mut kept) = (&job.out[start..end], 0);
+    warp::sync(warp::ALL);
     repeat!(for row in 0..MASK {
-        let mask = warp::shuffle(warp::ALL, mask, row);
+        let mask = masks[row].get();
         if mask & 1 << lane != 0 {
             out[(kept + (mask & ((1 << lane) - 1)).count_ones()) as usize].set(values[row]);
         }

@@ -29,8 +29,10 @@ impl<B> Job<'_, B> {
 
 #[dx_global(block = THREADS, B = [u32, u64], __only_listed)]
 pub fn transpose_tiles<B: Bits>(job: Job<'_, B>) {
-    // The extra column puts each element of a column in a bank of its own.
-    let square = dx_shared!([[B; SIDE + 1]; SIDE]);
+    // Each row is rotated by its number, which puts each element of a column in a bank of its own.
+    // Padding would take 8-byte elements past the 32 KiB that many GPUs have.
+    let square = dx_shared!([[B; SIDE]; SIDE]);
+    let cell = |row: usize, column: usize| &square[row][(row + column) % SIDE];
     let (along, first) = (dx_thread_idx_x!() % SIDE, dx_thread_idx_x!() / SIDE);
     let [columns, rows] = job.square();
     let line = |step: usize| first + step * ROWS_AT_ONCE;
@@ -40,13 +42,13 @@ pub fn transpose_tiles<B: Bits>(job: Job<'_, B>) {
     let row = |step: usize| rows.start + line(step).min(rows.len() - 1);
     let values: [B; STEPS] = each(B::ZERO, |step| job.x[row(step) * job.width + column]);
     repeat!(for step in 0..STEPS {
-        square[line(step)][along].set(values[step]);
+        cell(line(step), along).set(values[step]);
     });
     dx_syncthreads!();
     repeat!(for step in 0..STEPS {
         if along < rows.len() && line(step) < columns.len() {
             let at = (columns.start + line(step)) * job.height + rows.start + along;
-            job.out[at].set(square[along][line(step)].get());
+            job.out[at].set(cell(along, line(step)).get());
         }
     });
 }

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::device::DeviceCore;
-use crate::driver::Driver;
+use crate::device::{DeviceCore, bits_by_variable};
+use crate::driver::{Bits, Driver};
 use crate::error::fail;
 use crate::memory::context::Context;
 use crate::types::shape::{DEFAULT_THREADS, MAX_THREADS};
@@ -33,7 +33,8 @@ use crate::{Backend, DeviceInfo, MemoryInfo, Operation, Result};
 pub struct Device(pub(super) Arc<DeviceCore>);
 
 impl Device {
-    /// Opens the best device present: CUDA's first, else OpenCL's, else the CPU.
+    /// Opens the best device present: CUDA's first, else OpenCL's, else the CPU. One that
+    /// [cannot give dx's bits](DeviceInfo::rounds_exactly) comes after all that can.
     ///
     /// `DX_BACKEND=cuda|opencl|cpu` and `DX_DEVICE=n` override the choice, and it is an error if
     /// that device is missing. Without `DX_BACKEND`, a backend that is turned on but has no device,
@@ -96,7 +97,29 @@ impl Device {
     /// # Ok::<(), dx_runtime::Error>(())
     /// ```
     pub fn open(backend: Backend, index: usize) -> Result<Self> {
-        Operation::Open.run(|| DeviceCore::open(backend, index)).map(Self)
+        Operation::Open.run(|| DeviceCore::open(backend, index, bits_by_variable())).map(Self)
+    }
+
+    /// As [`open`](Self::open), but a device that [cannot give dx's bits](DeviceInfo::rounds_exactly)
+    /// runs every kernel with its own arithmetic. Any other device gives the same bits as ever.
+    ///
+    /// `DX_INEXACT=1` does this for every device that a program opens.
+    ///
+    /// # Errors
+    ///
+    /// As for [`open`](Self::open).
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use dx_runtime::{Backend, Device};
+    ///
+    /// let device = Device::open_inexact(Backend::Cpu, 0)?;
+    /// assert!(device.info().rounds_exactly);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
+    pub fn open_inexact(backend: Backend, index: usize) -> Result<Self> {
+        Operation::Open.run(|| DeviceCore::open(backend, index, Bits::Inexact)).map(Self)
     }
 
     #[inline]

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::DeviceCore;
+use super::{DeviceCore, bits_by_variable};
+use crate::driver::Found;
 use crate::error::fail;
 use crate::support::variable;
 use crate::{Backend, ErrorKind, Result, backend};
@@ -19,33 +20,34 @@ impl DeviceCore {
         };
         let asked = variable("DX_BACKEND").map(|name| name.parse::<Backend>()).transpose();
         if let Some(backend) = asked.map_err(|error| error.during("DX_BACKEND"))? {
-            return Self::open(backend, index.unwrap_or(0));
+            let found = backend::find(backend)?;
+            let index = index.or(found.iter().position(|found| found.is_exact)).unwrap_or(0);
+            return Self::among(found, backend, index, bits_by_variable());
         }
 
-        let mut reasons = Vec::new();
+        let (mut reasons, mut inexact) = (Vec::new(), Vec::new());
         for backend in Backend::ALL.into_iter().filter(|&backend| backend::enabled(backend)) {
             let found = unless_missing(backend::find(backend), &mut reasons)?.unwrap_or_default();
-            let mut opened = None;
-            match index {
-                // A number that was asked for counts within the first backend that has any device.
-                Some(index) if !found.is_empty() => {
-                    opened = Some(Self::among(found, backend, index)?)
+            // A number that was asked for counts within the first backend that has any device.
+            if let Some(index) = index.filter(|_| !found.is_empty()) {
+                return Ok(Self::among(found, backend, index, bits_by_variable())?
+                    .explained(&reasons, &[]));
+            }
+            for (index, found) in found.into_iter().enumerate() {
+                if !found.is_exact {
+                    inexact.push((backend, index, found));
+                    continue;
                 }
-                _ => {
-                    for (index, found) in found.into_iter().enumerate() {
-                        opened =
-                            unless_missing(Self::from_found(backend, index, found), &mut reasons)?;
-                        if opened.is_some() {
-                            break;
-                        }
-                    }
+                let opened = Self::from_found(backend, index, found, bits_by_variable());
+                if let Some(device) = unless_missing(opened, &mut reasons)? {
+                    return Ok(device.explained(&reasons, &inexact));
                 }
             }
-            if let Some(device) = opened {
-                for reason in reasons {
-                    eprintln!("dx: using {}, because {reason}", device.context);
-                }
-                return Ok(device);
+        }
+        for (backend, index, found) in inexact {
+            let opened = Self::from_found(backend, index, found, bits_by_variable());
+            if let Some(device) = unless_missing(opened, &mut reasons)? {
+                return Ok(device.explained(&reasons, &[]));
             }
         }
         if reasons.is_empty() {
@@ -55,6 +57,24 @@ impl DeviceCore {
             );
         }
         fail!(NoDevice, "{}", reasons.join("; and "))
+    }
+
+    /// Says on standard error why the devices ahead of this one were passed over.
+    fn explained(
+        self: Arc<Self>,
+        reasons: &[String],
+        inexact: &[(Backend, usize, Found)],
+    ) -> Arc<Self> {
+        let inexact = inexact.iter().map(|(backend, index, Found { name, .. })| {
+            format!(
+                "{backend} {index} ({name}) cannot give the same bits as other devices; to use it \
+                 anyway, set DX_INEXACT=1 DX_BACKEND={backend} DX_DEVICE={index}"
+            )
+        });
+        for reason in reasons.iter().cloned().chain(inexact) {
+            eprintln!("dx: using {}, because {reason}", self.context);
+        }
+        self
     }
 }
 

@@ -4,11 +4,12 @@ mod choose;
 
 use std::sync::Arc;
 
-use crate::driver::Found;
+use crate::driver::{Bits, Found};
 use crate::error::{Doing, fail};
 use crate::kernel::table::Kernels;
 use crate::memory::context::Context;
 use crate::queue::QueueSet;
+use crate::support::variable;
 use crate::{Backend, ErrorKind, Operation, Result, backend};
 
 /// The state behind a [`Device`](crate::Device).
@@ -26,7 +27,7 @@ impl DeviceCore {
             match backend::find(backend) {
                 Ok(found) => {
                     for (index, found) in found.into_iter().enumerate() {
-                        match Self::from_found(backend, index, found) {
+                        match Self::from_found(backend, index, found, bits_by_variable()) {
                             Err(error) if error.kind() == ErrorKind::NoDevice => {
                                 eprintln!("dx: {error}")
                             }
@@ -41,23 +42,37 @@ impl DeviceCore {
         Ok(devices)
     }
 
-    pub fn open(backend: Backend, index: usize) -> Result<Arc<Self>> {
-        Self::among(backend::find(backend)?, backend, index)
+    pub fn open(backend: Backend, index: usize, bits: Bits) -> Result<Arc<Self>> {
+        Self::among(backend::find(backend)?, backend, index, bits)
     }
 
-    fn among(mut found: Vec<Found>, backend: Backend, index: usize) -> Result<Arc<Self>> {
+    fn among(
+        mut found: Vec<Found>,
+        backend: Backend,
+        index: usize,
+        bits: Bits,
+    ) -> Result<Arc<Self>> {
         if index >= found.len() {
             let names = found.iter().enumerate().map(|(i, found)| format!("{i} ({})", found.name));
             let names = names.collect::<Vec<_>>().join(", ");
             fail!(NoDevice, "there is no {backend} device {index}; choose from {names}");
         }
-        Self::from_found(backend, index, found.swap_remove(index))
+        Self::from_found(backend, index, found.swap_remove(index), bits)
     }
 
-    fn from_found(backend: Backend, index: usize, found: Found) -> Result<Arc<Self>> {
-        let Found { name, gpu, open } = found;
-        let driver = open().map_err(|error| error.during(format_args!("cannot open {name}")));
+    fn from_found(backend: Backend, index: usize, found: Found, bits: Bits) -> Result<Arc<Self>> {
+        let Found { name, gpu, open, .. } = found;
+        let driver = open(bits).map_err(|error| error.during(format_args!("cannot open {name}")));
         let context = Context::new(backend, index, gpu, driver.doing(Operation::Open)?);
         Ok(Arc::new(Self { kernels: Kernels::new(), queues: QueueSet::default(), context }))
+    }
+}
+
+/// What `DX_INEXACT` allows.
+pub fn bits_by_variable() -> Bits {
+    if variable("DX_INEXACT").is_some_and(|value| value != "0") {
+        Bits::Inexact
+    } else {
+        Bits::Exact
     }
 }

@@ -31,7 +31,18 @@ pub const MAX_ALIGNMENT: usize = 128;
 pub struct Found {
     pub name: String,
     pub gpu: bool,
-    pub open: Box<dyn FnOnce() -> Result<Box<dyn Driver>>>,
+    /// Whether it can give the same bits as every other device.
+    pub is_exact: bool,
+    pub open: Box<dyn FnOnce(Bits) -> Result<Box<dyn Driver>>>,
+}
+
+/// What a device does with a kernel whose bits it cannot give.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Bits {
+    /// It refuses the kernel.
+    Exact,
+    /// It runs the kernel with its own arithmetic.
+    Inexact,
 }
 
 /// An open device. It is only ever handed back the objects that its backend made.

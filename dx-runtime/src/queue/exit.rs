@@ -86,12 +86,42 @@ impl ExitOrder {
 /// Puts the report ahead of the exit handlers that exist now. Running it again finds nothing to do.
 #[cold]
 fn install_handler() {
-    // SAFETY: the handler takes no arguments and does not unwind. If there is no room for it, the
-    // program only goes without the report.
-    #[cfg(not(target_arch = "nvptx64"))]
-    unsafe {
-        libc::atexit(report)
+    cfg_select! {
+        all(target_os = "linux", target_env = "gnu") => {
+            unsafe extern "C" {
+                fn on_exit(handler: extern "C" fn(libc::c_int, *mut libc::c_void), data: *mut libc::c_void) -> libc::c_int;
+            }
+            extern "C" fn handler(status: libc::c_int, _: *mut libc::c_void) {
+                report();
+                if HAS_GIVEN_UP.load(Relaxed) {
+                    end_soon(status);
+                }
+            }
+            // SAFETY: the handler does not unwind. If there is no room for it, the program only goes
+            // without the report.
+            unsafe { on_exit(handler, std::ptr::null_mut()) };
+        }
+        target_arch = "nvptx64" => {}
+        _ => {
+            // SAFETY: the handler takes no arguments and does not unwind.
+            unsafe { libc::atexit(report) };
+        }
+    }
+}
+
+/// Ends the process if its other exit handlers take long. That of Intel's CPU runtime waits for the
+/// kernel that the report has given up on.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn end_soon(status: libc::c_int) {
+    let end = move || {
+        thread::sleep(TIME_LIMIT);
+        // SAFETY: a null stream stands for all of C's, and the process is ending anyway.
+        unsafe {
+            libc::fflush(std::ptr::null_mut());
+            libc::_exit(status)
+        }
     };
+    drop(thread::Builder::new().name("dx exit".into()).spawn(end));
 }
 
 fn is_main_thread() -> bool {

@@ -39,7 +39,7 @@ pub struct DeviceInfo {
     pub threads_per_unit: Option<usize>,
     /// The lanes of a warp as kernels see it, which is 32 everywhere.
     pub warp_size: usize,
-    /// Whether warp operations are single instructions. Elsewhere dx emulates them, slowly.
+    /// Whether warp operations are the hardware's own. Elsewhere dx emulates them, more slowly.
     pub native_warps: bool,
     /// Whether a block that has started keeps running while others spin.
     ///
@@ -68,8 +68,8 @@ pub struct DeviceInfo {
     pub f64: bool,
     /// Whether kernels may use atomics of 64 bits. Those of 32 work everywhere.
     pub atomics64: bool,
-    /// Whether `f32` has subnormals, and correctly rounded division and square root. Without them
-    /// a kernel that needs them is refused.
+    /// Whether `f32` is IEEE's, with subnormals. If not, a kernel that computes with `f32` is refused,
+    /// unless the device was [opened as inexact](crate::Device::open_inexact).
     pub rounds_exactly: bool,
 }
 

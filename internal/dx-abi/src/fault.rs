@@ -46,13 +46,15 @@ pub enum Cause {
     Deadlock = 5,
     /// The thread reached a `trap`.
     Abort = 6,
+    /// The driver has cut one of the thread's loops short.
+    LoopLimit = 7,
 }
 
 impl Cause {
     /// The cause with this discriminant, or else `Other`.
     pub fn from_number(number: u32) -> Self {
         use Cause::*;
-        let all = [Index, Range, Comparison, Unwrap, Deadlock, Abort];
+        let all = [Index, Range, Comparison, Unwrap, Deadlock, Abort, LoopLimit];
         all.into_iter().find(|&cause| cause as u32 == number).unwrap_or(Other)
     }
 
@@ -69,6 +71,10 @@ impl Cause {
                  every lane in a mask must reach the same operation with the same mask"
             }
             Self::Abort => "the thread aborted",
+            Self::LoopLimit => {
+                "Mesa's llvmpipe ends a thread's loops after 65,535 rounds in all, so the results \
+                 are wrong; use another device, such as PoCL or the CPU backend"
+            }
         })
     }
 }

@@ -98,6 +98,8 @@ mod block {
     mod collectives;
     mod divergence;
     mod fences;
+    mod irregular_barriers;
+    mod irregular_warps;
     mod lockstep;
     mod neighbours;
     mod shared;
@@ -108,6 +110,7 @@ mod block {
 
 mod numbers {
     mod casts;
+    mod division;
     mod fast;
     mod floats;
     mod integers;

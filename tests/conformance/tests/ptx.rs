@@ -5,7 +5,7 @@
 use std::process::Command;
 use std::{env, fs};
 
-use dx_ptx::opencl::{Target, lower};
+use dx_ptx::opencl::{Options, Target, lower};
 use dx_ptx::{Processor, Sample};
 
 const MODULE_MARK: &str = "// Made by dx.\n";
@@ -42,7 +42,7 @@ fn every_portable_kernel_lowers_for_every_target() {
     {
         let module = dx_ptx::parse(text).unwrap();
         for target in [Target::Cpu, Target::Gpu, Target::Nvidia, Target::NvidiaAsGpu] {
-            if let Err(error) = lower(&module, target) {
+            if let Err(error) = lower(&module, target, Options::default()) {
                 panic!("{kernel}\nfor {target:?}: {error}");
             }
         }
@@ -60,7 +60,7 @@ fn ptxas_assembles_each_kernel_as_a_large_launch_gets_it() {
     let folder = tempfile::tempdir().unwrap();
     for (kernel, text) in modules() {
         let samples = Sample::large(&dx_ptx::parse(&text).unwrap()).unwrap();
-        let specialised = samples[0].module(Processor::Gpu).unwrap();
+        let specialised = samples[0].module(Processor::NvidiaGpu).unwrap();
         fs::write(folder.path().join("kernel.ptx"), specialised.to_string()).unwrap();
         let mut ptxas = Command::new("ptxas");
         // It checks every instruction without optimising too, in a fraction of the time.

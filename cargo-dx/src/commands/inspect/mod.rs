@@ -7,7 +7,7 @@ mod summary;
 
 use anyhow::{Result, bail};
 use clap::ValueEnum;
-use dx_ptx::opencl::{Lowered, Target, lower};
+use dx_ptx::opencl::{self, Lowered, Target, lower};
 use dx_ptx::{Processor, Sample};
 
 use crate::arch::Arch;
@@ -60,11 +60,13 @@ impl DeviceKind {
 
     /// The build as the runtime lowers it for this kind of device.
     fn lower(self, build: &Sample) -> Result<Lowered> {
-        Ok(match self {
-            Self::Nvidia => lower(&build.module(Processor::Gpu)?, Target::Nvidia),
-            Self::Gpu => lower(&build.module(Processor::Gpu)?, Target::Gpu),
-            Self::Cpu => lower(&build.module(Processor::Cpu)?, Target::Cpu),
-        }?)
+        let (processor, target) = match self {
+            Self::Nvidia => (Processor::NvidiaGpu, Target::Nvidia),
+            Self::Gpu => (Processor::OtherGpu, Target::Gpu),
+            Self::Cpu => (Processor::Cpu, Target::Cpu),
+        };
+        let options = opencl::Options { may_assume_whole_warps: true, ..Default::default() };
+        Ok(lower(&build.module(processor)?, target, options)?)
     }
 }
 
@@ -83,7 +85,7 @@ pub fn run(options: &Options) -> Result<()> {
     let loops = build.loops(info);
     let summary =
         Summary { info, loops, general: &general, fitted: &fitted, package: &packages[0] };
-    let (kind, ptx) = (options.opencl_for, shown.module(Processor::Gpu)?);
+    let (kind, ptx) = (options.opencl_for, shown.module(Processor::NvidiaGpu)?);
     match options.only {
         Some(Part::Summary) => summary.print(options.arch)?,
         Some(Part::Ptx) => say!("{ptx}"),

@@ -68,7 +68,7 @@ impl Summary<'_> {
         let arch = arch.or_else(machine::nvidia_arch).unwrap_or(Arch::HOPPER);
         let [general, fitted] = self.builds().map(|build| {
             ptxas::usage(
-                build.module(Processor::Gpu)?,
+                build.module(Processor::NvidiaGpu)?,
                 &self.info.entry,
                 arch,
                 &self.package.target_dir,

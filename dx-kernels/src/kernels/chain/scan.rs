@@ -1,15 +1,19 @@
 //! The scan of a chain with no filter and no mutable input. In each kernel, `out` must have the
 //! length of the chain's inputs.
 
+use core::ops::Range;
+
 use dx_std::__private::Env;
 use dx_std::prelude::*;
 
 use super::operation::Operation;
 use super::{Chain, Yields, is_whole, rows};
 use crate::kernels::board::Board;
+use crate::kernels::reduce::total_of_tile;
+use crate::kernels::source::{GROUP, Rows};
 use crate::kernels::tile::{self, THREADS};
-use crate::kernels::tree::Combine;
-use crate::kernels::{run, scan};
+use crate::kernels::tree::{self, Combine};
+use crate::kernels::{each, run, scan};
 
 /// The rows of a tile, or 0 if `T` does not suit tiles.
 pub const fn tile_rows<T>() -> usize {
@@ -52,16 +56,75 @@ unsafe fn scan_tile<S: Yields<T>, T: Pod, const ROWS: usize>(
     board: Board<'_>,
 ) {
     let number = board.take_tile();
-    let (own, first) = (run(number, tile::size(ROWS), out.len()), tile::group::<ROWS>(0));
-    // SAFETY: the launch has no empty tile, and each group has one thread.
-    let rows = unsafe {
-        if is_whole::<S>(chain, &own, ROWS) {
-            rows::<S, T, ROWS, true>(chain, &own, first, op.identity())
+    let own = run(number, tile::size(ROWS), out.len());
+    // SAFETY: passed on from the launch.
+    let rows = unsafe { rows_of_tile::<S, T, ROWS>(chain, &own, op.identity()) };
+    let before = |total| scan::before_thread(op, board, number, total);
+    scan::scan_rows(op, rows, before, &out[own], inclusive);
+}
+
+/// # Safety
+///
+/// `tile` must be one of the chain's, and not empty.
+#[dx_device]
+unsafe fn rows_of_tile<S: Yields<T>, T: Pod, const ROWS: usize>(
+    chain: Chain<'_, S>,
+    tile: &Range<usize>,
+    blank: T,
+) -> Rows<T, ROWS> {
+    let first = tile::group::<ROWS>(0);
+    // SAFETY: passed on from the caller, and each group has one thread.
+    unsafe {
+        if is_whole::<S>(chain, tile, ROWS) {
+            rows::<S, T, ROWS, true>(chain, tile, first, blank)
         } else {
-            rows::<S, T, ROWS, false>(chain, &own, first, op.identity())
+            rows::<S, T, ROWS, false>(chain, tile, first, blank)
         }
-    };
-    scan::scan_rows(op, rows, board, number, &out[own], inclusive);
+    }
+}
+
+/// Either pass of a scan that waits for no other block, with a block for each tile. The first gets
+/// `totals` to set. The second gets none, and in `starts` their exclusive scan.
+#[dx_global(block = THREADS, registers = 128)]
+pub unsafe fn scan_tiles_from<S: Yields<T>, T: Pod, O: Operation<T>>(
+    chain: Chain<'_, S>,
+    op: Env<'_, O>,
+    out: &[DxCell<T>],
+    inclusive: bool,
+    starts: &[T],
+    totals: &[DxCell<T>],
+) {
+    // SAFETY: passed on from the launch.
+    unsafe {
+        if const { tile_rows::<T>() == 8 } {
+            scan_tile_from::<S, T, 8>(chain, op, out, inclusive, starts, totals);
+        } else if const { tile_rows::<T>() == 4 } {
+            scan_tile_from::<S, T, 4>(chain, op, out, inclusive, starts, totals);
+        } else if const { tile_rows::<T>() == 1 } {
+            scan_tile_from::<S, T, 1>(chain, op, out, inclusive, starts, totals);
+        }
+    }
+}
+
+#[dx_device]
+unsafe fn scan_tile_from<S: Yields<T>, T: Pod, const ROWS: usize>(
+    chain: Chain<'_, S>,
+    op: impl Combine<T>,
+    out: &[DxCell<T>],
+    inclusive: bool,
+    starts: &[T],
+    totals: &[DxCell<T>],
+) {
+    let own = run(dx_block_idx_x!(), tile::size(ROWS), out.len());
+    // SAFETY: passed on from the launch.
+    let rows = unsafe { rows_of_tile::<S, T, ROWS>(chain, &own, op.identity()) };
+    if totals.is_empty() {
+        let before = |total| scan::before_thread_from(op, starts, total);
+        scan::scan_rows(op, rows, before, &out[own], inclusive);
+    } else {
+        let groups: [T; ROWS] = each(op.identity(), |row| tree::root(op, rows[row], GROUP));
+        total_of_tile(op, tile::to_neighbours(groups), own.len() as u32, totals);
+    }
 }
 
 /// `starts` has the combination of all that precedes each chunk, unless there is only one.

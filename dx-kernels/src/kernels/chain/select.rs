@@ -1,7 +1,8 @@
 //! Stream compaction of a chain with a filter and no mutable input.
 //!
-//! Tiles take a single pass. Chunks take two: one notes and counts the items that are kept, and
-//! after a scan of the counts the other makes those items again. In each kernel, `len` must be that
+//! Tiles that may wait for one another take a single pass. Other tiles and chunks take two: one notes
+//! and counts the items that are kept, and after a scan of the counts the other makes those items
+//! again. In each kernel, `len` must be that
 //! of the chain's inputs, and `out` must have room for `room` items. Any further ones are left out.
 
 use dx_std::__private::Env;
@@ -104,6 +105,61 @@ unsafe fn select_tile<S: Yields<T>, T: DxData, const BATCH: usize>(
     }
     if number + 1 == dx_grid_dim_x!() && dx_thread_idx_x!() == THREADS - 1 {
         board.0[board::RESULT].store(start.wrapping_add(total) as u64);
+    }
+}
+
+/// The items of each thread in a tile that takes two passes.
+const ROWS: usize = 8;
+pub const TILE: usize = ROWS * THREADS;
+
+/// [`count_chunks`] for chunks of one mask, with a block for each tile.
+#[dx_global(block = THREADS)]
+pub unsafe fn count_tiles<S: Stage>(
+    chain: Chain<'_, S>,
+    len: usize,
+    masks: &[DxCell<u64>],
+    counts: &[DxCell<usize>],
+) {
+    let (thread, first) = (dx_thread_idx_x!(), dx_block_idx_x!() * TILE);
+    let flags = dx_shared!([u8; TILE]);
+    for slot in (thread..TILE).step_by(THREADS) {
+        // SAFETY: the index is below `len`.
+        let is_kept = first + slot < len && unsafe { S::item_at(chain.0, first + slot) }.is_some();
+        flags[slot].set(is_kept.into());
+    }
+    dx_syncthreads!();
+    if let Some(own) = flags.as_chunks::<MASK>().0.get(thread) {
+        let (number, mask) = (first / MASK + thread, mask_of(&each(0, |bit| own[bit].get())));
+        if let Some(cell) = masks.get(number) {
+            cell.set(mask);
+        }
+        if let Some(cell) = counts.get(number) {
+            cell.set(mask.count_ones() as usize);
+        }
+    }
+}
+
+/// [`select_chunks`] after `count_tiles`, with a block for each tile.
+#[dx_global(block = THREADS)]
+pub unsafe fn place_tiles<S: Yields<T>, T: DxData>(
+    chain: Chain<'_, S>,
+    len: usize,
+    masks: &[u64],
+    starts: &[usize],
+    out: *mut T,
+    room: usize,
+) {
+    for i in run(dx_block_idx_x!(), TILE, len).skip(dx_thread_idx_x!()).step_by(THREADS) {
+        let (mask, bit) = (masks[i / MASK], 1 << (i % MASK));
+        let place = starts[i / MASK] + (mask & (bit - 1)).count_ones() as usize;
+        if mask & bit != 0 && place < room {
+            // SAFETY: the index and the place are in range, and no other item has this place.
+            unsafe {
+                if let Some(item) = S::item_at(chain.0, i) {
+                    out.add(place).write(item);
+                }
+            }
+        }
     }
 }
 

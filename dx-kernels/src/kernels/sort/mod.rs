@@ -2,6 +2,7 @@
 
 pub mod chunks;
 pub mod counts;
+pub mod runs;
 pub mod tiles;
 
 use dx_std::prelude::*;

@@ -12,8 +12,8 @@ use crate::number::Bits;
 /// One for each digit.
 pub const THREADS: usize = DIGITS;
 /// Threads rank their keys in teams of this many, so that a team's lanes and a count fit in a word.
-const TEAM: usize = 16;
-const TEAMS: usize = THREADS / TEAM;
+pub const TEAM: usize = 16;
+pub const TEAMS: usize = THREADS / TEAM;
 
 /// A status word has the count of a digit in one tile, or in all up to and including it.
 const IN_TILE: u32 = 1 << 30;
@@ -134,7 +134,7 @@ fn sort_tile<K: Bits, V: Pod, const ITEMS: usize>(pass: Pass<'_, K, V>, places: 
 
 /// The elements from `first` on, a team apart.
 #[dx_device]
-fn load<T: Pod, const ITEMS: usize>(tile: &[T], first: usize, blank: T) -> [T; ITEMS] {
+pub fn load<T: Pod, const ITEMS: usize>(tile: &[T], first: usize, blank: T) -> [T; ITEMS] {
     match tile.get(first..=first + (ITEMS - 1) * TEAM) {
         Some(own) => each(blank, |i| own[i * TEAM]),
         None => each(blank, |i| tile.get(first + i * TEAM).copied().unwrap_or(blank)),

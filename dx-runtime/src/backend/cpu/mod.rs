@@ -35,7 +35,7 @@ use crate::{DeviceInfo, Error, EventOptions, QueueOptions, Result, lock};
 pub fn find() -> Found {
     let name = format!("{}, {} threads", std::env::consts::ARCH, rayon::current_num_threads());
     let info = DeviceInfo::new(name.clone(), rayon::current_num_threads());
-    Found { name, gpu: false, open: Box::new(|| Ok(Box::new(Cpu::open(info)))) }
+    Found { name, gpu: false, is_exact: true, open: Box::new(|_| Ok(Box::new(Cpu::open(info)))) }
 }
 
 static OPEN_DEVICES: AtomicUsize = AtomicUsize::new(0);

@@ -36,6 +36,7 @@ unsafe impl Send for Stack {}
 
 /// The addresses below a stack's usable part, at which an access faults.
 #[derive(Clone)]
+#[cfg_attr(not(unix), expect(dead_code, reason = "only the signal handler reads it"))]
 pub struct Guard {
     /// The guard page and the reserve.
     pub all: Range<usize>,

@@ -48,7 +48,8 @@ pub fn find() -> Result<Vec<Found>> {
         Ok(Found {
             name: name.clone(),
             gpu: true,
-            open: Box::new(move || open(device, name, version)),
+            is_exact: true,
+            open: Box::new(move |_| open(device, name, version)),
         })
     };
     // SAFETY: it only writes the number.

@@ -72,10 +72,11 @@ impl CudaProgram {
                 "its shared arrays take {bytes} bytes, and this GPU has {room}; shrink them"
             );
         }
-        let text = |registers| match plan.module(specialisation.guards, Processor::Gpu, registers) {
-            Ok(module) => Ok(module.to_string()),
-            Err(error) => Err(Error::new(ErrorKind::Build, error)),
-        };
+        let text =
+            |registers| match plan.module(specialisation.guards, Processor::NvidiaGpu, registers) {
+                Ok(module) => Ok(module.to_string()),
+                Err(error) => Err(Error::new(ErrorKind::Build, error)),
+            };
         let is_kept = matches!(kernel.source, Source::Compiled(_)) && kernel.register_cap.is_none();
         let ptx = text(kernel.register_cap)?;
         let uncapped = Function::new(

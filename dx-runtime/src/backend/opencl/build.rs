@@ -1,8 +1,9 @@
 //! Compiling OpenCL C with the driver.
 
 use std::ffi::CString;
-use std::{hint, ptr};
+use std::ptr;
 
+use dx_ptx::opencl::{Needs, Target};
 use opencl3::kernel::{create_kernel, release_kernel};
 use opencl3::program::{
     CL_PROGRAM_BUILD_LOG, build_program, create_program_with_source, get_program_build_info,
@@ -11,6 +12,7 @@ use opencl3::program::{
 
 use super::Context;
 use super::api::{Checked, Owned};
+use super::memory::host_has_room;
 use crate::error::fail;
 use crate::{Error, ErrorKind, Result};
 
@@ -18,7 +20,13 @@ use crate::{Error, ErrorKind, Result};
 const COMPILER_BYTES: usize = 256 << 20;
 
 /// Builds a program, and gives its kernel `entry`, which keeps the program alive.
-pub fn build(context: &Context, source: &str, entry: &str, options: &str) -> Result<Owned> {
+pub fn build(
+    context: &Context,
+    source: &str,
+    entry: &str,
+    needs: Needs,
+    options: &str,
+) -> Result<Owned> {
     let (features, device) = (&context.features, context.device.id());
     if features.is_cpu {
         check_compiler_memory()?;
@@ -27,8 +35,11 @@ pub fn build(context: &Context, source: &str, entry: &str, options: &str) -> Res
         if features.rounds_division { "-cl-fp32-correctly-rounded-divide-sqrt" } else { "" };
     // PoCL takes equal programs of two contexts for one, which must not run twice at once either.
     let number = if features.is_cpu { context.number } else { 0 };
-    let options = format!("-cl-std=CL1.2 -w -DDX_CONTEXT={number} {exact} {options}");
-    let options = c_string(options.trim_end())?;
+    let needs_newer = needs.sub_groups || needs.device_fence && features.target == Target::Gpu;
+    let language = features.newer_language.filter(|_| needs_newer).unwrap_or("CL1.2");
+    let on_cpu = if features.is_cpu { "-DDX_ON_CPU" } else { "" };
+    let options = format!("-cl-std={language} -w -DDX_CONTEXT={number} {on_cpu} {exact} {options}");
+    let options = c_string(&Vec::from_iter(options.split_whitespace()).join(" "))?;
 
     let program = create_program_with_source(context.raw.get(), &[source]).checked()?;
     // SAFETY: the program is new, so this is its one owner.
@@ -48,10 +59,9 @@ fn c_string(text: &str) -> Result<CString> {
 }
 
 /// A CPU device's buffers share the address space with its LLVM, which aborts the process when an
-/// allocation fails. The probe touches no page, so it costs two system calls.
+/// allocation fails.
 fn check_compiler_memory() -> Result<()> {
-    let mut probe = Vec::<u8>::new();
-    if probe.try_reserve_exact(COMPILER_BYTES).is_err() {
+    if !host_has_room(COMPILER_BYTES) {
         fail!(
             OutOfMemory,
             "the OpenCL driver needs {} MiB of host memory to compile a kernel, and less is free; \
@@ -59,7 +69,5 @@ fn check_compiler_memory() -> Result<()> {
             COMPILER_BYTES >> 20
         );
     }
-    // The compiler may remove an allocation that nothing uses, and take it to have succeeded.
-    hint::black_box(probe);
     Ok(())
 }

@@ -61,15 +61,15 @@ fn devices_of(platform: Platform) -> Result<Vec<Found>> {
     let describe = |device: Device| {
         let name = device.name().checked()?.trim().to_owned();
         let gpu = device.dev_type().checked()? & CL_DEVICE_TYPE_GPU != 0;
-        let open = move || {
-            super::open(device).map_err(|error| match error.kind() {
+        let open = move |bits| {
+            super::open(device, bits).map_err(|error| match error.kind() {
                 ErrorKind::Driver => error
                     .with_kind(ErrorKind::NoDevice)
                     .during("its driver is broken, so install that again or set DX_DEVICE"),
                 _ => error,
             })
         };
-        Ok(Found { name, gpu, open: Box::new(open) })
+        Ok(Found { name, gpu, is_exact: super::features::is_exact(device)?, open: Box::new(open) })
     };
     let ids = platform.get_devices(CL_DEVICE_TYPE_ALL).checked()?;
     ids.into_iter().map(Device::new).map(describe).collect()

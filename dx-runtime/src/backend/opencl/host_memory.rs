@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::sync::Mutex;
 use std::{mem, ptr};
 
-use dx_ptx::opencl::Target;
+use dx_ptx::opencl::{Needs, Target};
 use opencl3::command_queue::finish;
 use opencl3::device::CL_EXEC_NATIVE_KERNEL;
 use opencl3::kernel::set_kernel_arg;
@@ -66,7 +66,7 @@ impl HostMemory {
                 let create = library.clGetExtensionFunctionAddressForPlatform(platform, name)?;
                 // SAFETY: that is the function's type, if the driver has it.
                 let create = unsafe { mem::transmute::<*mut c_void, Option<Create>>(create) }?;
-                let probe = Mutex::new(build(context, PROBE, "probe", "").ok()?);
+                let probe = Mutex::new(build(context, PROBE, "probe", Needs::default(), "").ok()?);
                 Some(Self::Nvidia { create, probe }).filter(|memory| memory.page(context).is_ok())
             }
             Target::Gpu | Target::NvidiaAsGpu => None,

@@ -1,8 +1,9 @@
 //! Buffers, and host memory that the driver has pinned.
 
-use std::ptr;
+use std::{hint, ptr};
 
 use opencl3::command_queue::{enqueue_map_buffer, enqueue_unmap_mem_object, finish};
+use opencl3::error_codes::CL_OUT_OF_HOST_MEMORY;
 use opencl3::memory::{
     CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_CONTEXT, CL_MEM_READ_WRITE,
     CL_MEM_SIZE, create_buffer, get_mem_object_info, release_mem_object, retain_mem_object,
@@ -15,6 +16,18 @@ use crate::Result;
 use crate::driver::{MAX_ALIGNMENT, Memory};
 use crate::error::fail;
 use crate::types::raw::RawMemory;
+
+/// The most that one command fills, on a device whose fills take memory.
+pub const FILL_BYTES: usize = 4 << 20;
+
+/// Whether so much of the host's memory is free. It touches no page, so it costs two system calls.
+pub fn host_has_room(bytes: usize) -> bool {
+    let mut probe = Vec::<u8>::new();
+    let has_room = probe.try_reserve_exact(bytes).is_ok();
+    // The compiler may remove an allocation that nothing uses, and take it to have succeeded.
+    hint::black_box(probe);
+    has_room
+}
 
 /// A `cl_mem`. OpenCL keeps a released buffer until the work that uses it is done.
 pub struct Buffer(pub Owned);
@@ -29,6 +42,11 @@ fn create(context: &Context, flags: cl_mem_flags, bytes: usize) -> Result<Owned>
 
 impl Buffer {
     pub fn new(context: &Context, bytes: usize) -> Result<Self> {
+        if context.features.fills_take_memory()
+            && !host_has_room(bytes.saturating_add(8 * FILL_BYTES))
+        {
+            return Err(CL_OUT_OF_HOST_MEMORY).checked();
+        }
         // PoCL allocates any other buffer at its first use, and aborts the process if that fails.
         let eager = if context.features.is_cpu { CL_MEM_ALLOC_HOST_PTR } else { 0 };
         create(context, CL_MEM_READ_WRITE | eager, bytes).map(Self)

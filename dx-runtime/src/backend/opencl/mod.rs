@@ -8,6 +8,7 @@ mod fault;
 mod features;
 mod find;
 mod host_memory;
+mod launch;
 mod memory;
 mod program;
 mod spill;
@@ -26,18 +27,18 @@ use opencl3::context::context::{create_context, release_context};
 use opencl3::device::Device;
 
 use crate::driver::code::{Code, LazyPlan, Specialisation};
-use crate::driver::{Capabilities, Driver, Memory, Program, PtxSupport, Stream};
+use crate::driver::{Bits, Capabilities, Driver, Memory, Program, PtxSupport, Stream};
 use crate::types::raw::{RawDevice, RawMemory};
 use crate::{DeviceInfo, QueueOptions, Result, lock};
 use api::{Checked, Owned};
 use features::Features;
 use host_memory::HostMemory;
+use launch::LastLaunch;
 use memory::{Buffer, Mapped};
-use program::LastLaunch;
 use statics::HostStatics;
 
-fn open(device: Device) -> Result<Box<dyn Driver>> {
-    let features = Features::of(device)?;
+fn open(device: Device, bits: Bits) -> Result<Box<dyn Driver>> {
+    let features = Features::of(device, bits)?;
     let raw = create_context(&[device.id()], ptr::null(), None, ptr::null_mut()).checked()?;
     // SAFETY: the context is new, so this is its one owner.
     let raw = unsafe { Owned::new(raw, release_context) };

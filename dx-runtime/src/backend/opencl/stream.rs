@@ -13,7 +13,7 @@ use super::Context;
 use super::api::{Checked, Owned, event, queued};
 use super::event::Marker;
 use super::fault::FaultRecord;
-use super::memory::Buffer;
+use super::memory::{Buffer, FILL_BYTES};
 use super::program::ClProgram;
 use crate::backend::{fill_width, gpu, own};
 use crate::driver::{Buffers, Event, ParameterBuffer, Program, Span, Stream};
@@ -109,10 +109,15 @@ impl Stream for ClStream {
         // PoCL fills one pattern at a time, so take the widest that fits.
         let (_last, words, width) = (self.next_command(), [word; 4], fill_width(to, bytes, 16));
         let (queue, pattern, none) = (self.raw.get(), words.as_ptr().cast(), ptr::null());
-        // SAFETY: passed on from the caller, and the driver copies the pattern.
-        queued(unsafe {
-            enqueue_fill_buffer(queue, raw(to), pattern, width, to.offset, bytes, 0, none)
-        })
+        let piece = if self.context.features.fills_take_memory() { FILL_BYTES } else { usize::MAX };
+        for start in (0..bytes).step_by(piece) {
+            let (offset, bytes) = (to.offset + start, piece.min(bytes - start));
+            // SAFETY: passed on from the caller, and the driver copies the pattern.
+            queued(unsafe {
+                enqueue_fill_buffer(queue, raw(to), pattern, width, offset, bytes, 0, none)
+            })?;
+        }
+        Ok(())
     }
 
     unsafe fn launch(
@@ -122,7 +127,7 @@ impl Stream for ClStream {
         mut parameters: ParameterBuffer<'_>,
         buffers: Buffers<'_>,
     ) -> Result<()> {
-        let (header, program) = (parameters.header(), own::<ClProgram>(program));
+        let (header, program) = (parameters.header(), own::<ClProgram>(program).for_shape(shape)?);
         (header.claim, header.fault) = self.fault.addresses();
         let open = || self.log.open(self, |bytes| Buffer::new(&self.context, bytes));
         let log = program.prints.then(open).transpose()?;
@@ -145,6 +150,10 @@ impl Stream for ClStream {
     }
 
     fn finish(&self) -> Result<()> {
+        // Mesa 22.3 waits only for the commands that have not been flushed yet.
+        if self.context.features.is_mesa {
+            marker(&self.raw)?.wait()?;
+        }
         finish(self.raw.get()).checked()
     }
 

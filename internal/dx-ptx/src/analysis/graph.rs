@@ -75,6 +75,31 @@ where
         order
     }
 
+    /// The strongly connected components that have a cycle, each in ascending order. This is
+    /// Kosaraju's algorithm.
+    pub fn cycles(&self) -> Vec<Vec<N>> {
+        // One more node, which leads to all the others, lets a single search finish them all.
+        let mut rooted = Self(self.0.clone());
+        let root = rooted.0.push_and_get_key(self.0.keys().collect());
+        let predecessors = self.reversed();
+        let mut is_assigned = ti_vec![false; self.0.len()];
+        let mut cycles = Vec::new();
+        for start in rooted.reverse_postorder(root).into_iter().skip(1) {
+            let (mut component, mut pending) = (Vec::new(), vec![start]);
+            while let Some(node) = pending.pop() {
+                if !std::mem::replace(&mut is_assigned[node], true) {
+                    component.push(node);
+                    pending.extend(&predecessors.0[node]);
+                }
+            }
+            if component.len() > 1 || component.len() == 1 && self.0[start].contains(&start) {
+                component.sort();
+                cycles.push(component);
+            }
+        }
+        cycles
+    }
+
     /// The immediate post-dominator of each node that reaches `exit`.
     ///
     /// This is the iterative algorithm of Cooper, Harvey and Kennedy, on the reversed graph.

@@ -10,7 +10,7 @@ use crate::ir::{
     TiVec, Type, VarId, Variable, ti_vec,
 };
 
-/// The threads of a SIMD group. `opencl/simd/vectors.cl` spells the number out.
+/// The threads of a SIMD group. `opencl/vectors.cl` spells the number out.
 pub const LANES: i64 = 8;
 
 /// Lane `n` holds the first lane's value plus `n * stride`, wrapping. A stride of zero is uniform.
@@ -75,13 +75,15 @@ impl Linear {
 
 impl Lanes {
     /// `blocks` are those that a SIMD group may run. Reverse postorder converges soonest.
-    pub fn of(function: &Function, blocks: &[BlockId]) -> Self {
+    /// `received` is a register that is also written from outside the function.
+    pub fn of(function: &Function, blocks: &[BlockId], received: Reg) -> Self {
         let frame = frame_stride(function) as i64;
         let stride = |variable: &Variable| if variable.space == Space::Local { frame } else { 0 };
         let mut lanes = Self {
             registers: ti_vec![Shape::Unwritten; function.registers.len()],
             variables: function.variables.iter().map(stride).collect(),
         };
+        lanes.registers[received] = Shape::Varying;
         let mut changed = true;
         while changed {
             changed = false;

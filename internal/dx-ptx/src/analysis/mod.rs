@@ -8,5 +8,6 @@ pub mod lanes;
 pub mod liveness;
 pub mod loops;
 pub mod pointers;
+pub mod sources;
 pub mod uniformity;
 pub mod values;

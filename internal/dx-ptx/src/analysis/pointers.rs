@@ -8,7 +8,8 @@ use std::collections::{HashMap, VecDeque};
 
 use super::definitions::readers;
 use crate::ir::{
-    Function, Instruction, IntOp, Module, Name, Op, Operand, Reg, Space, TiVec, Type, VarId, ti_vec,
+    Function, Instruction, IntOp, Module, Name, Op, Operand, Reg, SimdOp, Space, TiVec, Type,
+    VarId, ti_vec,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -56,6 +57,11 @@ impl Spaces {
         let spaces =
             module.variables.iter().map(|variable| (variable.name.clone(), variable.space));
         Self { variables: spaces.collect(), foreign: module.foreign }
+    }
+
+    /// Whether no two of the variables share memory. Another compiler's dynamic shared arrays do.
+    pub fn are_disjoint(&self) -> bool {
+        !self.foreign
     }
 }
 
@@ -166,8 +172,10 @@ impl Pointers {
         };
         let known = |i: usize| self.get(&instruction.inputs[i]);
         match instruction.op {
-            Op::Mov(_) => input(0),
-            Op::Select(_) | Op::Int(IntOp::Min | IntOp::Max, _) => join(input(0), input(1)),
+            Op::Mov(_) | Op::Simd(SimdOp::Spread | SimdOp::Extract, _) => input(0),
+            Op::Simd(SimdOp::Insert, _) | Op::Select(_) | Op::Int(IntOp::Min | IntOp::Max, _) => {
+                join(input(0), input(1))
+            }
             Op::ToGeneric(_) | Op::FromGeneric(_) | Op::Load(_) if undecided(0) => Constant,
             Op::ToGeneric(space) | Op::FromGeneric(space) => Value::Pointer(Pointer {
                 space,

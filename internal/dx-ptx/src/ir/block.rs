@@ -45,11 +45,6 @@ impl Block {
         self.body.len().into()
     }
 
-    /// The instruction at this position, unless that is the terminator's.
-    pub fn get(&self, position: InstId) -> Option<&Instruction> {
-        self.body.get(usize::from(position))
-    }
-
     /// Puts `code` in place of one instruction, which changes the positions of the later ones.
     pub fn replace(&mut self, position: InstId, code: impl IntoIterator<Item = Instruction>) {
         let index = usize::from(position);

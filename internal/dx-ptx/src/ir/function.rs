@@ -1,10 +1,10 @@
 //! Functions.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Block, BlockId, End, Instruction, Name, Op, Operand, Reg, Space, TiVec, Type, VarId, Variable,
-    ti_vec,
+    Block, BlockId, Comparison, End, InstId, Instruction, Name, Op, Operand, Reg, Space, TiVec,
+    Type, VarId, Variable, ti_vec,
 };
 use crate::KernelInfo;
 
@@ -69,6 +69,76 @@ impl Function {
     /// Adds a register that is as wide as `ty`.
     pub fn add_register(&mut self, ty: Type) -> Reg {
         self.registers.push_and_get_key(ty.untyped())
+    }
+
+    /// Appends to `code` an instruction whose result goes to a new register as wide as `ty`.
+    pub fn compute(
+        &mut self,
+        op: Op,
+        ty: Type,
+        inputs: impl Into<Vec<Operand>>,
+        code: &mut Vec<Instruction>,
+    ) -> Reg {
+        let result = self.add_register(ty);
+        code.push(Instruction::new(op, [result], inputs));
+        result
+    }
+
+    /// Appends to `code` a test of whether a 32-bit register holds `value`.
+    pub fn test_equal(&mut self, reg: Reg, value: i64, code: &mut Vec<Instruction>) -> Reg {
+        let equal = Op::Compare(Comparison::Eq, Type::B32);
+        self.compute(equal, Type::Pred, [reg.into(), Operand::Int(value)], code)
+    }
+
+    pub fn add_block(&mut self, body: impl Into<Vec<Instruction>>, end: End) -> BlockId {
+        self.blocks.push_and_get_key(Block { body: body.into(), end })
+    }
+
+    /// Moves the instructions from `position` on, and the terminator, to a new block, to which the
+    /// old one then jumps.
+    pub fn split_block(&mut self, block: BlockId, position: InstId) -> BlockId {
+        let rest = self.blocks[block].body.split_off(position.into());
+        let jump = End::Jump(self.blocks.next_key());
+        let end = std::mem::replace(&mut self.blocks[block].end, jump);
+        self.add_block(rest, end)
+    }
+
+    /// Puts an empty block ahead of all others, which is the new entry and has no predecessor.
+    pub fn prepend_entry(&mut self) {
+        let old = self.blocks.keys();
+        let entry = self.add_block([], End::Jump(BlockId::ENTRY));
+        self.reorder(&Vec::from_iter([entry].into_iter().chain(old)));
+    }
+
+    /// Copies blocks, and gives each one's copy. An edge between two of them joins their copies.
+    pub fn copy_blocks(&mut self, blocks: &BTreeSet<BlockId>) -> BTreeMap<BlockId, BlockId> {
+        let first = self.blocks.next_key();
+        let copies = BTreeMap::from_iter(blocks.iter().enumerate().map(|(i, &id)| (id, first + i)));
+        for &id in blocks {
+            let mut copy = self.blocks[id].clone();
+            for target in copy.end.targets_mut() {
+                *target = copies.get(target).copied().unwrap_or(*target);
+            }
+            self.blocks.push(copy);
+        }
+        copies
+    }
+
+    /// A chain of comparisons that goes to the block whose number `selector` holds, or else to
+    /// `default`. Unlike a `Switch`, it takes numbers that are far apart.
+    pub fn add_dispatch(
+        &mut self,
+        selector: Reg,
+        cases: &[(i64, BlockId)],
+        default: BlockId,
+    ) -> BlockId {
+        let mut next = default;
+        for &(number, target) in cases.iter().rev() {
+            let mut code = Vec::new();
+            let matches = self.test_equal(selector, number, &mut code);
+            next = self.add_block(code, End::Branch(matches, [target, next]));
+        }
+        next
     }
 
     pub fn add_variable(&mut self, variable: Variable) -> VarId {

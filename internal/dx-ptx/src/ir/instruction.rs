@@ -72,6 +72,11 @@ impl Instruction {
         Self::new(Op::Mov(ty), [to], [from.into()])
     }
 
+    /// Sets a 32-bit register to a constant.
+    pub fn set(to: Reg, value: i64) -> Self {
+        Self::mov(Type::B32, to, Operand::Int(value))
+    }
+
     /// The same instruction with this source location.
     pub fn at(self, loc: Option<Loc>) -> Self {
         Self { loc, ..self }

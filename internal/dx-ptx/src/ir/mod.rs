@@ -21,7 +21,7 @@ pub use index::{BlockId, FuncId, GlobalId, Id, InstId, Reg, VarId};
 pub use instruction::{Instruction, Loc, Operand};
 pub use op::{
     Access, AtomicOp, Comparison, FenceKind, FloatOp, IntOp, Marker, Op, Order, Piece, Rounding,
-    Scope, Special,
+    Scope, SimdOp, Special, Voters,
 };
 pub use typed_index_collections::{TiSlice, TiVec, ti_vec};
 pub use types::{Space, Type};

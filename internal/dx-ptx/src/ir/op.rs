@@ -55,14 +55,19 @@ pub enum Op {
     Ballot,
     /// `lanes = ()`. Where warps are emulated, it waits until no other lane can run.
     ActiveLanes,
+    /// `any = predicate`: whether it holds in any of the threads, all of which must run this very
+    /// instruction. Only the passes for OpenCL make it.
+    Vote(Voters),
+    /// Moves values into or out of vector registers. Only the vectoriser makes it.
+    Simd(SimdOp, Type),
     /// `() = function, result, arguments`. The result is there only if the function `returns`. It
     /// and the arguments are `.param` variables.
     Call {
         returns: bool,
     },
     NoUnroll,
-    /// Starts the checked copy of a loop, which runs when the guard of the fast copy fails. It is a
-    /// comment in the PTX.
+    /// Starts code that runs when a guard fails, such as the checked copy of a loop. It is a comment
+    /// in the PTX.
     Fallback,
     Marker(Marker),
     /// An instruction that dx passes on to CUDA as text. Its outputs are among its inputs too.
@@ -141,9 +146,9 @@ impl Op {
             Mov(_) | Pack(_) | Unpack(_) | Float(..) | Compare(..) | Select(_) | Convert { .. } => {
                 true
             }
-            FromHalf | ToHalf | ToGeneric(_) | FromGeneric(_) | IsLocal => true,
+            FromHalf | ToHalf | ToGeneric(_) | FromGeneric(_) | IsLocal | Simd(..) => true,
             Store(_) | Atomic(..) | Fence(..) | Barrier { .. } => false,
-            WarpBarrier | Shuffle | Butterfly | Ballot | ActiveLanes => false,
+            WarpBarrier | Shuffle | Butterfly | Ballot | ActiveLanes | Vote(_) => false,
             Call { .. } | NoUnroll | Fallback | Marker(_) | Unknown(_) => false,
         }
     }
@@ -286,6 +291,28 @@ spelled! {
 
 spelled! {
     FenceKind { Sequential = "sc", AcquireRelease = "acq_rel" | "acquire" | "release", }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Voters {
+    /// The whole block. The vote is also a barrier.
+    Block,
+    /// The threads that run a warp collective together: a sub-group, or else the whole block.
+    Team,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SimdOp {
+    /// `vector = first, stride`: lane `n` gets `first + n * stride`.
+    Spread,
+    /// `value = vector, lane`.
+    Extract,
+    /// `vector = vector, value, lane`, where both vectors are one register.
+    Insert,
+    /// `predicate = vector`: whether it holds in any lane.
+    Any,
+    /// `predicate = vector`: whether it holds in all lanes.
+    All,
 }
 
 spelled! {

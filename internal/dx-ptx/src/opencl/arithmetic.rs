@@ -1,8 +1,9 @@
 //! Instructions that only compute. Sums and products are unsigned, where C defines overflow.
 
-use super::Target;
 use super::body::Body;
 use super::operands::c_type;
+use super::{Compiler, Division, Target};
+use crate::analysis::lanes::LANES;
 use crate::ir::{Comparison, FloatOp, Instruction, IntOp, Op, Operand, Rounding, Space, Type};
 use crate::passes::workarounds::disguise_comparisons::is_mask;
 
@@ -122,12 +123,8 @@ impl Body<'_> {
             Op::FromHalf => (Type::F32, format!("dx_from_half({})", input(0, Type::B16))),
             Op::ToHalf => (Type::B16, format!("dx_to_half({})", input(0, Type::F32))),
             Op::IsLocal => (Type::Pred, format!("DX_IS(DX_PRIVATE, {})", input(0, Type::B64))),
-            Op::ToGeneric(space) => {
-                (Type::B64, format!("{}{}", input(0, Type::B64), tag(space, '+')))
-            }
-            Op::FromGeneric(space) => {
-                (Type::B64, format!("{}{}", input(0, Type::B64), tag(space, '-')))
-            }
+            Op::ToGeneric(space) => (Type::B64, self.tag(space, &input(0, Type::B64))),
+            Op::FromGeneric(space) => (Type::B64, self.untag(space, &input(0, Type::B64))),
             _ => return None,
         };
         Some(self.assign(instruction.outputs[0], ty, &value))
@@ -166,7 +163,7 @@ impl Body<'_> {
         let value = match op {
             Add => format!("{a} + {b}"),
             Sub => format!("{a} - {b}"),
-            Neg => format!("-{a}"),
+            Neg => self.hidden(&format!("-{a}"), ty),
             Abs => format!("{x} < 0 ? -{a} : {a}"),
             Min => format!("{x} < {y} ? {a} : {b}"),
             Max => format!("{x} > {y} ? {a} : {b}"),
@@ -188,9 +185,9 @@ impl Body<'_> {
             Not if ty == Type::Pred => format!("!{a}"),
             Not => format!("~{a}"),
             Shl if in_range => format!("{a} << {}", count(1)),
-            Shr if in_range => format!("{x} >> {}", count(1)),
+            Shr if in_range => format!("{} >> {}", self.hidden(&x, ty), count(1)),
             Shl => format!("dx_shl{bits}({a}, {})", count(1)),
-            Shr => format!("dx_shr_{sign}{bits}({x}, {})", count(1)),
+            Shr => format!("dx_shr_{sign}{bits}({}, {})", self.hidden(&x, ty), count(1)),
             FunnelLeftWrap => format!("{pair} << ({} & 31) >> 32", count(2)),
             FunnelLeftClamp => format!("{pair} << min({}, 32u) >> 32", count(2)),
             FunnelRightWrap => format!("{pair} >> ({} & 31)", count(2)),
@@ -199,13 +196,23 @@ impl Body<'_> {
             CountOnes => return Some((Type::U32, format!("popcount({a})"))),
             LeadingZeros => return Some((Type::U32, format!("clz({a})"))),
             Reverse => format!("dx_brev{bits}({a})"),
-            Extract => format!("dx_bfe_{sign}{bits}({x}, {}, {})", count(1), count(2)),
+            Extract => {
+                format!("dx_bfe_{sign}{bits}({}, {}, {})", self.hidden(&x, ty), count(1), count(2))
+            }
             Insert => format!("dx_bfi{bits}({a}, {b}, {}, {})", count(2), count(3)),
             Permute => format!("dx_prmt({a}, {b}, {})", count(2)),
             AddSetCarry | AddCarry | AddCarrySetCarry | SubSetCarry | SubCarry
             | SubCarrySetCarry => return None,
         };
         Some((ty, value))
+    }
+
+    /// A signed value, or a vector of them, in which [`Compiler::IntelCpu`] cannot see a negation.
+    pub(super) fn hidden(&self, value: &str, ty: Type) -> String {
+        if self.program.options.compiler == Compiler::IntelCpu && ty.is_signed() {
+            return format!("({value} ^ ({})ids->zero)", c_type(ty));
+        }
+        value.to_owned()
     }
 
     /// NVIDIA's compiler miscounts a loop that compares its counter with its own start, as an
@@ -269,6 +276,29 @@ impl Body<'_> {
         )
     }
 
+    /// The generic address for one in `space`. Intel's GPUs set the top bits of a private pointer.
+    fn tag(&self, space: Space, address: &str) -> String {
+        match space {
+            Space::Shared => format!("{address} + DX_SHARED"),
+            Space::Local if self.program.target == Target::Gpu => {
+                format!("DX_TAG_PRIVATE({address})")
+            }
+            Space::Local => format!("{address} + DX_PRIVATE"),
+            _ => address.to_owned(),
+        }
+    }
+
+    pub(super) fn untag(&self, space: Space, address: &str) -> String {
+        match space {
+            Space::Shared => format!("({address} - DX_SHARED)"),
+            Space::Local if self.program.target == Target::Gpu => {
+                format!("DX_UNTAG_PRIVATE({address})")
+            }
+            Space::Local => format!("({address} - DX_PRIVATE)"),
+            _ => address.to_owned(),
+        }
+    }
+
     /// The expression for a float operation, on scalars or vectors. `value` spells an input.
     pub(super) fn float(
         &self,
@@ -279,7 +309,13 @@ impl Body<'_> {
         use FloatOp::*;
         let [a, b, c] =
             [0, 1, 2].map(|i| instruction.inputs.get(i).map(&value).unwrap_or_default());
+        let is_corrected = instruction.op == Op::Float(op, Type::F32)
+            && self.program.options.division != Division::Native;
+        let lanes = if self.is_vector(instruction) { LANES.to_string() } else { String::new() };
         Some(match op {
+            Div if is_corrected => format!("dx_divide{lanes}({a}, {b})"),
+            Recip if is_corrected => format!("dx_divide{lanes}((float{lanes})1, {a})"),
+            Sqrt if is_corrected => format!("dx_sqrt{lanes}({a})"),
             Add => format!("{a} + {b}"),
             Sub => format!("{a} - {b}"),
             Mul => format!("{a} * {b}"),
@@ -295,14 +331,14 @@ impl Body<'_> {
             // Elsewhere `fmin` may return a signalling NaN, or either of two zeros.
             Min => format!("{b} < {a} || {a} != {a} || ({b} == {a} && signbit({b})) ? {b} : {a}"),
             Max => format!("{b} > {a} || {a} != {a} || ({b} == {a} && signbit({a})) ? {b} : {a}"),
-            FastDiv | FastDivFtz => format!("native_divide({a}, {b})"),
-            FastRecip | FastRecipFtz => format!("native_recip({a})"),
-            FastSqrt | FastSqrtFtz => format!("native_sqrt({a})"),
-            FastRsqrt | FastRsqrtFtz => format!("native_rsqrt({a})"),
-            FastSin | FastSinFtz => format!("native_sin({a})"),
-            FastCos | FastCosFtz => format!("native_cos({a})"),
-            FastExp2 | FastExp2Ftz => format!("native_exp2({a})"),
-            FastLog2 | FastLog2Ftz => format!("native_log2({a})"),
+            FastDiv | FastDivFtz => format!("DX_FAST_DIVIDE({a}, {b})"),
+            FastRecip | FastRecipFtz => format!("DX_FAST_RECIP({a})"),
+            FastSqrt | FastSqrtFtz => format!("DX_FAST(sqrt)({a})"),
+            FastRsqrt | FastRsqrtFtz => format!("DX_FAST(rsqrt)({a})"),
+            FastSin | FastSinFtz => format!("DX_FAST(sin)({a})"),
+            FastCos | FastCosFtz => format!("DX_FAST(cos)({a})"),
+            FastExp2 | FastExp2Ftz => format!("DX_FAST(exp2)({a})"),
+            FastLog2 | FastLog2Ftz => format!("DX_FAST(log2)({a})"),
             IsInfinite => return None,
         })
     }
@@ -315,15 +351,6 @@ pub fn register_class(ty: Type) -> &'static str {
 
 fn is_integer_order(comparison: Comparison, ty: Type) -> bool {
     !ty.is_float() && ty.bits() >= 16 && !matches!(comparison, Comparison::Eq | Comparison::Ne)
-}
-
-/// What to append to an address to add or remove its space's tag.
-fn tag(space: Space, sign: char) -> String {
-    match space {
-        Space::Shared => format!(" {sign} DX_SHARED"),
-        Space::Local => format!(" {sign} DX_PRIVATE"),
-        _ => String::new(),
-    }
 }
 
 pub fn compare(comparison: Comparison, ty: Type, a: &str, b: &str) -> String {

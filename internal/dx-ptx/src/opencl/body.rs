@@ -1,18 +1,17 @@
 //! The body of a function: its declarations, blocks and calls.
 
-use std::collections::BTreeSet;
-use std::fmt;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::operands::c_type;
-use super::{Form, Program, Target};
+use super::{Program, Target, state, vector};
 use crate::analysis::definitions::merged_floats;
-use crate::analysis::liveness;
+use crate::analysis::graph::Graph;
 use crate::analysis::pointers::Pointers;
 use crate::error::{Error, Result};
 use crate::ir::{
-    BlockId, End, Frame, Function, InstId, Instruction, Name, Op, Operand, Reg, Space, TiVec, Type,
-    VarId, ti_vec,
+    BlockId, End, Frame, Function, Instruction, Name, Op, Operand, Reg, Space, TiVec, VarId,
 };
+use crate::passes::opencl::Outcome;
 use crate::passes::refuse::refusal;
 use crate::syntax::mnemonic;
 
@@ -20,45 +19,21 @@ use crate::syntax::mnemonic;
 pub const CONTEXT: &str = "const Ids* ids, __local uchar* shared, __global uchar* statics";
 
 /// Writes one function's body in OpenCL C.
-#[derive(Clone)]
 pub struct Body<'a> {
     pub program: &'a Program<'a>,
     pub function: &'a Function,
     pub pointers: Pointers,
-    pub form: Form,
-    /// For each register, whether it is a field of a thread's `State`.
-    pub in_state: TiVec<Reg, bool>,
+    /// How the registers that are no variables of the C function are spelt.
+    pub fields: BTreeMap<Reg, String>,
+    pub vectors: BTreeSet<Reg>,
     /// For each register, whether it may depend on a loop's induction variable.
     pub loop_carried: TiVec<Reg, bool>,
     /// The registers that are declared as floats.
     pub floats: BTreeSet<Reg>,
-    /// How each register is spelt.
-    pub names: TiVec<Reg, String>,
-    /// A pointer to the thread's stack frame.
-    pub frame_start: &'static str,
     /// The offset of each local variable in the stack frame.
     pub frame: TiVec<VarId, u64>,
-}
-
-/// The point just before an instruction or a terminator. It prints as a label.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Point {
-    pub block: BlockId,
-    pub index: InstId,
-}
-
-impl fmt::Display for Point {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "b{}_{}", self.block, self.index)
-    }
-}
-
-/// Code that follows a body's declarations, and may jump into the middle of its blocks.
-#[derive(Default)]
-pub struct Prologue {
-    pub lines: Vec<String>,
-    /// The points that need a label.
-    pub targets: Vec<Point>,
+    /// Whether the stack frame outlives a call, and so is a parameter.
+    is_resumable: bool,
 }
 
 /// The declaration of a device function.
@@ -86,122 +61,98 @@ pub fn private_array(name: &str, size: u64, align: u64) -> String {
 }
 
 impl<'a> Body<'a> {
-    pub fn new(program: &'a Program<'a>, function: &'a Function, form: Form) -> Self {
-        let in_state = match form {
-            Form::StateMachine | Form::WorkItemLoops => liveness::across_collectives(function),
-            Form::NativeBarriers => ti_vec![false; function.registers.len()],
-        };
-        let pointers = Pointers::of(function, &program.spaces);
+    pub fn new(program: &'a Program<'a>, function: &'a Function, outcome: &Outcome) -> Self {
+        let fields = state::fields(outcome);
+        let vectors = outcome.simd.as_ref().map(|simd| simd.vectors.clone()).unwrap_or_default();
         let mut floats =
             if program.target == Target::Cpu { merged_floats(function) } else { BTreeSet::new() };
-        floats.retain(|reg| !in_state[*reg]);
-        let name = |(reg, &kept)| format!("{}r{reg}", if kept { "state->" } else { "" });
-        let names = in_state.iter_enumerated().map(name).collect();
+        floats.retain(|reg| !fields.contains_key(reg) && !vectors.contains(reg));
         Self {
             program,
             function,
-            pointers,
-            form,
-            in_state,
+            pointers: Pointers::of(function, &program.spaces),
+            fields,
+            vectors,
             floats,
-            names,
-            frame_start: "frame",
             loop_carried: super::loop_carried::registers(function),
             frame: function.frame().offsets,
+            is_resumable: outcome.resumable.is_some(),
         }
     }
 
-    /// The whole body, in braces.
-    pub fn text(&self, prologue: &Prologue) -> Result<String> {
-        let mut lines = self.declarations();
-        lines.extend_from_slice(&prologue.lines);
-        if self.form != Form::NativeBarriers {
-            lines.extend(self.resumptions());
-        }
-        let mut text: String = lines.iter().map(|line| format!("    {line}\n")).collect();
-        for (id, block) in self.function.blocks.iter_enumerated() {
+    /// A C function's body, in braces, that has the blocks which `first` leads to.
+    pub fn text(&self, first: BlockId) -> Result<String> {
+        let is_reached = Graph::of(self.function).reach([first]);
+        let others = is_reached.keys().filter(|&id| is_reached[id] && id != first);
+        let order = Vec::from_iter([first].into_iter().chain(others));
+        let mut text: String =
+            self.declarations(&order).iter().map(|line| format!("    {line}\n")).collect();
+        for (position, &id) in order.iter().enumerate() {
+            let block = &self.function.blocks[id];
             text += &format!("b{id}:;\n");
-            let mut suspended = false;
-            let label = |index| {
-                let point = Point { block: id, index };
-                if prologue.targets.contains(&point) {
-                    format!("{point}:;\n")
-                } else {
-                    String::new()
-                }
-            };
-            for (index, instruction) in block.instructions() {
-                suspended = self.form != Form::NativeBarriers && instruction.op.is_collective();
-                let statement = if suspended {
-                    self.suspend(instruction, id)
-                } else {
-                    self.statement(instruction)?
-                };
-                text += &format!("{}    {statement}\n", label(index));
+            for instruction in &block.body {
+                text += &format!("    {}\n", self.statement(instruction)?);
             }
-            text += &label(block.end_position());
-            if !suspended && block.end != End::Jump(id + 1) {
+            if order.get(position + 1).is_none_or(|&next| block.end != End::Jump(next)) {
                 text += &format!("    {}\n", self.end(&block.end)?);
             }
         }
         Ok(format!("{{\n{text}}}\n"))
     }
 
-    fn declarations(&self) -> Vec<String> {
+    fn declarations(&self, blocks: &[BlockId]) -> Vec<String> {
         let function = self.function;
-        let mut used = function.used_registers();
-        used.retain(|&reg| !self.in_state[reg]);
-        let mut lines = Vec::new();
-        for ty in [Type::Pred, Type::B8, Type::B16, Type::B32, Type::B64, Type::F32, Type::F64] {
+        let blocks = || blocks.iter().map(|&id| &function.blocks[id]);
+        let instructions = || blocks().flat_map(|block| &block.body);
+        let mut used = BTreeSet::from_iter(blocks().filter_map(|block| block.end.reads()));
+        used.extend(instructions().flat_map(|it| it.reads().chain(it.outputs.iter().copied())));
+        let mut by_type = BTreeMap::<_, Vec<_>>::new();
+        for reg in used.into_iter().filter(|reg| !self.fields.contains_key(reg)) {
+            let ty = self.declared(reg);
+            let ty =
+                if self.vectors.contains(&reg) { vector::of(ty) } else { c_type(ty).to_owned() };
             // LLVM's PTX reads registers that nothing wrote, which in C is undefined behaviour.
-            let names: Vec<_> = used
-                .iter()
-                .filter(|&&reg| self.declared(reg) == ty)
-                .map(|reg| format!("r{} = 0", reg))
-                .collect();
-            lines.extend(
-                names.chunks(10).map(|names| format!("{} {};", c_type(ty), names.join(", "))),
-            );
+            by_type.entry(ty).or_default().push(format!("r{reg} = 0"));
+        }
+        let mut lines = Vec::new();
+        for (ty, names) in by_type {
+            lines.extend(names.chunks(10).map(|names| format!("{ty} {};", names.join(", "))));
         }
 
-        if function.instructions().any(|instruction| instruction.op.uses_carry()) {
+        if instructions().any(|instruction| instruction.op.uses_carry()) {
             lines.push("uint carry = 0;".to_owned());
         }
         let Frame { size, align, .. } = function.frame();
-        if size != 0 && self.form == Form::NativeBarriers {
+        if size != 0 && !self.is_resumable {
             lines.push(private_array("frame", size, align));
         }
-        for ((i, variable), used) in
-            function.variables.iter_enumerated().zip(function.used_variables())
-        {
-            if used && variable.space == Space::Param && !function.signature().any(|var| var == i) {
-                lines.push(private_array(&format!("v{i}"), variable.size, variable.align.max(8)));
+        let mentioned = instructions().flat_map(|it| &it.inputs).filter_map(Operand::var);
+        for id in BTreeSet::from_iter(mentioned) {
+            let variable = &function.variables[id];
+            if variable.space == Space::Param && !function.signature().any(|var| var == id) {
+                lines.push(private_array(&format!("v{id}"), variable.size, variable.align.max(8)));
             }
         }
         lines
     }
 
-    pub fn end(&self, end: &End) -> Result<String> {
+    fn end(&self, end: &End) -> Result<String> {
         Ok(match end {
             End::Jump(to) => format!("goto b{to};"),
+            End::Branch(on, [yes, no]) if self.is_unlikely(*no) => {
+                format!("if (DX_UNLIKELY(!{})) goto b{no}; else goto b{yes};", self.register(*on))
+            }
             End::Branch(on, [yes, no]) => {
                 format!("if ({}) goto b{yes}; else goto b{no};", self.register(*on))
             }
             End::Switch(on, targets) => {
-                let cases = targets
-                    .iter()
-                    .enumerate()
-                    .skip(1)
-                    .map(|(i, to)| format!(" case {i}: goto b{to};"));
+                let case = |(i, to)| format!(" case {i}: goto b{to};");
+                let cases: String = targets.iter().enumerate().skip(1).map(case).collect();
                 format!(
-                    "switch ({}) {{ default: goto b{};{} }}",
+                    "switch ({}) {{ default: goto b{};{cases} }}",
                     self.register(*on),
-                    targets[0],
-                    cases.collect::<String>()
+                    targets[0]
                 )
-            }
-            End::Return | End::Exit if self.form != Form::NativeBarriers => {
-                "state->wait = DX_DONE; return;".to_owned()
             }
             End::Return => "return;".to_owned(),
             End::Exit if self.function.is_entry => "return;".to_owned(),
@@ -210,9 +161,16 @@ impl<'a> Body<'a> {
         })
     }
 
-    pub fn statement(&self, instruction: &Instruction) -> Result<String> {
+    fn is_unlikely(&self, block: BlockId) -> bool {
+        let first = self.function.blocks[block].body.first();
+        self.program.target == Target::Cpu && first.is_some_and(|first| first.op == Op::Fallback)
+    }
+
+    fn statement(&self, instruction: &Instruction) -> Result<String> {
         let unsupported = || self.unsupported(&mnemonic(instruction), Some(instruction));
         match &instruction.op {
+            &Op::Simd(op, ty) => Some(self.simd(instruction, op, ty)),
+            _ if self.is_vector(instruction) => self.vector_statement(instruction),
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Fence(..) => self.memory(instruction),
             Op::Call { .. } => instruction.inputs[0].symbol().map(|name| {
                 let args: String = instruction
@@ -227,7 +185,7 @@ impl<'a> Body<'a> {
                 Some(r#"asm volatile(".pragma \"nounroll\";");"#.to_owned())
             }
             Op::NoUnroll | Op::Fallback => Some(";".to_owned()),
-            op if op.is_collective() => self.native_collective(instruction),
+            op if op.is_collective() || matches!(op, Op::Vote(_)) => self.collective(instruction),
             _ => self.arithmetic(instruction),
         }
         .ok_or_else(unsupported)

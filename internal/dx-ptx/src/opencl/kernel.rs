@@ -4,11 +4,15 @@ use std::mem::offset_of;
 
 use dx_abi::{Cause, Fault, Header};
 
-use super::body::{Body, CONTEXT, Prologue, private_array};
-use super::operands::c_type;
-use super::{Form, MIN_LAUNCH_WORDS, Needs, Program};
+use super::body::{Body, CONTEXT, private_array};
+use super::{
+    Compiler, Division, Form, MIN_LAUNCH_WORDS, Needs, Program, SubGroupFunctions, SubGroups,
+    Target, state,
+};
 use crate::error::Result;
-use crate::ir::{Frame, Function, Reg};
+use crate::ir::{BlockId, Frame, Function, Op, Voters};
+use crate::passes::opencl::Outcome;
+use crate::passes::opencl::split_at_barriers::Wait;
 use crate::{KernelInfo, Slot};
 
 /// The further parameters of the body in a form that suspends threads.
@@ -16,8 +20,9 @@ pub const STATE: &str = ", State* restrict state, __private uchar* frame";
 
 /// The extensions, the prelude and the constants.
 pub fn preamble(program: &Program<'_>, needs: &Needs) -> String {
+    let division = if needs.f32_division { program.options.division } else { Division::Native };
     let extensions = [
-        (needs.f64, "cl_khr_fp64"),
+        (needs.f64 || division == Division::ThroughF64, "cl_khr_fp64"),
         (needs.atomics64, "cl_khr_int64_base_atomics"),
         (needs.atomics64, "cl_khr_int64_extended_atomics"),
     ];
@@ -25,7 +30,17 @@ pub fn preamble(program: &Program<'_>, needs: &Needs) -> String {
         .iter()
         .filter(|(needed, _)| *needed)
         .map(|(_, name)| format!("#pragma OPENCL EXTENSION {name} : enable\n"));
-    let mut text = pragmas.collect::<String>() + include_str!("prelude.cl") + "\n// The kernel.\n";
+    let mut text = pragmas.collect::<String>();
+    if program.target.is_nvidia() {
+        text += "#define DX_NVIDIA\n";
+    }
+    text += include_str!("prelude.cl");
+    text += match division {
+        Division::Native => "",
+        Division::ThroughF64 => include_str!("division_f64.cl"),
+        Division::Software => include_str!("division.cl"),
+    };
+    text += "\n// The kernel.\n";
     if !program.layout.constants.is_empty() {
         let word = |bytes: &[u8]| {
             format!(
@@ -49,28 +64,66 @@ pub fn preamble(program: &Program<'_>, needs: &Needs) -> String {
 pub struct Kernel<'a> {
     pub body: Body<'a>,
     pub info: KernelInfo,
+    pub outcome: &'a Outcome,
+    form: Form,
 }
 
 impl<'a> Kernel<'a> {
-    pub(super) fn new(program: &'a Program<'a>, entry: &'a Function, form: Form) -> Self {
-        Self {
-            body: Body::new(program, entry, form),
-            info: entry.kernel.clone().unwrap_or_default(),
+    pub(super) fn new(
+        program: &'a Program<'a>,
+        entry: &'a Function,
+        form: Form,
+        outcome: &'a Outcome,
+    ) -> Self {
+        let info = entry.kernel.clone().unwrap_or_default();
+        Self { body: Body::new(program, entry, outcome), info, outcome, form }
+    }
+
+    fn has(&self, test: impl Fn(&Op) -> bool) -> bool {
+        self.body.function.instructions().any(|instruction| test(&instruction.op))
+    }
+
+    /// Whether it returns to its scheduler at a warp collective.
+    fn suspends_warps(&self) -> bool {
+        let mut suspensions = self.outcome.resumable.iter().flat_map(|split| &split.suspensions);
+        suspensions.any(|suspension| suspension.wait != Wait::Barrier)
+    }
+
+    /// Whether it uses the functions of `team.cl`.
+    fn has_team(&self) -> bool {
+        self.outcome.linearised.is_some()
+    }
+
+    /// The sub-groups that run its warp collectives.
+    pub fn sub_groups(&self) -> Option<SubGroups> {
+        self.body
+            .program
+            .options
+            .sub_groups
+            .filter(|_| self.has_team() && self.has(Op::is_warp_collective))
+    }
+
+    /// The local memory that each thread needs for its warp collectives: two words of `team.cl`, or
+    /// two `Post`s of `state_machine.cl`.
+    pub fn exchange_bytes(&self) -> Option<usize> {
+        if self.form == Form::StateMachine {
+            return self.suspends_warps().then_some(24);
         }
+        let exchanges = self.has(|op| matches!(op, Op::Shuffle | Op::Ballot));
+        (self.has_team() && self.sub_groups().is_none() && exchanges).then_some(8)
     }
 
-    /// Whether its warp collectives go through local memory.
-    pub fn exchanges(&self) -> bool {
-        self.body.form == Form::StateMachine && self.has_warps()
-    }
-
-    fn has_warps(&self) -> bool {
-        self.body.function.instructions().any(|instruction| instruction.op.is_warp_collective())
-    }
-
-    /// The registers that are fields of a thread's `State`.
-    pub fn state(&self) -> impl Iterator<Item = Reg> {
-        self.body.in_state.keys().filter(|&reg| self.body.in_state[reg])
+    /// The local memory of the state machine's two `Round`s or of a team's votes, with its padding.
+    pub fn scheduler_bytes(&self) -> usize {
+        let votes_in_memory = |op: &Op| match op {
+            Op::Vote(voters) => *voters == Voters::Block || self.sub_groups().is_none(),
+            _ => false,
+        };
+        match self.form {
+            Form::StateMachine => 32,
+            _ if self.has(votes_in_memory) => 16,
+            _ => 0,
+        }
     }
 
     fn buffers(&self) -> impl Iterator<Item = (usize, &Slot)> {
@@ -105,42 +158,67 @@ impl<'a> Kernel<'a> {
 
     /// The OpenCL C of a kernel with native barriers, or with the state machine.
     pub fn text(&self) -> Result<String> {
-        let is_state_machine = self.body.form == Form::StateMachine;
+        let call = |more| {
+            let buffers = self.buffer_args();
+            format!(
+                "body(&ids, (__local uchar*)shared, statics, (__private uchar*)&block{more}{buffers})"
+            )
+        };
         let mut text = self.types();
-        if is_state_machine {
+        let (params, run) = if self.form == Form::StateMachine {
             text += include_str!("state_machine.cl");
-        }
-        text += &self.signature("void body", if is_state_machine { STATE } else { "" });
-        text += &self.body.text(&Prologue::default())?;
+            let Frame { size, align, .. } = self.body.function.frame();
+            let (frame, step) = (private_array("frame", size, align), call(", &state, frame"));
+            (
+                STATE,
+                format!(
+                    "    {frame}\n#define DX_STEP {step}\n{}",
+                    include_str!("state_machine_loop.cl")
+                ),
+            )
+        } else if self.has_team() {
+            text += &self.team_definitions();
+            let votes =
+                if self.scheduler_bytes() == 0 { "uint* votes = 0" } else { "uint votes[2]" };
+            let words =
+                if self.exchange_bytes().is_some() { "(__local uint*)exchange" } else { "0" };
+            let team = format!("    __local {votes};\n    Team team = {{votes, {words}, 0}};\n");
+            (", Team* team", format!("{team}    {};\n", call(", &team")))
+        } else {
+            ("", format!("    {};\n", call("")))
+        };
+        text += &self.signature("void body", params);
+        text += &self.body.text(BlockId::ENTRY)?;
         text += "\n";
         if let Some([x, y, z]) = self.info.block {
+            let [x, y, z] = if self.sub_groups().is_some() { [x * y * z, 1, 1] } else { [x, y, z] };
             text += &format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))\n");
         }
-        let call = |state| {
-            format!(
-                "body(&ids, (__local uchar*)shared, statics, (__private uchar*)&block{state}{})",
-                self.buffer_args()
-            )
+        if self.sub_groups().is_some_and(|sub_groups| sub_groups.can_require_32) {
+            text += "__attribute__((intel_reqd_sub_group_size(32)))\n";
+        }
+        let check = if self.has_loop_limit() { include_str!("loop_limit.cl") } else { "" };
+        Ok(text + &self.entry(&(run + check)))
+    }
+
+    fn team_definitions(&self) -> String {
+        let family = match self.sub_groups().map(|sub_groups| sub_groups.functions) {
+            None => return include_str!("team.cl").to_owned(),
+            Some(SubGroupFunctions::Khronos) => "KHRONOS",
+            Some(SubGroupFunctions::Intel) => "INTEL",
+            Some(SubGroupFunctions::Amd) => "AMD",
         };
-        let Frame { size, align, .. } = self.body.function.frame();
-        let run = if is_state_machine {
-            format!(
-                "    {}\n#define DX_STEP {}\n{}",
-                private_array("frame", size, align),
-                call(", &state, frame"),
-                include_str!("state_machine_loop.cl")
-            )
-        } else {
-            format!("    {};\n", call(""))
-        };
-        Ok(text + &self.entry(&run))
+        format!(
+            "#define DX_SUB_GROUPS\n#define DX_{family}_SUB_GROUPS\n{}",
+            include_str!("team.cl")
+        )
     }
 
     /// The `__kernel` function, which ends with the lines `run`.
     pub fn entry(&self, run: &str) -> String {
         let layout = &self.body.program.layout;
-        let whole = self.body.program.can_declare_whole_shared(self.body.form);
-        let has_loops = self.body.form == Form::WorkItemLoops;
+        let whole = self.body.program.can_declare_whole_shared(self.form);
+        let has_loops = self.form == Form::WorkItemLoops;
         let has_statics = !layout.statics.is_empty();
         let optional = [
             (has_statics && !has_loops, ",\n    __global uchar* statics"),
@@ -149,23 +227,29 @@ impl<'a> Kernel<'a> {
                 "\n#ifndef DX_HOST_STATICS\n    , __global uchar* statics\n#endif\n",
             ),
             (self.body.program.shared_is_argument() && !whole, ",\n    __local uint4* shared"),
-            (self.exchanges(), ",\n    __local Post* posts"),
+            (self.exchange_bytes().is_some(), ",\n    __local uint4* exchange"),
             (whole, "\n#ifndef DX_WHOLE_SHARED\n    , __local uint4* shared\n#endif\n"),
             (has_loops, " DX_SPILL_PARAM"),
         ];
         let optional: String =
             optional.iter().filter(|(has, _)| *has).map(|(_, param)| *param).collect();
-        let (first, unpack) = if !has_loops {
+        let (first, unpack) = if self.body.program.target == Target::Nvidia {
             ("Arguments arguments", None)
-        } else if self.parameter_words() + 2 > MIN_LAUNCH_WORDS as u64 {
+        } else if !has_loops || self.parameter_words() + 2 > MIN_LAUNCH_WORDS as u64 {
             ("Launch launch", None)
         } else {
             ("ulong16 words", Some("Launch launch = (ShortLaunch){words}.launch;".to_owned()))
         };
         let lines = unpack.into_iter().chain(self.start());
         let lines: String = lines.map(|line| format!("    {line}\n")).collect();
+        // Intel's vectoriser for CPUs is slow and miscompiles barriers. This turns it off, but its
+        // sub-groups are made of it.
+        let hint = match self.sub_groups() {
+            None => "#ifdef DX_ON_CPU\n__attribute__((vec_type_hint(uint4)))\n#endif\n",
+            Some(_) => "",
+        };
         format!(
-            "__kernel void {}({first}{}{optional})\n{{\n{lines}{run}}}\n",
+            "{hint}__kernel void {}({first}{}{optional})\n{{\n{lines}{run}}}\n",
             self.info.entry,
             self.buffer_params()
         )
@@ -180,12 +264,15 @@ impl<'a> Kernel<'a> {
     /// `State`.
     pub fn types(&self) -> String {
         let words = self.parameter_words();
-        let arguments = format!("typedef struct {{ ulong words[{words}]; }} Arguments;\n");
-        if self.body.form == Form::NativeBarriers {
+        let mut arguments = format!("typedef struct {{ ulong words[{words}]; }} Arguments;\n");
+        if self.body.program.target.is_portable_gpu() {
+            arguments += "typedef struct { Arguments arguments; ushort4 size; uint first_block, grid_width; } Launch;\n";
+        }
+        if self.outcome.resumable.is_none() && !self.has_loop_limit() {
             return arguments;
         }
         let numbers = [
-            ("WARPS", self.has_warps().into()),
+            ("WARPS", self.suspends_warps().into()),
             ("HEADER_CLAIM", offset_of!(Header, claim) / 8),
             ("HEADER_FAULT", offset_of!(Header, fault) / 8),
             ("HEADER_KERNEL", offset_of!(Header, kernel) / 8),
@@ -195,27 +282,27 @@ impl<'a> Kernel<'a> {
             ("FAULT_BLOCK", offset_of!(Fault, block) / 4),
             ("FAULT_THREAD", offset_of!(Fault, thread) / 4),
             ("DEADLOCK", Cause::Deadlock as usize),
+            ("LOOP_LIMIT", Cause::LoopLimit as usize),
         ];
         let defines: String =
             numbers.iter().map(|(name, number)| format!("#define DX_{name} {number}\n")).collect();
-        let registers = &self.body.function.registers;
-        let mut fields: Vec<_> = self.state().collect();
-        fields.sort_by_key(|reg| std::cmp::Reverse(registers[*reg].bits()));
-        let fields: String = fields
-            .iter()
-            .map(|reg| format!("    {} r{};\n", c_type(registers[*reg]), reg))
-            .collect();
-        let scheduler = include_str!("scheduler.cl");
-        format!(
-            "{arguments}{defines}{scheduler}\ntypedef struct {{\n    uint resume, wait, mask, word, from;\n{fields}}} State;\n"
-        )
+        let mut text = arguments + &defines + include_str!("report.cl");
+        if let Some(split) = &self.outcome.resumable {
+            text += include_str!("scheduler.cl");
+            text += &state::of_thread(&self.body, split);
+        }
+        text
+    }
+
+    fn has_loop_limit(&self) -> bool {
+        self.body.program.options.compiler == Compiler::Llvmpipe
     }
 
     /// The kernel function's first lines, which set up its memory, its indices and the parameter
     /// buffer.
     fn start(&self) -> Vec<String> {
         let layout = &self.body.program.layout;
-        let has_loops = self.body.form == Form::WorkItemLoops;
+        let has_loops = self.form == Form::WorkItemLoops;
         let mut lines = Vec::new();
         if layout.statics.is_empty() {
             lines.push("__global uchar* statics = 0;".to_owned());
@@ -224,7 +311,7 @@ impl<'a> Kernel<'a> {
             lines.extend(["#ifdef DX_HOST_STATICS", statics, "#endif"].map(String::from));
         }
         match layout.shared_bytes {
-            _ if self.body.program.can_declare_whole_shared(self.body.form) => {
+            _ if self.body.program.can_declare_whole_shared(self.form) => {
                 lines.extend(
                     ["#ifdef DX_WHOLE_SHARED", "__local uint4 shared[48 * 1024 / 16];", "#endif"]
                         .map(String::from),
@@ -234,25 +321,53 @@ impl<'a> Kernel<'a> {
             0 => lines.push("__local uint4* shared = 0;".to_owned()),
             bytes => lines.push(format!("__local uint4 shared[{}];", bytes.div_ceil(16))),
         }
-        let axes = |function: &str| format!("{{{0}(0), {0}(1), {0}(2)}}", function);
-        let size = match self.info.block {
-            Some([x, y, z]) => format!("{{{x}, {y}, {z}}}"),
-            None if has_loops => "{launch.size.x, launch.size.y, launch.size.z}".to_owned(),
-            None => axes("get_local_size"),
-        };
-        let arguments = if has_loops { "launch.arguments" } else { "arguments" };
-        lines.extend([
-            format!("Ids ids = {{{},", axes("get_local_id")),
-            format!("           {},", axes("get_group_id")),
-            format!("           {size},"),
-            format!("           {}, 0}};", axes("get_num_groups")),
-            "ids.number = (ids.thread[2] * ids.block_dim[1] + ids.thread[1]) * ids.block_dim[0] + ids.thread[0];".to_owned(),
-            format!("Arguments block __attribute__((aligned(16))) = {arguments};"),
-        ]);
+        lines.extend(self.indices());
+        let launch = if self.body.program.target == Target::Nvidia { "" } else { "launch." };
+        lines.push(format!("Arguments block __attribute__((aligned(16))) = {launch}arguments;"));
         lines.extend(
             self.buffers()
                 .map(|(i, slot)| format!("block.words[{}] += (ulong)buffer{i};", slot.offset / 8)),
         );
+        lines
+    }
+
+    /// The lines that define `ids`.
+    fn indices(&self) -> Vec<String> {
+        let axes = |function: &str| format!("{{{0}(0), {0}(1), {0}(2)}}", function);
+        let has_other_shape = self.form == Form::WorkItemLoops || self.sub_groups().is_some();
+        let size = match self.info.block {
+            Some([x, y, z]) => format!("{{{x}, {y}, {z}}}"),
+            None if has_other_shape => "{launch.size.x, launch.size.y, launch.size.z}".to_owned(),
+            None => axes("get_local_size"),
+        };
+        let mut lines = vec![
+            format!("Ids ids = {{{},", axes("get_local_id")),
+            format!("           {},", axes("get_group_id")),
+            format!("           {size},"),
+            format!("           {}, 0}};", axes("get_num_groups")),
+        ];
+        let more: &[&str] = match self.sub_groups() {
+            // OpenCL does not say which work-items make a sub-group, so the threads follow the latter.
+            Some(_) => &[
+                "ids.number = get_sub_group_id() * get_max_sub_group_size() + get_sub_group_local_id();",
+                "ids.thread[0] = ids.number % ids.block_dim[0];",
+                "ids.thread[1] = ids.number / ids.block_dim[0] % ids.block_dim[1];",
+                "ids.thread[2] = ids.number / ids.block_dim[0] / ids.block_dim[1];",
+            ],
+            None => &[
+                "ids.number = (ids.thread[2] * ids.block_dim[1] + ids.thread[1]) * ids.block_dim[0] + ids.thread[0];",
+            ],
+        };
+        lines.extend(more.iter().map(|&line| line.to_owned()));
+        if self.body.program.options.compiler != Compiler::Other {
+            lines.push("ids.zero = launch.size.w;".to_owned());
+        }
+        if self.body.program.target.is_portable_gpu() {
+            lines.extend(
+                ["ids.block[0] += launch.first_block;", "ids.grid_dim[0] = launch.grid_width;"]
+                    .map(String::from),
+            );
+        }
         lines
     }
 }

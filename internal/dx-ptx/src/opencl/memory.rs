@@ -5,7 +5,7 @@ use super::arithmetic::register_class;
 use super::body::Body;
 use super::operands::c_type;
 use crate::analysis::pointers::Origin;
-use crate::ir::{Access, AtomicOp, Instruction, Op, Operand, Order, Space, Type};
+use crate::ir::{Access, AtomicOp, Instruction, Op, Operand, Order, Scope, Space, Type};
 
 /// The atomic that an instruction is lowered to. OpenCL C 1.2 has no atomic load or store.
 pub fn as_atomic(op: &Op) -> Option<(AtomicOp, &Access)> {
@@ -20,13 +20,25 @@ pub fn as_atomic(op: &Op) -> Option<(AtomicOp, &Access)> {
     }
 }
 
+/// The scope of the fences that an instruction is lowered to, if it has any.
+pub fn fence_scope(op: &Op) -> Option<Scope> {
+    if let Op::Fence(_, scope) = op {
+        return Some(*scope);
+    }
+    let access = op.access()?;
+    let is_ordered =
+        matches!(access.order?, Order::Acquire | Order::Release | Order::AcquireRelease);
+    is_ordered.then_some(access.scope.unwrap_or(Scope::Device))
+}
+
 impl Body<'_> {
     pub(super) fn memory(&self, instruction: &Instruction) -> Option<String> {
-        let Some(access) = instruction.op.access() else { return Some(self.fence()) };
+        let fence = fence_scope(&instruction.op).map_or("", |scope| self.fence(scope));
+        let Some(access) = instruction.op.access() else { return Some(fence.to_owned()) };
         let text = self.in_each_space(&instruction.inputs[0], access, |space, pointer| {
             self.access(instruction, access, space, pointer)
         })?;
-        let fence = |needed| if needed { self.fence() } else { String::new() };
+        let fence = |needed| if needed { fence } else { "" };
         let before = fence(matches!(access.order, Some(Order::Release | Order::AcquireRelease)));
         let after = fence(matches!(access.order, Some(Order::Acquire | Order::AcquireRelease)));
         Some(format!("{before}{text}{after}"))
@@ -83,8 +95,10 @@ impl Body<'_> {
             (Space::Generic, _) => {
                 let shared =
                     layout.has_shared().then(|| at("__local", in_array("shared"))).flatten();
-                let private =
-                    at("__private", format!("(__private uchar*)({address} - DX_PRIVATE)"));
+                let private = at(
+                    "__private",
+                    format!("(__private uchar*){}", self.untag(Space::Local, &address)),
+                );
                 let cases =
                     [("DX_SHARED", shared), ("DX_PRIVATE", private)].into_iter().filter_map(
                         |(tag, access)| Some(format!("if ({}) {{ {} }} else ", is(tag), access?)),
@@ -94,13 +108,15 @@ impl Body<'_> {
         })
     }
 
-    /// `mem_fence` orders memory within a work-group only.
-    fn fence(&self) -> String {
-        match self.program.target {
-            Target::Nvidia | Target::NvidiaAsGpu => {
-                "asm volatile(\"membar.gl;\" ::: \"memory\");".to_owned()
+    fn fence(&self, scope: Scope) -> &'static str {
+        match (self.program.target, scope) {
+            (Target::Nvidia | Target::NvidiaAsGpu, _) => {
+                "asm volatile(\"membar.gl;\" ::: \"memory\");"
             }
-            Target::Cpu | Target::Gpu => "__atomic_thread_fence(__ATOMIC_SEQ_CST);".to_owned(),
+            (Target::Cpu, _) => "__atomic_thread_fence(__ATOMIC_SEQ_CST);",
+            // Through SPIR-V that builtin would name no storage class, and so order nothing.
+            (Target::Gpu, Scope::Block) => "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);",
+            (Target::Gpu, _) => "DX_DEVICE_FENCE;",
         }
     }
 

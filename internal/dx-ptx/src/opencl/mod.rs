@@ -2,8 +2,7 @@
 //!
 //! Nearly every register is an unsigned integer, and every block a label. An address is an integer
 //! too: a buffer's is the device's own, and the others carry their space in their top four bits.
-//! OpenCL C has no warps, and needs all work-items to reach the same barrier, so a kernel takes one
-//! of three [`Form`]s.
+//! The passes in `passes/opencl` give a kernel one of three [`Form`]s, and this module prints it.
 
 mod arithmetic;
 mod body;
@@ -13,21 +12,26 @@ mod layout;
 mod loop_carried;
 mod memory;
 mod needs;
+mod nesting;
 mod operands;
-mod simd;
+mod state;
+mod target;
+mod vector;
 mod work_item_loops;
 
 pub(crate) use layout::{SHARED_TAG, STATIC_TAG, TAG_SHIFT};
 pub use needs::Needs;
+pub use target::{Compiler, Division, Options, SubGroupFunctions, SubGroups, Target};
 
 use dx_abi::Kind;
 
 use crate::analysis::pointers::Spaces;
 use crate::analysis::uniformity::{PanickedThreads, barriers_are_uniform};
 use crate::error::{Error, Result};
-use crate::ir::{Function, Module, Op};
+use crate::ir::{BlockId, FuncId, Module, Op};
+use crate::passes::opencl::Outcome;
 use crate::pipeline::{Context, Pipeline};
-use body::{Body, Prologue};
+use body::Body;
 use layout::Layout;
 
 /// The start of a spill buffer, which has a `uint` for each slot that is not zero while it is taken.
@@ -37,30 +41,10 @@ pub const SPILL_HEAD_BYTES: usize = 4096;
 /// allocates whenever a struct is set as an argument, and not for a vector.
 pub const MIN_LAUNCH_WORDS: usize = 16;
 
-/// The kind of device to lower for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Target {
-    /// A processor whose driver compiles with Clang, as PoCL does.
-    Cpu,
-    /// Any GPU.
-    Gpu,
-    /// NVIDIA's driver, which takes inline PTX.
-    Nvidia,
-    /// NVIDIA's driver, used as any GPU's but for its fences.
-    NvidiaAsGpu,
-}
-
-impl Target {
-    /// Whether NVIDIA's compiler builds it.
-    pub fn is_nvidia(self) -> bool {
-        matches!(self, Self::Nvidia | Self::NvidiaAsGpu)
-    }
-}
-
 /// How a kernel's barriers and warp collectives are expressed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
-    /// Each barrier is the device's own.
+    /// Each barrier is the device's own. Unless the target is NVIDIA, every work-item reaches all.
     NativeBarriers,
     /// A barrier state machine: a loop around one barrier. In each round, a thread runs to its next
     /// barrier or warp collective.
@@ -75,10 +59,13 @@ pub enum Form {
 /// It takes the parameter buffer by value, with offsets in place of addresses; then each of the
 /// kernel's buffers; then those of `statics`, `shared` and `exchange` that it has, in that order.
 ///
-/// With work-item loops, two more words follow the parameter buffer in the first argument: the
-/// block's size as a `ushort4`, and the address of the statics. If that makes fewer than
-/// [`MIN_LAUNCH_WORDS`], it is padded. A device that has one address space for the host's, global and
-/// private memory may also define these macros:
+/// Except for [`Target::Nvidia`], two more words follow the parameter buffer in the first argument.
+/// One has the block's size as a `ushort4`. For a GPU the other has the grid's width in its high
+/// half, and in its low half the block along x at which the NDRange starts.
+///
+/// With work-item loops it has the address of the statics instead, and the argument is padded to
+/// [`MIN_LAUNCH_WORDS`]. A device that has one address space for the host's, global and private
+/// memory may also define these macros:
 ///
 /// | Macro | Effect |
 /// |---|---|
@@ -98,19 +85,14 @@ pub struct Lowered {
     /// NVIDIA's driver keeps a few bytes of local memory back from arguments. If this is true, a
     /// build with `DX_WHOLE_SHARED` defined declares all 48 KiB itself, and takes no `shared`.
     pub whole_shared: bool,
-    /// Local memory of this many bytes for each thread of the block.
+    /// Local memory of this many bytes for each thread of the block, rounded up to whole warps.
     pub exchange: Option<usize>,
+    /// The local memory that it declares to schedule its threads.
+    pub scheduler_bytes: usize,
     /// The stack that work-item loops take for each thread.
     pub private_bytes: usize,
     /// What the device must support.
     pub needs: Needs,
-}
-
-impl Lowered {
-    /// The local memory that the state machine declares for itself: two `Round`s, and some padding.
-    pub fn scheduler_bytes(&self) -> usize {
-        if self.form == Form::StateMachine { 32 } else { 0 }
-    }
 }
 
 /// What all the functions of one program share.
@@ -119,6 +101,7 @@ struct Program<'a> {
     spaces: Spaces,
     layout: Layout,
     target: Target,
+    options: Options,
 }
 
 impl Program<'_> {
@@ -146,21 +129,22 @@ impl Module {
 
 /// Lowers a module that has one kernel, as those of [`File::module`](crate::File::module),
 /// [`Compiled::kernel_ptx`](crate::Compiled::kernel_ptx) and [`adopt`](crate::foreign::adopt) do.
-pub fn lower(module: &Module, target: Target) -> Result<Lowered> {
+pub fn lower(module: &Module, target: Target, options: Options) -> Result<Lowered> {
     let [index] = module.kernels()[..] else {
         return Err(Error::Unexpected("a module to lower must hold one dx kernel".to_owned()));
     };
-    let mut entry = module.functions[index].clone();
-    if target == Target::Cpu && simd::may_vectorise(&entry) {
-        let mut copy = module.clone();
-        Pipeline::VECTORISE.run(&mut copy, &mut Context::default())?;
-        entry = copy.functions.swap_remove(index);
+    let mut needs = Needs::of(module);
+    let mut module = module.clone();
+    let (form, outcome) = give_form(&mut module, index, target, options)?;
+    let (module, entry) = (&module, &module.functions[index]);
+    if options.compiler == Compiler::Llvmpipe {
+        nesting::refuse_deep(module, entry)?;
     }
-    entry.split_after(Op::is_collective);
-    let form = choose_form(&entry, target);
     let layout = Layout::of(module, entry.kernel.as_ref().map_or("", |kernel| &kernel.path))?;
-    let program = Program { module, spaces: Spaces::of(module), layout, target };
-    let needs = Needs::of(module);
+    let program = Program { module, spaces: Spaces::of(module), layout, target, options };
+    let kernel = kernel::Kernel::new(&program, entry, form, &outcome);
+    needs.sub_groups = kernel.sub_groups().is_some();
+    needs.whole_warps = outcome.linearised.as_ref().is_some_and(|it| it.assumes_whole_warps);
 
     let helpers = || module.functions.iter().filter(|function| !function.is_entry);
     let mut source = kernel::preamble(&program, &needs);
@@ -168,10 +152,9 @@ pub fn lower(module: &Module, target: Target) -> Result<Lowered> {
         source += &format!("{};\n", body::signature(&program, helper));
     }
     for helper in helpers() {
-        let body = Body::new(&program, helper, Form::NativeBarriers).text(&Prologue::default())?;
+        let body = Body::new(&program, helper, &Outcome::default()).text(BlockId::ENTRY)?;
         source += &format!("\n{}\n{body}", body::signature(&program, helper));
     }
-    let kernel = kernel::Kernel::new(&program, &entry, form);
     let (text, private_bytes) = match form {
         Form::WorkItemLoops => work_item_loops::text(&kernel)?,
         Form::NativeBarriers | Form::StateMachine => (kernel.text()?, 0),
@@ -183,23 +166,49 @@ pub fn lower(module: &Module, target: Target) -> Result<Lowered> {
         form,
         shared: program.shared_is_argument().then_some(program.layout.shared_bytes as usize),
         whole_shared: program.can_declare_whole_shared(form),
-        exchange: kernel.exchanges().then_some(collectives::EXCHANGE_BYTES),
+        exchange: kernel.exchange_bytes(),
+        scheduler_bytes: kernel.scheduler_bytes(),
         private_bytes,
-        statics: (!program.layout.statics.is_empty()).then_some(program.layout.statics),
+        statics: (!program.layout.statics.is_empty()).then(|| program.layout.statics.clone()),
         needs,
     })
 }
 
-fn choose_form(entry: &Function, target: Target) -> Form {
-    let has = |test: fn(&Op) -> bool| entry.instructions().any(|instruction| test(&instruction.op));
-    let barriers_serve = match target {
-        Target::Cpu => return Form::WorkItemLoops,
-        Target::Nvidia => true,
-        _ if has(Op::is_warp_collective) => false,
-        _ if !has(Op::is_barrier) => true,
-        Target::Gpu | Target::NvidiaAsGpu => {
-            barriers_are_uniform(entry, PanickedThreads::AreAwaited)
+/// Runs the passes for the fastest form that the target can have.
+fn give_form(
+    module: &mut Module,
+    entry: FuncId,
+    target: Target,
+    options: Options,
+) -> Result<(Form, Outcome)> {
+    let mut context = Context::default();
+    context.may_assume_whole_warps = options.may_assume_whole_warps;
+    let form = if target == Target::Cpu {
+        Pipeline::WORK_ITEM_LOOPS.run(module, &mut context)?;
+        Form::WorkItemLoops
+    } else if target == Target::Nvidia || all_reach_each_barrier(module, entry) {
+        Pipeline::KEEP_BARRIERS.run(module, &mut context)?;
+        Form::NativeBarriers
+    } else {
+        Pipeline::NATIVE_BARRIERS.run(module, &mut context)?;
+        if context.outcome.linearised.is_some() {
+            Form::NativeBarriers
+        } else {
+            Pipeline::STATE_MACHINE.run(module, &mut context)?;
+            Form::StateMachine
         }
     };
-    if barriers_serve { Form::NativeBarriers } else { Form::StateMachine }
+    Ok((form, context.outcome))
+}
+
+/// Whether the kernel has no warp collective, and no thread can skip a barrier that another reaches.
+fn all_reach_each_barrier(module: &Module, entry: FuncId) -> bool {
+    let function = &module.functions[entry];
+    let has = |test: fn(&Op) -> bool| function.instructions().any(|it| test(&it.op));
+    if has(Op::is_warp_collective) || !has(Op::is_barrier) {
+        return !has(Op::is_warp_collective);
+    }
+    let mut function = function.clone();
+    function.split_after(Op::is_barrier);
+    barriers_are_uniform(&function, PanickedThreads::AreAwaited)
 }

@@ -31,13 +31,13 @@ impl Body<'_> {
     }
 
     pub fn register(&self, reg: Reg) -> String {
-        self.names[reg].clone()
+        self.fields.get(&reg).cloned().unwrap_or_else(|| format!("r{reg}"))
     }
 
     /// A private pointer to the start of a variable.
     pub fn variable(&self, var: VarId) -> String {
         match self.function.variables[var].space {
-            Space::Local => format!("({} + {})", self.frame_start, self.frame[var]),
+            Space::Local => format!("(frame + {})", self.frame[var]),
             _ => format!("v{}", var),
         }
     }

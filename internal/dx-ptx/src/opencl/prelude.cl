@@ -12,9 +12,34 @@ DX_ALIAS(uchar) DX_ALIAS(ushort) DX_ALIAS(uint) DX_ALIAS(ulong)
 #define DX_PRIVATE (2UL << 60)
 #define DX_STATIC (3UL << 60)
 #define DX_IS(space, address) ((address) >> 60 == (space) >> 60)
+#define DX_TAG_PRIVATE(address) ((address) << 4 >> 4 | DX_PRIVATE)
+#define DX_UNTAG_PRIVATE(address) ((ulong)((long)((address) << 4) >> 4))
 
-// They are passed around, because in work-item loops they are not the work-item's own.
-typedef struct { uint thread[3], block[3], block_dim[3], grid_dim[3], number; } Ids;
+// OpenCL promises nothing of the `native_` functions, and Intel's have 12 bits.
+#if defined(DX_NVIDIA) || defined(__AMDGCN__)
+#define DX_FAST(function) native_##function
+#define DX_FAST_DIVIDE(a, b) native_divide(a, b)
+#define DX_FAST_RECIP(a) native_recip(a)
+#else
+#define DX_FAST(function) function
+#define DX_FAST_DIVIDE(a, b) ((a) / (b))
+#define DX_FAST_RECIP(a) (1 / (a))
+#endif
+
+#if __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_atomic_order_seq_cst)
+#define DX_FENCE_ORDER memory_order_seq_cst
+#else
+#define DX_FENCE_ORDER memory_order_acq_rel
+#endif
+#define DX_DEVICE_FENCE \
+    atomic_work_item_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE, DX_FENCE_ORDER, memory_scope_device)
+
+#define DX_BLOCK_BARRIER barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define DX_UNLIKELY(condition) __builtin_expect(condition, 0)
+
+// They are passed around, because in work-item loops they are not the work-item's own. The
+// compiler cannot see the value of `zero`.
+typedef struct { uint thread[3], block[3], block_dim[3], grid_dim[3], number, zero; } Ids;
 
 #define DX_INLINE static inline __attribute__((always_inline))
 

@@ -8,20 +8,18 @@ typedef struct { uint alive, in_warp, ran, asked; } Round;
 
 typedef struct { uint wait, mask, word; } Post;
 
-// Completes a thread's warp operation if every live lane of its mask has published the same one.
-static __attribute__((noinline)) bool dx_meet(
-    __local const Post* warp, uint lanes, uint wait, uint mask, uint from, uint* word) {
+// Whether every live lane of the mask has published the same warp operation, and then its result.
+DX_INLINE uint2 dx_meet(__local const Post* warp, uint lanes, uint wait, uint mask, uint from) {
     uint ballot = 0;
     for (uint lane = 0; lane < lanes; lane++) {
         if (!(mask >> lane & 1) || warp[lane].wait == DX_DONE) continue;
-        if (warp[lane].wait != wait || warp[lane].mask != mask) return false;
+        if (warp[lane].wait != wait || warp[lane].mask != mask) return (uint2)(0u, 0u);
         ballot |= (uint)(warp[lane].word != 0) << lane;
     }
-    *word = wait == DX_SHUFFLE ? warp[min(from & 31, lanes - 1)].word : ballot;
-    return true;
+    return (uint2)(1u, wait == DX_SHUFFLE ? warp[min(from & 31, lanes - 1)].word : ballot);
 }
 
-static __attribute__((noinline)) uint dx_active(__local const Post* warp, uint lanes) {
+DX_INLINE uint dx_active(__local const Post* warp, uint lanes) {
     uint active = 0;
     for (uint lane = 0; lane < lanes; lane++) active |= (uint)(warp[lane].wait == DX_ACTIVE) << lane;
     return active;

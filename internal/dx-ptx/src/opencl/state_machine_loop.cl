@@ -9,13 +9,13 @@
         if (state.wait != DX_DONE) now->alive = round;
 #if DX_WARPS
         uint threads = ids.block_dim[0] * ids.block_dim[1] * ids.block_dim[2];
-        __local Post* posted = posts + (round & 1) * threads;
+        __local Post* posted = (__local Post*)exchange + (round & 1) * threads;
         posted[ids.number] = (Post){state.wait, state.mask, state.word};
         if (state.wait > DX_BARRIER) now->in_warp = round;
         if (state.wait == DX_ACTIVE) now->asked = round;
         if (runs) now->ran = round;
 #endif
-        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        DX_BLOCK_BARRIER;
         if (now->alive != round) break;
         runs = state.wait == DX_BARRIER;
 #if DX_WARPS
@@ -25,11 +25,11 @@
             runs = now->ran != round;
             if (runs) state.word = dx_active(posted + first, lanes);
         } else if (state.wait > DX_BARRIER) {
-            runs = dx_meet(posted + first, lanes, state.wait, state.mask, state.from, &state.word);
+            uint2 met = dx_meet(posted + first, lanes, state.wait, state.mask, state.from);
+            runs = met.x;
+            if (runs) state.word = met.y;
             if (!runs && now->ran != round && now->asked != round) {
-                dx_report_deadlock(&ids, (__global uint*)block.words[DX_HEADER_CLAIM],
-                                   (__global uint*)block.words[DX_HEADER_FAULT],
-                                   block.words[DX_HEADER_KERNEL]);
+                dx_report(&ids, &block, DX_DEADLOCK);
                 state.wait = DX_DONE;
             }
         }

@@ -2,9 +2,6 @@
 // Work-item loops. In each round every thread runs from one barrier to its next: with its SIMD
 // group, or gang, if that is converged, and otherwise alone.
 
-// A thread that may run, and a gang whose threads run alone.
-enum { DX_READY = 255, DX_APART };
-
 // With no barriers or warp collectives, each thread or gang is done before the next starts, which
 // reuses its memory.
 #define DX_OWN(number) (DX_WAITS ? (number) : (number) % DX_KEPT)
@@ -56,8 +53,9 @@ static __attribute__((noinline)) bool dx_alone(
         State* state = DX_WAITS ? &threads->states[ids.number] : &passing;
         if (!DX_WAITS || wait == DX_DONE) *state = (State){0};
         else if (state->wait != wait) continue;
+        if (gang) state->resume = DX_HANDOVER;
         body(&ids, shared, statics, (__private uchar*)arguments, state,
-             threads->frames[DX_OWN(ids.number)], gang, lane DX_BUFFERS);
+             threads->frames[DX_OWN(ids.number)], gang DX_BUFFERS);
         waits |= state->wait != DX_DONE;
     }
     return waits;
@@ -65,6 +63,17 @@ static __attribute__((noinline)) bool dx_alone(
 #define DX_ALONE(ids, count, wait, gang) ({ \
     Ids copy = ids; \
     dx_alone(&copy, count, wait, gang, threads, shared, statics, arguments DX_BUFFERS); })
+
+#if DX_GANGS && DX_WAITS
+// Makes the threads from `first` on a gang again, if they all fit in.
+static __attribute__((noinline)) bool regroup(Gang* gang, const State* first) {
+    for (Ids ids = {0}; ids.thread[0] < DX_LANES; ids.thread[0]++) {
+        rejoin(&ids, first + ids.thread[0], gang);
+        if (gang->wait == DX_APART) return false;
+    }
+    return true;
+}
+#endif
 
 #if DX_WARPS
 // Completes each warp operation for which all live lanes of the mask wait, or else answers the
@@ -111,7 +120,7 @@ static __attribute__((noinline)) void dx_block(
     __local uchar* shared, __global uchar* statics, Arguments* restrict arguments DX_BUFFER_PARAMS
     DX_SPILL_PARAM) {
     const Ids start = {{0, 0, 0}, {launch->block[0], launch->block[1], launch->block[2]},
-        {width, height, depth}, {launch->grid_dim[0], launch->grid_dim[1], launch->grid_dim[2]}, 0};
+        {width, height, depth}, {launch->grid_dim[0], launch->grid_dim[1], launch->grid_dim[2]}, 0, launch->zero};
     const uint count = width * height * depth;
 #ifdef DX_SPILL_SLOTS
     // The blocks that hold the slots are running, so one comes free.
@@ -147,14 +156,14 @@ static __attribute__((noinline)) void dx_block(
                 continue;
             }
 #endif
-            if (lockstep(&ids, shared, statics, (__private uchar*)arguments, gang,
-                         threads->frames[DX_OWN(ids.number)] DX_BUFFERS)) {
+            lockstep(&ids, shared, statics, (__private uchar*)arguments, gang,
+                     threads->frames[DX_OWN(ids.number)] DX_BUFFERS);
+            if (gang->wait != DX_APART) {
                 waits |= gang->wait != DX_DONE;
                 for (uint lane = 0; DX_WARPS && lane < DX_LANES; lane++) {
                     threads->states[ids.number + lane].wait = gang->wait;
                 }
             } else {
-                gang->wait = DX_APART;
                 waits |= DX_ALONE(ids, DX_LANES, DX_DONE, gang);
             }
         }
@@ -171,9 +180,7 @@ static __attribute__((noinline)) void dx_block(
             while (dx_meet(warp, lanes)) DX_ALONE(ids, lanes, DX_READY, 0);
             for (uint lane = 0; lane < lanes; lane++, dx_advance(&ids, 1)) {
                 if (warp[lane].wait <= DX_BARRIER) continue;
-                dx_report_deadlock(&ids, (__global uint*)arguments->words[DX_HEADER_CLAIM],
-                                   (__global uint*)arguments->words[DX_HEADER_FAULT],
-                                   arguments->words[DX_HEADER_KERNEL]);
+                dx_report(&ids, arguments, DX_DEADLOCK);
                 warp[lane].wait = DX_DONE;
             }
         }

@@ -2,11 +2,12 @@
 //! has the loops themselves.
 
 use super::SPILL_HEAD_BYTES;
-use super::body::Prologue;
 use super::kernel::{Kernel, STATE};
-use super::simd::Vectoriser;
+use super::state;
 use crate::analysis::lanes::{LANES, frame_stride};
 use crate::error::Result;
+use crate::ir::BlockId;
+use crate::passes::opencl::vectorise::Routine;
 
 /// A thread's `State` and its share of its SIMD group's state, apart from their registers.
 const FIXED_BYTES: u64 = 64;
@@ -14,8 +15,8 @@ const FIXED_BYTES: u64 = 64;
 /// The OpenCL C of the kernel, and the bytes of stack that it takes for each thread.
 pub fn text(kernel: &Kernel<'_>) -> Result<(String, usize)> {
     let (body, function) = (&kernel.body, kernel.body.function);
-    let suspends = function.instructions().any(|instruction| instruction.op.is_collective());
-    let simd = Vectoriser::of(body)?;
+    let (split, simd) = (&kernel.outcome.resumable, &kernel.outcome.simd);
+    let suspends = split.as_ref().is_some_and(|split| !split.suspensions.is_empty());
     let (frame, align) = (frame_stride(function), function.frame().align);
     // How many threads have a state and a stack frame at once.
     let kept = match kernel.info.block {
@@ -38,29 +39,32 @@ pub fn text(kernel: &Kernel<'_>) -> Result<(String, usize)> {
     let mut text = kernel.types();
     text.extend(defines.iter().map(|(name, value)| format!("#define DX_{name} {value}\n")));
 
-    let mut prologue = Prologue::default();
-    if let Some(simd) = &simd {
-        text += include_str!("simd/vectors.cl");
-        text += &simd.record();
-        text += &kernel.signature("bool lockstep", ", Gang* restrict gang, __private uchar* frame");
-        text += &simd.text;
+    let routine =
+        |routine: Routine| function.blocks[BlockId::ENTRY].end.targets()[routine as usize];
+    let mut thread = BlockId::ENTRY;
+    if let Some(simd) = simd {
+        text += include_str!("vectors.cl");
+        text += &state::of_group(body, simd);
+        text += &kernel.signature("void lockstep", ", Gang* restrict gang, __private uchar* frame");
+        text += &body.text(routine(Routine::Lockstep))?;
         if suspends {
-            text += &simd.regroup();
+            text += "\nDX_INLINE void rejoin(const Ids* ids, const State* state, Gang* restrict gang)\n";
+            text += &body.text(routine(Routine::Rejoin))?;
         }
-        prologue = simd.handover()?;
+        thread = routine(Routine::Thread);
     } else {
         text += "typedef void Gang;\n";
     }
-    text +=
-        &kernel.signature("void body", &format!("{STATE}, const Gang* restrict gang, uint lane"));
-    text += &body.text(&prologue)?;
+    text += &kernel.signature("void body", &format!("{STATE}, const Gang* restrict gang"));
+    text += &body.text(thread)?;
     text += include_str!("work_item_loops.cl");
     text += &kernel.entry(
         "    dx_block(&ids, ids.block_dim[0], ids.block_dim[1], ids.block_dim[2],\n             \
          (__local uchar*)shared, statics, &block DX_BUFFERS DX_SPILL_ARG);\n",
     );
 
-    let registers = kernel.state().chain(simd.iter().flat_map(Vectoriser::kept));
-    let registers: u64 = registers.map(|reg| function.registers[reg].bytes()).sum();
+    let registers =
+        split.iter().flat_map(|it| &it.state).chain(simd.iter().flat_map(|it| &it.state));
+    let registers: u64 = registers.map(|&reg| function.registers[reg].bytes()).sum();
     Ok((text, if suspends { (frame + registers + FIXED_BYTES) as usize } else { 0 }))
 }

@@ -5,6 +5,7 @@
 pub mod foreign;
 pub mod launch;
 pub mod lower;
+pub mod opencl;
 pub mod optimise;
 pub mod refuse;
 pub mod workarounds;

@@ -15,6 +15,7 @@ pub use pass::Pass;
 
 use crate::error::{Error, Result};
 use crate::ir::Module;
+use crate::passes::opencl;
 use crate::plan::Guards;
 use crate::verify::{Stage, verify};
 use crate::{Facts, GuardSet, LaunchKind};
@@ -44,11 +45,20 @@ pub struct Context<'a> {
     kind: LaunchKind,
     /// The guards of the module's one kernel, and those of them that hold.
     guards: Option<(&'a Guards, GuardSet)>,
+    /// Whether the caller has another build for blocks whose width is no multiple of 32.
+    pub(crate) may_assume_whole_warps: bool,
+    pub(crate) outcome: opencl::Outcome,
 }
 
 impl Default for Context<'_> {
     fn default() -> Self {
-        Self { facts: Facts::default(), kind: LaunchKind::GENERAL, guards: None }
+        Self {
+            facts: Facts::default(),
+            kind: LaunchKind::GENERAL,
+            guards: None,
+            may_assume_whole_warps: true,
+            outcome: opencl::Outcome::default(),
+        }
     }
 }
 
@@ -154,6 +164,13 @@ impl Pipeline<'_> {
         ],
     };
 
+    /// The same without the passes that trade registers for loads in flight, which have been
+    /// measured only on NVIDIA's GPUs.
+    pub const TUNE_FOR_OTHER_GPU: Self = Self {
+        name: "tune-for-other-gpu",
+        passes: &[Pass::ConvertIfs, Pass::SinkStores, Pass::MergeChecks, Pass::FoldOffsets],
+    };
+
     /// Removes the forms that ptxas miscompiles. It comes last, so that it also covers what the
     /// other passes make, and the files that earlier releases stored.
     pub const AVOID_PTXAS_FAULTS: Self = Self {
@@ -165,11 +182,26 @@ impl Pipeline<'_> {
             Pass::ExpandAbs,
             Pass::ExpandNegations,
             Pass::DisguiseComparisons,
+            Pass::HideEqualities,
         ],
     };
 
-    /// Prepares a kernel for the vectoriser of the OpenCL lowering.
-    pub const VECTORISE: Self = Self { name: "vectorise", passes: &[Pass::ThreadJumps] };
+    /// For OpenCL C in which each barrier and warp collective stays where it is.
+    pub const KEEP_BARRIERS: Self = Self { name: "keep-barriers", passes: &[Pass::FixIrreducible] };
+
+    /// For OpenCL C with native barriers, all of which every work-item must reach.
+    pub const NATIVE_BARRIERS: Self =
+        Self { name: "native-barriers", passes: &[Pass::FixIrreducible, Pass::LineariseBarriers] };
+
+    /// For OpenCL C with a barrier state machine.
+    pub const STATE_MACHINE: Self =
+        Self { name: "state-machine", passes: &[Pass::SplitAtBarriers, Pass::FixIrreducible] };
+
+    /// For OpenCL C in which one work-item loops over the threads of a block.
+    pub const WORK_ITEM_LOOPS: Self = Self {
+        name: "work-item-loops",
+        passes: &[Pass::ThreadJumps, Pass::SplitAtBarriers, Pass::Vectorise, Pass::FixIrreducible],
+    };
 
     /// Runs the passes on `module`, which is verified before the first and after the last.
     ///

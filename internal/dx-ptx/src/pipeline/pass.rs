@@ -5,7 +5,7 @@ use crate::analysis::calls::Calls;
 use crate::analysis::pointers::Spaces;
 use crate::error::Result;
 use crate::ir::{Function, Module};
-use crate::passes::{foreign, launch, lower, optimise, refuse, workarounds};
+use crate::passes::{foreign, launch, lower, opencl, optimise, refuse, workarounds};
 use crate::verify::Stage;
 
 macro_rules! passes {
@@ -84,6 +84,8 @@ passes! {
     ExpandNegations = "expand-negations",
     /// Gives a comparison operands of its own where ptxas could mistake it for another.
     DisguiseComparisons = "disguise-comparisons",
+    /// Masks both sides of a test for equality with a constant, where the value is also inverted.
+    HideEqualities = "hide-equalities",
     /// Changes the sign of a float with integer logic where a NaN's bits can be seen.
     KeepNanBits = "keep-nan-bits",
     /// Moves over 48 KiB of static shared arrays to dynamic shared memory.
@@ -118,6 +120,15 @@ passes! {
     UseButterflies = "use-butterflies",
     /// Moves constants from shared addresses into the offsets of their accesses.
     FoldOffsets = "fold-offsets",
+
+    /// Gives each cycle a single entry.
+    FixIrreducible = "fix-irreducible",
+    /// Has every thread run every barrier and warp collective, if that leaves their meaning as it is.
+    LineariseBarriers = "linearise-barriers",
+    /// Makes a kernel return at each barrier and warp collective, and resume there.
+    SplitAtBarriers = "split-at-barriers",
+    /// Adds a copy of a split kernel that runs a SIMD group of threads on vectors.
+    Vectorise = "vectorise",
 }
 
 impl Pass {
@@ -174,6 +185,7 @@ impl Pass {
             Self::DisguiseComparisons => {
                 each_function(module, workarounds::disguise_comparisons::run)
             }
+            Self::HideEqualities => each_function(module, workarounds::hide_equalities::run),
             Self::KeepNanBits => each_function(module, workarounds::keep_nan_bits::run),
             Self::MoveLargeShared => workarounds::move_large_shared::run(module),
             Self::SpillConstants => workarounds::spill_constants::run(module),
@@ -205,6 +217,25 @@ impl Pass {
             Self::FoldOffsets => each_kernel(module, launch::fold_offsets::run),
             Self::SinkStores => each_kernel(module, launch::sink_stores::run),
             Self::MergeChecks => each_kernel(module, launch::merge_checks::run),
+
+            Self::FixIrreducible => each_function(module, opencl::fix_irreducible::run),
+            Self::LineariseBarriers => {
+                let spaces = Spaces::of(module);
+                each_kernel(module, |kernel| {
+                    context.outcome.linearised = opencl::linearise_barriers::run(
+                        kernel,
+                        &spaces,
+                        context.may_assume_whole_warps,
+                    );
+                });
+            }
+            Self::SplitAtBarriers => each_kernel(module, |kernel| {
+                context.outcome.resumable = Some(opencl::split_at_barriers::run(kernel));
+            }),
+            Self::Vectorise => each_kernel(module, |kernel| {
+                let opencl::Outcome { resumable, simd, .. } = &mut context.outcome;
+                *simd = resumable.as_ref().and_then(|split| opencl::vectorise::run(kernel, split));
+            }),
         }
         Ok(())
     }

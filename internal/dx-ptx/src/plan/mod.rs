@@ -51,7 +51,9 @@ pub enum Processor {
     /// An OpenCL device that is a CPU.
     Cpu,
     /// A GPU, on which it pays to have more loads in flight.
-    Gpu,
+    OtherGpu,
+    /// A GPU whose code also passes through ptxas.
+    NvidiaGpu,
 }
 
 /// A kernel that is specialised for one kind of launch, with its guards.
@@ -97,9 +99,13 @@ impl Plan {
         if guards != 0 {
             Pipeline::GUARDS.run(&mut module, &mut Context::for_guards(self.guards(), guards))?;
         }
-        if processor == Processor::Gpu {
-            Pipeline::TUNE_FOR_GPU.run(&mut module, &mut Context::default())?;
-            Pipeline::AVOID_PTXAS_FAULTS.run(&mut module, &mut Context::default())?;
+        let pipelines: &[Pipeline<'_>] = match processor {
+            Processor::Cpu => &[],
+            Processor::OtherGpu => &[Pipeline::TUNE_FOR_OTHER_GPU],
+            Processor::NvidiaGpu => &[Pipeline::TUNE_FOR_GPU, Pipeline::AVOID_PTXAS_FAULTS],
+        };
+        for pipeline in pipelines {
+            pipeline.run(&mut module, &mut Context::default())?;
         }
         if let Some(limit) = max_registers {
             module.cap_registers(limit);

@@ -30,6 +30,8 @@ pub fn mnemonic(instruction: &Instruction) -> String {
         Op::Butterfly => "shfl.sync.bfly.b32".to_owned(),
         Op::Ballot => "vote.sync.ballot.b32".to_owned(),
         Op::ActiveLanes => "activemask.b32".to_owned(),
+        Op::Vote(voters) => format!("dx.vote.{voters:?}").to_lowercase(),
+        Op::Simd(op, ty) => format!("dx.simd.{op:?}.{ty}").to_lowercase(),
         Op::Call { .. } => "call".to_owned(),
         Op::NoUnroll => ".pragma".to_owned(),
         Op::Fallback => "// dx.fallback".to_owned(),

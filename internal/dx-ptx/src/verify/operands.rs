@@ -2,7 +2,8 @@
 
 use super::{Check, Verifier};
 use crate::ir::{
-    Access, AtomicOp, FloatOp, Instruction, IntOp, Marker, Op, Operand, Piece, Space, Symbol, Type,
+    Access, AtomicOp, FloatOp, Instruction, IntOp, Marker, Op, Operand, Piece, SimdOp, Space,
+    Symbol, Type,
 };
 
 /// What may stand in one operand's position.
@@ -77,6 +78,10 @@ impl Verifier<'_> {
             Op::Shuffle | Op::Butterfly => check(&[WORD], &[WORD; 3]),
             Op::Ballot => check(&[WORD], &[PRED, WORD]),
             Op::ActiveLanes => check(&[WORD], &[]),
+            Op::Vote(_) | Op::Simd(SimdOp::Any | SimdOp::All, _) => check(&[PRED], &[PRED]),
+            Op::Simd(SimdOp::Spread, ty) => check(&[Exact(ty)], &[Moved(ty), Literal]),
+            Op::Simd(SimdOp::Extract, ty) => check(&[Exact(ty)], &[Exact(ty), WORD]),
+            Op::Simd(SimdOp::Insert, ty) => check(&[Exact(ty)], &[Exact(ty), Exact(ty), WORD]),
             Op::Call { returns } => {
                 let mut rules = vec![Param; inputs.max(1 + usize::from(returns))];
                 rules[0] = Callee;

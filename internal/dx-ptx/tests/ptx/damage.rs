@@ -60,9 +60,9 @@ fn check(text: &str, facts: &Facts, rng: &mut Rng) -> bool {
         unless_refused(compile(text, facts)).and_then(|compiled| parse(&compiled.to_ptx()).ok());
     for module in compiled.iter().chain([&module]) {
         // A refusal is as good as a program here.
-        drop(opencl::lower(module, rng.choice(TARGETS).unwrap()));
+        drop(opencl::lower(module, rng.choice(TARGETS).unwrap(), Default::default()));
         if let Some(loaded) = unless_refused(load(module.clone(), rng)) {
-            drop(opencl::lower(&loaded, rng.choice(TARGETS).unwrap()));
+            drop(opencl::lower(&loaded, rng.choice(TARGETS).unwrap(), Default::default()));
         }
     }
     true
@@ -76,7 +76,7 @@ fn load(module: Module, rng: &mut Rng) -> Result<Module, Error> {
     )?;
     let words: Vec<_> = (0..rng.usize(..16)).map(|_| rng.u64(..) >> rng.u32(..64)).collect();
     let guards = plan.evaluate(&Launch { parameters: &words, grid: [3, 2, 1], block: [32, 1, 1] });
-    let module = plan.module(guards | rng.u128(..), Processor::Gpu, None)?;
+    let module = plan.module(guards | rng.u128(..), Processor::NvidiaGpu, None)?;
     drop(module.to_string());
     Ok(module)
 }

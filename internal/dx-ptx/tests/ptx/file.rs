@@ -77,7 +77,7 @@ fn each_kernel_of_format_1_comes_out_alone_and_lowers_on_any_thread() {
                 assert_eq!(text.matches("// dx.kernel ").count(), 1);
                 assert_eq!(&KernelInfo::find(&text, &kernel.path, kernel.line).unwrap().0, kernel);
                 for target in TARGETS.into_iter().filter(|_| !kernel.cuda_only) {
-                    lower(&module, target).unwrap();
+                    lower(&module, target, Default::default()).unwrap();
                 }
             });
         }

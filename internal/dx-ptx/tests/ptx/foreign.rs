@@ -59,7 +59,12 @@ fn a_kernel_is_adopted_among_those_that_cannot_be() {
     assert_eq!((&*info.path, info.block, info.shared_bytes), ("min", Some([32, 1, 1]), 12));
     for target in TARGETS {
         // Its own name is that of a function of OpenCL C.
-        assert!(lower(&module, target).unwrap().source.contains("__kernel void ptx__min("));
+        assert!(
+            lower(&module, target, Default::default())
+                .unwrap()
+                .source
+                .contains("__kernel void ptx__min(")
+        );
     }
 }
 
@@ -110,7 +115,10 @@ fn a_float_of_the_other_width_is_converted() {
         crate::fixture::HEADER
     );
     let (_, module) = adopt(&text, "k", &[true]).unwrap();
-    assert_eq!(lower(&module, TARGETS[0]).unwrap().statics.unwrap(), 1f32.to_le_bytes());
+    assert_eq!(
+        lower(&module, TARGETS[0], Default::default()).unwrap().statics.unwrap(),
+        1f32.to_le_bytes()
+    );
 }
 
 #[test]
@@ -122,7 +130,7 @@ fn a_generic_access_that_names_a_variable_goes_to_its_space() {
         crate::fixture::HEADER
     );
     let (_, module) = adopt(&text, "k", &[true]).unwrap();
-    let source = lower(&module, TARGETS[1]).unwrap().source;
+    let source = lower(&module, TARGETS[1], Default::default()).unwrap().source;
     // Within its space an address has no tag, so a test of the tag would take it for a buffer's.
     let loads = Vec::from_iter(source.lines().filter(|line| line.contains("any_uint*)")));
     let [shared, local] = loads[..] else { panic!("{source}") };
@@ -151,9 +159,9 @@ fn a_call_through_a_stored_address_reaches_its_function_or_traps() {
 fn every_expansion_is_lowered() {
     let (info, module) = adopt(EXPANDED, "all", &[false, true]).unwrap();
     assert_eq!(info.header_reads, [0, 8, 16], "a trap needs the fault record");
-    let module = Sample::general(&module).unwrap().module(Processor::Gpu).unwrap();
+    let module = Sample::general(&module).unwrap().module(Processor::NvidiaGpu).unwrap();
     for target in TARGETS {
-        let lowered = lower(&module, target).unwrap();
+        let lowered = lower(&module, target, Default::default()).unwrap();
         assert_eq!(lowered.statics.unwrap(), [1, 0, 0, 0, 2, 0, 0, 0]);
     }
 }
@@ -171,8 +179,8 @@ fn load(text: &str, rng: &mut Rng) -> usize {
     let adopted = found.iter().filter_map(|entry| {
         let buffers: Vec<_> = entry.params.iter().map(|param| param.ty == "u64").collect();
         let (_, module) = adopt(text, &entry.name, &buffers).ok()?;
-        let module = Sample::general(&module).ok()?.module(Processor::Gpu).ok()?;
-        lower(&module, rng.choice(TARGETS).unwrap()).ok()
+        let module = Sample::general(&module).ok()?.module(Processor::NvidiaGpu).ok()?;
+        lower(&module, rng.choice(TARGETS).unwrap(), Default::default()).ok()
     });
     adopted.count()
 }

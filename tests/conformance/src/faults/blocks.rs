@@ -22,13 +22,22 @@ pub fn count_threads(rows: &[DxAtomic<u32>]) {
     rows[dx_global_idx_y!()].fetch_add(1);
 }
 
+/// The first thread of every 2^20th block notes its block and the grid's width.
+#[dx_global(block = 256)]
+pub fn milestones(out: &[DxCell<[usize; 2]>]) {
+    let block = dx_block_idx_x!();
+    if dx_thread_idx_x!() == 0 && block.is_multiple_of(1 << 20) {
+        out[block >> 20].set([block, dx_grid_dim_x!()]);
+    }
+}
+
 #[dx_host]
 mod check {
     use super::*;
     use crate::harness::*;
     use crate::probes::block_size;
 
-    cases![sums_of_blocks_with_large_state, a_device_with_small_blocks];
+    cases![sums_of_blocks_with_large_state, a_device_with_small_blocks, over_four_billion_threads];
     children![small_blocks];
 
     fn sums_of_blocks_with_large_state(queue: &Queue) -> Check {
@@ -42,6 +51,17 @@ mod check {
             let want = x.chunks(threads).map(|block| block.iter().map(|word| word % 1000).sum());
             same(&queue.download(&out)?, want);
         }
+        Ok(())
+    }
+
+    /// ROCm takes fewer work-items than that along an axis.
+    fn over_four_billion_threads(queue: &Queue) -> Check {
+        if !queue.device().is_gpu() || queue.device().name().starts_with("llvmpipe") {
+            return Err(Stop::Skipped("it would take long on a CPU"));
+        }
+        let (blocks, mut out) = ((1 << 24) + 3, queue.zeros(17)?);
+        queue.launch(Launch::new(blocks, 256), milestones, (&mut out,))?;
+        same(&queue.download(&out)?, (0..17).map(|i| [i << 20, blocks]));
         Ok(())
     }
 

@@ -93,7 +93,19 @@ fn signed_and_unsigned_tests_of_equal_sums([x, y, z]: [u128; 3], out: &mut impl 
     }
 }
 
+/// LLVM negates the value after its test for zero. ptxas knows it then, and must still invert it.
+fn negation_after_a_test_for_equality([x, y, _]: [u128; 3], out: &mut impl Record) {
+    record!(out, x as u64, y as u64);
+    if let Some(word) = 0u32.checked_sub(x as u32 >> 26) {
+        record!(out, word);
+        if let Some(long) = 0u64.checked_sub(y as u64 >> 58) {
+            record!(out, long);
+        }
+    }
+}
+
 mirrored! {
+    negation_after_a_test_for_equality: [u128; 3] = check::integers();
     loops_to_a_negated_bound: [u128; 3] = check::integers();
     signed_and_unsigned_tests_of_equal_sums: [u128; 3] = check::integers();
     negation_before_a_signed_shift: [u128; 3] = check::integers();

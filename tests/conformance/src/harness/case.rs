@@ -52,17 +52,28 @@ pub type Check<T = ()> = Result<T, Stop>;
 pub enum Stop {
     /// An error that the case did not expect.
     Failed(String),
+    /// dx refused, because of what the device lacks. Only a modest device may.
+    Unsupported(String),
     /// dx refused, where and how the case allows it to.
     Refused(dx_runtime::Error),
     /// The case cannot run on this device, for this reason.
     Skipped(&'static str),
 }
 
-impl<E: std::error::Error> From<E> for Stop {
+impl<E: std::error::Error + 'static> From<E> for Stop {
     #[track_caller]
     fn from(error: E) -> Self {
-        Self::Failed(format!("{}: {error}", Location::caller()))
+        let text = format!("{}: {error}", Location::caller());
+        match (&error as &dyn std::error::Error).downcast_ref::<dx_runtime::Error>() {
+            Some(error) if is_past_the_device(error) => Self::Unsupported(text),
+            _ => Self::Failed(text),
+        }
     }
+}
+
+fn is_past_the_device(error: &dx_runtime::Error) -> bool {
+    let is_cut_short = error.panic().is_some() && error.to_string().contains("llvmpipe ends");
+    error.kind() == ErrorKind::Unsupported || is_cut_short
 }
 
 /// Registers functions of this module as cases. After `alone:`, none runs beside another.

@@ -7,7 +7,7 @@ use dx_kernels::Sample;
 use super::setup::*;
 use crate::harness::*;
 
-cases![select, integer_bins, float_bins];
+cases![select, integer_bins, float_bins, double_bins];
 
 fn selects<T: Tested>(queue: &Queue, kept_of_8: u8) -> Check {
     let values = made(LONGEST, T::any);
@@ -72,14 +72,32 @@ fn integer_bins(queue: &Queue) -> Check {
     counts(queue, &samples, 0..end as u32, bins as usize, even(0, end, bins as usize))
 }
 
-fn float_bins(queue: &Queue) -> Check {
-    let even = |x: f64, bins: usize| (((x + 1.5) * bins as f64 / 4.0) as usize).min(bins - 1);
-    let whole = Vec::from_iter((0..=490).map(f64::from));
-    counts(queue, &whole, 0.0..490.0, 10, |x| (x < 490.0).then_some(x as usize / 49))?;
+/// The bin of a sample in a range from -1.5 to 2.5.
+fn even_bin(x: f64, bins: usize) -> usize {
+    (((x + 1.5) * bins as f64 / 4.0) as usize).min(bins - 1)
+}
+
+fn float_samples() -> Vec<f64> {
     let mut samples = made(LONGEST, |rng| rng.f64() * 6.0 - 3.0);
     samples.extend([-1.5, 2.5, 2.5f64.next_down(), f64::NAN, f64::INFINITY, -1e300]);
-    let bin = |x| (-1.5..2.5).contains(&x).then(|| even(x, 100));
-    counts(queue, &samples, -1.5..2.5, 100, bin)?;
-    let samples: Vec<_> = samples.iter().map(|&x| x as f32).collect();
-    counts(queue, &samples, -1.5..=2.5, 7, |x| (-1.5..=2.5).contains(&x).then(|| even(x.into(), 7)))
+    samples
+}
+
+fn double_bins(queue: &Queue) -> Check {
+    let whole = Vec::from_iter((0..=490).map(f64::from));
+    counts(queue, &whole, 0.0..490.0, 10, |x| (x < 490.0).then_some(x as usize / 49))?;
+    let bin = |x| (-1.5..2.5).contains(&x).then(|| even_bin(x, 100));
+    counts(queue, &float_samples(), -1.5..2.5, 100, bin)
+}
+
+/// A device with no `f64` must find the same bins.
+fn float_bins(queue: &Queue) -> Check {
+    let mut samples = Vec::from_iter(float_samples().into_iter().map(|x| x as f32));
+    let edges = (0..=7).map(|bin| (f64::from(bin) * 4.0 / 7.0 - 1.5) as f32);
+    samples.extend(edges.flat_map(|edge| [edge.next_down(), edge, edge.next_up()]));
+    counts(queue, &samples, -1.5..=2.5, 7, |x| {
+        (-1.5..=2.5).contains(&x).then(|| even_bin(x.into(), 7))
+    })?;
+    let around_zero = [9.0, -0.0, 0.0, -f32::from_bits(1), f32::from_bits(1), 1.0, -f32::NAN];
+    counts(queue, &around_zero, 0.0..1.0, 2, |x| (0.0..1.0).contains(&x).then_some(0))
 }

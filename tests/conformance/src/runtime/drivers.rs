@@ -4,9 +4,17 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
+use crate::authoring::demo::saxpy;
 use crate::harness::*;
 
-cases![no_opencl_loader, no_opencl_platform, broken_opencl_platform, bad_cuda_drivers];
+cases![
+    no_opencl_loader,
+    no_opencl_platform,
+    broken_opencl_platform,
+    bad_cuda_drivers,
+    inexact_device
+];
+children![saxpy_on_the_best_device, saxpy_on_an_inexact_device];
 
 /// These need no device, so they run once.
 pub fn once_with(queue: &Queue, feature_is_on: bool) -> Check {
@@ -18,10 +26,17 @@ pub fn once_with(queue: &Queue, feature_is_on: bool) -> Check {
 }
 
 pub fn compile(source: &str, library: &Path) -> Check {
+    compile_with(source, library, &[])
+}
+
+fn compile_with(source: &str, library: &Path, options: &[&str]) -> Check {
     let file = library.with_extension("c");
     fs::write(&file, source)?;
-    let output =
-        Command::new("cc").args(["-shared", "-fPIC", "-o"]).args([library, &file]).output();
+    let output = Command::new("cc")
+        .args(["-shared", "-fPIC", "-o"])
+        .args([library, &file])
+        .args(options)
+        .output();
     let output = output.expect("this case needs a C compiler called cc");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     Ok(())
@@ -85,6 +100,60 @@ fn broken_opencl_platform(queue: &Queue) -> Check {
     let (out, note) = open_with_vendors(folder, true)?;
     assert_eq!(out, "opencl 0");
     says(&note, &complaint);
+    Ok(())
+}
+
+/// Prints the device's backend, and then the result or the refusal.
+fn try_saxpy(device: Device) -> Check {
+    let queue = device.queue()?;
+    let (x, mut y) = (queue.upload(&[1.5f32])?, queue.upload(&[1.0f32])?);
+    match queue.launch(Launch::cover(1), saxpy, (2.0, &x, &mut y)) {
+        Ok(()) => std::println!("{} gives {:?}", device.backend(), queue.download(&y)?),
+        Err(error) => std::println!("{:?}: {error}", error.kind()),
+    }
+    Ok(())
+}
+
+fn saxpy_on_the_best_device() -> Check {
+    try_saxpy(Device::best()?)
+}
+
+fn saxpy_on_an_inexact_device() -> Check {
+    try_saxpy(Device::open_inexact(Backend::OpenCl, 0)?)
+}
+
+/// Every OpenCL device says that it is a GPU with no subnormals.
+fn inexact_device(queue: &Queue) -> Check {
+    let device = queue.device();
+    if device.backend() != Backend::OpenCl || device.is_gpu() || !cfg!(target_os = "linux") {
+        return Err(Stop::Skipped("it needs an OpenCL device that is a CPU, and Linux"));
+    }
+    let folder = tempfile::tempdir()?;
+    let library = folder.path().join("liblimited.so");
+    let source = include_str!("../../../drivers/limited_gpu.c");
+    compile_with(source, &library, &["-Wl,--no-as-needed", "-l:libOpenCL.so.1"])?;
+    let library = library.to_string_lossy();
+    let run = |child, more: &[(&str, &str)]| {
+        let hidden = [
+            ("OPENCL_DYLIB_PATH", &*library),
+            ("LIMITED_GPU_FLUSHES", "1"),
+            ("CUDA_VISIBLE_DEVICES", "-1"),
+        ];
+        Child::named(child).output(&[&hidden, more].concat())
+    };
+
+    for allows in ["", "1"] {
+        let (out, note) = run("saxpy_on_the_best_device", &[("DX_INEXACT", allows)])?;
+        assert_eq!(out, "cpu gives [4.0]");
+        says(&note, &["cannot give the same bits", "DX_INEXACT=1 DX_BACKEND=opencl DX_DEVICE=0"]);
+    }
+    let (out, _) =
+        run("saxpy_on_the_best_device", &[("DX_BACKEND", "opencl"), ("DX_INEXACT", "0")])?;
+    says(&out, &["Unsupported", "subnormals", "DX_INEXACT=1", "Device::open_inexact"]);
+    let (out, _) =
+        run("saxpy_on_the_best_device", &[("DX_BACKEND", "opencl"), ("DX_INEXACT", "1")])?;
+    assert_eq!(out, "opencl gives [4.0]");
+    assert_eq!(run("saxpy_on_an_inexact_device", &[("DX_INEXACT", "")])?.0, "opencl gives [4.0]");
     Ok(())
 }
 

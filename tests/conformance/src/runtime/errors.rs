@@ -97,7 +97,7 @@ fn failed_build(queue: &Queue) -> Check {
 
 /// dx makes no OpenCL C that a driver refuses, but PoCL can be told to break it.
 fn refused_by_pocl(device: &Device) -> Check {
-    if !device.is_gpu() {
+    if device.name().starts_with("pthread-") || device.name().starts_with("cpu-") {
         let flags = [("POCL_EXTRA_BUILD_FLAGS", "-Darguments=1broken")];
         let (out, _) = Child::named("build_saxpy").output_with(device, &flags)?;
         assert!(out.starts_with("Build -11") && out.contains("error"), "{out}");

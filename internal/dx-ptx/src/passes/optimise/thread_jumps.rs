@@ -8,6 +8,7 @@ use std::collections::HashMap;
 
 use crate::analysis::liveness::Live;
 use crate::ir::{Block, Comparison, End, Function, Instruction, Op, Operand, Reg, Type};
+use crate::passes::opencl::vectorise::may_vectorise;
 
 /// The size of the largest block that is copied for an edge that decides its branch.
 const MAX_COPIED: usize = 4;
@@ -16,6 +17,9 @@ const MAX_COPIED: usize = 4;
 type Literals = HashMap<Reg, u64>;
 
 pub fn run(function: &mut Function) {
+    if !may_vectorise(function) {
+        return;
+    }
     for id in function.blocks.keys() {
         let on_leaving = known_after(&function.blocks[id], Literals::new());
         for edge in 0..function.blocks[id].end.targets().len() {

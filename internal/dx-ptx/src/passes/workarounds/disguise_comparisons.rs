@@ -8,17 +8,15 @@
 //! that are computed from the same inputs count as the same.
 //!
 //! Where either could happen, an integer comparison gets operands of its own, by an `xor` that keeps
-//! or reverses their order. The pass runs last, because narrowing makes such comparisons too.
+//! or reverses their order. The pass runs late, because narrowing makes such comparisons too.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use crate::analysis::definitions::{Definitions, keeps_low_bits};
-use crate::ir::{
-    Comparison, Function, Instruction, IntOp, Op, Operand, Reg, Special, TiVec, Type, ti_vec,
-};
+use crate::analysis::sources::{Source, Sources};
+use crate::ir::{Comparison, Function, Instruction, IntOp, Op, Operand, Type};
 
 /// Turns the signed order into the unsigned one.
-const SIGN_BIT: i32 = i32::MIN;
+pub const SIGN_BIT: i32 = i32::MIN;
 /// Reverses the order.
 const ALL_BITS: i32 = -1;
 
@@ -26,17 +24,6 @@ const ALL_BITS: i32 = -1;
 pub fn is_mask(operand: &Operand) -> bool {
     [SIGN_BIT, ALL_BITS].map(|mask| Some(i64::from(mask))).contains(&operand.int())
 }
-
-/// What an operand's low 32 bits are computed from.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Source {
-    Constant(u32),
-    Inputs(Inputs),
-}
-
-/// A set of loads and special registers, as a bit for each. Past 128 they share bits,
-/// which can only add disguises.
-type Inputs = u128;
 
 /// What an instruction does with its first two operands.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -85,10 +72,10 @@ pub fn run(function: &mut Function) {
 
 /// For each instruction in order, whether it needs a disguise.
 fn find_ambiguous(function: &Function) -> Vec<bool> {
-    let (definitions, inputs) = (Definitions::of(function), inputs_of_registers(function));
+    let origins = Sources::of(function);
     let describe = |instruction: &Instruction| {
         let kind = Use::of(&instruction.op)?;
-        let mut sources = [0, 1].map(|i| source(&definitions, &inputs, &instruction.inputs[i]));
+        let mut sources = [0, 1].map(|i| origins.get(&instruction.inputs[i]));
         sources.sort();
         let has_constant = sources.iter().any(|source| matches!(source, Source::Constant(_)));
         (kind != Use::WideSelection || !has_constant).then_some((kind, sources))
@@ -99,58 +86,6 @@ fn find_ambiguous(function: &Function) -> Vec<bool> {
         kind.conflicts().iter().any(|&other| all.contains(&(other, sources)))
     };
     uses.into_iter().map(|used| used.is_some_and(has_conflict)).collect()
-}
-
-fn source<'a>(
-    definitions: &Definitions<'a>,
-    inputs: &TiVec<Reg, Inputs>,
-    operand: &'a Operand,
-) -> Source {
-    let is_copy = |made: &Instruction| keeps_low_bits(made) || matches!(made.op, Op::Unpack(_));
-    match *definitions.source(operand, is_copy) {
-        Operand::Int(bits) => Source::Constant(bits as u32),
-        Operand::F32(bits) => Source::Constant(bits),
-        _ => Source::Inputs(operand.reg().map_or(0, |reg| inputs[reg])),
-    }
-}
-
-#[derive(PartialEq, Eq, Hash)]
-enum Input {
-    /// A load with this offset. Its result also gets the inputs of its address. So loads from one
-    /// address, which ptxas may merge, have the same set.
-    Load(i64),
-    Special(Special),
-}
-
-/// For each register, the inputs that any of its definitions is computed from.
-fn inputs_of_registers(function: &Function) -> TiVec<Reg, Inputs> {
-    let mut numbers = HashMap::new();
-    let mut bit_of = |input: Input| -> Inputs {
-        let next = numbers.len() as u32 % Inputs::BITS;
-        1 << *numbers.entry(input).or_insert(next)
-    };
-    let mut inputs: TiVec<Reg, Inputs> = ti_vec![0; function.registers.len()];
-    let mut has_changed = true;
-    while std::mem::take(&mut has_changed) {
-        for instruction in function.instructions() {
-            let mut read = 0;
-            for operand in &instruction.inputs {
-                match *operand {
-                    Operand::Reg(reg) => read |= inputs[reg],
-                    Operand::Special(special) => read |= bit_of(Input::Special(special)),
-                    _ => {}
-                }
-            }
-            for (position, &output) in (0..).zip(&instruction.outputs) {
-                let mut own = inputs[output] | read;
-                if let Op::Load(access) = &instruction.op {
-                    own |= bit_of(Input::Load(access.offset + position * access.ty.bytes() as i64));
-                }
-                has_changed |= std::mem::replace(&mut inputs[output], own) != own;
-            }
-        }
-    }
-    inputs
 }
 
 /// Every disguised comparison is unsigned, so no two of them conflict.

@@ -4,6 +4,7 @@ pub mod disguise_comparisons;
 pub mod expand_abs;
 pub mod expand_local_atomics;
 pub mod expand_negations;
+pub mod hide_equalities;
 pub mod keep_nan_bits;
 pub mod move_large_shared;
 pub mod read_params_as_local;

@@ -30,6 +30,9 @@ struct Options {
     /// Give OpenCL devices that are CPUs the passes and the OpenCL C of a GPU
     #[arg(long)]
     as_gpu: bool,
+    /// Let dx refuse a case for what the device lacks, such as f64 or room for 1024 threads
+    #[arg(long)]
+    allow_refusals: bool,
     /// How many cases run at once
     #[arg(long, default_value = "2")]
     jobs: NonZero<usize>,
@@ -75,6 +78,7 @@ fn suite(options: Options) -> Result<bool, Box<dyn Error>> {
         dx_runtime::__private::lower_cpus_as_gpus();
     }
     let mut report = report::Report::default();
+    report.allows_refusals = options.allow_refusals;
     let devices = devices(options.backend)?;
     let enabled =
         [(Backend::Cuda, cfg!(feature = "cuda")), (Backend::OpenCl, cfg!(feature = "opencl"))];

@@ -7,6 +7,8 @@ use crate::run::Outcome;
 
 #[derive(Default)]
 pub struct Report {
+    /// Whether dx may refuse a case for what the device lacks.
+    pub allows_refusals: bool,
     rows: Vec<Row>,
     notes: Vec<String>,
 }
@@ -28,7 +30,8 @@ impl Report {
                 Outcome::Passed => row.passed += 1,
                 Outcome::Stopped(Stop::Refused(_)) => row.refused += 1,
                 Outcome::Stopped(Stop::Skipped(_)) => row.skipped += 1,
-                Outcome::Stopped(Stop::Failed(_)) | Outcome::Hung => {
+                Outcome::Stopped(Stop::Unsupported(_)) if self.allows_refusals => row.refused += 1,
+                Outcome::Stopped(Stop::Failed(_) | Stop::Unsupported(_)) | Outcome::Hung => {
                     row.failed += 1;
                     self.notes.push(format!("{device}: {name} {outcome}"));
                 }

@@ -75,6 +75,7 @@ impl fmt::Display for Outcome {
         match self {
             Self::Passed => write!(f, "ok"),
             Self::Stopped(Stop::Failed(why)) => write!(f, "FAILED: {why}"),
+            Self::Stopped(Stop::Unsupported(why)) => write!(f, "REFUSED: {why}"),
             Self::Stopped(Stop::Refused(why)) => write!(f, "refused, as expected: {why}"),
             Self::Stopped(Stop::Skipped(why)) => write!(f, "skipped: {why}"),
             Self::Hung => write!(f, "HUNG, so the run ends here"),

@@ -5,7 +5,5 @@
 DX_LANES_OF(uchar) DX_LANES_OF(ushort) DX_LANES_OF(uint) DX_LANES_OF(ulong)
 #define DX_STEPS(type, stride) ((type##8)(0, 1, 2, 3, 4, 5, 6, 7) * (type)(stride))
 #define DX_CAST(type, vector) __builtin_convertvector(vector, type)
-#define DX_NONE(predicate) (as_ulong(predicate) == 0)
+#define DX_ANY(predicate) (as_ulong(predicate) != 0)
 #define DX_ALL(predicate) (as_ulong(predicate) == 0x0101010101010101UL)
-#define DX_UNLESS(condition) if (__builtin_expect(!(condition), 0))
-#define DX_EACH(how) _Pragma(how) for (uint lane = 0; lane < DX_LANES; lane++)
