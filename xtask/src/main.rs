@@ -3,6 +3,7 @@
 mod api;
 mod bundle;
 mod cuda;
+mod drivers;
 mod fuzz;
 mod fuzz_functions;
 mod install;
@@ -29,6 +30,8 @@ Tasks:
   bench      Times dx beside its peers on every device: [--json FILE], and more under --help
   build-ptx  Writes target/ptx/<crate>.ptx for each kernel crate: the options of `cargo dx build-ptx`
   test       Runs every test on every device, and has ptxas assemble the PTX; --long adds the slowest
+  drivers    Runs the suite on Intel's runtime, PoCL 7 and rusticl, and compiles every kernel for AMD's
+             and Intel's GPUs: [--quick], and the names of the parts to run
   api        Compares the public API with its listing in tests/public-api, or with --update adds to it
   fuzz       Compares random kernels on every device: [--seed N] [--count N] [--backend NAME];
              with --bundle, fills dist/fuzz/ with them for a GPU machine that has no Rust
@@ -49,6 +52,7 @@ fn run(arguments: &[OsString]) -> Result<()> {
         ("demo", _) => return program::run(&Workspace::open()?, "dx-examples", "hologram", rest),
         ("bench", _) => return program::run(&Workspace::open()?, "dx-bench", "dx-bench", rest),
         ("build-ptx", _) => return ptx::run(&Workspace::open()?, rest),
+        ("drivers", _) => return drivers::run(&Workspace::open()?, rest),
         ("fuzz", _) => return fuzz::run(&Workspace::open()?, rest),
         ("fuzz-functions", _) => return fuzz_functions::run(&Workspace::open()?, rest),
         ("setup", []) => setup::run,

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::workspace::Workspace;
-use crate::{cuda, install, setup};
+use crate::{cuda, drivers, install, setup};
 
 /// The package that tests check mode.
 pub const CHECK_MODE: &str = "dx-check-mode";
@@ -74,6 +74,11 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
         ensure!(others.success() && of_packages.status.success(), "some tests have failed");
         Ok(())
     })?;
+    if let Some(packages) =
+        skipped.unless("other OpenCL drivers", drivers::Packages::install(shell))?
+    {
+        drivers::sample(workspace, &packages, workspace.cargo("test").args(all).arg("--no-run"))?;
+    }
     if !has_driver {
         missing_driver_is_an_error(workspace)?;
     }

@@ -189,6 +189,7 @@ mod faults {
         mod selection;
         mod speculation;
     }
+    mod llvmpipe;
     mod numbers;
     mod ptxas;
     mod ranges;

@@ -12,6 +12,8 @@ typedef struct { ulong words[14]; } Arguments;
 #define DX_FAULT_BLOCK 5
 #define DX_FAULT_THREAD 8
 #define DX_DEADLOCK 5
+#define DX_LOOP_LIMIT 7
+#include "report.cl"
 #include "scheduler.cl"
 
 typedef struct {
@@ -27,14 +29,14 @@ typedef struct {
 #define DX_SPILL_HEAD 4096
 #define DX_BUFFER_PARAMS , __global uchar* buffer0, __global uchar* buffer1, __global uchar* buffer2, const __global uchar* restrict buffer3, __global uchar* buffer4
 #define DX_BUFFERS , buffer0, buffer1, buffer2, buffer3, buffer4
-#include "simd/vectors.cl"
+#include "vectors.cl"
 
 typedef struct {
-    uint r0;
+    uint r12;
     uint resume, wait;
 } Gang;
 
-DX_INLINE bool lockstep(const Ids* ids, __local uchar* shared, __global uchar* statics,
+DX_INLINE void lockstep(const Ids* ids, __local uchar* shared, __global uchar* statics,
     __private uchar* v0, Gang* restrict gang, __private uchar* frame,
     __global uchar* buffer0,
     __global uchar* buffer1,
@@ -42,69 +44,142 @@ DX_INLINE bool lockstep(const Ids* ids, __local uchar* shared, __global uchar* s
     const __global uchar* restrict buffer3,
     __global uchar* buffer4)
 {
-    bool r1 = 0;
-    ulong r2 = 0;
-    switch (gang->resume) { case 303: goto b3; }
-b0:;
-    gang->r0 = ids->thread[0];
-    DX_UNLESS((gang->r0 > 0x63u) == ((uint)(gang->r0 + (uint)7) > 0x63u)) { gang->resume = 101; return false; }
-    r1 = gang->r0 > 0x63u;
-    if (r1) goto b1; else goto b2;
-b1:;
-    gang->wait = DX_DONE; return true;
-b2:;
-    gang->wait = DX_BARRIER; gang->resume = 303; return true;
-b3:;
-    r2 = *(__private any_ulong*)(v0 + 88);
-    DX_EACH("unroll") { *(__global any_uint*)(buffer4 + (r2 - (ulong)buffer4)) = (uint)((gang->r0 + (uint)1 * lane)); }
-    gang->wait = DX_DONE; return true;
+    bool r11 = 0, r14 = 0, r15 = 0, r16 = 0, r17 = 0, r18 = 0;
+    uint r13 = 0, r20 = 0, r21 = 0, r22 = 0, r23 = 0, r24 = 0, r25 = 0, r26 = 0, r27 = 0;
+    ulong r19 = 0;
+b9:;
+    gang->wait = 0x0u;
+    goto b8;
+b6:;
+    r19 = *(__private any_ulong*)(v0 + 88);
+    r20 = gang->r12 + 0x0u;
+    *(__global any_uint*)(buffer4 + (r19 - (ulong)buffer4)) = (uint)(r20);
+    r21 = gang->r12 + 0x1u;
+    *(__global any_uint*)(buffer4 + (r19 - (ulong)buffer4)) = (uint)(r21);
+    r22 = gang->r12 + 0x2u;
+    *(__global any_uint*)(buffer4 + (r19 - (ulong)buffer4)) = (uint)(r22);
+    r23 = gang->r12 + 0x3u;
+    *(__global any_uint*)(buffer4 + (r19 - (ulong)buffer4)) = (uint)(r23);
+    r24 = gang->r12 + 0x4u;
+    *(__global any_uint*)(buffer4 + (r19 - (ulong)buffer4)) = (uint)(r24);
+    r25 = gang->r12 + 0x5u;
+    *(__global any_uint*)(buffer4 + (r19 - (ulong)buffer4)) = (uint)(r25);
+    r26 = gang->r12 + 0x6u;
+    *(__global any_uint*)(buffer4 + (r19 - (ulong)buffer4)) = (uint)(r26);
+    r27 = gang->r12 + 0x7u;
+    *(__global any_uint*)(buffer4 + (r19 - (ulong)buffer4)) = (uint)(r27);
+    return;
+b7:;
+    gang->r12 = ids->thread[0];
+    r13 = gang->r12 + 0x7u;
+    r14 = gang->r12 > 0x63u;
+    r15 = r13 > 0x63u;
+    r16 = r14 ^ r15;
+    r17 = !r16;
+    if (DX_UNLIKELY(!r17)) goto b10; else goto b11;
+b8:;
+    r11 = gang->resume == 0x65u;
+    if (r11) goto b6; else goto b7;
+b10:;
+    ;
+    gang->resume = 0x65u;
+    gang->wait = 0x6u;
+    return;
+b11:;
+    r18 = gang->r12 > 0x63u;
+    if (r18) goto b12; else goto b13;
+b12:;
+    return;
+b13:;
+    gang->wait = 0x1u;
+    gang->resume = 0x65u;
+    return;
 }
 
-static __attribute__((noinline)) bool regroup(Gang* gang, const State* first) {
-    for (uint lane = 0; lane < DX_LANES; lane++) {
-        const State* state = first + lane;
-        if (state->wait != DX_BARRIER || state->resume != first->resume) return false;
-        switch (first->resume) {
-        case 303: if (0 | (state->r0 != (first->r0 + (uint)1 * lane))) return false; break;
-        }
-    }
-    gang->r0 = first->r0;
-    gang->resume = first->resume;
-    return true;
+DX_INLINE void rejoin(const Ids* ids, const State* state, Gang* restrict gang)
+{
+    bool r30 = 0, r31 = 0, r35 = 0, r36 = 0, r37 = 0, r38 = 0;
+    uint r28 = 0, r29 = 0, r32 = 0, r33 = 0, r34 = 0;
+b15:;
+    r28 = ids->thread[0];
+    r29 = r28 & 0x7u;
+    r30 = r29 == 0x0u;
+    if (r30) goto b17; else goto b16;
+b14:;
+    gang->wait = 0x6u;
+    return;
+b16:;
+    r37 = state->wait == 0x1u;
+    if (r37) goto b20; else goto b14;
+b17:;
+    gang->r12 = state->r0;
+    gang->resume = state->resume;
+    gang->wait = state->wait;
+    goto b16;
+b18:;
+    return;
+b19:;
+    r31 = gang->resume == state->resume;
+    r32 = (uint)r29;
+    r33 = r32 * 0x1u;
+    r34 = gang->r12 + r33;
+    r35 = state->r0 == r34;
+    r36 = r31 & r35;
+    if (r36) goto b18; else goto b14;
+b20:;
+    r38 = state->resume == 0x65u;
+    if (r38) goto b19; else goto b14;
 }
 
 DX_INLINE void body(const Ids* ids, __local uchar* shared, __global uchar* statics,
-    __private uchar* v0, State* restrict state, __private uchar* frame, const Gang* restrict gang, uint lane,
+    __private uchar* v0, State* restrict state, __private uchar* frame, const Gang* restrict gang,
     __global uchar* buffer0,
     __global uchar* buffer1,
     __global uchar* buffer2,
     const __global uchar* restrict buffer3,
     __global uchar* buffer4)
 {
-    bool r1 = 0;
+    bool r1 = 0, r8 = 0, r44 = 0;
+    uint r39 = 0, r40 = 0, r41 = 0, r42 = 0, r43 = 0;
     ulong r2 = 0;
-    if (gang) {
-        state->r0 = (gang->r0 + (uint)1 * lane);
-        switch (gang->resume) { default: case 101: goto b0_1; }
-    }
-    switch (state->resume) {
-    case 303: goto b3;
-    }
-b0:;
-    state->r0 = ids->thread[0];
-b0_1:;
-    r1 = state->r0 > 0x63u;
-    if (r1) goto b1; else goto b2;
+b24:;
+    state->wait = 0x0u;
+    goto b23;
 b1:;
-    state->wait = DX_DONE; return;
+    state->r0 = ids->thread[0];
+    goto b21;
 b2:;
-    state->wait = DX_BARRIER; state->resume = 303; return;
+    return;
 b3:;
+    state->wait = 0x1u;
+    state->resume = 0x65u;
+    return;
+b4:;
     r2 = *(__private any_ulong*)(v0 + 88);
     *(__global any_uint*)(buffer4 + (r2 - (ulong)buffer4)) = (uint)(state->r0);
-    state->wait = DX_DONE; return;
+    return;
+b5:;
+    r8 = state->resume == 0x65u;
+    if (r8) goto b4; else goto b1;
+b21:;
+    r1 = state->r0 > 0x63u;
+    if (r1) goto b2; else goto b3;
+b22:;
+    r39 = ids->thread[0];
+    r40 = r39 & 0x7u;
+    r41 = (uint)r40;
+    r42 = r41 * 0x1u;
+    r43 = gang->r12 + r42;
+    state->r0 = r43;
+    goto b21;
+b23:;
+    r44 = state->resume == 0x1u;
+    if (r44) goto b22; else goto b5;
 }
 #include "work_item_loops.cl"
+#ifdef DX_ON_CPU
+__attribute__((vec_type_hint(uint4)))
+#endif
 __kernel void demo__kernel(ulong16 words,
     __global uchar* buffer0,
     __global uchar* buffer1,

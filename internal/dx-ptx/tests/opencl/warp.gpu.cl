@@ -2,61 +2,71 @@
 
 // The kernel.
 typedef struct { ulong words[14]; } Arguments;
-#define DX_WARPS 1
-#define DX_HEADER_CLAIM 0
-#define DX_HEADER_FAULT 1
-#define DX_HEADER_KERNEL 2
-#define DX_FAULT_RAISED 0
-#define DX_FAULT_CAUSE 1
-#define DX_FAULT_KERNEL 2
-#define DX_FAULT_BLOCK 5
-#define DX_FAULT_THREAD 8
-#define DX_DEADLOCK 5
-#include "scheduler.cl"
-
-typedef struct {
-    uint resume, wait, mask, word, from;
-    uint r0;
-    uint r1;
-} State;
-#include "state_machine.cl"
+typedef struct { Arguments arguments; ushort4 size; uint first_block, grid_width; } Launch;
+#include "team.cl"
 
 DX_INLINE void body(const Ids* ids, __local uchar* shared, __global uchar* statics,
-    __private uchar* v0, State* restrict state, __private uchar* frame,
+    __private uchar* v0, Team* team,
     __global uchar* buffer0,
     __global uchar* buffer1,
     __global uchar* buffer2,
     const __global uchar* restrict buffer3,
     __global uchar* buffer4)
 {
-    bool r2 = 0;
+    bool r2 = 0, r5 = 0, r7 = 0, r8 = 0, r10 = 0;
+    uint r0 = 0, r1 = 0, r4 = 0, r6 = 0, r9 = 0;
     ulong r3 = 0;
-    switch (state->resume) {
-    case 101: state->r1 = state->word; goto b1;
-    case 202: state->r0 = state->word; goto b2;
-    case 303: goto b3;
-    }
 b0:;
-    state->r0 = (ids->number & 31);
-    state->word = state->r0; state->from = 0x3u; state->mask = 0xffffffffu; state->wait = DX_SHUFFLE; state->resume = 101; return;
+    r0 = (ids->number & 31);
 b1:;
-    r2 = state->r0 < state->r1;
-    state->word = r2; state->mask = 0xffffffffu; state->wait = DX_BALLOT; state->resume = 202; return;
+    r4 = 0x1u;
 b2:;
-    state->mask = 0xffffffffu; state->wait = DX_SYNC; state->resume = 303; return;
+    r5 = r4 == 0x1u;
+    r6 = dx_shuffle(ids, team, r0, 0x3u);
+    if (r5) goto b4; else goto b3;
 b3:;
+    r2 = false;
+    goto b7;
+b4:;
+    r1 = r6;
+b5:;
+    r2 = r0 < r1;
+b6:;
+    r4 = 0x2u;
+b7:;
+    r7 = r4 == 0x2u;
+    r8 = r2 & r7;
+    r9 = dx_ballot(ids, team, r8);
+    if (r7) goto b9; else goto b8;
+b8:;
+    r0 = 0x0u;
+    goto b11;
+b9:;
+    r0 = r9;
+b10:;
+    r4 = 0x3u;
+b11:;
+    r10 = r4 == 0x3u;
+    DX_WARP_BARRIER;
+    if (r10) goto b12; else goto b13;
+b12:;
     r3 = *(__private any_ulong*)(v0 + 88);
-    *(__global any_uint*)(buffer4 + (r3 - (ulong)buffer4)) = (uint)(state->r0);
-    state->wait = DX_DONE; return;
+    *(__global any_uint*)(buffer4 + (r3 - (ulong)buffer4)) = (uint)(r0);
+    r4 = 0xffffffffu;
+b13:;
+    return;
 }
 
-__kernel void demo__kernel(Arguments arguments,
+#ifdef DX_ON_CPU
+__attribute__((vec_type_hint(uint4)))
+#endif
+__kernel void demo__kernel(Launch launch,
     __global uchar* buffer0,
     __global uchar* buffer1,
     __global uchar* buffer2,
     const __global uchar* restrict buffer3,
     __global uchar* buffer4,
-    __local Post* posts)
+    __local uint4* exchange)
 {
     __global uchar* statics = 0;
     __local uint4* shared = 0;
@@ -65,13 +75,15 @@ __kernel void demo__kernel(Arguments arguments,
                {get_local_size(0), get_local_size(1), get_local_size(2)},
                {get_num_groups(0), get_num_groups(1), get_num_groups(2)}, 0};
     ids.number = (ids.thread[2] * ids.block_dim[1] + ids.thread[1]) * ids.block_dim[0] + ids.thread[0];
-    Arguments block __attribute__((aligned(16))) = arguments;
+    ids.block[0] += launch.first_block;
+    ids.grid_dim[0] = launch.grid_width;
+    Arguments block __attribute__((aligned(16))) = launch.arguments;
     block.words[0] += (ulong)buffer0;
     block.words[1] += (ulong)buffer1;
     block.words[4] += (ulong)buffer2;
     block.words[9] += (ulong)buffer3;
     block.words[11] += (ulong)buffer4;
-    uchar frame[1] __attribute__((aligned(1)));
-#define DX_STEP body(&ids, (__local uchar*)shared, statics, (__private uchar*)&block, &state, frame, buffer0, buffer1, buffer2, buffer3, buffer4)
-#include "state_machine_loop.cl"
+    __local uint* votes = 0;
+    Team team = {votes, (__local uint*)exchange, 0};
+    body(&ids, (__local uchar*)shared, statics, (__private uchar*)&block, &team, buffer0, buffer1, buffer2, buffer3, buffer4);
 }

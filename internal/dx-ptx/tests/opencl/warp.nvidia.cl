@@ -1,3 +1,4 @@
+#define DX_NVIDIA
 #include "prelude.cl"
 
 // The kernel.
@@ -17,17 +18,17 @@ DX_INLINE void body(const Ids* ids, __local uchar* shared, __global uchar* stati
 b0:;
     r0 = (ids->number & 31);
     asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, %3;" : "=r"(r1) : "r"(r0), "r"(0x3u), "r"(0xffffffffu) : "memory");
-b1:;
     { uint a, b; asm("mov.b32 %0, %1;" : "=r"(a) : "r"(r0)); asm("mov.b32 %0, %1;" : "=r"(b) : "r"(r1)); r2 = a < b; }
     asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }" : "=r"(r0) : "r"((uint)r2), "r"(0xffffffffu) : "memory");
-b2:;
     asm volatile("bar.warp.sync %0;" :  : "r"(0xffffffffu) : "memory");
-b3:;
     r3 = *(__private any_ulong*)(v0 + 88);
     *(__global any_uint*)(buffer4 + (r3 - (ulong)buffer4)) = (uint)(r0);
     return;
 }
 
+#ifdef DX_ON_CPU
+__attribute__((vec_type_hint(uint4)))
+#endif
 __kernel void demo__kernel(Arguments arguments,
     __global uchar* buffer0,
     __global uchar* buffer1,

@@ -48,6 +48,9 @@ impl Child {
         command.env_remove("DX_BACKEND").env_remove("DX_DEVICE").env_remove("DX_TRACE");
         let output = command.envs(variables.iter().copied()).output()?;
         let (out, err) = (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
+        if !output.status.success() && err.contains("error: Unsupported(") {
+            return Err(Stop::Unsupported(err));
+        }
         assert!(output.status.success(), "{}: {out}{err}", output.status);
         Ok((out.trim_end().to_owned(), err))
     }

@@ -4,11 +4,11 @@
 //! edge alone would miss a pass of the others. A thread that can reach no collective is ignored.
 
 use super::{Shape, has_barrier};
-use crate::analysis::definitions::{Definitions, keeps_low_bits, readers};
+use crate::analysis::definitions::{Definitions, keeps_low_bits};
 use crate::analysis::graph::Graph;
 use crate::analysis::pointers::Spaces;
 use crate::analysis::uniformity::{Divergence, InBlock, InWarp, Role};
-use crate::ir::{BlockId, Function, Instruction, Op};
+use crate::ir::{BlockId, Function};
 
 pub struct Convergence {
     of_block: Divergence,
@@ -22,7 +22,7 @@ impl Convergence {
         spaces: &Spaces,
         has_whole_warps: bool,
     ) -> Option<Self> {
-        if !has_full_masks(function) || may_spin_in_a_warp_loop(function, shape) {
+        if !has_full_masks(function) {
             return None;
         }
         let waits = |id: BlockId| function.blocks[id].final_collective().is_some();
@@ -66,17 +66,4 @@ fn has_full_masks(function: &Function) -> bool {
     masks.all(|mask| {
         definitions.source(mask, keeps_low_bits).int().is_some_and(|n| n as u32 == u32::MAX)
     })
-}
-
-/// Whether a loop with warp collectives alone may wait for another warp, which would be held up
-/// further along the row until the loop has ended.
-fn may_spin_in_a_warp_loop(function: &Function, shape: &Shape) -> bool {
-    let readers = readers(function);
-    let polls = |instruction: &Instruction| match instruction.op {
-        Op::Load(access) => access.order.is_some(),
-        Op::Atomic(..) => !readers[instruction.outputs[0]].is_empty(),
-        _ => false,
-    };
-    let warp_loops = shape.loops.values().filter(|found| !has_barrier(function, found));
-    warp_loops.flat_map(|found| &found.body).flat_map(|&id| &function.blocks[id].body).any(polls)
 }
