@@ -32,4 +32,4 @@ pub use kernel::KernelInfo;
 pub use plan::{
     GuardSet, Launch, LaunchKind, Plan, Processor, RangeReport, ReportedOperand, Sample,
 };
-pub use syntax::{FALLBACK_MARKER, parse};
+pub use syntax::{FALLBACK_MARKER, GUARD_ASSEMBLY, parse};

@@ -42,7 +42,9 @@ fn create(context: &Context, flags: cl_mem_flags, bytes: usize) -> Result<Owned>
 
 impl Buffer {
     pub fn new(context: &Context, bytes: usize) -> Result<Self> {
+        // The driver itself refuses a buffer that is past its limit.
         if context.features.fills_take_memory()
+            && Some(bytes) <= context.features.info.max_buffer_bytes
             && !host_has_room(bytes.saturating_add(8 * FILL_BYTES))
         {
             return Err(CL_OUT_OF_HOST_MEMORY).checked();

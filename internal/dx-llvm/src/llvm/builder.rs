@@ -7,7 +7,8 @@ use std::iter::successors;
 use std::marker::PhantomData;
 
 use super::{
-    Block, Function, Instruction, Module, Opcode, Ordering, Predicate, Type, TypeKind, Value, ffi,
+    Attribute, Block, Function, Instruction, Module, Opcode, Ordering, Predicate, Type, TypeKind,
+    Value, ffi,
 };
 
 const UNNAMED: *const c_char = c"".as_ptr();
@@ -143,6 +144,33 @@ impl<'m> Builder<'m> {
             let assembly = ffi::LLVMGetInlineAsm(ty.raw, start, text.len(), none, 0, 1, 0, 0, 0);
             ffi::LLVMBuildCall2(self.raw, ty.raw, assembly, std::ptr::null(), 0, UNNAMED);
         }
+    }
+
+    /// Passes an `i1` through inline assembly that has no effect but its result.
+    pub fn through_assembly(&self, text: &str, predicate: Value<'m>) -> Value<'m> {
+        const CONSTRAINTS: &str = "=b,b";
+        let ty = predicate.ty().returned_by_function(&[predicate.ty()]);
+        let (start, constraints) = (text.as_ptr().cast(), CONSTRAINTS.as_ptr().cast());
+        // SAFETY: both texts have their lengths, and the call has the assembly's own type.
+        let result = unsafe {
+            let assembly = ffi::LLVMGetInlineAsm(
+                ty.raw,
+                start,
+                text.len(),
+                constraints,
+                CONSTRAINTS.len(),
+                0,
+                0,
+                0,
+                0,
+            );
+            Value::new(ffi::LLVMBuildCall2(self.raw, ty.raw, assembly, &predicate.raw, 1, UNNAMED))
+        };
+        let call = result.as_instruction().expect("a call is never folded");
+        for attribute in [Attribute::NoMemory, Attribute::NoUnwind, Attribute::WillReturn] {
+            call.add_to_call(attribute);
+        }
+        result
     }
 
     pub fn cast(&self, opcode: Opcode, value: Value<'m>, to: Type<'m>) -> Value<'m> {

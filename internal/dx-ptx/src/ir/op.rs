@@ -129,7 +129,7 @@ impl Op {
     }
 
     pub fn is_barrier(&self) -> bool {
-        matches!(self, Self::Barrier { .. })
+        matches!(self, Self::Barrier { .. } | Self::Vote(Voters::Block))
     }
 
     /// Whether it waits for other threads: a barrier or a warp collective.

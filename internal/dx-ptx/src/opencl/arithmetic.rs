@@ -210,7 +210,7 @@ impl Body<'_> {
     /// A signed value, or a vector of them, in which [`Compiler::IntelCpu`] cannot see a negation.
     pub(super) fn hidden(&self, value: &str, ty: Type) -> String {
         if self.program.options.compiler == Compiler::IntelCpu && ty.is_signed() {
-            return format!("({value} ^ ({})ids->zero)", c_type(ty));
+            return format!("({value} | ({})ids->zero)", c_type(ty));
         }
         value.to_owned()
     }

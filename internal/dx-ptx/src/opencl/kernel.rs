@@ -227,8 +227,8 @@ impl<'a> Kernel<'a> {
                 "\n#ifndef DX_HOST_STATICS\n    , __global uchar* statics\n#endif\n",
             ),
             (self.body.program.shared_is_argument() && !whole, ",\n    __local uint4* shared"),
-            (self.exchange_bytes().is_some(), ",\n    __local uint4* exchange"),
             (whole, "\n#ifndef DX_WHOLE_SHARED\n    , __local uint4* shared\n#endif\n"),
+            (self.exchange_bytes().is_some(), ",\n    __local uint4* exchange"),
             (has_loops, " DX_SPILL_PARAM"),
         ];
         let optional: String =

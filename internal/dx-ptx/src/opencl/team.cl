@@ -3,7 +3,8 @@
 // local memory is double-buffered by the round's parity, so one barrier a round is enough.
 typedef struct { __local uint* votes; __local uint* words; uint round; } Team;
 
-// The slots need no first value: one that equals the round by chance adds an idle pass of a loop.
+// The slots need no first value. One that equals the round by chance adds an idle pass of a loop,
+// or sends the whole block into a loop's checked copy.
 DX_INLINE bool dx_any_in_block(Team* team, bool holds) {
     __local uint* slot = team->votes + (++team->round & 1);
     if (holds) *slot = team->round;

@@ -139,7 +139,15 @@ impl<'a> Bounds<'a> {
             }
             Node::Truncate(a) => Step::Truncate(width, self.make(a, facts)),
             Node::Not(a) => Step::Not(self.make(a, facts)),
-            Node::Select { yes, no, .. } => Step::Hull(self.make(yes, facts), self.make(no, facts)),
+            Node::Select { condition, yes, no } => {
+                let [predicate, yes, no] = [condition, yes, no].map(|it| self.make(it, facts));
+                // A launch often decides the predicate, as when a trip count is rounded up.
+                if self.builder.is_unbounded(predicate) {
+                    Step::Hull(yes, no)
+                } else {
+                    Step::Select(predicate, [yes, no])
+                }
+            }
         };
         let mut step = self.builder.add(step);
         if facts == Facts::Used {

@@ -58,6 +58,10 @@ impl Builder {
         !self.is_unbounded[predicate] && self.widest[predicate].high == 1
     }
 
+    pub fn is_unbounded(&self, step: StepId) -> bool {
+        self.is_unbounded[step]
+    }
+
     /// Whether the step is a `u32` that the host cannot bound, such as an index from memory.
     pub fn is_unknown_word(&self, step: StepId) -> bool {
         match self.steps[step] {

@@ -50,6 +50,8 @@ pub enum Step {
     Not(StepId),
     /// Either of two values.
     Hull(StepId, StepId),
+    /// The first value if the predicate holds, and otherwise the second.
+    Select(StepId, [StepId; 2]),
     /// The range of `a`, narrowed by the branch condition `a <relation> b`.
     Refine(StepId, Relation, StepId),
     /// The range of `value`, narrowed by `sum`, which is that of `value + term` wrapped to `width`.
@@ -82,6 +84,7 @@ impl Step {
             | Self::Refine(a, _, b)
             | Self::RefineBySum { value: a, sum: b, .. }
             | Self::Within { values: [a, b], .. } => vec![a, b],
+            Self::Select(predicate, [a, b]) => vec![predicate, a, b],
             Self::Extend(_, _, a) | Self::Truncate(_, a) | Self::Not(a) => vec![a],
             Self::Constant(_) | Self::Argument(..) | Self::Index(_) | Self::Unknown(_) => vec![],
         }
@@ -118,6 +121,11 @@ impl Step {
             }
             Self::Not(a) => Range::new(1 - earlier[a].high, 1 - earlier[a].low),
             Self::Hull(a, b) => earlier[a].hull(earlier[b]),
+            Self::Select(predicate, [a, b]) => match earlier[predicate].as_point() {
+                Some(0) => earlier[b],
+                Some(_) => earlier[a],
+                None => earlier[a].hull(earlier[b]),
+            },
             Self::Refine(a, relation, b) => {
                 earlier[a].intersect(relation.limits(earlier[a], earlier[b]))
             }

@@ -15,3 +15,7 @@ pub use parser::parse;
 
 /// The comment with which dx-llvm starts the checked copy of a loop. It ends as a statement does.
 pub const FALLBACK_MARKER: &str = "// dx.fallback;";
+
+/// The inline PTX through which dx-llvm passes the guard of a loop with a barrier or a warp
+/// collective. LLVM then learns nothing from the guard, so the checked copy is right for any thread.
+pub const GUARD_ASSEMBLY: &str = "and.pred $0, $1, $1;";

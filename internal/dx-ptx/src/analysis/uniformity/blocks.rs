@@ -105,12 +105,13 @@ impl Threads for InBlock<'_> {
             }
             Op::Load(access) => access.space != Space::Const && !access.read_only,
             Op::Int(op, _) => op.reads_carry(),
+            Op::Vote(_) => false,
             op => !op.is_pure(),
         };
         if differs { Variation::Divergent } else { Variation::Uniform }
     }
 
-    fn transfer(&self, _: &Instruction, _: &TiVec<Reg, Variation>) -> Variation {
-        Variation::Divergent
+    fn transfer(&self, instruction: &Instruction, _: &TiVec<Reg, Variation>) -> Variation {
+        if let Op::Vote(_) = instruction.op { Variation::Uniform } else { Variation::Divergent }
     }
 }

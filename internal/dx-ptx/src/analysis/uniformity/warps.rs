@@ -99,7 +99,7 @@ impl Threads for InWarp<'_> {
         let is_row_start = |i: usize| of(i) == Uniform && self.is_multiple(&inputs[i]);
         let worst = (0..inputs.len()).map(of).max().unwrap_or(Uniform);
         match instruction.op {
-            Op::Ballot => Uniform,
+            Op::Ballot | Op::Vote(_) => Uniform,
             Op::Shuffle if of(1) == Uniform => Uniform,
             _ if worst != LowBits => worst,
             _ if keeps_low_bits(instruction) => LowBits,

@@ -20,7 +20,7 @@ use registers::Registers;
 
 use super::graph::Graph;
 use super::loops::Loops;
-use crate::ir::{BlockId, End, Function, InstId, Instruction, TiVec, ti_vec};
+use crate::ir::{BlockId, End, Function, InstId, Instruction, Op, TiVec, ti_vec};
 
 /// The limit on registers times blocks times walks. A larger function is left as it is, so that
 /// loading stays quick.
@@ -121,6 +121,10 @@ impl<T> Values<T> {
                 }
             }
             let (block, mut notes) = (&function.blocks[id], Vec::new());
+            // `linearise_barriers` also sends threads there for which the guard holds.
+            if block.body.iter().any(|instruction| instruction.op == Op::Fallback) {
+                state.conditions.pop();
+            }
             let State { registers, conditions } = &mut state;
             let mut executor =
                 Executor { function, expressions: &mut expressions, registers, conditions };

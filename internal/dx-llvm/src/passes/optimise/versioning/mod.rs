@@ -7,7 +7,7 @@
 //!
 //! Loops are tried from the outside in, so that a guard runs as seldom as it can. Threads decide for
 //! themselves. That is sound for a loop with a barrier too, because threads may meet at different
-//! barrier instructions.
+//! barrier instructions. Where they may not, as in OpenCL C, dx-ptx has them vote on the guard.
 
 mod arithmetic;
 mod fallback;
@@ -118,12 +118,17 @@ fn version<'m>(module: &'m Module<'m>, loops: &Loops<'m>, id: LoopId, plan: &Pla
     let preheader = own.preheader.expect("only such a loop is planned");
     let inner = loops.ids().map(|id| &loops[id]).filter(|inner| own.contains(inner.header));
     let latches: Vec<_> = inner.flat_map(|inner| inner.latches.iter().copied()).collect();
+    let waits = own.instructions().any(|instruction| Effect::of(instruction) == Effect::Collective);
     let fallback = fallback::copy_loop(own, preheader, &latches);
 
     let (first, second) =
         (preheader.split_before(preheader.terminator()), preheader.insert_before());
     let builder = Builder::at_end(first);
-    let [of_launch, of_memory] = plan.guard.emit(module, &builder, preheader.value().ty());
+    let guards = plan.guard.emit(module, &builder, preheader.value().ty());
+    let [of_launch, of_memory] = guards.map(|guard| match guard.as_instruction() {
+        Some(_) if waits => builder.through_assembly(dx_ptx::GUARD_ASSEMBLY, guard),
+        _ => guard,
+    });
     builder.branch(of_launch, second, fallback);
     Builder::at_end(second).branch(of_memory, preheader, fallback);
 

@@ -10,6 +10,7 @@
 //! and the lanes of a warp at one warp collective. [`convergence`] proves it.
 
 mod convergence;
+mod guards;
 mod row;
 mod segments;
 
@@ -34,6 +35,7 @@ pub fn run(
     may_assume_whole_warps: bool,
 ) -> Option<Linearised> {
     let mut copy = function.clone();
+    guards::vote_on_guards(&mut copy);
     let shape = Shape::prepare(&mut copy)?;
     let width = copy.kernel.as_ref().and_then(|kernel| kernel.block).map(|[width, ..]| width);
     let prove = |has_whole_warps| Convergence::prove(&copy, &shape, spaces, has_whole_warps);

@@ -116,7 +116,7 @@ impl Row<'_> {
         {
             let all_lanes = Operand::Int(-1);
             match collective.op {
-                Op::Ballot => {
+                Op::Ballot | Op::Vote(_) => {
                     let both = [collective.inputs[0].clone(), takes_part.into()];
                     let vote = function.compute(
                         Op::Int(IntOp::And, Type::Pred),
@@ -124,7 +124,7 @@ impl Row<'_> {
                         both,
                         &mut code,
                     );
-                    collective.inputs = vec![vote.into(), all_lanes];
+                    collective.inputs[0] = vote.into();
                 }
                 Op::ActiveLanes => {
                     (collective.op, collective.inputs) =
@@ -138,8 +138,9 @@ impl Row<'_> {
             }
             // The result's register may hold a value that the other threads still need.
             for result in &mut collective.outputs {
-                let received = function.add_register(Type::B32);
-                function.blocks[first].body.push(Instruction::mov(Type::B32, *result, received));
+                let ty = function.registers[*result];
+                let received = function.add_register(ty);
+                function.blocks[first].body.push(Instruction::mov(ty, *result, received));
                 *result = received;
             }
             code.push(collective);

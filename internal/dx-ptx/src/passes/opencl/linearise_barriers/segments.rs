@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::{Convergence, Shape, has_barrier};
 use crate::analysis::graph::{Graph, can_return};
-use crate::ir::{BlockId, Function, TiVec, Voters, ti_vec};
+use crate::ir::{BlockId, Function, Instruction, Op, TiVec, Voters, ti_vec};
 
 /// Past this many copied instructions, a driver builds the state machine much sooner.
 const MAX_COPIED: usize = 20_000;
@@ -60,7 +60,9 @@ impl Segments {
                     || shape.loops.contains_key(&row[number].first)
             };
             let first_stop = segments.clone().skip(1).find(is_stop);
-            let voting_barrier = first_stop.filter(|&number| block(number).ends_in_barrier());
+            let voting_barrier = first_stop.filter(|&number| {
+                matches!(block(number).body[..], [Instruction { op: Op::Barrier { .. }, .. }])
+            });
             Some(RowLoop { segments, voters, voting_barrier })
         });
         Some(Self { loops: loops.collect(), row })
