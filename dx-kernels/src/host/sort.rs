@@ -15,6 +15,9 @@ use crate::kernels::sort::{DIGITS, PassArgs};
 use crate::number::{Bits, Order};
 use crate::{Number, Sum};
 
+/// The counts and starts of a run take 4 KiB, which is little beside so many keys.
+const SHORTEST_RUN: usize = 24 << 10;
+
 /// With no values, they are empty.
 struct Pairs<'a, K, V> {
     keys: ViewMut<'a, K>,
@@ -86,7 +89,10 @@ impl<K: Bits, V: Pod> Sort<'_, K, V> {
         let (on, len) = (self.on, self.from.keys.len());
         let size = match on.plan.gpu {
             // Few of these blocks fit on a compute unit, and short runs end more evenly.
-            true => on.plan.run_size(len / 2, runs::tile_size::<K, V>()),
+            true => {
+                let tile = runs::tile_size::<K, V>();
+                on.plan.run_size(len / 2, tile).max(SHORTEST_RUN.next_multiple_of(tile))
+            }
             false => on.plan.sort_chunk,
         };
         let chunks = len.div_ceil(size);

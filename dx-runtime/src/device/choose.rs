@@ -21,8 +21,15 @@ impl DeviceCore {
         let asked = variable("DX_BACKEND").map(|name| name.parse::<Backend>()).transpose();
         if let Some(backend) = asked.map_err(|error| error.during("DX_BACKEND"))? {
             let found = backend::find(backend)?;
-            let index = index.or(found.iter().position(|found| found.is_exact)).unwrap_or(0);
-            return Self::among(found, backend, index, bits_by_variable());
+            let first_exact = found.iter().position(|found| found.is_exact);
+            let (None, Some(index)) = (index, first_exact) else {
+                return Self::among(found, backend, index.unwrap_or(0), bits_by_variable());
+            };
+            let mut found = found.into_iter().enumerate().map(|(i, found)| (backend, i, found));
+            let inexact = Vec::from_iter(found.by_ref().take(index));
+            let (.., exact) = found.next().expect("its position was just found");
+            let device = Self::from_found(backend, index, exact, bits_by_variable())?;
+            return Ok(device.explained(&[], &inexact));
         }
 
         let (mut reasons, mut inexact) = (Vec::new(), Vec::new());

@@ -88,18 +88,26 @@ impl ExitOrder {
 fn install_handler() {
     cfg_select! {
         all(target_os = "linux", target_env = "gnu") => {
+            use libc::{c_int, c_void};
+            // Unlike `on_exit`, this forgets the handler when a shared library that holds dx is
+            // unloaded. Unlike `atexit`, it has glibc pass the exit status.
             unsafe extern "C" {
-                fn on_exit(handler: extern "C" fn(libc::c_int, *mut libc::c_void), data: *mut libc::c_void) -> libc::c_int;
+                static __dso_handle: u8;
+                fn __cxa_atexit(
+                    handler: extern "C" fn(*mut c_void, c_int),
+                    data: *mut c_void,
+                    library: *const u8,
+                ) -> c_int;
             }
-            extern "C" fn handler(status: libc::c_int, _: *mut libc::c_void) {
+            extern "C" fn handler(_: *mut c_void, status: c_int) {
                 report();
-                if HAS_GIVEN_UP.load(Relaxed) {
+                if HAS_GIVEN_UP.load(Relaxed) && is_part_of_the_program() {
                     end_soon(status);
                 }
             }
             // SAFETY: the handler does not unwind. If there is no room for it, the program only goes
             // without the report.
-            unsafe { on_exit(handler, std::ptr::null_mut()) };
+            unsafe { __cxa_atexit(handler, std::ptr::null_mut(), &raw const __dso_handle) };
         }
         target_arch = "nvptx64" => {}
         _ => {
@@ -107,6 +115,23 @@ fn install_handler() {
             unsafe { libc::atexit(report) };
         }
     }
+}
+
+/// Whether dx is linked into the executable. A shared library's handlers also run when it is
+/// unloaded, which must not end the process.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn is_part_of_the_program() -> bool {
+    let base_of = |address: *const libc::c_void| {
+        // SAFETY: the struct holds only pointers, and `dladdr` takes any address.
+        unsafe {
+            let mut info: libc::Dl_info = std::mem::zeroed();
+            libc::dladdr(address, &mut info);
+            info.dli_fbase
+        }
+    };
+    // SAFETY: the call only reads the process's auxiliary vector.
+    let entry = unsafe { libc::getauxval(libc::AT_ENTRY) };
+    base_of(entry as *const _) == base_of(report as *const _)
 }
 
 /// Ends the process if its other exit handlers take long. That of Intel's CPU runtime waits for the

@@ -69,9 +69,12 @@ impl Driver {
                 &["block::lockstep::", "faults::ptxas::", "numbers::division::", "numbers::fast::"]
             }
             (Self::Pocl, _) => &["authoring::demo::", "block::lockstep::"],
-            (Self::Rusticl, _) => {
-                &["authoring::demo::", "block::irregular_barriers::", "faults::llvmpipe::"]
-            }
+            (Self::Rusticl, _) => &[
+                "authoring::demo::",
+                "block::irregular_barriers::",
+                "faults::llvmpipe::",
+                "rust::slices::comparison",
+            ],
             (Self::LimitedGpu, _) => &[
                 "block::irregular_",
                 "numbers::division::",
@@ -169,6 +172,10 @@ pub fn run(
     let mut arguments = vec!["--backend=opencl"];
     if !matches!(driver, Driver::Intel | Driver::Pocl) {
         arguments.push("--allow-refusals");
+    }
+    if driver == Driver::Rusticl {
+        // Its compiler takes over a minute for the longest kernels.
+        arguments.push("--timeout=600");
     }
     arguments.extend(driver.filters(extent));
     run(workspace.target("debug/dx-conformance"), &arguments)?;

@@ -13,13 +13,19 @@ use super::api::{Checked, Owned};
 use crate::Result;
 use crate::backend::own;
 use crate::driver::Event;
+use crate::error::fail;
 
 #[derive(Clone)]
 pub struct Marker(pub Arc<Owned>);
 
 impl Marker {
     fn nanoseconds(&self) -> Result<u64> {
-        Ok(get_event_profiling_info(self.0.get(), CL_PROFILING_COMMAND_END).checked()?.into())
+        let end = get_event_profiling_info(self.0.get(), CL_PROFILING_COMMAND_END).checked()?;
+        match end.into() {
+            // Mesa 22.3 answers so for every event.
+            0 => fail!(Unsupported, "this driver does not time its events; use the host's clock"),
+            nanoseconds => Ok(nanoseconds),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::graph::Graph;
-use crate::ir::{BlockId, ti_vec};
+use crate::ir::{BlockId, Function, Reg, ti_vec};
 
 #[derive(Default)]
 pub struct Loop {
@@ -53,4 +53,19 @@ impl Loops {
         }
         Some(Self { order, by_header })
     }
+}
+
+/// The registers that a loop writes, and that code outside that loop reads.
+pub fn read_after_their_loops(function: &Function) -> BTreeSet<Reg> {
+    let loops = Loops::of(&Graph::of(function)).map(|loops| loops.by_header).unwrap_or_default();
+    let mut found = BTreeSet::new();
+    for Loop { body, .. } in loops.values() {
+        let inside = body.iter().flat_map(|&id| &function.blocks[id].body);
+        let written = BTreeSet::from_iter(inside.flat_map(|it| &it.outputs));
+        for (_, block) in function.blocks.iter_enumerated().filter(|(id, _)| !body.contains(id)) {
+            let reads = block.body.iter().flat_map(|it| it.reads()).chain(block.end.reads());
+            found.extend(reads.filter(|reg| written.contains(reg)));
+        }
+    }
+    found
 }

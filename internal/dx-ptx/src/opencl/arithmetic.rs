@@ -161,9 +161,15 @@ impl Body<'_> {
             .and_then(Operand::int)
             .is_some_and(|n| (0..bits.into()).contains(&n));
         let value = match op {
+            Add if self.may_overflow_an_offset(instruction) => format!("{a} + ({b} | ids->zero)"),
+            Shl if self.may_overflow_an_offset(instruction) => format!("({a} | ids->zero) << {b}"),
             Add => format!("{a} + {b}"),
             Sub => format!("{a} - {b}"),
-            Neg => self.hidden(&format!("-{a}"), ty),
+            // Intel's compiler takes `-x` to be negative only for a positive `x`.
+            Neg if self.program.options.compiler == Compiler::IntelCpu => {
+                format!("ids->zero - {a}")
+            }
+            Neg => format!("-{a}"),
             Abs => format!("{x} < 0 ? -{a} : {a}"),
             Min => format!("{x} < {y} ? {a} : {b}"),
             Max => format!("{x} > {y} ? {a} : {b}"),
@@ -205,6 +211,19 @@ impl Body<'_> {
             | SubCarrySetCarry => return None,
         };
         Some((ty, value))
+    }
+
+    /// LLVM's `constraint-elimination` reads `(x + c) << k` as a multiple of `x` plus an offset, and
+    /// draws wrong conclusions if that is `i64::MIN` (llvm-project#218569). That takes a large `c`
+    /// or a large `k`, so those are hidden from it.
+    fn may_overflow_an_offset(&self, instruction: &Instruction) -> bool {
+        let constant = instruction.inputs.get(1).and_then(Operand::int);
+        let is_large = match instruction.op {
+            Op::Int(IntOp::Add, ty) if ty.bits() == 64 => constant.is_some_and(|c| c <= -(1 << 31)),
+            Op::Int(IntOp::Shl, ty) if ty.bits() == 64 => matches!(constant, Some(33..64)),
+            _ => false,
+        };
+        is_large && !self.program.target.is_nvidia()
     }
 
     /// A signed value, or a vector of them, in which [`Compiler::IntelCpu`] cannot see a negation.

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::operands::c_type;
-use super::{Program, Target, state, vector};
+use super::{Compiler, Program, Target, state, vector};
 use crate::analysis::definitions::merged_floats;
 use crate::analysis::graph::Graph;
+use crate::analysis::loops::read_after_their_loops;
 use crate::analysis::pointers::Pointers;
 use crate::error::{Error, Result};
 use crate::ir::{
@@ -26,6 +27,9 @@ pub struct Body<'a> {
     /// How the registers that are no variables of the C function are spelt.
     pub fields: BTreeMap<Reg, String>,
     pub vectors: BTreeSet<Reg>,
+    /// The registers that are arrays with a hidden index. llvmpipe goes on computing a loop's values
+    /// for threads that have left it, but it does not store for them.
+    pub in_memory: BTreeSet<Reg>,
     /// For each register, whether it may depend on a loop's induction variable.
     pub loop_carried: TiVec<Reg, bool>,
     /// The registers that are declared as floats.
@@ -67,7 +71,12 @@ impl<'a> Body<'a> {
         let mut floats =
             if program.target == Target::Cpu { merged_floats(function) } else { BTreeSet::new() };
         floats.retain(|reg| !fields.contains_key(reg) && !vectors.contains(reg));
+        let in_memory = match program.options.compiler {
+            Compiler::Llvmpipe => read_after_their_loops(function),
+            _ => BTreeSet::new(),
+        };
         Self {
+            in_memory,
             program,
             function,
             pointers: Pointers::of(function, &program.spaces),
@@ -112,7 +121,8 @@ impl<'a> Body<'a> {
             let ty =
                 if self.vectors.contains(&reg) { vector::of(ty) } else { c_type(ty).to_owned() };
             // LLVM's PTX reads registers that nothing wrote, which in C is undefined behaviour.
-            by_type.entry(ty).or_default().push(format!("r{reg} = 0"));
+            let start = if self.in_memory.contains(&reg) { "[2] = {0}" } else { " = 0" };
+            by_type.entry(ty).or_default().push(format!("r{reg}{start}"));
         }
         let mut lines = Vec::new();
         for (ty, names) in by_type {

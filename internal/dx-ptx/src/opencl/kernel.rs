@@ -214,10 +214,18 @@ impl<'a> Kernel<'a> {
         )
     }
 
+    /// Whether the kernel's dynamic shared memory may be all that a block has on NVIDIA's GPUs, as
+    /// it needs none to vote or to schedule threads.
+    pub fn can_declare_whole_shared(&self) -> bool {
+        let Program { layout, target, .. } = self.body.program;
+        let has_own_use = self.form != Form::NativeBarriers || self.outcome.linearised.is_some();
+        layout.has_dynamic_shared && target.is_nvidia() && !has_own_use
+    }
+
     /// The `__kernel` function, which ends with the lines `run`.
     pub fn entry(&self, run: &str) -> String {
         let layout = &self.body.program.layout;
-        let whole = self.body.program.can_declare_whole_shared(self.form);
+        let whole = self.can_declare_whole_shared();
         let has_loops = self.form == Form::WorkItemLoops;
         let has_statics = !layout.statics.is_empty();
         let optional = [
@@ -311,7 +319,7 @@ impl<'a> Kernel<'a> {
             lines.extend(["#ifdef DX_HOST_STATICS", statics, "#endif"].map(String::from));
         }
         match layout.shared_bytes {
-            _ if self.body.program.can_declare_whole_shared(self.form) => {
+            _ if self.can_declare_whole_shared() => {
                 lines.extend(
                     ["#ifdef DX_WHOLE_SHARED", "__local uint4 shared[48 * 1024 / 16];", "#endif"]
                         .map(String::from),
@@ -359,7 +367,7 @@ impl<'a> Kernel<'a> {
             ],
         };
         lines.extend(more.iter().map(|&line| line.to_owned()));
-        if self.body.program.options.compiler != Compiler::Other {
+        if !self.body.program.target.is_nvidia() {
             lines.push("ids.zero = launch.size.w;".to_owned());
         }
         if self.body.program.target.is_portable_gpu() {

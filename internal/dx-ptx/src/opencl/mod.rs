@@ -105,10 +105,6 @@ struct Program<'a> {
 }
 
 impl Program<'_> {
-    fn can_declare_whole_shared(&self, form: Form) -> bool {
-        self.layout.has_dynamic_shared && self.target.is_nvidia() && form == Form::NativeBarriers
-    }
-
     fn shared_is_argument(&self) -> bool {
         // PoCL gives each group its own copy of a declared array only in the kernel function. One
         // that is not inlined would share a single copy with all groups.
@@ -165,7 +161,7 @@ pub fn lower(module: &Module, target: Target, options: Options) -> Result<Lowere
         source,
         form,
         shared: program.shared_is_argument().then_some(program.layout.shared_bytes as usize),
-        whole_shared: program.can_declare_whole_shared(form),
+        whole_shared: kernel.can_declare_whole_shared(),
         exchange: kernel.exchange_bytes(),
         scheduler_bytes: kernel.scheduler_bytes(),
         private_bytes,

@@ -31,7 +31,11 @@ impl Body<'_> {
     }
 
     pub fn register(&self, reg: Reg) -> String {
-        self.fields.get(&reg).cloned().unwrap_or_else(|| format!("r{reg}"))
+        match self.fields.get(&reg) {
+            Some(field) => field.clone(),
+            None if self.in_memory.contains(&reg) => format!("r{reg}[ids->zero]"),
+            None => format!("r{reg}"),
+        }
     }
 
     /// A private pointer to the start of a variable.

@@ -64,7 +64,7 @@ pub enum Division {
     Software,
 }
 
-/// A device's sub-groups. They serve if the built kernel's have 32, 64 or 128 work-items.
+/// A device's sub-groups. They serve if the built kernel's hold whole warps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SubGroups {
     /// Whose shuffle and ballot it has.

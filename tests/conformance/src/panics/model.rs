@@ -287,6 +287,7 @@ fn play(device: &Device, seed: u64, counts: &mut Counts) -> Check {
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(step));
         world = match outcome {
             Ok(Ok(world)) => world,
+            Ok(Err(stop @ Stop::Unsupported(_))) => return Err(stop),
             Ok(Err(stop)) => panic!("seed {seed}, turn {turn}: {stop:?}"),
             Err(_) => panic!("seed {seed}, turn {turn}: the assertion above failed"),
         };

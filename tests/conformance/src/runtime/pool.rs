@@ -61,9 +61,11 @@ fn busy_memory_is_not_given_to_another_queue(queue: &Queue) -> Check {
 }
 
 fn full_device_stays_usable(queue: &Queue) -> Check {
-    let Some(total) = queue.device().info().memory_bytes.filter(|_| queue.device().is_gpu()) else {
+    // Only NVIDIA's GPUs have a compute capability. Another's memory may be the host's.
+    let info = queue.device().info();
+    let Some(total) = info.memory_bytes.filter(|_| info.compute_capability.is_some()) else {
         return Err(Stop::Skipped(
-            "the memory is the host's, which the system would end the suite for filling",
+            "the memory may be the host's, which the system would end the suite for filling",
         ));
     };
     let (start, twin) = (inputs::random(1000), opened_again(queue)?.queue()?);

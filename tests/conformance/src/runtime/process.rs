@@ -89,8 +89,9 @@ fn lifecycle_of_the_default_device(queue: &Queue) -> Check {
 fn best_device_by_default(_: &Queue) -> Check {
     let devices = Device::all()?;
     assert!(devices.is_sorted_by_key(|device| !device.is_gpu()), "{devices:?}");
+    let best = devices.iter().find(|device| device.info().rounds_exactly).unwrap_or(&devices[0]);
     for unset in [&[][..], &[("DX_BACKEND", ""), ("DX_DEVICE", "")]] {
-        assert_eq!(Child::named("open").output(unset)?.0, short_name(&devices[0]));
+        assert_eq!(Child::named("open").output(unset)?.0, short_name(best));
     }
     Ok(())
 }

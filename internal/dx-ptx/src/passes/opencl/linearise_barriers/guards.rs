@@ -5,24 +5,28 @@
 
 use crate::analysis::definitions::Definitions;
 use crate::analysis::graph::Graph;
-use crate::ir::{BlockId, End, Function, Instruction, IntOp, Op, Operand, Reg, Type, Voters};
+use crate::ir::{BlockId, End, Function, Instruction, IntOp, Op, Operand, Type, Voters};
 
 pub fn vote_on_guards(function: &mut Function) {
     let definitions = Definitions::of(function);
     let guards = function.blocks.keys().filter_map(|id| {
         let End::Branch(condition, targets) = function.blocks[id].end else { return None };
-        let (holds_if_set, guard) = guard_of(&definitions, condition)?;
-        Some((id, guard, if holds_if_set { targets } else { [targets[1], targets[0]] }))
+        Some((id, condition, meaning(&definitions, &condition.into())?, targets))
     });
-    for (id, guard, [fast, checked]) in Vec::from_iter(guards) {
-        let Some(start) = start_of_copy(function, checked) else { continue };
+    for (id, condition, meaning, [if_set, if_clear]) in Vec::from_iter(guards) {
         let mut code = Vec::new();
-        let fails = function.compute(
-            Op::Int(IntOp::Not, Type::Pred),
-            Type::Pred,
-            [guard.into()],
-            &mut code,
-        );
+        let [fast, checked] = match meaning {
+            Meaning::AllHold => [if_set, if_clear],
+            Meaning::OneFails => [if_clear, if_set],
+        };
+        let Some(start) = start_of_copy(function, checked) else { continue };
+        let fails = match meaning {
+            Meaning::AllHold => {
+                let not = Op::Int(IntOp::Not, Type::Pred);
+                function.compute(not, Type::Pred, [condition.into()], &mut code)
+            }
+            Meaning::OneFails => condition,
+        };
         let any_fails = if has_own_barrier(function, start) {
             function.compute(Op::Vote(Voters::Block), Type::Pred, [fails.into()], &mut code)
         } else {
@@ -40,19 +44,30 @@ pub fn vote_on_guards(function: &mut Function) {
     }
 }
 
-/// The guard that a branch's condition is, or is the opposite of. [`GUARD_ASSEMBLY`] marks one.
+/// What it says about guards that a predicate is set.
+#[derive(Clone, Copy, PartialEq)]
+enum Meaning {
+    AllHold,
+    OneFails,
+}
+
+/// Returns `None` unless `predicate` is made of guards alone, which [`GUARD_ASSEMBLY`] marks. LLVM
+/// merges the branches on several.
 ///
 /// [`GUARD_ASSEMBLY`]: crate::GUARD_ASSEMBLY
-fn guard_of(definitions: &Definitions<'_>, condition: Reg) -> Option<(bool, Reg)> {
-    let Instruction { op, inputs, .. } = definitions.only(&condition.into())?;
+fn meaning(definitions: &Definitions<'_>, predicate: &Operand) -> Option<Meaning> {
+    let Instruction { op, inputs, .. } = definitions.only(predicate)?;
+    let if_both_mean = |wanted| {
+        inputs.iter().all(|input| meaning(definitions, input) == Some(wanted)).then_some(wanted)
+    };
     match op {
-        Op::Int(IntOp::And, Type::Pred) if inputs[0] == inputs[1] => Some((true, condition)),
-        Op::Int(IntOp::Not, Type::Pred) => {
-            let made = definitions.only(&inputs[0])?;
-            let is_guard =
-                made.op == Op::Int(IntOp::And, Type::Pred) && made.inputs[0] == made.inputs[1];
-            is_guard.then(|| (false, made.outputs[0]))
-        }
+        Op::Int(IntOp::And, Type::Pred) if inputs[0] == inputs[1] => Some(Meaning::AllHold),
+        Op::Int(IntOp::And, Type::Pred) => if_both_mean(Meaning::AllHold),
+        Op::Int(IntOp::Or, Type::Pred) => if_both_mean(Meaning::OneFails),
+        Op::Int(IntOp::Not, Type::Pred) => match meaning(definitions, &inputs[0])? {
+            Meaning::AllHold => Some(Meaning::OneFails),
+            Meaning::OneFails => Some(Meaning::AllHold),
+        },
         _ => None,
     }
 }
