@@ -195,6 +195,7 @@ __kernel void demo__kernel(ulong16 words,
                {launch.size.x, launch.size.y, launch.size.z},
                {get_num_groups(0), get_num_groups(1), get_num_groups(2)}, 0};
     ids.number = (ids.thread[2] * ids.block_dim[1] + ids.thread[1]) * ids.block_dim[0] + ids.thread[0];
+    ids.zero = launch.size.w;
     Arguments block __attribute__((aligned(16))) = launch.arguments;
     block.words[0] += (ulong)buffer0;
     block.words[1] += (ulong)buffer1;

@@ -54,6 +54,7 @@ __kernel void demo__kernel(Launch launch,
                {get_local_size(0), get_local_size(1), get_local_size(2)},
                {get_num_groups(0), get_num_groups(1), get_num_groups(2)}, 0};
     ids.number = (ids.thread[2] * ids.block_dim[1] + ids.thread[1]) * ids.block_dim[0] + ids.thread[0];
+    ids.zero = launch.size.w;
     ids.block[0] += launch.first_block;
     ids.grid_dim[0] = launch.grid_width;
     Arguments block __attribute__((aligned(16))) = launch.arguments;

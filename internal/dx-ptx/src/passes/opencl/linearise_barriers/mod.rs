@@ -13,6 +13,7 @@ mod convergence;
 mod guards;
 mod row;
 mod segments;
+mod slots;
 
 use std::collections::BTreeMap;
 
@@ -46,7 +47,7 @@ pub fn run(
         None => return None,
     };
     let segments = Segments::cut(&mut copy, &shape, &convergence)?;
-    row::lay_out(&mut copy, &segments);
+    row::lay_out(&mut copy, &segments, spaces);
     *function = copy;
     Some(Linearised { assumes_whole_warps })
 }

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use super::segments::{RowLoop, Segments};
+use super::slots::Slots;
 use crate::analysis::graph::Graph;
 use crate::analysis::liveness::Live;
+use crate::analysis::pointers::Spaces;
 use crate::ir::{
     BlockId, Comparison, End, Function, InstId, Instruction, IntOp, Op, Operand, Reg, Type,
 };
@@ -14,11 +16,17 @@ use crate::passes::opencl::split_at_barriers::source_lane;
 /// The segment of a thread that has panicked or returned.
 const ENDED: i64 = u32::MAX as i64;
 
-pub fn lay_out(function: &mut Function, segments: &Segments) {
-    let dead = dead_when_skipped(function, segments);
+pub fn lay_out(function: &mut Function, segments: &Segments, spaces: &Spaces) {
+    let live = Live::of(function);
+    let live_in =
+        Vec::from_iter(segments.row.iter().map(|it| live.at(function, it.first, InstId::FIRST)));
+    let mut dead = dead_when_skipped(function, segments, &live_in);
+    let slots = Slots::assign(function, segments, spaces, &live_in);
+    dead.iter_mut().for_each(|dead| dead.retain(|&reg| !slots.holds(reg)));
     let next = function.add_register(Type::B32);
     let numbers = segments.row.iter().enumerate().map(|(number, segment)| (segment.first, number));
-    let mut row = Row { numbers: numbers.collect(), next, current: BlockId::ENTRY, function };
+    let mut row =
+        Row { numbers: numbers.collect(), next, slots, current: BlockId::ENTRY, function };
 
     // Each open loop, with the block at which it repeats and the block that follows it.
     let mut open = Vec::new();
@@ -60,6 +68,7 @@ struct Row<'a> {
     numbers: BTreeMap<BlockId, usize>,
     /// The number of the segment that the thread runs next.
     next: Reg,
+    slots: Slots,
     /// The block at the row's end so far.
     current: BlockId,
 }
@@ -145,6 +154,7 @@ impl Row<'_> {
             }
             code.push(collective);
         }
+        function.blocks[first].body.splice(..0, self.slots.restore(number));
         let clear = |&reg: &Reg| Instruction::mov(function.registers[reg], reg, Operand::Int(0));
         let clearing = Vec::from_iter(dead.iter().map(clear));
         let skip = function.add_block(clearing, End::Jump(after));
@@ -157,12 +167,15 @@ impl Row<'_> {
             let mut end = self.function.blocks[id].end.clone();
             for target in end.targets_mut() {
                 if let Some(&number) = self.numbers.get(target) {
-                    let note = Instruction::set(self.next, number as i64);
-                    *target = self.function.add_block([note], End::Jump(after));
+                    let mut code = self.slots.save(Some(number));
+                    code.push(Instruction::set(self.next, number as i64));
+                    *target = self.function.add_block(code, End::Jump(after));
                 }
             }
             if matches!(end, End::Return | End::Exit) {
-                self.function.blocks[id].body.push(Instruction::set(self.next, ENDED));
+                let body = &mut self.function.blocks[id].body;
+                body.extend(self.slots.save(None));
+                body.push(Instruction::set(self.next, ENDED));
                 end = End::Jump(after);
             }
             self.function.blocks[id].end = end;
@@ -173,10 +186,11 @@ impl Row<'_> {
 /// For each segment, the registers that it writes and that no thread which skips it needs.
 ///
 /// A driver cannot tell that such a thread never reads them, and would keep their old values alive.
-fn dead_when_skipped(function: &Function, segments: &Segments) -> Vec<BTreeSet<Reg>> {
-    let live = Live::of(function);
-    let live_in =
-        Vec::from_iter(segments.row.iter().map(|it| live.at(function, it.first, InstId::FIRST)));
+fn dead_when_skipped(
+    function: &Function,
+    segments: &Segments,
+    live_in: &[BTreeSet<Reg>],
+) -> Vec<BTreeSet<Reg>> {
     let numbers = BTreeMap::from_iter(segments.row.iter().map(|it| it.first).zip(0..));
     let mut awaited = vec![BTreeSet::new(); segments.row.len()];
     let mut dead = Vec::new();
