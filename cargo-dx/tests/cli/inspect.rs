@@ -38,8 +38,8 @@ fn the_summary_comes_ahead_of_the_code() {
         "Private bytes a thread 0 0\n",
         "Checks 2 0\n",
         "OpenCL on NVIDIA's GPUs straight form straight form",
-        // A thread that may panic may miss the barrier.
-        "OpenCL on other GPUs loop form straight form",
+        // Even a thread that has panicked runs the barrier.
+        "OpenCL on other GPUs straight form straight form",
         "OpenCL on CPUs block form block form",
     ];
     assert_has(&all, &rows);

@@ -27,12 +27,21 @@ fn plain_builds_on_every_device() {
     }
 }
 
-/// This runs the passes that overlap loads, and the barrier state machine, with no GPU.
+/// This runs the passes that overlap loads, and those for barriers, with no GPU. PoCL miscompiles a
+/// row of loops with barriers, so `xtask drivers` runs the other cases of loops on Intel's runtime.
 #[test]
 #[cfg(feature = "opencl")]
 fn a_gpus_code_on_opencl() {
-    let topics =
-        ["specialisation::", "block::barriers::tiled", "block::shuffles::", "panics::barriers::"];
+    let topics = [
+        "specialisation::guards::",
+        "specialisation::loads::",
+        "specialisation::loops::gather",
+        "specialisation::loops::panic",
+        "specialisation::steps::",
+        "block::barriers::tiled",
+        "block::shuffles::",
+        "panics::barriers::",
+    ];
     let (ok, text) = run(program().args(["--as-gpu", "--backend", "opencl"]).args(topics));
     assert!(ok, "{text}");
 }

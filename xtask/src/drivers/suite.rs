@@ -83,6 +83,7 @@ impl Driver {
                 "primitives::matrices::transposes",
                 "primitives::sorting::",
                 "primitives::sums::integers",
+                "specialisation::loops::",
                 "closures::collecting::filtered",
                 "closures::reductions::scans",
             ],
