@@ -169,7 +169,7 @@ impl Gpu {
                 // This GPU has no f64, so dx would refuse a kernel that needs it. Emulating it lets
                 // the compiler see those too.
                 command
-                    .args(["-internal_options", "-cl-ext=+cl_khr_fp64"])
+                    .args(["-internal_options", "-cl-ext=+cl_khr_fp64,+__opencl_c_fp64"])
                     .env("IGC_EnableDPEmulation", "1");
             }
         }
