@@ -98,7 +98,7 @@ fn two_loops(x: &[u32], out: &[DxCell<u32>]) {
     let (tile, (t, n, i)) = (dx_shared!([u32; 256]), position());
     let (mut value, rounds) = (x[i], x[i] / 2 % 7);
     tile[t].set(value);
-    if x[i] % 2 == 0 {
+    if x[i].is_multiple_of(2) {
         for _ in 0..rounds {
             dx_syncthreads!();
             value = mix(value, tile[(t + 1) % n].get());
@@ -176,7 +176,7 @@ fn long_lives(rounds: usize, period: usize, x: &[u32], out: &[DxCell<u32>]) {
     let (wide, narrow, odd) = (u64::from(value) * 0x1234_5679, value as u8, value % 2 == 1);
     for round in 0..rounds {
         let bin = &mut bins[value as usize % 7];
-        if (round + dx_block_idx_x!()) % period == 0 {
+        if (round + dx_block_idx_x!()).is_multiple_of(period) {
             tile[t].set(*bin);
             dx_syncthreads!();
             value = tile[(t + round) % n].get();
@@ -369,7 +369,7 @@ mod check {
         for round in 0..20 {
             let tile: Vec<u32> = (0..48).map(|t| bins[t][values[t] as usize % 7]).collect();
             for t in 0..48 {
-                let exchanges = (round + block) % period == 0;
+                let exchanges = (round + block).is_multiple_of(period);
                 let value = if exchanges { tile[(t + round) % 48] } else { values[t] };
                 bins[t][values[t] as usize % 7] = mix(tile[t], value);
                 let wide = ((u64::from(x[t]) * 0x1234_5679) >> 24) as u32;

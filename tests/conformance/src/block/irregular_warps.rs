@@ -105,7 +105,7 @@ fn rotating_roles(rounds: usize, x: &[u32], out: &[DxCell<u32>]) {
     let mut value = x[i];
     for round in 0..rounds {
         match (warp::id() + round) % 4 {
-            0 => value ^= warp::ballot(warp::ALL, value % 3 == 0),
+            0 => value ^= warp::ballot(warp::ALL, value.is_multiple_of(3)),
             1 => value = warp::inclusive_scan(warp::ALL, value, compose),
             2 => (0..round).for_each(|_| value = warp::shuffle_down(warp::ALL, value, 1) ^ 5),
             _ => {}
@@ -123,7 +123,7 @@ fn rotating_roles(rounds: usize, x: &[u32], out: &[DxCell<u32>]) {
 fn serve_lanes(keys: &[u32], table: &[u32], out: &[DxCell<u32>]) {
     let ((_, _, i), lane) = (position(), warp::lane_id());
     let lanes = warp::ballot(warp::ALL, true).count_ones() as usize;
-    let mut waiting = keys[i] % 3 != 0;
+    let mut waiting = !keys[i].is_multiple_of(3);
     'requests: while let requests @ 1.. = warp::ballot(warp::ALL, waiting) {
         let leader = requests.trailing_zeros() as usize;
         let key = warp::shuffle(warp::ALL, keys[i], leader);
@@ -323,7 +323,7 @@ mod check {
             queue.launch(launch, serve_lanes, args)?;
             let mut want = vec![UNTOUCHED; 3 * n];
             for threads in warps(n) {
-                for i in threads.into_iter().filter(|&i| keys[i] % 3 != 0) {
+                for i in threads.into_iter().filter(|&i| !keys[i].is_multiple_of(3)) {
                     let Some(found) = table.iter().position(|&key| key == keys[i]) else { break };
                     want[i] = found as u32;
                 }
