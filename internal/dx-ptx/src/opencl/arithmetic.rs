@@ -176,6 +176,10 @@ impl Body<'_> {
             AbsoluteDifference => format!("({x} < {y} ? {b} - {a} : {a} - {b}) + {}", unsigned(2)),
             MulLo => format!("{a} * {b}"),
             MadLo => format!("{a} * {b} + {}", unsigned(2)),
+            // Intel's compiler for GPUs crashes on a 16-bit product that it sees tested for overflow.
+            MulHi if ty == Type::U16 && self.program.target == Target::Gpu => {
+                format!("({product} + ids->zero) >> 16")
+            }
             MulHi => high,
             MadHi => format!("{high} + {}", unsigned(2)),
             MulWide => return Some((wide, product)),
