@@ -12,7 +12,7 @@ use opencl3::error_codes::{
     CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES, ClError,
     DLOPEN_FUNCTION_NOT_AVAILABLE, error_text,
 };
-use opencl3::event::release_event;
+use opencl3::event::{release_event, wait_for_events};
 use opencl3::types::{cl_event, cl_int, cl_kernel};
 
 use crate::{Backend, DriverError, Error, ErrorKind, Result};
@@ -110,6 +110,12 @@ pub fn event(command: Result<cl_event, cl_int>) -> Result<Owned, cl_int> {
 /// Checks that a command was queued, and releases its event.
 pub fn queued(command: Result<cl_event, cl_int>) -> Result<()> {
     event(command).map(drop).checked()
+}
+
+/// Waits for a command to end. On Mesa 22.3 even a blocking one returns early, if another thread has
+/// flushed it meanwhile.
+pub fn completed(command: Result<cl_event, cl_int>) -> Result<()> {
+    wait_for_events(&[event(command).checked()?.get()]).checked()
 }
 
 /// Queues a kernel with no event, which would double the cost on NVIDIA's driver.

@@ -5,11 +5,11 @@ use std::ptr;
 use std::sync::atomic::{self, Ordering};
 
 use dx_abi::Fault;
-use opencl3::command_queue::{enqueue_read_buffer, enqueue_write_buffer, finish};
+use opencl3::command_queue::{enqueue_read_buffer, enqueue_write_buffer};
 use opencl3::types::CL_BLOCKING;
 
 use super::Context;
-use super::api::{Checked, Owned, queued};
+use super::api::{Owned, completed};
 use super::host_memory::{self, Page};
 use super::memory::Buffer;
 use crate::Result;
@@ -64,11 +64,14 @@ impl FaultRecord {
         Ok(raised != 0)
     }
 
-    /// Waits for the queue, which is given nothing meanwhile, and clears the record.
-    pub fn take(&self, queue: &Owned) -> Result<Fault> {
+    /// Clears the record, and returns what it held.
+    ///
+    /// # Safety
+    ///
+    /// The queue must be idle, and be given nothing meanwhile.
+    pub unsafe fn take(&self, queue: &Owned) -> Result<Fault> {
         match self {
             Self::Host(page) => {
-                finish(queue.get()).checked()?;
                 // SAFETY: the page holds a record, and no kernel is running.
                 unsafe {
                     let record = page.host.cast::<Record>();
@@ -91,7 +94,16 @@ fn read(buffer: &Buffer, queue: &Owned) -> Result<Fault> {
     // SAFETY: the buffer holds a record, whose fields take any bits. The read waits for all work.
     unsafe {
         let (from, to) = (buffer.0.get(), record.as_mut_ptr().cast());
-        queued(enqueue_read_buffer(queue.get(), from, CL_BLOCKING, 0, BYTES, to, 0, ptr::null()))?;
+        completed(enqueue_read_buffer(
+            queue.get(),
+            from,
+            CL_BLOCKING,
+            0,
+            BYTES,
+            to,
+            0,
+            ptr::null(),
+        ))?;
         Ok(record.assume_init().fault)
     }
 }
@@ -100,7 +112,7 @@ fn clear(buffer: &Buffer, queue: &Owned) -> Result<()> {
     let (to, zeros) = (buffer.0.get(), [0u8; BYTES]);
     let from = zeros.as_ptr().cast();
     // SAFETY: both have that size, and the call blocks until it has taken the bytes.
-    queued(unsafe {
+    completed(unsafe {
         enqueue_write_buffer(queue.get(), to, CL_BLOCKING, 0, BYTES, from, 0, ptr::null())
     })
 }

@@ -166,7 +166,9 @@ impl Stream for ClStream {
     }
 
     fn take_panic(&self) -> Result<Option<Error>> {
-        Ok(Some(gpu::panic_of(&self.fault.take(&self.raw)?)))
+        self.finish()?;
+        // SAFETY: the queue is idle, and the caller gives it nothing meanwhile.
+        Ok(Some(gpu::panic_of(&unsafe { self.fault.take(&self.raw) }?)))
     }
 
     fn raw(&self) -> RawQueue {

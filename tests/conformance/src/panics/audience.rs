@@ -44,7 +44,7 @@ fn it_is_not_passed_over_while_its_kernel_runs(queue: &Queue) -> Check {
     let (second, third) = (queue.device().queue()?, queue.device().queue()?);
     let (mut clean, mut copy) = (second.zeros::<u32>(1)?, second.zeros::<u32>(3)?);
     // A driver that cannot run so long a loop says so here, before its panic could count.
-    queue.launch(Launch::new(1, 1), churn, (1 << 17, &mut queue.zeros::<u32>(1)?))?;
+    queue.launch(Launch::new(1, 1), churn, (1 << 23, &mut queue.zeros::<u32>(1)?))?;
     queue.wait()?;
     second.write(&mut clean, &[7])?;
     queue.launch(Launch::new(1, 1), churn, (1 << 23, &mut queue.zeros::<u32>(1)?))?;
