@@ -47,10 +47,10 @@ fn the_summary_comes_ahead_of_the_code() {
     let only = |part, more: &[&str]| inspect(&["reverse<f64>", "--only", part]).args(more).passes();
     let (ptx, opencl) = (only("ptx", &[]), only("opencl", &[]));
     assert_has(&ptx, &[".entry seen__reverse_f64", "bar.sync", "exit;"]);
-    assert_has(&opencl, &["void seen__reverse_f64(", "barrier("]);
+    assert_has(&opencl, &["void seen__reverse_f64(", "DX_BLOCK_BARRIER;"]);
     assert!(all.contains(&ptx) && all.ends_with(&opencl) && !ptx.contains("reverse_u32"));
     assert!(!only("ptx", &["--fitted"]).contains("exit;"));
-    assert!(!only("opencl", &["--opencl-for", "cpu"]).contains("barrier("));
+    assert!(!only("opencl", &["--opencl-for", "cpu"]).contains("DX_BLOCK_BARRIER;"));
 }
 
 #[test]
