@@ -1,5 +1,5 @@
-//! Tuned primitives for every dx backend: reduce, scan, select, histogram, sort, transpose, gemm
-//! and a few more. Each gives the same bits on every device and in every run.
+//! Tuned primitives for every dx backend: reduce, scan, select, histogram, sort, scatter-add,
+//! transpose, gemm, random numbers and a few more. Each gives the same bits on every device and in every run.
 //!
 //! ```
 //! use dx_kernels::{Primitives, Sum};
@@ -32,11 +32,13 @@ pub mod iter;
 mod kernels;
 mod number;
 mod operator;
+mod random;
 mod sample;
 
-pub use host::{Gemm, Primitives};
+pub use host::{Destination, Direct, Gemm, Index, Primitives, Recorded};
 pub use number::Number;
-pub use operator::{Compiled, Operator, Sum};
+pub use operator::{Compiled, Max, Min, Operator, Sum};
+pub use random::{Philox, Uniform};
 pub use sample::Sample;
 
 /// What `queue.iter(...)` and the primitives need: `use dx_kernels::prelude::*;`.
@@ -44,7 +46,7 @@ pub mod prelude {
     pub use dx_std::dx_fn;
 
     pub use crate::iter::{Atomics, Cells, QueueIter};
-    pub use crate::{Gemm, Number, Primitives, Sum};
+    pub use crate::{Gemm, Max, Min, Number, Philox, Primitives, Sum};
 }
 
 /// For dx's own macros and tests. Nothing here is stable.
@@ -53,6 +55,6 @@ pub mod __private {
     pub use crate::host::Plan;
     pub use crate::kernels::tile::{THREADS, rows_for};
     pub use crate::kernels::tree::Static;
-    pub use crate::kernels::{reduce, scan};
+    pub use crate::kernels::{reduce, scan, segments};
     pub use crate::operator::Kernels;
 }

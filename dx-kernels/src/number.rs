@@ -48,8 +48,9 @@ pub trait Bits:
     fn low(wide: u64) -> Self;
     /// All ones if the top bit is set, else zero.
     fn spread_top(self) -> Self;
-    /// The byte that starts at bit `shift`.
-    fn digit(self, shift: u32) -> usize;
+    /// `shift` must be below the type's width.
+    fn shifted_right(self, shift: u32) -> Self;
+    fn low_word(self) -> u32;
 }
 
 macro_rules! bits {
@@ -69,8 +70,13 @@ macro_rules! bits {
             }
 
             #[inline(always)]
-            fn digit(self, shift: u32) -> usize {
-                self.wrapping_shr(shift) as u8 as usize
+            fn shifted_right(self, shift: u32) -> Self {
+                self.wrapping_shr(shift)
+            }
+
+            #[inline(always)]
+            fn low_word(self) -> u32 {
+                self as u32
             }
         }
     )*};
@@ -112,6 +118,7 @@ impl<B: Bits> Order<B> {
         Self { flip: B::ZERO, flip_negative: B::ZERO, largest: !B::ZERO }
     }
 
+    #[inline(always)]
     pub fn reversed(self) -> Self {
         Self { flip: !self.flip, ..self }
     }
@@ -146,10 +153,12 @@ macro_rules! numbers {
             const __IS_FLOAT: bool = Self::__ORDER.flip_negative != 0;
             const __NO_TERM: Self = -0.0f32 as Self;
 
+            #[inline(always)]
             fn __number(bits: $bits) -> Self {
                 Self::from_ne_bytes(bits.to_ne_bytes())
             }
 
+            #[inline(always)]
             fn __bits(self) -> $bits {
                 <$bits>::from_ne_bytes(self.to_ne_bytes())
             }

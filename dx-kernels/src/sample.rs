@@ -15,7 +15,7 @@ type Ends<T> = (Bound<T>, Bound<T>);
 pub trait Sample: Pod + Sealed {}
 
 pub trait Sealed: Copy {
-    /// The type whose kernels serve.
+    /// The type of the same size whose kernels count these samples.
     #[doc(hidden)]
     type __Binned: Binned;
 

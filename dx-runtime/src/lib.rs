@@ -66,6 +66,7 @@ pub use api::pinned::Pinned;
 pub use api::queue::Queue;
 pub use api::replay::{Recording, Replay};
 pub use api::rows::RowsMut;
+pub use api::tune::Tuned;
 pub use api::view::{AsView, AsViewMut, View, ViewMut};
 pub use api::{cuda, interop};
 pub use dx_std::{

@@ -4,26 +4,28 @@ use dx_runtime::{AsView, AsViewMut, Launch, Result, ViewMut};
 use dx_std::math::Real;
 
 use super::scratch::bits_mut;
-use super::{Primitives, Target, expect_len, refuse};
+use super::{Destination, Primitives, Target, expect_len, refuse};
 use crate::Number;
 use crate::kernels::elementwise::{axpy, fill, iota};
 use crate::number::Bits;
 
-impl Target {
-    /// For a kernel that only writes. A GPU cannot start threads as fast as it can store.
+impl Target<'_> {
+    /// The launch of a kernel that only writes. A GPU cannot start threads as fast as it can store,
+    /// so each of its threads takes several elements.
     fn writers(&self, len: usize) -> Launch {
         Launch::cover(if self.plan.gpu { len.div_ceil(8) } else { len })
     }
 
-    pub(super) fn fill<B: Bits>(&self, out: ViewMut<'_, B>, value: B) -> Result<()> {
-        self.queue.launch(self.writers(out.len()), fill::<B>, (out, value))
+    pub(super) fn fill<B: Bits>(&mut self, out: ViewMut<'_, B>, value: B) -> Result<()> {
+        self.launch(self.writers(out.len()), fill::<B>, (out, value))
     }
 }
 
-impl Primitives {
+impl<D: Destination> Primitives<D> {
     /// Sets every element to `value`. `Queue::fill` does the same for any `Pod`, with no kernel.
     pub fn fill<T: Number>(&mut self, mut out: impl AsViewMut<T>, value: T) -> Result<()> {
-        self.on.fill(bits_mut(out.to_view_mut())?, value.__bits())
+        let (mut on, _) = self.0.__parts()?;
+        on.fill(bits_mut(out.to_view_mut())?, value.__bits())
     }
 
     /// Sets each element to its index. It is an error if `T` cannot hold them all exactly.
@@ -40,7 +42,8 @@ impl Primitives {
         }
         // SAFETY: neither type has padding.
         let out = unsafe { out.cast::<T::__Counter>() }?;
-        self.on.queue.launch(self.on.writers(out.len()), iota::<T::__Counter>, (out,))
+        let (mut on, _) = self.0.__parts()?;
+        on.launch(on.writers(out.len()), iota::<T::__Counter>, (out,))
     }
 
     /// Sets `y` to `a * x + y`, with one rounding.
@@ -52,6 +55,7 @@ impl Primitives {
     ) -> Result<()> {
         let (x, y) = (x.to_view(), y.to_view_mut());
         expect_len("axpy", "y", y.len(), x.len())?;
-        self.on.queue.launch(Launch::cover(x.len()), axpy::<T>, (a, x, y))
+        let (mut on, _) = self.0.__parts()?;
+        on.launch(Launch::cover(x.len()), axpy::<T>, (a, x, y))
     }
 }

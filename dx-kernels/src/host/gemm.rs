@@ -3,7 +3,7 @@
 use dx_runtime::{AsView, AsViewMut, Launch, Result};
 use dx_std::math::Real;
 
-use super::{Primitives, expect_len};
+use super::{Destination, Primitives, expect_len};
 use crate::Number;
 use crate::kernels::gemm::chunks::{SIDE, gemm_chunks};
 use crate::kernels::gemm::tiles::{self, DEPTH, HEIGHT, THREADS, gemm_tiles};
@@ -35,7 +35,7 @@ impl<T: Real> Gemm<T> {
     }
 }
 
-impl Primitives {
+impl<D: Destination> Primitives<D> {
     /// Multiplies matrices that are stored row after row.
     ///
     /// Each element's `sum` starts at zero, and takes one `mul_add` for each step along `k`, in
@@ -47,7 +47,8 @@ impl Primitives {
         b: impl AsView<T>,
         mut c: impl AsViewMut<T>,
     ) -> Result<()> {
-        let (on, a, b, c) = (&self.on, a.to_view(), b.to_view(), c.to_view_mut());
+        let (mut on, _) = self.0.__parts()?;
+        let (a, b, c) = (a.to_view(), b.to_view(), c.to_view_mut());
         expect_len("gemm", "a", a.len(), m.saturating_mul(k))?;
         expect_len("gemm", "b", b.len(), k.saturating_mul(n))?;
         expect_len("gemm", "c", c.len(), m.saturating_mul(n))?;
@@ -58,9 +59,9 @@ impl Primitives {
             |height, width, threads| Launch::new(m.div_ceil(height) * n.div_ceil(width), threads);
         let tiles = launch(HEIGHT, tiles::width::<T>(), THREADS);
         match (on.plan.gpu, whole) {
-            (true, true) => on.queue.launch(tiles, gemm_tiles::<T, true>, job),
-            (true, false) => on.queue.launch(tiles, gemm_tiles::<T, false>, job),
-            (false, _) => on.queue.launch(launch(SIDE, SIDE, 1), gemm_chunks::<T>, job),
+            (true, true) => on.launch(tiles, gemm_tiles::<T, true>, job),
+            (true, false) => on.launch(tiles, gemm_tiles::<T, false>, job),
+            (false, _) => on.launch(launch(SIDE, SIDE, 1), gemm_chunks::<T>, job),
         }
     }
 }

@@ -4,16 +4,16 @@ use core::ops::RangeBounds;
 
 use dx_runtime::{AsView, AsViewMut, Launch, Result};
 
-use super::{Primitives, refuse};
+use super::{Destination, Primitives, refuse};
 use crate::Sample;
 use crate::kernels::histogram::{BATCH, JobArgs, THREADS, histogram_by_edges, histogram_chunks};
 use crate::number::Sealed;
 use crate::sample::Binned;
 
-/// As many as fit in the shared memory that every OpenCL device has, with some to spare.
+/// As many counters as fit in the shared memory that every OpenCL device has, with some to spare.
 const SHARED_BINS: usize = 7 << 10;
 
-impl Primitives {
+impl<D: Destination> Primitives<D> {
     /// Divides `range` into one even bin for each of `counts`, and sets those to how many samples
     /// lie in each. Samples outside it, and NaNs, are not counted.
     ///
@@ -28,7 +28,7 @@ impl Primitives {
         range: impl RangeBounds<T>,
         mut counts: impl AsViewMut<u64>,
     ) -> Result<()> {
-        let (on, mut counts) = (&self.on, counts.to_view_mut());
+        let ((mut on, _), mut counts) = (self.0.__parts()?, counts.to_view_mut());
         let Ok(bins @ 1..) = u32::try_from(counts.len()) else {
             return refuse(format_args!(
                 "`histogram` takes 1 to 2^32 - 1 bins, and `counts` has {}",
@@ -44,9 +44,9 @@ impl Primitives {
 
         let size = on.plan.run_size(samples.len(), 4 * BATCH * THREADS);
         let has_own_counters = on.plan.gpu && size_of::<T>() == 1;
-        let near = if has_own_counters { 0 } else { counts.len().min(SHARED_BINS) };
+        let shared_bins = if has_own_counters { 0 } else { counts.len().min(SHARED_BINS) };
         let blocks = samples.len().div_ceil(size);
-        let launch = |threads| Launch::new(blocks, threads).shared::<u32>(near);
+        let launch = |threads| Launch::new(blocks, threads).shared::<u32>(shared_bins);
         // SAFETY: neither type has padding.
         let halves = unsafe { counts.cast::<u32>() }?;
         if !on.queue.device().info().f64
@@ -55,12 +55,13 @@ impl Primitives {
             // SAFETY: as above.
             let job = JobArgs { samples: unsafe { samples.cast::<u32>() }?, size, halves };
             let arguments = (job, f32::__ORDER, &on.queue.upload(&edges)?);
-            return on.queue.launch(launch(THREADS), histogram_by_edges, arguments);
+            return on.launch(launch(THREADS), histogram_by_edges, arguments);
         }
         let arguments = (JobArgs { samples, size, halves }, bins);
-        match on.plan.gpu {
-            true => on.queue.launch(launch(THREADS), T::__Binned::tiles(), arguments),
-            false => on.queue.launch(launch(1), histogram_chunks::<T::__Binned>, arguments),
+        if on.plan.gpu {
+            on.launch(launch(THREADS), T::__Binned::tiles(), arguments)
+        } else {
+            on.launch(launch(1), histogram_chunks::<T::__Binned>, arguments)
         }
     }
 }

@@ -1,60 +1,42 @@
 //! The host's side, with a file for each primitive: it checks the arguments and launches kernels.
 
+mod destination;
 mod elementwise;
 mod extreme;
 mod gemm;
 mod histogram;
+mod indices;
 mod plan;
+mod random;
 mod reduce;
 mod scan;
+mod scatter;
 mod scratch;
+mod segments;
 mod select;
 mod sort;
 mod transpose;
 
 use core::fmt;
 
-use dx_runtime::{Error, ErrorKind, Pod, Queue, Result, View, ViewMut};
+use dx_runtime::{Error, ErrorKind, Queue, Recording, Result};
 
+use destination::Target;
+pub use destination::{Destination, Direct, Recorded};
 pub use gemm::Gemm;
+pub use indices::Index;
 pub use plan::Plan;
-use scratch::Scratch;
+use scratch::{Scratch, Workspace};
 
 /// The primitives on one queue, with the scratch memory that they reuse.
 ///
 /// A method that returns a value waits for the queue, as [`Queue::download`] does. The others only
-/// queue their work. Each takes buffers or views, of any length and alignment. A wrong argument is
-/// an error at once, and nothing is written.
+/// queue their work, and can be [recorded](Self::record). Each takes buffers or views, of any
+/// length and alignment. A wrong argument is an error at once, and nothing is written.
 ///
 /// Keep one for as long as you call it: scratch memory grows to what the largest call needed, and
 /// is freed with it.
-pub struct Primitives {
-    on: Target,
-    /// Partial results, a few per cent of the input at most.
-    partials: Scratch,
-    /// What a scan needs, which may be a step of another primitive.
-    scanning: Scratch,
-    /// The second copy of what is being sorted.
-    copy: Scratch,
-}
-
-/// All that a launch needs, apart from scratch memory so that both can be borrowed.
-struct Target {
-    queue: Queue,
-    plan: Plan,
-}
-
-impl Target {
-    /// For an argument that is first used after something has been written.
-    fn check_device<T: Pod>(&self, argument: View<'_, T>) -> Result<()> {
-        self.queue.raw_memory(argument).map(drop)
-    }
-
-    /// Waits for the one element of a result.
-    fn only<T: Pod>(&self, result: &ViewMut<'_, T>) -> Result<T> {
-        Ok(self.queue.download(result)?[0])
-    }
-}
+pub struct Primitives<D = Direct>(D);
 
 impl Primitives {
     /// The primitives on this queue. It allocates nothing.
@@ -65,19 +47,43 @@ impl Primitives {
     /// Lets tests run the shapes of one device on another.
     #[doc(hidden)]
     pub fn __with_plan(queue: &Queue, plan: Plan) -> Self {
-        let (partials, scanning, copy) = Default::default();
-        Self { on: Target { queue: queue.clone(), plan }, partials, scanning, copy }
+        Self(Direct { queue: queue.clone(), plan, workspace: Workspace::default() })
+    }
+
+    /// The same primitives, which add their work to `recording` and do not run it.
+    ///
+    /// The replay keeps the scratch memory that it needs alive, so it may outlive `self`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use {dx_kernels::prelude::*, dx_runtime::prelude::*};
+    /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+    /// let (mut x, mut norm) = (queue.zeros::<f32>(2)?, queue.zeros::<f32>(1)?);
+    /// let (mut primitives, mut recording) = (Primitives::new(&queue), queue.recording());
+    /// primitives.record(&mut recording).sort(&mut x)?;
+    /// primitives.record(&mut recording).dot_into(&x, &x, &mut norm)?;
+    /// let mut replay = recording.finish()?;
+    ///
+    /// queue.write(&mut x, &[4.0, 3.0])?;
+    /// replay.run()?;
+    /// assert_eq!(queue.download(&x)?, [3.0, 4.0]);
+    /// assert_eq!(queue.download(&norm)?, [25.0]);
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
+    pub fn record<'a>(&'a mut self, recording: &'a mut Recording) -> Primitives<Recorded<'a>> {
+        Primitives(Recorded { direct: &mut self.0, recording })
     }
 
     /// The device memory that it holds.
     pub fn scratch_bytes(&self) -> usize {
-        self.partials.bytes() + self.scanning.bytes() + self.copy.bytes()
+        self.0.workspace.bytes()
     }
 }
 
-impl fmt::Debug for Primitives {
+impl<D: fmt::Debug> fmt::Debug for Primitives<D> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Primitives").field(&self.on.queue).finish()
+        f.debug_tuple("Primitives").field(&self.0).finish()
     }
 }
 

@@ -2,9 +2,8 @@
 
 use dx_runtime::{Device, Launch};
 
-use crate::kernels::reduce::LEAF;
-use crate::kernels::sort;
 use crate::kernels::tree::Path;
+use crate::kernels::{segments, sort};
 
 /// How the primitives run on a device.
 #[derive(Clone, Copy, Debug)]
@@ -16,9 +15,9 @@ pub struct Plan {
     pub cooperative: bool,
     /// The shared memory that a tile may take.
     pub shared_bytes: usize,
-    /// What a thread that works alone reduces, scans or selects: a power of two, from 32.
+    /// How many elements a thread that works alone reduces, scans or selects: a power of two, from 32.
     pub chunk: usize,
-    /// What it sorts, which must be enough to outweigh its 256 counts.
+    /// How many keys such a thread sorts, which must be enough to outweigh its 256 counts.
     pub sort_chunk: usize,
     /// The most keys for one launch over tiles.
     pub sort_portion: usize,
@@ -28,10 +27,10 @@ pub struct Plan {
 
 const RUNS_PER_UNIT: usize = 8;
 const CPU_CHUNK: usize = 1 << 14;
-const _: () = assert!(CPU_CHUNK / LEAF < 1 << Path::DEPTH);
+const _: () = assert!(CPU_CHUNK / segments::LEAF < 1 << Path::DEPTH);
 
 impl Plan {
-    /// The one for this device.
+    /// The plan that suits this device.
     pub fn of(device: &Device) -> Self {
         let (gpu, info) = (device.is_gpu(), device.info());
         Self {
@@ -41,7 +40,7 @@ impl Plan {
             shared_bytes: info.max_shared_bytes.saturating_sub(4 << 10),
             chunk: if gpu { 512 } else { CPU_CHUNK },
             sort_chunk: 1 << 16,
-            sort_portion: sort::tiles::MOST_KEYS,
+            sort_portion: sort::tiles::MAX_KEYS,
             runs: RUNS_PER_UNIT * info.compute_units,
         }
     }
@@ -58,7 +57,7 @@ impl Plan {
         blocks < self.runs / RUNS_PER_UNIT / 2
     }
 
-    /// A thread for each chunk.
+    /// A launch with a thread for each of `count` chunks.
     pub(crate) fn chunks(&self, count: usize) -> Launch {
         let threads = if self.gpu { 64 } else { 1 };
         Launch::new(count.div_ceil(threads), threads)

@@ -3,50 +3,64 @@
 use dx_runtime::{AsView, AsViewMut, Launch, Pod, Result, View, ViewMut};
 use dx_std::math::Real;
 
-use super::{Primitives, Target, expect_len};
+use super::destination::Sealed;
+use super::{Destination, Primitives, Scratch, Target, expect_len};
 use crate::kernels::dot::{self, dot_chunks, dot_tiles};
 use crate::kernels::reduce::JobArgs;
 use crate::kernels::tile::{self, THREADS};
 use crate::operator::Kernels;
 use crate::{Compiled, Number};
 
-impl Target {
+impl Target<'_> {
     pub(super) fn uses_tiles<T>(&self) -> bool {
-        self.plan.gpu && tile::suits::<T>()
+        self.plan.gpu && tile::fits::<T>()
     }
 
-    /// How many values have one total.
+    /// The size of a tile or chunk: how many values one launch reduces to one total.
     pub(super) fn span<T>(&self) -> usize {
         if self.uses_tiles::<T>() { tile::size(tile::rows_for::<T>()) } else { self.plan.chunk }
     }
 
-    /// The totals of all the levels above `len` values, with room to align each level.
-    pub(super) fn spare<T>(&self, len: usize) -> usize {
-        let above = |&len: &usize| (len > 1).then(|| len.div_ceil(self.span::<T>()));
-        core::iter::successors(Some(len), above).skip(1).map(aligned).sum()
+    /// How many elements the totals of all levels above `len` values take, with each level aligned.
+    pub(super) fn spare_len<T>(&self, mut len: usize) -> usize {
+        let mut spare = 0;
+        while len > 1 {
+            len = len.div_ceil(self.span::<T>());
+            spare += aligned(len);
+        }
+        spare
     }
 
-    pub(super) fn totals<T: Pod>(
-        &self,
-        kernels: &Kernels<T>,
+    /// Sets each of `totals` to the reduction of one tile or chunk of `x`.
+    pub(super) fn totals<T: Pod, S: Pod>(
+        &mut self,
+        kernels: &Kernels<T, S>,
         x: View<'_, T>,
         totals: ViewMut<'_, T>,
     ) -> Result<()> {
         let (count, job) = (totals.len(), JobArgs { x, totals });
         if self.uses_tiles::<T>() {
-            self.queue.launch(Launch::new(count, THREADS), kernels.reduce_tiles, (job,))
+            self.launch(Launch::new(count, THREADS), kernels.reduce_tiles, (job, kernels.state))
         } else {
-            self.queue.launch(
-                self.plan.chunks(count),
-                kernels.reduce_chunks,
-                (job, self.plan.chunk),
-            )
+            let arguments = (job, self.plan.chunk, kernels.state);
+            self.launch(self.plan.chunks(count), kernels.reduce_chunks, arguments)
         }
     }
 
-    fn reduce<T: Pod>(
-        &self,
-        kernels: &Kernels<T>,
+    /// `spare` must have [`spare_len`](Self::spare_len) elements.
+    fn reduce<T: Pod, O: Compiled<T>>(
+        &mut self,
+        x: View<'_, T>,
+        out: ViewMut<'_, T>,
+        spare: ViewMut<'_, T>,
+    ) -> Result<()> {
+        // SAFETY: the element is `T` itself, or both are numbers of one size.
+        unsafe { self.reduce_levels(&O::__kernels(), x.cast()?, out.cast()?, spare.cast()?) }
+    }
+
+    fn reduce_levels<T: Pod, S: Pod>(
+        &mut self,
+        kernels: &Kernels<T, S>,
         x: View<'_, T>,
         out: ViewMut<'_, T>,
         mut spare: ViewMut<'_, T>,
@@ -57,7 +71,25 @@ impl Target {
         }
         let (mut totals, spare) = spare.split_at_mut(aligned(count))?;
         self.totals(kernels, x, totals.view_mut(..count)?)?;
-        self.reduce(kernels, totals.view(..count)?, out, spare)
+        self.reduce_levels(kernels, totals.view(..count)?, out, spare)
+    }
+
+    fn dot<T: Real + Number>(
+        &mut self,
+        [x, y]: [View<'_, T>; 2],
+        out: ViewMut<'_, T>,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        expect_len("dot", "y", y.len(), x.len())?;
+        let span = if self.plan.gpu { tile::size(dot::ROWS) } else { self.plan.chunk };
+        let count = x.len().div_ceil(span);
+        let (mut totals, spare) = scratch.arrays(self.queue, count, self.spare_len::<T>(count))?;
+        if self.plan.gpu {
+            self.launch(Launch::new(count, THREADS), dot_tiles::<T>, (x, y, &mut totals))?;
+        } else {
+            self.launch(self.plan.chunks(count), dot_chunks::<T>, (x, y, &mut totals, span))?;
+        }
+        self.reduce::<T, T::__Sum>(totals.view(..)?, out, spare)
     }
 }
 
@@ -77,48 +109,45 @@ impl Primitives {
     /// Neighbours are combined in pairs, then neighbouring pairs, and so on. One that is left
     /// over at the end of a round goes on to the next as it is.
     pub fn reduce<T: Pod, O: Compiled<T>>(&mut self, x: impl AsView<T>, _operator: O) -> Result<T> {
-        let (Self { on, partials, .. }, x) = (self, x.to_view());
-        let (spare, mut out) = partials.arrays(&on.queue, on.spare::<T>(x.len()), 1)?;
-        reduce::<T, O>(on, x, out.view_mut(..)?, spare)?;
-        on.only(&out)
+        let ((mut on, workspace), x) = (self.0.__parts()?, x.to_view());
+        let (spare, mut out) =
+            workspace.partials.arrays(on.queue, on.spare_len::<T>(x.len()), 1)?;
+        on.reduce::<T, O>(x, out.view_mut(..)?, spare)?;
+        on.download_one(&out)
     }
 
-    /// [`reduce`](Self::reduce) to one element on the device, without waiting.
+    /// The [`sum`](Self::sum) of the rounded products of the elements.
+    pub fn dot<T: Real + Number>(&mut self, x: impl AsView<T>, y: impl AsView<T>) -> Result<T> {
+        let (mut on, workspace) = self.0.__parts()?;
+        let mut out = workspace.scanning.array(on.queue, 1)?;
+        on.dot([x.to_view(), y.to_view()], out.view_mut(..)?, &mut workspace.partials)?;
+        on.download_one(&out)
+    }
+}
+
+impl<D: Destination> Primitives<D> {
+    /// [`reduce`](Primitives::reduce) to one element on the device, without waiting.
     pub fn reduce_into<T: Pod, O: Compiled<T>>(
         &mut self,
         x: impl AsView<T>,
         mut out: impl AsViewMut<T>,
         _operator: O,
     ) -> Result<()> {
-        let (Self { on, partials, .. }, x, out) = (self, x.to_view(), out.to_view_mut());
+        let ((mut on, workspace), x, out) = (self.0.__parts()?, x.to_view(), out.to_view_mut());
         expect_len("reduce_into", "out", out.len(), 1)?;
-        reduce::<T, O>(on, x, out, partials.array(&on.queue, on.spare::<T>(x.len()))?)
+        let spare = workspace.partials.array(on.queue, on.spare_len::<T>(x.len()))?;
+        on.reduce::<T, O>(x, out, spare)
     }
 
-    /// The [`sum`](Self::sum) of the rounded products of the elements.
-    pub fn dot<T: Real + Number>(&mut self, x: impl AsView<T>, y: impl AsView<T>) -> Result<T> {
-        let (Self { on, partials, scanning, .. }, x, y) = (self, x.to_view(), y.to_view());
-        expect_len("dot", "y", y.len(), x.len())?;
-        let span = if on.plan.gpu { tile::size(dot::ROWS) } else { on.plan.chunk };
-        let count = x.len().div_ceil(span);
-        let mut totals = scanning.array::<T>(&on.queue, count)?;
-        if on.plan.gpu {
-            on.queue.launch(Launch::new(count, THREADS), dot_tiles::<T>, (x, y, &mut totals))?;
-        } else {
-            on.queue.launch(on.plan.chunks(count), dot_chunks::<T>, (x, y, &mut totals, span))?;
-        }
-        let (spare, mut out) = partials.arrays(&on.queue, on.spare::<T>(count), 1)?;
-        reduce::<T, T::__Sum>(on, totals.view(..)?, out.view_mut(..)?, spare)?;
-        on.only(&out)
+    /// [`dot`](Primitives::dot) to one element on the device, without waiting.
+    pub fn dot_into<T: Real + Number>(
+        &mut self,
+        x: impl AsView<T>,
+        y: impl AsView<T>,
+        mut out: impl AsViewMut<T>,
+    ) -> Result<()> {
+        let ((mut on, workspace), out) = (self.0.__parts()?, out.to_view_mut());
+        expect_len("dot_into", "out", out.len(), 1)?;
+        on.dot([x.to_view(), y.to_view()], out, &mut workspace.partials)
     }
-}
-
-fn reduce<T: Pod, O: Compiled<T>>(
-    on: &Target,
-    x: View<'_, T>,
-    out: ViewMut<'_, T>,
-    spare: ViewMut<'_, T>,
-) -> Result<()> {
-    // SAFETY: the element is `T` itself, or both are integers.
-    unsafe { on.reduce(&O::__kernels(), x.cast()?, out.cast()?, spare.cast()?) }
 }

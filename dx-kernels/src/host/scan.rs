@@ -3,38 +3,39 @@
 use dx_runtime::{AsView, AsViewMut, Launch, Pod, Result, View, ViewMut};
 
 use super::reduce::aligned;
-use super::{Primitives, Scratch, Target, expect_len};
+use super::{Destination, Primitives, Scratch, Target, expect_len};
 use crate::Compiled;
-use crate::kernels::board::{self, Padded};
+use crate::kernels::look_back::{self, Padded};
 use crate::kernels::scan::JobArgs;
 use crate::kernels::tile::{self, THREADS};
 use crate::operator::Kernels;
 
 type Job<'a, T> = JobArgs<View<'a, T>, ViewMut<'a, T>, bool>;
 
-impl Target {
+impl Target<'_> {
     pub(super) fn scan<T: Pod, O: Compiled<T>>(
-        &self,
+        &mut self,
         JobArgs { x, out, inclusive }: Job<'_, T>,
         scratch: &mut Scratch,
     ) -> Result<()> {
-        // SAFETY: the element is `T` itself, or both are integers.
+        // SAFETY: the element is `T` itself, or both are numbers of one size.
         let job = unsafe { JobArgs { x: x.cast()?, out: out.cast()?, inclusive } };
+        let kernels = O::__kernels();
         if !self.plan.cooperative || !self.uses_tiles::<T>() {
-            let spare = scratch.array(&self.queue, 2 * self.spare::<T>(x.len()))?;
-            return self.scan_in_two_passes(&O::__kernels(), job, spare);
+            let spare = scratch.array(self.queue, 2 * self.spare_len::<T>(x.len()))?;
+            return self.scan_in_two_passes(&kernels, job, spare);
         }
         let tiles = x.len().div_ceil(tile::size(tile::rows_for::<T>()));
-        let mut board = scratch.array(&self.queue, board::words(tiles))?;
-        self.fill(board.view_mut(..)?, 0)?;
-        let launch = Launch::new(tiles, THREADS).shared::<Padded<T>>(board::USERS);
-        self.queue.launch(launch, O::__kernels().scan_tiles, (job, board))
+        let mut status = scratch.array(self.queue, look_back::words(tiles))?;
+        self.fill(status.view_mut(..)?, 0)?;
+        let launch = Launch::new(tiles, THREADS).shared::<Padded<T>>(look_back::USERS);
+        self.launch(launch, kernels.scan_tiles, (job, status, kernels.state))
     }
 
     /// Reduces each tile or chunk, scans those totals, and then scans each part from its start.
-    fn scan_in_two_passes<T: Pod>(
-        &self,
-        kernels: &Kernels<T>,
+    fn scan_in_two_passes<T: Pod, S: Pod>(
+        &mut self,
+        kernels: &Kernels<T, S>,
         job: Job<'_, T>,
         mut spare: ViewMut<'_, T>,
     ) -> Result<()> {
@@ -49,31 +50,29 @@ impl Target {
         }
         let starts = starts.view(..count)?;
         if self.uses_tiles::<T>() {
-            self.queue.launch(Launch::new(parts, THREADS), kernels.scan_tiles_from, (job, starts))
+            let arguments = (job, starts, kernels.state);
+            self.launch(Launch::new(parts, THREADS), kernels.scan_tiles_from, arguments)
         } else {
-            self.queue.launch(
-                self.plan.chunks(parts),
-                kernels.scan_chunks,
-                (job, starts, self.plan.chunk),
-            )
+            let arguments = (job, starts, self.plan.chunk, kernels.state);
+            self.launch(self.plan.chunks(parts), kernels.scan_chunks, arguments)
         }
     }
 }
 
-impl Primitives {
+impl<D: Destination> Primitives<D> {
     /// Sets `out[i]` to the combination of the elements before `x[i]`.
     ///
     /// Those fall into one run for each set bit of `i`, the longest first. Starting from the
-    /// operator's identity, the [`reduce`](Self::reduce) of each run is combined in turn.
+    /// operator's identity, the [`reduce`](Primitives::reduce) of each run is combined in turn.
     pub fn exclusive_scan<T: Pod, O: Compiled<T>>(
         &mut self,
         x: impl AsView<T>,
         mut out: impl AsViewMut<T>,
         _operator: O,
     ) -> Result<()> {
-        let (x, out) = (x.to_view(), out.to_view_mut());
+        let ((mut on, workspace), x, out) = (self.0.__parts()?, x.to_view(), out.to_view_mut());
         expect_len("exclusive_scan", "out", out.len(), x.len())?;
-        self.on.scan::<T, O>(JobArgs { x, out, inclusive: false }, &mut self.scanning)
+        on.scan::<T, O>(JobArgs { x, out, inclusive: false }, &mut workspace.scanning)
     }
 
     /// Sets `out[i]` to what [`exclusive_scan`](Self::exclusive_scan) would, combined with `x[i]`.
@@ -83,8 +82,8 @@ impl Primitives {
         mut out: impl AsViewMut<T>,
         _operator: O,
     ) -> Result<()> {
-        let (x, out) = (x.to_view(), out.to_view_mut());
+        let ((mut on, workspace), x, out) = (self.0.__parts()?, x.to_view(), out.to_view_mut());
         expect_len("inclusive_scan", "out", out.len(), x.len())?;
-        self.on.scan::<T, O>(JobArgs { x, out, inclusive: true }, &mut self.scanning)
+        on.scan::<T, O>(JobArgs { x, out, inclusive: true }, &mut workspace.scanning)
     }
 }

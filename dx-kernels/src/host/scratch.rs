@@ -4,14 +4,34 @@ use dx_runtime::{Buffer, Pod, Queue, Result, View, ViewMut};
 
 use crate::Number;
 
-/// What a view may have to be aligned to.
+/// The largest alignment that an element can have.
 const ALIGNMENT: usize = 128;
+
+/// The scratch memory of a [`Primitives`](super::Primitives). Arrays that are in use at one time
+/// come from different parts.
+#[derive(Default)]
+pub struct Workspace {
+    /// Partial results, a few per cent of the input at most.
+    pub partials: Scratch,
+    /// What a scan needs, which may be a step of another primitive.
+    pub scanning: Scratch,
+    /// The second copy of what is being sorted.
+    pub copy: Scratch,
+    /// The pairs that a scatter-add sorts.
+    pub pairs: Scratch,
+}
+
+impl Workspace {
+    pub fn bytes(&self) -> usize {
+        self.partials.bytes() + self.scanning.bytes() + self.copy.bytes() + self.pairs.bytes()
+    }
+}
 
 #[derive(Default)]
 pub struct Scratch(Option<Buffer<u8>>);
 
 impl Scratch {
-    pub fn bytes(&self) -> usize {
+    fn bytes(&self) -> usize {
         self.0.as_ref().map_or(0, Buffer::len)
     }
 
@@ -30,14 +50,14 @@ impl Scratch {
     ) -> Result<(ViewMut<'_, A>, ViewMut<'_, B>)> {
         let (first, second) = (first * size_of::<A>(), second * size_of::<B>());
         let middle = first.next_multiple_of(ALIGNMENT);
-        // One that is too small goes first, so that the two are never held together.
+        // A buffer that is too small is freed first, so that the two are never held together.
         let buffer = match self.0.take().filter(|buffer| buffer.len() >= middle + second) {
             Some(buffer) => buffer,
             None => queue.__for_output(middle + second)?,
         };
         let buffer = self.0.insert(buffer);
         // A panic in an earlier call must not poison the results of this one.
-        queue.__forget_contents(buffer);
+        queue.__use_as_scratch(buffer);
         let (front, back) = buffer.split_at_mut(middle)?;
         // SAFETY: the bytes start as numbers, and a cell leaves those of padding as they were.
         unsafe {

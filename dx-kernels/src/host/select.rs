@@ -2,8 +2,9 @@
 
 use dx_runtime::{AsView, AsViewMut, Launch, Result, View, ViewMut};
 
+use super::destination::Sealed;
 use super::scratch::{bits, bits_mut};
-use super::{Primitives, expect_len, refuse};
+use super::{Destination, Primitives, Target, Workspace, expect_len, refuse};
 use crate::kernels::scan;
 use crate::kernels::select::{
     JobArgs, MASK, THREADS, WARP_RUN, select_chunks, select_count_chunks, select_count_warps,
@@ -23,34 +24,40 @@ impl Primitives {
         mut out: impl AsViewMut<T>,
     ) -> Result<usize> {
         let (values, out) = (bits(values.to_view())?, bits_mut(out.to_view_mut())?);
-        let queue = self.on.queue.clone();
-        let count = self.compact(values, flags.to_view(), out)?;
-        Ok(queue.download(count)?[0])
+        let (mut on, workspace) = self.0.__parts()?;
+        let count = on.select(values, flags.to_view(), out, workspace)?;
+        on.download_one(&count)
     }
+}
 
-    /// [`select`](Self::select) with the count in one element on the device, without waiting.
+impl<D: Destination> Primitives<D> {
+    /// [`select`](Primitives::select) with the count in one element on the device, without waiting.
     pub fn select_into<T: Number>(
         &mut self,
         values: impl AsView<T>,
         flags: impl AsView<u8>,
         mut out: impl AsViewMut<T>,
-        count: impl AsViewMut<usize>,
+        mut count: impl AsViewMut<usize>,
     ) -> Result<()> {
+        let (mut on, workspace) = self.0.__parts()?;
         expect_len("select_into", "count", count.to_view().len(), 1)?;
-        self.on.check_device(count.to_view())?;
+        on.check_device(count.to_view())?;
         let (values, out) = (bits(values.to_view())?, bits_mut(out.to_view_mut())?);
-        let queue = self.on.queue.clone();
-        queue.copy(self.compact(values, flags.to_view(), out)?, count)
+        let counted = on.select(values, flags.to_view(), out, workspace)?;
+        on.copy(counted.view(..)?, count.to_view_mut())
     }
+}
 
-    /// Gives the element that holds the count.
-    fn compact<B: Bits>(
+impl Target<'_> {
+    /// Returns the element of scratch memory that will hold the count.
+    fn select<'w, B: Bits>(
         &mut self,
         values: View<'_, B>,
         flags: View<'_, u8>,
         out: ViewMut<'_, B>,
-    ) -> Result<ViewMut<'_, usize>> {
-        let (Self { on, partials, scanning, .. }, len) = (self, values.len());
+        Workspace { partials, scanning, .. }: &'w mut Workspace,
+    ) -> Result<ViewMut<'w, usize>> {
+        let len = values.len();
         expect_len("select", "flags", flags.len(), len)?;
         if out.len() < len {
             return refuse(format_args!(
@@ -58,30 +65,30 @@ impl Primitives {
                 out.len()
             ));
         }
-        let size = if on.plan.gpu { WARP_RUN } else { on.plan.chunk };
+        let size = if self.plan.gpu { WARP_RUN } else { self.plan.chunk };
         // One more run, which is empty, starts where the others end.
         let runs = len.div_ceil(size) + 1;
         let (mut sums, mut masks) =
-            partials.arrays::<usize, u32>(&on.queue, 2 * runs, len.div_ceil(MASK))?;
+            partials.arrays::<usize, u32>(self.queue, 2 * runs, len.div_ceil(MASK))?;
         let (mut counts, mut starts) = sums.split_at_mut(runs)?;
         let warps = Launch::new(runs.div_ceil(THREADS / MASK), THREADS);
-        if on.plan.gpu {
+        if self.plan.gpu {
             let whole = if flags.is_aligned_to(4) { len / 4 * 4 } else { 0 };
             // SAFETY: bytes have no padding.
             let words = unsafe { flags.view(..whole)?.cast::<u32>() }?;
-            on.queue.launch(warps, select_count_warps, (flags, words, &mut masks, &mut counts))?;
+            self.launch(warps, select_count_warps, (flags, words, &mut masks, &mut counts))?;
         } else {
             let arguments = (flags, size, &mut masks, &mut counts);
-            on.queue.launch(on.plan.chunks(runs), select_count_chunks, arguments)?;
+            self.launch(self.plan.chunks(runs), select_count_chunks, arguments)?;
         }
         let job =
             scan::JobArgs { x: counts.view(..)?, out: starts.view_mut(..)?, inclusive: false };
-        on.scan::<usize, Sum>(job, scanning)?;
+        self.scan::<usize, Sum>(job, scanning)?;
         let job = JobArgs { values, masks: &masks, starts: &starts, out };
-        if on.plan.gpu {
-            on.queue.launch(warps, select_warps::<B>, (job,))?;
+        if self.plan.gpu {
+            self.launch(warps, select_warps::<B>, (job,))?;
         } else {
-            on.queue.launch(on.plan.chunks(runs), select_chunks::<B>, (job, size))?;
+            self.launch(self.plan.chunks(runs), select_chunks::<B>, (job, size))?;
         }
         sums.into_view_mut(2 * runs - 1..)
     }

@@ -3,11 +3,11 @@
 use dx_runtime::{AsView, AsViewMut, Launch, Result};
 
 use super::scratch::{bits, bits_mut};
-use super::{Primitives, expect_len, refuse};
+use super::{Destination, Primitives, expect_len, refuse};
 use crate::Number;
 use crate::kernels::transpose::{JobArgs, SIDE, THREADS, transpose_chunks, transpose_tiles};
 
-impl Primitives {
+impl<D: Destination> Primitives<D> {
     /// Writes the columns of `x`, whose rows have `width` elements, as the rows of `out`.
     pub fn transpose<T: Number>(
         &mut self,
@@ -15,7 +15,8 @@ impl Primitives {
         width: usize,
         mut out: impl AsViewMut<T>,
     ) -> Result<()> {
-        let (on, x, out) = (&self.on, bits(x.to_view())?, bits_mut(out.to_view_mut())?);
+        let (mut on, _) = self.0.__parts()?;
+        let (x, out) = (bits(x.to_view())?, bits_mut(out.to_view_mut())?);
         expect_len("transpose", "out", out.len(), x.len())?;
         if !x.len().is_multiple_of(width) {
             return refuse(format_args!(
@@ -27,13 +28,10 @@ impl Primitives {
         let height = x.len() / width.max(1);
         let (squares, job) =
             (width.div_ceil(SIDE) * height.div_ceil(SIDE), JobArgs { x, width, height, out });
-        match on.plan.gpu {
-            true => {
-                on.queue.launch(Launch::new(squares, THREADS), transpose_tiles::<T::__Word>, (job,))
-            }
-            false => {
-                on.queue.launch(Launch::new(squares, 1), transpose_chunks::<T::__Word>, (job,))
-            }
+        if on.plan.gpu {
+            on.launch(Launch::new(squares, THREADS), transpose_tiles::<T::__Word>, (job,))
+        } else {
+            on.launch(Launch::new(squares, 1), transpose_chunks::<T::__Word>, (job,))
         }
     }
 }

@@ -27,7 +27,7 @@ macro_rules! gathers {
     )*};
 }
 
-// What can be copied lends its buffer for longer than the variable lives.
+// A `Copy` type, such as a view, lends its buffer for longer than the variable itself lives.
 gathers! {
     &'b Buffer<T> => 'b,
     View<'b, T> => 'b,

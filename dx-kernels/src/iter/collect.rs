@@ -7,12 +7,12 @@ use dx_std::DxData;
 use super::inputs::Writing;
 use super::{Iter, assert_read_only};
 use crate::host::{Plan, refuse};
-use crate::kernels::board::{self, Padded};
 use crate::kernels::chain::adaptors::Store;
 use crate::kernels::chain::select::{
     MASK, TILE, count_chunks, count_tiles, place_tiles, select_chunks, select_tiles, warp_run,
 };
 use crate::kernels::chain::{Stage, Yields};
+use crate::kernels::look_back::{self, Padded};
 use crate::kernels::tile::{THREADS, WARPS};
 use crate::{Primitives, Sum};
 
@@ -148,12 +148,12 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         S: Yields<T>,
     {
         let (tiles, room) = (len.div_ceil(WARPS * warp_run::<T>()), out.len());
-        let mut board = self.queue.zeros::<u64>(board::words(tiles))?;
-        let launch = Launch::new(tiles, THREADS).shared::<Padded<usize>>(board::USERS);
-        let arguments = (Passed(&self.arguments), len, out, room, &mut board);
+        let mut status = self.queue.zeros::<u64>(look_back::words(tiles))?;
+        let launch = Launch::new(tiles, THREADS).shared::<Padded<usize>>(look_back::USERS);
+        let arguments = (Passed(&self.arguments), len, out, room, &mut status);
         // SAFETY: the lengths are those of the inputs and of `out`, and each tile has a block.
         unsafe { self.queue.launch_unsafe(launch, select_tiles::<S, T>, arguments) }?;
-        Ok(self.queue.download(board.view(board::RESULT..=board::RESULT)?)?[0] as usize)
+        Ok(self.queue.download(status.view(look_back::RESULT..=look_back::RESULT)?)?[0] as usize)
     }
 
     fn count_kept(&self, len: usize) -> Result<Kept> {

@@ -55,7 +55,7 @@ keys! {
     f32 => f32: u32; f64 => f64: u64;
 }
 
-/// An item's claim to be the extreme one. The greatest wins.
+/// What items are compared by: the key, and then a tie-break. The greatest rank wins.
 #[derive(Clone, Copy, Pod)]
 #[repr(C)]
 struct Rank {

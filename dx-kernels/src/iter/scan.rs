@@ -6,11 +6,11 @@ use dx_std::Pod;
 use dx_std::closure::{Captures, DxFn};
 
 use super::{Iter, QueueIter, assert_read_only};
-use crate::kernels::board::{self, Padded};
 use crate::kernels::chain::adaptors::Unfiltered;
 use crate::kernels::chain::operation::Operation;
 use crate::kernels::chain::scan::{scan_chunks, scan_tiles, scan_tiles_from, tile_rows};
 use crate::kernels::chain::{Stage, Yields};
+use crate::kernels::look_back::{self, Padded};
 use crate::kernels::reduce::LEAF;
 use crate::kernels::tile::{self, THREADS};
 
@@ -66,10 +66,10 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         if !self.plan.cooperative {
             return self.scan_tiles_twice(op, inclusive, tiles);
         }
-        let mut board = self.queue.zeros::<u64>(board::words(tiles))?;
+        let mut status = self.queue.zeros::<u64>(look_back::words(tiles))?;
         let mut out = self.queue.__for_output(len)?;
-        let launch = Launch::new(tiles, THREADS).shared::<Padded<T>>(board::USERS);
-        let arguments = (Passed(&self.arguments), Passed(op), &mut out, inclusive, &mut board);
+        let launch = Launch::new(tiles, THREADS).shared::<Padded<T>>(look_back::USERS);
+        let arguments = (Passed(&self.arguments), Passed(op), &mut out, inclusive, &mut status);
         // SAFETY: `out` has the length of the inputs, and there is a block for each tile.
         unsafe { self.queue.launch_unsafe(launch, scan_tiles::<S, T, O::Parameter>, arguments) }?;
         Ok(out)

@@ -5,7 +5,7 @@ use dx_std::prelude::*;
 use super::source::{Rows, Source};
 use super::tile::THREADS;
 use super::tree::Static;
-use super::{each, reduce};
+use super::{array_of, reduce};
 use crate::Operator;
 
 /// Half of an `f32` sum's, as there are two inputs.
@@ -33,13 +33,13 @@ impl<T: Real> Source<T> for Products<'_, T> {
     #[dx_device]
     fn rows<const ROWS: usize>(self, first: usize) -> Option<Rows<T, ROWS>> {
         let (x, y) = (self.0.rows::<ROWS>(first)?, self.1.rows::<ROWS>(first)?);
-        Some(each(x[0], |row| products(x[row], y[row])))
+        Some(array_of(x[0], |row| products(x[row], y[row])))
     }
 }
 
 #[dx_device]
 fn products<T: Real, const N: usize>(x: [T; N], y: [T; N]) -> [T; N] {
-    each(x[0], |i| x[i] * y[i])
+    array_of(x[0], |i| x[i] * y[i])
 }
 
 struct Add;

@@ -1,8 +1,9 @@
-//! The first of the largest elements in some order. Any order of comparing finds the same one.
+//! Argmax by an [`Order`], which also gives argmin. Ties go to the lowest index, so the result does
+//! not depend on the order of the comparisons.
 
 use dx_std::prelude::*;
 
-use super::{each, run};
+use super::{array_of, run};
 use crate::number::{Bits, Order};
 
 pub const THREADS: usize = 256;
@@ -38,7 +39,7 @@ pub fn extreme_tiles<B: Bits>(x: &[B], order: Order<B>, size: usize, bests: &[Dx
     let (batches, rest) = x[own.clone()].as_chunks::<{ BATCH * THREADS }>();
     let (mut best, mut start) = (Best::NONE, own.start + thread);
     for batch in batches {
-        let values: [B; BATCH] = each(B::ZERO, |i| batch[i * THREADS + thread]);
+        let values: [B; BATCH] = array_of(B::ZERO, |i| batch[i * THREADS + thread]);
         repeat!(for i in 0..BATCH {
             best = best.or_element(start + i * THREADS, values[i], order);
         });
@@ -67,4 +68,15 @@ pub fn extreme_chunks<B: Bits>(x: &[B], order: Order<B>, size: usize, bests: &[D
         Some(i) => Best { index: own.start + i, key },
         None => Best::NONE,
     });
+}
+
+/// One block finds the best of the runs' results, and writes its index.
+#[dx_global(B = [u32, u64], __only_listed)]
+pub fn extreme_index<B: Bits>(bests: &[Best<B>], index: &[DxCell<usize>]) {
+    let thread = dx_thread_idx_x!();
+    let own = bests.iter().skip(thread).step_by(dx_block_dim_x!());
+    let best = block::reduce(own.copied().fold(Best::NONE, Best::or), Best::or);
+    if thread == 0 {
+        index[0].set(best.index);
+    }
 }

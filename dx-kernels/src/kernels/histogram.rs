@@ -2,7 +2,7 @@
 
 use dx_std::prelude::*;
 
-use super::{each, run};
+use super::{array_of, run};
 use crate::number::Order;
 use crate::sample::{Binned, IntegerBins};
 
@@ -56,33 +56,34 @@ pub fn histogram_by_edges(job: Job<'_, u32>, order: Order<u32>, edges: &[u32]) {
 /// Shared memory has a counter for each of the first bins. Any others are counted in the buffer.
 #[dx_device]
 fn count_tile<T: Pod>(job: Job<'_, T>, bin_of: impl Fn(T) -> Option<u32>) {
-    let (thread, near) = (dx_thread_idx_x!(), dx_shared!([DxAtomic<u32>]));
-    near.iter().skip(thread).step_by(THREADS).for_each(|counter| counter.store(0));
+    let (thread, shared_bins) = (dx_thread_idx_x!(), dx_shared!([DxAtomic<u32>]));
+    shared_bins.iter().skip(thread).step_by(THREADS).for_each(|counter| counter.store(0));
     dx_syncthreads!();
 
     let own = &job.samples[run(dx_block_idx_x!(), job.size, job.samples.len())];
     let (batches, rest) = own.as_chunks::<{ BATCH * THREADS }>();
-    let all_near = near.len() == job.halves.len() / 2;
-    let batches = if all_near { batches } else { &[] };
+    let all_bins_shared = shared_bins.len() == job.halves.len() / 2;
+    let batches = if all_bins_shared { batches } else { &[] };
     for batch in batches {
-        let samples: [T; BATCH] = each(batch[thread], |i| batch[i * THREADS + thread]);
+        let samples: [T; BATCH] = array_of(batch[thread], |i| batch[i * THREADS + thread]);
         repeat!(for i in 0..BATCH {
-            if let Some(counter) = bin_of(samples[i]).and_then(|bin| near.get(bin as usize)) {
+            if let Some(counter) = bin_of(samples[i]).and_then(|bin| shared_bins.get(bin as usize))
+            {
                 counter.fetch_add(1);
             }
         });
     }
-    let rest = if all_near { rest } else { own };
+    let rest = if all_bins_shared { rest } else { own };
     for bin in rest.iter().skip(thread).step_by(THREADS).filter_map(|&sample| bin_of(sample)) {
-        match near.get(bin as usize) {
+        match shared_bins.get(bin as usize) {
             Some(counter) => drop(counter.fetch_add(1)),
             None => job.add(bin as usize, 1),
         }
     }
     dx_syncthreads!();
 
-    for bin in (thread..near.len()).step_by(THREADS) {
-        job.add_if_any(bin, near[bin].load());
+    for bin in (thread..shared_bins.len()).step_by(THREADS) {
+        job.add_if_any(bin, shared_bins[bin].load());
     }
 }
 
@@ -105,7 +106,8 @@ pub fn histogram_bytes(job: Job<'_, u8>, bins: IntegerBins) {
     let (head, vectors, _) = unsafe { own.align_to::<Vec4<u32>>() };
     let batches = vectors.as_chunks::<{ LOADS * THREADS }>().0;
     for batch in batches {
-        let words: [u32; BATCH] = each(0, |i| batch[i / 4 * THREADS + thread].to_array()[i % 4]);
+        let words: [u32; BATCH] =
+            array_of(0, |i| batch[i / 4 * THREADS + thread].to_array()[i % 4]);
         repeat!(for i in 0..(4 * BATCH) {
             count((words[i / 4] >> (i % 4 * 8)) as u8);
         });
@@ -124,14 +126,14 @@ pub fn histogram_bytes(job: Job<'_, u8>, bins: IntegerBins) {
 /// For blocks of one thread, whose counters need no atomics.
 #[dx_global(block = 1, T = [u8, u16, u32, f32, f64], __only_listed)]
 pub fn histogram_chunks<T: Binned>(job: Job<'_, T>, bins: T::Bins) {
-    let near = dx_shared!([u32]);
-    near.iter().for_each(|counter| counter.set(0));
+    let shared_bins = dx_shared!([u32]);
+    shared_bins.iter().for_each(|counter| counter.set(0));
     let own = &job.samples[run(dx_block_idx_x!(), job.size, job.samples.len())];
     for bin in own.iter().filter_map(|sample| sample.bin(&bins)) {
-        match near.get(bin as usize) {
+        match shared_bins.get(bin as usize) {
             Some(counter) => counter.update(|count| count + 1),
             None => job.add(bin as usize, 1),
         }
     }
-    near.iter().enumerate().for_each(|(bin, counter)| job.add_if_any(bin, counter.get()));
+    shared_bins.iter().enumerate().for_each(|(bin, counter)| job.add_if_any(bin, counter.get()));
 }

@@ -14,15 +14,19 @@ macro_rules! repeat {
     }};
 }
 
-pub mod board;
 pub mod chain;
 pub mod dot;
 pub mod elementwise;
 pub mod extreme;
 pub mod gemm;
 pub mod histogram;
+pub mod indices;
+pub mod look_back;
+pub mod random;
 pub mod reduce;
 pub mod scan;
+pub mod scatter;
+pub mod segments;
 pub mod select;
 pub mod sort;
 pub mod source;
@@ -34,17 +38,18 @@ use core::ops::Range;
 
 use dx_std::prelude::*;
 
-/// The indices below `len` of run number `number`.
+/// The indices of run number `number`, where `0..len` is cut into runs of `size`.
 #[dx_device]
 pub fn run(number: usize, size: usize, len: usize) -> Range<usize> {
     let start = (number * size).min(len);
     start..start + size.min(len - start)
 }
 
-/// The array of `f` of each index, with no loop, so that it can stay in registers.
+/// As `array::from_fn`, but unrolled, so that the array can stay in registers. It starts as copies of
+/// `padding`, all of which are overwritten.
 #[dx_device]
-pub fn each<T: Copy, const N: usize>(blank: T, mut f: impl FnMut(usize) -> T) -> [T; N] {
-    let mut values = [blank; N];
+pub fn array_of<T: Copy, const N: usize>(padding: T, mut f: impl FnMut(usize) -> T) -> [T; N] {
+    let mut values = [padding; N];
     repeat!(for i in 0..N {
         values[i] = f(i);
     });

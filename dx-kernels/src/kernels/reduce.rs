@@ -2,10 +2,10 @@
 
 use dx_std::prelude::*;
 
-use super::source::{GROUP, Source, index, ragged_rows};
+use super::source::{Encoded, GROUP, Source, index, ragged_rows};
 use super::tile::{self, LANE_LEVELS, WARP_LEVELS, WARPS};
 use super::tree::{self, Combine, Path};
-use super::{each, run};
+use super::{array_of, run};
 
 /// The values that a chunk's thread combines with no loop. A chunk is a power of two of them.
 pub const LEAF: usize = 16;
@@ -22,16 +22,16 @@ pub fn tile<T: Pod, O: Combine<T>, const ROWS: usize>(
     x: impl Source<T>,
     totals: &[DxCell<T>],
 ) {
-    // The host never launches this for a type that does not suit, whose arrays might not fit.
-    if const { tile::suits::<T>() } {
-        let number = dx_block_idx_x!();
+    // The host never launches this for a type that is too large for tiles, whose arrays might not fit.
+    if const { tile::fits::<T>() } {
+        let (x, number) = (Encoded(x, op), dx_block_idx_x!());
         let first = number * tile::size(ROWS) / GROUP + tile::group::<ROWS>(0);
         let groups: [T; ROWS] = match x.rows::<ROWS>(first) {
-            Some(rows) => each(op.identity(), |row| tree::root(op, rows[row], GROUP)),
+            Some(rows) => array_of(op.identity(), |row| tree::root(op, rows[row], GROUP)),
             None => {
                 let rows = ragged_rows::<T, ROWS>(x, first, op.identity());
                 let present = |row| x.count().saturating_sub(index(first, row, 0));
-                each(op.identity(), |row| tree::root(op, rows[row], present(row)))
+                array_of(op.identity(), |row| tree::root(op, rows[row], present(row)))
             }
         };
         let len = run(number, tile::size(ROWS), x.count()).len() as u32;
@@ -50,27 +50,28 @@ pub fn total_of_tile<T: Pod, O: Combine<T>, const ROWS: usize>(
 ) {
     let thread = dx_thread_idx_x!();
     let (warp, lane) = (thread / warp::SIZE, thread % warp::SIZE);
-    // How many nodes of a size there are, from the one of this number on.
-    let from = |node, size: usize| (len.div_ceil(size as u32) as usize).saturating_sub(node);
-    let own = tree::root(op, groups, from(thread * ROWS, GROUP));
-    let own = tree::lane_node::<T, O, LANE_LEVELS>(op, own, from(thread - lane, ROWS * GROUP));
+    // How many nodes of `size` values the tile has, from node number `node` on.
+    let nodes_from = |node, size: usize| (len.div_ceil(size as u32) as usize).saturating_sub(node);
+    let own = tree::root(op, groups, nodes_from(thread * ROWS, GROUP));
+    let own =
+        tree::lane_node::<T, O, LANE_LEVELS>(op, own, nodes_from(thread - lane, ROWS * GROUP));
     let warps = dx_shared!([T; WARPS]);
     if lane == warp::SIZE - 1 {
         warps[warp].set(own);
     }
     dx_syncthreads!();
     if warp == 0 {
-        let present = from(0, warp::SIZE * ROWS * GROUP);
+        let present = nodes_from(0, warp::SIZE * ROWS * GROUP);
         let total = tree::lane_node::<T, O, WARP_LEVELS>(op, warps[lane % WARPS].get(), present);
         if lane == WARPS - 1 {
-            totals[dx_block_idx_x!()].set(total);
+            totals[dx_block_idx_x!()].set(op.decode(total));
         }
     }
 }
 
 #[dx_device]
 pub fn chunk<T: Pod, O: Combine<T>>(op: O, x: impl Source<T>, totals: &[DxCell<T>], size: usize) {
-    let number = dx_global_idx_x!();
+    let (x, number) = (Encoded(x, op), dx_global_idx_x!());
     let Some(total) = totals.get(number) else { return };
     let (mut path, own) = (Path::new(op.identity()), run(number, size, x.count()));
     // A step of the path costs more than a leaf of numbers does, so those go four at a time.
@@ -80,7 +81,7 @@ pub fn chunk<T: Pod, O: Combine<T>>(op: O, x: impl Source<T>, totals: &[DxCell<T
         let node = if step == LEAF {
             leaf(0)
         } else {
-            tree::root::<T, O, 4>(op, each(op.identity(), leaf), 4)
+            tree::root::<T, O, 4>(op, array_of(op.identity(), leaf), 4)
         };
         path.push(op, node, op.identity());
         start += step;
@@ -92,5 +93,5 @@ pub fn chunk<T: Pod, O: Combine<T>>(op: O, x: impl Source<T>, totals: &[DxCell<T
         }
         path.push(op, rest.root(op), op.identity());
     }
-    total.set(path.root(op));
+    total.set(op.decode(path.root(op)));
 }

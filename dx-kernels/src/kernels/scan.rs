@@ -2,12 +2,12 @@
 
 use dx_std::prelude::*;
 
-use super::board::{self, Board};
+use super::look_back::{self, TileStatus};
 use super::reduce::LEAF;
-use super::source::{GROUP, Rows, Source, ragged_rows, set_rows};
+use super::source::{Encoded, GROUP, Rows, Source, ragged_rows, set_rows};
 use super::tile::{self, LANE_LEVELS, THREADS, WARP_LEVELS, WARPS};
 use super::tree::{self, Combine, Path};
-use super::{each, run};
+use super::{array_of, run};
 
 #[derive(DxParams)]
 pub struct Job<'a, T> {
@@ -16,28 +16,36 @@ pub struct Job<'a, T> {
     pub inclusive: bool,
 }
 
-/// The results for a run of values, given what precedes it.
+/// The decoded results for a run of values, given the combination of all that precedes it.
 #[dx_device]
-fn results<T: Pod, O: Combine<T>, const N: usize>(
+pub fn results<T: Pod, O: Combine<T>, const N: usize>(
     op: O,
     x: [T; N],
     before: T,
     inclusive: bool,
 ) -> [T; N] {
     let prefixes = tree::prefixes::<T, O, N>(op, tree::nodes::<T, O, N>(op, x, N), before);
-    each(before, |i| if inclusive { op.combine(prefixes[i], x[i]) } else { prefixes[i] })
+    array_of(before, |i| {
+        op.decode(if inclusive { op.combine(prefixes[i], x[i]) } else { prefixes[i] })
+    })
 }
 
-/// It waits for earlier blocks, so the device must guarantee their progress.
+/// The combination of all that precedes a tile or chunk. `starts` is empty if there is only one.
+#[dx_device]
+pub fn start_of<T: Pod>(op: impl Combine<T>, starts: &[T], number: usize) -> T {
+    starts.get(number).map_or(op.identity(), |&start| op.encode(start))
+}
+
+/// A single-pass scan with look-back. It waits for earlier blocks, so the device must guarantee their progress.
 #[dx_device]
 pub fn tile<T: Pod, O: Combine<T>, const ROWS: usize>(
     op: O,
     job: Job<'_, T>,
-    board: &[DxAtomic<u64>],
+    status: &[DxAtomic<u64>],
 ) {
-    if const { tile::suits::<T>() } {
-        let number = Board(board).take_tile();
-        let before = |total| before_thread(op, Board(board), number, total);
+    if const { tile::fits::<T>() } {
+        let number = TileStatus(status).take_tile();
+        let before = |total| before_thread(op, TileStatus(status), number, total);
         tile_of_slice::<T, O, ROWS>(op, job, number, before);
     }
 }
@@ -46,7 +54,7 @@ pub fn tile<T: Pod, O: Combine<T>, const ROWS: usize>(
 /// there is only one.
 #[dx_device]
 pub fn tile_from<T: Pod, O: Combine<T>, const ROWS: usize>(op: O, job: Job<'_, T>, starts: &[T]) {
-    if const { tile::suits::<T>() } {
+    if const { tile::fits::<T>() } {
         let before = |total| before_thread_from(op, starts, total);
         tile_of_slice::<T, O, ROWS>(op, job, dx_block_idx_x!(), before);
     }
@@ -60,7 +68,7 @@ fn tile_of_slice<T: Pod, O: Combine<T>, const ROWS: usize>(
     before_thread: impl FnOnce(T) -> T,
 ) {
     let (own, first) = (run(number, tile::size(ROWS), job.x.len()), tile::group::<ROWS>(0));
-    let (x, out) = (&job.x[own.clone()], &job.out[own]);
+    let (x, out) = (Encoded(&job.x[own.clone()], op), &job.out[own]);
     let rows = match x.rows::<ROWS>(first) {
         Some(rows) => rows,
         None => ragged_rows(x, first, op.identity()),
@@ -78,7 +86,7 @@ pub fn scan_rows<T: Pod, O: Combine<T>, const ROWS: usize>(
     out: &[DxCell<T>],
     inclusive: bool,
 ) {
-    let groups: [T; ROWS] = each(op.identity(), |row| tree::root(op, rows[row], GROUP));
+    let groups: [T; ROWS] = array_of(op.identity(), |row| tree::root(op, rows[row], GROUP));
     let nodes = tree::nodes(op, tile::to_neighbours(groups), ROWS);
     let before = tile::from_neighbours(tree::prefixes(op, nodes, before_thread(nodes[ROWS - 1])));
     let finish = |row| results(op, rows[row], before(row), inclusive);
@@ -90,7 +98,7 @@ pub fn scan_rows<T: Pod, O: Combine<T>, const ROWS: usize>(
 #[dx_device]
 pub fn before_thread_from<T: Pod, O: Combine<T>>(op: O, starts: &[T], total: T) -> T {
     let (thread, threads) = (dx_thread_idx_x!(), dx_shared!([T; THREADS]));
-    let before = starts.get(dx_block_idx_x!()).copied().unwrap_or(op.identity());
+    let before = start_of(op, starts, dx_block_idx_x!());
     let mut node = total;
     threads[thread].set(node);
     // No thread needs the root.
@@ -108,7 +116,12 @@ pub fn before_thread_from<T: Pod, O: Combine<T>>(op: O, starts: &[T], total: T) 
 
 /// The combination of the totals of all earlier threads, in this tile and those before it.
 #[dx_device]
-pub fn before_thread<T: Pod, O: Combine<T>>(op: O, board: Board<'_>, number: usize, total: T) -> T {
+pub fn before_thread<T: Pod, O: Combine<T>>(
+    op: O,
+    status: TileStatus<'_>,
+    number: usize,
+    total: T,
+) -> T {
     let (tiles, threads) = (dx_shared!([T; 32]), dx_shared!([T; THREADS]));
     let thread = dx_thread_idx_x!();
     let (warp, lane) = (thread / warp::SIZE, thread % warp::SIZE);
@@ -124,9 +137,9 @@ pub fn before_thread<T: Pod, O: Combine<T>>(op: O, board: Board<'_>, number: usi
         if let Some(last) = last {
             last.set(node);
         }
-        board.post_total(op, number, warp::shuffle(warp::ALL, node, WARPS - 1));
-    } else if warp <= board::LEVELS {
-        board.read_level(op, number, warp - 1, tiles);
+        status.publish_total(op, number, warp::shuffle(warp::ALL, node, WARPS - 1));
+    } else if warp <= look_back::LEVELS {
+        status.read_level(op, number, warp - 1, tiles);
     }
     dx_syncthreads!();
 
@@ -159,7 +172,8 @@ fn with_earlier_threads<T: Pod, O: Combine<T>>(
 /// [`chunk`] for a slice.
 #[dx_device]
 pub fn chunk_of_slice<T: Pod>(op: impl Combine<T>, job: Job<'_, T>, starts: &[T], size: usize) {
-    chunk(op, |i| job.x.array(i), |i| job.x[i], job.out, job.inclusive, starts, size);
+    let x = Encoded(job.x, op);
+    chunk(op, |i| x.array(i), |i| x.get(i), job.out, job.inclusive, starts, size);
 }
 
 /// `starts` has the combination of all that precedes each chunk, unless there is only one.
@@ -176,7 +190,7 @@ pub fn chunk<T: Pod, O: Combine<T>>(
     let number = dx_global_idx_x!();
     let own = run(number, size, out.len());
     let (out, out_rest) = out[own.clone()].as_chunks::<LEAF>();
-    let mut before = starts.get(number).copied().unwrap_or(op.identity());
+    let mut before = start_of(op, starts, number);
     let mut path = Path::new(before);
     for (i, out) in out.iter().enumerate() {
         let leaf = leaf_at(own.start + i * LEAF);
@@ -190,7 +204,7 @@ pub fn chunk<T: Pod, O: Combine<T>>(
     let mut path = Path::new(before);
     for (i, out) in (own.end - out_rest.len()..).zip(out_rest) {
         let value = value_at(i);
-        out.set(if inclusive { op.combine(before, value) } else { before });
+        out.set(op.decode(if inclusive { op.combine(before, value) } else { before }));
         let (node, earlier) = path.push(op, value, before);
         before = op.combine(earlier, node);
     }

@@ -1,10 +1,10 @@
 //! Stream compaction. One pass packs the flags into masks and counts them, a scan gives each run
-//! its place, and a second pass moves the values.
+//! its position, and a second pass moves the values.
 
 use dx_std::prelude::*;
 
 use super::source::Source;
-use super::{each, run};
+use super::{array_of, run};
 use crate::number::Bits;
 
 /// The flags in one mask.
@@ -35,7 +35,7 @@ fn mask_of(words: [u32; MASK / 4]) -> u32 {
 fn mask_at(flags: &[u8], number: usize) -> u32 {
     let own = &flags[run(number, MASK, flags.len())];
     match own.as_chunks::<4>() {
-        (words, _) if own.len() == MASK => mask_of(each(0, |i| u32::from_le_bytes(words[i]))),
+        (words, _) if own.len() == MASK => mask_of(array_of(0, |i| u32::from_le_bytes(words[i]))),
         _ => own.iter().rev().fold(0, |mask, &flag| mask << 1 | u32::from(flag != 0)),
     }
 }
@@ -99,8 +99,8 @@ pub fn select_warps<B: Bits>(job: Job<'_, B>) {
     masks[lane].set(job.masks.get(number * warp::SIZE + lane).copied().unwrap_or(0));
     let (start, end) = (job.starts[number], job.starts[number + 1]);
     let values: [B; MASK] = match own.len() {
-        WARP_RUN => each(B::ZERO, |row| own[row * MASK + lane]),
-        _ => each(B::ZERO, |row| own.get(row * MASK + lane).copied().unwrap_or(B::ZERO)),
+        WARP_RUN => array_of(B::ZERO, |row| own[row * MASK + lane]),
+        _ => array_of(B::ZERO, |row| own.get(row * MASK + lane).copied().unwrap_or(B::ZERO)),
     };
     let (out, mut kept) = (&job.out[start..end], 0);
     warp::sync(warp::ALL);

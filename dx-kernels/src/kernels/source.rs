@@ -3,7 +3,8 @@
 use dx_std::Scalar;
 use dx_std::prelude::*;
 
-use super::each;
+use super::array_of;
+use super::tree::Combine;
 
 /// Neighbouring elements that one thread moves together.
 pub const GROUP: usize = 4;
@@ -70,14 +71,44 @@ impl<T: Pod> Source<T> for &[T] {
     #[dx_device]
     fn array<const N: usize>(self, start: usize) -> [T; N] {
         let values = &self[start..][..N];
-        each(values[0], |i| values[i])
+        array_of(values[0], |i| values[i])
     }
 
     #[dx_device]
     fn rows<const ROWS: usize>(self, first: usize) -> Option<Rows<T, ROWS>> {
         // SAFETY: that is what a `Group` is.
         let groups = spanned::<Group<T>, ROWS>(unsafe { regrouped(self) }, first)?;
-        Some(each(groups[0].0, |row| groups[row * warp::SIZE].0))
+        Some(array_of(groups[0].0, |row| groups[row * warp::SIZE].0))
+    }
+}
+
+/// The values of a source, in the form that an operation [works on](Combine::encode).
+#[derive(Clone, Copy)]
+pub struct Encoded<S, O>(pub S, pub O);
+
+impl<T: Pod, S: Source<T>, O: Combine<T>> Source<T> for Encoded<S, O> {
+    #[dx_device]
+    fn count(self) -> usize {
+        self.0.count()
+    }
+
+    #[dx_device]
+    fn get(self, i: usize) -> T {
+        self.1.encode(self.0.get(i))
+    }
+
+    #[dx_device]
+    fn array<const N: usize>(self, start: usize) -> [T; N] {
+        self.1.encode_all(self.0.array(start))
+    }
+
+    #[dx_device]
+    fn rows<const ROWS: usize>(self, first: usize) -> Option<Rows<T, ROWS>> {
+        let rows = self.0.rows::<ROWS>(first)?;
+        if const { !O::ENCODES } {
+            return Some(rows);
+        }
+        Some(array_of(rows[0], |row| self.1.encode_all(rows[row])))
     }
 }
 
@@ -87,15 +118,15 @@ pub fn index(first: usize, row: usize, i: usize) -> usize {
     (first + row * warp::SIZE) * GROUP + i
 }
 
-/// [`Source::rows`] for any that it refuses, with `blank` past the end.
+/// [`Source::rows`] for any that it refuses, with `padding` past the end.
 #[dx_device]
 pub fn ragged_rows<T: Pod, const ROWS: usize>(
     source: impl Source<T>,
     first: usize,
-    blank: T,
+    padding: T,
 ) -> Rows<T, ROWS> {
-    let get = |at| if at < source.count() { source.get(at) } else { blank };
-    each([blank; GROUP], |row| each(blank, |i| get(index(first, row, i))))
+    let get = |at| if at < source.count() { source.get(at) } else { padding };
+    array_of([padding; GROUP], |row| array_of(padding, |i| get(index(first, row, i))))
 }
 
 /// Writes rows where [`Source::rows`] would read them, but for what lies past the end. It asks for

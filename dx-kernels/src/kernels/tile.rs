@@ -1,11 +1,12 @@
 //! The elements that one block reduces or scans.
 //!
 //! Each warp has a run of them, in rows of one group for each lane, so that loads are coalesced.
-//! The groups' totals then change hands, so that each thread has those of neighbouring groups.
+//! The groups' totals are then transposed through shared memory, from that striped arrangement to a
+//! blocked one, in which each thread has those of neighbouring groups.
 
 use dx_std::prelude::*;
 
-use super::each;
+use super::array_of;
 use super::source::GROUP;
 
 pub const THREADS: usize = 256;
@@ -14,13 +15,13 @@ pub const WARP_LEVELS: usize = WARPS.ilog2() as usize;
 pub const LANE_LEVELS: usize = warp::SIZE.ilog2() as usize;
 
 /// A larger type would not fit in registers and shared memory, and goes in chunks.
-const LARGEST: usize = 32;
+const MAX_ELEMENT_BYTES: usize = 32;
 
-pub const fn suits<T>() -> bool {
-    size_of::<T>() <= LARGEST && align_of::<T>() <= LARGEST
+pub const fn fits<T>() -> bool {
+    size_of::<T>() <= MAX_ELEMENT_BYTES && align_of::<T>() <= MAX_ELEMENT_BYTES
 }
 
-/// Enough for each thread to have 256 bytes in flight.
+/// Enough rows for each thread to have 256 bytes in flight.
 pub const fn rows_for<T>() -> usize {
     assert!(size_of::<T>() != 0, "an operator needs a type with a size");
     match 256 / GROUP / size_of::<T>().next_power_of_two() {
@@ -30,11 +31,12 @@ pub const fn rows_for<T>() -> usize {
     }
 }
 
+/// The elements of a tile.
 pub const fn size(rows: usize) -> usize {
     THREADS * rows * GROUP
 }
 
-/// The place among its tile's groups of the calling thread's one in this row.
+/// The index, among its tile's groups, of the group that the calling thread has in `row`.
 #[dx_device]
 pub fn group<const ROWS: usize>(row: usize) -> usize {
     let thread = dx_thread_idx_x!();
@@ -63,10 +65,10 @@ pub fn give<T: Pod, const ROWS: usize>(row: usize, value: T) {
 
 /// The second half of [`to_neighbours`].
 #[dx_device]
-pub fn take<T: Pod, const ROWS: usize>(blank: T) -> [T; ROWS] {
+pub fn take<T: Pod, const ROWS: usize>(padding: T) -> [T; ROWS] {
     let exchange = exchange::<T, ROWS>();
     warp::sync(warp::ALL);
-    each(blank, |i| exchange[dx_thread_idx_x!()][i].get())
+    array_of(padding, |i| exchange[dx_thread_idx_x!()][i].get())
 }
 
 /// Undoes [`to_neighbours`]. A row's value is read when it is asked for, which saves registers.

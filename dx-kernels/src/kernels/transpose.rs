@@ -2,7 +2,7 @@
 
 use dx_std::prelude::*;
 
-use super::{each, run};
+use super::{array_of, run};
 use crate::number::Bits;
 
 pub const SIDE: usize = 64;
@@ -40,7 +40,7 @@ pub fn transpose_tiles<B: Bits>(job: Job<'_, B>) {
     // An edge repeats its last row and column, so that no load is under a condition.
     let column = columns.start + along.min(columns.len() - 1);
     let row = |step: usize| rows.start + line(step).min(rows.len() - 1);
-    let values: [B; STEPS] = each(B::ZERO, |step| job.x[row(step) * job.width + column]);
+    let values: [B; STEPS] = array_of(B::ZERO, |step| job.x[row(step) * job.width + column]);
     repeat!(for step in 0..STEPS {
         cell(line(step), along).set(values[step]);
     });

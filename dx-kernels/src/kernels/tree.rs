@@ -8,16 +8,41 @@ use core::marker::PhantomData;
 
 use dx_std::prelude::*;
 
+use super::array_of;
 use crate::Operator;
 
 /// An associative operation as a value, since a closure's has captures.
-pub trait Combine<T>: Copy {
-    /// If not, a scan's waits need no way out.
+pub trait Combine<T: Copy>: Copy {
+    /// Whether `combine` can panic. If it cannot, a scan's look-back need not check for a panic.
     const MAY_PANIC: bool;
+
+    /// Whether [`encode`](Self::encode) changes a value. If not, the build need not unroll its calls.
+    const ENCODES: bool = false;
 
     fn identity(self) -> T;
 
     fn combine(self, left: T, right: T) -> T;
+
+    /// Turns a value from memory into the form that `identity` and `combine` work on.
+    #[dx_device]
+    fn encode(self, value: T) -> T {
+        value
+    }
+
+    #[dx_device]
+    fn encode_all<const N: usize>(self, values: [T; N]) -> [T; N] {
+        if const { Self::ENCODES } {
+            array_of(values[0], |i| self.encode(values[i]))
+        } else {
+            values
+        }
+    }
+
+    /// Undoes [`encode`](Self::encode), for a result that goes to memory.
+    #[dx_device]
+    fn decode(self, value: T) -> T {
+        value
+    }
 }
 
 /// The operation of an [`Operator`].
@@ -49,13 +74,13 @@ impl<T: Pod, O: Operator<T>> Combine<T> for Static<O> {
     }
 }
 
-/// A node that may lack its right half.
+/// The parent of two nodes, of which the right one may lie past the end.
 #[dx_device]
-fn join<T: Pod, O: Combine<T>>(op: O, left: T, right: T, has_right: bool) -> T {
+pub fn join<T: Pod, O: Combine<T>>(op: O, left: T, right: T, has_right: bool) -> T {
     if has_right { op.combine(left, right) } else { left }
 }
 
-/// Gives for each leaf the largest node that ends with it. Only the first `present` leaves count.
+/// The up-sweep: for each leaf, the largest node that ends with it. Only the first `present` leaves count.
 #[dx_device]
 pub fn nodes<T: Pod, O: Combine<T>, const N: usize>(
     op: O,
@@ -76,7 +101,7 @@ pub fn root<T: Pod, O: Combine<T>, const N: usize>(op: O, values: [T; N], presen
     nodes::<T, O, N>(op, values, present)[N - 1]
 }
 
-/// The combination of all that precedes each leaf, from that of the first.
+/// The down-sweep: the exclusive prefix of each leaf, given the first one's in `before`.
 #[dx_device]
 pub fn prefixes<T: Pod, O: Combine<T>, const N: usize>(op: O, nodes: [T; N], before: T) -> [T; N] {
     let mut prefixes = [before; N];
@@ -118,11 +143,18 @@ impl Path<()> {
 
 impl<T: Pod> Path<T> {
     #[dx_device]
-    pub fn new(blank: T) -> Self {
-        Self { open: [(blank, blank); Path::DEPTH], leaves: 0 }
+    pub fn new(padding: T) -> Self {
+        Self { open: [(padding, padding); Path::DEPTH], leaves: 0 }
     }
 
-    /// Takes in a leaf and what precedes it, and gives the largest node that ends there, likewise.
+    /// Starts again with no leaves.
+    #[dx_device]
+    pub fn clear(&mut self) {
+        self.leaves = 0;
+    }
+
+    /// Takes in a leaf with its exclusive prefix. Returns the largest node that ends with that leaf,
+    /// and that node's exclusive prefix.
     #[dx_device]
     pub fn push<O: Combine<T>>(&mut self, op: O, mut node: T, mut before: T) -> (T, T) {
         let levels = self.leaves.trailing_ones() as usize;
@@ -136,8 +168,16 @@ impl<T: Pod> Path<T> {
 
     #[dx_device]
     pub fn root<O: Combine<T>>(&self, op: O) -> T {
-        let levels = (0..Path::DEPTH).filter(|level| self.leaves >> level & 1 != 0);
-        let nodes = levels.map(|level| self.open[level].0);
-        nodes.reduce(|right, left| op.combine(left, right)).unwrap_or(op.identity())
+        if self.leaves == 0 {
+            return op.identity();
+        }
+        // There is an open node for each set bit of `leaves`, and the smallest is the rightmost.
+        let lowest = |levels: usize| self.open[levels.trailing_zeros() as usize].0;
+        let (mut root, mut levels) = (lowest(self.leaves), self.leaves & (self.leaves - 1));
+        while levels != 0 {
+            root = op.combine(lowest(levels), root);
+            levels &= levels - 1;
+        }
+        root
     }
 }

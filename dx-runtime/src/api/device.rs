@@ -54,7 +54,27 @@ impl Device {
     /// # Ok::<(), dx_runtime::Error>(())
     /// ```
     pub fn best() -> Result<Self> {
-        Operation::Open.run(DeviceCore::choose).map(Self)
+        Self::best_for_rank(0)
+    }
+
+    /// [`best`](Self::best) for one of several processes on a machine, which are numbered from 0.
+    ///
+    /// They take the best backend's GPUs in turn, and share them if there are too few. `DX_DEVICE`
+    /// still overrides the choice.
+    ///
+    /// # Errors
+    ///
+    /// Those of `best`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let device = dx_runtime::Device::best_for_rank(3)?;
+    /// println!("the fourth process runs on {device}");
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
+    pub fn best_for_rank(local_rank: usize) -> Result<Self> {
+        Operation::Open.run(|| DeviceCore::choose(local_rank)).map(Self)
     }
 
     /// Opens every device of every backend that is turned on: CUDA's, then OpenCL's, then the CPU.

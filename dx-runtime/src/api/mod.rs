@@ -21,4 +21,5 @@ mod realign;
 pub mod replay;
 pub mod rows;
 mod transfer;
+pub mod tune;
 pub mod view;

@@ -143,6 +143,20 @@ impl Queue {
 }
 
 impl Recording {
+    /// The queue that its replay will run on.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use dx_runtime::prelude::*;
+    /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+    /// assert_eq!(queue.recording().queue().device(), queue.device());
+    /// # Ok::<(), dx_runtime::Error>(())
+    /// ```
+    pub fn queue(&self) -> &Queue {
+        &self.queue
+    }
+
     /// Adds a [`Queue::launch`]. The kernel is built now, and its values are fixed.
     ///
     /// # Errors
@@ -325,6 +339,11 @@ impl Recording {
 }
 
 impl Replay {
+    /// The memory that a run may write.
+    pub(super) fn written(&self) -> impl Iterator<Item = RegionRef<'_>> {
+        self.regions.iter().filter(|region| region.writes).map(Region::borrowed)
+    }
+
     /// Queues all the recorded work, on the queue that it was recorded for.
     ///
     /// For panics a run is one piece of work: poison in anything that it reads reaches all that it

@@ -86,10 +86,13 @@ impl Queue {
         self.filled(len, T::__SAMPLE)
     }
 
-    /// Clears the poison of a scratch buffer of dx-kernels, whose contents no longer matter.
+    /// Marks a buffer as dx-kernels' scratch memory, whose contents no longer matter. That clears its
+    /// poison now, and at the start of each run of a replay. Tuning neither saves nor compares it.
     #[doc(hidden)]
-    pub fn __forget_contents<T: DxData>(&self, buffer: &mut Buffer<T>) {
-        buffer.as_view().writing().clear_taints();
+    pub fn __use_as_scratch<T: DxData>(&self, buffer: &mut Buffer<T>) {
+        let all = buffer.as_view().writing();
+        all.allocation.mark_as_scratch();
+        all.clear_taints();
     }
 
     /// Copies a buffer or view to a new vector.

@@ -9,8 +9,8 @@ use crate::support::variable;
 use crate::{Backend, ErrorKind, Result, backend};
 
 impl DeviceCore {
-    /// Opens the device that `Device::best` describes.
-    pub fn choose() -> Result<Arc<Self>> {
+    /// Opens the device that `Device::best_for_rank` describes.
+    pub fn choose(local_rank: usize) -> Result<Arc<Self>> {
         let index = match variable("DX_DEVICE").map(|text| text.parse().map_err(|_| text)) {
             None => None,
             Some(Ok(index)) => Some(index),
@@ -21,6 +21,7 @@ impl DeviceCore {
         let asked = variable("DX_BACKEND").map(|name| name.parse::<Backend>()).transpose();
         if let Some(backend) = asked.map_err(|error| error.during("DX_BACKEND"))? {
             let found = backend::find(backend)?;
+            let index = index.or_else(|| gpu_of_rank(&found, local_rank));
             let first_exact = found.iter().position(|found| found.is_exact);
             let (None, Some(index)) = (index, first_exact) else {
                 return Self::among(found, backend, index.unwrap_or(0), bits_by_variable());
@@ -35,6 +36,7 @@ impl DeviceCore {
         let (mut reasons, mut inexact) = (Vec::new(), Vec::new());
         for backend in Backend::ALL.into_iter().filter(|&backend| backend::enabled(backend)) {
             let found = unless_missing(backend::find(backend), &mut reasons)?.unwrap_or_default();
+            let index = index.or_else(|| gpu_of_rank(&found, local_rank));
             // A number that was asked for counts within the first backend that has any device.
             if let Some(index) = index.filter(|_| !found.is_empty()) {
                 return Ok(Self::among(found, backend, index, bits_by_variable())?
@@ -85,6 +87,16 @@ impl DeviceCore {
     }
 }
 
+/// The index of a rank's GPU among those that give dx's bits. The first rank, like a lone process,
+/// gets `None` and so the usual choice.
+fn gpu_of_rank(found: &[Found], local_rank: usize) -> Option<usize> {
+    let gpus = Vec::from_iter((0..found.len()).filter(|&i| found[i].gpu && found[i].is_exact));
+    match local_rank.checked_rem(gpus.len())? {
+        0 => None,
+        turn => Some(gpus[turn]),
+    }
+}
+
 /// Notes why there is no device, and passes any other error on.
 fn unless_missing<T>(result: Result<T>, reasons: &mut Vec<String>) -> Result<Option<T>> {
     match result {
@@ -93,5 +105,23 @@ fn unless_missing<T>(result: Result<T>, reasons: &mut Vec<String>) -> Result<Opt
             Ok(None)
         }
         other => other.map(Some),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn device(gpu: bool, is_exact: bool) -> Found {
+        Found { name: String::new(), gpu, is_exact, open: Box::new(|_| unreachable!()) }
+    }
+
+    #[test]
+    fn ranks_take_turns_over_the_exact_gpus() {
+        let found = [(true, true), (true, false), (true, true), (true, true), (false, true)]
+            .map(|(gpu, is_exact)| device(gpu, is_exact));
+        let chosen = [0, 1, 2, 3, 4].map(|rank| gpu_of_rank(&found, rank));
+        assert_eq!(chosen, [None, Some(2), Some(3), None, Some(2)]);
+        assert_eq!(gpu_of_rank(&found[4..], 1), None);
     }
 }

@@ -108,6 +108,8 @@ pub enum ErrorKind {
     Panic,
     /// [Check mode](crate::check) found a fault in a kernel: see [`Error::finding`].
     Check,
+    /// Two candidates of [`Queue::tune`](crate::Queue::tune) gave different results.
+    Disagreement,
     /// A host callback panicked.
     Callback,
     /// A fault has made the device unusable for the rest of the process, and its buffers too.

@@ -2,7 +2,8 @@
 
 use std::borrow::Borrow;
 use std::mem::ManuallyDrop;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, Weak};
 
 use super::access::Access;
@@ -43,6 +44,8 @@ struct Inner {
     block: ManuallyDrop<Block>,
     origin: Origin,
     recorded: AtomicBool,
+    is_scratch: AtomicBool,
+    serial: u64,
     context: Arc<Context>,
 }
 
@@ -56,6 +59,8 @@ impl Allocation {
             block: ManuallyDrop::new(block),
             origin,
             recorded: AtomicBool::new(false),
+            is_scratch: AtomicBool::new(false),
+            serial: Self::next_serial(),
             context: context.clone(),
         }))
     }
@@ -109,6 +114,25 @@ impl Allocation {
     /// Whether a replay may use it without a borrow.
     pub fn recorded(&self) -> &AtomicBool {
         &self.0.recorded
+    }
+
+    pub fn mark_as_scratch(&self) {
+        self.0.is_scratch.store(true, Relaxed);
+    }
+
+    /// Whether no work reads what earlier calls left in it.
+    pub fn is_scratch(&self) -> bool {
+        self.0.is_scratch.load(Relaxed)
+    }
+
+    /// A number above the serial of every allocation so far, and below that of every later one.
+    pub fn next_serial() -> u64 {
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
+        SERIALS.fetch_add(1, Relaxed)
+    }
+
+    pub fn serial(&self) -> u64 {
+        self.0.serial
     }
 
     /// A number that no other live allocation has.

@@ -19,16 +19,19 @@ struct Parts {
 impl RecordedRegions {
     /// Adds the regions of the next step.
     pub fn add(&mut self, regions: &[RegionRef<'_>]) {
-        for region in regions.iter().filter(|region| !region.overwrites) {
+        // What an earlier run left in scratch memory does not matter, so nor does its poison.
+        let overwrites =
+            |region: &RegionRef<'_>| region.overwrites || region.allocation.is_scratch();
+        for region in regions.iter().filter(|region| !overwrites(region)) {
             let parts = self.0.entry(region.allocation.id()).or_default();
             // The earlier step's region orders this one too, and leaves no old taint for it to read.
             if !parts.overwritten.iter().any(|earlier| earlier.access().covers(&region.access())) {
                 parts.read.push(region.held());
             }
         }
-        for region in regions.iter().filter(|region| region.overwrites) {
+        for region in regions.iter().filter(|region| overwrites(region)) {
             let parts = self.0.entry(region.allocation.id()).or_default();
-            let mut joined = region.held();
+            let mut joined = region.held().overwriting();
             parts.overwritten.retain(|earlier| !join(&mut joined, earlier));
             parts.overwritten.push(joined);
         }

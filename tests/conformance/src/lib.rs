@@ -46,6 +46,7 @@ mod authoring {
 
 mod arrays;
 mod probes;
+mod tuning;
 
 #[cfg(not(target_arch = "nvptx64"))]
 mod runtime {
@@ -163,6 +164,13 @@ mod primitives {
     #[cfg(not(target_arch = "nvptx64"))]
     mod misuse;
     mod operators;
+    mod random;
+    #[cfg(not(target_arch = "nvptx64"))]
+    mod recorded;
+    #[cfg(not(target_arch = "nvptx64"))]
+    mod scatter;
+    #[cfg(not(target_arch = "nvptx64"))]
+    mod segments;
     #[cfg(not(target_arch = "nvptx64"))]
     pub mod setup;
     #[cfg(not(target_arch = "nvptx64"))]

@@ -7,7 +7,7 @@ use dx_std::Scalar;
 use dx_std::prelude::*;
 
 use super::{Loaded, Stage, Value};
-use crate::kernels::each;
+use crate::kernels::array_of;
 use crate::kernels::source::GROUP;
 
 macro_rules! buffers {
@@ -247,7 +247,7 @@ macro_rules! zip {
                 // SAFETY: as above.
                 let groups = unsafe { ($($part::load_group(own.$index, i),)*) };
                 let at = |i: usize| ($(groups.$index[i],)*);
-                each(at(0), at)
+                array_of(at(0), at)
             }
 
             #[inline(always)]

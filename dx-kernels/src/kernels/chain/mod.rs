@@ -17,7 +17,7 @@ use dx_std::__private::{Env, Parameter};
 use dx_std::prelude::*;
 
 use super::source::{GROUP, Rows, index};
-use super::{each, tile};
+use super::{array_of, tile};
 use inputs::Inputs;
 
 /// What a kernel gets for the parameter `P`.
@@ -71,7 +71,7 @@ fn is_whole<S: Stage>(chain: Chain<'_, S>, tile: &Range<usize>, rows: usize) -> 
     tile.len() == tile::size(rows) && S::Inputs::is_aligned(S::inputs(chain.0))
 }
 
-/// The items of the thread's rows from group `first` of `tile`, with `blank` for those that are
+/// The items of the thread's rows from group `first` of `tile`, with `padding` for those that are
 /// dropped or lie past the end. All loads come first, so that they overlap.
 ///
 /// `WHOLE` is a constant because LLVM would join the two kinds of load into scalar ones, if they
@@ -86,7 +86,7 @@ unsafe fn rows<S: Yields<T>, T: Copy, const ROWS: usize, const WHOLE: bool>(
     chain: Chain<'_, S>,
     tile: &Range<usize>,
     first: usize,
-    blank: T,
+    padding: T,
 ) -> Rows<T, ROWS> {
     let (inputs, last) = (S::inputs(chain.0), (tile.end - tile.start - 1) as u32);
     let offset = |row, i| index(first, row, i) as u32;
@@ -96,7 +96,7 @@ unsafe fn rows<S: Yields<T>, T: Copy, const ROWS: usize, const WHOLE: bool>(
         if WHOLE {
             let start = at(offset(0, 0));
             let group = |row| S::Inputs::load_group(inputs, start.wrapping_add(index(0, row, 0)));
-            each(group(0), group)
+            array_of(group(0), group)
         } else {
             let one = |row, i| S::Inputs::load(inputs, at(offset(row, i).min(last)));
             let mut loaded = [[one(0, 0); GROUP]; ROWS];
@@ -107,13 +107,13 @@ unsafe fn rows<S: Yields<T>, T: Copy, const ROWS: usize, const WHOLE: bool>(
             loaded
         }
     };
-    let mut items = [[blank; GROUP]; ROWS];
+    let mut items = [[padding; GROUP]; ROWS];
     for number in 0..ROWS * GROUP {
         let (row, i) = (number / GROUP, number % GROUP);
         if WHOLE || offset(row, i) <= last {
             // SAFETY: the index is inside the tile, and belongs to this thread.
             let item = unsafe { S::item(chain.0, loaded[row][i], at(offset(row, i))) };
-            items[row][i] = item.unwrap_or(blank);
+            items[row][i] = item.unwrap_or(padding);
         }
     }
     items

@@ -16,7 +16,7 @@ pub trait Operation<T>: Parameter {
     fn combine(own: Value<'_, Self>, left: T, right: T) -> T;
 }
 
-impl<T, O: Operation<T>> Combine<T> for Env<'_, O> {
+impl<T: Copy, O: Operation<T>> Combine<T> for Env<'_, O> {
     // Even if the operation cannot panic, the chain before it can.
     const MAY_PANIC: bool = true;
 

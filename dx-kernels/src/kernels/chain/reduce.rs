@@ -127,14 +127,14 @@ unsafe fn pairwise<S: Yields<T>, T: Pod, const N: usize>(
     indices: Range<usize>,
     op: impl Combine<T>,
 ) -> T {
-    let blank = op.identity();
-    let (mut path, mut start) = (Path::new(blank), indices.start);
-    let (mut nodes, mut parents) = (&mut [blank; N], &mut [blank; N]);
+    let padding = op.identity();
+    let (mut path, mut start) = (Path::new(padding), indices.start);
+    let (mut nodes, mut parents) = (&mut [padding; N], &mut [padding; N]);
     while start < indices.end {
         let mut count = N.min(indices.end - start);
         for (i, node) in nodes[..count].iter_mut().enumerate() {
             // SAFETY: passed on from the caller.
-            *node = unsafe { S::item_at(chain.0, start + i) }.unwrap_or(blank);
+            *node = unsafe { S::item_at(chain.0, start + i) }.unwrap_or(padding);
         }
         start += count;
         while count > 1 {
@@ -148,7 +148,7 @@ unsafe fn pairwise<S: Yields<T>, T: Pod, const N: usize>(
             count = count.div_ceil(2);
             (nodes, parents) = (parents, nodes);
         }
-        path.push(op, nodes[0], blank);
+        path.push(op, nodes[0], padding);
     }
     path.root(op)
 }

@@ -8,17 +8,17 @@ use dx_std::prelude::*;
 
 use super::operation::Operation;
 use super::{Chain, Yields, is_whole, rows};
-use crate::kernels::board::Board;
+use crate::kernels::look_back::TileStatus;
 use crate::kernels::reduce::total_of_tile;
 use crate::kernels::source::{GROUP, Rows};
 use crate::kernels::tile::{self, THREADS};
 use crate::kernels::tree::{self, Combine};
-use crate::kernels::{each, run, scan};
+use crate::kernels::{array_of, run, scan};
 
-/// The rows of a tile, or 0 if `T` does not suit tiles.
+/// The rows of a tile, or 0 if `T` is too large for tiles.
 pub const fn tile_rows<T>() -> usize {
     match size_of::<T>() {
-        _ if !tile::suits::<T>() => 0,
+        _ if !tile::fits::<T>() => 0,
         0 => 0,
         1..=4 => 8,
         5..=8 => 4,
@@ -33,16 +33,16 @@ pub unsafe fn scan_tiles<S: Yields<T>, T: Pod, O: Operation<T>>(
     op: Env<'_, O>,
     out: &[DxCell<T>],
     inclusive: bool,
-    board: &[DxAtomic<u64>],
+    status: &[DxAtomic<u64>],
 ) {
     // SAFETY: passed on from the launch.
     unsafe {
         if const { tile_rows::<T>() == 8 } {
-            scan_tile::<S, T, 8>(chain, op, out, inclusive, Board(board));
+            scan_tile::<S, T, 8>(chain, op, out, inclusive, TileStatus(status));
         } else if const { tile_rows::<T>() == 4 } {
-            scan_tile::<S, T, 4>(chain, op, out, inclusive, Board(board));
+            scan_tile::<S, T, 4>(chain, op, out, inclusive, TileStatus(status));
         } else if const { tile_rows::<T>() == 1 } {
-            scan_tile::<S, T, 1>(chain, op, out, inclusive, Board(board));
+            scan_tile::<S, T, 1>(chain, op, out, inclusive, TileStatus(status));
         }
     }
 }
@@ -53,13 +53,13 @@ unsafe fn scan_tile<S: Yields<T>, T: Pod, const ROWS: usize>(
     op: impl Combine<T>,
     out: &[DxCell<T>],
     inclusive: bool,
-    board: Board<'_>,
+    status: TileStatus<'_>,
 ) {
-    let number = board.take_tile();
+    let number = status.take_tile();
     let own = run(number, tile::size(ROWS), out.len());
     // SAFETY: passed on from the launch.
     let rows = unsafe { rows_of_tile::<S, T, ROWS>(chain, &own, op.identity()) };
-    let before = |total| scan::before_thread(op, board, number, total);
+    let before = |total| scan::before_thread(op, status, number, total);
     scan::scan_rows(op, rows, before, &out[own], inclusive);
 }
 
@@ -70,15 +70,15 @@ unsafe fn scan_tile<S: Yields<T>, T: Pod, const ROWS: usize>(
 unsafe fn rows_of_tile<S: Yields<T>, T: Pod, const ROWS: usize>(
     chain: Chain<'_, S>,
     tile: &Range<usize>,
-    blank: T,
+    padding: T,
 ) -> Rows<T, ROWS> {
     let first = tile::group::<ROWS>(0);
     // SAFETY: passed on from the caller, and each group has one thread.
     unsafe {
         if is_whole::<S>(chain, tile, ROWS) {
-            rows::<S, T, ROWS, true>(chain, tile, first, blank)
+            rows::<S, T, ROWS, true>(chain, tile, first, padding)
         } else {
-            rows::<S, T, ROWS, false>(chain, tile, first, blank)
+            rows::<S, T, ROWS, false>(chain, tile, first, padding)
         }
     }
 }
@@ -122,7 +122,7 @@ unsafe fn scan_tile_from<S: Yields<T>, T: Pod, const ROWS: usize>(
         let before = |total| scan::before_thread_from(op, starts, total);
         scan::scan_rows(op, rows, before, &out[own], inclusive);
     } else {
-        let groups: [T; ROWS] = each(op.identity(), |row| tree::root(op, rows[row], GROUP));
+        let groups: [T; ROWS] = array_of(op.identity(), |row| tree::root(op, rows[row], GROUP));
         total_of_tile(op, tile::to_neighbours(groups), own.len() as u32, totals);
     }
 }

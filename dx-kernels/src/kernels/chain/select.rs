@@ -1,9 +1,9 @@
 //! Stream compaction of a chain with a filter and no mutable input.
 //!
-//! Tiles that may wait for one another take a single pass. Other tiles and chunks take two: one notes
-//! and counts the items that are kept, and after a scan of the counts the other makes those items
-//! again. In each kernel, `len` must be that
-//! of the chain's inputs, and `out` must have room for `room` items. Any further ones are left out.
+//! Tiles that may wait for one another take a single pass. Other tiles and chunks take two: the first
+//! masks and counts the items that are kept, and after a scan of the counts the second makes those
+//! items again. In each kernel, `len` must be that of the chain's inputs, and `out` must have room for
+//! `room` items. Any further ones are left out.
 
 use dx_std::__private::Env;
 use dx_std::prelude::*;
@@ -11,19 +11,19 @@ use dx_std::prelude::*;
 use super::inputs::Inputs;
 use super::{Chain, Loaded, Stage, Yields};
 use crate::Sum;
-use crate::kernels::board::{self, Board};
+use crate::kernels::look_back::{self, TileStatus};
 use crate::kernels::scan::before_thread;
 use crate::kernels::tile::{THREADS, WARPS};
 use crate::kernels::tree::Static;
-use crate::kernels::{each, run};
+use crate::kernels::{array_of, run};
 
-/// The items that one mask notes.
+/// The items that one mask covers.
 pub const MASK: usize = 64;
 
-/// The shared memory in which a warp gathers its items, while the tile waits for its place.
+/// The shared memory in which a warp gathers its items, while the tile waits for its position.
 const STAGING_BYTES: usize = 4096;
 
-/// The inputs of one warp, or 0 if `T` does not suit tiles. After a panic the places of two tiles
+/// The inputs of one warp, or 0 if `T` is too large for tiles. After a panic the positions of two tiles
 /// may overlap, and only a `Pod` stays valid when it is torn.
 pub const fn warp_run<T: DxData>() -> usize {
     match size_of::<T>().next_power_of_two() {
@@ -34,21 +34,21 @@ pub const fn warp_run<T: DxData>() -> usize {
     }
 }
 
-/// It needs a block for each tile, and leaves the count of all kept items on the board.
+/// It needs a block for each tile, and leaves the count of all kept items in `look_back::RESULT`.
 #[dx_global(block = THREADS)]
 pub unsafe fn select_tiles<S: Yields<T>, T: DxData>(
     chain: Chain<'_, S>,
     len: usize,
     out: *mut T,
     room: usize,
-    board: &[DxAtomic<u64>],
+    status: &[DxAtomic<u64>],
 ) {
     // SAFETY: passed on from the launch.
     unsafe {
         if const { warp_run::<T>() >= 16 * warp::SIZE && size_of::<Loaded<S>>() <= 8 } {
-            select_tile::<S, T, 16>(chain, len, out, room, Board(board));
+            select_tile::<S, T, 16>(chain, len, out, room, TileStatus(status));
         } else if const { warp_run::<T>() != 0 } {
-            select_tile::<S, T, 4>(chain, len, out, room, Board(board));
+            select_tile::<S, T, 4>(chain, len, out, room, TileStatus(status));
         }
     }
 }
@@ -60,9 +60,9 @@ unsafe fn select_tile<S: Yields<T>, T: DxData, const BATCH: usize>(
     len: usize,
     out: *mut T,
     room: usize,
-    board: Board<'_>,
+    status: TileStatus<'_>,
 ) {
-    let number = board.take_tile();
+    let number = status.take_tile();
     let (warp, lane) = (dx_thread_idx_x!() / warp::SIZE, dx_thread_idx_x!() % warp::SIZE);
     let own = run(number * WARPS + warp, const { warp_run::<T>() }, len);
     let staging = dx_shared!([[u128; STAGING_BYTES / 16]; WARPS]);
@@ -74,7 +74,7 @@ unsafe fn select_tile<S: Yields<T>, T: DxData, const BATCH: usize>(
         let index = |row| own.start + offset(row).min(count - 1) as usize;
         // SAFETY: the `min` keeps the index inside the run.
         let load = |row| unsafe { S::Inputs::load(S::inputs(chain.0), index(row)) };
-        let loaded: [Loaded<S>; BATCH] = each(load(0), load);
+        let loaded: [Loaded<S>; BATCH] = array_of(load(0), load);
         #[allow(clippy::needless_range_loop, reason = "a counted loop is what LLVM unrolls")]
         for row in 0..BATCH {
             let item = match offset(row) < count {
@@ -84,9 +84,9 @@ unsafe fn select_tile<S: Yields<T>, T: DxData, const BATCH: usize>(
             };
             let mask = warp::ballot(warp::ALL, item.is_some());
             if let Some(item) = item {
-                let place = kept.wrapping_add((mask & !(u32::MAX << lane)).count_ones());
-                // SAFETY: the staging has room for the whole run, and the place is this item's alone.
-                unsafe { staged.add(place as usize).write(item) };
+                let position = kept.wrapping_add((mask & !(u32::MAX << lane)).count_ones());
+                // SAFETY: the staging has room for the whole run, and the position is this item's alone.
+                unsafe { staged.add(position as usize).write(item) };
             }
             kept = kept.wrapping_add(mask.count_ones());
         }
@@ -95,16 +95,16 @@ unsafe fn select_tile<S: Yields<T>, T: DxData, const BATCH: usize>(
 
     // Its barriers also put the staged items before the reads below.
     let total = if lane == warp::SIZE - 1 { kept as usize } else { 0 };
-    let start = before_thread(Env::<Static<Sum>>(()), board, number, total);
+    let start = before_thread(Env::<Static<Sum>>(()), status, number, total);
     let fitting = room.saturating_sub(start).min(kept as usize) as u32;
     let mut i = lane as u32;
     while i < fitting {
-        // SAFETY: the item is staged, and its place is below `room`.
+        // SAFETY: the item is staged, and its position is below `room`.
         unsafe { out.add(start + i as usize).write(staged.add(i as usize).read()) };
         i += warp::SIZE as u32;
     }
     if number + 1 == dx_grid_dim_x!() && dx_thread_idx_x!() == THREADS - 1 {
-        board.0[board::RESULT].store(start.wrapping_add(total) as u64);
+        status.0[look_back::RESULT].store(start.wrapping_add(total) as u64);
     }
 }
 
@@ -129,7 +129,7 @@ pub unsafe fn count_tiles<S: Stage>(
     }
     dx_syncthreads!();
     if let Some(own) = flags.as_chunks::<MASK>().0.get(thread) {
-        let (number, mask) = (first / MASK + thread, mask_of(&each(0, |bit| own[bit].get())));
+        let (number, mask) = (first / MASK + thread, mask_of(&array_of(0, |bit| own[bit].get())));
         if let Some(cell) = masks.get(number) {
             cell.set(mask);
         }
@@ -151,12 +151,12 @@ pub unsafe fn place_tiles<S: Yields<T>, T: DxData>(
 ) {
     for i in run(dx_block_idx_x!(), TILE, len).skip(dx_thread_idx_x!()).step_by(THREADS) {
         let (mask, bit) = (masks[i / MASK], 1 << (i % MASK));
-        let place = starts[i / MASK] + (mask & (bit - 1)).count_ones() as usize;
-        if mask & bit != 0 && place < room {
-            // SAFETY: the index and the place are in range, and no other item has this place.
+        let position = starts[i / MASK] + (mask & (bit - 1)).count_ones() as usize;
+        if mask & bit != 0 && position < room {
+            // SAFETY: the index and the position are in range, and no other item has this position.
             unsafe {
                 if let Some(item) = S::item_at(chain.0, i) {
-                    out.add(place).write(item);
+                    out.add(position).write(item);
                 }
             }
         }
@@ -211,19 +211,19 @@ pub unsafe fn select_chunks<S: Yields<T>, T: DxData>(
     room: usize,
 ) {
     let chunk = dx_global_idx_x!();
-    let Some(&(mut place)) = starts.get(chunk) else { return };
+    let Some(&(mut position)) = starts.get(chunk) else { return };
     for number in run(chunk, size / MASK, masks.len()) {
         let mut mask = masks[number];
-        while mask != 0 && place < room {
+        while mask != 0 && position < room {
             let i = number * MASK + mask.trailing_zeros() as usize;
             assert!(i < len);
-            // SAFETY: the index and the place are in range, and no other item has this place.
+            // SAFETY: the index and the position are in range, and no other item has this position.
             unsafe {
                 if let Some(item) = S::item_at(chain.0, i) {
-                    out.add(place).write(item);
+                    out.add(position).write(item);
                 }
             }
-            (place, mask) = (place + 1, mask & (mask - 1));
+            (position, mask) = (position + 1, mask & (mask - 1));
         }
     }
 }

@@ -3,7 +3,7 @@
 use dx_std::prelude::*;
 
 use super::{Job, Sizes};
-use crate::kernels::{each, run};
+use crate::kernels::{array_of, run};
 
 pub const SIDE: usize = 64;
 /// How much of `b` is copied at a time, so that it stays in the cache whatever its stride.
@@ -26,14 +26,15 @@ fn square<T: Real, const PATCH: usize>(job: Job<'_, T>) {
         let bands = sums.as_chunks_mut::<PATCH_ROWS>().0.iter_mut();
         for (band, top) in bands.zip(rows.clone().step_by(PATCH_ROWS)) {
             let row = |i: usize| (top + i).min(rows.end - 1);
-            let a: [&[T]; PATCH_ROWS] = each(job.a, |i| &job.a[row(i) * k..][steps.clone()]);
+            let a: [&[T]; PATCH_ROWS] = array_of(job.a, |i| &job.a[row(i) * k..][steps.clone()]);
             for across in 0..columns.len().div_ceil(PATCH) {
                 let part = |line: &[T; SIDE]| line.as_chunks::<PATCH>().0[across];
-                let mut patch: [_; PATCH_ROWS] = each([T::ZERO; PATCH], |i| part(&band[i]));
+                let mut patch: [_; PATCH_ROWS] = array_of([T::ZERO; PATCH], |i| part(&band[i]));
                 for (step, line) in b[..steps.len()].iter().enumerate() {
                     let b = part(line);
                     repeat!(for i in 0..PATCH_ROWS {
-                        patch[i] = each(T::ZERO, |j| math::mul_add(a[i][step], b[j], patch[i][j]));
+                        patch[i] =
+                            array_of(T::ZERO, |j| math::mul_add(a[i][step], b[j], patch[i][j]));
                     });
                 }
                 repeat!(for i in 0..PATCH_ROWS {

@@ -8,7 +8,7 @@ use dx_std::Scalar;
 use dx_std::prelude::*;
 
 use super::{Job, Sizes};
-use crate::kernels::each;
+use crate::kernels::array_of;
 use crate::kernels::source::vectors;
 
 /// The warps of a block, down and across.
@@ -67,17 +67,17 @@ fn tile<T, const WHOLE: bool, const GROUPS: usize, const ACROSS: usize, const B_
     let (unit, column) = (if WHOLE { 4 } else { 1 }, columns.start + 4 * b_group);
     let a_start = |i| ((rows.start + a_row(i)).min(rows.end - 1) * k + a_step) / unit;
     let b_start = |i| (b_step(i) * n + column.min(n - unit)) / unit;
-    let mut at: ([usize; A_LOADS], [usize; B_LOADS]) = (each(0, a_start), each(0, b_start));
+    let mut at: ([usize; A_LOADS], [usize; B_LOADS]) = (array_of(0, a_start), array_of(0, b_start));
     let (a_groups, b_groups) = (vectors(job.a), vectors(job.b));
     let mut fetch = |slab: usize| -> ([Vec4<T>; A_LOADS], [Vec4<T>; B_LOADS]) {
         let (a_at, b_at) = at;
-        at = (each(0, |i| a_at[i] + DEPTH / unit), each(0, |i| b_at[i] + n / unit * DEPTH));
+        at = (array_of(0, |i| a_at[i] + DEPTH / unit), array_of(0, |i| b_at[i] + n / unit * DEPTH));
         if WHOLE {
             // LLVM would pass a whole copy through the stack.
             let get = |&Vec4 { x, y, z, w }| Vec4::new(x, y, z, w);
             return (
-                each(zeros, |i| get(&a_groups[a_at[i]])),
-                each(zeros, |i| get(&b_groups[b_at[i]])),
+                array_of(zeros, |i| get(&a_groups[a_at[i]])),
+                array_of(zeros, |i| get(&b_groups[b_at[i]])),
             );
         }
         // Past `k` the product must be -0, which alone changes no sum.
@@ -85,8 +85,8 @@ fn tile<T, const WHOLE: bool, const GROUPS: usize, const ACROSS: usize, const B_
         let a = |i: usize, x| if a_step + x < steps { job.a[a_at[i] + x] } else { -T::ZERO };
         let b = |i, x| if b_step(i) < steps { job.b[b_at[i] + last.min(x)] } else { T::ZERO };
         (
-            each(zeros, |i| each(T::ZERO, |x| a(i, x)).into()),
-            each(zeros, |i| each(T::ZERO, |x| b(i, x)).into()),
+            array_of(zeros, |i| array_of(T::ZERO, |x| a(i, x)).into()),
+            array_of(zeros, |i| array_of(T::ZERO, |x| b(i, x)).into()),
         )
     };
     let stage = |stage: usize, (a, b): ([Vec4<T>; A_LOADS], [Vec4<T>; B_LOADS])| {
@@ -104,8 +104,8 @@ fn tile<T, const WHOLE: bool, const GROUPS: usize, const ACROSS: usize, const B_
     let top = |i: usize| ((warp / WARPS.1 * DOWN + i) * 8 + lane / 2 % 8) * 4;
     let left = |j: usize| (warp % WARPS.1 * ACROSS + j) * 4 + lane / 16 * 2 + lane % 2;
     let factors = |stage: usize, step: usize| -> ([Vec4<T>; DOWN], [Vec4<T>; ACROSS]) {
-        let a = each(zeros, |i| a_stages[stage][step].load4(top(i)));
-        (a, each(zeros, |j| b_stages[stage][step][left(j)].get()))
+        let a = array_of(zeros, |i| a_stages[stage][step].load4(top(i)));
+        (a, array_of(zeros, |j| b_stages[stage][step][left(j)].get()))
     };
 
     let mut sums = [[[T::ZERO; 4]; ACROSS]; 4 * DOWN];
@@ -173,6 +173,6 @@ fn store<T: Real + Scalar, const WHOLE: bool>(
         });
     } else if at < line.len() {
         let old = if job.beta == T::ZERO { sums } else { line.load4(at).to_array() };
-        line.store4(at, each(T::ZERO, |x| job.result(sums[x], || old[x])).into());
+        line.store4(at, array_of(T::ZERO, |x| job.result(sums[x], || old[x])).into());
     }
 }

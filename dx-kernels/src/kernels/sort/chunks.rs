@@ -2,7 +2,7 @@
 
 use dx_std::prelude::*;
 
-use super::{DIGITS, Pass, has_values};
+use super::{DIGITS, Digit, Pass, has_values};
 use crate::kernels::run;
 use crate::number::{Bits, Order};
 
@@ -11,7 +11,7 @@ use crate::number::{Bits, Order};
 pub fn sort_count_chunks<K: Bits>(
     keys: &[K],
     order: Order<K>,
-    shift: u32,
+    digit: Digit,
     size: usize,
     counts: &[DxCell<u64>],
 ) {
@@ -19,7 +19,7 @@ pub fn sort_count_chunks<K: Bits>(
     if number < chunks {
         let mut own = [0u32; DIGITS];
         for &bits in &keys[run(number, size, keys.len())] {
-            own[order.key(bits).digit(shift)] += 1;
+            own[digit.of(order.key(bits))] += 1;
         }
         for (digit, &count) in own.iter().enumerate() {
             counts[digit * chunks + number].set(count.into());
@@ -32,18 +32,18 @@ pub fn sort_count_chunks<K: Bits>(
 pub fn sort_chunks<K: Bits, V: Pod>(pass: Pass<'_, K, V>, size: usize, starts: &[u64]) {
     let (number, chunks) = (dx_global_idx_x!(), starts.len() / DIGITS);
     if number < chunks {
-        let mut places = [0; DIGITS];
-        for (digit, place) in places.iter_mut().enumerate() {
-            *place = starts[digit * chunks + number] as usize;
+        let mut positions = [0; DIGITS];
+        for (digit, position) in positions.iter_mut().enumerate() {
+            *position = starts[digit * chunks + number] as usize;
         }
         for i in run(number, size, pass.keys.len()) {
             let key = pass.orders[0].key(pass.keys[i]);
-            let place = &mut places[key.digit(pass.shift)];
-            pass.keys_out[*place].set(pass.orders[1].bits(key));
+            let position = &mut positions[pass.digit.of(key)];
+            pass.keys_out[*position].set(pass.orders[1].bits(key));
             if has_values::<V>() {
-                pass.values_out[*place].set(pass.values[i]);
+                pass.values_out[*position].set(pass.values[i]);
             }
-            *place += 1;
+            *position += 1;
         }
     }
 }

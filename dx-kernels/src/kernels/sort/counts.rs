@@ -2,8 +2,8 @@
 
 use dx_std::prelude::*;
 
-use super::DIGITS;
-use crate::kernels::{each, run};
+use super::{DIGIT_BITS, DIGITS};
+use crate::kernels::{array_of, run};
 use crate::number::{Bits, Order};
 
 pub const THREADS: usize = 512;
@@ -12,21 +12,26 @@ pub const BATCH: usize = 16;
 /// Each counter has copies in neighbouring banks, so that the lanes of a warp collide less.
 const COUNTERS: usize = 32 * DIGITS;
 
-/// A block takes a run of `size` keys, below 2^32. `counts` has a row for each byte of a key.
+/// A block takes a run of `size` keys, below 2^32. The sort goes by `key >> shift & mask`, and
+/// `counts` has a row for each of its passes.
 #[dx_global(block = THREADS, K = [u32, u64], __only_listed)]
 pub fn sort_count_tiles<K: Bits>(
     keys: &[K],
     order: Order<K>,
+    shift: u32,
+    mask: K,
     size: usize,
     counts: &[DxAtomic<u64>],
 ) {
     let (thread, counters) = (dx_thread_idx_x!(), dx_shared!([DxAtomic<u32>; COUNTERS]));
     let copies = COUNTERS / DIGITS / size_of::<K>();
+    let passes = counts.len() / DIGITS;
     let count = |bits| {
-        let key = order.key(bits);
-        repeat!(for byte in 0..8 {
-            if byte < size_of::<K>() {
-                let counter = byte * DIGITS + key.digit(8 * byte as u32);
+        let key = order.key(bits).shifted_right(shift) & mask;
+        repeat!(for pass in 0..8 {
+            if pass < size_of::<K>() && pass < passes {
+                let digit = key.shifted_right(DIGIT_BITS * pass as u32).low_word() as u8;
+                let counter = pass * DIGITS + usize::from(digit);
                 counters[counter * copies + thread % copies].fetch_add(1);
             }
         });
@@ -37,7 +42,7 @@ pub fn sort_count_tiles<K: Bits>(
     let own = &keys[run(dx_block_idx_x!(), size, keys.len())];
     let (batches, rest) = own.as_chunks::<{ BATCH * THREADS }>();
     for batch in batches {
-        let keys: [K; BATCH] = each(K::ZERO, |i| batch[i * THREADS + thread]);
+        let keys: [K; BATCH] = array_of(K::ZERO, |i| batch[i * THREADS + thread]);
         repeat!(for i in 0..BATCH {
             count(keys[i]);
         });
@@ -45,7 +50,7 @@ pub fn sort_count_tiles<K: Bits>(
     rest.iter().skip(thread).step_by(THREADS).for_each(|&bits| count(bits));
     dx_syncthreads!();
 
-    for i in (thread..size_of::<K>() * DIGITS).step_by(THREADS) {
+    for i in (thread..counts.len()).step_by(THREADS) {
         let total: u32 = counters[i * copies..][..copies].iter().map(DxAtomic::load).sum();
         counts[i].fetch_add(total.into());
     }

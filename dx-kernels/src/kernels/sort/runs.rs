@@ -8,8 +8,8 @@ use core::ops::Range;
 use dx_std::prelude::*;
 
 use super::tiles::{TEAM, TEAMS, THREADS, load};
-use super::{DIGITS, Pass, has_values};
-use crate::kernels::{each, run};
+use super::{DIGITS, Digit, Pass, has_values};
+use crate::kernels::{array_of, run};
 use crate::number::{Bits, Order};
 
 /// The dynamic shared memory, which holds first the teams' counters and then the sorted tile.
@@ -19,7 +19,7 @@ const BATCH: usize = 8;
 /// Each counter has copies in neighbouring banks, so that the lanes of a warp collide less.
 const COPIES: usize = 8;
 
-/// The keys of each thread. A key with a value has beside it that value's 16-bit place in the tile.
+/// The keys of each thread. A key with a value has beside it that value's 16-bit position in the tile.
 const fn items<K, V>() -> usize {
     SHARED_BYTES / THREADS / (size_of::<K>() + if has_values::<V>() { 2 } else { 0 })
 }
@@ -33,19 +33,19 @@ pub const fn tile_size<K, V>() -> usize {
 pub fn sort_count_runs<K: Bits>(
     keys: &[K],
     order: Order<K>,
-    shift: u32,
+    digit: Digit,
     size: usize,
     counts: &[DxCell<u64>],
 ) {
     let (thread, counters) = (dx_thread_idx_x!(), dx_shared!([[DxAtomic<u32>; COPIES]; DIGITS]));
-    let count = |bits| _ = counters[order.key(bits).digit(shift)][thread % COPIES].fetch_add(1);
+    let count = |bits| _ = counters[digit.of(order.key(bits))][thread % COPIES].fetch_add(1);
     counters[thread].iter().for_each(|counter| counter.store(0));
     dx_syncthreads!();
 
     let own = &keys[run(dx_block_idx_x!(), size, keys.len())];
     let (batches, rest) = own.as_chunks::<{ BATCH * THREADS }>();
     for batch in batches {
-        let keys: [K; BATCH] = each(K::ZERO, |i| batch[i * THREADS + thread]);
+        let keys: [K; BATCH] = array_of(K::ZERO, |i| batch[i * THREADS + thread]);
         repeat!(for i in 0..BATCH {
             count(keys[i]);
         });
@@ -61,29 +61,29 @@ pub fn sort_count_runs<K: Bits>(
 #[dx_global(block = THREADS, registers = 128, K = [u32, u64], V = [(), u32, u64], __only_listed)]
 pub fn sort_runs<K: Bits, V: Pod>(pass: Pass<'_, K, V>, size: usize, starts: &[u64]) {
     let own = run(dx_block_idx_x!(), size, pass.keys.len());
-    let mut place = starts[dx_thread_idx_x!() * dx_grid_dim_x!() + dx_block_idx_x!()] as usize;
+    let mut position = starts[dx_thread_idx_x!() * dx_grid_dim_x!() + dx_block_idx_x!()] as usize;
     let mut start = own.start;
     while start < own.end {
         let tile = start..start + tile_size::<K, V>().min(own.end - start);
         start = tile.end;
-        place = if const { items::<K, V>() == items::<u32, ()>() } {
-            move_tile::<K, V, { items::<u32, ()>() }>(&pass, tile, place)
+        position = if const { items::<K, V>() == items::<u32, ()>() } {
+            move_tile::<K, V, { items::<u32, ()>() }>(&pass, tile, position)
         } else if const { items::<K, V>() == items::<u32, u32>() } {
-            move_tile::<K, V, { items::<u32, u32>() }>(&pass, tile, place)
+            move_tile::<K, V, { items::<u32, u32>() }>(&pass, tile, position)
         } else if const { items::<K, V>() == items::<u64, ()>() } {
-            move_tile::<K, V, { items::<u64, ()>() }>(&pass, tile, place)
+            move_tile::<K, V, { items::<u64, ()>() }>(&pass, tile, position)
         } else {
-            move_tile::<K, V, { items::<u64, u32>() }>(&pass, tile, place)
+            move_tile::<K, V, { items::<u64, u32>() }>(&pass, tile, position)
         };
     }
 }
 
-/// `place` is where the tile's first key with the thread's digit goes. It returns the next tile's.
+/// `position` is where the tile's first key with the thread's digit goes. It returns the next tile's.
 #[dx_device]
 fn move_tile<K: Bits, V: Pod, const ITEMS: usize>(
     pass: &Pass<'_, K, V>,
     tile: Range<usize>,
-    place: usize,
+    position: usize,
 ) -> usize {
     let counters = &dx_shared!([DxAtomic<u32>]).as_chunks::<DIGITS>().0[..TEAMS];
     let sorted_keys = &dx_shared!([K])[..THREADS * ITEMS];
@@ -93,29 +93,29 @@ fn move_tile<K: Bits, V: Pod, const ITEMS: usize>(
     let thread = dx_thread_idx_x!();
     let team = thread / TEAM;
 
-    // Blanks have the last digit and come last, so they stay past the end of the sorted tile.
+    // Padding keys have the highest digit and come last, so they stay past the end of the sorted tile.
     let first = team * ITEMS * TEAM + thread % TEAM;
-    let blank = pass.orders[0].bits(!K::ZERO);
-    let keys: [K; ITEMS] = load(&pass.keys[tile.clone()], first, blank);
-    let keys: [K; ITEMS] = each(blank, |i| pass.orders[0].key(keys[i]));
-    let counter = |i: usize| &counters[team][keys[i].digit(pass.shift)];
+    let padding = pass.orders[0].bits(!K::ZERO);
+    let keys: [K; ITEMS] = load(&pass.keys[tile.clone()], first, padding);
+    let keys: [K; ITEMS] = array_of(padding, |i| pass.orders[0].key(keys[i]));
+    let counter = |i: usize| &counters[team][pass.digit.of(keys[i])];
     repeat!(for team in 0..TEAMS {
         counters[team][thread].store(0);
     });
     dx_syncthreads!();
-    let ranks: [u32; ITEMS] = each(0, |i| rank_in_team(counter(i)));
+    let ranks: [u32; ITEMS] = array_of(0, |i| rank_in_team(counter(i)));
     dx_syncthreads!();
 
-    let counts: [u32; TEAMS] = each(0, |team| counters[team][thread].load() >> TEAM);
+    let counts: [u32; TEAMS] = array_of(0, |team| counters[team][thread].load() >> TEAM);
     let count = counts.iter().fold(0u32, |sum, &count| sum.wrapping_add(count));
     let mut next = block::exclusive_scan(count, 0, u32::wrapping_add);
-    offsets[thread].set(place.wrapping_sub(next as usize));
+    offsets[thread].set(position.wrapping_sub(next as usize));
     repeat!(for team in 0..TEAMS {
         counters[team][thread].store(next);
         next = next.wrapping_add(counts[team]);
     });
     dx_syncthreads!();
-    let slots: [u32; ITEMS] = each(0, |i| counter(i).load().wrapping_add(ranks[i]));
+    let slots: [u32; ITEMS] = array_of(0, |i| counter(i).load().wrapping_add(ranks[i]));
     dx_syncthreads!();
 
     repeat!(for i in 0..ITEMS {
@@ -133,21 +133,21 @@ fn move_tile<K: Bits, V: Pod, const ITEMS: usize>(
         let slot = i * THREADS + thread;
         if slot < tile.len() {
             let key = sorted_keys[slot].get();
-            let place = offsets[key.digit(pass.shift)].get().wrapping_add(slot);
-            pass.keys_out[place].set(pass.orders[1].bits(key));
+            let position = offsets[pass.digit.of(key)].get().wrapping_add(slot);
+            pass.keys_out[position].set(pass.orders[1].bits(key));
             if has_values::<V>() {
-                pass.values_out[place].set(values[usize::from(origins[slot].get())]);
+                pass.values_out[position].set(values[usize::from(origins[slot].get())]);
             }
         }
     });
     dx_syncthreads!();
-    place.wrapping_add(count as usize)
+    position.wrapping_add(count as usize)
 }
 
 /// How many of the team's keys have named this counter before, with lower members first.
 ///
-/// The count is in the upper half. In the lower, each member signs in with its own bit, and the
-/// last takes the bits out again. That may overlap the next call's additions, since they commute.
+/// The count is in the upper half. In the lower, each member sets its own bit, and the last
+/// subtracts the bits again. That may overlap the next call's additions, since they commute.
 #[dx_device]
 fn rank_in_team(counter: &DxAtomic<u32>) -> u32 {
     let member = dx_thread_idx_x!() % TEAM;

@@ -6,21 +6,21 @@
 use dx_std::prelude::*;
 
 use super::{DIGITS, Pass, has_values};
-use crate::kernels::{each, run};
+use crate::kernels::{array_of, run};
 use crate::number::Bits;
 
-/// One for each digit.
+/// A block has one thread for each digit.
 pub const THREADS: usize = DIGITS;
 /// Threads rank their keys in teams of this many, so that a team's lanes and a count fit in a word.
 pub const TEAM: usize = 16;
 pub const TEAMS: usize = THREADS / TEAM;
 
 /// A status word has the count of a digit in one tile, or in all up to and including it.
-const IN_TILE: u32 = 1 << 30;
-const SO_FAR: u32 = 1 << 31;
-const COUNT: u32 = IN_TILE - 1;
+const AGGREGATE: u32 = 1 << 30;
+const INCLUSIVE_PREFIX: u32 = 1 << 31;
+const COUNT: u32 = AGGREGATE - 1;
 /// One launch takes at most this many keys.
-pub const MOST_KEYS: usize = COUNT as usize;
+pub const MAX_KEYS: usize = COUNT as usize;
 
 /// The pairs of each thread, such that a tile takes 28 KiB.
 const fn items(pair_bytes: usize) -> usize {
@@ -32,7 +32,7 @@ pub const fn size<K, V>() -> usize {
 }
 
 #[derive(DxParams)]
-pub struct Places<'a> {
+pub struct Offsets<'a> {
     /// Zeros: a word for each digit of each tile, and one to hand out the tiles.
     pub status: &'a [DxAtomic<u32>],
     /// Where each digit's keys go, and where those of the next launch will.
@@ -41,27 +41,27 @@ pub struct Places<'a> {
 }
 
 #[dx_global(block = THREADS, registers = 80, K = [u32, u64], V = [(), u32, u64], __only_listed)]
-pub fn sort_tiles<K: Bits, V: Pod>(pass: Pass<'_, K, V>, places: Places<'_>) {
+pub fn sort_tiles<K: Bits, V: Pod>(pass: Pass<'_, K, V>, digits: Offsets<'_>) {
     if const { size_of::<K>() + size_of::<V>() == 4 } {
-        sort_tile::<K, V, { items(4) }>(pass, places);
+        sort_tile::<K, V, { items(4) }>(pass, digits);
     } else if const { size_of::<K>() + size_of::<V>() == 8 } {
-        sort_tile::<K, V, { items(8) }>(pass, places);
+        sort_tile::<K, V, { items(8) }>(pass, digits);
     } else if const { size_of::<K>() + size_of::<V>() == 12 } {
-        sort_tile::<K, V, { items(12) }>(pass, places);
+        sort_tile::<K, V, { items(12) }>(pass, digits);
     } else {
-        sort_tile::<K, V, { items(16) }>(pass, places);
+        sort_tile::<K, V, { items(16) }>(pass, digits);
     }
 }
 
 #[dx_device]
-fn sort_tile<K: Bits, V: Pod, const ITEMS: usize>(pass: Pass<'_, K, V>, places: Places<'_>) {
+fn sort_tile<K: Bits, V: Pod, const ITEMS: usize>(pass: Pass<'_, K, V>, digits: Offsets<'_>) {
     let counters = dx_shared!([[DxAtomic<u32>; DIGITS]; TEAMS]);
     let sorted_keys = dx_shared!([[K; THREADS]; ITEMS]).as_flattened();
     let sorted_values = dx_shared!([[V; THREADS]; ITEMS]).as_flattened();
     let (offsets, ticket) = (dx_shared!([usize; DIGITS]), dx_shared!([u32; 1]));
     let thread = dx_thread_idx_x!();
     let (team, member) = (thread / TEAM, thread % TEAM);
-    let (status, tickets) = places.status.as_chunks::<DIGITS>();
+    let (status, tickets) = digits.status.as_chunks::<DIGITS>();
 
     if thread == 0 {
         ticket[0].set(tickets[0].fetch_add(1));
@@ -71,13 +71,13 @@ fn sort_tile<K: Bits, V: Pod, const ITEMS: usize>(pass: Pass<'_, K, V>, places: 
     let number = ticket[0].get() as usize;
     let own = run(number, THREADS * ITEMS, pass.keys.len());
 
-    // Blanks have the last digit and come last, so they stay past the end of the sorted tile.
+    // Padding keys have the highest digit and come last, so they stay past the end of the sorted tile.
     let first = team * ITEMS * TEAM + member;
-    let blank = pass.orders[0].bits(!K::ZERO);
-    let keys: [K; ITEMS] = load(&pass.keys[own.clone()], first, blank);
-    let keys: [K; ITEMS] = each(blank, |i| pass.orders[0].key(keys[i]));
+    let padding = pass.orders[0].bits(!K::ZERO);
+    let keys: [K; ITEMS] = load(&pass.keys[own.clone()], first, padding);
+    let keys: [K; ITEMS] = array_of(padding, |i| pass.orders[0].key(keys[i]));
     repeat!(for i in 0..ITEMS {
-        counters[team][keys[i].digit(pass.shift)].fetch_add(1);
+        counters[team][pass.digit.of(keys[i])].fetch_add(1);
     });
     let values: Option<[V; ITEMS]> = has_values::<V>().then(|| {
         let own = &pass.values[own.clone()];
@@ -85,9 +85,9 @@ fn sort_tile<K: Bits, V: Pod, const ITEMS: usize>(pass: Pass<'_, K, V>, places: 
     });
     dx_syncthreads!();
 
-    let counts: [u32; TEAMS] = each(0, |team| counters[team][thread].load());
+    let counts: [u32; TEAMS] = array_of(0, |team| counters[team][thread].load());
     let count: u32 = counts.iter().sum();
-    status[number][thread].store(IN_TILE | count);
+    status[number][thread].store(AGGREGATE | count);
     let start = block::exclusive_scan(count, 0, |a, b| a + b);
     let mut next = start;
     repeat!(for team in 0..TEAMS {
@@ -98,29 +98,29 @@ fn sort_tile<K: Bits, V: Pod, const ITEMS: usize>(pass: Pass<'_, K, V>, places: 
 
     repeat!(for i in 0..ITEMS {
         // The limit never applies, and spares a bounds check between the warp's steps.
-        let place = take_place(&counters[team][keys[i].digit(pass.shift)]);
-        let place = place.min((THREADS * ITEMS - 1) as u32) as usize;
-        sorted_keys[place].set(keys[i]);
+        let position = take_position(&counters[team][pass.digit.of(keys[i])]);
+        let position = position.min((THREADS * ITEMS - 1) as u32) as usize;
+        sorted_keys[position].set(keys[i]);
         if let Some(values) = values {
-            sorted_values[place].set(values[i]);
+            sorted_values[position].set(values[i]);
         }
     });
 
     let before = look_back(&status[..number]);
-    status[number][thread].store(SO_FAR | (before + count));
-    let place = places.starts[thread] + u64::from(before);
-    offsets[thread].set((place as usize).wrapping_sub(start as usize));
+    status[number][thread].store(INCLUSIVE_PREFIX | (before + count));
+    let position = digits.starts[thread] + u64::from(before);
+    offsets[thread].set((position as usize).wrapping_sub(start as usize));
     if own.end == pass.keys.len() {
-        places.ends[thread].set(place + u64::from(count));
+        digits.ends[thread].set(position + u64::from(count));
     }
     dx_syncthreads!();
 
     let write = |slot: usize| {
         let key = sorted_keys[slot].get();
-        let place = offsets[key.digit(pass.shift)].get().wrapping_add(slot);
-        pass.keys_out[place].set(pass.orders[1].bits(key));
+        let position = offsets[pass.digit.of(key)].get().wrapping_add(slot);
+        pass.keys_out[position].set(pass.orders[1].bits(key));
         if has_values::<V>() {
-            pass.values_out[place].set(sorted_values[slot].get());
+            pass.values_out[position].set(sorted_values[slot].get());
         }
     };
     if own.len() == THREADS * ITEMS {
@@ -134,18 +134,19 @@ fn sort_tile<K: Bits, V: Pod, const ITEMS: usize>(pass: Pass<'_, K, V>, places: 
 
 /// The elements from `first` on, a team apart.
 #[dx_device]
-pub fn load<T: Pod, const ITEMS: usize>(tile: &[T], first: usize, blank: T) -> [T; ITEMS] {
+pub fn load<T: Pod, const ITEMS: usize>(tile: &[T], first: usize, padding: T) -> [T; ITEMS] {
     match tile.get(first..=first + (ITEMS - 1) * TEAM) {
-        Some(own) => each(blank, |i| own[i * TEAM]),
-        None => each(blank, |i| tile.get(first + i * TEAM).copied().unwrap_or(blank)),
+        Some(own) => array_of(padding, |i| own[i * TEAM]),
+        None => array_of(padding, |i| tile.get(first + i * TEAM).copied().unwrap_or(padding)),
     }
 }
 
-/// Gives the members of a team that name one counter its next places, with lower members first.
+/// Gives the members of a team that name one counter its next positions, with lower members first.
 ///
-/// The place is in the upper half. In the lower, each member signs in with its own bit.
+/// The position is in the counter's upper half. Each member also sets its own bit in the lower half,
+/// which does the work of `match_any` with one atomic addition.
 #[dx_device]
-fn take_place(counter: &DxAtomic<u32>) -> u32 {
+fn take_position(counter: &DxAtomic<u32>) -> u32 {
     let member = dx_thread_idx_x!() % TEAM;
     counter.fetch_add(1 << TEAM | 1 << member);
     warp::sync(warp::ALL);
@@ -159,7 +160,7 @@ fn take_place(counter: &DxAtomic<u32>) -> u32 {
     (word >> TEAM) - from_here
 }
 
-/// How often the thread's digit occurs in these tiles.
+/// Decoupled look-back: how often the thread's digit occurs in the `earlier` tiles.
 #[dx_device]
 fn look_back(earlier: &[[DxAtomic<u32>; DIGITS]]) -> u32 {
     let mut total = 0;
@@ -169,7 +170,7 @@ fn look_back(earlier: &[[DxAtomic<u32>; DIGITS]]) -> u32 {
             word = tile[dx_thread_idx_x!()].load();
         }
         total += word & COUNT;
-        if word >= SO_FAR {
+        if word >= INCLUSIVE_PREFIX {
             break;
         }
     }

@@ -27,7 +27,7 @@ fn numbers(len: usize) -> Vec<u32> {
 
 #[test]
 fn reductions_and_scans() -> Result<()> {
-    // Enough tiles for the second level of the scan's board.
+    // Enough tiles for the second level of the scan's tile status.
     let x: Vec<u64> = numbers(300_001).into_iter().map(u64::from).collect();
     let running = x.iter().scan(0, |sum, x| Some(std::mem::replace(sum, *sum + x)));
     let running: Vec<_> = running.collect();
@@ -87,6 +87,21 @@ fn sorts() -> Result<()> {
         primitives.sort(&mut alone)?;
         primitives.sort_pairs(&mut keys, &mut values)?;
         assert!(queue.download(&alone)? == sorted && queue.download(&values)? == order);
+        Ok(())
+    })
+}
+
+#[test]
+fn segments_and_scatter_add() -> Result<()> {
+    let indices = Vec::from_iter(numbers(3001).into_iter().map(|x| x % 9 / 4));
+    let counts = [0, 1, 2].map(|index| indices.iter().filter(|&&i| i == index).count() as f32);
+    each_plan(|queue, primitives| {
+        let (ones, mut out) = (queue.filled(3001, 1.0f32)?, queue.zeros(3001)?);
+        primitives.scatter_add(&ones, &queue.upload(&indices)?, out.view_mut(..3)?)?;
+        assert_eq!(queue.download(out.view(..3)?)?, counts);
+        let offsets = queue.upload(&[0u32, 5, 5, 3001])?;
+        primitives.segmented_exclusive_scan(&ones, &offsets, &mut out, Sum)?;
+        assert!(queue.download(&out)?.into_iter().eq((0..5).chain(0..2996).map(|i| i as f32)));
         Ok(())
     })
 }

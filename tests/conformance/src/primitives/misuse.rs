@@ -30,6 +30,13 @@ fn wrong_arguments_write_nothing(queue: &Queue) -> Check {
         (p.histogram(&x, 0.0..f32::NAN, &mut counts), "times the bins finite"),
         (p.histogram(&x, 1.0..=1.0, &mut counts), "wider than zero"),
         (p.histogram(&flags, 3..3, &mut counts), "is empty"),
+        (p.dot_into(&x, &x, &mut out), "`out` to have 1"),
+        (p.sort_by_bits(&mut out, 30..33), "bits 30..33 of keys that have 32"),
+        (p.sort_by_bits(&mut counts, 65..), "bits 65..64"),
+        (p.segmented_reduce(&x, &counts, &mut out, Sum), "`offsets` to have 5"),
+        (p.segmented_exclusive_scan(&x, &counts, &mut out, Sum), "`out` to have 6"),
+        (p.segmented_inclusive_scan(x.view(..4)?, counts.view(..0)?, &mut out, Max), "is empty"),
+        (p.scatter_add(&x, &counts, &mut out), "`indices` to have 6"),
         (p.iota(&mut large), "exact up to 16777216"),
     ];
     for (result, words) in refusals {

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use dx_kernels::__private::Plan;
-pub use dx_kernels::{Number, Primitives, Sum};
+pub use dx_kernels::{Max, Min, Number, Primitives, Sum};
 
 use crate::harness::*;
 

@@ -1,4 +1,4 @@
-//! Where the tiles of a scan post their totals for later ones.
+//! The tile status of a single-pass scan with look-back: each tile publishes its total for later ones.
 //!
 //! Level 0 has an entry for each tile, and each further level one for every 32 entries of the one
 //! below. A tile reads at most 31 entries of each level, all at once. It never takes another's
@@ -9,21 +9,21 @@ use dx_std::prelude::*;
 use super::tile::LANE_LEVELS;
 use super::tree::{self, Combine};
 
-/// Enough for the largest grid.
+/// Enough levels for the largest grid.
 pub const LEVELS: usize = 7;
-/// The threads that use the board: a warp to post, and one to read each level.
+/// The threads that use the tile status: a warp to publish, and one to read each level.
 pub const USERS: usize = (1 + LEVELS) * warp::SIZE;
 
 /// Marks a word as written. The value's half of the word arrives with it, so no fence is needed.
-const POSTED: u64 = 1 << 32;
+const PUBLISHED: u64 = 1 << 32;
 
 /// The words from one entry to the next. Threads that poll a cache line slow down a store to it.
-const LINE: usize = 16;
+const ENTRY_STRIDE: usize = 16;
 
-/// A tile whose operator panics may never post. After this many polls, a wait ends at any panic.
-const PATIENCE: u32 = 1 << 14;
+/// A tile whose operator panics may never publish. After this many polls, a wait ends at any panic.
+const POLLS_BEFORE_PANIC_CHECK: u32 = 1 << 14;
 
-/// A value in a whole number of halves. The launch gives shared memory for `USERS` of them.
+/// A value padded to whole 32-bit halves of a status word. The launch gives shared memory for `USERS` of them.
 #[derive(Clone, Copy, Pod)]
 #[repr(C, align(4))]
 pub struct Padded<T>(T);
@@ -32,19 +32,20 @@ const fn halves<T>() -> usize {
     size_of::<Padded<T>>() / 4
 }
 
-/// The number of words, which must start as zero.
+/// How many words the status of `tiles` tiles takes. They must start as zero.
 pub fn words(tiles: usize) -> usize {
-    LINE * (1 + (0..LEVELS).map(|level| tiles >> (level * LANE_LEVELS)).sum::<usize>())
+    ENTRY_STRIDE * (1 + (0..LEVELS).map(|level| tiles >> (level * LANE_LEVELS)).sum::<usize>())
 }
 
-/// A word that the board leaves free, for a result that the host reads.
+/// A word that the tile status leaves free, for a result that the host reads.
 pub const RESULT: usize = 1;
 
 #[derive(Clone, Copy)]
-pub struct Board<'a>(pub &'a [DxAtomic<u64>]);
+pub struct TileStatus<'a>(pub &'a [DxAtomic<u64>]);
 
-impl<'a> Board<'a> {
-    /// The block's tile. Taking them in turn means that every earlier tile's block has started.
+impl<'a> TileStatus<'a> {
+    /// The number of the block's tile. Tiles are handed out by an atomic counter, so the block of every
+    /// earlier tile has started.
     #[dx_device]
     pub fn take_tile(self) -> usize {
         let tile = dx_shared!([u32; 1]);
@@ -58,15 +59,15 @@ impl<'a> Board<'a> {
     #[dx_device]
     fn entry<T>(self, level: usize, entry: usize) -> &'a [DxAtomic<u64>] {
         let below: usize = (0..level).map(|level| dx_grid_dim_x!() >> (level * LANE_LEVELS)).sum();
-        &self.0[(1 + below + entry) * LINE..][..halves::<T>()]
+        &self.0[(1 + below + entry) * ENTRY_STRIDE..][..halves::<T>()]
     }
 
     #[dx_device]
-    fn post<T: Pod>(self, level: usize, entry: usize, value: T) {
+    fn publish<T: Pod>(self, level: usize, entry: usize, value: T) {
         let (whole, halves) = own_slot::<T>();
         whole.set(Padded(value));
         for (word, half) in self.entry::<T>(level, entry).iter().zip(halves) {
-            word.store(POSTED | u64::from(half.get()));
+            word.store(PUBLISHED | u64::from(half.get()));
         }
     }
 
@@ -81,11 +82,11 @@ impl<'a> Board<'a> {
         for (word, half) in self.entry::<T>(level, entry - earlier + lane).iter().zip(halves) {
             half.set(loop {
                 let seen = word.load();
-                if seen >= POSTED {
+                if seen >= PUBLISHED {
                     break seen as u32;
                 }
                 if O::MAY_PANIC {
-                    if polls < PATIENCE {
+                    if polls < POLLS_BEFORE_PANIC_CHECK {
                         polls += 1;
                     } else if dx_has_panicked!() {
                         return own;
@@ -96,13 +97,13 @@ impl<'a> Board<'a> {
         whole.get().0
     }
 
-    /// Posts a tile's total, and each entry above that it completes. A whole warp calls it.
+    /// Publishes a tile's total, and each entry above that it completes. A whole warp calls it.
     #[dx_device]
-    pub fn post_total<T: Pod, O: Combine<T>>(self, op: O, tile: usize, mut total: T) {
+    pub fn publish_total<T: Pod, O: Combine<T>>(self, op: O, tile: usize, mut total: T) {
         let (last, mut level, mut entry) = (warp::SIZE - 1, 0, tile);
         loop {
             if dx_thread_idx_x!() % warp::SIZE == last {
-                self.post(level, entry, total);
+                self.publish(level, entry, total);
             }
             if entry % warp::SIZE != last {
                 return;
@@ -136,7 +137,8 @@ impl<'a> Board<'a> {
     }
 }
 
-/// The same bytes seen in two ways, as all launch-sized arrays start at one address.
+/// The thread's slot of dynamic shared memory, as a value and as 32-bit halves. The two alias, because
+/// all dynamic shared arrays start at one address.
 #[dx_device]
 fn own_slot<T: Pod>() -> (&'static DxCell<Padded<T>>, &'static [DxCell<u32>]) {
     let thread = dx_thread_idx_x!();
