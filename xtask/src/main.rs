@@ -9,6 +9,7 @@ mod fuzz_functions;
 mod install;
 mod program;
 mod ptx;
+mod ranks;
 mod setup;
 mod test;
 mod workspace;
@@ -25,8 +26,10 @@ const USAGE: &str = "\
 Usage: cargo xtask TASK
 
 Tasks:
-  setup      Installs what the GPU backends lack: rust-src, and PoCL if there is no OpenCL device
+  setup      Installs what is missing of rust-src, an OpenCL device (PoCL) and Open MPI
   demo       Renders a hologram on every device: [--ply FILE] [--size WxH], and more under --help
+  ranks      Runs the lattice-Boltzmann example as an MPI job: N [--backends A,B] [--two-hosts], and
+             the example's own options
   bench      Times dx beside its peers on every device: [--json FILE], and more under --help
   build-ptx  Writes target/ptx/<crate>.ptx for each kernel crate: the options of `cargo dx build-ptx`
   test       Runs every test on every device, and has ptxas assemble the PTX; --long adds the slowest
@@ -55,7 +58,8 @@ fn run(arguments: &[OsString]) -> Result<()> {
         ("drivers", _) => return drivers::run(&Workspace::open()?, rest),
         ("fuzz", _) => return fuzz::run(&Workspace::open()?, rest),
         ("fuzz-functions", _) => return fuzz_functions::run(&Workspace::open()?, rest),
-        ("setup", []) => setup::run,
+        ("ranks", _) => return ranks::run(&Workspace::open()?, rest),
+        ("setup", []) => setup::with_mpi,
         ("test", []) => return test::run(&Workspace::open()?, false),
         ("test", [flag]) if flag == "--long" => return test::run(&Workspace::open()?, true),
         ("api", []) => api::check,

@@ -16,6 +16,24 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
+/// The same, and MPI, which only dx-mpi needs.
+pub fn with_mpi(workspace: &Workspace) -> Result<()> {
+    run(workspace)?;
+    if let Err(error) = mpi(&workspace.shell) {
+        eprintln!("xtask: {error:#}");
+    }
+    Ok(())
+}
+
+/// Gets Open MPI, and the libclang with which the `mpi` crate reads its header.
+pub fn mpi(shell: &Shell) -> Result<()> {
+    if install::has(shell, "mpicc") && install::has(shell, "mpirun") {
+        return Ok(());
+    }
+    install::apt(shell, &["libopenmpi-dev", "openmpi-bin", "libclang-dev"])
+        .context("there is no MPI")
+}
+
 /// Gets the source of `core`, which dx compiles for the GPU.
 pub fn rust_src(workspace: &Workspace) -> Result<()> {
     if dx_build::__private::rust_src().is_err() {

@@ -9,10 +9,12 @@ use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::workspace::Workspace;
-use crate::{cuda, drivers, install, setup};
+use crate::{cuda, drivers, install, ranks, setup};
 
 /// The package that tests check mode.
 pub const CHECK_MODE: &str = "dx-check-mode";
+
+const MPI: &str = "dx-mpi";
 
 /// The tests that build packages as a user would.
 const PACKAGE_TESTS: [&str; 2] = ["--test=cli", "--test=packages"];
@@ -40,6 +42,7 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
     skipped.unless("Oclgrind's checks", debian_tool(shell, "oclgrind"))?;
     skipped.unless("Valgrind's checks", debian_tool(shell, "valgrind"))?;
     skipped.unless("the check with gdb", debian_tool(shell, "gdb"))?;
+    let has_mpi = skipped.unless("dx-mpi", setup::mpi(shell))?.is_some();
     let has_ptxas = skipped.unless("the checks with ptxas", cuda::tools(shell))?.is_some();
 
     let has_driver = cuda::has_driver(shell);
@@ -48,8 +51,11 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
     }
 
     // One build has every backend, and the tests run on each device that it finds.
-    let features = features(workspace);
-    let all = ["--workspace", "--exclude", CHECK_MODE, "--no-fail-fast", "--features", &features];
+    let features = features(workspace, has_mpi);
+    let packages: &[&str] =
+        if has_mpi { &["--workspace"] } else { &["--workspace", "--exclude", MPI] };
+    let all =
+        &[packages, &["--exclude", CHECK_MODE, "--no-fail-fast", "--features", &features]].concat();
     workspace.cargo("test").args(all).arg("--no-run").run()?;
     let run_tests = |more: &[&str]| Command::from(workspace.cargo("test").args(all).args(more));
     let (mut of_packages, mut others) = (run_tests(&PACKAGE_TESTS), run_tests(&["--", "--exact"]));
@@ -79,12 +85,16 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
     {
         drivers::sample(workspace, &packages, workspace.cargo("test").args(all).arg("--no-run"))?;
     }
+    if has_mpi {
+        let two_hosts = skipped.unless("MPI on two hosts", ranks::may_make_hosts(shell))?;
+        ranks::compare(workspace, two_hosts.is_some())?;
+    }
     if !has_driver {
         missing_driver_is_an_error(workspace)?;
     }
     // Naming the whole workspace gives other crates the same features, so their builds serve again.
-    let checked = ["--workspace", "--test", "check", "--features", &format!("{CHECK_MODE}/check")];
-    workspace.cargo("test").args(checked).run()?;
+    let checked = ["--test", "check", "--features", &format!("{CHECK_MODE}/check")];
+    workspace.cargo("test").args(packages).args(checked).run()?;
 
     for skipped in skipped.0 {
         eprintln!("xtask: skipped {skipped}");
@@ -97,15 +107,16 @@ fn debian_tool(shell: &Shell, name: &str) -> Result<()> {
     if install::has(shell, name) { Ok(()) } else { install::apt(shell, &[name]) }
 }
 
-/// Every feature of every package, but for check mode.
-fn features(workspace: &Workspace) -> String {
-    let packages =
-        workspace.packages().iter().filter(|package| package.name.as_str() != CHECK_MODE);
-    let features = packages.flat_map(|package| {
-        let unchecked = package.features.keys().filter(|feature| !feature.ends_with("check"));
-        unchecked.map(|feature| format!("{}/{feature}", package.name))
-    });
-    features.collect::<Vec<_>>().join(",")
+/// Every feature of every package, but for check mode, and for MPI where that is missing.
+fn features(workspace: &Workspace, has_mpi: bool) -> String {
+    let mut features = Vec::new();
+    for package in workspace.packages() {
+        features
+            .extend(package.features.keys().map(|feature| format!("{}/{feature}", package.name)));
+    }
+    features.retain(|feature| !feature.starts_with(CHECK_MODE) && !feature.ends_with("check"));
+    features.retain(|feature| has_mpi || !feature.contains("mpi"));
+    features.join(",")
 }
 
 fn missing_driver_is_an_error(workspace: &Workspace) -> Result<()> {

@@ -1,8 +1,8 @@
-//! The examples that are one file each, as modules.
+//! The examples whose kernels are in their programs, as modules.
 
 #![allow(dead_code, reason = "each has a `main`")]
 
-#[path = "../../src/bin/lattice_boltzmann.rs"]
+#[path = "../../src/bin/lattice_boltzmann/main.rs"]
 pub mod lattice_boltzmann;
 #[path = "../../src/bin/mandelbrot.rs"]
 pub mod mandelbrot;

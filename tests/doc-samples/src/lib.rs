@@ -42,7 +42,14 @@ pub struct Line<T = f32> {
 }
 
 items!("kernel-language-2");
-items!("primitives-2");
+items!("primitives-4");
+
+pub mod random {
+    use dx_kernels::Philox;
+    use dx_std::prelude::*;
+
+    items!("primitives-3");
+}
 
 #[dx_global]
 #[allow(unused)]

@@ -33,12 +33,13 @@ fn every_sample_is_compiled() -> std::io::Result<()> {
 fn quoted_samples_are_in_the_code() {
     macro_rules! quoted {
         ($name:literal, $file:literal) => {
-            let words = |text: &str| text.split_whitespace().collect::<String>();
+            let words = |text: &str| text.replace("//!", "").split_whitespace().collect::<String>();
             let sample = include_str!(concat!(env!("OUT_DIR"), "/", $name, ".items.rs"));
             assert!(words(include_str!($file)).contains(&words(sample)), "{} differs", $name);
         };
     }
     quoted!("getting-started-1", "../../../cargo-dx/template/main.rs");
+    quoted!("mpi-1", "../../../dx-mpi/src/lib.rs");
     quoted!("testing-1", "../../conformance/src/authoring/demo.rs");
     quoted!("testing-2", "../../conformance/src/crates/utilities.rs");
 }
@@ -104,6 +105,28 @@ fn replay() -> Result<()> {
     let mut show = |y: &[f32]| shown.push(y[0]);
     steps!("queues-3");
     assert_eq!(shown, [200.0, 600.0]);
+    Ok(())
+}
+
+#[test]
+fn tuning() -> Result<()> {
+    let queue = queue()?;
+    let (x, mut y) = operands(&queue)?;
+    steps!("queues-4");
+    assert_eq!(queue.download(&y)?, [2.0; 1024]);
+    Ok(())
+}
+
+#[test]
+fn recorded_primitives() -> Result<()> {
+    use dx_kernels::{Max, Primitives};
+
+    let queue = queue()?;
+    let (mut cells, mut speeds) = (queue.upload(&[7u32, 3])?, queue.upload(&[1.0f32, 2.0])?);
+    let (forces, mut fastest) = (queue.upload(&[2.0f32, 0.0])?, queue.zeros(1)?);
+    let mut primitives = Primitives::new(&queue);
+    steps!("primitives-2");
+    assert_eq!(queue.download(&fastest)?, [3.0]);
     Ok(())
 }
 

@@ -1,0 +1,5 @@
+//! Builds the kernels for the GPU.
+
+fn main() {
+    dx_build::build()
+}

@@ -1,0 +1,36 @@
+//! The transport of the GPU build, which only type-checks host code and has no MPI.
+
+mod bytes;
+
+use std::fmt::Display;
+
+pub use bytes::{Byte, Incoming, Outgoing, bytes, bytes_mut};
+
+pub struct Transport {
+    pub rank: usize,
+    pub size: usize,
+    pub local_rank: usize,
+}
+
+// These return, and do not panic, so that the launches that follow a call stay reachable.
+impl Transport {
+    pub fn start() -> Self {
+        std::hint::black_box(Self { rank: 0, size: 1, local_rank: 0 })
+    }
+
+    pub fn begin_collective(&self) {}
+
+    pub fn transfer(&self, _: Vec<Outgoing<'_>>, _: Vec<Incoming<'_>>) {}
+
+    pub fn all_gather(&self, _: &[Byte], _: &mut [Byte]) {}
+
+    pub fn all_sum(&self, own: &[i64]) -> Vec<i64> {
+        own.to_vec()
+    }
+
+    pub fn finish(self) {}
+
+    pub fn abort(&self, why: impl Display) -> ! {
+        panic!("{why}")
+    }
+}

@@ -1,0 +1,59 @@
+//! The lattice-Boltzmann solver on any number of MPI ranks, with the same bits as on one device.
+
+mod fluid;
+mod picture;
+#[cfg(not(target_arch = "nvptx64"))]
+mod scene;
+
+use std::mem;
+
+use anyhow::Result;
+use dx_mpi::{Layout, World};
+use dx_runtime::prelude::*;
+use dx_std::prelude::*;
+use glam::Vec3;
+
+use fluid::{Channel, Q, measure, start, step};
+
+/// Gives rank 0 the velocity of each cell after `steps` steps, rounded up to an even number.
+fn simulate(
+    world: &World,
+    channel: Channel,
+    is_obstacle: impl Fn([usize; 3]) -> bool,
+    steps: usize,
+) -> Result<Option<Vec<Vec3>>> {
+    let layout = Layout::new(channel.size).periodic([true, false, channel.is_periodic]);
+    let (queue, mut grid) = (world.queue(), world.grid(layout)?);
+    let (origin, cells @ [nz, ny, nx]) = (grid.origin(), grid.local_shape());
+    let solid = queue.upload_nd(cells, &channel.solid_cells(origin, cells, is_obstacle))?;
+
+    let (mut f, mut next) = (queue.zeros_nd([Q, nz, ny, nx])?, queue.zeros_nd([Q, nz, ny, nx])?);
+    queue.launch(Launch::auto(), start, (channel, origin[1], &mut f))?;
+    queue.copy(&f, &mut next)?;
+    for _ in 0..steps.next_multiple_of(2) {
+        grid.update(&mut next, |next, [z, y, x]| {
+            let arguments = (channel, &solid, &f, next.window_mut([0..Q, z, y, x])?);
+            queue.launch(Launch::auto(), step, arguments)
+        })?;
+        mem::swap(&mut f, &mut next);
+    }
+
+    let mut velocity = queue.zeros_nd(cells)?;
+    queue.launch(Launch::auto(), measure, (channel, &solid, &f, &mut velocity))?;
+    Ok(grid.gather(velocity.view())?)
+}
+
+#[dx_host]
+fn main() {
+    let scene = <scene::Scene as clap::Parser>::parse();
+    dx_mpi::run(|world| -> Result<()> {
+        let (queue, channel) = (world.queue(), scene.channel());
+        eprintln!("rank {} of {} runs on {}", world.rank(), world.size(), world.device());
+        let velocity = simulate(world, channel, |cell| scene.is_obstacle(cell), scene.steps())?;
+        if let Some(velocity) = velocity {
+            let checksum = scene.report(queue, &queue.upload_nd(channel.size, &velocity)?)?;
+            println!("wrote {}\nchecksum={checksum:016x}", picture::FILE);
+        }
+        Ok(())
+    });
+}
