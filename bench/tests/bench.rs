@@ -76,12 +76,22 @@ fn every_row_is_right_on_opencl() {
 }
 
 #[test]
-fn plain_kernels_agree_on_opencl_and_the_cpu() {
+fn some_plain_kernels_agree_on_opencl_and_the_cpu() {
+    plain_kernels_agree("attention conv2d householder_qr jaccard pendulum_rk4 sddmm_half", 6);
+}
+
+#[test]
+#[ignore = "OpenCL takes minutes to build them; `cargo xtask test --long` runs it"]
+fn all_plain_kernels_agree_on_opencl_and_the_cpu() {
+    plain_kernels_agree("plain", 86);
+}
+
+fn plain_kernels_agree(filters: &str, least_rows: usize) {
     if !has_opencl() {
         return;
     }
-    let rows = quick_rows("--backend opencl --device 0 plain");
-    assert!(rows.len() >= 86, "only {} rows ran", rows.len());
+    let rows = quick_rows(&format!("--backend opencl --device 0 {filters}"));
+    assert!(rows.len() >= least_rows, "only {} rows ran", rows.len());
     let number = |row: &Value, field: &str| row[field].as_f64().unwrap();
     let worst = rows.iter().map(|row| number(row, "ratio")).fold(0.0, f64::max);
     for row in &rows {

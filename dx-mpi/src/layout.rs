@@ -66,6 +66,14 @@ impl<const N: usize> Layout<N> {
                 "a grid of {shape:?} cells with halos of {halo:?} is too large"
             ));
         }
+        let fixed =
+            ranks.iter().fold(1, |product: usize, &count| product.saturating_mul(count.max(1)));
+        if !size.is_multiple_of(fixed) || (!ranks.contains(&0) && fixed != size) {
+            return refuse(format_args!(
+                "the job's size is {size}, which cannot be laid out as `ranks({ranks:?})`; start another \
+                 number of ranks, or write 0 for an axis to let dx choose"
+            ));
+        }
         // The first of equals splits the outer axes most, whose faces are contiguous in memory.
         let best =
             self.factorisations(0, size).into_iter().min_by_key(|&ranks| self.halo_cells(ranks));

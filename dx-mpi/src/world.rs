@@ -1,19 +1,20 @@
 //! The job as one rank sees it.
 
-use std::cell::OnceCell;
+use std::any::type_name;
+use std::cell::{Cell, OnceCell};
 use std::fmt::{self, Display};
 use std::panic::{self, AssertUnwindSafe};
 
 use dx_runtime::{AsView, Device, Error, Pod, Queue, Result};
 
 use crate::exact_sum::Accumulator;
-use crate::transport::{Transport, bytes, bytes_mut};
+use crate::transport::{Call, Transport, bytes, bytes_mut};
 use crate::{Float, Grid, Layout};
 
 /// Starts MPI, opens this rank's device, runs `body`, and finalises MPI.
 ///
 /// If `body` returns an error or panics, or one of its kernels does, the whole job ends with a
-/// message that names the rank. So does a rank that returns while others still wait for it. No rank
+/// message that names the rank. So do ranks that make different collective calls. No rank
 /// is left hanging.
 ///
 /// Without `mpirun`, the program is a job of one rank.
@@ -25,7 +26,7 @@ pub fn run<T, E: Display>(body: impl FnOnce(&World) -> Result<T, E>) -> T {
     let transport = Transport::start();
     let queue = Device::best_for_rank(transport.local_rank).and_then(|device| device.queue());
     let queue = queue.unwrap_or_else(|error| transport.abort(error));
-    let world = World { transport, queue, failure: OnceCell::new() };
+    let world = World { transport, queue, failure: OnceCell::new(), grids: Cell::new(0) };
 
     let value = match panic::catch_unwind(AssertUnwindSafe(|| body(&world))) {
         Ok(Ok(value)) => value,
@@ -34,7 +35,7 @@ pub fn run<T, E: Display>(body: impl FnOnce(&World) -> Result<T, E>) -> T {
     };
     world.abort_after_a_failure();
     // A kernel's panic may still be pending.
-    if let Err(error) = world.device().wait() {
+    if let Err(error) = world.device().__finish() {
         world.transport.abort(error);
     }
     world.transport.finish();
@@ -49,6 +50,8 @@ pub struct World {
     pub(crate) transport: Transport,
     queue: Queue,
     failure: OnceCell<Error>,
+    /// How many grids have been made.
+    grids: Cell<usize>,
 }
 
 impl World {
@@ -87,13 +90,15 @@ impl World {
             ));
         }
         let partition = layout.partition(self.size())?;
-        self.collective(|| Grid::new(self, partition))
+        let number = self.grids.replace(self.grids.get() + 1);
+        self.collective(Call::Grid, || Grid::new(self, number, partition))
     }
 
     /// Every rank's `value`, in the order of the ranks. It is collective.
     pub fn all_gather<T: Pod>(&self, value: T) -> Vec<T> {
         self.abort_after_a_failure();
-        self.transport.begin_collective();
+        self.transport.begin(Call::AllGather);
+        self.transport.describe(type_name::<T>());
         let mut all = vec![value; self.size()];
         // SAFETY: every rank sends a `T`.
         self.transport.all_gather(bytes(&[value]), unsafe { bytes_mut(&mut all) });
@@ -118,18 +123,19 @@ impl World {
     ///
     /// Those of a launch and a download, such as a kernel's panic.
     pub fn sum<T: Float>(&self, x: impl AsView<T>) -> Result<T> {
-        self.collective(|| self.exact_sum(x))
+        self.collective(Call::Sum, || self.exact_sum(x))
     }
 
     pub(crate) fn exact_sum<T: Float>(&self, x: impl AsView<T>) -> Result<T> {
+        self.transport.describe(type_name::<T>());
         let own = Accumulator::of(&self.queue, x.to_view())?;
         Ok(Accumulator::from_words(&self.transport.all_sum(&own.into_words())).rounded())
     }
 
     /// Runs the body of a collective call, and remembers if it fails.
-    pub(crate) fn collective<T>(&self, body: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub(crate) fn collective<T>(&self, call: Call, body: impl FnOnce() -> Result<T>) -> Result<T> {
         self.abort_after_a_failure();
-        self.transport.begin_collective();
+        self.transport.begin(call);
         body().inspect_err(|error| _ = self.failure.set(error.clone()))
     }
 

@@ -32,7 +32,7 @@ Tasks:
              the example's own options
   bench      Times dx beside its peers on every device: [--json FILE], and more under --help
   build-ptx  Writes target/ptx/<crate>.ptx for each kernel crate: the options of `cargo dx build-ptx`
-  test       Runs every test on every device, and has ptxas assemble the PTX; --long adds the slowest
+  test       Runs the tests on every device; --long adds the slowest
   drivers    Runs the suite on Intel's runtime, PoCL 7 and rusticl, and compiles every kernel for AMD's
              and Intel's GPUs: [--quick], and the names of the parts to run
   api        Compares the public API with its listing in tests/public-api, or with --update adds to it

@@ -69,24 +69,27 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
     }
     thread::scope(|scope| {
         // These wait on each other's cargo for much of the time, so they run beside the others.
-        let (own, dx) = (shell.clone(), workspace.target("debug/cargo-dx"));
-        let assembly = has_ptxas.then(|| scope.spawn(move || assemble(&own, &dx, is_long)));
         let of_packages = scope.spawn(|| of_packages.output());
         let others = others.status()?;
         let of_packages = of_packages.join().expect("it returns its errors")?;
         io::stderr().write_all(&of_packages.stderr)?;
         io::stdout().write_all(&of_packages.stdout)?;
-        assembly.map_or(Ok(()), |thread| thread.join().expect("it returns its errors"))?;
         ensure!(others.success() && of_packages.status.success(), "some tests have failed");
         Ok(())
     })?;
+    if is_long {
+        workspace.cargo("test").args(all).args(["--test=bench", "--", "--ignored"]).run()?;
+        if has_ptxas {
+            assemble(shell, &workspace.target("debug/cargo-dx"))?;
+        }
+    }
     if let Some(packages) =
         skipped.unless("other OpenCL drivers", drivers::Packages::install(shell))?
     {
         drivers::sample(workspace, &packages, workspace.cargo("test").args(all).arg("--no-run"))?;
     }
     if has_mpi {
-        let two_hosts = skipped.unless("MPI on two hosts", ranks::may_make_hosts(shell))?;
+        let two_hosts = skipped.unless("MPI on two hosts", ranks::prepare_hosts(shell))?;
         ranks::compare(workspace, two_hosts.is_some())?;
     }
     if !has_driver {
@@ -132,10 +135,9 @@ fn missing_driver_is_an_error(workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
-fn assemble(shell: &Shell, dx: &Path, is_long: bool) -> Result<()> {
+fn assemble(shell: &Shell, dx: &Path) -> Result<()> {
     // It compiles each package again. The conformance suite has a test of its own with ptxas.
-    let packages = if is_long { "--workspace" } else { "--package=dx-examples" };
-    let listing = cmd!(shell, "{dx} build-ptx {packages}").quiet().read()?;
+    let listing = cmd!(shell, "{dx} build-ptx --workspace").quiet().read()?;
     // Each file's kernels are indented below it.
     for file in listing.lines().filter(|line| !line.starts_with(' ')) {
         cmd!(shell, "ptxas -arch=sm_90 --split-compile=0 {file} -o {file}.cubin").quiet().run()?;

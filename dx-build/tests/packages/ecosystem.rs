@@ -17,6 +17,7 @@ fn closures_and_an_open_kernel_in_one_file() {
 }
 
 #[test]
+#[ignore = "it builds many crates twice; `cargo xtask test --long` runs it"]
 fn popular_crates_in_kernels_and_on_the_host() {
     needs_opencl!();
     let dependencies = "

@@ -19,6 +19,7 @@ fn cut_short(file: &Path) {
 
 /// Building `core` is slow, so every test that needs a new cache is here.
 #[test]
+#[ignore = "it builds `std` again; `cargo xtask test --long` runs it"]
 fn a_new_cache() {
     needs_rust_src!();
     let folder = Project::empty("cache");

@@ -22,6 +22,10 @@ pub struct Direct {
     pub(super) queue: Queue,
     pub(super) plan: Plan,
     pub(super) workspace: Workspace,
+    /// A replay borrows nothing, so another thread could run one between two launches of a direct
+    /// call. Replays therefore have scratch memory of their own. They can share it with one another,
+    /// because a whole run is one piece of work.
+    pub(super) recorded_workspace: Workspace,
 }
 
 /// The destination of [`Primitives::record`](super::Primitives::record): each call adds its work to
@@ -51,8 +55,8 @@ impl Sealed for Recorded<'_> {
             );
             return Err(Error::new(ErrorKind::WrongDevice, why));
         }
-        let (target, workspace) = self.direct.__parts()?;
-        Ok((Target { recording: Some(self.recording), ..target }, workspace))
+        let Direct { queue, plan, recorded_workspace, .. } = &mut *self.direct;
+        Ok((Target { queue, plan: *plan, recording: Some(self.recording) }, recorded_workspace))
     }
 }
 

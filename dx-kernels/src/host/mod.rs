@@ -47,12 +47,18 @@ impl Primitives {
     /// Lets tests run the shapes of one device on another.
     #[doc(hidden)]
     pub fn __with_plan(queue: &Queue, plan: Plan) -> Self {
-        Self(Direct { queue: queue.clone(), plan, workspace: Workspace::default() })
+        Self(Direct {
+            queue: queue.clone(),
+            plan,
+            workspace: Workspace::default(),
+            recorded_workspace: Workspace::default(),
+        })
     }
 
     /// The same primitives, which add their work to `recording` and do not run it.
     ///
-    /// The replay keeps the scratch memory that it needs alive, so it may outlive `self`.
+    /// The replay keeps the scratch memory that it needs alive, so it may outlive `self`. Replays
+    /// from one `Primitives` share that memory, so two threads must not run them at once.
     ///
     /// # Examples
     ///
@@ -77,7 +83,7 @@ impl Primitives {
 
     /// The device memory that it holds.
     pub fn scratch_bytes(&self) -> usize {
-        self.0.workspace.bytes()
+        self.0.workspace.bytes() + self.0.recorded_workspace.bytes()
     }
 }
 

@@ -119,7 +119,7 @@ impl Primitives {
     /// The [`sum`](Self::sum) of the rounded products of the elements.
     pub fn dot<T: Real + Number>(&mut self, x: impl AsView<T>, y: impl AsView<T>) -> Result<T> {
         let (mut on, workspace) = self.0.__parts()?;
-        let mut out = workspace.scanning.array(on.queue, 1)?;
+        let mut out = workspace.secondary.array(on.queue, 1)?;
         on.dot([x.to_view(), y.to_view()], out.view_mut(..)?, &mut workspace.partials)?;
         on.download_one(&out)
     }

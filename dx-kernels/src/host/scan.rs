@@ -72,7 +72,7 @@ impl<D: Destination> Primitives<D> {
     ) -> Result<()> {
         let ((mut on, workspace), x, out) = (self.0.__parts()?, x.to_view(), out.to_view_mut());
         expect_len("exclusive_scan", "out", out.len(), x.len())?;
-        on.scan::<T, O>(JobArgs { x, out, inclusive: false }, &mut workspace.scanning)
+        on.scan::<T, O>(JobArgs { x, out, inclusive: false }, &mut workspace.secondary)
     }
 
     /// Sets `out[i]` to what [`exclusive_scan`](Self::exclusive_scan) would, combined with `x[i]`.
@@ -84,6 +84,6 @@ impl<D: Destination> Primitives<D> {
     ) -> Result<()> {
         let ((mut on, workspace), x, out) = (self.0.__parts()?, x.to_view(), out.to_view_mut());
         expect_len("inclusive_scan", "out", out.len(), x.len())?;
-        on.scan::<T, O>(JobArgs { x, out, inclusive: true }, &mut workspace.scanning)
+        on.scan::<T, O>(JobArgs { x, out, inclusive: true }, &mut workspace.secondary)
     }
 }

@@ -58,7 +58,7 @@ impl Target<'_> {
         values: View<'_, T>,
         indices: IndexList<'_>,
         out: ViewMut<'_, T>,
-        Workspace { partials, scanning, copy, pairs }: &mut Workspace,
+        Workspace { partials, secondary, copy, pairs }: &mut Workspace,
     ) -> Result<()> {
         let (len, out_len) = (values.len(), out.len());
         let (mut keys, mut own_values) = pairs.arrays::<K, T::__Word>(self.queue, len, len)?;
@@ -76,14 +76,14 @@ impl Target<'_> {
             order: Order::unsigned(),
             bits: 0..usize::BITS - out_len.leading_zeros(),
         };
-        sort.run(self, partials, scanning)?;
+        sort.run(self, partials, secondary)?;
         let sorted = IndexList::new(sort.from.keys.view(..)?)?;
         // SAFETY: these are the bits of the values.
         let values = unsafe { sort.from.values.view(..)?.cast::<T>() }?;
 
         let buckets = || BucketsArgs { sorted: sorted.argument(), out_len };
         let count = len.min(out_len);
-        let (mut offsets, mut sums) = scanning.arrays::<usize, T>(self.queue, count + 1, count)?;
+        let (mut offsets, mut sums) = secondary.arrays::<usize, T>(self.queue, count + 1, count)?;
         self.launch(Launch::cover(count + 1), scatter_offsets, (buckets(), &mut offsets))?;
         let segments = IndexList::new(offsets.view(..)?)?;
         self.segmented_reduce::<T, T::__Sum>(values, segments, sums.view_mut(..)?, partials)?;

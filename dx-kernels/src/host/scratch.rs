@@ -13,8 +13,9 @@ const ALIGNMENT: usize = 128;
 pub struct Workspace {
     /// Partial results, a few per cent of the input at most.
     pub partials: Scratch,
-    /// What a scan needs, which may be a step of another primitive.
-    pub scanning: Scratch,
+    /// What is needed while `partials` is in use: a scan's own memory, as a scan may be a step of
+    /// another primitive; a dot product's result; and a scatter-add's offsets and sums.
+    pub secondary: Scratch,
     /// The second copy of what is being sorted.
     pub copy: Scratch,
     /// The pairs that a scatter-add sorts.
@@ -23,7 +24,7 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn bytes(&self) -> usize {
-        self.partials.bytes() + self.scanning.bytes() + self.copy.bytes() + self.pairs.bytes()
+        self.partials.bytes() + self.secondary.bytes() + self.copy.bytes() + self.pairs.bytes()
     }
 }
 

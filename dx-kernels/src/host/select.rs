@@ -55,7 +55,7 @@ impl Target<'_> {
         values: View<'_, B>,
         flags: View<'_, u8>,
         out: ViewMut<'_, B>,
-        Workspace { partials, scanning, .. }: &'w mut Workspace,
+        Workspace { partials, secondary, .. }: &'w mut Workspace,
     ) -> Result<ViewMut<'w, usize>> {
         let len = values.len();
         expect_len("select", "flags", flags.len(), len)?;
@@ -83,7 +83,7 @@ impl Target<'_> {
         }
         let job =
             scan::JobArgs { x: counts.view(..)?, out: starts.view_mut(..)?, inclusive: false };
-        self.scan::<usize, Sum>(job, scanning)?;
+        self.scan::<usize, Sum>(job, secondary)?;
         let job = JobArgs { values, masks: &masks, starts: &starts, out };
         if self.plan.gpu {
             self.launch(warps, select_warps::<B>, (job,))?;

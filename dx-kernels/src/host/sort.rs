@@ -101,7 +101,7 @@ impl<D: Destination> Primitives<D> {
         let (mut on, workspace) = self.0.__parts()?;
         let (keys, values) = workspace.copy.arrays(on.queue, from.keys.len(), from.values.len())?;
         let mut sort = Sort { from, to: Pairs { keys, values }, order, bits };
-        sort.run(&mut on, &mut workspace.partials, &mut workspace.scanning)?;
+        sort.run(&mut on, &mut workspace.partials, &mut workspace.secondary)?;
         if sort.passes() % 2 == 1 {
             // The last pass has ended in scratch memory.
             on.copy(sort.from.keys.view(..)?, sort.to.keys)?;
@@ -138,14 +138,14 @@ impl<K: Bits, V: Pod> Sort<'_, K, V> {
         &mut self,
         on: &mut Target<'_>,
         partials: &mut Scratch,
-        scanning: &mut Scratch,
+        secondary: &mut Scratch,
     ) -> Result<()> {
         if self.bits.is_empty() {
             Ok(())
         } else if on.plan.cooperative {
             self.in_one_sweep(on, partials)
         } else {
-            self.by_counting_first(on, partials, scanning)
+            self.by_counting_first(on, partials, secondary)
         }
     }
 
@@ -173,7 +173,7 @@ impl<K: Bits, V: Pod> Sort<'_, K, V> {
         &mut self,
         on: &mut Target<'_>,
         partials: &mut Scratch,
-        scanning: &mut Scratch,
+        secondary: &mut Scratch,
     ) -> Result<()> {
         let len = self.from.keys.len();
         let size = if on.plan.gpu {
@@ -196,7 +196,7 @@ impl<K: Bits, V: Pod> Sort<'_, K, V> {
                 on.launch(on.plan.chunks(chunks), sort_count_chunks::<K>, arguments)?;
             }
             let (x, out) = (counts.view(..)?, starts.view_mut(..)?);
-            on.scan::<u64, Sum>(scan::JobArgs { x, out, inclusive: false }, scanning)?;
+            on.scan::<u64, Sum>(scan::JobArgs { x, out, inclusive: false }, secondary)?;
             let arguments = (pass, size, &starts);
             if on.plan.gpu {
                 on.launch(blocks.shared::<u8>(runs::SHARED_BYTES), sort_runs::<K, V>, arguments)?;

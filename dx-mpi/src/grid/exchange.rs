@@ -9,7 +9,7 @@ use dx_runtime::{Buffer, NdViewMut, Pinned, Pod, Queue, Result};
 use super::fields::Visitor;
 use super::routes::{Routes, packed_len};
 use super::{Fields, Grid, with_components};
-use crate::transport::{Byte, Incoming, Outgoing, bytes, bytes_mut};
+use crate::transport::{Byte, Call, Incoming, Outgoing, bytes, bytes_mut};
 
 impl<const N: usize> Grid<'_, N> {
     /// Fills the halos of one field or [several](Fields) with the neighbours' cells. It is collective.
@@ -32,7 +32,7 @@ impl<const N: usize> Grid<'_, N> {
     /// `compute` is called with boxes that cover those cells, each once, and should launch a kernel
     /// on that window. The slabs that other ranks need come first, and travel while the device
     /// computes the interior. It must write nothing else of the fields, and must not read them
-    /// outside its box.
+    /// outside its box. Ranks have different numbers of boxes, so it must make no collective call.
     ///
     /// # Errors
     ///
@@ -42,7 +42,7 @@ impl<const N: usize> Grid<'_, N> {
         fields: &mut F,
         mut compute: impl FnMut(&mut F, [Range<usize>; N]) -> Result<()>,
     ) -> Result<()> {
-        self.world.collective(|| {
+        self.world.collective(Call::Exchange, || {
             fields.__visit(&mut CheckShape(self))?;
             for slab in &self.routes.boundary {
                 compute(fields, slab.clone())?;
@@ -141,7 +141,7 @@ struct CheckShape<'a, 'w, const N: usize>(&'a Grid<'w, N>);
 
 impl<const N: usize> Visitor for CheckShape<'_, '_, N> {
     fn visit<T: Pod, const M: usize>(&mut self, field: NdViewMut<'_, T, M>) -> Result<()> {
-        self.0.components(field.shape()).map(drop)
+        self.0.check_field::<T, M>(field.shape()).map(drop)
     }
 }
 

@@ -7,7 +7,7 @@ use dx_runtime::{NdView, NdViewMut, Pod, Result};
 use super::{Grid, with_components};
 use crate::layout::count;
 use crate::refuse;
-use crate::transport::{Incoming, Outgoing, bytes, bytes_mut};
+use crate::transport::{Call, Incoming, Outgoing, bytes, bytes_mut};
 
 impl<const N: usize> Grid<'_, N> {
     /// Gives rank 0 the whole field without its halos, in row-major order, and the others `None`. It
@@ -22,8 +22,8 @@ impl<const N: usize> Grid<'_, N> {
         field: NdView<'_, T, M>,
     ) -> Result<Option<Vec<T>>> {
         let (transport, queue) = (&self.world.transport, self.world.queue());
-        self.world.collective(|| {
-            let components = self.components(field.shape())?;
+        self.world.collective(Call::Gather, || {
+            let components = self.check_field::<T, M>(field.shape())?;
             let owned = field.slice(with_components(field.shape(), &self.owned_cells()))?;
             let mut part = queue.download(owned)?;
             if transport.rank != 0 {
@@ -65,8 +65,8 @@ impl<const N: usize> Grid<'_, N> {
         mut field: NdViewMut<'_, T, M>,
     ) -> Result<()> {
         let (transport, queue) = (&self.world.transport, self.world.queue());
-        self.world.collective(|| {
-            let components = self.components(field.shape())?;
+        self.world.collective(Call::Scatter, || {
+            let components = self.check_field::<T, M>(field.shape())?;
             let ranges = with_components(field.shape(), &self.owned_cells());
             let owned = field.view_mut().slice(ranges)?;
             if transport.rank != 0 {

@@ -5,12 +5,14 @@ mod fields;
 mod gather;
 mod routes;
 
+use std::any::type_name;
 use std::ops::Range;
 use std::{array, fmt};
 
 use dx_runtime::{NdView, Queue, QueueOptions, Result};
 
 use crate::layout::{Cells, Partition};
+use crate::transport::Call;
 use crate::{Float, World, refuse};
 use exchange::Staging;
 pub use fields::Fields;
@@ -27,6 +29,8 @@ use routes::Routes;
 /// exchange those too.
 pub struct Grid<'w, const N: usize> {
     world: &'w World,
+    /// It tells the world's grids apart, and is the same on every rank.
+    number: usize,
     partition: Partition<N>,
     routes: Routes<N>,
     /// Packing, copies and unpacking run here, beside the kernels of the world's queue.
@@ -36,12 +40,13 @@ pub struct Grid<'w, const N: usize> {
 }
 
 impl<'w, const N: usize> Grid<'w, N> {
-    pub(crate) fn new(world: &'w World, partition: Partition<N>) -> Result<Self> {
+    pub(crate) fn new(world: &'w World, number: usize, partition: Partition<N>) -> Result<Self> {
         let device = world.device();
         // Without priority, packing would wait for every block of the interior's kernel to start.
         let priority = device.info().max_queue_priority.unwrap_or(0);
         Ok(Self {
             world,
+            number,
             partition,
             routes: Routes::new(&partition, world.rank(), device.is_gpu()),
             transfers: device.queue_with(QueueOptions::new().priority(priority))?,
@@ -89,8 +94,8 @@ impl<'w, const N: usize> Grid<'w, N> {
     /// Those of `World::sum`, and [`InvalidArgument`](dx_runtime::ErrorKind::InvalidArgument) if the
     /// view is not a field of this grid.
     pub fn sum<T: Float, const M: usize>(&self, field: NdView<'_, T, M>) -> Result<T> {
-        self.world.collective(|| {
-            self.components(field.shape())?;
+        self.world.collective(Call::Sum, || {
+            self.check_field::<T, M>(field.shape())?;
             let owned = field.slice(with_components(field.shape(), &self.owned_cells()))?;
             let mut packed = self.world.queue().zeros(owned.len())?;
             self.world.queue().copy(owned, &mut packed)?;
@@ -98,7 +103,14 @@ impl<'w, const N: usize> Grid<'w, N> {
         })
     }
 
-    /// Checks the shape of a field, and returns how many elements it has for each cell.
+    /// Checks the shape of a field, adds it to what the ranks must agree on, and returns how many
+    /// elements it has for each cell.
+    fn check_field<T, const M: usize>(&self, shape: [usize; M]) -> Result<usize> {
+        let components = self.components(shape)?;
+        self.world.transport.describe((self.number, type_name::<T>(), components));
+        Ok(components)
+    }
+
     fn components<const M: usize>(&self, shape: [usize; M]) -> Result<usize> {
         let local_shape = self.local_shape();
         match shape.strip_suffix(&local_shape) {

@@ -1,14 +1,13 @@
-//! Every call of MPI.
-//!
-//! A rank that returns early would leave the others waiting for ever. So each rank counts its
-//! collective calls, and sends that count to the next rank as a *farewell* when it finishes. Every
-//! wait polls for the farewell, and ends the job if this rank has made more calls than that.
+//! Every call of MPI. All are non-blocking, so that a rank can look for a mismatch while it waits.
 
 mod bytes;
+mod calls;
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::fmt::Display;
+use std::hash::Hash;
 use std::io::Write;
+use std::time::{Duration, Instant};
 
 use mpi::collective::SystemOperation;
 use mpi::datatype::SystemDatatype;
@@ -19,9 +18,12 @@ use mpi::traits::*;
 use mpi::{Tag, Threading};
 
 pub use bytes::{Byte, Incoming, Outgoing, bytes, bytes_mut};
+pub use calls::Call;
+use calls::{Calls, Report};
 
-const DATA: Tag = 0;
-const FAREWELL: Tag = 1;
+/// The largest tag that every MPI allows. Data takes a smaller one from the rank's signature.
+const REPORT: Tag = 32_767;
+const WAIT_BEFORE_REPORT: Duration = Duration::from_millis(200);
 /// MPI counts a message's elements in an `int`.
 const MAX_MESSAGE_BYTES: usize = 1 << 30;
 
@@ -41,9 +43,7 @@ pub struct Transport {
     pub local_rank: usize,
     /// A copy of the world, so that no message of the user's can match one of these.
     communicator: SimpleCommunicator,
-    collectives: Cell<u64>,
-    /// How many collective calls the previous rank made, once it has finished.
-    farewell: Cell<Option<u64>>,
+    calls: RefCell<Calls>,
     /// Dropping it finalises MPI, so it comes after the communicator.
     _universe: Universe,
 }
@@ -60,29 +60,34 @@ impl Transport {
             size: communicator.size() as usize,
             local_rank: communicator.split_shared(0).rank() as usize,
             communicator,
-            collectives: Cell::new(0),
-            farewell: Cell::new(None),
+            calls: RefCell::default(),
             _universe: universe,
         }
     }
 
-    pub fn begin_collective(&self) {
-        self.collectives.set(self.collectives.get() + 1);
+    pub fn begin(&self, call: Call) {
+        self.calls.borrow_mut().begin(call);
+    }
+
+    /// Adds something on which all ranks must agree to the current call.
+    pub fn describe(&self, detail: impl Hash) {
+        self.calls.borrow_mut().describe(detail);
     }
 
     /// Sends and receives all the messages at once. Those between two ranks match in their order.
     pub fn transfer(&self, outgoing: Vec<Outgoing<'_>>, incoming: Vec<Incoming<'_>>) {
+        let tag = (self.calls.borrow().signature() % REPORT as u64) as Tag;
         request::scope(|scope| {
             let mut requests = Vec::new();
             for Incoming { from, data } in incoming {
                 for part in data.chunks_mut(MAX_MESSAGE_BYTES) {
-                    let from = self.process(from);
-                    requests.push(from.immediate_receive_into_with_tag(scope, part, DATA));
+                    requests
+                        .push(self.process(from).immediate_receive_into_with_tag(scope, part, tag));
                 }
             }
             for Outgoing { to, data } in outgoing {
                 for part in data.chunks(MAX_MESSAGE_BYTES) {
-                    requests.push(self.process(to).immediate_send_with_tag(scope, part, DATA));
+                    requests.push(self.process(to).immediate_send_with_tag(scope, part, tag));
                 }
             }
             requests.into_iter().for_each(|request| self.wait(request));
@@ -91,6 +96,7 @@ impl Transport {
 
     /// Fills `all` with every rank's `own`, in the order of the ranks.
     pub fn all_gather(&self, own: &[Byte], all: &mut [Byte]) {
+        self.meet();
         request::scope(|scope| {
             self.wait(self.communicator.immediate_all_gather_into(scope, own, all));
         });
@@ -98,6 +104,7 @@ impl Transport {
 
     /// The sum over the ranks of each element.
     pub fn all_sum(&self, own: &[i64]) -> Vec<i64> {
+        self.meet();
         let mut sums = vec![0; own.len()];
         request::scope(|scope| {
             let sum = SystemOperation::sum();
@@ -106,12 +113,14 @@ impl Transport {
         sums
     }
 
-    /// Waits for the previous rank to finish too, and finalises MPI.
+    /// Waits for all ranks to finish, and finalises MPI.
     pub fn finish(self) {
-        let (own, next) = (self.collectives.get(), self.process((self.rank + 1) % self.size));
-        request::scope(|scope| self.wait(next.immediate_send_with_tag(scope, &own, FAREWELL)));
-        // A rank that has made more calls than this one is the next rank's to notice.
-        while self.farewell.get().is_none() {
+        self.begin(Call::Return);
+        // Open MPI can hang if one rank aborts while another finalises.
+        self.meet();
+        // No report may be left unreceived, and this one is the last.
+        self.report();
+        while !self.calls.borrow().has_previous_rank_returned() {
             self.poll();
         }
     }
@@ -125,26 +134,56 @@ impl Transport {
         self.communicator.abort(1)
     }
 
+    /// Waits until all ranks have come here with one signature. MPI's own collectives have no tags.
+    fn meet(&self) {
+        let signature = self.calls.borrow().signature();
+        let (own, mut largest) = ([signature, !signature], [0u64; 2]);
+        request::scope(|scope| {
+            let max = SystemOperation::max();
+            self.wait(self.communicator.immediate_all_reduce_into(
+                scope,
+                &own[..],
+                &mut largest[..],
+                max,
+            ));
+        });
+        if largest != own {
+            // The ranks differ, and one of them will end the job when it gets a report.
+            self.report();
+            loop {
+                self.poll();
+            }
+        }
+    }
+
     fn wait<'a, D: ?Sized>(&self, mut request: Request<'a, D, &LocalScope<'a>>) {
+        let start = Instant::now();
         while let Err(pending) = request.test() {
             request = pending;
+            if start.elapsed() > WAIT_BEFORE_REPORT {
+                self.report();
+            }
             self.poll();
         }
     }
 
+    /// Tells the next rank of the current call, unless it has been told.
+    fn report(&self) {
+        let Some(report) = self.calls.borrow_mut().take_report() else { return };
+        let next = self.process((self.rank + 1) % self.size);
+        request::scope(|scope| self.wait(next.immediate_send_with_tag(scope, &report[..], REPORT)));
+    }
+
+    /// Takes any report of the previous rank, and ends the job if that has made another call.
     fn poll(&self) {
         let previous = (self.rank + self.size - 1) % self.size;
-        if let Some((message, _)) =
-            self.process(previous).immediate_matched_probe_with_tag(FAREWELL)
+        let mut calls = self.calls.borrow_mut();
+        if let Some((message, _)) = self.process(previous).immediate_matched_probe_with_tag(REPORT)
         {
-            self.farewell.set(Some(message.matched_receive().0));
+            message.matched_receive_into(&mut calls.received.insert(Report::default())[..]);
         }
-        let own = self.collectives.get();
-        if let Some(other) = self.farewell.get().filter(|&other| other < own) {
-            self.abort(format_args!(
-                "it has made {own} collective calls, and rank {previous} has returned after {other}; \
-                 every rank must make the same calls"
-            ));
+        if let Some(mismatch) = calls.mismatch(previous) {
+            self.abort(mismatch);
         }
         // With more ranks than cores, the rank that this one waits for may need its core.
         std::thread::yield_now();

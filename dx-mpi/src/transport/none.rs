@@ -1,10 +1,13 @@
 //! The transport of the GPU build, which only type-checks host code and has no MPI.
 
 mod bytes;
+#[allow(dead_code, reason = "only `Call` is needed")]
+mod calls;
 
 use std::fmt::Display;
 
 pub use bytes::{Byte, Incoming, Outgoing, bytes, bytes_mut};
+pub use calls::Call;
 
 pub struct Transport {
     pub rank: usize,
@@ -18,7 +21,9 @@ impl Transport {
         std::hint::black_box(Self { rank: 0, size: 1, local_rank: 0 })
     }
 
-    pub fn begin_collective(&self) {}
+    pub fn begin(&self, _: Call) {}
+
+    pub fn describe(&self, _: impl std::hash::Hash) {}
 
     pub fn transfer(&self, _: Vec<Outgoing<'_>>, _: Vec<Incoming<'_>>) {}
 

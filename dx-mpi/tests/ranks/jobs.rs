@@ -193,12 +193,32 @@ fn fail_on_rank_one(job: &str, world: &World) -> Result<()> {
         let _ = grid.exchange(&mut not_a_field);
     } else if is_culprit("returns early") {
         return Ok(());
+    } else if is_culprit("sums alone") {
+        grid.sum(u.view())?;
+    } else if is_culprit("drops a queue") {
+        let mut own = queue.zeros_nd::<f32, 2>([2, 2])?;
+        world.device().queue()?.launch(Launch::auto(), overheat, (0.0, &mut own))?;
+    } else if is_culprit("gathers less") {
+        grid.gather(queue.zeros_nd::<u16, 2>(grid.local_shape())?.view())?;
+    } else if job == "gathers less" {
+        grid.gather(u.view())?;
+    } else if job == "takes another grid" {
+        let mut other = world.grid(Layout::new([30, 4]))?;
+        if world.rank() == 1 { &mut other } else { &mut grid }.exchange(&mut u)?;
+    } else if is_culprit("reduces integers") {
+        world.all_reduce(1u32, u32::max);
+    } else if job == "reduces integers" {
+        world.all_reduce(1f32, f32::max);
     }
     let limit = if is_culprit("kernel panics") { 3.0 } else { 100.0 };
     for _ in 0..10 {
         grid.update(&mut u, |u, cells| {
             queue.launch(Launch::auto(), overheat, (limit, u.window_mut(cells)?))
         })?;
+    }
+    if is_culprit("fails after the others return") {
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        grid.exchange(&mut not_a_field)?;
     }
     if is_culprit("kernel panics last") {
         queue.launch(Launch::auto(), overheat, (0.0, &mut u))?;

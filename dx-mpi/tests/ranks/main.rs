@@ -59,13 +59,20 @@ fn a_failure_on_one_rank_ends_the_job() {
     let (kernel_line, host_line) =
         (format!("jobs.rs:{}:", line_of("too hot")), format!("jobs.rs:{}:", line_of("gives up")));
     let culprit = "rank 1 of 3 has failed";
-    let cases: [(&str, &[&str]); 6] = [
+    let other_type = "has passed another grid, field or type";
+    let cases: [(&str, &[&str]); 12] = [
         ("kernel panics", &[culprit, "overheat", &kernel_line, "too hot"]),
         ("kernel panics last", &[culprit, "overheat", &kernel_line]),
         ("host panics", &[culprit, &host_line]),
         ("returns an error", &[culprit, "is not a field of this grid"]),
         ("ignores an error", &[culprit, "is not a field of this grid"]),
-        ("returns early", &["rank 1 has returned after 2"]),
+        ("drops a queue", &[culprit, "overheat", &kernel_line]),
+        ("returns early", &["after 2 collective calls it", "returns", "`update`"]),
+        ("sums alone", &["after 2 collective calls it", "`sum`", "`update`"]),
+        ("gathers less", &["every rank must make the same calls"]),
+        ("takes another grid", &["`exchange` or `update`", other_type]),
+        ("reduces integers", &["`all_gather` or `all_reduce`", other_type]),
+        ("fails after the others return", &[culprit, "not a field"]),
     ];
     for (job, words) in cases {
         let output = mpirun(job, &["cpu"; 3]);

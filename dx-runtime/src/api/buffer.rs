@@ -10,6 +10,7 @@ use super::view::{View, ViewMut};
 use crate::driver::{ALIGNMENT, MAX_ALIGNMENT};
 use crate::error::fail;
 use crate::memory::allocation::{Allocation, RegionRef};
+use crate::memory::value::Element;
 use crate::{Device, Operation, Queue, Result, RowsMut};
 
 /// An array in a device's memory, made by [`Queue::upload`] or [`Queue::zeros`].
@@ -66,6 +67,7 @@ impl<T: DxData> Buffer<T> {
     }
 
     pub(super) fn over(device: &Device, allocation: Allocation, offset: usize, len: usize) -> Self {
+        allocation.set_element(Element::of::<T>());
         Self { allocation, device: device.clone(), offset, len, element: PhantomData }
     }
 

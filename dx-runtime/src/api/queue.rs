@@ -101,6 +101,13 @@ impl Device {
     pub fn wait(&self) -> Result<()> {
         self.0.queues.wait()
     }
+
+    /// [`wait`](Self::wait), and then any error that a queue was dropped with, for dx-mpi.
+    #[doc(hidden)]
+    pub fn __finish(&self) -> Result<()> {
+        self.wait()?;
+        self.context().dropped_error.get().cloned().map_or(Ok(()), Err)
+    }
 }
 
 impl Queue {

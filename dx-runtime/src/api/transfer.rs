@@ -201,7 +201,7 @@ impl Queue {
     /// # Safety
     ///
     /// `to` must have room for the region.
-    unsafe fn read_region(&self, from: RegionRef<'_>, to: *mut u8) -> Result<()> {
+    pub(super) unsafe fn read_region(&self, from: RegionRef<'_>, to: *mut u8) -> Result<()> {
         self.core().check_owners(&[from])?;
         // After a panic the host's memory stays as it was.
         self.core().wait_to_read(from)?;

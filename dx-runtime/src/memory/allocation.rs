@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::mem::ManuallyDrop;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use super::access::Access;
 use super::bands::{Bands, DENSE};
@@ -15,6 +15,7 @@ use super::reader::Author;
 use super::taints::Taint;
 use super::timeline::Timeline;
 use super::uses::Uses;
+use super::value::Element;
 use crate::driver::{Memory, Span};
 use crate::{Result, lock};
 
@@ -46,6 +47,7 @@ struct Inner {
     recorded: AtomicBool,
     is_scratch: AtomicBool,
     serial: u64,
+    element: OnceLock<Element>,
     context: Arc<Context>,
 }
 
@@ -61,6 +63,7 @@ impl Allocation {
             recorded: AtomicBool::new(false),
             is_scratch: AtomicBool::new(false),
             serial: Self::next_serial(),
+            element: OnceLock::new(),
             context: context.clone(),
         }))
     }
@@ -114,6 +117,16 @@ impl Allocation {
     /// Whether a replay may use it without a borrow.
     pub fn recorded(&self) -> &AtomicBool {
         &self.0.recorded
+    }
+
+    /// Notes the type of the buffer that owns it.
+    pub fn set_element(&self, element: Element) {
+        let _ = self.0.element.set(element);
+    }
+
+    /// That type, or bytes if no buffer owns it.
+    pub fn element(&self) -> Element {
+        self.0.element.get().copied().unwrap_or(Element::of::<u8>())
     }
 
     pub fn mark_as_scratch(&self) {

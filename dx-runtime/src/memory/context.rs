@@ -3,12 +3,12 @@
 use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use super::pool::Pool;
 use crate::driver::{Capabilities, Driver, is_same_backend};
 use crate::error::fail;
-use crate::{Backend, Result, lock};
+use crate::{Backend, Error, Result, lock};
 
 /// A device's driver, memory pool and settings, as in a CUDA context. Each allocation and queue
 /// keeps it alive, and its address is the device's identity.
@@ -22,6 +22,8 @@ pub struct Context {
     pub pool: Arc<Pool>,
     /// Whether a wait has reported that the device is lost.
     pub loss_reported: AtomicBool,
+    /// The first error that a queue was dropped with.
+    pub dropped_error: OnceLock<Error>,
     /// The block size for `Launch::cover`, or 0 until the user sets one.
     block_size: AtomicUsize,
     /// The other devices whose memory this one's kernels may use.
@@ -38,6 +40,7 @@ impl Context {
             capabilities: driver.capabilities(),
             pool: Pool::new(driver.info(), is_gpu),
             loss_reported: AtomicBool::new(false),
+            dropped_error: OnceLock::new(),
             block_size: AtomicUsize::new(0),
             peers: Mutex::default(),
             driver,

@@ -1,6 +1,7 @@
 //! The bytes of a value, as a device is given them.
 
 use std::fmt;
+use std::mem::MaybeUninit;
 
 use dx_std::__private::{BufferArg, Sink};
 use dx_std::DxData;
@@ -26,4 +27,44 @@ pub fn words_of<T: DxData>(value: T) -> Vec<u64> {
     let mut words = Words(Vec::new());
     words.value(value);
     words.0
+}
+
+/// The type of a buffer's elements, as far as their padding goes.
+#[derive(Clone, Copy)]
+pub struct Element {
+    size: usize,
+    /// Copies whole elements, and leaves out their padding.
+    copy: unsafe fn(&[MaybeUninit<u8>], &mut [u8]),
+}
+
+impl Element {
+    pub fn of<T: DxData>() -> Self {
+        unsafe fn copy<T: DxData>(from: &[MaybeUninit<u8>], to: &mut [u8]) {
+            for (from, to) in
+                from.chunks_exact(size_of::<T>()).zip(to.chunks_exact_mut(size_of::<T>()))
+            {
+                // SAFETY: the caller gives valid elements, and each chunk has the size of one.
+                unsafe { from.as_ptr().cast::<T>().read_unaligned().__copy(to.as_mut_ptr()) }
+            }
+        }
+        Self { size: size_of::<T>(), copy: copy::<T> }
+    }
+
+    /// Copies bytes that come from the offset `start` of a buffer, and leaves padding as it is in `to`.
+    ///
+    /// # Safety
+    ///
+    /// They must be valid elements. If they are not whole ones, as after a cast, they must have no
+    /// padding.
+    pub unsafe fn copy_without_padding(
+        self,
+        start: usize,
+        from: &[MaybeUninit<u8>],
+        to: &mut [u8],
+    ) {
+        let are_whole = start.is_multiple_of(self.size) && from.len().is_multiple_of(self.size);
+        let element = if are_whole && self.size != 0 { self } else { Self::of::<u8>() };
+        // SAFETY: passed on from the caller.
+        unsafe { (element.copy)(from, to) }
+    }
 }

@@ -86,6 +86,9 @@ impl Drop for QueueCore {
         self.wait_for_callbacks();
         let closed = self.timeline.close();
         let outcome = closed.and(self.flush_output()).and(self.report_callbacks());
+        if let Err(error) = &outcome {
+            let _ = self.context.dropped_error.set(error.clone());
+        }
         self.note_unreported("a queue was dropped", outcome);
     }
 }

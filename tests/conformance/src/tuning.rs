@@ -14,6 +14,13 @@ fn add_slowly(by: u32, delay: u32, zero: u32, y: NdSplit<u32, 3>) {
     }
 }
 
+#[derive(Clone, Copy, Pod)]
+#[repr(C)]
+pub struct Padded {
+    small: u8,
+    large: u32,
+}
+
 #[dx_host]
 mod check {
     use std::{fs, println};
@@ -124,6 +131,26 @@ mod check {
         same(&queue.download(&keys)?, [0x201, 0x102]);
         tuned.replay.run()?;
         same(&queue.download(&keys)?, [0x102, 0x201]);
+
+        // The trials must leave a temporary as the closure made it.
+        let mut tuned = queue.tune("temporary", &[], &[1, 2], |recording, &delay| {
+            let mut temporary = queue.filled_nd(SHAPE, 7)?;
+            add(recording, one, (1, delay), &mut temporary)?;
+            recording.copy(&temporary, &mut other)
+        })?;
+        tuned.replay.run()?;
+        same(&queue.download(&other)?, added(1));
+
+        let mut padded = queue.zeros::<Padded>(1)?;
+        let mut copy = |name, candidates: &[u32]| {
+            queue.tune(name, &[], candidates, |recording, &first_word| {
+                let words = queue.upload(&[first_word, 5])?;
+                // SAFETY: the words have no padding.
+                recording.copy(unsafe { words.view(..)?.cast() }?, &mut padded)
+            })
+        };
+        copy("padding", &[0x101, 0x201])?;
+        rejected(copy("field", &[0x101, 0x102]), ErrorKind::Disagreement, "byte 0");
 
         let (mut sums, ones) = (queue.upload(&[5.0f32; 2])?, queue.upload(&[1.0f32])?);
         let tuned = queue.tune("panics", &[], &[1u32, 2], |recording, &index| {

@@ -133,6 +133,8 @@ impl Driver {
         };
         let loader = compile(workspace, "limited_gpu", &["-shared", "-fPIC"])?;
         variables.extend([vendors(&packages.intel), ("OPENCL_DYLIB_PATH", loader.into())]);
+        // This pass of Intel's x86 back end crashes on the chains of maxima in a scan of tiles.
+        variables.push(("CL_CONFIG_LLVM_OPTIONS", "-disable-x86-scalar-to-vector".into()));
         variables.push(("LIMITED_GPU_KEEPS", kept.into()));
         Ok(variables)
     }

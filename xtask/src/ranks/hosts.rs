@@ -17,8 +17,8 @@ pub struct TwoHosts<'a> {
     folder: TempDir,
 }
 
-/// Whether this process may make network namespaces.
-pub fn are_allowed(shell: &Shell) -> Result<()> {
+/// Checks that this process may make network namespaces, and installs `ip` if it is missing.
+pub fn prepare(shell: &Shell) -> Result<()> {
     let probe = cmd!(shell, "unshare --net --uts true").quiet().ignore_stderr().run();
     ensure!(probe.is_ok(), "two hosts need the right to make namespaces, which root has");
     if cmd!(shell, "ip -V").quiet().ignore_stdout().run().is_err() {
@@ -33,7 +33,7 @@ fn namespace(address: &str) -> String {
 
 impl<'a> TwoHosts<'a> {
     pub fn new(shell: &'a Shell) -> Result<Self> {
-        are_allowed(shell)?;
+        prepare(shell)?;
         let hosts = Self { shell, folder: tempfile::tempdir()? };
         let [first, second] = ADDRESSES.map(namespace);
         cmd!(shell, "ip netns add {first}").quiet().run()?;

@@ -12,7 +12,7 @@ use xshell::cmd;
 use crate::workspace::Workspace;
 use crate::{cuda, setup};
 use hosts::TwoHosts;
-pub use hosts::are_allowed as may_make_hosts;
+pub use hosts::prepare as prepare_hosts;
 
 const PROGRAM: &str = "lattice_boltzmann_ranks";
 

@@ -104,38 +104,46 @@ impl Span {
 }
 
 impl<'a, T: Pod> Job<'a, T> {
-    /// The piece of a task. A slot that no long segment uses has none.
+    /// The piece of a task, if it has one.
     #[dx_device]
     fn piece(&self, task: usize) -> Option<Span> {
-        let Step { level, piece_log, tasks, .. } = self.step;
-        let size = 1usize.wrapping_shl(piece_log);
-        if task >= tasks {
-            return None;
+        if task >= self.step.tasks {
+            None
+        } else if self.step.level == 0 {
+            Some(self.top_piece(task))
+        } else {
+            self.piece_below(task)
         }
+    }
+
+    /// A segment on the first level where one piece holds all of it.
+    #[dx_device]
+    fn top_piece(&self, segment: usize) -> Span {
+        let (mut span, piece_log) = (self.input_of(segment), self.step.piece_log);
+        while span.len > 1usize.wrapping_shl(piece_log) {
+            span = span.above(piece_log);
+        }
+        span
+    }
+
+    /// The piece whose total goes to a slot of the step's level. A slot that no long segment uses has
+    /// none.
+    #[dx_device]
+    fn piece_below(&self, slot: usize) -> Option<Span> {
+        let Step { level, piece_log, .. } = self.step;
+        let size = 1usize.wrapping_shl(piece_log);
         // Of the segments that start at this slot or before it, only the last can reach it.
-        let mut last_start = task;
+        let mut last_start = slot;
         for _ in 0..level {
             last_start = (last_start / 2 + 1).wrapping_shl(piece_log) - 1;
         }
-        let segment = if level == 0 {
-            task
-        } else {
-            self.offsets.count_below(self.offsets.count() - 1, last_start + 1).checked_sub(1)?
-        };
-
-        let (mut span, mut own_level) = (self.input_of(segment), 0);
-        while span.len > size && own_level + 1 != level {
+        let started = self.offsets.count_below(self.offsets.count() - 1, last_start + 1);
+        let mut span = self.input_of(started.checked_sub(1)?);
+        for _ in 1..level {
             span = span.above(piece_log);
-            own_level += 1;
         }
-        if level == 0 {
-            return Some(span);
-        }
-        if span.len <= size {
-            return None;
-        }
-        let skipped = (task - slot_above(span.start, piece_log)).wrapping_shl(piece_log);
-        if skipped >= span.len {
+        let skipped = (slot - slot_above(span.start, piece_log)).wrapping_shl(piece_log);
+        if span.len <= size || skipped >= span.len {
             return None;
         }
         Some(Span { start: span.start + skipped, len: size.min(span.len - skipped), ..span })

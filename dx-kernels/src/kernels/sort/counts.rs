@@ -25,11 +25,11 @@ pub fn sort_count_tiles<K: Bits>(
 ) {
     let (thread, counters) = (dx_thread_idx_x!(), dx_shared!([DxAtomic<u32>; COUNTERS]));
     let copies = COUNTERS / DIGITS / size_of::<K>();
-    let passes = counts.len() / DIGITS;
     let count = |bits| {
         let key = order.key(bits).shifted_right(shift) & mask;
         repeat!(for pass in 0..8 {
-            if pass < size_of::<K>() && pass < passes {
+            // It also counts for passes that will not run, which spares a branch for each key.
+            if pass < size_of::<K>() {
                 let digit = key.shifted_right(DIGIT_BITS * pass as u32).low_word() as u8;
                 let counter = pass * DIGITS + usize::from(digit);
                 counters[counter * copies + thread % copies].fetch_add(1);

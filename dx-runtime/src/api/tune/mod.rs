@@ -41,8 +41,8 @@ impl Queue {
     /// Finds the fastest of several candidates, such as kernels or block sizes, for this device.
     ///
     /// `record` adds one candidate's work to a recording. Every candidate then runs on the real
-    /// buffers, which are put back as they were after each trial, and all must write the same bytes.
-    /// A buffer that `record` allocates is that candidate's own scratch memory, and is not compared.
+    /// buffers, which are put back as they were after each trial, and all must write the same bits.
+    /// A buffer that `record` allocates is that candidate's own temporary, and is not compared.
     /// A candidate that the device cannot launch is left out, unless all are.
     ///
     /// The choice is cached on disk, for `name`, the device, the candidates' `Debug` texts, and the
@@ -133,17 +133,11 @@ impl Queue {
         // An earlier panic must not be taken for a candidate's.
         self.wait()?;
         let written = trials.iter().flat_map(|trial| trial.replay.written());
-        let outputs = Outputs::save(
-            self,
-            written.filter(|region| {
-                !region.allocation.is_scratch() && region.allocation.serial() < first_temporary
-            }),
-        )?;
+        let outputs = Outputs::save(self, written, first_temporary)?;
         let outcome = self
             .compare(&mut trials, labels, &outputs)
             .and_then(|()| self.time(&mut trials, &outputs));
-        outputs.restore()?;
-        outcome?;
+        outcome.and(outputs.restore())?;
 
         let fastest = trials.into_iter().min_by_key(|trial| trial.best_time);
         let Trial { index, replay, .. } = fastest.expect("there is a trial");
@@ -172,7 +166,7 @@ impl Queue {
                 fail!(
                     Disagreement,
                     "candidates {first_label} and {label} give different results, at {difference}; \
-                     make them combine floats in one order, and allocate any scratch buffer inside \
+                     make them combine floats in one order, and allocate any temporary buffer inside \
                      the closure"
                 );
             }

@@ -7,7 +7,7 @@ use super::setup::*;
 use crate::harness::*;
 
 cases![a_time_step_is_one_replay, the_other_primitives, a_panic_spoils_only_its_own_run];
-cases![another_device_is_refused];
+cases![a_replay_runs_beside_direct_calls, another_device_is_refused];
 
 fn a_time_step_is_one_replay(queue: &Queue) -> Check {
     const LEN: usize = 9001;
@@ -30,8 +30,10 @@ fn a_time_step_is_one_replay(queue: &Queue) -> Check {
             queue.write(&mut cells, &new_cells[..LEN])?;
             queue.write(&mut speeds, new_speeds)?;
             replay.run()?;
-            // This call shares the replay's scratch memory, or replaces it with a larger one.
-            primitives.sort(&mut queue.zeros::<u32>(step * LEN)?)?;
+            // This shares the replay's scratch memory, or replaces it with a larger one.
+            let mut other = queue.recording();
+            primitives.record(&mut other).sort(&mut queue.zeros::<u32>(step * LEN)?)?;
+            other.finish()?.run()?;
 
             let mut order = Vec::from_iter(0..LEN);
             order.sort_by_key(|&i| new_cells[i]);
@@ -110,6 +112,23 @@ fn a_panic_spoils_only_its_own_run(queue: &Queue) -> Check {
     replay.run()?;
     same(&on_a_new_thread(|| queue.download(&out))?, [80_000]);
     Ok(())
+}
+
+fn a_replay_runs_beside_direct_calls(queue: &Queue) -> Check {
+    let (mut primitives, other) = (Primitives::new(queue), queue.device().queue()?);
+    let (mut sevens, mut recording) = (other.filled(5000, 7u32)?, other.recording());
+    primitives.record(&mut recording).sort(&mut sevens)?;
+    let mut replay = recording.finish()?;
+    std::thread::scope(|scope| {
+        let replaying = scope.spawn(|| (0..40).try_for_each(|_| replay.run()));
+        let descending = Vec::from_iter((0..5000u32).rev());
+        for _ in 0..40 {
+            let mut keys = queue.upload(&descending)?;
+            primitives.sort(&mut keys)?;
+            same(&queue.download(&keys)?, 0..5000);
+        }
+        Ok(replaying.join().unwrap()?)
+    })
 }
 
 fn another_device_is_refused(queue: &Queue) -> Check {
