@@ -151,6 +151,8 @@ impl Track {
 
         let anchor = stream.record_event(EventOptions::new())?;
         anchor.wait()?;
+        // A driver with no timers is refused now, and not at each wait.
+        anchor.since(&*anchor).map_err(|error| error.during("DX_TRACE is set"))?;
         let state = State { anchor, anchor_time: trace.start.elapsed(), pending: VecDeque::new() };
         Ok(Some(Self { trace, device, queue, state: Mutex::new(state) }))
     }

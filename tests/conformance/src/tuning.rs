@@ -25,7 +25,7 @@ pub struct Padded {
 mod check {
     use std::{fs, println};
 
-    use dx_kernels::Primitives;
+    use dx_kernels::{Primitives, Sum};
 
     use super::*;
     use crate::harness::*;
@@ -152,12 +152,13 @@ mod check {
         copy("padding", &[0x101, 0x201])?;
         rejected(copy("field", &[0x101, 0x102]), ErrorKind::Disagreement, "byte 0");
 
-        let (mut sums, ones) = (queue.upload(&[5.0f32; 2])?, queue.upload(&[1.0f32])?);
-        let tuned = queue.tune("panics", &[], &[1u32, 2], |recording, &index| {
-            primitives.record(recording).scatter_add(&ones, &queue.upload(&[index])?, &mut sums)
+        let (mut sum, one) = (queue.upload(&[5u32])?, queue.upload(&[1u32])?);
+        let tuned = queue.tune("panics", &[], &[1u32, 2], |recording, &end| {
+            let offsets = queue.upload(&[0, end])?;
+            primitives.record(recording).segmented_reduce(&one, &offsets, &mut sum, Sum)
         });
-        rejected(tuned, ErrorKind::Panic, "past the end");
-        same(&on_a_new_thread(|| queue.download(&sums))?, [5.0; 2]);
+        rejected(tuned, ErrorKind::Panic, "the end of the input");
+        same(&on_a_new_thread(|| queue.download(&sum))?, [5]);
         Ok(())
     }
 

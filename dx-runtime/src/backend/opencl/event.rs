@@ -22,8 +22,10 @@ impl Marker {
     fn nanoseconds(&self) -> Result<u64> {
         let end = get_event_profiling_info(self.0.get(), CL_PROFILING_COMMAND_END).checked()?;
         match end.into() {
-            // Mesa 22.3 answers so for every event.
-            0 => fail!(Unsupported, "this driver does not time its events; use the host's clock"),
+            // Mesa 22.3 gives every event the times 0, 1, 2 and 3.
+            ..=3 => {
+                fail!(Unsupported, "this driver does not time its events; use the host's clock")
+            }
             nanoseconds => Ok(nanoseconds),
         }
     }

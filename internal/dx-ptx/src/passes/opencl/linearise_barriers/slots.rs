@@ -1,4 +1,4 @@
-//! Lets the values that wait for different segments share registers.
+//! Register coalescing by greedy colouring: values that wait for different segments share registers.
 //!
 //! A thread waits for one segment at a time, but a driver cannot tell. It would keep the values that
 //! each segment needs alive at once, such as a tile of sums before a barrier, after it, and after
@@ -12,7 +12,7 @@ use crate::ir::{Function, Instruction, Op, Operand, Reg, Type};
 
 /// A slot hides from a driver that a value is uniform or small, which pays only if it saves this
 /// many registers.
-const LEAST_SAVING: usize = 16;
+const MIN_SAVING: usize = 16;
 
 #[derive(Default)]
 pub struct Slots {
@@ -46,7 +46,7 @@ impl Slots {
                 held[n].insert(slot, reg);
             }
         }
-        if candidates.len() < types.len() + LEAST_SAVING {
+        if candidates.len() < types.len() + MIN_SAVING {
             return Self::default();
         }
         let slots = Vec::from_iter(types.into_iter().map(|ty| (function.add_register(ty), ty)));
