@@ -1,5 +1,6 @@
 //! Tuned primitives for every dx backend: reduce, scan, select, histogram, sort, scatter-add,
-//! transpose, gemm, random numbers and a few more. Each gives the same bits on every device and in every run.
+//! transpose, gemm, random numbers and a few more. Each gives the same bits on every device and in
+//! every run.
 //!
 //! ```
 //! use dx_kernels::{Primitives, Sum};

@@ -23,7 +23,8 @@ const ENTRY_STRIDE: usize = 16;
 /// A tile whose operator panics may never publish. After this many polls, a wait ends at any panic.
 const POLLS_BEFORE_PANIC_CHECK: u32 = 1 << 14;
 
-/// A value padded to whole 32-bit halves of a status word. The launch gives shared memory for `USERS` of them.
+/// A value padded to whole 32-bit halves of a status word. The launch gives shared memory for
+/// `USERS` of them.
 #[derive(Clone, Copy, Pod)]
 #[repr(C, align(4))]
 pub struct Padded<T>(T);

@@ -36,7 +36,8 @@ pub fn start_of<T: Pod>(op: impl Combine<T>, starts: &[T], number: usize) -> T {
     starts.get(number).map_or(op.identity(), |&start| op.encode(start))
 }
 
-/// A single-pass scan with look-back. It waits for earlier blocks, so the device must guarantee their progress.
+/// A single-pass scan with look-back. It waits for earlier blocks, so the device must guarantee their
+/// progress.
 #[dx_device]
 pub fn tile<T: Pod, O: Combine<T>, const ROWS: usize>(
     op: O,
