@@ -26,7 +26,13 @@ pub fn run<T, E: Display>(body: impl FnOnce(&World) -> Result<T, E>) -> T {
     let transport = Transport::start();
     let queue = Device::best_for_rank(transport.local_rank).and_then(|device| device.queue());
     let queue = queue.unwrap_or_else(|error| transport.abort(error));
-    let world = World { transport, queue, failure: OnceCell::new(), grids: Cell::new(0) };
+    let world = World {
+        transport,
+        queue,
+        failure: OnceCell::new(),
+        is_in_a_call: Cell::new(false),
+        grids: Cell::new(0),
+    };
 
     let value = match panic::catch_unwind(AssertUnwindSafe(|| body(&world))) {
         Ok(Ok(value)) => value,
@@ -50,6 +56,7 @@ pub struct World {
     pub(crate) transport: Transport,
     queue: Queue,
     failure: OnceCell<Error>,
+    is_in_a_call: Cell<bool>,
     /// How many grids have been made.
     grids: Cell<usize>,
 }
@@ -96,8 +103,7 @@ impl World {
 
     /// Every rank's `value`, in the order of the ranks. It is collective.
     pub fn all_gather<T: Pod>(&self, value: T) -> Vec<T> {
-        self.abort_after_a_failure();
-        self.transport.begin(Call::AllGather);
+        self.begin(Call::AllGather);
         self.transport.describe(type_name::<T>());
         let mut all = vec![value; self.size()];
         // SAFETY: every rank sends a `T`.
@@ -134,9 +140,22 @@ impl World {
 
     /// Runs the body of a collective call, and remembers if it fails.
     pub(crate) fn collective<T>(&self, call: Call, body: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.begin(call);
+        self.is_in_a_call.set(true);
+        let outcome = body();
+        self.is_in_a_call.set(false);
+        outcome.inspect_err(|error| _ = self.failure.set(error.clone()))
+    }
+
+    fn begin(&self, call: Call) {
         self.abort_after_a_failure();
+        if self.is_in_a_call.get() {
+            self.transport.abort(
+                "the closure of `update` has made a collective call, but ranks call that closure \
+                 different numbers of times; make the call before or after `update`",
+            );
+        }
         self.transport.begin(call);
-        body().inspect_err(|error| _ = self.failure.set(error.clone()))
     }
 
     fn abort_after_a_failure(&self) {

@@ -195,6 +195,8 @@ fn fail_on_rank_one(job: &str, world: &World) -> Result<()> {
         return Ok(());
     } else if is_culprit("sums alone") {
         grid.sum(u.view())?;
+    } else if is_culprit("nests a call") {
+        grid.update(&mut u, |_, _| world.sum(not_a_field.flat()).map(drop))?;
     } else if is_culprit("drops a queue") {
         let mut own = queue.zeros_nd::<f32, 2>([2, 2])?;
         world.device().queue()?.launch(Launch::auto(), overheat, (0.0, &mut own))?;

@@ -60,12 +60,13 @@ fn a_failure_on_one_rank_ends_the_job() {
         (format!("jobs.rs:{}:", line_of("too hot")), format!("jobs.rs:{}:", line_of("gives up")));
     let culprit = "rank 1 of 3 has failed";
     let other_type = "has passed another grid, field or type";
-    let cases: [(&str, &[&str]); 12] = [
+    let cases: [(&str, &[&str]); 13] = [
         ("kernel panics", &[culprit, "overheat", &kernel_line, "too hot"]),
         ("kernel panics last", &[culprit, "overheat", &kernel_line]),
         ("host panics", &[culprit, &host_line]),
         ("returns an error", &[culprit, "is not a field of this grid"]),
         ("ignores an error", &[culprit, "is not a field of this grid"]),
+        ("nests a call", &[culprit, "before or after `update`"]),
         ("drops a queue", &[culprit, "overheat", &kernel_line]),
         ("returns early", &["after 2 collective calls it", "returns", "`update`"]),
         ("sums alone", &["after 2 collective calls it", "`sum`", "`update`"]),
