@@ -38,9 +38,11 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
     let shell = &workspace.shell;
     let mut skipped = Skipped::default();
     setup::rust_src(workspace)?;
-    skipped.unless("OpenCL", setup::opencl(shell))?;
+    let has_opencl = skipped.unless("OpenCL", setup::opencl(shell))?.is_some();
     skipped.unless("Oclgrind's checks", debian_tool(shell, "oclgrind"))?;
-    skipped.unless("Valgrind's checks", debian_tool(shell, "valgrind"))?;
+    if is_long {
+        skipped.unless("Valgrind's checks", debian_tool(shell, "valgrind"))?;
+    }
     skipped.unless("the check with gdb", debian_tool(shell, "gdb"))?;
     let has_mpi = skipped.unless("dx-mpi", setup::mpi(shell))?.is_some();
     let has_ptxas = skipped.unless("the checks with ptxas", cuda::tools(shell))?.is_some();
@@ -62,6 +64,8 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
     if is_long {
         // `stand_in` is ignored because it is a program for other tests to start.
         of_packages.args(["--", "--include-ignored", "--skip", "stand_in::"]);
+    } else {
+        others.args(["--skip", "every_case_on_every_device", "--skip", "memcheck_finds_nothing"]);
     }
     let names = workspace.cargo("test").args(all).args(PACKAGE_TESTS).args(["--", "--list"]);
     for name in names.read()?.lines().filter_map(|line| line.strip_suffix(": test")) {
@@ -71,11 +75,12 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
         // These wait on each other's cargo for much of the time, so they run beside the others.
         let of_packages = scope.spawn(|| of_packages.output());
         let others = others.status()?;
+        let suite = if is_long { Ok(()) } else { short_suite(workspace, has_opencl, has_driver) };
         let of_packages = of_packages.join().expect("it returns its errors")?;
         io::stderr().write_all(&of_packages.stderr)?;
         io::stdout().write_all(&of_packages.stdout)?;
         ensure!(others.success() && of_packages.status.success(), "some tests have failed");
-        Ok(())
+        suite
     })?;
     if is_long {
         workspace.cargo("test").args(all).args(["--test=bench", "--", "--ignored"]).run()?;
@@ -103,6 +108,25 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
         eprintln!("xtask: skipped {skipped}");
     }
     eprintln!("xtask: all checks that ran have passed");
+    Ok(())
+}
+
+/// The conformance suite, with only every third case of the topics that OpenCL builds most slowly.
+fn short_suite(workspace: &Workspace, has_opencl: bool, has_cuda: bool) -> Result<()> {
+    const SLOW_TOPICS: [&str; 5] = ["arrays::", "closures::", "crates::", "numbers::", "rust::"];
+    let (shell, suite) = (&workspace.shell, workspace.target("debug/dx-conformance"));
+    cmd!(shell, "{suite} --backend=cpu").quiet().run()?;
+    if has_cuda {
+        cmd!(shell, "{suite} --backend=cuda").quiet().run()?;
+    }
+    if has_opencl {
+        let names = cmd!(shell, "{suite} --list").quiet().read()?;
+        let is_slow = |name: &&str| SLOW_TOPICS.iter().any(|topic| name.starts_with(topic));
+        let (slow, mut cases): (Vec<_>, Vec<_>) = names.lines().partition(is_slow);
+        eprintln!("xtask: OpenCL gets a third of {SLOW_TOPICS:?}; --long runs them all");
+        cases.extend(slow.into_iter().step_by(3));
+        cmd!(shell, "{suite} --backend=opencl {cases...}").quiet().run()?;
+    }
     Ok(())
 }
 
