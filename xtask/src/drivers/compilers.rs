@@ -71,7 +71,11 @@ pub fn run(
         for (name, outcome) in wanted.par_iter().map(compile).collect::<Vec<_>>() {
             match outcome {
                 Ok(usage) => drop(usages.insert(name, usage)),
-                Err(error) => problems.push(format!("{name} for {}: {error:#}", gpu.name())),
+                Err(error) => {
+                    // A whole run takes an hour, and a later error must not lose this one.
+                    eprintln!("xtask: {name} for {}: {error:#}", gpu.name());
+                    problems.push(format!("{name} does not compile for {}", gpu.name()));
+                }
             }
         }
         let warp_kernels = usages.iter().filter(|(name, _)| name.starts_with(WARP_KERNELS));
