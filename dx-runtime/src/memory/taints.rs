@@ -194,7 +194,8 @@ impl Taints {
         excess
     }
 
-    /// Removes the taints of bytes that have all been overwritten.
+    /// Removes the taints of bytes that have all been overwritten. An access with gaps cannot be
+    /// cut out of a mark, so it removes only the marks that it covers.
     pub fn clear(&mut self, access: &Access) {
         let mut rest = Vec::new();
         self.marks.retain(|mark| {
@@ -203,6 +204,9 @@ impl Taints {
             }
             if !mark.access.overlaps(access) {
                 return true;
+            }
+            if access.has_gaps() {
+                return !access.covers(&mark.access);
             }
             rest.extend(mark.outside(access));
             false

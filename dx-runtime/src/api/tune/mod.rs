@@ -130,10 +130,11 @@ impl Queue {
             return Err(error);
         }
 
-        // An earlier panic must not be taken for a candidate's.
-        self.wait()?;
         let written = trials.iter().flat_map(|trial| trial.replay.written());
         let outputs = Outputs::save(self, written, first_temporary)?;
+        // An earlier panic must not be taken for a candidate's. The wait also confirms the launches
+        // that saved strided outputs, whose copies a candidate's panic would otherwise poison.
+        self.wait()?;
         let outcome = self
             .compare(&mut trials, labels, &outputs)
             .and_then(|()| self.time(&mut trials, &outputs));

@@ -159,6 +159,11 @@ impl Packing {
             return queue.copy_regions(from, to);
         }
         let reversed = self.axes.iter().map(|&axis| Axis { from: axis.to, to: axis.from, ..axis });
-        queue.run_strided(StridedCopy::new(from, to, self.run, reversed.collect()))
+        queue.run_strided(StridedCopy::new(from, to, self.run, reversed.collect()))?;
+        // A strided copy keeps its target's taints. This one replaces every byte of the region, so
+        // the poison of a candidate's panic goes, and only that of the saved data remains.
+        to.clear_taints();
+        to.inherit_taints(from);
+        Ok(())
     }
 }
