@@ -2,10 +2,11 @@
 
 use std::panic;
 
+use dx_ptx::pipeline::{Context, Pipeline};
 use dx_ptx::{Error, Facts, Launch, LaunchKind, Module, Plan, Processor, compile, opencl, parse};
 use fastrand::Rng;
 
-use crate::fixture::Fixture;
+use crate::fixture::{Fixture, HEADER};
 use crate::opencl::TARGETS;
 
 const ROUNDS: u64 = 350;
@@ -153,4 +154,23 @@ fn damaged_input_of_the_passes() {
 #[test]
 fn damaged_output_of_the_passes() {
     survives(|fixture| Some(fixture.compile().ok()?.to_ptx()));
+}
+
+#[test]
+fn the_search_for_guards_ends_in_a_cycle_or_a_long_chain_of_predicates() {
+    const CHAIN: usize = 20_000;
+    let chain = (0..CHAIN).map(|i| format!("not.pred %p{i}, %p{};\n", i + 1));
+    for definitions in [
+        "not.pred %p0, %p0;".to_owned(),
+        "not.pred %p0, %p1; not.pred %p1, %p0;".to_owned(),
+        chain.rev().collect(),
+    ] {
+        let text = format!(
+            "{HEADER}// dx.kernel path=k entry=k\n.entry k(.param .b64 args) {{\n\
+             .reg .pred %p<{}>;\n{definitions}\n@%p0 ret; barrier.sync 0; ret; }}",
+            CHAIN + 1
+        );
+        let mut module = parse(&text).unwrap();
+        assert_eq!(Pipeline::NATIVE_BARRIERS.run(&mut module, &mut Context::default()), Ok(()));
+    }
 }

@@ -5,13 +5,13 @@
 
 use crate::analysis::definitions::Definitions;
 use crate::analysis::graph::Graph;
-use crate::ir::{BlockId, End, Function, Instruction, IntOp, Op, Operand, Type, Voters};
+use crate::ir::{BlockId, End, Function, Instruction, IntOp, Op, Operand, Reg, Type, Voters};
 
 pub fn vote_on_guards(function: &mut Function) {
     let definitions = Definitions::of(function);
     let guards = function.blocks.keys().filter_map(|id| {
         let End::Branch(condition, targets) = function.blocks[id].end else { return None };
-        Some((id, condition, meaning(&definitions, &condition.into(), &[])?, targets))
+        Some((id, condition, meaning(&definitions, condition)?, targets))
     });
     for (id, condition, meaning, [if_set, if_clear]) in Vec::from_iter(guards) {
         let mut code = Vec::new();
@@ -45,43 +45,42 @@ pub fn vote_on_guards(function: &mut Function) {
 }
 
 /// What it says about guards that a predicate is set.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Meaning {
     AllHold,
     OneFails,
 }
 
 /// Returns `None` unless `predicate` is made of guards alone, which [`GUARD_ASSEMBLY`] marks. LLVM
-/// merges the branches on several. `readers` are the predicates that led here, since in damaged PTX one
-/// may be defined by itself.
+/// merges the branches on several.
 ///
 /// [`GUARD_ASSEMBLY`]: crate::GUARD_ASSEMBLY
-fn meaning(
-    definitions: &Definitions<'_>,
-    predicate: &Operand,
-    readers: &[&Operand],
-) -> Option<Meaning> {
-    if readers.contains(&predicate) {
-        return None;
+fn meaning(definitions: &Definitions<'_>, predicate: Reg) -> Option<Meaning> {
+    [Meaning::AllHold, Meaning::OneFails]
+        .into_iter()
+        .find(|&meaning| has_meaning(definitions, predicate, meaning))
+}
+
+/// It uses a work list, because a long chain of predicates would overflow the stack.
+fn has_meaning(definitions: &Definitions<'_>, predicate: Reg, meaning: Meaning) -> bool {
+    use Meaning::{AllHold, OneFails};
+    let mut pending = vec![(Operand::Reg(predicate), meaning)];
+    while let Some((predicate, meaning)) = pending.pop() {
+        let Some(Instruction { op: Op::Int(op, Type::Pred), inputs, .. }) =
+            definitions.only(&predicate)
+        else {
+            return false;
+        };
+        let of_inputs = match (op, meaning) {
+            // This is `GUARD_ASSEMBLY` itself.
+            (IntOp::And, AllHold) if inputs[0] == inputs[1] => continue,
+            (IntOp::And, AllHold) | (IntOp::Not, OneFails) => AllHold,
+            (IntOp::Or, OneFails) | (IntOp::Not, AllHold) => OneFails,
+            _ => return false,
+        };
+        pending.extend(inputs.iter().map(|input| (input.clone(), of_inputs)));
     }
-    let Instruction { op, inputs, .. } = definitions.only(predicate)?;
-    let readers = &[readers, &[predicate]].concat();
-    let if_both_mean = |wanted| {
-        inputs
-            .iter()
-            .all(|input| meaning(definitions, input, readers) == Some(wanted))
-            .then_some(wanted)
-    };
-    match op {
-        Op::Int(IntOp::And, Type::Pred) if inputs[0] == inputs[1] => Some(Meaning::AllHold),
-        Op::Int(IntOp::And, Type::Pred) => if_both_mean(Meaning::AllHold),
-        Op::Int(IntOp::Or, Type::Pred) => if_both_mean(Meaning::OneFails),
-        Op::Int(IntOp::Not, Type::Pred) => match meaning(definitions, &inputs[0], readers)? {
-            Meaning::AllHold => Some(Meaning::OneFails),
-            Meaning::OneFails => Some(Meaning::AllHold),
-        },
-        _ => None,
-    }
+    true
 }
 
 /// Whether the checked copy has a barrier, and not just the code that follows both copies.
