@@ -30,12 +30,11 @@ impl<const N: usize> Grid<'_, N> {
                 transport.transfer(vec![Outgoing { to: 0, data: bytes(&part) }], Vec::new());
                 return Ok(None);
             }
-            let Some(&any) = part.first() else { return Ok(Some(part)) };
-            let mut whole = vec![any; components * self.shape().iter().product::<usize>()];
+            let mut whole = vec![zeroed(); components * self.shape().iter().product::<usize>()];
             for rank in 0..transport.size {
                 let cells = self.partition.global_cells(rank);
                 if rank != 0 {
-                    part.resize(components * count(&cells), any);
+                    part.resize(components * count(&cells), zeroed());
                     // SAFETY: that rank sends elements of the same field.
                     let data = unsafe { bytes_mut(&mut part) };
                     transport.transfer(Vec::new(), vec![Incoming { from: rank, data }]);
@@ -70,8 +69,7 @@ impl<const N: usize> Grid<'_, N> {
             let ranges = with_components(field.shape(), &self.owned_cells());
             let owned = field.view_mut().slice(ranges)?;
             if transport.rank != 0 {
-                // SAFETY: any bits make a `Pod`.
-                let mut part = vec![unsafe { std::mem::zeroed::<T>() }; owned.len()];
+                let mut part = vec![zeroed::<T>(); owned.len()];
                 // SAFETY: rank 0 sends elements of the same field.
                 let data = unsafe { bytes_mut(&mut part) };
                 transport.transfer(Vec::new(), vec![Incoming { from: 0, data }]);
@@ -80,7 +78,8 @@ impl<const N: usize> Grid<'_, N> {
             let len = components * self.shape().iter().product::<usize>();
             if whole.len() != len {
                 return refuse(format_args!(
-                    "`scatter` needs the field's {len} elements on rank 0, without halos, and has {}",
+                    "`scatter` needs the field's {len} elements on rank 0, without halos, and \
+                     has {}",
                     whole.len()
                 ));
             }
@@ -112,4 +111,9 @@ impl<const N: usize> Grid<'_, N> {
             start..start + row_len
         })
     }
+}
+
+fn zeroed<T: Pod>() -> T {
+    // SAFETY: any bits make a `Pod`.
+    unsafe { std::mem::zeroed() }
 }

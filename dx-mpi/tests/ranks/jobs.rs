@@ -35,6 +35,7 @@ pub fn run(job: &str, world: &World) -> Result<()> {
             steps(world)?;
             sums(world)
         }
+        "send nothing" => empty_messages(world),
         "refuse" => refusals(world),
         _ => fail_on_rank_one(job, world),
     }
@@ -197,6 +198,28 @@ fn sums(world: &World) -> Result<()> {
     assert!(world.sum(&queue.upload(&[last, f32::INFINITY])?)?.is_nan());
     let digits = world.all_reduce(world.rank() + 1, |left, right| 10 * left + right);
     assert_eq!(digits.to_string(), "123456"[..world.size()]);
+    Ok(())
+}
+
+/// Every message with no bytes must be received too, or a later call would take it for its own.
+fn empty_messages(world: &World) -> Result<()> {
+    let (queue, rank, size) = (world.queue(), world.rank(), world.size());
+    let mut grid = world.grid(Layout::new([size]).periodic([true]))?;
+
+    // The only population moves right, so the messages that go left are empty.
+    let mut field = queue.upload_nd([1, 3], &[usize::MAX, rank, usize::MAX])?;
+    grid.exchange(&mut Populations { field: field.view_mut(), velocities: &[[1]] })?;
+    assert_eq!(queue.download(&field)?[..2], [(rank + size - 1) % size, rank]);
+
+    let mut no_components = queue.zeros_nd::<usize, 2>([0, 3])?;
+    grid.scatter(&[], no_components.view_mut())?;
+    // A tag is a hash of 15 bits, so it takes this many calls for both loops to use the same one.
+    for _ in 0..1000 {
+        assert_eq!(grid.gather(no_components.view())?, (rank == 0).then(Vec::new));
+    }
+    for _ in 0..500 {
+        assert_eq!(grid.gather(field.view())?, (rank == 0).then(|| Vec::from_iter(0..size)));
+    }
     Ok(())
 }
 

@@ -10,7 +10,9 @@ fn mpirun(job: &str, backends: &[&str]) -> Output {
     let mut command = Command::new("mpirun");
     command.args(["--allow-run-as-root", "--oversubscribe", "--timeout", "240"]);
     for (rank, backend) in backends.iter().enumerate() {
-        command.args((rank != 0).then_some(":"));
+        if rank != 0 {
+            command.arg(":");
+        }
         command.args(["-n", "1", "env", &format!("DX_BACKEND={backend}"), &format!("JOB={job}")]);
         command.arg(env::current_exe().unwrap());
         command.args(["--ignored", "--exact", "--nocapture", "one_rank"]);
@@ -45,6 +47,11 @@ fn one_to_six_ranks_agree_with_plain_rust() {
 #[cfg_attr(not(feature = "opencl"), ignore = "it needs the feature `opencl`")]
 fn mixed_backends_agree_with_plain_rust() {
     passes("agree", &["opencl", "cpu"]);
+}
+
+#[test]
+fn empty_messages_disturb_no_later_call() {
+    passes("send nothing", &["cpu"; 3]);
 }
 
 #[test]
