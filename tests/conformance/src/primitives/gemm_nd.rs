@@ -12,6 +12,7 @@ use super::gemm_calls::{self, Operands, mix};
 use crate::harness::*;
 
 cases![of_bf16, of_f16, of_bytes, of_singles, of_doubles, is_recorded, wrong_shapes_are_refused];
+cases![with_a_broadcast_factor];
 
 /// How a batch lies in its buffer.
 #[derive(Clone, Copy, Debug)]
@@ -86,8 +87,20 @@ impl<T: Pod> Batch<T> {
     }
 }
 
-/// Runs `multiply` for every shape and plan. `expect` gives an element from its row, its column, its
-/// old value and its index.
+/// The device's own plan, and the one with the other choice about tensor cores if it can run that.
+fn plans(queue: &Queue) -> Vec<Plan> {
+    let own = Plan::of(queue.device());
+    if own.tensor_cores {
+        vec![own, Plan { tensor_cores: false, ..own }]
+    } else if queue.device().backend() == Backend::Cpu {
+        vec![own, Plan { gpu: true, tensor_cores: true, ..own }]
+    } else {
+        vec![own]
+    }
+}
+
+/// Runs `multiply` for every shape and plan. `expect` computes an element of `c` from its row of
+/// `a`, its column of `b`, its old value and its index.
 fn check<T: Pod, U: Pod + PartialEq + Debug>(
     queue: &Queue,
     factor: fn(f64) -> T,
@@ -96,14 +109,11 @@ fn check<T: Pod, U: Pod + PartialEq + Debug>(
     expect: impl Fn(&[T], &[T], U, [usize; 3]) -> U,
 ) -> Check {
     let own = Plan::of(queue.device());
-    let mut plans = vec![(own, &SHAPES[..])];
+    let mut runs = Vec::from_iter(plans(queue).into_iter().map(|plan| (plan, &SHAPES[..])));
     if own.tensor_cores {
-        plans
-            .extend([(own, &LARGE_SHAPES[..]), (Plan { tensor_cores: false, ..own }, &SHAPES[..])]);
-    } else if queue.device().backend() == Backend::Cpu {
-        plans.push((Plan { gpu: true, tensor_cores: true, ..own }, &SHAPES[..]));
+        runs.push((own, &LARGE_SHAPES[..]));
     }
-    for (plan, shapes) in plans {
+    for (plan, shapes) in runs {
         let mut primitives = Primitives::__with_plan(queue, plan);
         for shape @ &([a_count, b_count, m, n, k], layouts) in shapes {
             let mut a = Batch::new(queue, [a_count, m, k], layouts[0], 1, factor)?;
@@ -111,8 +121,7 @@ fn check<T: Pod, U: Pod + PartialEq + Debug>(
             let mut c = Batch::new(queue, [a_count.max(b_count), m, n], layouts[2], 3, output)?;
             multiply(&mut primitives, (a.view()?.view(), b.view()?.view(), c.view()?))?;
             let found = queue.download(c.view()?)?;
-            // An odd step visits every place in a tile.
-            for i in (0..found.len()).rev().step_by((found.len() / 9000) | 1) {
+            for i in sampled_indices(found.len()) {
                 let index @ [batch, row, column] = [i / n / m, i / n % m, i % n];
                 let row = &a.values[(batch % a_count * m + row) * k..][..k];
                 let column = Vec::from_iter(
@@ -126,7 +135,13 @@ fn check<T: Pod, U: Pod + PartialEq + Debug>(
     Ok(())
 }
 
-/// The cases of `tiles::hardware` hold `add_products` to a GPU's answers.
+/// About 9000 of the indices below `len`, or all. An odd step visits every position in a tile.
+fn sampled_indices(len: usize) -> impl Iterator<Item = usize> {
+    (0..len).rev().step_by((len / 9000) | 1)
+}
+
+/// A dot product as tensor cores round it. The cases of `tiles::hardware` check `add_products`
+/// against a GPU's recorded results.
 fn half_sum<T: Factor<Sum = f32> + Default>(row: &[T], column: &[T]) -> f32 {
     let padded = |part: &[T]| core::array::from_fn(|k| part.get(k).copied().unwrap_or_default());
     let steps = row.chunks(16).zip(column.chunks(16));
@@ -201,6 +216,54 @@ fn of_doubles(queue: &Queue) -> Check {
     Primitives::new(queue).gemm_nd(&a, &b, &mut c)?;
     assert_eq!(queue.download(&c)?[0].to_bits(), (-0.0f64).to_bits());
     Ok(())
+}
+
+/// Gives each axis of each factor a stride of 0 in turn. The elements are small integers, so every
+/// sum is exact in `T`.
+fn check_broadcasts<T: Pod + PartialEq + Debug>(
+    queue: &Queue,
+    from_f64: fn(f64) -> T,
+    multiply: impl Fn(&mut Primitives, Operands<'_, T, T>) -> dx_runtime::Result<()>,
+) -> Check {
+    const BATCHES: usize = 2;
+    const K: usize = 8;
+    // Hopper's bulk copies, which take no stride of 0, serve only products that fill the GPU.
+    let side = if Plan::of(queue.device()).tensor_cores { 1536 } else { 24 };
+    let len = BATCHES * side * K;
+    let values = Vec::from_iter(inputs::random(2 * len).iter().map(|x| f64::from(x % 7) - 3.0));
+    let buffer = queue.upload(&Vec::from_iter(values.iter().copied().map(from_f64)))?;
+    let element = |start: usize, strides: [usize; 3], index: [usize; 3]| {
+        values[start + (0..3).map(|axis| index[axis] * strides[axis]).sum::<usize>()]
+    };
+    for plan in plans(queue) {
+        let mut primitives = Primitives::__with_plan(queue, plan);
+        for (factor, axis) in [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2)] {
+            let mut strides = [[side * K, K, 1], [K * side, side, 1]];
+            strides[factor][axis] = 0;
+            let [a_strides, b_strides] = strides;
+            let a = buffer.view(..len)?.strided([BATCHES, side, K], a_strides)?;
+            let b = buffer.view(len..)?.strided([BATCHES, K, side], b_strides)?;
+            let mut c = queue.filled_nd([BATCHES, side, side], from_f64(1000.0))?;
+            multiply(&mut primitives, (a, b, c.view_mut()))?;
+            let found = queue.download(&c)?;
+            for i in sampled_indices(found.len()) {
+                let index @ [batch, row, column] = [i / side / side, i / side % side, i % side];
+                let term = |k| {
+                    element(0, a_strides, [batch, row, k])
+                        * element(len, b_strides, [batch, k, column])
+                };
+                let wanted = from_f64((0..K).map(term).sum());
+                assert_eq!(found[i], wanted, "at {index:?}, with strides {strides:?} and {plan:?}");
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Between them, the two types reach each way in which `gemm_nd` prepares its factors.
+fn with_a_broadcast_factor(queue: &Queue) -> Check {
+    check_broadcasts(queue, bf16::from_f64, gemm_calls::of_bf16)?;
+    check_broadcasts(queue, |x| x, gemm_calls::of_doubles)
 }
 
 fn is_recorded(queue: &Queue) -> Check {

@@ -42,6 +42,32 @@ fn names_and_parameters(queue: &Queue) -> Check {
     Ok(())
 }
 
+/// The compute capability of the `.target` that dx must compile for on a CUDA device: the newest
+/// that dx knows, the GPU runs and the driver accepts.
+fn best_target(device: &Device) -> Check<Version> {
+    /// Compute capabilities, by the first version of CUDA from which dx uses them.
+    const TARGETS: [((u32, u32), &[u32]); 5] = [
+        ((11, 8), &[70, 72, 75, 80, 86, 87, 89, 90]),
+        ((12, 7), &[100]),
+        ((12, 8), &[120]),
+        ((12, 9), &[103, 121]),
+        ((13, 0), &[88, 110]),
+    ];
+    let info = device.info();
+    let gpu = info.compute_capability.expect("a CUDA device has a compute capability");
+    let driver = info.driver_version.as_deref().and_then(|version| version.split_once('.'));
+    let (major, minor) = driver.expect("a CUDA driver's version has two parts");
+    let driver: (u32, u32) = (major.parse()?, minor.parse()?);
+    let best = TARGETS
+        .into_iter()
+        .filter(|&(first_cuda, _)| first_cuda <= driver)
+        .flat_map(|(_, targets)| targets)
+        .map(|target| Version { major: target / 10, minor: target % 10 })
+        .filter(|&target| target <= gpu)
+        .max();
+    Ok(best.expect("dx opens no GPU or driver that is older than these"))
+}
+
 fn resources(queue: &Queue) -> Check {
     let (device, backend) = (queue.device(), queue.device().backend());
     let tiles = device.function(reverse_tiles::<f32>)?.resources()?;
@@ -53,9 +79,7 @@ fn resources(queue: &Queue) -> Check {
             matches!(tiles.registers, Some(4..=64)) && tiles.constant_bytes.is_some(),
             "{tiles:?}"
         );
-        // dx compiles for the newest generation that both it and this GPU know.
-        let targets = Some(Version { major: 7, minor: 0 })..=device.info().compute_capability;
-        assert!(targets.contains(&tiles.ptx_version), "{tiles:?}");
+        assert_eq!(tiles.ptx_version, Some(best_target(device)?), "{tiles:?}");
         assert_eq!(tiles.binary_version, device.info().compute_capability);
     } else {
         assert_eq!((tiles.registers, tiles.constant_bytes), (None, None));
