@@ -1,5 +1,5 @@
-//! Tells the build script of each kernel crate whether a GPU backend is on, and dx-std whether
-//! kernels are checked.
+//! Tells the build script of each kernel crate whether a GPU backend is on, and sets
+//! `cfg(dx_check)` for dx-std's host build when check mode is on.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

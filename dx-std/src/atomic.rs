@@ -35,8 +35,10 @@ use crate::{Integer, Scalar};
 pub struct DxAtomic<T>(UnsafeCell<T>);
 
 impl<T: Scalar> DxAtomic<T> {
-    /// Runs an operation on the bits. There is no constructor, so the address is a buffer's or
-    /// shared memory's, where atomics are valid; every `unsafe` below rests on that.
+    /// Runs `op` on the address of the value's bits.
+    ///
+    /// `DxAtomic` has no constructor, so that address is in a buffer or in shared memory, where
+    /// atomics are valid. Every `unsafe` block in this file relies on that.
     #[inline(always)]
     fn apply(&self, op: impl FnOnce(*mut T::__Bits) -> T::__Bits) -> T {
         T::__from_bits(op(self.0.get().cast()))
@@ -89,7 +91,8 @@ impl<T: Scalar> DxAtomic<T> {
 
     /// Replaces the value with `f` of it, and returns the old one.
     ///
-    /// `f` runs again whenever another thread got in between.
+    /// It is a compare-and-swap loop, so `f` runs again whenever another thread has changed the
+    /// value in between.
     #[inline(always)]
     #[cfg_attr(dx_check, track_caller)]
     pub fn update(&self, mut f: impl FnMut(T) -> T) -> T {
@@ -114,7 +117,7 @@ impl<T: Scalar> DxAtomic<T> {
         self.fetch_add(value.__negated())
     }
 
-    /// Keeps the smaller of the two. A number wins over a NaN.
+    /// Stores the minimum of the old value and `value`. If just one is a NaN, it stores the other.
     #[inline(always)]
     #[cfg_attr(dx_check, track_caller)]
     pub fn fetch_min(&self, value: T) -> T {
@@ -123,7 +126,7 @@ impl<T: Scalar> DxAtomic<T> {
         self.apply(|at| unsafe { value.__fetch_min(at) })
     }
 
-    /// Keeps the larger of the two. A number wins over a NaN.
+    /// Stores the maximum of the old value and `value`. If just one is a NaN, it stores the other.
     #[inline(always)]
     #[cfg_attr(dx_check, track_caller)]
     pub fn fetch_max(&self, value: T) -> T {

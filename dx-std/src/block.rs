@@ -1,4 +1,4 @@
-//! Combining one value from each thread of a block.
+//! Block-wide reductions and scans, which combine one value from each thread.
 //!
 //! Every thread that has not returned or panicked must make the same call, and the others take no
 //! part. Each function is also a barrier, and uses shared memory for 32 values.
@@ -106,8 +106,9 @@ fn combine_warps<T: Pod>(
     end: usize,
     op: &impl Fn(T, T) -> T,
 ) -> Option<T> {
-    // `present` gets a bit for each warp that still has a thread, as the others publish nothing.
-    // It costs a barrier, and is left out where the compiler can tell that no thread has ended.
+    // `present` gets a bit for each warp that still has a running thread, as the other warps
+    // publish no total. That costs a barrier, and is left out where the compiler can tell that no
+    // thread has ended.
     let (present, totals) = storage::<T>();
     let (last, warp) = (warp::lane_id() == lanes.last(), warp::id() % 32);
     let is_whole = target::is_whole_block();
@@ -129,7 +130,8 @@ fn combine_warps<T: Pod>(
     let mut left = if is_whole { all } else { present.load() };
     let mut result = None;
     if left == all {
-        // With a fixed block size this loop is unrolled, and its loads are joined.
+        // With a fixed block size this loop is unrolled, and its loads are merged into vector
+        // loads.
         let mut sum = totals[0].get();
         for warp in 1..warps {
             let total = totals[warp % 32].get();
@@ -152,7 +154,8 @@ fn combine_warps<T: Pod>(
     result
 }
 
-/// Generic over `T` alone, so that all calls with one type share it.
+/// The shared memory of [`combine_warps`]: the mask of present warps, and a total for each warp. It
+/// is generic over `T` alone, so that all calls with one type use the same arrays.
 #[inline(always)]
 fn storage<T: Pod>() -> (&'static DxAtomic<u32>, &'static [crate::DxCell<T>; 32]) {
     (&dx_shared!([DxAtomic<u32>; 1])[0], dx_shared!([T; 32]))

@@ -36,7 +36,7 @@ impl Dim3 {
         self.x.wrapping_mul(self.y).wrapping_mul(self.z)
     }
 
-    /// The number of this position within `size`, with x counting fastest.
+    /// The linear index of this position within `size`, with x varying fastest.
     #[inline(always)]
     pub(crate) const fn number_in(self, size: Self) -> usize {
         mad(mad(self.z, size.y, self.y), size.x, self.x)

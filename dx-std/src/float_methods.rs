@@ -1,5 +1,5 @@
-//! Where dx's macros send a call such as `x.sin()`: to [`math`] if `x` is an `f32` or an `f64`, and
-//! to the method that it always had if not.
+//! Dispatches a call such as `x.sin()` that dx's macros have wrapped: to [`math`] if `x` is an
+//! `f32` or an `f64`, and to the receiver's own method if not.
 //!
 //! The choice is made by method resolution: an inherent method wins over a trait's, but only where
 //! its bounds hold. A value of a generic type meets no bound here, so it keeps its trait's method,
@@ -10,7 +10,7 @@ use core::ops::Deref;
 
 use crate::math::{self, Real};
 
-/// Calls `$method` on `$receiver`, which is a `value` or may be a `place`.
+/// Calls `$method` on `$receiver`, which is a `value` expression or may be a `place` expression.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __dx_float_method {
@@ -25,10 +25,10 @@ macro_rules! __dx_float_method {
         })
         .$method($($argument)?)
     };
-    // No function can pass on a place so that a method may move it or borrow it in either way. So
-    // the call stays as it was written, beside a second one for floats. The arm that does not apply
-    // starts with a call that cannot return, so it is type-checked, but neither borrow-checked nor
-    // compiled.
+    // No function can forward a place expression so that a method may still move it, borrow it or
+    // borrow it mutably. So the call stays as it was written in one arm, beside a second arm for
+    // floats. The arm that does not apply starts with a call that cannot return, so it is
+    // type-checked, but neither borrow-checked nor compiled.
     (place, $receiver:expr, $method:ident $(, $argument:expr)?) => {
         match $crate::__private::float_methods::Route::unknown() {
             #[allow(unreachable_code)]
@@ -47,7 +47,7 @@ macro_rules! __dx_float_method {
     };
 }
 
-/// `f32` or `f64`. Unlike [`Real`], no generic parameter has this bound.
+/// `f32` or `f64`. Unlike [`Real`], it is never the bound of a user's generic parameter.
 pub trait Primitive: Real {}
 
 impl Primitive for f32 {}
@@ -59,7 +59,7 @@ pub trait AsFloat {
     fn float(&self) -> Self::Float;
 }
 
-// One impl for both widths lets a literal's type stay open.
+// One impl for both widths lets a literal's type stay undecided until type inference ends.
 impl<T: Primitive> AsFloat for T {
     type Float = T;
     #[inline(always)]
@@ -70,7 +70,9 @@ impl<T: Primitive> AsFloat for T {
 
 macro_rules! references {
     ($($float:ty),*) => {$(
-        references!($float: &$float, &mut $float, &&$float, &&mut $float, &mut &$float, &mut &mut $float);
+        references!(
+            $float: &$float, &mut $float, &&$float, &&mut $float, &mut &$float, &mut &mut $float
+        );
     )*};
     ($float:ty: $($reference:ty),*) => {$(
         impl AsFloat for $reference {
@@ -103,7 +105,7 @@ impl<T: AsFloat> Receiver<&T> {
     }
 }
 
-/// Gives back a value that is no float.
+/// Gives back a value that is not a float.
 pub trait NotFloat<T> {
     fn pick_value(self) -> T;
 }
@@ -115,7 +117,7 @@ impl<T> NotFloat<T> for Receiver<T> {
     }
 }
 
-/// Gives back a place that is no float, so that the arm for floats still type-checks.
+/// Gives back a place that is not a float, so that the arm for floats still type-checks.
 pub trait NotFloatPlace<T> {
     fn pick_place(self, route: Route<Other>) -> T;
 }
@@ -192,7 +194,8 @@ impl<T> Deref for Copied<T> {
     }
 }
 
-/// A float whose inexact methods are those of [`math`]. dx-macros has their names too.
+/// A float whose inexact methods are those of [`math`]. Keep the list in step with `UNARY` and
+/// `BINARY` in dx-macros' `floats.rs`.
 #[derive(Clone, Copy)]
 pub struct Methods<T>(T);
 

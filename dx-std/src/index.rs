@@ -7,8 +7,10 @@ use dx_abi::Header;
 use crate::dim::mad;
 use crate::{Dim3, target};
 
-/// One thread of a launch. Each `along_` method gives the thread's first index and the step to its
-/// next, such that the threads of a launch take every index, or pair of them, exactly once.
+/// The position of one thread in its launch.
+///
+/// Each `along` method returns the first index and the step of a grid-stride loop, such that the
+/// threads of a launch take every index, or pair of indices, exactly once.
 #[derive(Clone, Copy)]
 pub(crate) struct ThreadPosition {
     pub thread: Dim3,
@@ -18,6 +20,7 @@ pub(crate) struct ThreadPosition {
 }
 
 impl ThreadPosition {
+    /// The loop over one dimension, which all axes of the launch share, block by block.
     #[inline(always)]
     pub fn along_line(&self) -> (usize, usize) {
         let threads = self.block_dim.count();
@@ -26,17 +29,20 @@ impl ThreadPosition {
         (first, self.grid_dim.count().wrapping_mul(threads))
     }
 
+    /// The loop over an image's columns, which uses the launch's x axis.
     #[inline(always)]
     pub fn along_columns(&self) -> (usize, usize) {
         self.along(|dim| dim.x)
     }
 
+    /// The loop over an image's rows, which uses the launch's y and z axes together.
     #[inline(always)]
     pub fn along_rows(&self) -> (usize, usize) {
         let ((y, rows), (z, layers)) = (self.along(|dim| dim.y), self.along(|dim| dim.z));
         (mad(z, rows, y), rows.wrapping_mul(layers))
     }
 
+    /// The loop that uses the one axis of the launch which `axis` selects.
     #[inline(always)]
     pub fn along(&self, axis: impl Fn(Dim3) -> usize) -> (usize, usize) {
         let size = axis(self.block_dim);
@@ -44,6 +50,7 @@ impl ThreadPosition {
     }
 }
 
+/// The running thread's linear index in its block.
 #[inline(always)]
 pub(crate) fn number_in_block() -> usize {
     target::thread_idx().number_in(target::block_dim())

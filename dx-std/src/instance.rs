@@ -1,7 +1,8 @@
 //! One instance of a kernel: the function, with a value for each of its generic parameters.
 //!
-//! An instance is *listed* if `#[dx_global]` names its generic arguments, or if it has none. It then
-//! lies in a static. Any other is *open*: it exists because some code mentions it, in both builds.
+//! An instance is *listed* if `#[dx_global]` names its generic arguments, or if it has none. It
+//! then lies in a static. Any other is *open*: it exists because some code mentions it, in both
+//! builds.
 
 use core::sync::atomic::AtomicUsize;
 
@@ -10,8 +11,8 @@ use dx_abi::{Parameters, Signature};
 use crate::Dim3;
 use crate::abi::param::Cursor;
 
-/// What `#[dx_global]` states about a kernel. It implements this for a type of its own, which has
-/// the kernel's generic parameters.
+/// A kernel's compile-time description. `#[dx_global]` declares a type with the kernel's generic
+/// parameters, and implements this trait for it.
 ///
 /// # Safety
 ///
@@ -24,13 +25,14 @@ pub unsafe trait Definition: 'static {
     const PARAMETERS: Parameters;
     /// The layout of `PARAMETERS`. It has no default, so that an error in it points to the kernel.
     const SIGNATURE: &'static Signature;
+    /// The block size that the option `block` fixes.
     const BLOCK: Option<Dim3>;
     /// The most registers that a thread may have, or 0 for no limit.
     const REGISTERS: u32;
     const IS_UNSAFE: bool;
     const CUDA_ONLY: bool;
-    /// The kernel takes its thread's coordinates for the position of its element of a `Split`,
-    /// which only holds in a launch along x alone.
+    /// Whether the kernel assumes that its thread's (x, y, z) is the position of its element of a
+    /// `Split`. That only holds in a launch along x alone.
     const NEEDS_FLAT_LAUNCH: bool;
     /// Whether the kernel's package has `opt-level = 2` or more.
     const OPTIMISED: bool;
@@ -47,7 +49,7 @@ pub unsafe trait Definition: 'static {
 pub struct Instance {
     /// The kernel's Rust path, with its generic arguments.
     pub path: &'static str,
-    /// With the path, it finds the instance's PTX.
+    /// The line of the attribute. The path and the line together identify the instance's PTX.
     pub line: u32,
     pub signature: &'static Signature,
     pub parameters: Parameters,
@@ -59,7 +61,7 @@ pub struct Instance {
     /// What the CPU backend runs. A `cuda_only` kernel has none.
     #[cfg(not(target_arch = "nvptx64"))]
     pub entry: Option<crate::target::Entry>,
-    /// PTX modules among which is this instance's. If it is empty, look in the program's table.
+    /// PTX modules that include this instance's. If it is empty, the PTX is in the program's table.
     pub ptx: &'static str,
     /// Whether another open instance has this path too, so that the path cannot find its PTX.
     pub is_ambiguous: bool,
@@ -68,6 +70,7 @@ pub struct Instance {
 }
 
 impl Instance {
+    /// The instance of `K` that has this path and PTX.
     pub const fn new<K: Definition>(path: &'static str, ptx: &'static str) -> Self {
         // Only the GPU build uses the value, but any build should check it.
         let _ = K::REGISTERS;

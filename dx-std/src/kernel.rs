@@ -5,8 +5,9 @@ use core::marker::PhantomData;
 
 use crate::instance::Instance;
 
-/// What `#[dx_global]` functions take. Its `'static` borrow fills in their elided lifetimes,
-/// and its name shows in rustc's error when a plain function is launched.
+/// The one parameter of the function that `#[dx_global]` leaves in place of a kernel. Its `'static`
+/// borrow fills in the kernel's elided lifetimes, and its name shows in rustc's error when a plain
+/// function is launched.
 #[non_exhaustive]
 pub struct MarkedDxGlobal;
 
@@ -102,7 +103,8 @@ handle! {
     /// }
     ///
     /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
-    /// let steps: [Kernel<(Split<'static, i32>,)>; 2] = [Kernel::of(increment), Kernel::of(negate)];
+    /// let steps: [Kernel<(Split<'static, i32>,)>; 2] =
+    ///     [Kernel::of(increment), Kernel::of(negate)];
     /// let mut x = queue.upload(&[1, 2])?;
     /// for step in steps {
     ///     queue.launch(Launch::auto(), step, (&mut x,))?;

@@ -25,7 +25,8 @@
 // linked it, `x.fract()` could be one function there and another on the GPU.
 extern crate std;
 
-/// Tells check mode what the thread does. In any other build it is nothing at all.
+/// Reports an access, barrier or fence to check mode. Without `cfg(dx_check)` it expands to
+/// nothing.
 macro_rules! watch {
     ($event:ident($($argument:expr),*)) => {
         #[cfg(dx_check)]
@@ -33,8 +34,8 @@ macro_rules! watch {
     };
 }
 
-/// `dx_unroll!` for the GPU alone, where it keeps an array in registers. On the host it would only be
-/// slow to compile.
+/// A loop that is unrolled in the GPU build, so that the arrays it indexes stay in registers. In
+/// the host build it is a plain loop, since unrolling there would only slow compilation.
 macro_rules! repeat {
     (for $counter:ident in 0..$end:tt $body:block) => {{
         #[cfg(target_arch = "nvptx64")]

@@ -34,7 +34,8 @@ pub trait Sealed {
     fn __print(&self, line: &mut Line);
 }
 
-/// One line, which is gone through twice: to measure it, and to write it.
+/// The encoder of one line. It runs twice: with a null `words` to measure the line, and then to
+/// write it.
 pub struct Line {
     words: *mut u64,
     len: usize,
@@ -67,7 +68,8 @@ impl Line {
         self.tag(Tag::Unbroken, 0);
     }
 
-    /// Adds a placeholder: what stands after its colon, less the two numbers, and its value.
+    /// Adds a placeholder and its value. `style` is the format specifier without the width and the
+    /// precision.
     #[inline(always)]
     pub fn value<T: Print + ?Sized>(
         &mut self,

@@ -25,7 +25,8 @@ pub trait Scalar: Pod + Sealed {}
 /// A [`Scalar`] that is an integer. The trait is sealed.
 pub trait Integer: Scalar {}
 
-/// Each `__fetch` function needs `at` to be valid for atomic access.
+/// The operations behind [`Scalar`]. Each `__fetch` function needs `at` to be valid for atomic
+/// access.
 pub trait Sealed: Copy {
     #[doc(hidden)]
     type __Bits: Atomic;

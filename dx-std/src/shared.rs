@@ -22,9 +22,9 @@ use crate::{DxAtomic, DxCell, NdSlice, Pod, Scalar, target};
 /// forms take any constant expression, so `dx_shared!(f32; [TILE, TILE + 1])` pads a generic tile.
 ///
 /// Each place where the macro is written has its own array, once per instance of a generic
-/// function, however often it runs. All launch-sized arrays start at the same address. The values
-/// are unspecified until a thread of the block writes them. A block's arrays may take 48 KiB
-/// together, and more in a `cuda_only` kernel.
+/// function, however often it runs. The forms with no length are dynamic shared memory, and all
+/// start at the same address. The values are unspecified until a thread of the block writes them. A
+/// block's arrays may take 48 KiB together, and more in a `cuda_only` kernel.
 ///
 /// ```
 /// # use dx_std::prelude::*;
@@ -107,7 +107,8 @@ impl<C: Cells, const N: usize> Cells for [C; N] {
     const ELEMENT: usize = C::ELEMENT;
 }
 
-/// Its address names one use of `dx_shared!`. It is mutable so that no linker merges two.
+/// A static whose address identifies one use of `dx_shared!`. It is mutable so that no linker
+/// merges two.
 pub struct Site(#[expect(dead_code)] core::sync::atomic::AtomicU8);
 
 impl Site {
@@ -118,7 +119,8 @@ impl Site {
     }
 }
 
-/// The array of one site, in one instance of its function.
+/// The shared array of one site. The type `Instance` tells apart the instances of a generic
+/// function.
 #[inline(always)]
 #[track_caller]
 pub fn shared<C: Cells, Instance>(site: &'static Site, _: Instance) -> &'static C {
@@ -150,7 +152,7 @@ impl<E: Element, const N: usize> Dense<E, N> {
     }
 }
 
-/// As [`shared`], for an array whose shape is a constant and no type.
+/// As [`shared`], for an array whose shape is a constant value and not part of a type.
 #[inline(always)]
 #[track_caller]
 pub fn shared_nd<E: Element, const N: usize, Instance>(
@@ -164,7 +166,7 @@ pub fn shared_nd<E: Element, const N: usize, Instance>(
     unsafe { NdSlice::new(data, array.layout) }
 }
 
-/// The array whose size the launch gives.
+/// The dynamic shared memory, whose size the launch gives, as an array.
 #[inline(always)]
 #[cfg_attr(dx_check, track_caller)]
 pub fn launch_sized<E: Element>() -> &'static [E::Cell] {
@@ -176,7 +178,8 @@ pub fn launch_sized<E: Element>() -> &'static [E::Cell] {
     unsafe { core::slice::from_raw_parts(data, bytes / size_of::<E::Cell>()) }
 }
 
-/// Shared arrays start on 16 bytes at least, so that `load4` behaves the same everywhere.
+/// The alignment of a shared array of `C`. It is at least 16 bytes, so that `load4` behaves the
+/// same on every backend.
 pub(crate) const fn alignment<C>() -> usize {
     assert!(align_of::<C>() <= 256, "shared memory cannot be aligned to more than 256 bytes");
     if align_of::<C>() > 16 { align_of::<C>() } else { 16 }

@@ -50,13 +50,14 @@ pub struct SplitIter<'a, T> {
     borrow: PhantomData<&'a mut [T]>,
 }
 
-/// The indices `next`, `next + step`, ... below `end`. All are below 2^63, so the sum cannot wrap.
+/// The state of a grid-stride loop: the indices `next`, `next + step`, ... below `end`. All are
+/// below 2^63, so the sum cannot wrap.
 #[derive(Clone, Copy)]
 pub(crate) struct Stride {
     pub next: usize,
     pub step: usize,
     pub end: usize,
-    /// The first index is known to be the only one, so the loop can compile away.
+    /// Whether the first index is known to be the only one, so that the loop can compile away.
     pub single: bool,
 }
 
@@ -82,7 +83,8 @@ impl Stride {
     }
 }
 
-/// A GPU backend makes this a constant when it compiles the kernel for a launch.
+/// Whether the header says that each thread has at most one element. dx-ptx makes it a constant
+/// when it specialises the kernel for a launch.
 #[inline(always)]
 fn is_single() -> bool {
     cfg!(target_arch = "nvptx64") && target::header::<{ offset_of!(Header, single) }>() != 0

@@ -106,7 +106,8 @@ impl<'a, T> Iterator for Split2Iter<'a, T> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let (x, y) = (self.xs.next, self.ys.next);
-        // No branch, as LLVM for a GPU could not join one with the caller's test for `None`.
+        // This is branch-free, because LLVM's GPU build could not merge a branch here with the
+        // caller's test for `None`.
         let inside = (x < self.xs.end) & (y < self.ys.end);
         let right = x.wrapping_add(self.xs.step);
         let (wraps, ends) = (right >= self.xs.end, self.xs.single | !inside);

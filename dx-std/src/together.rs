@@ -17,8 +17,8 @@ use dx_abi::Kind;
 pub struct Fingerprint(usize);
 
 impl Fingerprint {
-    /// The high bit makes it a bound on any length. The low byte keeps it from being taken for a
-    /// fingerprint once an adaptor such as `skip` or `peekable` has added to it.
+    /// The bits that every fingerprint has. The high bit makes it an upper bound on any length. The
+    /// low byte stops matching once an adaptor such as `skip` or `peekable` has changed the bound.
     const MARK: usize = 0b10 << 62 | 0xa5;
     const HASH_BITS: usize = ((1 << 54) - 1) << 8;
     /// A prime, so that shapes made of powers of two do not collide.
@@ -56,7 +56,7 @@ impl Fingerprint {
         (0, Some(self.0))
     }
 
-    /// That of the output which an iterator walks, if it walks one.
+    /// The fingerprint of the output that `iterator` walks, if it walks one.
     #[inline(always)]
     pub(crate) fn of_iterator(iterator: &impl Iterator) -> Option<Self> {
         match iterator.size_hint() {
@@ -75,9 +75,9 @@ pub fn check<const OPERANDS: usize>(operands: [Option<Fingerprint>; OPERANDS]) {
         if let Some(own) = operands[i] {
             assert!(
                 earlier.is_none_or(|earlier| earlier == own),
-                "outputs that are zipped together differ in length or shape, or in whether threads, \
-                 warps or blocks own their parts; make them alike (a `Split2` pairs with no \
-                 `Split`), or walk each in a loop of its own"
+                "outputs that are zipped together differ in length or shape, or in whether \
+                 threads, warps or blocks own their parts; make them alike (a `Split2` pairs with \
+                 no `Split`), or walk each in a loop of its own"
             );
             earlier = Some(own);
         }

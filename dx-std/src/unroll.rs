@@ -2,9 +2,10 @@
 
 /// A `for` loop over a constant range of at most 256 values, with its body repeated for each.
 ///
-/// Short loops are unrolled without it. Each bound is a `usize` literal, the bare name of a constant
-/// or const parameter, or a constant expression in parentheses, such as `(N / 2)`. The body is a
-/// closure, so it may `break` and `continue` this loop but cannot leave an outer one or return.
+/// Short loops are unrolled without it. Each bound is a `usize` literal, the bare name of a
+/// constant or const parameter, or a constant expression in parentheses, such as `(N / 2)`. The
+/// body is a closure, so it may `break` and `continue` this loop but cannot leave an outer one or
+/// return.
 ///
 /// ```
 /// # use dx_std::prelude::*;
@@ -87,17 +88,17 @@ pub fn body<F: FnMut(usize) -> Step>(body: F) -> F {
     body
 }
 
-/// Fails the build if the runs cannot add up to the count.
+/// Fails the build if the loop has more than 256 steps.
 pub const fn check_count(start: usize, end: usize) {
     assert!(end.saturating_sub(start) <= 256, "dx_unroll! takes at most 256 steps");
 }
 
-/// Whether the count has the bit `steps`.
+/// Whether the loop has a run of `steps` steps, which is a power of two: its count has that bit.
 pub const fn has_run(start: usize, end: usize, steps: usize) -> bool {
     end.saturating_sub(start) & steps != 0
 }
 
-/// The shorter runs come first.
+/// The counter's first value in the run of `steps` steps. The shorter runs come first.
 pub const fn start_of_run(start: usize, end: usize, steps: usize) -> usize {
     start + (end.saturating_sub(start) & (steps - 1))
 }
@@ -112,7 +113,7 @@ pub fn times_1(i: usize, body: &mut impl FnMut(usize) -> Step) -> bool {
 /// Defines each run as two of the one before.
 macro_rules! runs {
     ($($run:ident = $half:ident * 2 = $count:literal,)*) => {$(
-        /// Runs so many steps, and tells whether to go on.
+        /// Runs as many steps as its name says, and tells whether to go on.
         #[inline(always)]
         pub fn $run(i: usize, body: &mut impl FnMut(usize) -> Step) -> bool {
             $half(i, body) && $half(i.wrapping_add($count / 2), body)

@@ -33,6 +33,7 @@ pub fn id() -> usize {
     index::number_in_block() / SIZE
 }
 
+/// Whether the mask `lanes` includes `lane`.
 #[inline(always)]
 fn holds(lanes: u32, lane: usize) -> bool {
     lane < SIZE && lanes.wrapping_shr(lane as u32) & 1 != 0
@@ -218,7 +219,8 @@ pub fn exclusive_scan<T: Pod>(mask: u32, value: T, identity: T, op: impl Fn(T, T
     lanes.previous(lanes.scan(value, &op)).unwrap_or(identity)
 }
 
-/// The lanes that turned up for a scan.
+/// The lanes that take part in a reduction or a scan: `present` is those of `mask` that have not
+/// returned or panicked.
 #[derive(Clone, Copy)]
 pub(crate) struct Lanes {
     mask: u32,
@@ -226,6 +228,7 @@ pub(crate) struct Lanes {
 }
 
 impl Lanes {
+    /// Waits for the lanes of `mask`, and finds which are present.
     #[inline(always)]
     #[track_caller]
     pub fn meet(mask: u32) -> Self {
@@ -237,6 +240,7 @@ impl Lanes {
         highest(self.present)
     }
 
+    /// The mask of the present lanes below the caller's.
     #[inline(always)]
     fn below(self) -> u32 {
         self.present & !ALL.wrapping_shl(lane_id() as u32)
@@ -284,6 +288,7 @@ impl Lanes {
         value
     }
 
+    /// The scan for a warp with absent lanes, by pointer jumping over the present ones.
     #[inline(always)]
     fn scan_with_gaps<T: Pod>(self, mut value: T, op: &impl Fn(T, T) -> T) -> T {
         let below = self.below();
@@ -294,7 +299,7 @@ impl Lanes {
             if below.count_ones() >= step {
                 value = op(left, value);
             }
-            // Twice as far back is the lane that the source has read from.
+            // Pointer jumping: the lane that the source has read from is twice as far back.
             from = fetch(self.mask, from, from as usize);
             step <<= 1;
         }
@@ -305,6 +310,7 @@ impl Lanes {
 /// The distances between the lanes that the rounds of a full warp combine.
 const STEPS: [usize; 5] = [1, 2, 4, 8, 16];
 
+/// The highest lane of a mask that is not empty.
 #[inline(always)]
 fn highest(lanes: u32) -> usize {
     (lanes.leading_zeros() ^ 31) as usize
@@ -313,16 +319,20 @@ fn highest(lanes: u32) -> usize {
 /// The `value` of lane `from`, which must take part.
 #[inline(always)]
 pub(crate) fn fetch<T: Pod>(mask: u32, value: T, from: usize) -> T {
-    struct Fetch(u32, u32);
+    struct Fetch {
+        mask: u32,
+        lane: u32,
+    }
 
     impl Mover for Fetch {
         #[inline(always)]
         unsafe fn word<W: Word>(&self, from: *const W, to: *mut W) {
             // SAFETY: passed on from the caller.
             let bits = unsafe { from.read() }.widen();
-            let mut other = u64::from(target::shuffle(self.0, bits as u32, self.1));
+            let mut other = u64::from(target::shuffle(self.mask, bits as u32, self.lane));
             if size_of::<W>() == 8 {
-                other |= u64::from(target::shuffle(self.0, (bits >> 32) as u32, self.1)) << 32;
+                other |=
+                    u64::from(target::shuffle(self.mask, (bits >> 32) as u32, self.lane)) << 32;
             }
             // SAFETY: passed on from the caller.
             unsafe { to.write(W::narrow(other)) }
@@ -330,5 +340,5 @@ pub(crate) fn fetch<T: Pod>(mask: u32, value: T, from: usize) -> T {
     }
 
     // SAFETY: the pointer comes from a reference.
-    unsafe { moved(&value, &Fetch(mask, from as u32)) }
+    unsafe { moved(&value, &Fetch { mask, lane: from as u32 }) }
 }

@@ -27,10 +27,10 @@ pub trait LoadWide<T>: Readable<T> {
     ///
     /// # Panics
     ///
-    /// If they are out of range, or element `i` is not aligned to their size, or to 16 bytes if that
-    /// is less. Buffers and shared arrays start aligned, so there a multiple of `N` always is, but a
-    /// view may start anywhere. A local array or a static may be aligned on one backend and not on
-    /// another.
+    /// If they are out of range, or element `i` is not aligned to their size, or to 16 bytes if
+    /// that is less. Buffers and shared arrays start aligned, so there a multiple of `N` always is,
+    /// but a view may start anywhere. A local array or a static may be aligned on one backend and
+    /// not on another.
     fn load_wide<const N: usize>(&self, i: usize) -> [T; N];
 }
 
@@ -59,7 +59,8 @@ fn locate<E, T, const N: usize>(slice: &[E], i: usize) -> *mut [T; N] {
         let bytes = size_of::<[T; N]>();
         assert!(
             bytes == 4 || bytes == 8 || bytes != 0 && bytes.is_multiple_of(16),
-            "a wide access moves 4 bytes, 8 bytes or a multiple of 16; take another number of elements"
+            "a wide access moves 4 bytes, 8 bytes or a multiple of 16; take another number of \
+             elements"
         );
         if bytes < 16 { bytes } else { 16 }
     };

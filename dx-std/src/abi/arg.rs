@@ -1,19 +1,20 @@
-//! The host's side of a launch: writing arguments to the block.
+//! The host's side of a launch: writing arguments to the parameter buffer.
 
 use core::any::Any;
 
 use crate::DxData;
 
-/// Takes arguments in order. dx-runtime implements it.
+/// Writes a launch's arguments to its parameter buffer, in order. dx-runtime implements it.
 ///
 /// # Safety
 ///
-/// `room` must give memory that may be written.
+/// `room` must return a pointer that is valid for writes of `bytes` bytes.
 pub unsafe trait Sink {
-    /// Appends zeros for `bytes` bytes, up to a multiple of 8, and gives the first of them.
+    /// Appends `bytes` zero bytes, rounded up to a multiple of 8, and returns their address.
     fn room(&mut self, bytes: usize) -> *mut u8;
 
-    /// Appends a value. Its padding stays zero, so that the host may read the whole block.
+    /// Appends a value. Its padding stays zero, so that the host may read the whole parameter
+    /// buffer.
     #[inline]
     fn value<T: DxData>(&mut self, value: T) {
         // SAFETY: `room` gives room for the value.
@@ -27,18 +28,21 @@ pub unsafe trait Sink {
     fn refuse(&mut self, why: core::fmt::Arguments<'_>);
 }
 
+/// A device buffer that is passed to a kernel, and how the kernel may access it.
 pub struct BufferArg<'a> {
     /// dx-runtime's allocation, which this crate cannot name.
     pub memory: &'a dyn Any,
-    /// The bytes of it that the kernel gets.
+    /// The kernel gets the bytes `start..end` of `memory`.
     pub start: usize,
     pub end: usize,
-    /// Of those, it touches only the bytes that lie in every band.
+    /// Within that range, the kernel touches only the bytes that lie in every band.
     pub bands: [Band; 3],
+    /// Whether the kernel may write the buffer.
     pub writes: bool,
 }
 
-/// The bytes whose offset, modulo `period`, is among the `len` from `first` on.
+/// A periodic set of bytes: those whose offset, modulo `period`, is among the `len` from `first`
+/// on. Bands describe a view with gaps, so that interleaved views are known not to conflict.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Band {
     pub period: u32,
@@ -57,7 +61,7 @@ pub struct Band {
 /// | `NdSlice<T, N>` | `&array`, or an `NdView` |
 /// | `NdSlice<DxCell<T>, N>`, `NdSlice<DxAtomic<T>, N>` | `&mut array`, or an `NdViewMut` |
 /// | `NdSplit<T, N>`, with any division | those, or an `NdWindow` |
-/// | a `DxParams` struct | its `...Args` twin |
+/// | a `DxParams` struct | its `...Args` counterpart |
 ///
 /// # Safety
 ///
@@ -85,7 +89,7 @@ unsafe impl<T: DxData> Arg<T> for T {
     }
 }
 
-/// A tuple with an [`Arg`] for each of the parameters `P`, of which there may be 24.
+/// A tuple with an [`Arg`] for each of the parameters `P`, of which there may be up to 24.
 ///
 /// # Safety
 ///

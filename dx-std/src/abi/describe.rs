@@ -4,8 +4,10 @@ use dx_abi::{Parameters, Shape};
 
 use super::text::Text;
 
-/// A line `name:type` for each slot after the header's. With an `N` of 0 it only measures them.
+/// Returns a line `name:type` for each slot after the header's. Call it with an `N` of 0 to measure
+/// the text, and then with that length to build it.
 pub const fn describe<const N: usize>(parameters: Parameters) -> Text<N> {
+    /// A dotted name as a linked list: the enclosing group's path, and the last segment.
     struct Path<'a>(Option<&'a Path<'a>>, &'a str);
 
     const fn name<const N: usize>(text: &mut Text<N>, path: &Path<'_>) {

@@ -1,4 +1,4 @@
-//! The kernel's side of a launch: reading parameters from the block.
+//! The kernel's side of a launch: reading parameters from the parameter buffer.
 
 use core::cell::Cell;
 use core::mem::MaybeUninit;
@@ -12,7 +12,7 @@ use crate::nd::{Division, NdSplitIter};
 use crate::split::Stride;
 use crate::{DxAtomic, DxCell, DxData, NdSlice, NdSplit, Pod, Scalar, Split, Split2};
 
-/// The header and the arguments of one launch.
+/// The parameter buffer: the header and the arguments of one launch.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct ArgBlock<const WORDS: usize>([MaybeUninit<u64>; WORDS]);
@@ -32,12 +32,13 @@ unsafe impl<const N: usize> Pod for ArrayLayout<N> {}
 #[doc(hidden)]
 unsafe impl<const N: usize> Pod for ArrayWindow<N> {}
 
-/// Reads one thread's parameters in order. They borrow from it, so none can be `'static`.
+/// Reads one thread's parameters from the parameter buffer, in order. They borrow from the cursor,
+/// so none can be `'static`.
 pub struct Cursor {
     at: Cell<*const u8>,
     position: ThreadPosition,
-    /// Every split has exactly one part for this thread, and the last axis of every array has a
-    /// stride of 1.
+    /// Whether every split has exactly one part for this thread, and the last axis of every array
+    /// has a stride of 1. Only the CPU backend's copy of a kernel for single threads sets it.
     once: bool,
 }
 
@@ -52,17 +53,27 @@ impl Cursor {
         Self { at: Cell::new(at), position, once }
     }
 
+    /// Reads the next value, and advances to the next multiple of 8 bytes.
+    ///
+    /// # Safety
+    ///
+    /// A `T` must come next in the parameter buffer.
     #[inline(always)]
     unsafe fn take<T: Copy>(&self) -> T {
         let at = self.at.get();
-        // SAFETY: the caller knows that a `T` comes next in the block.
+        // SAFETY: the caller knows that a `T` comes next in the parameter buffer.
         unsafe {
             self.at.set(at.add(size_of::<T>().next_multiple_of(8)));
             at.cast::<T>().read_unaligned()
         }
     }
 
-    /// Unless LLVM knows that an address is not null, each step of an iterator tests for `None`.
+    /// Reads the address of a buffer, and tells LLVM that it is not null. Each step of an iterator
+    /// over the buffer would otherwise test for `None`.
+    ///
+    /// # Safety
+    ///
+    /// A buffer's address must come next.
     #[inline(always)]
     unsafe fn buffer<T>(&self) -> *mut T {
         // SAFETY: the caller knows that a buffer comes next, and even an empty one has memory.
@@ -82,6 +93,11 @@ impl Cursor {
         layout
     }
 
+    /// Reads an array's address and layout.
+    ///
+    /// # Safety
+    ///
+    /// An array of `T` with `N` axes must come next.
     #[inline(always)]
     unsafe fn array<T, const N: usize>(&self) -> NdSlice<'_, T, N> {
         // SAFETY: the caller knows that an array of `T` comes next.
@@ -111,8 +127,11 @@ impl Cursor {
     note = "with dx-cuda-std, `Pod` is called `cuda_std::DeviceCopy`"
 )]
 pub unsafe trait Param<'a>: Sized {
+    /// The slots that the type takes in the parameter buffer.
     const SHAPE: Shape;
 
+    /// Reads the parameter.
+    ///
     /// # Safety
     ///
     /// An argument of this type must come next, with its memory valid for the launch.
@@ -129,7 +148,10 @@ const fn checked_axes(axes: usize) -> u8 {
 }
 
 macro_rules! params {
-    ($([$($generics:tt)*] $type:ty, $kind:ident $([$axes:ident])? of $sized:ty, |$cursor:ident| $decode:expr;)*) => {$(
+    ($(
+        [$($generics:tt)*] $type:ty, $kind:ident $([$axes:ident])? of $sized:ty,
+        |$cursor:ident| $decode:expr;
+    )*) => {$(
         // SAFETY: each reads the fields that `Slot::bytes` counts for its kind.
         #[diagnostic::do_not_recommend]
         #[doc(hidden)]
@@ -138,7 +160,8 @@ macro_rules! params {
 
             #[inline(always)]
             unsafe fn decode($cursor: &'a Cursor) -> Self {
-                // SAFETY: passed on from the caller; `ThreadPosition` gives no two threads the same index.
+                // SAFETY: passed on from the caller; `ThreadPosition` gives no two threads the same
+                // index.
                 unsafe { $decode }
             }
         }

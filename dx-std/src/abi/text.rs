@@ -1,6 +1,7 @@
 //! Building text at compile time.
 
-/// Keeps the first `N` bytes of what it is given, and counts them all.
+/// A string builder for constants. It keeps the first `N` bytes of the text, while `len` counts
+/// them all, so that a `Text<0>` measures a text.
 #[derive(Clone, Copy)]
 pub struct Text<const N: usize> {
     pub bytes: [u8; N],
@@ -32,7 +33,11 @@ impl<const N: usize> Text<N> {
         self
     }
 
-    /// All of the text, which must have fitted.
+    /// Returns the text.
+    ///
+    /// # Panics
+    ///
+    /// If it is longer than `N` bytes.
     pub const fn as_str(&self) -> &str {
         match str::from_utf8(self.bytes.split_at(self.len).0) {
             Ok(text) => text,

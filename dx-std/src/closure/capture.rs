@@ -12,18 +12,23 @@ use crate::DxData;
 use crate::abi::arg::Sink;
 use crate::abi::param::{Cursor, Param};
 
-/// `How` only keeps the implementations apart, and lets dx-kernels add those for buffers.
+/// A type that `dx_fn!` can capture.
+///
+/// `How` is a marker that keeps the blanket implementations from overlapping, and lets dx-kernels
+/// add those for buffers.
 #[diagnostic::on_unimplemented(
     message = "`dx_fn!` cannot capture a `{Self}`",
     label = "a device would not get the same value",
     note = "capture numbers, or add `#[derive(Clone, Copy, DxData)]` to a type of your own",
     note = "for a reference, copy the value first: `let value = *reference;`",
-    note = "for a slice or a `Vec`, upload it and capture the `Buffer`, which the closure can index",
+    note = "for a slice or a `Vec`, upload it and capture the `Buffer`, which the closure can \
+            index",
     note = "for an `NdBuffer`, capture the view that `flat()` gives"
 )]
 pub trait Capture<'a, How> {
     type Held: Captures;
 
+    /// Makes the kernel argument that stands for the captured variable.
     fn hold(&'a self) -> Self::Held;
 }
 

@@ -17,8 +17,9 @@
 //! integrate(dx_fn!(move |x| a * x.sqrt()));
 //! ```
 
-// rustc chooses a closure's layout, and nothing says what one holds. So the macro takes the captures
-// out: each is a kernel parameter with a checked type, and the closure that remains has no bytes.
+// rustc chooses a closure's layout, and no stable trait says what a closure holds. So `dx_fn!` does
+// closure conversion: each capture becomes a kernel parameter with a checked type, and the closure
+// that remains is zero-sized.
 
 pub(crate) mod capture;
 pub(crate) mod parameter;
@@ -50,8 +51,8 @@ impl<C: Captures, A, R, F: Code + Fn(Env<'_, C::Parameter>, A) -> R> Body<C, A, 
 /// What a function's type needs in order to be part of a kernel.
 #[doc(hidden)]
 pub trait Code: Copy + Send + Sync + 'static {
-    /// It does not compile if the function holds data. rustc's error points to the caller of the
-    /// first function that uses it, so each method that takes a [`DxFn`] does.
+    /// Fails to compile unless the function is zero-sized. rustc's error points to the caller of
+    /// the first function that uses this constant, so each method that takes a [`DxFn`] uses it.
     const IS_STATELESS: () = assert!(
         size_of::<Self>() == 0,
         "this closure holds data that `dx_fn!` cannot pass to a device\n\
@@ -63,7 +64,7 @@ pub trait Code: Copy + Send + Sync + 'static {
 
 impl<F: Copy + Send + Sync + 'static> Code for F {}
 
-/// A function, made from its type alone.
+/// Makes the value of a zero-sized function or closure type.
 ///
 /// # Safety
 ///
@@ -71,7 +72,7 @@ impl<F: Copy + Send + Sync + 'static> Code for F {}
 #[inline(always)]
 unsafe fn conjure<F: Code>() -> F {
     let () = F::IS_STATELESS;
-    // SAFETY: the type has no bytes and has a value, which may be copied to any thread.
+    // SAFETY: the type is zero-sized and inhabited, and its value may be copied to any thread.
     unsafe { core::mem::zeroed() }
 }
 
@@ -80,8 +81,8 @@ unsafe fn conjure<F: Code>() -> F {
 #[derive(Clone, Copy)]
 pub struct WrappedInDxFn<C>(C);
 
-/// Captures with their place in the source. The two builds match a kernel's instances by type name,
-/// and all the closures of a function have the same one.
+/// Captures that are tagged with their source location. The two builds match a kernel's instances
+/// by type name, and all the closures of one function have the same type name.
 #[doc(hidden)]
 #[derive(Clone, Copy)]
 pub struct At<const LINE: u32, const COLUMN: u32, const HASH: u32, C>(C);
@@ -148,7 +149,8 @@ impl<P: Parameter> Opener<P> {
     }
 }
 
-/// A [`DxFn`] as an [`Argument`], and with the captures' [`Parameter`] for `C`, as a parameter.
+/// A [`DxFn`] that is passed to a kernel. It is an [`Argument`] where `C` is one, and a
+/// [`Parameter`] where `C` is the matching parameter.
 #[doc(hidden)]
 #[derive(Clone, Copy)]
 pub struct Closure<C, F>(C, PhantomData<F>);

@@ -11,6 +11,8 @@ use crate::Arg;
 use crate::abi::arg::Sink;
 use crate::abi::param::{Cursor, Param};
 
+/// A kernel parameter whose lifetime is left open.
+///
 /// # Safety
 ///
 /// `decode` must read what `SHAPE` describes.
@@ -36,7 +38,7 @@ pub unsafe trait Argument {
     fn encode(&self, sink: &mut impl Sink);
 }
 
-/// How a kernel's signature takes a [`Parameter`]. The host passes [`Passed`].
+/// The type through which a kernel's signature takes a [`Parameter`]. The host passes [`Passed`].
 pub struct Env<'k, P: Parameter>(pub P::Value<'k>);
 
 impl<P: Parameter> Clone for Env<'_, P> {
@@ -60,6 +62,7 @@ unsafe impl<'k, P: Parameter> Param<'k> for Env<'k, P> {
     }
 }
 
+/// The host's argument for an [`Env`] parameter.
 pub struct Passed<'a, A>(pub &'a A);
 
 // SAFETY: `Argument` promises it.

@@ -3,11 +3,13 @@
 use super::tag::read_integer;
 use crate::pod::{Field, Parts, Structure, Tag, Variant};
 
+/// Copies the tag and the fields of a value, and leaves the padding at `to` as it is.
+///
 /// # Safety
 ///
 /// `from` must hold a valid value of that structure, and `to` must have room for one.
 pub(super) unsafe fn without_padding(structure: &Structure, from: *const u8, to: *mut u8) {
-    // SAFETY: every part lies inside the value, and a part with no parts has no padding.
+    // SAFETY: every part lies inside the value, and a `Parts::None` has no padding.
     unsafe {
         let copy_field = |&(offset, field): &Field| {
             without_padding(field, from.add(offset), to.add(offset));
@@ -30,6 +32,8 @@ pub(super) unsafe fn without_padding(structure: &Structure, from: *const u8, to:
     }
 }
 
+/// The variant that `value` holds.
+///
 /// # Safety
 ///
 /// `value` must hold a valid value of the enum.

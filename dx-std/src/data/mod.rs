@@ -1,7 +1,7 @@
 //! Rust's own data: enums, and other types for which only some bit patterns are valid.
 //!
-//! Such a value only ever moves whole, from one place where it is valid to another. Whatever could
-//! make bits up, or tear a value, asks for [`Pod`].
+//! Such a value is only ever copied whole, from memory in which it is valid. Any operation that
+//! could invent bits or tear a value requires [`Pod`].
 
 mod copy;
 mod standard;
@@ -44,7 +44,7 @@ use crate::target::Word;
 /// shared memory, and the warp and block operations take only `Pod`. Make a buffer with `upload` or
 /// `filled`, and write it through a [`Split`](crate::Split).
 ///
-/// A kernel's signature records the place and value of each tag and the offset of each field, as
+/// A kernel's signature records the offset and value of each tag and the offset of each field, as
 /// rustc chose them. A launch fails unless the host's type has the same ones.
 ///
 /// # Safety
@@ -65,14 +65,20 @@ pub unsafe trait DxData: Copy + Send + Sync + 'static {
     #[doc(hidden)]
     const __LAYOUT: &'static Structure;
 
-    /// Any one value, from which the layout of an enum that holds the type is read off.
+    /// An arbitrary valid value, from which `find_tags` works out the layout of an enum that holds
+    /// the type.
     #[doc(hidden)]
     const __SAMPLE: Self;
 
+    /// Whether the type is also [`Pod`].
     #[doc(hidden)]
     const __IS_POD: bool = false;
 
     /// Copies all but the value's padding to `to`, which need not be aligned.
+    ///
+    /// # Safety
+    ///
+    /// `to` must be valid for writes of `size_of::<Self>()` bytes.
     #[doc(hidden)]
     unsafe fn __copy(&self, to: *mut u8) {
         // SAFETY: the structure is the value's, and the caller gives room for it.
@@ -80,7 +86,7 @@ pub unsafe trait DxData: Copy + Send + Sync + 'static {
     }
 }
 
-// SAFETY: `Pod` promises more.
+// SAFETY: every bit pattern of a `Pod` is valid, and `__STRUCTURE` describes its layout.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Pod> DxData for T {
     const __LAYOUT: &'static Structure = T::__STRUCTURE;

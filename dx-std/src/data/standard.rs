@@ -18,13 +18,16 @@ macro_rules! scalars {
 }
 
 macro_rules! non_zero {
-    ($($type:ident)*) => { scalars!($(concat!("NonZero<", stringify!($type), ">"), NonZero<$type> = Self::MAX);*); };
+    ($($type:ident)*) => {
+        scalars!($(concat!("NonZero<", stringify!($type), ">"), NonZero<$type> = Self::MAX);*);
+    };
 }
 
 scalars!("bool", bool = false; "char", char = '\0');
 non_zero!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
-/// A sample of a variant of `Self` that holds one `$field`, with the place of that field.
+/// A sample of a variant of `Self` that holds one `$field`, with the offset and layout of that
+/// field.
 macro_rules! holding {
     ($variant:ident($field:ty)) => {{
         let fields: &[Field] = const {
@@ -67,7 +70,9 @@ macro_rules! tuples {
         #[diagnostic::do_not_recommend]
         unsafe impl<$($type: DxData),*> DxData for ($($type,)*) {
             const __LAYOUT: &'static Structure =
-                &Structure::fields::<Self>(const { &[$((offset_of!(Self, $index), $type::__LAYOUT)),*] });
+                &Structure::fields::<Self>(
+                    const { &[$((offset_of!(Self, $index), $type::__LAYOUT)),*] }
+                );
             const __SAMPLE: Self = ($($type::__SAMPLE,)*);
         }
     };

@@ -1,9 +1,10 @@
 //! Finds, at compile time, where rustc has put an enum's tag.
 //!
-//! Rust does not say, unless the enum has a `repr`. So this looks at a sample of each variant in
-//! constant evaluation, and then proves its answer: the bytes that it names are initialised in every
-//! variant, and are all that rustc reads to tell the variants apart. Reading an uninitialised byte
-//! in a constant is a compile error, so a wrong answer cannot reach a program.
+//! Stable Rust does not say where the tag is, unless the enum has a `repr`. So this module inspects
+//! a sample of each variant in constant evaluation, and then verifies its answer: the bytes that it
+//! names are initialised in every variant, and are all that rustc reads to tell the variants apart.
+//! Reading an uninitialised byte in a constant is a compile error, so a wrong answer cannot reach a
+//! program.
 
 use core::mem::{MaybeUninit, discriminant};
 use core::ptr;
@@ -30,7 +31,8 @@ pub const unsafe fn offset_in<T, F>(value: &T, field: &F) -> usize {
     unsafe { ptr::from_ref(field).byte_offset_from_unsigned(value) }
 }
 
-/// The variants of `T`. `declared_bytes` is the size of its tag, if its `repr` gives one.
+/// Returns the variants of `T`, each with its tag. `declared_bytes` is the size of the tag, if the
+/// enum's `repr` gives one.
 ///
 /// # Safety
 ///
@@ -60,7 +62,8 @@ pub const unsafe fn find_tags<T: Copy, const N: usize>(
     variants
 }
 
-/// The integer at `place`. It does not compile unless those bytes are the whole tag and no more.
+/// Returns the integer at `place` in `sample`. Constant evaluation fails unless those bytes are the
+/// whole tag and no more.
 const fn checked_tag<T: Copy>(sample: &T, place: Bytes) -> u128 {
     assert!(
         gives_variant_of(sample, place, MaybeUninit::uninit()),
@@ -70,7 +73,7 @@ const fn checked_tag<T: Copy>(sample: &T, place: Bytes) -> u128 {
     unsafe { read_integer(ptr::from_ref(sample).cast::<u8>().add(place.offset), place.len) }
 }
 
-/// Whether `other` is of the same variant as `sample` once it has these of the sample's bytes.
+/// Whether copying `bytes` from `sample` into `other` makes `other` the same variant as `sample`.
 const fn gives_variant_of<T: Copy>(sample: &T, bytes: Bytes, mut other: MaybeUninit<T>) -> bool {
     // SAFETY: only constant evaluation runs this, which checks each access. It reads no more of
     // `other` than the tag, and the callers replace all of the tag or none of it.
@@ -81,7 +84,8 @@ const fn gives_variant_of<T: Copy>(sample: &T, bytes: Bytes, mut other: MaybeUni
     }
 }
 
-/// The bytes of a field that double as the tag, and the number of the variant with that field.
+/// Finds the niche: the bytes of a field that also encode the tag. It returns them with the index
+/// of the variant that has the field.
 const fn find_niche<T: Copy>(samples: &[Sample<T>]) -> Option<(Bytes, usize)> {
     let mut i = 0;
     while i < samples.len() {
@@ -94,7 +98,8 @@ const fn find_niche<T: Copy>(samples: &[Sample<T>]) -> Option<(Bytes, usize)> {
     None
 }
 
-/// Descends into whichever field turns `other` into the variant of `sample`.
+/// Finds the niche within `fields`, which start at offset `base`, by descending into the field
+/// whose bytes turn `other` into the variant of `sample`.
 const fn niche_among<T: Copy>(
     mut fields: &[Field],
     base: usize,
@@ -123,8 +128,9 @@ const fn niche_among<T: Copy>(
     None
 }
 
-/// rustc takes the narrowest integer that holds every discriminant, and widens it into the padding
-/// that every variant would have before its first field.
+/// The size of a tag that is not in a niche. rustc takes the narrowest integer that holds every
+/// discriminant, and widens it into the padding that every variant would have before its first
+/// field.
 const fn own_tag_bytes<T>(samples: &[Sample<T>]) -> usize {
     let (mut is_signed, mut magnitudes, mut align, mut i) = (false, 0, usize::MAX, 0);
     while i < samples.len() {
@@ -144,7 +150,7 @@ const fn own_tag_bytes<T>(samples: &[Sample<T>]) -> usize {
     if narrowest < align && align <= size_of::<u128>() { align } else { narrowest }
 }
 
-/// It passes over fields such as `()`, which have neither a size nor an alignment.
+/// The field with the lowest offset. It skips fields such as `()`, of size 0 and alignment 1.
 const fn first_in_memory(mut fields: &[Field]) -> Option<&'static Structure> {
     let mut first: Option<Field> = None;
     while let [(offset, field), rest @ ..] = fields {
@@ -160,16 +166,18 @@ const fn first_in_memory(mut fields: &[Field]) -> Option<&'static Structure> {
     }
 }
 
-/// A `Discriminant` cannot be compared in a constant, but the integer inside it can.
+/// The discriminant as an integer, because a `Discriminant` cannot be compared in a constant.
 const fn discriminant_of<T>(value: &T) -> u128 {
     let discriminant = discriminant(value);
     // SAFETY: it wraps an integer of at most 128 bits.
     unsafe { read_integer(ptr::from_ref(&discriminant).cast(), size_of_val(&discriminant)) }
 }
 
+/// Reads a little-endian integer of `len` bytes.
+///
 /// # Safety
 ///
-/// `at` must hold `len` initialised bytes, of which there may be 16.
+/// `at` must hold `len` initialised bytes, and `len` must be at most 16.
 pub(super) const unsafe fn read_integer(at: *const u8, len: usize) -> u128 {
     let mut bytes = [0; 16];
     // SAFETY: passed on from the caller.

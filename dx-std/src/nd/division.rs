@@ -97,8 +97,8 @@ divisions! {
     /// ```
     WarpRows;
 
-    /// A row along the last axis for each block. All its threads get the same rows, so the loop over
-    /// them may hold barriers and block operations.
+    /// A row along the last axis for each block. All its threads get the same rows, so the loop
+    /// over them may hold barriers and block operations.
     ///
     /// # Examples
     ///

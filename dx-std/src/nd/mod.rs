@@ -41,16 +41,18 @@ fn address_of<T, const N: usize>(data: *mut T, index: [usize; N], strides: [usiz
 /// The address `index * stride` elements after `first`, where the stride is most often 1.
 #[inline(always)]
 fn along<T>(first: *mut T, index: usize, stride: usize) -> *mut T {
-    // A GPU's compiler learns of a unit stride only after LLVM has run, and the product then
-    // vanishes. LLVM meanwhile sees a plain index, so that of a neighbour becomes a constant offset.
+    // dx-ptx learns of a unit stride only when it specialises a kernel, after LLVM has run, and the
+    // product then folds to 0. LLVM meanwhile sees a plain `index`, so it turns a neighbour's index
+    // into a constant offset.
     first.wrapping_add(index.wrapping_mul(stride.wrapping_sub(1))).wrapping_add(index)
 }
 
-/// `&mut *element`. Unless LLVM knows that it is not null, each step of an iterator tests for `None`.
+/// Returns `&mut *element`, and tells LLVM that it is not null. Each step of an iterator would
+/// otherwise test for `None`.
 ///
 /// # Safety
 ///
-/// As for that expression.
+/// `element` must be valid and aligned, and have no other reference for `'a`.
 #[inline(always)]
 unsafe fn exclusive<'a, T>(element: *mut T) -> &'a mut T {
     // SAFETY: passed on from the caller.

@@ -10,8 +10,8 @@ use super::address_of;
 
 /// An N-dimensional array that any thread may index, as `&[T]` is in one dimension.
 ///
-/// The host passes `&array` or an `NdView`. `NdSlice<DxCell<T>, N>` and `NdSlice<DxAtomic<T>, N>` let
-/// any thread write any element, and take `&mut array` or an `NdViewMut`.
+/// The host passes `&array` or an `NdView`. `NdSlice<DxCell<T>, N>` and `NdSlice<DxAtomic<T>, N>`
+/// let any thread write any element, and take `&mut array` or an `NdViewMut`.
 ///
 /// # Examples
 ///
@@ -128,7 +128,7 @@ impl<'a, T> NdSlice<'a, T, 2> {
         unsafe { Self::new(elements.as_ptr(), ArrayLayout { shape, strides: [columns, 1] }) }
     }
 
-    /// One row as a slice, or `None` if there is no such row or its elements are not neighbours.
+    /// One row as a slice, or `None` if there is no such row or its elements are not contiguous.
     #[inline(always)]
     pub fn row(self, row: usize) -> Option<&'a [T]> {
         let ArrayLayout { shape: [rows, columns], strides: [down, across] } = self.layout;
@@ -198,12 +198,12 @@ impl<T, const N: usize> Index<[usize; N]> for NdSlice<'_, T, N> {
     }
 }
 
-/// Panics as indexing a slice of `len` elements does. It is such an indexing, so that every stage
-/// of the compiler knows it for a bounds check.
+/// Panics unless `index < len`. It indexes a real slice, so that every stage of the compiler
+/// recognises it as a bounds check.
 #[inline(always)]
 #[track_caller]
 pub(super) fn check_bounds(index: usize, len: usize) {
-    // SAFETY: elements of no size need no memory, however many they are.
+    // SAFETY: zero-sized elements need no memory, however many they are.
     let axis: &[()] = unsafe { core::slice::from_raw_parts(core::ptr::dangling(), len) };
     axis[index]
 }

@@ -14,7 +14,8 @@ use crate::split::Stride;
 use crate::together::{Fingerprint, Output, checked_zip};
 use crate::{target, warp};
 
-/// An N-dimensional array, or a window of one, shared out so that each element belongs to one thread.
+/// An N-dimensional array, or a window of one, shared out so that each element belongs to one
+/// thread.
 ///
 /// Iterating yields this thread's `(index, &mut element)` pairs, in the coordinates of the whole
 /// array. With another [`Division`] than [`Elements`] it yields `(index, row)` pairs, whose index
@@ -22,7 +23,8 @@ use crate::{target, warp};
 ///
 /// The launch's x axis strides over the last axis of that index, y over the one before, and z over
 /// the rest. Warps and blocks take rows in order of their numbers. So any launch covers the whole
-/// array, and `Launch::auto()` gives each part an owner of its own. The launch offset plays no part.
+/// array, and `Launch::auto()` gives each part an owner of its own. The launch offset plays no
+/// part.
 ///
 /// The host passes `&mut array`, an `NdViewMut` or an `NdWindow`.
 ///
@@ -50,6 +52,8 @@ pub struct NdSplit<'a, T, const N: usize, D = Elements>(NdSplitIter<'a, T, N, D>
 pub struct NdSplitIter<'a, T, const N: usize, D = Elements> {
     /// The window's first element.
     data: *mut T,
+    /// The length of the last row, which is shorter than the others where `chunks_mut` has divided
+    /// a buffer unevenly.
     last_row_len: usize,
     window: ArrayWindow<N>,
     walk: Walk,
@@ -100,7 +104,7 @@ impl<'a, T, const N: usize, D: Division> NdSplit<'a, T, N, D> {
         #[cfg(not(target_arch = "nvptx64"))]
         if once && count >= 2 {
             let x = window.start[last].wrapping_add(axes[0].next);
-            // SAFETY: the CPU backend says `once` only for a thread that is clear of the rim.
+            // SAFETY: the CPU backend sets `once` only for a thread that is clear of the border.
             unsafe { target::assume_inside(x, window.layout.shape[last]) };
         }
         let walk = Walk::new(axes, once);
@@ -149,7 +153,8 @@ impl<'a, T, const N: usize, D: Division> NdSplitIter<'a, T, N, D> {
         let position = self.walk.take(Self::LAUNCH_AXES)?;
         let (first, mut axis, _) = Self::INDEX_AXES;
         let mut local = [0; N];
-        // Each axis of the launch has one of the array's, but the last has all that remain.
+        // Each axis of the launch maps to one axis of the array, innermost first. The launch's last
+        // axis covers all that remain, so its position is unflattened by division.
         let mut launch_axis = 0;
         while launch_axis + 1 < Self::LAUNCH_AXES {
             local[axis] = position[launch_axis];

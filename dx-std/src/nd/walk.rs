@@ -20,7 +20,8 @@ impl Walk {
         Self { axes, first_x: x.next, first_y: y.next, has_next }
     }
 
-    /// The next position. Only the first `used` axes are longer than 1, which is a constant.
+    /// Returns the next position. `used` is a constant, and only the first `used` axes are longer
+    /// than 1.
     #[inline(always)]
     pub fn take(&mut self, used: usize) -> Option<[usize; 3]> {
         if !self.has_next {
@@ -28,7 +29,8 @@ impl Walk {
         }
         let [x, y, z] = &mut self.axes;
         let position = [x.next, y.next, z.next];
-        // It has no branch, so that all of it is dead code in a launch with one position a thread.
+        // The update is branch-free, so that all of it is dead code in a launch that has one
+        // position for each thread.
         let mut has_ended = advance(x, self.first_x, true);
         if used >= 2 {
             has_ended = advance(y, self.first_y, has_ended);
@@ -41,7 +43,8 @@ impl Walk {
     }
 }
 
-/// One digit of an odometer: steps if there is a `carry`, and tells whether it went back to `first`.
+/// One digit of an odometer: steps if there is a `carry`, and tells whether it went back to
+/// `first`.
 #[inline(always)]
 fn advance(axis: &mut Stride, first: usize, carry: bool) -> bool {
     let next = axis.next.wrapping_add(if carry { axis.step } else { 0 });

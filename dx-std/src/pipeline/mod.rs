@@ -11,11 +11,12 @@ pub use window::{Window, Windows};
 /// Streams windows of matrices through shared memory, `STAGES - 1` steps ahead of their use.
 ///
 /// From compute capability 8.0 the copies are asynchronous, with `cp.async`, and elsewhere they are
-/// plain. The pipeline owns its shared memory and does all the waiting, so a stage can be read only
-/// once it has arrived. Each window takes `STAGES * ROWS` rows, padded by 16 bytes, or by 32 if its
-/// elements have 8.
+/// plain. The pipeline owns its shared memory and does all the synchronisation, so a stage can be
+/// read only once it has arrived. Each window takes `STAGES * ROWS` rows, padded by 16 bytes, or by
+/// 32 if its elements have 8 bytes.
 ///
-/// Every thread of the block must make each call, and the closure must give them all the same windows.
+/// Every thread of the block must make each call, and the closure must give them all the same
+/// windows.
 ///
 /// # Examples
 ///
@@ -26,7 +27,8 @@ pub use window::{Window, Windows};
 /// #[dx_global(block = 32)]
 /// fn column_sums(x: NdSlice<u32, 2>, sums: &[DxCell<u32>]) {
 ///     let (column, steps) = (dx_thread_idx_x!(), x.shape()[0].div_ceil(8));
-///     let mut stages = Pipeline::<2, _>::new(steps, |step| Window::<_, 8, 32>::new(x, [8 * step, 0]));
+///     let mut stages =
+///         Pipeline::<2, _>::new(steps, |step| Window::<_, 8, 32>::new(x, [8 * step, 0]));
 ///     let mut sum = 0;
 ///     while let Some(stage) = stages.next() {
 ///         sum += (0..8).map(|row| stage[[row, column]].get()).sum::<u32>();
@@ -42,14 +44,16 @@ pub use window::{Window, Windows};
 /// ```
 pub struct Pipeline<const STAGES: usize, F: Steps> {
     windows: F,
-    /// The next copy, unless there are no steps. It is prepared a step early, so that its arithmetic
-    /// overlaps with the caller's work, and does not hold up the whole block after the barrier.
+    /// The next copy, unless there are no steps. It is prepared a step early, so that its
+    /// arithmetic overlaps with the caller's work, and does not hold up the whole block after the
+    /// barrier.
     next_copy: MaybeUninit<(F::Windows, <F::Windows as Windows>::__Prepared)>,
     /// What [`owner`](Self::owner) holds until another pipeline takes the same shared memory.
     generation: u32,
     steps: usize,
-    /// The step that `next` gives next, and the stage that holds it.
+    /// The step that the next call of `next` returns.
     step: usize,
+    /// The index of the stage that holds `step`.
     slot: usize,
 }
 
@@ -67,8 +71,9 @@ impl<const STAGES: usize, W: Windows, F: Fn(usize) -> W> Pipeline<STAGES, F> {
     /// Starts the first copies. `windows` gives what each of the `steps` copies, and may be
     /// called more than once for a step. It is a barrier.
     ///
-    /// Each place where a closure is written has its own shared memory, as each `dx_shared!` does. A
-    /// second pipeline from the same place takes that memory over, with any stage that is still borrowed.
+    /// Each place where a closure is written has its own shared memory, as each `dx_shared!` does.
+    /// A second pipeline from the same place takes that memory over, with any stage that is still
+    /// borrowed.
     ///
     /// # Panics
     ///
@@ -77,7 +82,8 @@ impl<const STAGES: usize, W: Windows, F: Fn(usize) -> W> Pipeline<STAGES, F> {
     #[track_caller]
     pub fn new(steps: usize, windows: F) -> Self {
         const { assert!(STAGES != 0, "a pipeline needs at least one stage") };
-        // A copy of an earlier pipeline, even one that was never dropped, must not land in these stages.
+        // A copy of an earlier pipeline, even one that was never dropped, must not land in these
+        // stages.
         #[cfg(target_arch = "nvptx64")]
         target::native::await_copies::<0>();
         // SAFETY: it is a word of shared memory. Any value serves as the first generation.
@@ -100,12 +106,13 @@ impl<const STAGES: usize, W: Windows, F: Fn(usize) -> W> Pipeline<STAGES, F> {
         pipeline
     }
 
-    /// Waits for the next step's windows and gives their copies, or `None` after the last step. It is a
-    /// barrier, but for that last call.
+    /// Waits for the next step's windows and gives their copies, or `None` after the last step.
+    /// Every call that returns a stage is a barrier.
     ///
     /// # Panics
     ///
-    /// If a thread of the block has returned, or if a later pipeline has taken over the shared memory.
+    /// If a thread of the block has returned, or if a later pipeline has taken over the shared
+    /// memory.
     #[inline(always)]
     #[track_caller]
     #[expect(clippy::should_implement_trait, reason = "a stage borrows the pipeline")]
@@ -119,7 +126,8 @@ impl<const STAGES: usize, W: Windows, F: Fn(usize) -> W> Pipeline<STAGES, F> {
         }
         #[cfg(target_arch = "nvptx64")]
         target::native::await_copies::<STAGES>();
-        // After it all the copies of this step are visible, and no thread reads the last step's stage.
+        // After this barrier all the copies of this step are visible, and no thread reads the
+        // previous step's stage.
         meet_whole_block();
         assert!(
             // SAFETY: it is a word of shared memory.
@@ -137,7 +145,8 @@ impl<const STAGES: usize, W: Windows, F: Fn(usize) -> W> Pipeline<STAGES, F> {
         Some(unsafe { W::__stage::<F, STAGES>(slot) })
     }
 
-    /// The generation of the pipeline that has the stages. Pipelines of one type share both.
+    /// The word of shared memory that holds the generation of the pipeline which owns the stages.
+    /// All pipelines of one type share this word and the stages.
     #[inline(always)]
     fn owner() -> *mut u32 {
         dx_shared!([u32; 1]).as_ptr().cast::<u32>().cast_mut()
@@ -148,7 +157,8 @@ impl<const STAGES: usize, W: Windows, F: Fn(usize) -> W> Pipeline<STAGES, F> {
         if slot + 1 >= STAGES { 0 } else { slot + 1 }
     }
 
-    /// It must be called for each step in turn, those past the last included.
+    /// Starts the prepared copy of `step` into stage `slot`, and prepares the next. It must be
+    /// called for each step in turn, including those past the last.
     #[inline(always)]
     fn start_copy(&mut self, step: usize, slot: usize) {
         // SAFETY: there are steps, so `new` or the last call has prepared this one.
@@ -160,12 +170,13 @@ impl<const STAGES: usize, W: Windows, F: Fn(usize) -> W> Pipeline<STAGES, F> {
             // SAFETY: every caller passes a slot below `STAGES`.
             unsafe { windows.__copy::<F, STAGES>(slot) };
         }
-        // Waits count groups, so a step with nothing to copy still needs one.
+        // `cp.async.wait_group` counts groups, so a step with nothing to copy still commits one.
         #[cfg(target_arch = "nvptx64")]
         target::native::commit_copies();
         self.prepare_copy(step.saturating_add(1), Self::slot_after(slot));
     }
 
+    /// Computes the addresses for the copy of `step` into stage `slot`, as `next_copy`.
     #[inline(always)]
     fn prepare_copy(&mut self, step: usize, slot: usize) {
         // A copy past the last step never starts. Preparing the last one again spares a branch.
@@ -178,13 +189,14 @@ impl<const STAGES: usize, W: Windows, F: Fn(usize) -> W> Pipeline<STAGES, F> {
 impl<const STAGES: usize, F: Steps> Drop for Pipeline<STAGES, F> {
     #[inline(always)]
     fn drop(&mut self) {
-        // A copy that is still on its way must not land in the shared memory of a later block.
+        // A copy that is still in flight must not land in the shared memory of a later block.
         #[cfg(target_arch = "nvptx64")]
         target::native::await_copies::<0>();
     }
 }
 
-/// A barrier that panics unless every thread of the block comes, since each has a share of the copies.
+/// A barrier that panics unless every thread of the block arrives, since each has a share of the
+/// copies.
 #[inline(always)]
 #[track_caller]
 fn meet_whole_block() {

@@ -8,8 +8,8 @@ use target::native::{can_copy_async, copy_async};
 /// The bytes that one thread copies at a time.
 const CHUNK_BYTES: usize = 16;
 
-/// The stages start on a cache line. `cp.async` fetches a sector of 32 bytes twice if its place in shared
-/// memory is not aligned to as many.
+/// A cache line, on which the stages start. `cp.async` fetches a 32-byte sector twice if its
+/// destination in shared memory is not aligned to 32 bytes.
 #[derive(Clone, Copy)]
 #[repr(C, align(128))]
 struct Line([u8; 128]);
@@ -17,11 +17,12 @@ struct Line([u8; 128]);
 // SAFETY: it is bytes with no padding.
 unsafe impl Pod for Line {}
 
-/// `ROWS` by `COLUMNS` elements of a matrix, which a [`Pipeline`](super::Pipeline) copies to shared memory.
+/// `ROWS` by `COLUMNS` elements of a matrix, which a [`Pipeline`](super::Pipeline) copies to shared
+/// memory.
 ///
-/// An element has 1, 2, 4, 8 or 16 bytes, and a row a multiple of 16 bytes. The window may reach past
-/// the matrix. It is copied fastest if it does not, and if its rows are contiguous and aligned to 16
-/// bytes.
+/// An element has 1, 2, 4, 8 or 16 bytes, and a row a multiple of 16 bytes. The window may reach
+/// past the matrix. It is copied fastest if it does not, and if its rows are contiguous and aligned
+/// to 16 bytes.
 #[derive(Clone, Copy)]
 pub struct Window<'a, T, const ROWS: usize, const COLUMNS: usize> {
     matrix: NdSlice<'a, T, 2>,
@@ -41,8 +42,8 @@ impl<'a, T: Pod, const ROWS: usize, const COLUMNS: usize> Window<'a, T, ROWS, CO
         CHUNK_BYTES / size_of::<T>()
     };
     const CHUNKS: usize = ROWS * COLUMNS / Self::CHUNK;
-    /// The elements from one row of a stage to the next. The padding spreads a tile's loads over all
-    /// the banks of shared memory.
+    /// The elements from one row of a stage to the next. The padding avoids bank conflicts in a
+    /// tile's loads.
     const PITCH: usize = COLUMNS + if size_of::<T>() == 8 { 4 } else { Self::CHUNK };
 
     /// The window whose first element is at `corner`. Outside the matrix it holds zeros.
@@ -102,10 +103,14 @@ impl<'a, T: Pod, const ROWS: usize, const COLUMNS: usize> Window<'a, T, ROWS, CO
 
 /// An asynchronous copy whose addresses have been worked out.
 pub trait Prepared: Copy {
-    /// Whether `cp.async` can make it.
+    /// Whether `cp.async` can make the copy.
     fn is_possible(&self) -> bool;
 
-    /// Starts it. It must be possible, and no thread may be reading its stage.
+    /// Starts the copy.
+    ///
+    /// # Safety
+    ///
+    /// `is_possible` must hold, and no thread may be reading the stage.
     unsafe fn start(&self);
 }
 
@@ -168,7 +173,8 @@ impl<A: Prepared, B: Prepared> Prepared for (A, B) {
     }
 }
 
-/// What one step of a [`Pipeline`](super::Pipeline) copies: a [`Window`], or a pair of `Windows`. The trait is sealed.
+/// What one step of a [`Pipeline`](super::Pipeline) copies: a [`Window`], or a pair of `Windows`.
+/// The trait is sealed.
 pub trait Windows: Copy + Sealed {
     /// The copy in shared memory: an `NdSlice<DxCell<T>, 2>` for each window.
     type Stage<'s>;
@@ -176,11 +182,16 @@ pub trait Windows: Copy + Sealed {
     #[doc(hidden)]
     type __Prepared: Prepared;
 
-    /// `Tag` tells apart the windows of all pipelines, each of which has an array of its own. `slot`
-    /// must be below `STAGES`.
+    /// The stage with index `slot`. Each `Tag` has its own shared array, which keeps apart the
+    /// windows of all pipelines.
+    ///
+    /// # Safety
+    ///
+    /// `slot` must be below `STAGES`, here and in the other two methods.
     #[doc(hidden)]
     unsafe fn __stage<'s, Tag, const STAGES: usize>(slot: usize) -> Self::Stage<'s>;
 
+    /// Computes this thread's addresses for an asynchronous copy into the stage.
     #[doc(hidden)]
     unsafe fn __prepare<Tag, const STAGES: usize>(&self, slot: usize) -> Self::__Prepared;
 
@@ -199,7 +210,9 @@ impl<T: Pod, const ROWS: usize, const COLUMNS: usize> Windows for Window<'_, T, 
 
     #[inline(always)]
     unsafe fn __stage<'s, Tag, const STAGES: usize>(slot: usize) -> Self::Stage<'s> {
-        let lines = dx_shared!(Line; [(STAGES * ROWS * Self::PITCH * size_of::<T>()).div_ceil(size_of::<Line>())]);
+        let lines = dx_shared!(
+            Line; [(STAGES * ROWS * Self::PITCH * size_of::<T>()).div_ceil(size_of::<Line>())]
+        );
         let stages = lines.as_ptr().cast::<DxCell<T>>();
         let layout = dx_abi::ArrayLayout { shape: [ROWS, COLUMNS], strides: [Self::PITCH, 1] };
         // SAFETY: it is a stage without its padding.

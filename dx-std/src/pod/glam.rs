@@ -1,8 +1,8 @@
 //! glam's types, for each version of glam that a feature turns on.
 //!
 //! The features also turn on glam's `scalar-math` and `libm`, so that both builds compile the same
-//! code. The first leaves out the host's SIMD, which adds in another order, and the second wins over
-//! `std`, whose `sin` is the platform's.
+//! code. The first leaves out the host's SIMD, which adds in another order, and the second wins
+//! over `std`, whose `sin` is the platform's.
 
 use core::mem::offset_of;
 
@@ -32,7 +32,9 @@ macro_rules! padded {
             #[inline(always)]
             unsafe fn __move(from: *const Self, to: *mut Self, mover: &impl Mover) {
                 // SAFETY: each field lies inside both values.
-                unsafe { $(<$field>::__move(&raw const (*from).$name, &raw mut (*to).$name, mover);)* }
+                unsafe {
+                    $(<$field>::__move(&raw const (*from).$name, &raw mut (*to).$name, mover);)*
+                }
             }
         }
     )*};
@@ -43,7 +45,9 @@ macro_rules! masks {
         // SAFETY: these are all of its fields.
         unsafe impl DxData for $type {
             const __LAYOUT: &'static Structure =
-                &Structure::fields::<Self>(const { &[$((offset_of!(Self, $name), bool::__LAYOUT)),*] });
+                &Structure::fields::<Self>(
+                    const { &[$((offset_of!(Self, $name), bool::__LAYOUT)),*] }
+                );
             const __SAMPLE: Self = Self::FALSE;
         }
     )*};

@@ -14,8 +14,9 @@ use crate::target::Word;
 
 /// Plain data, for which any bits are valid: numbers, and arrays and structs of them.
 ///
-/// Only such data may be zeroed, raced on or left unwritten, so `zeros`, `DxCell`, shared memory and
-/// the warp and block operations need it. Buffers and parameters take any [`DxData`](crate::DxData).
+/// Only such data may be zeroed, raced on or left unwritten, so `zeros`, `DxCell`, shared memory
+/// and the warp and block operations need it. Buffers and parameters take any
+/// [`DxData`](crate::DxData).
 ///
 /// Derive it for a `#[repr(C)]` struct whose fields are all `Pod`. The struct may be generic and
 /// may have padding.
@@ -53,6 +54,10 @@ pub unsafe trait Pod: Copy + Send + Sync + 'static {
     const __STRUCTURE: &'static Structure = &Structure::opaque::<Self>();
 
     /// Copies a value word by word, and leaves padding alone.
+    ///
+    /// # Safety
+    ///
+    /// `from` must be valid to read and `to` valid to write, as `mover` accesses them.
     #[doc(hidden)]
     #[inline(always)]
     unsafe fn __move(from: *const Self, to: *mut Self, mover: &impl Mover) {
@@ -97,6 +102,7 @@ pub(crate) unsafe fn moved<T: Pod>(from: *const T, mover: &impl Mover) -> T {
     }
 }
 
+/// Passes each word of a value with no padding through `mover`.
 #[inline(always)]
 unsafe fn move_words<T, W: Word>(from: *const T, to: *mut T, mover: &impl Mover) {
     // Removing a loop takes LLVM time in proportion to the whole kernel, so a loop in every

@@ -10,11 +10,12 @@ pub struct Structure {
     pub text: TypeText,
     pub layout: Layout,
     pub parts: Parts,
-    /// For one of glam's types, the alignment that it asks for with glam's default features, which
-    /// a stored file may record.
+    /// For one of glam's types, its alignment under glam's default (SIMD) features, which a stored
+    /// file may record.
     pub simd_align: Option<usize>,
 }
 
+/// What a [`Structure`] is made of.
 #[derive(Clone, Copy)]
 pub enum Parts {
     /// A number, or another type with no padding whose parts dx does not know.
@@ -39,7 +40,7 @@ pub struct Variant {
     pub fields: &'static [Field],
 }
 
-/// An integer at a place in an enum.
+/// The integer of `bytes` bytes at `offset` whose `value` marks a variant.
 #[derive(Clone, Copy)]
 pub struct Tag {
     pub offset: usize,

@@ -8,7 +8,8 @@ use core::alloc::Layout;
 use super::structure::{Field, Tag, Variant};
 use crate::abi::text::Text;
 
-/// Each level of nesting can double a text, so a longer one gives way to its digest.
+/// The longest text. Each level of nesting can double a text, so a longer one is replaced by its
+/// digest.
 const MAX_LEN: usize = 256;
 
 /// A type's text, and a digest that still covers the parts which the text has no room for.
@@ -46,7 +47,8 @@ impl TypeText {
         array.bounded(layout)
     }
 
-    /// The start of a struct's text. Add each [`field`](Self::field), and [`close`](Self::close) it.
+    /// The start of a struct's text. Add each [`field`](Self::field), and [`close`](Self::close)
+    /// it.
     pub const fn open_struct() -> Self {
         Self::start("{", 3)
     }
@@ -101,6 +103,7 @@ impl TypeText {
         self.bounded(layout)
     }
 
+    /// Starts a text. `digest` is the hash's seed, which differs for each kind of type.
     const fn start(text: &str, digest: u64) -> Self {
         let mut start = Self { text: Text::EMPTY, digest };
         start.text.push(text);
@@ -120,6 +123,7 @@ impl TypeText {
         self.text.push(",align=").number(layout.align() as u128).push("}");
     }
 
+    /// Replaces a text that is longer than [`MAX_LEN`] by its digest and layout.
     const fn bounded(mut self, layout: Layout) -> Self {
         if self.text.len > MAX_LEN {
             self.text = Text::EMPTY;

@@ -52,6 +52,7 @@ pub trait Atomic: Copy + PartialEq {
     unsafe fn min_signed(at: *mut Self, value: Self) -> Self;
     unsafe fn max_signed(at: *mut Self, value: Self) -> Self;
 
+    /// Replaces the value with `f` of it, in a compare-and-swap loop.
     #[inline(always)]
     unsafe fn update(at: *mut Self, mut f: impl FnMut(Self) -> Self) -> Self {
         // SAFETY: passed on from the caller.

@@ -3,7 +3,8 @@
 use super::layout::{BLOCK, Grid, Lane, Side, Size};
 use crate::{Pod, warp};
 
-/// One value for each of a tile's `M` rows, as [`Tile::reduce_rows`](super::Tile::reduce_rows) gives.
+/// One value for each of a tile's `M` rows, as [`Tile::reduce_rows`](super::Tile::reduce_rows)
+/// gives.
 #[derive(Clone, Copy)]
 pub struct Column<T: Pod, const M: usize>(pub(super) Grid<[T; 2], M, BLOCK>)
 where

@@ -1,8 +1,8 @@
 //! A product on a device with no tensor cores: each lane fetches the rows and columns that its sums
 //! need from the other lanes, and multiplies them alone.
 //!
-//! The loops stay rolled. Where warps are emulated too, each shuffle in the code is a place at which a
-//! thread saves all its registers, and drivers take long to compile many.
+//! The loops stay rolled. Where warps are emulated too, a thread saves all its registers at each
+//! shuffle instruction, and drivers are slow to compile many of those.
 
 use super::factor::Factor;
 use super::layout::{Lane, holder};
@@ -13,7 +13,8 @@ use crate::warp;
 ///
 /// # Safety
 ///
-/// The pointers must lead to `rows` by `columns`, `rows` by `depth` and `columns` by `depth` blocks.
+/// The pointers must lead to `rows` by `columns`, `rows` by `depth` and `columns` by `depth`
+/// blocks.
 #[inline(never)]
 pub(super) unsafe fn add_product<T: Factor>(
     sums: *mut [T::Sum; 8],

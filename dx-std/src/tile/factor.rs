@@ -13,14 +13,14 @@ pub trait Factor: Pod + Sealed<<Self as Factor>::Sum> {
     /// The type in which products are added up.
     type Sum: Pod;
 
-    /// `sum` plus the dot product of `a` and `b`: one step of a tile's product, with its very bits.
+    /// `sum` plus the dot product of `a` and `b`: one step of a tile's product, with the same bits.
     /// It works on the host too.
     ///
     /// | Type | Arithmetic |
     /// |---|---|
     /// | `i8` | Exact, and the sum wraps |
     /// | `f64` | One `mul_add` for each pair, in order |
-    /// | `f16`, `bf16` | That of Hopper's tensor cores. The products are exact. They and `sum` are cut off 25 bits below the largest exponent of a term that is not zero, or below -133 if that is larger, and added exactly, and the total is cut off to an `f32` |
+    /// | `f16`, `bf16` | That of Hopper's tensor cores. The products are exact. They and `sum` are truncated 25 bits below the largest exponent of a term that is not zero, or below -133 if that is larger, and added exactly, and the total is truncated to an `f32` |
     ///
     /// # Examples
     ///
@@ -36,11 +36,12 @@ pub trait Sealed<Sum>: Copy {
     /// The registers that hold a lane's eight elements of a block, with the same bytes.
     #[doc(hidden)]
     type __Fragment: Pod;
-    /// How many of those elements are neighbours in a row.
+    /// How many consecutive elements of the fragment are adjacent in a row.
     #[doc(hidden)]
     const __RUN: usize;
 
-    /// It must make whole words. A copy of the bytes would have LLVM keep each element in a register.
+    /// Packs the elements into a fragment. It must compute whole words, because a copy of the bytes
+    /// would have LLVM keep each element in a register of its own.
     #[doc(hidden)]
     fn __pack(elements: [Self; 8]) -> Self::__Fragment;
 
@@ -57,7 +58,8 @@ pub trait Sealed<Sum>: Copy {
         native::is_present()
     }
 
-    /// Adds `a` times half of the transpose of `b`: its upper rows if `half` is 0, and else its lower.
+    /// Adds `a` times half of the transpose of `b`: its upper rows if `half` is 0, and else its
+    /// lower.
     ///
     /// # Safety
     ///
@@ -155,7 +157,8 @@ macro_rules! halves {
 
             #[inline(always)]
             fn __pack([a, b, c, d, e, f, g, h]: [Self; 8]) -> [u32; 4] {
-                let word = |low: Self, high: Self| u32::from(low.to_bits()) | u32::from(high.to_bits()) << 16;
+                let word = |low: Self, high: Self|
+                    u32::from(low.to_bits()) | u32::from(high.to_bits()) << 16;
                 [word(a, b), word(c, d), word(e, f), word(g, h)]
             }
 

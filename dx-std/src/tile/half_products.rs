@@ -1,7 +1,7 @@
 //! The arithmetic of Hopper's tensor cores for 16-bit floats, in integers.
 //!
-//! It is not IEEE's: all 17 terms are aligned to the largest exponent at once, bits are cut off and
-//! never rounded, and a result of zero is always positive.
+//! It is not IEEE's: all 17 terms are aligned to the largest exponent at once, bits are truncated
+//! and never rounded, and a result of zero is always positive.
 
 /// The bits that a term keeps below the largest exponent.
 const KEPT_BITS: i32 = 25;
@@ -12,7 +12,7 @@ const NAN: u32 = 0x7fff_ffff;
 const INFINITY: u32 = 0x7f80_0000;
 const SIGN: u32 = 1 << 31;
 
-/// A float's fields. Its size is `significand * 2^(exponent - fraction_bits)`.
+/// A float's fields. Its magnitude is `significand * 2^(exponent - fraction_bits)`.
 #[derive(Clone, Copy)]
 struct Term {
     is_negative: bool,

@@ -11,7 +11,8 @@ pub(super) const BLOCK: usize = 16;
 /// The length of a tile's side, as a type.
 pub struct Size<const N: usize>;
 
-/// A [`Size`] that a tile may have. Generic code needs the bound `Size<N>: Side`. The trait is sealed.
+/// A [`Size`] that a tile may have. Generic code needs the bound `Size<N>: Side`. The trait is
+/// sealed.
 #[diagnostic::on_unimplemented(
     message = "a tile cannot have a side of `{Self}`",
     note = "each side is 16, 32, 48, 64, 96, 128 or 256"
@@ -90,8 +91,8 @@ pub(super) fn eight<T>(mut f: impl FnMut(usize) -> T) -> [T; 8] {
     [f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)]
 }
 
-/// A copy of `value` that LLVM cannot replace with the original. Code that indexes the copy at run time
-/// then leaves the original in registers.
+/// A copy of `value` that LLVM cannot replace with the original. Indexing at run time forces only
+/// the copy into local memory, and the original stays in registers.
 #[inline(always)]
 pub(super) fn spilled<T: crate::Pod>(mut value: T) -> T {
     // SAFETY: the pointer comes from a reference.
@@ -103,12 +104,12 @@ pub(super) fn spilled<T: crate::Pod>(mut value: T) -> T {
 pub(super) struct Lane {
     pub quad: usize,
     pub in_quad: usize,
-    /// How many of them are neighbours in a row.
+    /// How many consecutive elements of the lane are adjacent in a row.
     run: usize,
 }
 
 impl Lane {
-    /// The run of a tile of sums.
+    /// The `run` of a tile of sums.
     pub const PAIRS: usize = 2;
 
     #[inline(always)]
@@ -130,8 +131,8 @@ impl Lane {
     }
 }
 
-/// The lane of its quad that holds column `k` of a block, and its number for that element in the upper
-/// or the lower row.
+/// Returns the lane of a quad that holds column `k` of a block, and the index of that element among
+/// the lane's eight. `lower` is 0 for the quad's upper row and 1 for its lower.
 #[inline(always)]
 pub(super) fn holder(run: usize, lower: usize, k: usize) -> (usize, usize) {
     (k / run % 4, (k / (4 * run) * 2 + lower) * run + k % run)

@@ -2,7 +2,8 @@
 
 use crate::{DxCell, NdSlice, Pod};
 
-/// An element of an array from which a tile of `T` loads: a `T` or a `DxCell<T>`. The trait is sealed.
+/// An element of an array from which a tile of `T` loads: a `T` or a `DxCell<T>`. The trait is
+/// sealed.
 pub trait Readable<T>: Sealed<T> {}
 
 pub trait Sealed<T> {
@@ -27,7 +28,7 @@ impl<T: Pod> Sealed<T> for DxCell<T> {
     }
 }
 
-/// A rectangle of a matrix, with no check of its own.
+/// A rectangle of a matrix, as an address and strides. It has no bounds check of its own.
 pub(crate) struct Region<E> {
     pub first: *const E,
     pub strides: [usize; 2],
@@ -53,12 +54,13 @@ impl<E> Region<E> {
         Self { first: self.address(corner), strides: self.strides }
     }
 
-    /// `None` unless it [`fits`].
+    /// The rectangle of `size` elements from `corner`, or `None` unless it [`fits`].
     #[inline(always)]
     pub fn inside(matrix: NdSlice<'_, E, 2>, corner: [usize; 2], size: [usize; 2]) -> Option<Self> {
         if fits(matrix, corner, size) { Some(Self::of(matrix).starting_at(corner)) } else { None }
     }
 
+    /// As [`inside`](Self::inside), but panics if the rectangle does not fit.
     #[inline(always)]
     #[track_caller]
     pub fn checked(matrix: NdSlice<'_, E, 2>, corner: [usize; 2], size: [usize; 2]) -> Self {
@@ -74,7 +76,7 @@ impl<E> Region<E> {
         self.first.wrapping_add(row.wrapping_mul(down)).wrapping_add(column.wrapping_mul(across))
     }
 
-    /// Whether the elements of a row are neighbours, and each row starts on a multiple of `bytes`.
+    /// Whether the elements of a row are contiguous, and each row starts on a multiple of `bytes`.
     #[inline(always)]
     pub fn has_aligned_rows(&self, bytes: usize) -> bool {
         let [down, across] = self.strides;

@@ -1,8 +1,8 @@
 //! Matrix tiles that a warp multiplies on tensor cores, with the same bits on every backend.
 //!
 //! A tile is a small matrix that is spread over the registers of a warp's 32 lanes, like a fragment
-//! of CUDA's WMMA. [`Left`] and [`Right`] are the factors of a product, and a [`Tile`] holds its sums.
-//! Each side is 16, 32, 48, 64, 96, 128 or 256.
+//! of CUDA's WMMA. [`Left`] and [`Right`] are the factors of a product, and a [`Tile`] holds its
+//! sums. Each side is 16, 32, 48, 64, 96, 128 or 256.
 //!
 //! | [`Factor`] | Sums | Needs |
 //! |---|---|---|
@@ -10,11 +10,13 @@
 //! | `i8` | `i32` | |
 //! | `f64` | `f64` | |
 //!
-//! Where a device has no tensor cores with dx's arithmetic, a product is emulated exactly, and slowly.
+//! Where a device has no tensor cores with dx's arithmetic, a product is emulated exactly, and
+//! slowly.
 //!
 //! All 32 lanes must make each call together, and with the same arguments. So a block's threads
-//! must be a multiple of 32, and a branch around a tile must depend only on [`warp::id`](crate::warp::id)
-//! and on what the whole block shares. A product, a reduction or a store panics if a lane is missing.
+//! must be a multiple of 32, and a branch around a tile must depend only on
+//! [`warp::id`](crate::warp::id) and on what the whole block shares. A product, a reduction or a
+//! store panics if a lane is missing.
 //!
 //! # Examples
 //!

@@ -42,8 +42,8 @@ where
     /// Loads the elements of `matrix` from `corner` on. For a transposed load, pass
     /// [`matrix.transposed()`](NdSlice::transposed).
     ///
-    /// It is fastest from shared memory whose rows and `corner` are aligned to 16 bytes, as those of a
-    /// [`Pipeline`](crate::Pipeline) are.
+    /// It is fastest from shared memory whose rows and `corner` are aligned to 16 bytes, as those
+    /// of a [`Pipeline`](crate::Pipeline) are.
     ///
     /// # Panics
     ///
@@ -72,7 +72,8 @@ where
         )
     }
 
-    /// Loads with `ldmatrix`, where that gives the same.
+    /// Loads with `ldmatrix`, or returns `None` if that would not give the same result as plain
+    /// loads.
     #[cfg(target_arch = "nvptx64")]
     #[inline(always)]
     fn load_matrices<E, const IS_RIGHT: bool>(region: &Region<E>) -> Option<Self> {
@@ -81,7 +82,8 @@ where
         let [down, across] = region.strides;
         let is_transposed = across != 1;
         let strides = if is_transposed { [across, down] } else { [down, across] };
-        // Shared memory is small and the address is even, so the last test compares all three values.
+        // Shared memory is small and the address is even, so the address, the stride and the flag
+        // fit in one word, and one `lanes_agree` compares all three.
         let is_possible = native::is_present()
             && native::is_shared(region.first)
             && Region { first: region.first, strides }.has_aligned_rows(16)
@@ -91,8 +93,9 @@ where
         if !is_possible {
             return None;
         }
-        // Each eight lanes name the rows of one quarter of a block. A product takes the two halves of
-        // a right factor's row together, and needs no moves if they arrive in neighbouring registers.
+        // Each eight lanes name the rows of one quarter of a block. A product takes the two halves
+        // of a right factor's row together, and needs no moves if they arrive in neighbouring
+        // registers.
         let lane = crate::warp::lane_id();
         let (minor, major, line) = (lane & 8, lane / 16 * 8, lane % 8);
         let [row, column] = if IS_RIGHT { [major, minor] } else { [minor, major] };
@@ -102,7 +105,8 @@ where
             #[inline(always)]
             |row, column| {
                 let address = own.address([16 * row, 16 * column]).cast();
-                // SAFETY: the queries have shown all that it needs, and the region was checked.
+                // SAFETY: `is_possible` covers the conditions of `ldmatrix`, and the region was
+                // checked.
                 let [a, b, c, d] = unsafe { native::load_matrices(address, is_transposed) };
                 let words = if IS_RIGHT { [a, c, b, d] } else { [a, b, c, d] };
                 // SAFETY: that is the fragment of a 16-bit type.

@@ -75,7 +75,7 @@ where
     /// Adds the matrix product of `left` and `right`.
     ///
     /// Each sum takes one step of [`Factor::add_products`] for every 16 along `K`, in order. So the
-    /// bits do not depend on how a long product is cut into tiles.
+    /// bits do not depend on how a long product is divided into tiles.
     ///
     /// # Panics
     ///
@@ -154,7 +154,7 @@ where
         )
     }
 
-    /// Applies `f` to each element and that of `other` in the same place.
+    /// Applies `f` to each element and that of `other` at the same position.
     #[inline(always)]
     pub fn zip<U: Pod, R: Pod>(
         &self,
@@ -182,9 +182,9 @@ where
 
     /// Combines the elements of each row.
     ///
-    /// `op` must be associative and commutative. The order is fixed, so a float sum has the same bits
-    /// on every backend: the columns whose `column / 2 % 4` is equal are folded from left to right,
-    /// and the four results are combined as `op(op(a, b), op(c, d))`.
+    /// `op` must be associative and commutative. The order is fixed, so a float sum has the same
+    /// bits on every backend: the columns whose `column / 2 % 4` is equal are folded from left to
+    /// right, and the four results are combined as `op(op(a, b), op(c, d))`.
     ///
     /// # Panics
     ///
@@ -232,8 +232,8 @@ where
         );
     }
 
-    /// Writes `f` of each element that lies within `matrix`, and leaves out the others. `f` also gets
-    /// the element's `[row, column]` in `matrix`.
+    /// Writes `f` of each element that lies within `matrix`, and leaves out the others. `f` also
+    /// gets the element's `[row, column]` in `matrix`.
     ///
     /// # Panics
     ///

@@ -9,26 +9,29 @@ use super::copies::has_wide_features;
 use super::entry::Entry;
 use super::hooks::{SchedulerHooks, Yielder};
 use super::single::Single;
-use super::thread::Outer;
+use super::thread::FrameGuard;
 use crate::Dim3;
 use crate::index::ThreadPosition;
 
-/// Blocks that follow each other along x. A thread goes by its row, which counts y and z within
+/// Blocks that are adjacent along x. A thread is identified by its row, which counts y and z within
 /// its block, and by an `x` that counts on through all the blocks.
 pub struct BlockRow<'a> {
-    /// The header and the arguments.
+    /// The parameter buffer.
     pub(super) arguments: *const Header,
     first: Dim3,
     block_dim: Dim3,
     grid_dim: Dim3,
-    /// 2^32 over the width of a block, rounded up.
+    /// 2^32 over the width of a block, rounded up, so that a multiplication can divide by the
+    /// width.
     pub(super) reciprocal: usize,
     pub(super) hooks: &'a dyn SchedulerHooks,
-    /// Threads of several blocks may take turns. The first to need its block's others clears it.
+    /// Whether a row of threads may run on from one block into the next. The first thread that
+    /// synchronises or uses shared memory clears it, and blocks then run one at a time.
     pub sweeping: Cell<bool>,
-    /// The mask of the latest warp operation.
+    /// The mask of the latest warp collective.
     pub mask: Cell<u32>,
-    /// The processor has the features of the wide copies.
+    /// Whether the processor has AVX2 and the other features that the `wide` and `single` copies of
+    /// a kernel need.
     pub(super) wide: bool,
     single: Option<Single>,
     #[cfg(dx_check)]
@@ -40,19 +43,20 @@ pub struct Job<'a> {
     pub(super) block_row: &'a BlockRow<'a>,
     /// The row's first thread.
     pub(super) row: Dim3,
-    /// The running thread, which stays here when it unwinds. A wider store would halve the lanes
-    /// of a vectorised `f32` loop.
+    /// The running thread, which the executor reads after a panic has unwound. It has 32 bits,
+    /// because a wider store would halve the lanes of a vectorised `f32` loop.
     pub(super) x: Cell<u32>,
     pub(super) end: usize,
     pub(super) yielder: Option<&'a Yielder>,
-    /// The threads are [`Single`].
+    /// Whether the threads are [`Single`].
     pub(super) single: bool,
 }
 
 impl<'a> BlockRow<'a> {
     /// The most threads in a row for which `reciprocal` divides exactly.
     const MAX_WIDTH: usize = 1 << 22;
-    /// The rows of a taller block often read the same memory, which should stay in the cache.
+    /// The most threads in a row of blocks that have several rows. Those rows often read the same
+    /// memory, which should stay in the cache.
     const MAX_TALL_WIDTH: usize = 1 << 12;
 
     /// The most blocks that a block row may have.
@@ -102,7 +106,8 @@ impl<'a> BlockRow<'a> {
         }
     }
 
-    /// A position that gives a `Split` the thread's indices, though its x runs past the first block.
+    /// A position that gives a `Split` the thread's indices, though its x runs past the first
+    /// block.
     #[inline(always)]
     pub(super) fn position(&self, thread: Dim3) -> ThreadPosition {
         ThreadPosition {
@@ -115,7 +120,7 @@ impl<'a> BlockRow<'a> {
 }
 
 impl<'a> Job<'a> {
-    /// The first of the threads `xs`, and as many more as one copy of the kernel can run.
+    /// A job for the longest prefix of the threads `xs` that one copy of the kernel can run.
     #[inline]
     pub fn new(block_row: &'a BlockRow<'a>, row: usize, xs: Range<usize>) -> Self {
         let height = block_row.block_dim.y;
@@ -132,7 +137,8 @@ impl<'a> Job<'a> {
         Self { block_row, row, x: Cell::new(xs.start as u32), end, yielder: None, single }
     }
 
-    /// One thread on a coroutine. If it waits, the same thread of later blocks follows.
+    /// A job for one thread on a coroutine. If the thread suspends, the coroutine goes on to run
+    /// the same thread of later blocks.
     #[inline]
     pub fn on_coroutine(
         block_row: &'a BlockRow<'a>,
@@ -143,7 +149,7 @@ impl<'a> Job<'a> {
         Self { yielder: Some(yielder), single: false, ..Self::new(block_row, row, x..x + 1) }
     }
 
-    /// Runs the threads, until one panics or has needed its block's others.
+    /// Runs the threads, until one panics or needs the rest of its block, as at a barrier.
     ///
     /// # Safety
     ///
@@ -151,7 +157,7 @@ impl<'a> Job<'a> {
     /// [`BlockRow::max_blocks`] and the launch, and no thread may run twice.
     #[inline]
     pub unsafe fn run(&self, entry: Entry) {
-        let _outer = if self.yielder.is_some() { Outer::NONE } else { Outer::leave() };
+        let _outer = if self.yielder.is_some() { FrameGuard::NONE } else { FrameGuard::leave() };
         // SAFETY: passed on from the caller.
         unsafe { entry(self) }
     }

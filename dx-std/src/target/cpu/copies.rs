@@ -1,4 +1,5 @@
-//! The loop that runs a kernel's threads, and the copies in which it is built.
+//! The loop that runs a kernel's threads, and its three copies (function multiversioning): `plain`,
+//! `wide` for AVX2, and `single` for threads that have one element of each split.
 
 use core::cell::Cell;
 use core::hint::assert_unchecked;
@@ -41,6 +42,7 @@ pub unsafe fn run<K: Definition>(job: &Job<'_>) {
     }
 }
 
+/// The copy for the target's baseline features. It has the safety conditions of [`run`].
 #[inline(never)]
 unsafe fn plain<K: Definition>(job: &Job<'_>) {
     let mut arguments = Arguments::UNINIT;
@@ -53,7 +55,8 @@ unsafe fn plain<K: Definition>(job: &Job<'_>) {
 
 macro_rules! with_features {
     (@detect [$($feature:tt),*]) => {
-        /// The whole program is built with the features, so `plain` has them too.
+        /// Whether `wide` would be the same as `plain`: the whole program is built with the
+        /// features, or the target is not x86-64.
         const ALWAYS_WIDE: bool =
             cfg!(any(not(target_arch = "x86_64"), all($(target_feature = $feature),*)));
 
@@ -78,6 +81,7 @@ macro_rules! with_features {
 with_features! {
     ["avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt"]
 
+    /// The copy for AVX2 and FMA.
     unsafe fn wide<K: Definition>(job: &Job<'_>) {
         let mut arguments = Arguments::UNINIT;
         // SAFETY: passed on from the caller.
@@ -87,8 +91,11 @@ with_features! {
         }
     }
 
-    /// The addresses that it writes come as parameters, because LLVM knows that those cannot point
-    /// into the frame. It then sees that a plain kernel never sets `stop`, and can vectorise.
+    /// The copy for threads that have one element of each split.
+    ///
+    /// The addresses of the splits come as parameters, because LLVM knows that those cannot point
+    /// into the stack frame. It then sees that a kernel with no barrier never sets `stop`, and can
+    /// vectorise the loop over threads.
     unsafe fn single<K: Definition>(
         job: &Job<'_>,
         a: Address,
@@ -112,7 +119,7 @@ with_features! {
     }
 }
 
-/// Makes a copy, which the kernel's stores cannot alias.
+/// Copies the parameter buffer to the stack, where the kernel's stores cannot alias it.
 #[inline(always)]
 unsafe fn copy_arguments<K: Definition>(job: &Job<'_>, copy: &mut Arguments) {
     let (from, to) = (job.block_row.arguments.cast::<u64>(), ptr::from_mut(copy).cast::<u64>());
@@ -120,6 +127,8 @@ unsafe fn copy_arguments<K: Definition>(job: &Job<'_>, copy: &mut Arguments) {
     unsafe { ptr::copy_nonoverlapping(from, to, const { K::SIGNATURE.words() }) }
 }
 
+/// Runs the job's threads in order, with the kernel inlined. `fixed` is the kernel's block size, if
+/// it has one.
 #[inline(always)]
 unsafe fn each_thread<K: Definition>(
     job: &Job<'_>,
@@ -146,7 +155,8 @@ unsafe fn each_thread<K: Definition>(
     frame.enter();
     loop {
         if !single {
-            // Stored again, so that the kernel need not load it to find its indices.
+            // Storing the frame's address again lets LLVM forward it to the kernel's index macros,
+            // which then need no load.
             frame.enter();
         }
         job.x.set(x as u32);

@@ -34,6 +34,7 @@ macro_rules! __dx_instance {
 /// Rust has no generic statics, so each open instance is made at its first use and never freed.
 static OPEN: RwLock<BTreeMap<TypeId, &'static Instance>> = RwLock::new(BTreeMap::new());
 
+/// The open instance of `K`.
 #[inline]
 pub fn open_instance<K: Definition>() -> &'static Instance {
     let make = |path| Instance::new::<K>(path, "");
@@ -59,8 +60,8 @@ fn find_or_insert(
     open.entry(id).or_insert(Box::leak(Box::new(instance)))
 }
 
-/// The words that hold the addresses of the first four splits, one in each byte.
-/// It is 0 if there are none.
+/// The indices in the parameter buffer of the words that hold the addresses of the first four
+/// splits, packed one in each byte. It is 0 if there are no splits.
 pub(super) const fn split_words(signature: &Signature) -> u32 {
     let (mut slots, mut words) = (signature.slots(), 0);
     while let [rest @ .., slot] = slots {

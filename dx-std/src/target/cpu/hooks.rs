@@ -7,10 +7,11 @@ use crate::shared::Site;
 
 /// What the runtime does for the threads of a [`BlockRow`](super::BlockRow).
 pub trait SchedulerHooks {
-    /// Waits in a thread that is not on a coroutine, and takes over the later ones of its block.
-    /// Blocks go by their number in the block row, and threads by theirs in the block.
+    /// Waits at a barrier or warp collective in a thread that is not on a coroutine, and meanwhile
+    /// runs the later threads of its block as coroutines. `block` is an index in the block row, and
+    /// `thread` one in the block.
     fn wait(&self, block: usize, thread: usize, wait: Wait) -> Answer;
-    /// Ends a thread whose wait was answered with [`Answer::NONE`].
+    /// Ends a thread whose warp collective was answered with [`Answer::NONE`].
     fn deadlock(&self) -> !;
     /// Whether any thread of the launch has panicked.
     fn has_panicked(&self) -> bool;
@@ -21,17 +22,17 @@ pub trait SchedulerHooks {
         array: &'static SharedArray,
         count: usize,
     ) -> Option<*mut u8>;
-    /// The start of the launch-sized array, aligned to 256 bytes.
+    /// The start of the dynamic shared memory, aligned to 256 bytes.
     fn launch_shared(&self) -> *mut u8;
-    /// Keeps the blocks of every other executor from running kernels that make this call, until this
-    /// executor is done.
+    /// Takes a process-wide lock, which every other executor that makes this call waits for, and
+    /// holds it until this executor is done.
     fn run_alone(&self);
     /// Room for a printed line until the next call, or null if the line is dropped.
     fn reserve_in_log(&self, words: usize) -> *mut u64;
 }
 
 /// What a thread waits for. It has no padding, and crosses a stack switch in a register. The mask
-/// of a warp operation does not fit, and is left in the block row.
+/// of a warp collective does not fit, and is left in the block row.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Wait {
@@ -42,6 +43,7 @@ pub struct Wait {
     pub word: u32,
 }
 
+/// The kind of thing that a thread waits for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u16)]
 pub enum On {
@@ -51,7 +53,8 @@ pub enum On {
     WarpBarrier,
     Ballot,
     Shuffle,
-    /// The answer is the lanes that wait for this, once no other lane of the warp can run.
+    /// The answer is the mask of the lanes that wait with `ActiveLanes`, once no other lane of the
+    /// warp can run.
     ActiveLanes,
 }
 
@@ -67,7 +70,7 @@ impl From<On> for Wait {
 pub struct Answer(u64);
 
 impl Answer {
-    /// What was waited for will never come.
+    /// What the thread waits for will never happen.
     pub const NONE: Self = Self(u64::MAX);
 
     #[inline(always)]
@@ -81,12 +84,12 @@ impl Answer {
     }
 }
 
-/// A coroutine's way back to its scheduler. Kernels inline the switch, because one made inside a
-/// call leaves the processor two mispredicted returns.
+/// A coroutine's way back to its scheduler. Kernels inline the stack switch, because a switch
+/// inside a call causes two mispredicted returns.
 #[cfg(feature = "__cpu")]
 pub type Yielder = corosensei::Yielder<Answer, Wait>;
 
-/// Nothing runs a kernel's host build, so there are no coroutines.
+/// Without the CPU backend nothing runs a kernel's host build, so there are no coroutines.
 #[cfg(not(feature = "__cpu"))]
 pub enum Yielder {}
 
@@ -97,7 +100,8 @@ impl Yielder {
     }
 }
 
-/// Tells apart the instances of one `dx_shared!`. Equal ones may lie at several addresses.
+/// Identifies one generic instance of a `dx_shared!`. rustc may duplicate such a constant, so it is
+/// compared by `TypeId` and not by address.
 pub struct SharedArray {
     pub(super) instance: fn() -> TypeId,
     pub layout: Layout,

@@ -1,4 +1,5 @@
-//! Cells and atomics on the host. A race there is undefined behaviour, so all are atomic.
+//! Cells and atomics on the host. A data race there is undefined behaviour, so every access to a
+//! cell is a relaxed atomic.
 
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicI32, AtomicI64, AtomicU8, AtomicU16, AtomicU32, AtomicU64};
@@ -33,6 +34,7 @@ macro_rules! raced {
 
 raced!(u8: AtomicU8, u16: AtomicU16, u32: AtomicU32, u64: AtomicU64);
 
+/// Reads a cell word by word. `at` must be valid and aligned.
 #[inline(always)]
 pub unsafe fn load<T: Pod>(at: *mut T) -> T {
     struct Load;
@@ -47,6 +49,7 @@ pub unsafe fn load<T: Pod>(at: *mut T) -> T {
     unsafe { moved(at, &Load) }
 }
 
+/// Writes a cell word by word. `at` must be valid and aligned.
 #[inline(always)]
 pub unsafe fn store<T: Pod>(at: *mut T, value: T) {
     struct Store;
@@ -63,6 +66,7 @@ pub unsafe fn store<T: Pod>(at: *mut T, value: T) {
 
 pub use {load as load_wide, store as store_wide};
 
+/// Reads elements that no thread writes. `at` must be valid and aligned.
 #[inline(always)]
 pub unsafe fn read_wide<T: Pod, const N: usize>(at: *mut [T; N]) -> [T; N] {
     // SAFETY: passed on from the caller.
@@ -95,7 +99,8 @@ macro_rules! atomic {
                 // SAFETY: passed on from the caller.
                 unsafe { Self::update(at, add) }
             }
-            atomic!(@ $unsigned: swap swap, add fetch_add, and fetch_and, or fetch_or, xor fetch_xor);
+            atomic!(@ $unsigned: swap swap, add fetch_add);
+            atomic!(@ $unsigned: and fetch_and, or fetch_or, xor fetch_xor);
             atomic!(@ $unsigned: min_unsigned fetch_min, max_unsigned fetch_max);
             atomic!(@ $signed: min_signed fetch_min, max_signed fetch_max);
         }

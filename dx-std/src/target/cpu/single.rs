@@ -8,12 +8,14 @@ use dx_abi::{Header, Kind, Parts, Signature, Window, index_axes};
 use super::entry::split_words;
 use crate::index::ThreadPosition;
 
-/// An image kernel tests for the rim before it reads a pixel's neighbours, and a bounds check under
-/// such a test stops vectorisation. This far in, the tests of a stencil up to 5x5 fold away.
-const RIM: usize = 2;
+/// The width of an image's border, whose pixels the `single` copy does not run.
+///
+/// An image kernel tests for the border before it reads a pixel's neighbours, and a bounds check
+/// under such a test stops vectorisation. This far in, the tests of a stencil up to 5x5 fold away.
+const BORDER: usize = 2;
 
 /// The threads that have exactly one part of each split, which for an image or an array is clear of
-/// the rim. They go by the indices that [`ThreadPosition`] gives.
+/// the border. The fields bound the indices that [`ThreadPosition`]'s `along` methods give.
 pub(super) struct Single {
     line: usize,
     columns: Range<usize>,
@@ -54,12 +56,12 @@ impl Single {
                 let window = arguments.wrapping_byte_add(usize::from(slot.offset) + 8);
                 // SAFETY: the window follows the address.
                 let Window { width, height, xs, ys } = unsafe { window.cast::<Window>().read() };
-                leave_out_rim(&mut single.columns, xs[0], width);
-                leave_out_rim(&mut single.rows, ys[0], height);
+                leave_out_border(&mut single.columns, xs[0], width);
+                leave_out_border(&mut single.rows, ys[0], height);
             } else if slot.launch_axes() >= 2 {
                 let x = index_axes(slot.kind, slot.axes.into()).end - 1;
                 let (start, size) = (word(slot.start_word() + x), word(slot.shape_word() + x));
-                leave_out_rim(&mut single.columns, start, size);
+                leave_out_border(&mut single.columns, start, size);
             }
         }
         Some(single)
@@ -86,7 +88,7 @@ impl Single {
         }
     }
 
-    /// The `x` of such threads in the row that starts at `position`.
+    /// The range of `x` of the single threads in the row that starts at `position`.
     #[inline]
     pub fn in_row(&self, position: ThreadPosition) -> Range<usize> {
         let (y, z) = (position.along(|dim| dim.y).0, position.along(|dim| dim.z).0);
@@ -100,13 +102,14 @@ impl Single {
     }
 }
 
-/// Narrows the threads along one axis, for a window that starts at `start` in an axis of `size`.
-fn leave_out_rim(threads: &mut Range<usize>, start: usize, size: usize) {
-    threads.start = threads.start.max(RIM.saturating_sub(start));
-    threads.end = threads.end.min(size.saturating_sub(RIM).saturating_sub(start));
+/// Removes the threads on the border along one axis, for a window that starts at `start` in an axis
+/// of `size`.
+fn leave_out_border(threads: &mut Range<usize>, start: usize, size: usize) {
+    threads.start = threads.start.max(BORDER.saturating_sub(start));
+    threads.end = threads.end.min(size.saturating_sub(BORDER).saturating_sub(start));
 }
 
-/// Tells LLVM where a pixel is along one axis of its image.
+/// Tells LLVM that a pixel is clear of the border, along one axis of its image.
 ///
 /// # Safety
 ///
@@ -114,7 +117,7 @@ fn leave_out_rim(threads: &mut Range<usize>, start: usize, size: usize) {
 #[inline(always)]
 pub unsafe fn assume_inside(index: usize, size: usize) {
     // LLVM infers few of these from the others, so each usual spelling is stated.
-    // SAFETY: `Single::of` leaves out the rim.
+    // SAFETY: `Single::of` leaves out the border.
     let clear_by = |gap: usize| unsafe {
         assert_unchecked(index >= gap);
         assert_unchecked(index.wrapping_add(gap) < size);
@@ -122,5 +125,5 @@ pub unsafe fn assume_inside(index: usize, size: usize) {
         assert_unchecked(index < size.wrapping_sub(gap));
     };
     clear_by(1);
-    clear_by(RIM);
+    clear_by(BORDER);
 }

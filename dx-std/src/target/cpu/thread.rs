@@ -1,4 +1,4 @@
-//! The running kernel thread, and its way to the others of its block.
+//! The running kernel thread: its indices, barriers, warp collectives and shared memory.
 
 use core::alloc::Layout;
 use core::cell::Cell;
@@ -14,10 +14,11 @@ use crate::index::ThreadPosition;
 use crate::shared::{Site, alignment};
 use crate::{Dim3, warp};
 
-/// It lives in the entry's own stack frame and holds copies, so that the optimiser can keep the
-/// indices in registers.
+/// The state of the running kernel thread. It lives in the entry's own stack frame and holds copies
+/// of values, so that the optimiser can keep the indices in registers.
 pub(super) struct Frame<'a> {
-    /// The executor decides which thread runs after this one.
+    /// Whether the loop over threads must stop after this one, and let the executor choose the
+    /// next.
     pub stop: Cell<bool>,
     pub yielder: Option<&'a Yielder>,
     pub block_row: &'a BlockRow<'a>,
@@ -35,13 +36,14 @@ std::thread_local! {
 }
 
 impl Frame<'_> {
-    /// Makes this the current frame. The [`Outer`] in `Job::run` undoes that.
+    /// Makes this the current frame. The [`FrameGuard`] in `Job::run` undoes that.
     #[inline(always)]
     pub fn enter(&self) {
         FRAME.set(ptr::from_ref(self).cast());
     }
 
-    /// On a coroutine, waits to be this thread of another block, and gives its `x`.
+    /// On a coroutine, suspends until the executor reuses it for the same thread of another block,
+    /// and returns that thread's `x`.
     #[inline(always)]
     pub fn next_block(&self) -> Option<usize> {
         let block = self.yielder?.suspend(On::Block.into()).get()?;
@@ -66,7 +68,7 @@ impl Frame<'_> {
         self.thread().number_in(self.start.block_dim)
     }
 
-    /// From here on this OS thread runs no other block until this one is done.
+    /// Makes this OS thread finish the current block before it runs any thread of another.
     fn keep_to_block(&self) {
         if self.block_row.sweeping.replace(false) {
             self.stop.set(true);
@@ -75,9 +77,9 @@ impl Frame<'_> {
 }
 
 /// Restores the current frame when it is dropped.
-pub(super) struct Outer(*const Frame<'static>);
+pub(super) struct FrameGuard(*const Frame<'static>);
 
-impl Outer {
+impl FrameGuard {
     /// A coroutine returns to its scheduler, which is not kernel code.
     pub const NONE: Self = Self(ptr::null());
 
@@ -87,7 +89,7 @@ impl Outer {
     }
 }
 
-impl Drop for Outer {
+impl Drop for FrameGuard {
     #[inline]
     fn drop(&mut self) {
         FRAME.set(self.0);
@@ -97,7 +99,7 @@ impl Drop for Outer {
 /// Runs `body` outside any kernel, and then returns to the kernel that this OS thread was running.
 #[inline]
 pub fn outside_kernel<T>(body: impl FnOnce() -> T) -> T {
-    let _outer = Outer::leave();
+    let _outer = FrameGuard::leave();
     body()
 }
 
@@ -127,6 +129,7 @@ fn outside() -> ! {
     panic!("this dx operation only works inside a kernel; launch one with dx-runtime")
 }
 
+/// Suspends the thread at a barrier or warp collective, and returns the scheduler's answer.
 #[inline]
 #[track_caller]
 fn wait(wait: Wait, mask: Option<u32>) -> Answer {
@@ -142,7 +145,8 @@ fn wait(wait: Wait, mask: Option<u32>) -> Answer {
     answer
 }
 
-/// Waits in the one thread of a block that has no coroutine.
+/// As [`wait`], for the one thread of a block that has no coroutine. The scheduler runs the block's
+/// other threads from within this call.
 #[cold]
 #[inline(never)]
 #[track_caller]
@@ -151,7 +155,7 @@ fn drive(wait: Wait, mask: u32) -> Answer {
     frame.keep_to_block();
     frame.stop.set(true);
     frame.block_row.mask.set(mask);
-    let _resume = Outer::leave();
+    let _resume = FrameGuard::leave();
     frame.block_row.hooks.wait(frame.locate().0, frame.number(), wait)
 }
 
@@ -220,6 +224,7 @@ pub fn fence() {
     atomic::fence(Ordering::SeqCst);
 }
 
+/// Runs a warp collective among the lanes of `mask`, and returns this lane's result.
 #[inline]
 #[cfg_attr(dx_check, track_caller)]
 fn exchange(mask: u32, call: Wait) -> u32 {
@@ -267,7 +272,8 @@ pub fn run_alone() {
     frame.block_row.hooks.run_alone();
 }
 
-/// Room for `count` values of `C`. The count must be the same at each call with one site and instance.
+/// Room for `count` values of `C`. The count must be the same at each call with one site and
+/// instance.
 #[inline(always)]
 #[track_caller]
 pub fn shared_array<C, Instance>(site: &'static Site, count: usize) -> *const C {
@@ -310,13 +316,14 @@ pub fn is_whole_block() -> bool {
     false
 }
 
-/// Whether all 32 lanes are here. It is a warp operation.
+/// Whether all 32 lanes are here. It is a warp collective.
 #[inline(always)]
 #[cfg_attr(dx_check, track_caller)]
 pub fn is_whole_warp() -> bool {
     ballot(warp::ALL, true) == warp::ALL
 }
 
+/// Returns `counter`. Only the GPU build needs to keep a loop from being unrolled.
 #[inline(always)]
 pub fn keep_rolled(counter: usize) -> usize {
     counter

@@ -1,4 +1,5 @@
-//! Telling check mode what each thread does.
+//! The instrumentation for check mode, which `watch!` calls at each access, barrier, warp
+//! collective and fence.
 
 use core::cell::Cell;
 use core::panic::Location;
@@ -17,24 +18,27 @@ pub enum Atomically {
     Update,
 }
 
-/// What one `dx_shared!` gave.
+/// The array that one `dx_shared!` returned.
 pub struct Declaration {
     pub start: *mut u8,
     pub bytes: usize,
+    /// The size of the innermost element, in bytes.
     pub element: usize,
+    /// Whether the array is dynamic shared memory.
     pub is_launch_sized: bool,
     pub source: Source,
 }
 
-/// dx-runtime's checker. Threads go by their number in the running block. It hears of an access
-/// before the access is made.
+/// dx-runtime's race detector. `thread` is an index in the running block. Each access is reported
+/// before it is made.
 pub trait Watcher {
     fn declare(&self, array: Declaration);
     fn read(&self, thread: usize, at: *mut u8, bytes: usize, source: Source);
     fn write(&self, thread: usize, at: *mut u8, bytes: usize, source: Source);
     fn atomic(&self, thread: usize, at: *mut u8, bytes: usize, source: Source, how: Atomically);
     fn fence(&self, thread: usize);
-    /// The thread is about to wait. Either `resume` or `deadlock` follows.
+    /// The thread is about to wait at a barrier or warp collective. Either `resume` or `deadlock`
+    /// follows.
     fn arrive(&self, thread: usize, on: On, mask: u32, source: Source);
     fn resume(&self, thread: usize);
     fn deadlock(&self, thread: usize);
@@ -59,7 +63,7 @@ pub(super) fn begin(frame: &Frame<'_>) {
 }
 
 #[inline(always)]
-fn tell(event: impl FnOnce(&dyn Watcher, usize)) {
+fn notify(event: impl FnOnce(&dyn Watcher, usize)) {
     if let Some(Frame { watched: Watched { watcher: Some(watcher), thread }, .. }) = current() {
         event(*watcher, thread.get());
     }
@@ -71,7 +75,7 @@ pub(crate) fn declare<C: Cells>(start: *const C, bytes: usize, is_launch_sized: 
     let (start, source) = (start.cast_mut().cast(), Location::caller());
     let array = Declaration { start, bytes, element: C::ELEMENT, is_launch_sized, source };
     if bytes != 0 {
-        tell(|watcher, _| watcher.declare(array));
+        notify(|watcher, _| watcher.declare(array));
     }
 }
 
@@ -83,7 +87,7 @@ macro_rules! cells {
             let (source, mut i) = (Location::caller(), 0);
             while i < count && size_of::<T>() != 0 {
                 let at = first.wrapping_add(i).cast();
-                tell(|watcher, thread| watcher.$event(thread, at, size_of::<T>(), source));
+                notify(|watcher, thread| watcher.$event(thread, at, size_of::<T>(), source));
                 i += 1;
             }
         }
@@ -106,26 +110,26 @@ atomics!(load Load, store Store, update Update);
 
 #[inline(never)]
 fn atomic(at: *mut u8, bytes: usize, source: Source, how: Atomically) {
-    tell(|watcher, thread| watcher.atomic(thread, at, bytes, source, how));
+    notify(|watcher, thread| watcher.atomic(thread, at, bytes, source, how));
 }
 
 #[inline(never)]
 pub(crate) fn fence() {
-    tell(|watcher, thread| watcher.fence(thread));
+    notify(|watcher, thread| watcher.fence(thread));
 }
 
 #[inline(never)]
 #[track_caller]
 pub(crate) fn arrive(on: On, mask: u32) {
     let source = Location::caller();
-    tell(|watcher, thread| watcher.arrive(thread, on, mask, source));
+    notify(|watcher, thread| watcher.arrive(thread, on, mask, source));
 }
 
 #[inline(never)]
 pub(crate) fn resume() {
-    tell(|watcher, thread| watcher.resume(thread));
+    notify(|watcher, thread| watcher.resume(thread));
 }
 
 pub(crate) fn deadlock() {
-    tell(|watcher, thread| watcher.deadlock(thread));
+    notify(|watcher, thread| watcher.deadlock(thread));
 }

@@ -59,7 +59,8 @@ macro_rules! __dx_instance {
         >(
             block: $crate::__private::ArgBlock<WORDS>,
         ) {
-            // SAFETY: the runtime passes a block that matches the signature, and obeys `K::BLOCK`.
+            // SAFETY: the runtime passes a parameter buffer that matches the signature, and obeys
+            // `K::BLOCK`.
             unsafe { $crate::__private::run::<K, WORDS>(&block) }
         }
     };
@@ -72,6 +73,7 @@ macro_rules! __dx_instance {
     };
 }
 
+// The list of sizes in `__dx_instance!` runs from an empty parameter buffer to the largest.
 const _: () = assert!(size_of::<dx_abi::Header>() == 9 * 8 && dx_abi::MAX_BYTES == 105 * 8);
 
 /// Stands for an instance in the GPU build's copy of host code, which never runs.
@@ -79,6 +81,7 @@ pub fn never_launched(_record: Option<&'static KernelRecord>) -> &'static Instan
     unreachable!("a kernel cannot launch another")
 }
 
+/// Whether two types have the same name. `TypeId`s cannot be compared in a constant.
 pub const fn have_one_name<A, B>() -> bool {
     let (mut a, mut b) = (type_name::<A>().as_bytes(), type_name::<B>().as_bytes());
     while let ([first, rest_of_a @ ..], [second, rest_of_b @ ..]) = (a, b)
@@ -89,6 +92,7 @@ pub const fn have_one_name<A, B>() -> bool {
     a.is_empty() && b.is_empty()
 }
 
+/// The record of an open instance, which the host build finds by its type name.
 pub const fn open_record<K: Definition>(entry: *const ()) -> KernelRecord {
     // An array's length may not depend on `K`, so this has room for the longest likely text.
     const ROOM: usize = 32 << 10;
@@ -97,6 +101,7 @@ pub const fn open_record<K: Definition>(entry: *const ()) -> KernelRecord {
     kernel_record::<K>(entry, K::PATH, type_name::<K>(), description.as_str().as_bytes())
 }
 
+/// The record that tells dx-ptx about the instance of `K` with this entry.
 pub const fn kernel_record<K: Definition>(
     entry: *const (),
     path: &'static str,

@@ -1,5 +1,5 @@
-//! What dx-llvm needs for a kernel that gives up equal bits: the marks of one, and the functions that
-//! take the place of the platform's libm and of the exact ones.
+//! What dx-llvm needs for a kernel that gives up the same bits: the marker functions that identify
+//! such a kernel, and the functions that replace the platform's libm and dx's exact ones.
 
 use super::support::support;
 use crate::math::{self, fast};

@@ -1,4 +1,4 @@
-//! Taking room in the queue's log, which all threads share.
+//! Reserving space in the queue's print log, which all threads share.
 
 use core::mem::offset_of;
 use core::ptr;
@@ -8,7 +8,8 @@ use dx_abi::{Header, LOG_WORDS, LogHead};
 use super::thread::header;
 use crate::target::Atomic;
 
-/// A million threads can add this many words at once, and the count does not wrap.
+/// The longest line that is reserved with one atomic add. A million threads can add this many words
+/// at once without wrapping the count. A longer line takes a compare-and-swap loop.
 const SHORT: usize = 2048;
 
 /// Room for a line of `len` words, or null if it is dropped.
@@ -27,6 +28,7 @@ pub fn reserve_in_log(len: usize) -> *mut u64 {
                 return words.add(start);
             }
             if start < LOG_WORDS {
+                // This line straddles the end, so a length of 0 ends the log before it.
                 words.add(start).write(0);
             } else {
                 // Many threads may get here at once, and the count must not wrap.

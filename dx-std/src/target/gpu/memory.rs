@@ -7,8 +7,11 @@ use crate::Pod;
 use crate::pod::{Mover, moved};
 use crate::target::{Atomic, Word};
 
-/// LLVM treats a raced load as undefined. A move that it cannot see through pins the value down,
-/// and still lets it join and reorder loads, which a volatile or atomic load would not.
+/// A word that another thread may be writing.
+///
+/// LLVM treats a racing load as undefined. Passing it through a `mov` that LLVM cannot see into
+/// acts as `freeze`, and still lets LLVM merge and reorder loads, which a volatile or atomic load
+/// would not.
 pub trait Raced {
     fn frozen(self) -> Self;
 }
@@ -20,7 +23,9 @@ macro_rules! raced {
             fn frozen(self) -> Self {
                 let copy;
                 // SAFETY: it copies a register.
-                unsafe { asm!($mov, out($class) copy, in($class) self, options(pure, nomem, nostack)) };
+                unsafe {
+                    asm!($mov, out($class) copy, in($class) self, options(pure, nomem, nostack))
+                };
                 copy
             }
         }
@@ -34,6 +39,7 @@ raced! {
     u64: reg64 "mov.b64 {}, {};"
 }
 
+/// Reads a cell. `at` must be valid and aligned.
 #[inline(always)]
 pub unsafe fn load<T: Pod>(at: *mut T) -> T {
     struct Freeze;
@@ -48,6 +54,7 @@ pub unsafe fn load<T: Pod>(at: *mut T) -> T {
     unsafe { moved(at, &Freeze) }
 }
 
+/// Writes a cell. `at` must be valid and aligned.
 #[inline(always)]
 pub unsafe fn store<T: Pod>(at: *mut T, value: T) {
     // SAFETY: passed on from the caller.
@@ -57,7 +64,8 @@ pub unsafe fn store<T: Pod>(at: *mut T, value: T) {
 /// A part of a wide access. It may hold padding.
 type Bits32 = MaybeUninit<u32>;
 
-// LLVM sometimes splits a wide copy, so these spell the instructions out.
+// LLVM sometimes splits a wide copy, so `load_wide` and `store_wide` are inline PTX. Each needs
+// `at` to be valid and aligned, and a size of 4 bytes, 8 bytes or a multiple of 16.
 #[inline(always)]
 pub unsafe fn load_wide<T: Pod, const N: usize>(at: *mut [T; N]) -> [T; N] {
     let mut value = MaybeUninit::<[T; N]>::uninit();
@@ -66,7 +74,9 @@ pub unsafe fn load_wide<T: Pod, const N: usize>(at: *mut [T; N]) -> [T; N] {
     // SAFETY: the caller vouches for `at` and for the size, so the loads fill the whole value.
     unsafe {
         if const { size_of::<[T; N]>() == 4 } {
-            asm!("ld.b32 {}, [{}];", out(reg32) a, in(reg64) from, options(pure, readonly, nostack));
+            asm!(
+                "ld.b32 {}, [{}];", out(reg32) a, in(reg64) from, options(pure, readonly, nostack)
+            );
             to.write_unaligned(a);
         } else if const { size_of::<[T; N]>() == 8 } {
             asm!(
@@ -119,7 +129,8 @@ pub unsafe fn store_wide<T: Pod, const N: usize>(at: *mut [T; N], value: [T; N])
     }
 }
 
-// core's atomics are system-wide, which is slower, and dx-ptx cannot trust their addresses.
+// core's atomics have system scope, which is slower, and dx-ptx cannot assume that their addresses
+// are in a buffer or in shared memory. So these are inline PTX with GPU scope.
 macro_rules! atomic {
     ($bits:ty, $class:ident, $width:literal, $add_float:ident) => {
         impl Atomic for $bits {
@@ -139,7 +150,10 @@ macro_rules! atomic {
             }
             #[inline(always)]
             unsafe fn compare_swap(at: *mut Self, current: Self, new: Self) -> Self {
-                atomic!(@ $class, concat!("atom.relaxed.gpu.cas.b", $width, " {}, [{}], {}, {};"), at, current, new)
+                atomic!(
+                    @ $class, concat!("atom.relaxed.gpu.cas.b", $width, " {}, [{}], {}, {};"),
+                    at, current, new
+                )
             }
             #[inline(always)]
             unsafe fn add_float(at: *mut Self, bits: Self) -> Self {
@@ -156,13 +170,17 @@ macro_rules! atomic {
     (@ $class:ident $width:literal: $($name:ident $op:literal),*) => {$(
         #[inline(always)]
         unsafe fn $name(at: *mut Self, value: Self) -> Self {
-            atomic!(@ $class, concat!("atom.relaxed.gpu.", $op, $width, " {}, [{}], {};"), at, value)
+            atomic!(
+                @ $class, concat!("atom.relaxed.gpu.", $op, $width, " {}, [{}], {};"), at, value
+            )
         }
     )*};
     (@ $class:ident, $text:expr, $at:ident $(, $operand:ident)*) => {{
         let old;
         // SAFETY: passed on from the caller.
-        unsafe { asm!($text, out($class) old, in(reg64) $at, $(in($class) $operand,)* options(nostack)) };
+        unsafe {
+            asm!($text, out($class) old, in(reg64) $at, $(in($class) $operand,)* options(nostack))
+        };
         old
     }};
 }
@@ -175,8 +193,9 @@ unsafe fn add_f64(at: *mut u64, bits: u64) -> u64 {
     atomic!(@ reg64, "atom.relaxed.gpu.add.f64 {}, [{}], {};", at, bits)
 }
 
-/// The hardware's `f32` sum flushes subnormals. That cannot matter for an operand of 2^-100 or more:
-/// a subnormal is too small to change it, and any sum with it is zero or a multiple of 2^-124.
+/// The hardware's `f32` sum flushes subnormals. That cannot matter for an operand of 2^-100 or
+/// more: a subnormal is too small to change it, and any sum with it is zero or a multiple of
+/// 2^-124.
 #[inline(always)]
 unsafe fn add_f32(at: *mut u32, bits: u32) -> u32 {
     const TINY: f32 = f32::from_bits((127 - 100) << 23);

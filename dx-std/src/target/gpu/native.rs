@@ -1,7 +1,7 @@
 //! The instructions of NVIDIA's newer GPUs, and the queries that say where they may run.
 //!
-//! Both are written as comments, which dx-ptx reads. It answers each query when it compiles a kernel
-//! for a launch, and "no" must always be a safe answer.
+//! Both are written as PTX comments, which dx-ptx reads. It answers each query when it specialises
+//! a kernel for a launch, and "no" must always be a safe answer.
 
 use core::arch::asm;
 
@@ -30,13 +30,14 @@ pub fn is_present() -> bool {
     query!("dx.has.native", 0u64, pure)
 }
 
-/// Whether it also may multiply 16-bit floats with them.
+/// Whether the device may also multiply 16-bit floats with them.
 #[cfg(feature = "half")]
 #[inline(always)]
 pub fn has_half_products() -> bool {
     query!("dx.has.half_products", 0u64, pure)
 }
 
+/// Whether `pointer` is known to point into shared memory.
 #[inline(always)]
 pub fn is_shared<T>(pointer: *const T) -> bool {
     query!("dx.is.shared", pointer.cast::<u8>(), pure)
@@ -54,7 +55,8 @@ fn is_uniform(value: usize) -> bool {
     query!("dx.is.uniform", value)
 }
 
-/// As [`is_uniform`], but it asks the lanes where the compiler cannot tell. It waits for none.
+/// As [`is_uniform`], but compares the lanes at run time where the compiler cannot tell. It never
+/// waits for a lane that is absent.
 #[inline(always)]
 pub fn lanes_agree(value: usize) -> bool {
     is_uniform(value)
@@ -68,17 +70,22 @@ pub fn is_whole_block() -> bool {
     query!("dx.is.whole_block", 0u64)
 }
 
-/// Whether all 32 lanes are here. It is a warp operation.
+/// Whether all 32 lanes are here. It is a warp collective.
 #[inline(always)]
 pub fn is_whole_warp() -> bool {
-    // A ballot also meets lanes that are at another, which `mma` cannot.
+    // A ballot also synchronises with lanes that are at another ballot instruction, whereas `mma`
+    // needs all of them at the same one.
     is_uniform(0)
         || ballot(warp::ALL, true) == warp::ALL && (!is_present() || active_lanes() == warp::ALL)
 }
 
-/// Defines a product of 16 rows by 8 columns. The whole warp must run it, where it is present.
+/// Defines an `mma` of 16 rows by 8 columns. The whole warp must run it, on a device for which
+/// [`is_present`] holds.
 macro_rules! product {
-    ($name:ident, $shape:literal, $class:ident, $sum:ty, $word:ty, [$($a:ident),*], [$($b:ident),*], $operands:literal) => {
+    (
+        $name:ident, $shape:literal, $class:ident, $sum:ty, $word:ty,
+        [$($a:ident),*], [$($b:ident),*], $operands:literal
+    ) => {
         #[inline(always)]
         pub unsafe fn $name(
             mut sums: [$sum; 4],
@@ -146,13 +153,17 @@ product!(
     "{{{4}, {5}, {6}, {7}}}, {{{8}, {9}}}"
 );
 
-/// The address within shared memory.
+/// Converts a generic address into one within shared memory.
 #[inline(always)]
 unsafe fn shared_address(pointer: *const u8) -> u64 {
     let address;
     // SAFETY: it only computes.
     unsafe {
-        asm!("cvta.to.shared.u64 {}, {};", out(reg64) address, in(reg64) pointer, options(pure, nomem, nostack))
+        asm!(
+            "cvta.to.shared.u64 {}, {};",
+            out(reg64) address, in(reg64) pointer,
+            options(pure, nomem, nostack),
+        )
     };
     address
 }
@@ -161,7 +172,8 @@ unsafe fn shared_address(pointer: *const u8) -> u64 {
 ///
 /// # Safety
 ///
-/// The whole warp must run it, where it is present. `row` must be 16 aligned bytes of shared memory.
+/// The whole warp must run it, and [`is_present`] must hold. `row` must be 16 aligned bytes of
+/// shared memory.
 #[inline(always)]
 pub unsafe fn load_matrices(row: *const u8, is_transposed: bool) -> [u32; 4] {
     let [a, b, c, d]: [u32; 4];
@@ -183,7 +195,11 @@ pub unsafe fn load_matrices(row: *const u8, is_transposed: bool) -> [u32; 4] {
     [a, b, c, d]
 }
 
-/// Starts to copy 16 aligned bytes from a buffer to shared memory, where that is present.
+/// Starts to copy 16 bytes from a buffer to shared memory, with `cp.async`.
+///
+/// # Safety
+///
+/// Both addresses must be valid and aligned to 16 bytes, and [`can_copy_async`] must hold.
 #[inline(always)]
 pub unsafe fn copy_async(from: *const u8, to: *const u8) {
     // SAFETY: passed on from the caller.
@@ -197,7 +213,7 @@ pub unsafe fn copy_async(from: *const u8, to: *const u8) {
     }
 }
 
-/// Closes a group of this thread's copies.
+/// Commits this thread's outstanding asynchronous copies as one group.
 #[inline(always)]
 pub fn commit_copies() {
     // SAFETY: it changes no value, and dx-ptx drops it where it is not present.
@@ -213,8 +229,9 @@ pub fn await_copies<const STAGES: usize>() {
     }
 }
 
-/// Defines a conversion of two floats that takes the result of a slower one, `pair`. Where the
-/// instruction is present, the slower one is then dead code.
+/// Defines a conversion of two floats to packed 16-bit ones. `pair` is the result of a slower,
+/// portable conversion, which is returned on a device that lacks the instruction. On any other
+/// device the instruction overwrites it, and the slower conversion is dead code.
 macro_rules! shortcut {
     ($name:ident, $type:literal) => {
         #[inline(always)]

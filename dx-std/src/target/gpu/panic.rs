@@ -22,23 +22,28 @@ fn on_panic(info: &PanicInfo<'_>) -> ! {
 /// Whether a thread of this launch, or of an earlier one, has panicked since the queue's last wait.
 #[inline(always)]
 pub fn has_panicked() -> bool {
-    // SAFETY: the runtime provides the claim.
+    // SAFETY: the header's `claim` is the address of a `u32` that the runtime provides.
     unsafe { Atomic::load(header::<{ offset_of!(Header, claim) }>() as *mut u32) != 0 }
 }
 
-/// Says that a pointer leads to a static. dx-ptx then knows that a panic never reads the stack,
-/// and drops the code that lays out arguments for formatting.
+/// Marks a pointer as one to a static. dx-ptx then knows that a panic never reads the stack, and
+/// drops the code that lays out arguments for formatting.
 #[inline(always)]
 fn to_static<T>(pointer: *const T) -> *const T {
     let known;
     // SAFETY: a static's generic address is also its global one.
     unsafe {
-        asm!("cvta.global.u64 {}, {};", out(reg64) known, in(reg64) pointer, options(pure, nomem, nostack))
+        asm!(
+            "cvta.global.u64 {}, {};",
+            out(reg64) known, in(reg64) pointer,
+            options(pure, nomem, nostack),
+        )
     };
     known
 }
 
-/// It never traps, because a trap would destroy the whole CUDA context.
+/// Ends the thread. The first thread to get here also fills the fault record. It never traps,
+/// because a trap would destroy the whole CUDA context.
 ///
 /// dx-llvm and dx-ptx add calls to it, and rely on every parameter having 64 bits.
 #[inline(never)]
@@ -52,7 +57,7 @@ extern "C" fn fail(
     let claim = header::<{ offset_of!(Header, claim) }>() as *mut u32;
     let fault = header::<{ offset_of!(Header, fault) }>() as *mut Fault;
     let narrow = |at: Dim3| [at.x as u32, at.y as u32, at.z as u32];
-    // SAFETY: the runtime provides both records, and only the winner of the claim writes.
+    // SAFETY: the runtime provides both records, and only the thread that sets `claim` writes.
     unsafe {
         if Atomic::swap(claim, 1) == 0 {
             let fault = &mut *fault;
@@ -75,6 +80,8 @@ extern "C" fn fail(
     }
 }
 
+/// Copies as much of a static text as fits into `to`, and returns that length. `from` must hold
+/// `len` bytes.
 #[inline(always)]
 unsafe fn copy(from: *const u8, len: usize, to: &mut [u8; 256]) -> u32 {
     let (from, len) = (to_static(from), len.min(to.len()));

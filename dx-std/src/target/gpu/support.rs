@@ -36,7 +36,10 @@ support! {
 
 // These take the place of the software routines of the crates libm and half.
 macro_rules! exact_functions {
-    ($float:ident: $sqrt:ident $fma:ident $floor:ident $ceil:ident $trunc:ident $round:ident $even:ident) => {
+    (
+        $float:ident:
+        $sqrt:ident $fma:ident $floor:ident $ceil:ident $trunc:ident $round:ident $even:ident
+    ) => {
         support! {
             $sqrt(x: $float) -> $float = math::sqrt(x);
             $fma(x: $float, y: $float, z: $float) -> $float = math::mul_add(x, y, z);

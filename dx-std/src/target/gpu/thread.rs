@@ -6,7 +6,8 @@ use core::hash::{Hash, Hasher};
 use crate::Dim3;
 use crate::shared::{Site, alignment};
 
-// Intrinsics, unlike `asm!`, tell LLVM the ranges of indices and that a barrier may not be copied.
+// Intrinsics, unlike `asm!`, tell LLVM the ranges of indices and that a barrier is convergent, and
+// so may not be duplicated.
 unsafe extern "C" {
     #[link_name = "dx.llvm.nvvm.read.ptx.sreg.laneid"]
     safe fn lane_id() -> u32;
@@ -46,8 +47,8 @@ indices!(thread_idx: "tid", block_idx: "ctaid", block_dim: "ntid", grid_dim: "nc
 
 /// Tells LLVM the size of the blocks, which removes the bounds checks on a tile of that size.
 ///
-/// It must come before any index is widened to a `usize`. LLVM would merge later uses with that one, to
-/// which it does not always apply an assumption that follows.
+/// It must come before any index is widened to a `usize`. LLVM would merge later widenings with the
+/// earlier one, and does not always apply an assumption to an instruction that precedes it.
 ///
 /// # Safety
 ///
@@ -164,7 +165,7 @@ pub fn shared_array<C, Instance>(site: &'static Site, count: usize) -> *const C 
 #[inline(always)]
 pub fn launch_shared<C>() -> *const C {
     let storage: *const C;
-    // SAFETY: the marker becomes the address of the launch-sized array, so aligned.
+    // SAFETY: the marker becomes the address of the dynamic shared memory, with this alignment.
     unsafe {
         asm!(
             "dx.launch_shared {}, {};",
@@ -176,7 +177,7 @@ pub fn launch_shared<C>() -> *const C {
     }
 }
 
-/// Tells LLVM the alignment, so that it may join neighbouring accesses.
+/// Tells LLVM the alignment, so that it may merge adjacent accesses into vector ones.
 #[inline(always)]
 unsafe fn aligned<C>(storage: *const C) -> *const C {
     // SAFETY: passed on from the caller.
@@ -184,12 +185,14 @@ unsafe fn aligned<C>(storage: *const C) -> *const C {
     storage
 }
 
-/// A loop's counter, of which LLVM then knows nothing, so that it neither unrolls nor copies the loop.
+/// Hides a loop's counter from LLVM, so that it neither unrolls nor duplicates the loop.
 #[inline(always)]
 pub fn keep_rolled(mut counter: usize) -> usize {
     // SAFETY: the move changes nothing, and the pragma is a hint.
     unsafe {
-        asm!(".pragma \"nounroll\"; mov.b64 {0}, {0};", inout(reg64) counter, options(nomem, nostack))
+        asm!(
+            ".pragma \"nounroll\"; mov.b64 {0}, {0};", inout(reg64) counter, options(nomem, nostack)
+        )
     };
     counter
 }
