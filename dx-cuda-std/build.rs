@@ -1,4 +1,5 @@
-//! Passes on whether a GPU backend is on, since cargo tells that only to dx-std's direct dependents.
+//! Passes on whether a GPU backend is on, since cargo tells that only to dx-std's direct
+//! dependents.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

@@ -75,8 +75,10 @@ macro_rules! floats {
             [<ilogb $($f)?>](x: $F) -> i32 = FloatExt::unbiased_exp(x);
             [<jn $($f)?>](n: i32, x: $F) -> $F = FloatExt::jn(x, n);
             [<yn $($f)?>](n: i32, x: $F) -> $F = FloatExt::yn(x, n);
-            [<sincos $($f)?>](x: $F, sin: *mut $F, cos: *mut $F) -> () = (*sin, *cos) = math::sincos(x);
-            [<sincospi $($f)?>](x: $F, sin: *mut $F, cos: *mut $F) -> () = (*sin, *cos) = math::sincospi(x);
+            [<sincos $($f)?>](x: $F, sin: *mut $F, cos: *mut $F) -> () =
+                (*sin, *cos) = math::sincos(x);
+            [<sincospi $($f)?>](x: $F, sin: *mut $F, cos: *mut $F) -> () =
+                (*sin, *cos) = math::sincospi(x);
             [<frexp $($f)?>](x: $F, exponent: *mut i32) -> $F = {
                 let parts = FloatExt::frexp(x);
                 *exponent = parts.1;
@@ -95,7 +97,8 @@ functions! {
     fast_sinf(x: f32) -> f32 = fast::sin(x);
     fast_cosf(x: f32) -> f32 = fast::cos(x);
     fast_tanf(x: f32) -> f32 = fast::div(fast::sin(x), fast::cos(x));
-    fast_sincosf(x: f32, sin: *mut f32, cos: *mut f32) -> () = (*sin, *cos) = (fast::sin(x), fast::cos(x));
+    fast_sincosf(x: f32, sin: *mut f32, cos: *mut f32) -> () =
+        (*sin, *cos) = (fast::sin(x), fast::cos(x));
     fast_expf(x: f32) -> f32 = fast::exp(x);
     fast_exp10f(x: f32) -> f32 = fast::exp2(x * LOG2_10);
     fast_logf(x: f32) -> f32 = fast::ln(x);

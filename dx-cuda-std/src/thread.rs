@@ -1,4 +1,4 @@
-//! A thread's place in its launch, barriers and fences.
+//! A thread's position in its launch, barriers and fences.
 //!
 //! The vectors are glam's `UVec2` and `UVec3`, or with the feature `vek` its `Vec2<u32>` and
 //! `Vec3<u32>`. No index includes `Launch::offset`.
@@ -13,7 +13,7 @@ type UVec2 = vek::Vec2<u32>;
 #[cfg(feature = "vek")]
 type UVec3 = vek::Vec3<u32>;
 
-/// Every launch keeps these below 2^31.
+/// Converts to `u32`s. The launch limits keep each axis below 2^31.
 #[inline(always)]
 fn narrow(dim: Dim3) -> UVec3 {
     UVec3::new(dim.x as u32, dim.y as u32, dim.z as u32)
@@ -46,10 +46,10 @@ indices! {
     grid_dim: "The size of the grid, in blocks";
 }
 
-/// A position past `u32::MAX` would wrap, and two threads would take one element.
+/// Converts an index to a `u32`, or panics. If it wrapped, two threads would take one element.
 #[inline(always)]
 #[track_caller]
-fn fitted(index: usize) -> u32 {
+fn checked_u32(index: usize) -> u32 {
     assert!(index <= u32::MAX as usize, "the thread's index does not fit a `u32`; launch fewer");
     index as u32
 }
@@ -58,12 +58,14 @@ fn fitted(index: usize) -> u32 {
 #[track_caller]
 fn along(axis: impl Fn(Dim3) -> usize) -> u32 {
     let start = axis(dx::block_idx()).wrapping_mul(axis(dx::block_dim()));
-    fitted(start.wrapping_add(axis(dx::thread_idx())))
+    checked_u32(start.wrapping_add(axis(dx::thread_idx())))
 }
 
 /// The thread's number in the whole launch: block by block, with x counting fastest.
 ///
-/// This and the other `index` functions panic if the result does not fit.
+/// # Panics
+///
+/// This and the other `index` functions panic if the result does not fit a `u32`.
 #[inline(always)]
 #[track_caller]
 pub fn index() -> u32 {
@@ -72,7 +74,11 @@ pub fn index() -> u32 {
         let number = number.wrapping_mul(size.y).wrapping_add(at.y);
         number.wrapping_mul(size.x).wrapping_add(at.x)
     };
-    fitted(append(append(0, dx::block_idx(), dx::grid_dim()), dx::thread_idx(), dx::block_dim()))
+    checked_u32(append(
+        append(0, dx::block_idx(), dx::grid_dim()),
+        dx::thread_idx(),
+        dx::block_dim(),
+    ))
 }
 
 /// The thread's position in the launch, along x.

@@ -3,7 +3,9 @@
 macro_rules! refused {
     ($reason:ident: $message:literal, $fix:literal;
      $($name:ident$(<$generic:ident>)?($($parameter:ty),*) -> $result:ty;)*) => {
-        #[diagnostic::on_unimplemented(message = $message, label = "not in dx-cuda-std", note = $fix)]
+        #[diagnostic::on_unimplemented(
+            message = $message, label = "not in dx-cuda-std", note = $fix
+        )]
         pub trait $reason {}
 
         // With a lifetime in it, the bound is checked at each call and not here.
@@ -26,7 +28,8 @@ refused! {
 pub mod misc {
     refused! {
         Hardware: "only NVIDIA's hardware has this instruction",
-        "write it with `core::arch::asm!` in the kernel, which then runs on CUDA alone; to time a kernel, use events";
+        "write it with `core::arch::asm!` in the kernel, which then runs on CUDA alone; to time \
+         a kernel, use events";
         breakpoint() -> ();
         clock() -> u64;
         profiler_counter(u32) -> ();

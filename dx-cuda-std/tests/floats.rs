@@ -2,7 +2,8 @@
 
 use cuda_std::{FloatExt, GpuFloat, intrinsics};
 
-/// Both signs of every size that matters to these functions, and the values with rules of their own.
+/// Both signs of every size that matters to these functions, and the values with rules of their
+/// own.
 fn inputs() -> impl Iterator<Item = f64> + Clone {
     let sizes = (-60..60).map(|step| 1.37f64.powi(step));
     let special = [0.0, 0.5, 1.0, 2.0, 2.5, f64::INFINITY, f64::NAN];

@@ -17,7 +17,8 @@ both_have! {
         thread::grid_dim_x, thread::grid_dim_y, thread::grid_dim_z,
         thread::index, thread::index_1d, thread::warp_size, warp::lane_id, mem::dynamic_smem_size;
     fn() -> bool: thread::first;
-    fn() -> (): thread::sync_threads, thread::grid_fence, thread::device_fence, thread::system_fence;
+    fn() -> (): thread::sync_threads, thread::grid_fence, thread::device_fence,
+        thread::system_fence;
     fn(u32) -> u32: thread::sync_threads_count, thread::sync_threads_and, thread::sync_threads_or;
     fn(u32) -> (): thread::nanosleep;
     unsafe fn(u32) -> (): warp::sync_warp;
@@ -55,7 +56,8 @@ macro_rules! methods {
             fn($F) -> ($F, $F): sin_cos;
         }
         methods! { FloatExt:
-            fn($F) -> $F: sinpi cospi log1p rcbrt saturate error_function complementary_error_function
+            fn($F) -> $F: sinpi cospi log1p rcbrt saturate error_function
+                complementary_error_function
                 inv_complementary_error_function scaled_complementary_error_function norm_cdf
                 inv_norm_cdf gamma log_gamma j0 j1 y0 y1;
             fn($F, i32) -> $F: jn yn ldexp scale_by_n;

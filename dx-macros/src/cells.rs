@@ -1,7 +1,8 @@
 //! Turns `out[i] = x` on cells into an error that says what to write.
 //!
-//! rustc would only say that a number is no `DxCell`. A macro sees no types, so this covers the names
-//! whose declaration shows them: a parameter that is a slice of cells, and a `let` of `dx_shared!`.
+//! rustc would only say that a number is not a `DxCell`. A macro sees no types, so this covers the
+//! names whose declaration shows them: a parameter that is a slice of cells, and a `let` of
+//! `dx_shared!`.
 
 use std::collections::HashMap;
 
@@ -25,10 +26,11 @@ pub fn explain_assignments(signature: &Signature, body: &mut Block) {
         }
     }
     names.visit_block_mut(body);
-    Assignments(names).visit_block_mut(body);
+    Assignments { names: names.0 }.visit_block_mut(body);
 }
 
-/// What each name holds. One that is bound twice may be anything.
+/// The kind of cell that each name's elements are, if that is known. Scopes are not tracked, so a
+/// name that is bound twice is unknown.
 #[derive(Default)]
 struct Names(HashMap<Ident, Option<Cell>>);
 
@@ -58,6 +60,7 @@ impl VisitMut for Names {
     }
 }
 
+/// The kind of cell in `&[C]` or `&[C; N]`.
 fn element_of(ty: &Type) -> Option<Cell> {
     match ty {
         Type::Reference(reference) if reference.mutability.is_none() => match &*reference.elem {
@@ -78,6 +81,7 @@ fn cell_named(ty: &Type) -> Option<Cell> {
     }
 }
 
+/// The kind of cell in the array, if `value` is a call of `dx_shared!`.
 fn shared_array(value: &Expr) -> Option<Cell> {
     fn mentions_atomic(tokens: TokenStream) -> bool {
         tokens.into_iter().any(|token| match token {
@@ -93,14 +97,17 @@ fn shared_array(value: &Expr) -> Option<Cell> {
     Some(if mentions_atomic(call.mac.tokens.clone()) { Cell::Atomic } else { Cell::Plain })
 }
 
-struct Assignments(Names);
+/// Replaces the assignments to the cells among `names`.
+struct Assignments {
+    names: HashMap<Ident, Option<Cell>>,
+}
 
 impl Assignments {
     /// The cell that `place` is, if it indexes one of the names.
     fn cell_at(&self, place: &Expr) -> Option<Cell> {
         let Expr::Index(index) = place else { return None };
         match &*index.expr {
-            Expr::Path(name) => *self.0.0.get(name.path.get_ident()?)?,
+            Expr::Path(name) => *self.names.get(name.path.get_ident()?)?,
             row => self.cell_at(row),
         }
     }
@@ -108,7 +115,7 @@ impl Assignments {
     fn advice(&self, expression: &Expr) -> Option<&'static str> {
         let (place, is_compound) = match expression {
             Expr::Assign(assign) => (&assign.left, false),
-            Expr::Binary(binary) if assigns(binary.op) => (&binary.left, true),
+            Expr::Binary(binary) if is_compound_assignment(binary.op) => (&binary.left, true),
             _ => return None,
         };
         Some(match (self.cell_at(place)?, is_compound) {
@@ -121,7 +128,8 @@ impl Assignments {
                 "a `DxAtomic` cannot be assigned to; write `atomics[i].store(value)`"
             }
             (Cell::Atomic, true) => {
-                "a `DxAtomic` cannot be assigned to; write `atomics[i].fetch_add(value)` or its like"
+                "a `DxAtomic` cannot be assigned to; write `atomics[i].fetch_add(value)` or its \
+                 like"
             }
         })
     }
@@ -139,7 +147,7 @@ impl VisitMut for Assignments {
     }
 }
 
-fn assigns(operator: BinOp) -> bool {
+fn is_compound_assignment(operator: BinOp) -> bool {
     let text = operator.to_token_stream().to_string();
     text.ends_with('=') && !matches!(&*text, "==" | "!=" | "<=" | ">=")
 }

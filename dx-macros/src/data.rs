@@ -47,6 +47,8 @@ fn struct_structure(fields: &Fields) -> TokenStream {
     quote!(::dx_std::__private::Structure::fields::<Self>(const { &[#(#fields),*] }))
 }
 
+/// The enum's `Structure`. `find_tags` gets a sample of each variant, with the offsets of its
+/// fields.
 fn enum_structure(data: &DataEnum, hints: &[Meta]) -> TokenStream {
     let samples = data.variants.iter().map(|variant| {
         let (name, sample) = (&variant.ident, variant_sample(variant));

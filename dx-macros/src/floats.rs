@@ -1,12 +1,12 @@
 //! Sends the inexact float methods in device code to `dx_std::math`.
 //!
-//! `x.sin()` is std's, whose bits depend on the platform's libm. A macro cannot see whether `x` is a
-//! float, so it wraps each call of such a name in `__dx_float_method!`, which lets the type checker
-//! decide. What is missed here stays std's, and dx-llvm refuses it.
+//! `x.sin()` is std's, whose bits depend on the platform's libm. A macro cannot see whether `x` is
+//! a float, so it wraps each call of such a name in `__dx_float_method!`, which lets the type
+//! checker decide. What is missed here stays std's, and dx-llvm refuses it.
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::parse::{Parse, ParseStream, Parser};
+use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
@@ -80,9 +80,7 @@ impl VisitMut for Router {
             return;
         }
         let Ok(Some(routed)) = route_arguments.parse2(call.tokens.clone()) else { return };
-        let is_assertion = name == "assert" || name == "debug_assert";
-        let with_message = is_assertion.then(|| with_default_message(&call.tokens, &routed));
-        call.tokens = with_message.flatten().unwrap_or(routed);
+        replace_arguments(call, &name, routed);
         self.has_routed = true;
     }
 
@@ -135,7 +133,8 @@ fn may_be_number(expression: &Expr) -> bool {
     }
 }
 
-/// Whether a method may borrow the receiver where it lies, so that it must not be moved first.
+/// Whether the receiver may be a place expression, which a method may borrow, and which must
+/// therefore not be moved first.
 fn may_be_place(receiver: &Expr) -> bool {
     match receiver {
         Expr::Path(_) | Expr::Field(_) | Expr::Index(_) | Expr::Macro(_) => true,
@@ -198,7 +197,7 @@ fn route_arguments(input: ParseStream<'_>) -> Result<Option<TokenStream>> {
     Ok(has_routed.then_some(tokens))
 }
 
-/// `if` starts the guard of `matches!`.
+/// Whether a macro's argument ends here. `if` counts, since it starts the guard of `matches!`.
 fn is_at_separator(input: ParseStream<'_>) -> bool {
     input.is_empty()
         || input.peek(Token![,])
@@ -207,15 +206,21 @@ fn is_at_separator(input: ParseStream<'_>) -> bool {
         || input.peek(Token![if])
 }
 
-/// An `assert!` with no message quotes its condition, which must read as the user wrote it.
-pub fn with_default_message(written: &TokenStream, routed: &TokenStream) -> Option<TokenStream> {
-    let only_argument = |tokens: &TokenStream| {
-        let parse = |input: ParseStream<'_>| input.parse_terminated(Expr::parse, Token![,]);
-        let arguments: Punctuated<_, _> = parse.parse2(tokens.clone()).ok()?;
-        arguments.first().filter(|_| arguments.len() == 1).cloned()
-    };
-    let condition = only_argument(routed)?;
-    let text = written.to_string().replace('{', "{{").replace('}', "}}");
-    let message = format!("assertion failed: {}", text.trim_end_matches(','));
-    Some(quote!(#condition, #message))
+/// Replaces the arguments of a call of the macro `name` with their `rewritten` form.
+///
+/// An `assert!` with no message quotes its condition, which must read as the user wrote it. So it
+/// gets that text as an explicit message.
+pub fn replace_arguments(call: &mut Macro, name: &str, rewritten: TokenStream) {
+    if matches!(name, "assert" | "debug_assert")
+        && let Ok(arguments) =
+            Punctuated::<Expr, Token![,]>::parse_terminated.parse2(rewritten.clone())
+        && arguments.len() == 1
+    {
+        let condition = &arguments[0];
+        let text = call.tokens.to_string().replace('{', "{{").replace('}', "}}");
+        let message = format!("assertion failed: {}", text.trim_end_matches(','));
+        call.tokens = quote!(#condition, #message);
+    } else {
+        call.tokens = rewritten;
+    }
 }

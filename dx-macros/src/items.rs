@@ -22,8 +22,8 @@ pub fn device(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     cells::explain_assignments(&function.sig, &mut function.block);
     zips::check(&function.sig, &mut function.block, |ty| zips::names_output(ty.to_token_stream()));
     floats::route_function(&function.sig, &mut function.block);
-    let says = function.attrs.iter().any(|attribute| attribute.path().is_ident("inline"));
-    let inline = (!says).then(|| quote!(#[inline(always)] #[allow(clippy::inline_always)]));
+    let has_inline = function.attrs.iter().any(|attribute| attribute.path().is_ident("inline"));
+    let inline = (!has_inline).then(|| quote!(#[inline(always)] #[allow(clippy::inline_always)]));
     Ok(quote!(#only #inline #function))
 }
 

@@ -20,8 +20,8 @@ use proc_macro::TokenStream;
 /// Marks a kernel: a function that every thread of a launch runs.
 ///
 /// The kernel may be in any library, binary, test or example of a package whose `build.rs` calls
-/// `dx_build::build()`. Its name then stands for a handle that dx-runtime launches, and can no longer
-/// be called. A generic kernel is built for whichever arguments the program launches it with.
+/// `dx_build::build()`. Its name then stands for a handle that dx-runtime launches, and cannot be
+/// called. A generic kernel is built for whichever arguments the program launches it with.
 ///
 /// | Option | Meaning |
 /// |---|---|
@@ -32,7 +32,8 @@ use proc_macro::TokenStream;
 /// | `fast_math` | That, and lets a GPU fuse `a * b + c` and approximate `f32` maths |
 /// | `cuda_only` | Allows inline PTX and over 48 KiB of shared memory; other backends refuse it |
 ///
-/// Without those two options, `x.sin()` and the other inexact float methods in its body call `math`.
+/// Without those two options, `x.sin()` and the other inexact float methods in its body call
+/// `math`.
 ///
 /// It returns nothing, and takes up to 24 parameters: `DxData` values, `&[T]`, `Split<T>`,
 /// `Split2<T>`, `&[DxCell<T>]`, `&[DxAtomic<T>]`, `NdSlice`, `NdSplit` and `DxParams` structs. An
@@ -64,26 +65,28 @@ pub fn dx_fn(input: TokenStream) -> TokenStream {
 
 /// Has this crate compiled for the GPU, so that the generic kernels that it launches get their PTX.
 ///
-/// A crate with a kernel or a closure needs none, and dx-build finds nearly all others by itself. If
-/// it misses one, the launch's error says to write `dx_std::dx_instances!();` among the crate's items.
+/// A crate with a kernel or a closure needs none, and dx-build finds nearly all others by itself.
+/// If it misses one, the launch's error says to write `dx_std::dx_instances!();` among the crate's
+/// items.
 #[proc_macro]
 pub fn dx_instances(input: TokenStream) -> TokenStream {
     let nothing = syn::parse::<syn::parse::Nothing>(input);
     emit(nothing.and_then(|_| embed::open_instances(proc_macro2::Span::call_site())))
 }
 
-/// Marks a function that kernels call: its inexact float methods, such as `x.sin()`, call `math`, and
-/// it is inlined unless it says otherwise.
+/// Marks a function that kernels call: its inexact float methods, such as `x.sin()`, call `math`,
+/// and it is inlined unless it has its own `#[inline]` attribute.
 ///
 /// A kernel may call any function, so only one with such methods needs the mark. They have the same
-/// bits when host code calls the function. Inlining lets the CPU backend compile it for AVX2 and FMA.
-/// `#[dx_device(cuda_only)]` leaves it out of the host build, for inline PTX.
+/// bits when host code calls the function. Inlining lets the CPU backend compile it for AVX2 and
+/// FMA. `#[dx_device(cuda_only)]` leaves it out of the host build, for inline PTX.
 #[proc_macro_attribute]
 pub fn dx_device(options: TokenStream, item: TokenStream) -> TokenStream {
     emit(items::device(options.into(), item.into()))
 }
 
-/// Leaves an item out of the GPU build, so that it may use `std` and dx-runtime.
+/// Leaves an item out of the GPU build, so that it may use what only the host has, such as
+/// `std::os` or a dependency that does not compile for a GPU.
 ///
 /// For a module in a file of its own, write `dx_std::dx_host! { mod name; }`.
 #[proc_macro_attribute]
@@ -201,10 +204,12 @@ pub fn cuda_println(input: TokenStream) -> TokenStream {
     emit(print::expand(input.into(), print::End::LineBreak).map(cuda_std::rerouted))
 }
 
+/// The expansion, or a `compile_error!` in its place.
 fn emit(result: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
     result.unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
+/// An error that spans the tokens `at`.
 fn refuse<T>(at: impl quote::ToTokens, message: impl std::fmt::Display) -> syn::Result<T> {
     Err(syn::Error::new_spanned(at, message))
 }

@@ -43,14 +43,14 @@ pub fn expand(input: DeriveInput) -> Result<TokenStream> {
         .map(|ty| quote_spanned!(ty.span()=> <#ty as ::dx_std::__private::Param<#launch>>))
         .collect();
 
-    let twin = format_ident!("{name}Args");
+    let args_name = format_ident!("{name}Args");
     let holders: Vec<_> = (0..fields.len()).map(|i| format_ident!("Arg{i}")).collect();
     let mut host_side = generics.clone();
     for (holder, ty) in holders.iter().zip(&types) {
         host_side.params.push(parse_quote!(#holder: ::dx_std::Arg<#ty>));
     }
-    let twin_doc = format!("The host's arguments for a [`{name}`] parameter.");
-    let twin_fields = fields.iter().zip(&holders).map(|(field, holder)| {
+    let args_doc = format!("The host's arguments for a [`{name}`] parameter.");
+    let args_fields = fields.iter().zip(&holders).map(|(field, holder)| {
         let syn::Field { vis, ident, .. } = field;
         let docs = field.attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
         quote!(#(#docs)* #vis #ident: #holder)
@@ -61,7 +61,9 @@ pub fn expand(input: DeriveInput) -> Result<TokenStream> {
     let host_generics = host_side.split_for_impl().0;
     Ok(quote! {
         #[automatically_derived]
-        unsafe impl #kernel_generics ::dx_std::__private::Param<#launch> for #name #arguments #kernel_bounds {
+        unsafe impl #kernel_generics ::dx_std::__private::Param<#launch>
+            for #name #arguments #kernel_bounds
+        {
             const SHAPE: ::dx_std::__private::Shape =
                 ::dx_std::__private::Shape::Group(&[#((#labels, #params::SHAPE)),*]);
 
@@ -71,12 +73,14 @@ pub fn expand(input: DeriveInput) -> Result<TokenStream> {
             }
         }
 
-        #[doc = #twin_doc]
+        #[doc = #args_doc]
         #[allow(dead_code)]
-        #vis struct #twin<#(#holders),*> { #(#twin_fields),* }
+        #vis struct #args_name<#(#holders),*> { #(#args_fields),* }
 
         #[automatically_derived]
-        unsafe impl #host_generics ::dx_std::Arg<#name #arguments> for #twin<#(#holders),*> #bounds {
+        unsafe impl #host_generics ::dx_std::Arg<#name #arguments>
+            for #args_name<#(#holders),*> #bounds
+        {
             #[inline]
             fn __encode(&self, __sink: &mut impl ::dx_std::__private::Sink) {
                 #(::dx_std::Arg::<#types>::__encode(&self.#names, __sink);)*

@@ -3,8 +3,8 @@
 //! An output's iterator checks the other operand of its own `zip`. It has no part in
 //! `iter::zip(a, b)`, `izip!(a, b, c)` or the second zip of `a.zip(b).zip(c)`, so here those get
 //! the same check, from `dx-std/src/together.rs`. A macro sees no types, and only guesses which
-//! variables are outputs. A wrong guess does no harm, since the check only borrows them ahead of the
-//! zip, which stays as it was written.
+//! variables are outputs. A wrong guess does no harm, since the check only borrows them ahead of
+//! the zip, which stays as it was written.
 
 use std::collections::HashSet;
 
@@ -124,7 +124,8 @@ impl Zips {
         if walked.len() < 2 {
             return None;
         }
-        // A panic names the place of a call that has the user's own span, and not a macro's.
+        // A panic reports the source location of a call that has the user's own span, and not a
+        // macro's.
         let at = match zip {
             Expr::MethodCall(call) => call.method.span(),
             _ => zip.span(),

@@ -10,7 +10,7 @@ use core::sync::atomic::{AtomicU32, AtomicU64};
 
 pub use raw::{intrinsics, mid};
 
-/// Gives a relaxed operation the ordering.
+/// Runs a relaxed operation between the fences that `order` needs.
 #[inline(always)]
 fn ordered<T>(order: Ordering, relaxed: impl FnOnce() -> T) -> T {
     if !matches!(order, Relaxed | Acquire) {
@@ -37,18 +37,23 @@ fn stored(order: Ordering, relaxed: impl FnOnce()) {
     ordered(order, relaxed);
 }
 
-/// These may lie on a thread's stack, which `DxAtomic` may not. So they are made of `core`'s
-/// atomics, and of a sum in the same scope, for which dx-ptx tests the address.
+/// Defines an atomic float. Unlike a `DxAtomic`, it may lie on a thread's stack. So it is made of
+/// `core`'s atomics and of an `atom.add` with the same system scope, for which dx-ptx tests the
+/// address space.
 macro_rules! atomic_float {
     ($name:ident($float:ident, $bits:ident, $class:ident) $($unsafe:ident)?) => {
-        #[doc = concat!("An `", stringify!($float), "` that threads update atomically, with the same layout.")]
+        #[doc = concat!(
+            "An `", stringify!($float), "` that threads update atomically, with the same layout."
+        )]
         ///
         /// Each `fetch_` method returns the value that was there before.
         $(
             ///
             /// # Safety
             ///
-            #[doc = concat!("The methods are `", stringify!($unsafe), "` only because cuda_std's are.")]
+            #[doc = concat!(
+                "The methods are `", stringify!($unsafe), "` only because cuda_std's are."
+            )]
         )?
         #[repr(transparent)]
         pub struct $name($bits);
@@ -83,14 +88,22 @@ macro_rules! atomic_float {
                 $float::from_bits(self.0.into_inner())
             }
 
-            /// Reads the value. It panics for `Release` and `AcqRel`.
+            /// Reads the value.
+            ///
+            /// # Panics
+            ///
+            /// If `order` is `Release` or `AcqRel`.
             #[inline(always)]
             #[track_caller]
             pub $($unsafe)? fn load(&self, order: Ordering) -> $float {
                 $float::from_bits(loaded(order, || self.0.load(Relaxed)))
             }
 
-            /// Writes the value. It panics for `Acquire` and `AcqRel`.
+            /// Writes the value.
+            ///
+            /// # Panics
+            ///
+            /// If `order` is `Acquire` or `AcqRel`.
             #[inline(always)]
             #[track_caller]
             pub $($unsafe)? fn store(&self, value: $float, order: Ordering) {

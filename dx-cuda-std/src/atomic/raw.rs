@@ -2,6 +2,8 @@
 
 use dx_std::{DxAtomic, Scalar};
 
+/// The number at `pointer`, as an atomic.
+///
 /// # Safety
 ///
 /// The pointer must be aligned, and lead to a buffer or to shared memory.
@@ -11,9 +13,11 @@ unsafe fn at<'a, T: Scalar>(pointer: *const T) -> &'a DxAtomic<T> {
     unsafe { &*pointer.cast() }
 }
 
-/// Defines a function, whose name ends in each of the scopes.
+/// Defines a function under three names, which end in `_device`, `_block` and `_system`.
 macro_rules! scoped {
-    ([$($name:tt)*]($($parameter:ident: $type:ty),*) -> $result:ty { $($body:tt)* }) => {pastey::paste! {
+    (
+        [$($name:tt)*]($($parameter:ident: $type:ty),*) -> $result:ty { $($body:tt)* }
+    ) => {pastey::paste! {
         #[doc(hidden)]
         #[inline(always)]
         #[track_caller]
@@ -23,7 +27,10 @@ macro_rules! scoped {
             unsafe { $($body)* }
         }
         #[doc(hidden)]
-        pub use {[<$($name)* _device>] as [<$($name)* _block>], [<$($name)* _device>] as [<$($name)* _system>]};
+        pub use {
+            [<$($name)* _device>] as [<$($name)* _block>],
+            [<$($name)* _device>] as [<$($name)* _system>]
+        };
     }};
 }
 
@@ -72,7 +79,9 @@ pub mod mid {
 
     macro_rules! update {
         ($op:ident $method:ident $type:ident $as:ident) => {
-            scoped!([atomic_fetch_ $op _ $type](ptr: *mut $type, ordering: Ordering, val: $type) -> $type {
+            scoped!([atomic_fetch_ $op _ $type](
+                ptr: *mut $type, ordering: Ordering, val: $type
+            ) -> $type {
                 let val = $as::from_ne_bytes(val.to_ne_bytes());
                 let old = ordered(ordering, || at(ptr.cast::<$as>()).$method(val));
                 $type::from_ne_bytes(old.to_ne_bytes())
@@ -83,8 +92,11 @@ pub mod mid {
 
     macro_rules! others {
         (swaps: $($type:ident)*) => {$(
-            scoped!([atomic_compare_and_swap_ $type](ptr: *mut $type, current: $type, new: $type, ordering: Ordering) -> $type {
-                ordered(ordering, || at(ptr).compare_exchange(current, new)).unwrap_or_else(|old| old)
+            scoped!([atomic_compare_and_swap_ $type](
+                ptr: *mut $type, current: $type, new: $type, ordering: Ordering
+            ) -> $type {
+                ordered(ordering, || at(ptr).compare_exchange(current, new))
+                    .unwrap_or_else(|old| old)
             });
         )*};
         (words: $($bits:literal $type:ident),*) => {$(
@@ -154,11 +166,15 @@ pub mod intrinsics {
 
     macro_rules! others {
         ($name:ident $order:ident swaps $($type:ident)*) => {$(
-            scoped!([atomic_fetch_cas_ $name _ $type](ptr: *mut $type, current: $type, new: $type) -> $type {
+            scoped!([atomic_fetch_cas_ $name _ $type](
+                ptr: *mut $type, current: $type, new: $type
+            ) -> $type {
                 mid::[<atomic_compare_and_swap_ $type _device>](ptr, current, new, $order)
             });
         )*};
-        ($bits:literal $type:ident: $($load:ident $loading:ident $store:ident $storing:ident),*) => {$(
+        (
+            $bits:literal $type:ident: $($load:ident $loading:ident $store:ident $storing:ident),*
+        ) => {$(
             scoped!([atomic_load_ $load _ $bits](ptr: *const $type) -> $type {
                 mid::[<atomic_load_ $bits _device>](ptr.cast_mut(), $loading)
             });
@@ -167,7 +183,9 @@ pub mod intrinsics {
             });
         )*};
         (words: $($bits:literal $type:ident),*) => {$(
-            others!($bits $type: relaxed Relaxed relaxed Relaxed, volatile Relaxed volatile Relaxed);
+            others!(
+                $bits $type: relaxed Relaxed relaxed Relaxed, volatile Relaxed volatile Relaxed
+            );
             others!($bits $type: acquire Acquire release Release);
         )*};
         (fences: $($name:ident)*) => {$(

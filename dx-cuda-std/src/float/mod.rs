@@ -17,9 +17,9 @@ macro_rules! gpu_float {
         /// sealed.
         ///
         /// Rust prefers std's own `x.sin()` to any trait's, and on the CPU backend its last bits
-        /// depend on the platform. `#[kernel]` and `#[gpu_only]` give such calls this trait's bits. In
-        /// any other function, write `GpuFloat::sin(x)`; the GPU build warns of each place that does
-        /// not. Exact methods, such as `sqrt` and `floor`, agree anyway.
+        /// depend on the platform. `#[kernel]` and `#[gpu_only]` give such calls this trait's bits.
+        /// In any other function, write `GpuFloat::sin(x)`; the GPU build warns of each place that
+        /// does not. Exact methods, such as `sqrt` and `floor`, agree anyway.
         pub trait GpuFloat: Copy + PartialOrd + sealed::Sealed {$(
             #[doc = concat!("As [`f32::", stringify!($name), "`].")]
             #[must_use]
@@ -29,7 +29,10 @@ macro_rules! gpu_float {
         gpu_float!(f32: $($name($x $(, $parameter: $type)*) -> $result = $body;)*);
         gpu_float!(f64: $($name($x $(, $parameter: $type)*) -> $result = $body;)*);
     };
-    ($float:ty: $($name:ident($x:ident $(, $parameter:ident: $type:ty)*) -> $result:ty = $body:expr;)*) => {
+    (
+        $float:ty:
+        $($name:ident($x:ident $(, $parameter:ident: $type:ty)*) -> $result:ty = $body:expr;)*
+    ) => {
         impl GpuFloat for $float {$(
             #[inline(always)]
             fn $name(self $(, $parameter: $type)*) -> $result {

@@ -4,7 +4,8 @@ use core::f64::consts::FRAC_2_SQRT_PI;
 
 use dx_std::math;
 
-/// libm's calls itself for a subnormal.
+/// Splits `x` into a mantissa and an exponent. libm's `frexp` is recursive for a subnormal, which a
+/// kernel may not be.
 #[inline]
 pub fn frexp(x: f64) -> (f64, i32) {
     if x == 0.0 || !x.is_finite() {
@@ -18,14 +19,14 @@ pub fn frexp(x: f64) -> (f64, i32) {
 #[inline]
 pub fn erfcx(x: f64) -> f64 {
     if x >= 10.0 {
-        // Laplace's continued fraction, which has settled by then.
+        // Laplace's continued fraction, which converges in 16 terms for such an `x`.
         let fraction = (1..=16).rfold(x, |tail, k| x + 0.5 * f64::from(k) / tail);
         return 0.5 * FRAC_2_SQRT_PI / fraction;
     }
     if x < -27.0 {
         return f64::INFINITY;
     }
-    // The exponential would magnify the rounding of the square, so that is put back.
+    // The exponential would magnify the rounding error of the square, so that error is added back.
     let square = x * x;
     math::exp(square) * (1.0 + math::mul_add(x, x, -square)) * libm::erfc(x)
 }

@@ -6,7 +6,7 @@
 
 use dx_std::__private::{Site, shared_array};
 
-/// Names a `T` of which each block has its own.
+/// The stand-in for a shared static: a handle to a `T` of which each block has its own.
 #[repr(C)]
 pub struct Shared<T> {
     site: Site,
@@ -40,9 +40,10 @@ impl<T> Shared<T> {
     }
 }
 
-/// Safe code may read a static that is not `mut` before any thread has written it.
+/// Fails to compile for a type with a niche, since safe code may read a static that is not `mut`
+/// before any thread has written it.
 pub const fn assert_any_bits<T>() {
-    // An `Option` is no larger if some bits are not a `T`.
+    // An `Option<T>` is no larger than `T` if it can keep its tag in bits that are not a valid `T`.
     assert!(
         size_of::<Option<T>>() > size_of::<T>(),
         "a shared static starts unwritten, so it cannot hold a reference, `bool` or enum; make it \
@@ -50,7 +51,8 @@ pub const fn assert_any_bits<T>() {
     );
 }
 
-/// Says that the program holds a real static that kernels take for shared.
+/// A record in `inventory`'s registry, which says that the program has a shared static that stayed
+/// a real one.
 pub struct RealStatic;
 
 #[cfg(not(target_arch = "nvptx64"))]
@@ -66,7 +68,8 @@ macro_rules! __register_shared_static {
     };
 }
 
-/// What each thread of a `#[kernel]` does first. Nothing shows which kernels reach a real static.
+/// What each thread of a `#[kernel]` does first. The host build cannot tell which kernels reach a
+/// real static, so if the program has one, the blocks of all of them take turns.
 #[inline(always)]
 pub fn enter() {
     #[cfg(not(target_arch = "nvptx64"))]

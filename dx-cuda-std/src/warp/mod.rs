@@ -31,17 +31,17 @@ pub fn lane_id() -> u32 {
 /// The lanes that are at this call together with the caller.
 ///
 /// Which those are is the device's choice, so it may differ between backends. Where dx emulates
-/// warps, they are all that can get here without another lane's help.
+/// warps, they are all the lanes that can reach the call without waiting for another lane.
 #[inline(always)]
 #[track_caller]
 pub fn activemask() -> u32 {
-    let place = Location::caller();
-    let place = place.line().wrapping_shl(10) ^ place.column();
+    let location = Location::caller();
+    let location = location.line().wrapping_shl(10) ^ location.column();
     loop {
         // An emulated warp joins lanes that wait at different calls. The earliest call goes first,
         // as its lanes may then catch up with the others.
         let lanes = dx_std::__private::active_lanes();
-        let is_first = place == warp::reduce(lanes, place, u32::min);
+        let is_first = location == warp::reduce(lanes, location, u32::min);
         let together = warp::ballot(lanes, is_first);
         if is_first {
             return together;

@@ -1,4 +1,4 @@
-//! The shuffles, as CUDA defines them for a warp that is cut into segments of `width` lanes.
+//! The shuffles, as CUDA defines them for a warp that is divided into segments of `width` lanes.
 
 use dx_std::{Pod, warp};
 
@@ -21,7 +21,8 @@ macro_rules! values {
 
 values!(u8, u16, u32, u64, u128, i8, i16, i32, i64, i128, f32, f64, half::f16, half::bf16);
 
-/// `source` gets the caller's lane and the first lane of its segment.
+/// Returns the value of the lane that `source` chooses, and whether that lane is in range. `source`
+/// gets the caller's lane and the first lane of its segment.
 #[inline(always)]
 #[track_caller]
 fn shuffle<T: Pod>(
@@ -42,8 +43,11 @@ fn shuffle<T: Pod>(
 
 /// The value of lane `idx % width` of the caller's segment, and `true`.
 ///
-/// In all four shuffles, a source lane that takes no part gives the caller's own value, and a
-/// `width` that is not a power of two up to 32 panics.
+/// In all four shuffles, a source lane that takes no part gives the caller's own value.
+///
+/// # Panics
+///
+/// All four panic if `width` is not a power of two up to 32.
 #[inline(always)]
 #[track_caller]
 pub unsafe fn warp_shuffle_idx<T: WarpShuffleValue>(

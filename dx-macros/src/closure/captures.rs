@@ -1,8 +1,8 @@
 //! Finds what a closure captures: its free variables, or just the fields of them that it reads.
 //!
 //! A macro cannot resolve names, so this goes by syntax. A mistake cannot give a wrong result. A
-//! variable that is missed stays in the closure, which dx-std then refuses for having a size. A name
-//! that is no variable fails to compile.
+//! variable that is missed stays in the closure, which dx-std then refuses for having a size. A
+//! captured name that is not a variable fails to compile.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
@@ -14,10 +14,10 @@ use syn::{
     Arm, Block, Expr, ExprClosure, Item, Lit, Macro, Pat, Stmt, Token, UseTree, parse_quote,
 };
 
-use crate::floats::with_default_message;
+use crate::floats::replace_arguments;
 use crate::print::format::{self, Argument, Count, Piece};
 
-/// Macros whose arguments look like expressions, and name no variable.
+/// Macros whose arguments look like expressions, but name no variable.
 const UNEVALUATED: [&str; 6] = ["cfg", "concat", "dx_shared", "env", "offset_of", "stringify"];
 
 /// Macros that take a format string, each with that argument's position.
@@ -38,15 +38,19 @@ const FORMATTING: [(&str, usize); 11] = [
 pub struct Capture {
     /// A variable, or a field of one such as `options.scale`.
     pub place: Expr,
-    /// What the body calls it.
+    /// The name by which the rewritten body refers to it.
     pub name: Ident,
+    /// The variable at the root of `place`. With `text`, it identifies the capture.
+    variable: Variable,
+    /// `place` as it is written.
+    text: String,
 }
 
-/// Gives the captures, and makes the body use their names.
+/// Returns the captures, and rewrites the body to use their names.
 pub fn extract(closure: &mut ExprClosure) -> Vec<Capture> {
     let mut finder = Finder::default();
     finder.visit_expr_closure_mut(closure);
-    finder.captures.into_iter().map(|(_, capture)| capture).collect()
+    finder.captures
 }
 
 /// A name with its hygiene, so that a macro's `x` is not taken for its caller's.
@@ -67,15 +71,14 @@ impl Variable {
 
 #[derive(Default)]
 struct Finder {
-    /// What the closure itself has declared, and is in scope.
+    /// The names in scope that the closure itself has declared.
     bound: Vec<Variable>,
-    /// Each with its variable, and the text of its place.
-    captures: Vec<((Variable, String), Capture)>,
+    captures: Vec<Capture>,
     /// How many expressions have been replaced by a name.
     replacements: usize,
 }
 
-/// The variable of which `place` is a field, or the whole.
+/// The variable at the root of `place`, if that is a variable or a field of one.
 fn root(place: &Expr) -> Option<&Ident> {
     match place {
         Expr::Path(path) if path.qself.is_none() => path.path.get_ident(),
@@ -85,7 +88,7 @@ fn root(place: &Expr) -> Option<&Ident> {
     }
 }
 
-/// Whether it is one name, and no field.
+/// Whether the expression is a single identifier.
 fn is_name(expression: &Expr) -> bool {
     match expression {
         Expr::Group(group) => is_name(&group.expr),
@@ -100,27 +103,30 @@ impl Finder {
         self.bound.truncate(outer);
     }
 
-    /// Constants, statics, variants and unit structs start with a capital.
+    /// Whether `name` is a free variable. One that starts with a capital is taken for a constant, a
+    /// static, a variant or a unit struct.
     fn is_free(&self, name: &Ident) -> bool {
         let variable = Variable::of(name);
         !variable.name.trim_start_matches('_').starts_with(char::is_uppercase)
             && !self.bound.contains(&variable)
     }
 
+    /// Records `place` as a capture, and replaces it with the capture's name unless it is a plain
+    /// variable.
     fn capture(&mut self, place: &mut Expr, root: &Ident) {
         // A variable keeps its name, which a format string or a struct's shorthand may use.
         let keeps_name = is_name(place) && root != "self";
-        let key = (Variable::of(root), place.to_token_stream().to_string());
-        let known = self.captures.iter().position(|(other, _)| *other == key);
+        let (variable, text) = (Variable::of(root), place.to_token_stream().to_string());
+        let known = self.captures.iter().position(|it| it.variable == variable && it.text == text);
         let index = known.unwrap_or(self.captures.len());
         if known.is_none() {
             let span = Span::mixed_site().located_at(root.span());
             let fresh = format_ident!("capture_{index}", span = span);
             let name = if keeps_name { root.clone() } else { fresh };
-            self.captures.push((key, Capture { place: place.clone(), name }));
+            self.captures.push(Capture { place: place.clone(), name, variable, text });
         }
         if !keeps_name {
-            let name = &self.captures[index].1.name;
+            let name = &self.captures[index].name;
             *place = parse_quote!(#name);
             self.replacements += 1;
         }
@@ -146,7 +152,7 @@ impl Finder {
         }
     }
 
-    /// Visits `value, pattern if guard`.
+    /// Visits the arguments of `matches!`: `value, pattern if guard`.
     fn visit_matches(&mut self, input: ParseStream<'_>) -> syn::Result<TokenStream> {
         let mut value: Expr = input.parse()?;
         input.parse::<Token![,]>()?;
@@ -189,6 +195,7 @@ impl Finder {
     }
 }
 
+/// The names that a format string uses as arguments, widths or precisions.
 fn names_in_format(text: &str) -> Vec<String> {
     let mut names = Vec::new();
     for piece in format::parse(text).unwrap_or_default() {
@@ -290,10 +297,10 @@ impl VisitMut for Finder {
         } else {
             None
         };
-        if let Some(visited) = visited.filter(|_| self.replacements != replacements) {
-            let is_assertion = name == "assert" || name == "debug_assert";
-            let with_message = is_assertion.then(|| with_default_message(&call.tokens, &visited));
-            call.tokens = with_message.flatten().unwrap_or(visited);
+        if let Some(visited) = visited
+            && self.replacements != replacements
+        {
+            replace_arguments(call, &name, visited);
         }
     }
 

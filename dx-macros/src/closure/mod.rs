@@ -15,7 +15,7 @@ use crate::{embed, floats, refuse};
 use captures::Capture;
 
 struct Input {
-    /// The functions of dx-std whose calls mark the kernel with the options.
+    /// The marker function in dx-std for each option, such as `allow_fast_math`.
     marks: Vec<Ident>,
     closure: ExprClosure,
 }
@@ -56,7 +56,7 @@ pub fn expand(tokens: proc_macro::TokenStream) -> Result<TokenStream> {
 
     // Nested pairs take any number of captures.
     let (mut values, mut pattern) = (quote!(()), quote!(()));
-    for Capture { place, name } in captures::extract(&mut closure).into_iter().rev() {
+    for Capture { place, name, .. } in captures::extract(&mut closure).into_iter().rev() {
         let span = Span::call_site().located_at(place.span());
         let held = quote_spanned!(span=> ::dx_std::__private::Capture::hold(&#place));
         (values, pattern) = (quote!((#held, #values)), quote!((#name, #pattern)));
@@ -72,7 +72,8 @@ pub fn expand(tokens: proc_macro::TokenStream) -> Result<TokenStream> {
         #table
         #generic_mark
         let #captures =
-            ::dx_std::__private::At::<{ ::core::line!() }, { ::core::column!() }, #hash, _>::wrap(#values);
+            ::dx_std::__private::At::<{ ::core::line!() }, { ::core::column!() }, #hash, _>
+                ::wrap(#values);
         let #opener = #captures.opener();
         (
             #captures,

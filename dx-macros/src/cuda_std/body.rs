@@ -1,5 +1,6 @@
-//! Sends each use of a shared static in the body of a `#[kernel]` or `#[gpu_only]` function to the
-//! running block's own memory. On the host the static would be one for all cores.
+//! Rewrites each use of a shared static in the body of a `#[kernel]` or `#[gpu_only]` function to
+//! access the running block's own memory. On the host, all cores would otherwise share the one
+//! static.
 //!
 //! It works on tokens, so it reaches into macro calls too.
 
@@ -8,7 +9,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Result};
 
 use super::statics::{PER_BLOCK, stand_in};
-use super::{ends_in_path, is_punct, is_word, refilled};
+use super::{ends_in_path, is_punct, is_word, with_stream};
 
 #[derive(Clone)]
 struct Shared {
@@ -16,10 +17,12 @@ struct Shared {
     is_mut: bool,
 }
 
+/// The body with each use of its shared statics rewritten.
 pub fn adapt(block: &Block) -> Result<Block> {
     syn::parse2(rewritten(block.to_token_stream(), &[]))
 }
 
+/// Whether the body holds an `asm!`, at any depth.
 pub fn has_asm(block: &Block) -> bool {
     fn within(tokens: TokenStream) -> bool {
         let tokens = Vec::from_iter(tokens);
@@ -29,6 +32,7 @@ pub fn has_asm(block: &Block) -> bool {
     within(block.to_token_stream())
 }
 
+/// Rewrites one group of tokens. `outer` has the shared statics of the enclosing groups.
 fn rewritten(tokens: TokenStream, outer: &[Shared]) -> TokenStream {
     let mut tokens = Vec::from_iter(tokens);
     let mut statics = declare(&mut tokens);
@@ -44,10 +48,11 @@ fn rewritten(tokens: TokenStream, outer: &[Shared]) -> TokenStream {
                 out.push(token.clone());
             }
             TokenTree::Group(group) => {
-                let is_whole = syn::parse2(group.stream()).is_ok_and(|it| shared(&it).is_some());
-                out.push(refilled(group, rewritten(group.stream(), &statics)));
-                if is_whole {
-                    excuse_address(&mut out);
+                let is_only_a_static =
+                    syn::parse2(group.stream()).is_ok_and(|it| shared(&it).is_some());
+                out.push(with_stream(group, rewritten(group.stream(), &statics)));
+                if is_only_a_static {
+                    wrap_address_in_unsafe(&mut out);
                 }
             }
             TokenTree::Ident(word)
@@ -63,7 +68,7 @@ fn rewritten(tokens: TokenStream, outer: &[Shared]) -> TokenStream {
                 if rest.first().is_none_or(|next| {
                     is_punct(next, ';') || is_punct(next, ',') || is_word(next, "as")
                 }) {
-                    excuse_address(&mut out);
+                    wrap_address_in_unsafe(&mut out);
                 }
             }
             _ => out.push(token.clone()),
@@ -72,7 +77,8 @@ fn rewritten(tokens: TokenStream, outer: &[Shared]) -> TokenStream {
     out.into_iter().collect()
 }
 
-/// Finds the shared statics that stand directly in `tokens`, and marks them as handled here.
+/// Finds the shared statics that are declared directly in `tokens`, and changes their attribute to
+/// [`PER_BLOCK`].
 fn declare(tokens: &mut [TokenTree]) -> Vec<Shared> {
     let mut statics = Vec::new();
     for i in 1..tokens.len() {
@@ -88,7 +94,7 @@ fn declare(tokens: &mut [TokenTree]) -> Vec<Shared> {
         if let Some(TokenTree::Ident(name)) = item.next() {
             statics.push(Shared { name: name.clone(), is_mut });
             let space = Ident::new(PER_BLOCK, Span::call_site());
-            tokens[i] = refilled(attribute, quote!(#path(#space)));
+            tokens[i] = with_stream(attribute, quote!(#path(#space)));
         }
     }
     statics
@@ -126,8 +132,10 @@ fn shared_attribute(attribute: TokenStream) -> Option<TokenStream> {
     is_shared.then(|| quote!(#(#path)*))
 }
 
-/// Taking a static's address is safe, and must stay so now that it follows a pointer.
-fn excuse_address(out: &mut Vec<TokenTree>) {
+/// Wraps the end of `out` in `unsafe` if it takes a static's address, with `&raw` or `addr_of!`.
+/// That is safe in the user's code, and must stay so although the rewritten form dereferences a
+/// pointer.
+fn wrap_address_in_unsafe(out: &mut Vec<TokenTree>) {
     let start = match &out[..] {
         [before @ .., and, raw, _, _] if is_punct(and, '&') && is_word(raw, "raw") => before.len(),
         [before @ .., name, bang, _]
@@ -156,6 +164,7 @@ fn ends_in_dot(tokens: &[TokenTree]) -> bool {
     matches!(tokens, [.., before, last] if is_punct(last, '.') && !is_punct(before, '.'))
 }
 
+/// Whether the tokens end in `static` or `static mut`.
 fn is_declaration(before: &[TokenTree]) -> bool {
     before.iter().rfind(|token| !is_word(token, "mut")).is_some_and(|it| is_word(it, "static"))
 }

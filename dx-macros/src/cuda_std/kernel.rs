@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Spacing, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::{FnArg, GenericParam, Item, Pat, PatType, Result, Signature, Stmt, Type, parse_quote};
 
-use super::{body, refilled, rerouted};
+use super::{body, rerouted, with_stream};
 use crate::{global, refuse};
 
 pub fn expand(mut options: TokenStream, item: TokenStream) -> Result<TokenStream> {
@@ -20,10 +20,10 @@ pub fn expand(mut options: TokenStream, item: TokenStream) -> Result<TokenStream
     function.sig.abi = None;
     elide_lifetimes(&mut function.sig)?;
 
-    let mut first: Vec<Stmt> = vec![parse_quote!(::cuda_std::__private::enter();)];
+    let mut prologue: Vec<Stmt> = vec![parse_quote!(::cuda_std::__private::enter();)];
     for (position, input) in function.sig.inputs.iter_mut().enumerate() {
         if let FnArg::Typed(parameter) = input {
-            first.extend(adapt(parameter, position)?);
+            prologue.extend(adapt(parameter, position)?);
             // A pointer has no length, so whoever launches the kernel must vouch for it.
             if let Type::Ptr(_) = bare(&parameter.ty) {
                 function.sig.unsafety.get_or_insert_default();
@@ -31,7 +31,7 @@ pub fn expand(mut options: TokenStream, item: TokenStream) -> Result<TokenStream
         }
     }
     *function.block = body::adapt(&function.block)?;
-    function.block.stmts.splice(..0, first);
+    function.block.stmts.splice(..0, prologue);
 
     let expanded = global::expand(options, function.into_token_stream());
     expanded.map(rerouted).map_err(|error| {
@@ -55,7 +55,7 @@ fn elide_lifetimes(signature: &mut Signature) -> Result<()> {
                 (true, TokenTree::Ident(name)) if names.contains(&name) => {
                     Ident::new("_", name.span()).into()
                 }
-                (_, TokenTree::Group(group)) => refilled(&group, elided(group.stream(), names)),
+                (_, TokenTree::Group(group)) => with_stream(&group, elided(group.stream(), names)),
                 (_, other) => other,
             }
         };
@@ -71,7 +71,8 @@ fn elide_lifetimes(signature: &mut Signature) -> Result<()> {
     Ok(())
 }
 
-/// Replaces a type that dx does not pass with one that it does, and gives the way back.
+/// Replaces a parameter type that dx cannot pass with one that it can, and returns the `let` that
+/// converts the value back.
 fn adapt(parameter: &mut PatType, position: usize) -> Result<Option<Stmt>> {
     let name = match &*parameter.pat {
         Pat::Ident(pattern) => pattern.ident.clone(),
@@ -109,6 +110,7 @@ fn adapt(parameter: &mut PatType, position: usize) -> Result<Option<Stmt>> {
     Ok(Some(parse_quote!(let #pattern: #declared = #value;)))
 }
 
+/// The type without its parentheses and invisible groups.
 fn bare(ty: &Type) -> &Type {
     match ty {
         Type::Group(group) => bare(&group.elem),
@@ -117,7 +119,8 @@ fn bare(ty: &Type) -> &Type {
     }
 }
 
-/// By its name, since a trait cannot tell `&AtomicF32` from other references.
+/// Whether `ty` is an atomic. It goes by the name, since a trait cannot tell `&AtomicF32` from
+/// other references.
 fn is_atomic(ty: &Type) -> bool {
     const NUMBERS: [&str; 8] = ["F32", "F64", "U32", "I32", "U64", "I64", "Usize", "Isize"];
     let Type::Path(path) = bare(ty) else { return false };

@@ -41,7 +41,7 @@ pub fn rerouted(tokens: TokenStream) -> TokenStream {
     let mut out = Vec::new();
     for token in tokens {
         match token {
-            TokenTree::Group(group) => out.push(refilled(&group, rerouted(group.stream()))),
+            TokenTree::Group(group) => out.push(with_stream(&group, rerouted(group.stream()))),
             TokenTree::Ident(name)
                 if name == "dx_std" && ends_in_path(&out) && !is_rerouted(&out) =>
             {
@@ -59,10 +59,11 @@ fn is_rerouted(tokens: &[TokenTree]) -> bool {
     matches!(tokens, [.., module, _, _] if is_word(module, "__private"))
 }
 
-fn refilled(group: &Group, tokens: TokenStream) -> TokenTree {
-    let mut refilled = Group::new(group.delimiter(), tokens);
-    refilled.set_span(group.span());
-    refilled.into()
+/// A group with the delimiter and span of `group`, around other tokens.
+fn with_stream(group: &Group, tokens: TokenStream) -> TokenTree {
+    let mut copy = Group::new(group.delimiter(), tokens);
+    copy.set_span(group.span());
+    copy.into()
 }
 
 fn is_punct(token: &TokenTree, wanted: char) -> bool {

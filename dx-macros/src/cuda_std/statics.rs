@@ -15,7 +15,7 @@ pub fn stand_in(name: &Ident) -> Ident {
     format_ident!("__dx_shared_{name}", span = name.span())
 }
 
-/// The attribute's text then lacks its `#[`.
+/// Whether the attribute is inside a `cfg_attr`. Its source text then lacks the `#[` and `]`.
 fn is_under_cfg_attr() -> bool {
     Span::call_site().source_text().is_some_and(|text| text.ends_with("(shared)"))
 }
@@ -43,7 +43,8 @@ fn is_plainly_not_zero(value: &Expr) -> bool {
     }
 }
 
-/// As in `AtomicU32::new`, whose result has the bytes of its argument.
+/// Whether `function` is a constructor such as `AtomicU32::new`, whose result has the bytes of its
+/// argument.
 fn is_wrapper_constructor(function: &Expr) -> bool {
     let Expr::Path(function) = function else { return false };
     let names = Vec::from_iter(function.path.segments.iter().map(|it| it.ident.to_string()));

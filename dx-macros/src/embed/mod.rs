@@ -1,8 +1,8 @@
 //! Getting the PTX of a crate's kernels into the program.
 //!
 //! The build script compiles a package's library for the GPU. It cannot know which other targets
-//! cargo will build, so the first macro in such a target has dx-build compile it, from inside rustc.
-//! `cargo run` then spends nothing on tests and examples, and `cargo check` nothing at all.
+//! cargo will build, so the first macro in such a target has dx-build compile it, from inside
+//! rustc. `cargo run` then spends nothing on tests and examples, and `cargo check` nothing at all.
 
 mod host;
 mod target;
@@ -26,6 +26,7 @@ pub struct Embedded {
     pub table: TokenStream,
 }
 
+/// Finds or builds the PTX of the kernel `name`.
 pub fn kernel(name: &Ident, is_generic: bool) -> Result<Embedded> {
     let span = name.span();
     let in_table = |table| Ok(Embedded { ptx: quote!(""), table });
@@ -53,7 +54,7 @@ pub fn kernel(name: &Ident, is_generic: bool) -> Result<Embedded> {
     }
 }
 
-/// Items that see to the PTX of the open instances in this crate.
+/// Items that add the PTX of this crate's open instances to the program's table.
 pub fn open_instances(span: Span) -> Result<TokenStream> {
     let Some((folder, host)) = gpu_build(span)? else { return Ok(quote!()) };
     Ok(match host.kind {
@@ -63,10 +64,11 @@ pub fn open_instances(span: Span) -> Result<TokenStream> {
         Crate::Library => target::library(host).required(span),
         Crate::UnitTests => {
             let tests = target::whole_crate(host);
-            let has_library = !tests.has_ptx() && library_failure(&folder).is_none();
-            let (tests, library) =
-                (tests.optional(), has_library.then(|| target::library(host).required(span)));
-            quote!(#tests #library)
+            let mut items = tests.optional();
+            if !tests.has_ptx() && library_failure(&folder).is_none() {
+                items.extend(target::library(host).required(span));
+            }
+            items
         }
         Crate::Other => target::whole_crate(host).required(span),
     })
@@ -87,7 +89,7 @@ pub fn generic_mark(listed: &[String]) -> TokenStream {
     }
 }
 
-/// The folder of the library's PTX and the compilation in hand, if that needs any PTX.
+/// The folder of the library's PTX and the current compilation, if that needs any PTX.
 fn gpu_build(span: Span) -> Result<Option<(PathBuf, &'static Host)>> {
     let Ok(folder) = env::var("DX_PTX_DIR") else {
         let why = "this package has no dx build script; run `cargo dx init`, or add dx-build to \
@@ -117,8 +119,8 @@ fn library_file(folder: &Path, kernel: &Ident) -> Option<TokenStream> {
     Some(quote!(::core::include_str!(::core::concat!(::core::env!("DX_PTX_DIR"), "/", #file))))
 }
 
-/// dx-build lets the library's GPU build fail if it sees no macro of dx there. It cannot see one
-/// that another macro writes.
+/// The report of the library's failed GPU build, if there is one. dx-build tolerates such a failure
+/// if it sees no macro of dx in the library, and it cannot see one that another macro writes.
 fn library_failure(folder: &Path) -> Option<String> {
     fs::read_to_string(folder.join("failure")).ok()
 }

@@ -1,4 +1,5 @@
-//! Finds a kernel that takes its thread's (x, y, z) for the position of its element of a `Split`.
+//! Finds a kernel which assumes that its thread's (x, y, z) is the position of its element of a
+//! `Split`.
 //!
 //! A `Split` gives out its elements block by block, so that only holds in a launch along x alone.
 //! The runtime refuses any other launch of such a kernel.
@@ -10,8 +11,9 @@ use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprForLoop, ExprLet, ExprMethodCall, FnArg, Local, Pat, Signature, Type};
 
-/// Whether the kernel discards the index that a `Split` gives it, and reads its global y or z.
-pub fn stand_in_for_index(signature: &Signature, body: &mut Block) -> bool {
+/// Whether the kernel needs a launch along x alone: it discards the index that a `Split` gives it,
+/// and reads its global y or z.
+pub fn needs_flat_launch(signature: &Signature, body: &mut Block) -> bool {
     let mut loops = Loops::default();
     for input in &signature.inputs {
         if let FnArg::Typed(typed) = input

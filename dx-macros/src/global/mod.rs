@@ -45,7 +45,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let names = signature::names(&sig);
     let gpu_only = cuda_only.then(|| quote!(#[cfg(target_arch = "nvptx64")]));
     cells::explain_assignments(&sig, &mut body);
-    let needs_flat_launch = coordinates::stand_in_for_index(&sig, &mut body);
+    let needs_flat_launch = coordinates::needs_flat_launch(&sig, &mut body);
     // An output may be behind an alias, or in a `DxParams` struct.
     zips::check(&sig, &mut body, |ty| !matches!(ty, syn::Type::Reference(_)));
     let math_mark = options.math_mark();
@@ -71,7 +71,8 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     });
     let call = {
         let turbofish = used.as_turbofish();
-        quote_spanned!(Span::call_site().located_at(name.span())=> __dx_body #turbofish(#(#decoded),*))
+        let span = Span::call_site().located_at(name.span());
+        quote_spanned!(span=> __dx_body #turbofish(#(#decoded),*))
     };
 
     let own = quote!(__DxKernel #used);
@@ -113,7 +114,9 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         #(#attrs)*
         #[inline]
         #[allow(unknown_lints, mismatched_lifetime_syntaxes, clippy::type_complexity)]
-        #vis fn #name #declared(_: &'static ::dx_std::__private::MarkedDxGlobal) -> #kernel<(#(#types,)*)> #bounds {
+        #vis fn #name #declared(
+            _: &'static ::dx_std::__private::MarkedDxGlobal
+        ) -> #kernel<(#(#types,)*)> #bounds {
             #gpu_only
             #[inline(always)]
             #[allow(clippy::too_many_arguments)]
@@ -122,9 +125,11 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
             struct __DxKernel<#(#key_parameters),*>(::core::marker::PhantomData<(#(#key_types,)*)>);
 
             unsafe impl #declared ::dx_std::__private::Definition for #own #bounds {
-                const PATH: &'static str = ::core::concat!(::core::module_path!(), "::", #plain_name);
+                const PATH: &'static str =
+                    ::core::concat!(::core::module_path!(), "::", #plain_name);
                 const LINE: u32 = ::core::line!();
-                const PARAMETERS: ::dx_std::__private::Parameters = &[#((#names, #params::SHAPE)),*];
+                const PARAMETERS: ::dx_std::__private::Parameters =
+                    &[#((#names, #params::SHAPE)),*];
                 const SIGNATURE: &'static ::dx_std::__private::Signature =
                     &::dx_std::__private::Signature::of(Self::PARAMETERS);
                 const BLOCK: ::core::option::Option<::dx_std::Dim3> = { #block };

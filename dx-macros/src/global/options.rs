@@ -1,4 +1,4 @@
-//! What stands in the parentheses of `#[dx_global(...)]`.
+//! The options of `#[dx_global(...)]`.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -33,14 +33,13 @@ struct Value {
 /// One combination of generic arguments.
 pub struct Instance {
     pub arguments: TokenStream,
-    /// How it ends the kernel's path: `<u32,4>`, or nothing.
+    /// The end of the instance's path: `<u32,4>`, or nothing.
     pub suffix: String,
 }
 
 impl Options {
     pub fn parse(tokens: TokenStream, generics: &Generics) -> Result<Self> {
         let parameters: Vec<_> = generics.params.iter().collect();
-        let lists = vec![vec![]; parameters.len()];
         let mut options = Self {
             cuda_only: false,
             fast_math: false,
@@ -48,7 +47,7 @@ impl Options {
             only_listed: false,
             block: None,
             registers: None,
-            values: lists,
+            values: vec![vec![]; parameters.len()],
         };
         let mut seen = Vec::new();
         let parser = syn::meta::parser(|meta| {
@@ -95,7 +94,8 @@ impl Options {
         Ok(options)
     }
 
-    /// dx-std's function that tells dx-llvm how far the kernel gives up equal bits, if it does.
+    /// The marker function in dx-std that tells dx-llvm of `fast_math` or `platform_math`, if the
+    /// kernel has either.
     pub fn math_mark(&self) -> Option<TokenStream> {
         if self.fast_math {
             Some(quote!(allow_fast_math))
@@ -127,14 +127,16 @@ impl Options {
 
     /// A constant `u32`, which is 0 for no limit and may use the kernel's generic parameters.
     pub fn registers(&self) -> TokenStream {
-        let Some(most) = &self.registers else { return quote!(0) };
-        quote_spanned! {most.span()=>
-            let most: usize = #most;
-            ::core::assert!(::core::matches!(most, 24..=255), "`registers` is from 24 to 255");
-            most as u32
+        let Some(limit) = &self.registers else { return quote!(0) };
+        quote_spanned! {limit.span()=>
+            let limit: usize = #limit;
+            ::core::assert!(::core::matches!(limit, 24..=255), "`registers` is from 24 to 255");
+            limit as u32
         }
     }
 
+    /// The listed instances: the Cartesian product of the parameters' values. A kernel that is not
+    /// generic has one.
     pub fn instances(&self) -> Vec<Instance> {
         let mut combinations: Vec<Vec<&Value>> = vec![vec![]];
         for values in &self.values {

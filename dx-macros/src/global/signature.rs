@@ -9,7 +9,7 @@ use crate::refuse;
 
 const MAX_PARAMETERS: usize = 24;
 
-/// The types of the parameters.
+/// Checks the signature, and returns the types of the parameters.
 pub fn parameters(signature: &Signature) -> Result<Vec<&Type>> {
     if let ReturnType::Type(_, ty) = &signature.output
         && !matches!(&**ty, Type::Tuple(tuple) if tuple.elems.is_empty())
@@ -47,7 +47,7 @@ pub fn parameters(signature: &Signature) -> Result<Vec<&Type>> {
     signature.inputs.iter().map(parameter).collect()
 }
 
-/// The names of the parameters. One whose pattern is no name is `arg0`, `arg1` and so on.
+/// The names of the parameters. One whose pattern is not a name is `arg0`, `arg1` and so on.
 pub fn names(signature: &Signature) -> Vec<String> {
     let name = |(i, input): (usize, &FnArg)| match input {
         FnArg::Typed(typed) if let Pat::Ident(pattern) = &*typed.pat => {
@@ -58,6 +58,7 @@ pub fn names(signature: &Signature) -> Vec<String> {
     signature.inputs.iter().enumerate().map(name).collect()
 }
 
+/// Refuses a type that cannot be a parameter, where its syntax shows that.
 pub fn check_parameter(ty: &Type, allow_pointers: bool) -> Result<()> {
     let why = match ty {
         Type::Group(group) => return check_parameter(&group.elem, allow_pointers),

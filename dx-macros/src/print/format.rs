@@ -1,4 +1,4 @@
-//! Rust's format syntax.
+//! A parser for Rust's format strings.
 
 pub enum Piece {
     Text(String),
@@ -22,7 +22,8 @@ pub enum Count {
     From(Argument),
 }
 
-/// Gives nothing for what is malformed, and for `{:p}`, whose value would differ between backends.
+/// Splits a format string into pieces. It returns `None` for a malformed one, and for `{:p}`, whose
+/// value would differ between backends.
 pub fn parse(mut rest: &str) -> Option<Vec<Piece>> {
     let (mut pieces, mut text, mut next) = (Vec::new(), String::new(), 0);
     while let Some(brace) = rest.find(['{', '}']) {
@@ -44,15 +45,16 @@ pub fn parse(mut rest: &str) -> Option<Vec<Piece>> {
     Some(pieces)
 }
 
+/// Parses what follows a `{`. `next` is the position of the next implicit argument.
 fn placeholder(rest: &mut &str, next: &mut usize) -> Option<Piece> {
     let mut take_next = || Argument::Position(std::mem::replace(next, *next + 1));
     let named = argument(rest);
     *rest = rest.trim_start();
     let (mut style, mut width, mut precision) = (" ".repeat(5), None, None);
     if eat(rest, ":").is_some() {
-        let filled = rest.chars().nth(1).is_some_and(|second| "<^>".contains(second));
-        let fill =
-            rest.chars().next().filter(|_| filled).inspect(|fill| *rest = &rest[fill.len_utf8()..]);
+        // Any character is the fill if an alignment follows it.
+        let has_fill = rest.chars().nth(1).is_some_and(|second| "<^>".contains(second));
+        let fill = if has_fill { take_char(rest) } else { None };
         let [align, sign, alternate] = ["<^>", "+-", "#"].map(|choices| eat(rest, choices));
         let zero = if rest.starts_with("0$") { None } else { eat(rest, "0") };
         style = [fill, align, sign, alternate, zero]
@@ -70,8 +72,15 @@ fn placeholder(rest: &mut &str, next: &mut usize) -> Option<Piece> {
     Some(Piece::Placeholder { argument: named.unwrap_or_else(take_next), style, width, precision })
 }
 
+/// Consumes the next character if it is one of `choices`.
 fn eat(rest: &mut &str, choices: &str) -> Option<char> {
-    rest.chars().next().filter(|&first| choices.contains(first)).inspect(|_| *rest = &rest[1..])
+    if rest.starts_with(|first: char| choices.contains(first)) { take_char(rest) } else { None }
+}
+
+fn take_char(rest: &mut &str) -> Option<char> {
+    let first = rest.chars().next()?;
+    *rest = &rest[first.len_utf8()..];
+    Some(first)
 }
 
 fn argument(rest: &mut &str) -> Option<Argument> {
@@ -88,12 +97,13 @@ fn argument(rest: &mut &str) -> Option<Argument> {
     Some(found)
 }
 
+/// Parses a width or a precision: `8`, `1$` or `name$`.
 fn count(rest: &mut &str) -> Option<Count> {
     let mut after = *rest;
     let count = match (argument(&mut after)?, eat(&mut after, "$")) {
         (argument, Some(_)) => Count::From(argument),
         (Argument::Position(number), None) => Count::Literal(number),
-        // It was the type.
+        // A name with no `$` is the format's type, such as `x`.
         (Argument::Name(_), None) => return None,
     };
     *rest = after;

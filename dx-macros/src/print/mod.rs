@@ -23,9 +23,8 @@ pub fn expand(input: TokenStream, end: End) -> Result<TokenStream> {
     // rustc has the better messages for a bad format, and for arguments that do not suit it.
     let check = quote!(let _ = ::core::format_args!(#input););
     let Some(pieces) = format::parse(&format.value()) else {
-        return Ok(
-            quote!({ #check ::core::compile_error!("`dx_println!` cannot print with this format") }),
-        );
+        let why = "`dx_println!` cannot print with this format";
+        return Ok(quote!({ #check ::core::compile_error!(#why) }));
     };
 
     let local = |i: usize| format_ident!("argument{i}", span = Span::mixed_site());
@@ -35,19 +34,20 @@ pub fn expand(input: TokenStream, end: End) -> Result<TokenStream> {
             Argument::Name(name) => {
                 let given = arguments
                     .iter()
-                    .position(|(key, _)| key.as_ref().is_some_and(|key| key.unraw() == name));
+                    .position(|given| given.name.as_ref().is_some_and(|key| key.unraw() == name));
                 given.unwrap_or_else(|| {
                     let captured = if name == "self" {
                         Ident::new(name, format.span())
                     } else {
                         Ident::new_raw(name, format.span())
                     };
-                    arguments.push((Some(captured.clone()), syn::parse_quote!(#captured)));
+                    let value = syn::parse_quote!(#captured);
+                    arguments.push(Given { name: Some(captured), value });
                     arguments.len() - 1
                 })
             }
         };
-        arguments.get(index).map(|(_, value)| (local(index), value.span()))
+        arguments.get(index).map(|given| (local(index), given.value.span()))
     };
     let line = Ident::new("line", Span::mixed_site());
     let step = |piece: &Piece| match piece {
@@ -73,34 +73,46 @@ pub fn expand(input: TokenStream, end: End) -> Result<TokenStream> {
     let Some(mut steps) = pieces.iter().map(step).collect::<Option<Vec<_>>>() else {
         return Ok(quote!({ #check }));
     };
-    steps.extend((end == End::Unbroken).then(|| quote!(#line.leave_unbroken();)));
+    if end == End::Unbroken {
+        steps.push(quote!(#line.leave_unbroken();));
+    }
     let (values, locals) =
-        (arguments.iter().map(|(_, value)| value), (0..arguments.len()).map(local));
+        (arguments.iter().map(|given| &given.value), (0..arguments.len()).map(local));
     Ok(quote! {
         if false {
             #check
         } else {
             match (#(&(#values),)*) {
-                (#(#locals,)*) => unsafe { ::dx_std::__private::print(#[inline(always)] |#line| { #(#steps)* }) }
+                (#(#locals,)*) => unsafe {
+                    ::dx_std::__private::print(#[inline(always)] |#line| { #(#steps)* })
+                }
             }
         }
     })
 }
 
-type Named = (Option<Ident>, Expr);
+/// An argument that follows the format string, as in `value` or `name = value`.
+struct Given {
+    name: Option<Ident>,
+    value: Expr,
+}
 
-fn parse(input: ParseStream<'_>) -> Result<(LitStr, Vec<Named>)> {
+fn parse(input: ParseStream<'_>) -> Result<(LitStr, Vec<Given>)> {
     let format = input
         .parse()
         .map_err(|error| syn::Error::new(error.span(), "the format must be a string literal"))?;
     let mut arguments = Vec::new();
-    while !input.is_empty() && input.parse::<Token![,]>().map(|_| !input.is_empty())? {
+    while !input.is_empty() {
+        input.parse::<Token![,]>()?;
+        if input.is_empty() {
+            break;
+        }
         let mut name = None;
         if input.peek(Ident::peek_any) && input.peek2(Token![=]) && !input.peek2(Token![==]) {
             name = Some(input.call(Ident::parse_any)?);
             input.parse::<Token![=]>()?;
         }
-        arguments.push((name, input.parse()?));
+        arguments.push(Given { name, value: input.parse()? });
     }
     Ok((format, arguments))
 }
