@@ -27,7 +27,8 @@ fn main() -> io::Result<()> {
     Ok(())
 }
 
-/// The second sample of `docs/queues.md` is `queues-2`.
+/// The name and code of each Rust sample in a page. The second sample of `docs/queues.md` is named
+/// `queues-2`.
 fn samples(page: &Path) -> io::Result<Vec<(String, String)>> {
     let (text, stem) = (fs::read_to_string(page)?, page.file_stem().unwrap_or_default());
     let blocks = text.split("```").skip(1).step_by(2);

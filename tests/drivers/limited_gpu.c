@@ -55,7 +55,7 @@ int clGetDeviceInfo(void *device, unsigned what, size_t room, void *value, size_
     return 0;
 }
 
-// The device is a processor after all, and its driver needs to be told what dx tells those.
+// The real device is a CPU, so its driver still needs the macro that dx defines for CPU devices.
 int clBuildProgram(void *program, unsigned count, void **devices, const char *options, void *notify, void *data) {
     char all[1024];
     snprintf(all, sizeof all, "%s -DDX_ON_CPU", options);

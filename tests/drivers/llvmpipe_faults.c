@@ -1,5 +1,5 @@
-// Shows in plain OpenCL C the faults of Mesa's llvmpipe that dx avoids or refuses. It runs on the first
-// device, and prints each result beside the right one.
+// Reproduces in plain OpenCL C the bugs of Mesa's llvmpipe that dx works around or refuses. It runs
+// on the first device, and prints each result beside the right one.
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>

@@ -7,7 +7,7 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::{env, fs};
 
-/// The set that the tests run.
+/// The seeds that the tests run.
 const QUICK: &str = "0..12";
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -16,7 +16,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (start, end) = seeds.split_once("..").ok_or("DX_FUZZ_SEEDS must look like 0..24")?;
     let folder = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo sets OUT_DIR")?);
 
-    // A file for each keeps its line numbers the same in every batch.
+    // A file for each kernel keeps its line numbers the same in every batch.
     let (mut modules, mut cases) = (String::new(), String::new());
     for seed in start.parse::<u64>()?..end.parse()? {
         let file = folder.join(format!("k{seed}.rs"));

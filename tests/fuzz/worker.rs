@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
-/// Starts the worker's answers, which tells them from whatever a driver prints.
+/// The prefix of a worker's answers, which distinguishes them from whatever a driver prints.
 const ANSWER: &str = "dx-fuzz answers: ";
 
 /// The child's side: answers each line of the standard input with a line.
@@ -18,13 +18,14 @@ pub fn serve(mut answer: impl FnMut(&str) -> String) -> io::Result<()> {
     Ok(())
 }
 
+/// The parent's handle of a child process. Dropping it kills the child.
 pub struct Worker {
     child: Child,
     answers: Receiver<String>,
 }
 
 impl Worker {
-    /// The command must call [`serve`].
+    /// Spawns `command`, which must call [`serve`].
     pub fn start(command: &mut Command) -> io::Result<Self> {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let output = BufReader::new(child.stdout.take().expect("it is piped"));
@@ -40,7 +41,7 @@ impl Worker {
         Ok(Self { child, answers })
     }
 
-    /// The worker's answer, or why there is none.
+    /// Sends a request and returns the answer. The error says that the child hung or crashed.
     pub fn ask(&mut self, request: &str, timeout: Duration) -> Result<String, String> {
         let start = Instant::now();
         // If the child has died, the missing answer says so.

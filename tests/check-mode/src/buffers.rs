@@ -2,7 +2,7 @@
 
 use dx_std::prelude::*;
 
-/// Counting without atomics.
+/// Threads increment shared counters in a buffer without atomics.
 #[dx_global]
 pub fn histogram(fixed: bool, data: &[DxCell<u32>], counts: &[DxAtomic<u32>]) {
     let bin = dx_global_idx_x!() % 8;
@@ -21,7 +21,7 @@ pub fn stencil_in_place(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) 
     out[i].set(data[i - 1].get() + data[i + 1].get());
 }
 
-/// A barrier is taken to reach other blocks.
+/// The kernel assumes that a barrier also orders the accesses of other blocks.
 #[dx_global]
 pub fn barrier_across_blocks(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) {
     let i = dx_global_idx_x!();
@@ -45,7 +45,7 @@ pub fn vector_overlap(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) {
     data[4 * i + if fixed { 3 } else { 7 }].set(9);
 }
 
-/// The last block clears what all the others read, and a barrier of its own does not help.
+/// The last block clears an element that all blocks read. Its barrier orders only its own reads.
 #[dx_global]
 pub fn parameter_cleared(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) {
     let i = dx_global_idx_x!();

@@ -1,9 +1,10 @@
-//! Faults in passing data between blocks.
+//! Races in passing data between blocks through fences and atomics.
 
 use dx_std::prelude::*;
 
 /// Each thread writes an element, and the block that ends last adds them up. Thread 0 fences for
-/// its block, which the first barrier lets it do.
+/// its whole block, which is correct only after the barrier. The three flags enable the barrier,
+/// the fence before the atomic and the fence after it.
 #[dx_device]
 fn last_block_sums(
     data: &[DxCell<u32>],
@@ -27,7 +28,7 @@ fn last_block_sums(
     }
 }
 
-/// The fence does not follow the other threads' writes.
+/// With no barrier, thread 0's fence does not order the other threads' writes.
 #[dx_global]
 pub fn no_barrier_before_fence(fixed: bool, data: &[DxCell<u32>], counts: &[DxAtomic<u32>]) {
     last_block_sums(data, &counts[0], [fixed, true, true]);
@@ -45,7 +46,7 @@ pub fn no_fence_after_atomic(fixed: bool, data: &[DxCell<u32>], counts: &[DxAtom
     last_block_sums(data, &counts[0], [true, true, fixed]);
 }
 
-/// Each block spins for the one before it, which raises its flag too soon.
+/// Each block spins on the flag of the block before it, which sets that flag before it writes.
 #[dx_global]
 pub fn flag_raised_early(fixed: bool, data: &[DxCell<u32>], counts: &[DxAtomic<u32>]) {
     if dx_thread_idx_x!() == 0 {
@@ -63,7 +64,7 @@ pub fn flag_raised_early(fixed: bool, data: &[DxCell<u32>], counts: &[DxAtomic<u
     }
 }
 
-/// A lock is let go with no fence.
+/// A spin lock is released with no fence.
 #[dx_global]
 pub fn unlocked_without_fence(fixed: bool, data: &[DxCell<u32>], counts: &[DxAtomic<u32>]) {
     if dx_thread_idx_x!() == 0 {
@@ -77,7 +78,8 @@ pub fn unlocked_without_fence(fixed: bool, data: &[DxCell<u32>], counts: &[DxAto
     }
 }
 
-/// The last thread to sign off overwrites what all have read, but one read it after its fence.
+/// The last thread to increment the counter overwrites an element that all threads read. One of
+/// them reads it after its own fence, which therefore does not order that read.
 #[dx_global]
 pub fn read_after_fence(fixed: bool, data: &[DxCell<u32>], counts: &[DxAtomic<u32>]) {
     let i = dx_global_idx_x!();

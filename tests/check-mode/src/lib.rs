@@ -1,6 +1,6 @@
-//! Kernels with planted faults, which test check mode.
+//! Kernels with deliberate bugs, which test check mode.
 //!
-//! Those that [`cases`] lists take the same parameters, and `fixed` makes each its correct twin.
+//! Those that [`cases`] lists all take the same parameters. The first, `fixed`, corrects the bug.
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -13,8 +13,8 @@ extern crate std;
 mod buffers;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod cases;
+mod divergence;
 mod fences;
 pub mod others;
 mod shared;
-mod waits;
 mod warps;

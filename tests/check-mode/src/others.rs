@@ -1,4 +1,4 @@
-//! Kernels with parameters of their own.
+//! Kernels for the tests of reports and for the benchmark, whose parameters differ from a case's.
 
 use dx_std::prelude::*;
 
@@ -6,16 +6,16 @@ use dx_std::prelude::*;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod)]
 #[repr(C)]
 pub struct Body {
-    /// What [`pull`] changes.
+    /// The field that [`pull`] changes.
     pub speed: [f32; 2],
-    /// What it leaves alone.
+    /// A field that [`pull`] leaves alone.
     pub mass: f32,
 }
 
 /// The parameters of [`pull`].
 #[derive(DxParams)]
 pub struct Springs<'a> {
-    /// The two bodies of each.
+    /// The indices of each spring's two bodies.
     pub ends: &'a [[u32; 2]],
     /// All the bodies.
     pub bodies: &'a [DxCell<Body>],
@@ -37,7 +37,8 @@ pub fn fold_over(left: &[DxCell<u8>], right: &[DxCell<u8>]) {
     right[i % right.len()].set(left[i].get());
 }
 
-/// Its blocks cannot affect each other, and skip their barrier from `first_bad` on.
+/// Reverses each block's values through shared memory. Blocks from number `first_bad` on skip the
+/// barrier. The kernel takes no cells, so check mode may run its blocks in parallel.
 #[dx_global(block = 64)]
 pub fn reverse(first_bad: usize, values: Split<u32>) {
     let (tile, t) = (dx_shared!([u32; 64]), dx_thread_idx_x!());
@@ -59,19 +60,19 @@ pub fn saxpy(a: f32, x: &[f32], y: &[DxCell<f32>]) {
     }
 }
 
-/// A step for [`interpret`]: one of these, and its operand.
+/// The opcodes of [`interpret`]. An instruction is an opcode and an operand.
 pub mod op {
     /// Does nothing.
     pub const SKIP: u32 = 0;
-    /// Reads that cell.
+    /// Reads the cell that the operand indexes.
     pub const READ: u32 = 1;
-    /// Writes that cell.
+    /// Writes the cell that the operand indexes.
     pub const WRITE: u32 = 2;
     /// Waits at the barrier.
     pub const BARRIER: u32 = 3;
-    /// Calls `warp::sync` with that mask.
+    /// Calls `warp::sync` with the operand as its mask.
     pub const SYNC: u32 = 4;
-    /// Calls `warp::ballot` with that mask.
+    /// Calls `warp::ballot` with the operand as its mask.
     pub const BALLOT: u32 = 5;
 }
 
@@ -107,7 +108,7 @@ pub fn fence_in_every_thread(data: &[DxCell<u32>], done: &[DxAtomic<u32>]) {
     done[0].fetch_add(1);
 }
 
-/// A stride that is read before it is written is zero, and the loop never ends.
+/// A thread that reads the stride before thread 63 writes it gets zero, and loops for ever.
 #[dx_global]
 pub fn endless_after_a_fault(data: &[DxCell<u32>]) {
     let (stride, t) = (&dx_shared!([usize; 1])[0], dx_thread_idx_x!());

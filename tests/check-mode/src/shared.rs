@@ -1,4 +1,4 @@
-//! Faults in shared memory.
+//! Races and uninitialised reads in shared memory.
 
 use dx_std::prelude::*;
 
@@ -63,7 +63,7 @@ pub fn scan_in_place(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) {
     data[t].set(tile[t].get());
 }
 
-/// Counting without atomics.
+/// Threads increment counters in shared memory without atomics.
 #[dx_global]
 pub fn shared_histogram(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) {
     let (cells, atomics) = (dx_shared!([u32; 8]), dx_shared!([DxAtomic<u32>; 8]));
@@ -82,7 +82,7 @@ pub fn shared_histogram(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) 
     data[t].set(cells[t % 8].get() + atomics[t % 8].load());
 }
 
-/// No barrier, in a nested array and a block with two axes.
+/// A transpose with no barrier, which tests reports of a nested array and a 2D block.
 #[dx_global]
 pub fn square_transposed(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) {
     let square = dx_shared!([[u32; 8]; 8]);
@@ -94,7 +94,7 @@ pub fn square_transposed(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>])
     data[y * 8 + x].set(square[x][y].get());
 }
 
-/// The second block leaves out its halo, which the first did write.
+/// The first block writes its halo element, and the second reads its own without writing it.
 #[dx_global]
 pub fn halo_forgotten(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) {
     let (tile, t, i) = (dx_shared!([u32; 65]), dx_thread_idx_x!(), dx_global_idx_x!());
@@ -106,7 +106,7 @@ pub fn halo_forgotten(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) {
     data[129 + i].set(tile[t + 1].get());
 }
 
-/// A counter is taken to start at zero.
+/// The kernel assumes that shared memory starts as zeros.
 #[dx_global]
 pub fn counter_never_cleared(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) {
     let (count, t) = (&dx_shared!([DxAtomic<u32>; 1])[0], dx_thread_idx_x!());
@@ -119,7 +119,8 @@ pub fn counter_never_cleared(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u3
     data[t].set(count.load());
 }
 
-/// Nothing makes the others wait for the counter to be cleared, though on the CPU they do.
+/// No barrier follows the clearing of the counter. The CPU backend happens to run thread 0 first,
+/// so the result is right there.
 #[dx_global]
 pub fn counter_cleared_late(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) {
     let (count, t) = (&dx_shared!([DxAtomic<u32>; 1])[0], dx_thread_idx_x!());
@@ -134,9 +135,10 @@ pub fn counter_cleared_late(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32
     data[t].set(count.load());
 }
 
-/// Two launch-sized arrays are taken to be apart.
+/// The kernel assumes that two arrays in dynamic shared memory are disjoint, but both start at its
+/// first byte.
 #[dx_global]
-pub fn launch_sized_overlap(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) {
+pub fn dynamic_shared_overlap(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) {
     let (keys, t) = (dx_shared!([u64]), dx_thread_idx_x!());
     keys[t].set(t as u64);
     let values = &dx_shared!([u32])[if fixed { 128 } else { 0 }..];

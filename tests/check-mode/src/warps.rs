@@ -1,4 +1,4 @@
-//! Faults in what a warp is taken to order.
+//! Races from wrong assumptions about which accesses a warp collective orders.
 
 use dx_std::prelude::*;
 
@@ -21,7 +21,7 @@ pub fn warp_in_lockstep(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) 
     data[t].set(tile[t].get());
 }
 
-/// `load4` reads what another warp writes.
+/// `warp::sync` stands in for a barrier, but `load4` reads what another warp writes.
 #[dx_global]
 pub fn sync_for_barrier(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) {
     let (tile, t) = (dx_shared!([u32; 64]), dx_thread_idx_x!());
@@ -43,7 +43,7 @@ pub fn mask_too_narrow(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) {
     data[t].set(tile[t ^ 16].get());
 }
 
-/// A shuffle is taken to order memory.
+/// The kernel assumes that a shuffle orders memory accesses.
 #[dx_global]
 pub fn shuffle_for_sync(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) {
     let (tile, t) = (dx_shared!([u32; 64]), dx_thread_idx_x!());
@@ -55,7 +55,7 @@ pub fn shuffle_for_sync(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) 
     data[t].set(tile[other].get());
 }
 
-/// Lane 1 stands between lanes 0 and 2, and meets the reader before the writer.
+/// Lane 1 should order lane 0's write before lane 2's read, but synchronises with the reader first.
 #[dx_global]
 pub fn relay_out_of_order(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) {
     let word = &dx_shared!([u32; 1])[0];
@@ -92,7 +92,7 @@ pub fn writer_returns(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) {
     }
 }
 
-/// Of three readers, the writer waits for the first and the last.
+/// The writer synchronises with only the first and the last of three readers.
 #[dx_global]
 pub fn reader_left_out(fixed: bool, data: &[DxCell<u32>], _: &[DxAtomic<u32>]) {
     let (word, t) = (&dx_shared!([u32; 1])[0], dx_thread_idx_x!());

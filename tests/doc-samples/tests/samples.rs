@@ -42,6 +42,7 @@ fn every_sample_is_compiled() -> std::io::Result<()> {
 
 #[test]
 fn quoted_samples_are_in_the_code() {
+    /// Asserts that a sample occurs in a source file, apart from white space and `//!`.
     macro_rules! quoted {
         ($name:literal, $file:literal) => {
             let words = |text: &str| text.replace("//!", "").split_whitespace().collect::<String>();
@@ -189,8 +190,8 @@ fn the_panic_reads_as_the_page_says() -> Result<()> {
     let (x, mut y) = operands(&queue)?;
     queue.launch(Launch::cover(1024), demo::debugging::saxpy, (2.0, x.view(..1000)?, &mut y))?;
     let error = queue.wait().unwrap_err().to_string();
-    let after_the_place = &error[error.find(" in block").unwrap()..];
-    assert!(include_str!("../../../docs/debugging.md").contains(after_the_place), "{error}");
+    let after_location = &error[error.find(" in block").unwrap()..];
+    assert!(include_str!("../../../docs/debugging.md").contains(after_location), "{error}");
     Ok(())
 }
 

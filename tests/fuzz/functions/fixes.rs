@@ -1,12 +1,12 @@
-//! Fixes of wrong results that `cargo xtask fuzz-functions --without NAME` can switch off, to show
-//! that the fuzzer finds each fault by itself.
+//! Fixes of miscompilations that `cargo xtask fuzz-functions --without NAME` can switch off, to
+//! show that the fuzzer finds each bug by itself.
 
-/// Replacing `on` with `off` in `file` brings a fault back.
+/// Replacing `on` with `off` in `file` brings a bug back.
 pub struct Fix {
     pub name: &'static str,
-    /// From the root of the repository.
+    /// The path from the root of the repository.
     pub file: &'static str,
-    /// It occurs exactly once.
+    /// Text that occurs exactly once in `file`.
     pub on: &'static str,
     pub off: &'static str,
 }

@@ -1,4 +1,5 @@
-//! Values as words, without the bits that backends may differ in.
+//! Conversions between numbers and 64-bit words, which hide the bits of a NaN, since backends may
+//! differ in those.
 
 /// Stirs a word into a hash. A change to either one changes the result.
 #[inline]
@@ -14,10 +15,10 @@ pub trait Bits {
     fn bits(self) -> u64;
 }
 
-/// A float.
+/// A float whose NaNs can be replaced.
 pub trait Float {
-    /// The same number, or 1.5 for a NaN. LLVM may take any NaN for another, so a fixed one would
-    /// not hide the sign.
+    /// The same number, or 1.5 for a NaN. LLVM may replace any NaN with another, so a canonical NaN
+    /// would not hide the sign.
     fn tame(self) -> Self;
 }
 

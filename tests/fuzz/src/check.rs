@@ -11,11 +11,11 @@ use fastrand::Rng;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 thread_local! {
-    /// While plain Rust runs: the line at which it panicked, or 0.
+    /// `Some` while a kernel's body runs as plain Rust: the line at which it panicked, or 0.
     static LINE: Cell<Option<u32>> = const { Cell::new(None) };
 }
 
-/// Has panics of plain Rust note their line in place of printing.
+/// Installs a panic hook that records a panic of a kernel's body in `LINE`, and does not print it.
 pub fn install_hook() {
     let usual = panic::take_hook();
     panic::set_hook(Box::new(move |info| match LINE.get() {
@@ -24,7 +24,8 @@ pub fn install_hook() {
     }));
 }
 
-/// Runs and checks a kernel, and gives whether a thread rightly panicked.
+/// Runs a kernel on `queue`, and compares it with the CPU backend and, if possible, plain Rust.
+/// Returns whether a thread panicked, as the references agree that it should.
 pub fn case(case: &Case, queue: &Queue, cpu: &Queue) -> Result<bool> {
     let run = Run::new(case);
     let (expected, cpu_panic) = run.on(cpu).map_err(|error| format!("on the CPU: {error}"))?;
@@ -33,13 +34,16 @@ pub fn case(case: &Case, queue: &Queue, cpu: &Queue) -> Result<bool> {
         run.compare(&words, &run.plain(body)?, "plain Rust")?;
     }
     run.compare(&words, &expected, "the CPU backend")?;
-    run.judge(&expected, cpu_panic.as_ref()).map_err(|error| format!("on the CPU: {error}"))?;
-    run.judge(&words, panic.as_ref())?;
+    run.check_panic(&expected, cpu_panic.as_ref())
+        .map_err(|error| format!("on the CPU: {error}"))?;
+    run.check_panic(&words, panic.as_ref())?;
     Ok(panic.is_some())
 }
 
+/// A kernel with its input.
 struct Run<'a> {
     case: &'a Case,
+    /// The threads in a block.
     size: usize,
     input: Vec<Input>,
     salt: u64,
@@ -57,6 +61,7 @@ impl<'a> Run<'a> {
         [&Row::CONTENDED[..], &vec![0; self.input.len() * Row::LEN]].concat()
     }
 
+    /// Launches the kernel, and returns its output and the panic that the queue reported.
     fn on(&self, queue: &Queue) -> Result<(Vec<u64>, Option<Panic>)> {
         let input = queue.upload(&self.input)?;
         let mut out = queue.upload(&self.blank_output())?;
@@ -67,9 +72,11 @@ impl<'a> Run<'a> {
         Ok((queue.download(&out)?, panic))
     }
 
+    /// Calls `body` for each thread in turn, with no backend, and returns the output.
     fn plain(&self, body: fn(Thread)) -> Result<Vec<u64>> {
         let words: Vec<_> = self.blank_output().into_iter().map(Cell::new).collect();
-        // SAFETY: both are transparent wrappers of `UnsafeCell<u64>`.
+        // SAFETY: `Cell<u64>` and `DxCell<u64>` are both transparent wrappers of
+        // `UnsafeCell<u64>`.
         let out = unsafe { &*(ptr::from_ref(words.as_slice()) as *const [DxCell<u64>]) };
         for number in 0..self.input.len() {
             let (block, id) = (number / self.size, number % self.size);
@@ -102,8 +109,8 @@ impl<'a> Run<'a> {
         ))?
     }
 
-    /// Holds the report of a panic against the lines that the threads noted.
-    fn judge(&self, words: &[u64], panic: Option<&Panic>) -> Result<()> {
+    /// Checks the reported panic against the lines that the threads recorded with [`Row::mark`].
+    fn check_panic(&self, words: &[u64], panic: Option<&Panic>) -> Result<()> {
         let mut lines = words[Row::CONTENDED.len()..].iter().step_by(Row::LEN);
         let Some(panic) = panic else {
             let Some(number) = lines.position(|&line| line != 0) else { return Ok(()) };

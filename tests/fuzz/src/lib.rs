@@ -1,4 +1,4 @@
-//! Random kernels, which the build script writes, and the little that they all share.
+//! Random kernels, which the build script generates, and the code that they share.
 
 #![no_std]
 
@@ -15,20 +15,20 @@ pub use bits::{Bits, Float, mix};
 pub use kernels::CASES;
 pub use thread::{Input, Row, Thread};
 
-/// The parameters of every kernel: each thread's input, a number for all, and each thread's row.
+/// The parameters of every kernel: each thread's input, a random salt, and the output.
 pub type Parameters = (&'static [Input], u64, &'static [dx_std::DxCell<u64>]);
 
 /// One kernel, and how to launch it.
 #[cfg(not(target_arch = "nvptx64"))]
 pub struct Case {
-    /// What it was made from.
+    /// The seed that generated it.
     pub seed: u64,
     /// The blocks of the launch.
     pub grid: dx_std::Dim3,
     /// The threads of each block.
     pub block: dx_std::Dim3,
-    /// Gives its handle.
+    /// Returns the kernel's handle.
     pub kernel: fn() -> dx_std::Kernel<Parameters>,
-    /// Its body, if that is plain Rust that needs no backend.
+    /// The kernel's body, if it has no barrier or warp collective and so can run as plain Rust.
     pub plain: Option<fn(Thread)>,
 }

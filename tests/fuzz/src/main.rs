@@ -2,12 +2,13 @@
 
 mod check;
 mod generate;
+#[path = "../worker.rs"]
 mod worker;
 
-use std::env;
 use std::error::Error;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 use std::time::Duration;
+use std::{env, io};
 
 use clap::Parser;
 use dx_fuzz::CASES;
@@ -42,6 +43,7 @@ struct Options {
     /// Prints the kernels of any seeds, and runs nothing
     #[arg(long)]
     source: bool,
+    /// Runs as the worker process for the device of this number
     #[arg(long, hide = true, requires = "backend")]
     worker: Option<usize>,
 }
@@ -60,7 +62,7 @@ fn main() -> ExitCode {
 
 fn run(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
     if let Some((backend, index)) = options.backend.zip(options.worker) {
-        return worker::serve(backend, index).map(|()| ExitCode::SUCCESS);
+        return serve(backend, index).map(|()| ExitCode::SUCCESS);
     }
     let count = options.count.unwrap_or(if options.source { 1 } else { u64::MAX });
     let range = options.seed..options.seed.saturating_add(count);
@@ -70,7 +72,8 @@ fn run(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
     }
 
     let seeds = CASES.iter().map(|case| case.seed).filter(|seed| range.contains(seed));
-    let seeds: Vec<_> = seeds.skip(options.shard.0).step_by(options.shard.1).collect();
+    let (shard, shards) = options.shard;
+    let seeds: Vec<_> = seeds.skip(shard).step_by(shards).collect();
     if seeds.is_empty() {
         eprintln!("dx-fuzz: none of the chosen seeds is built into this program");
         return Ok(ExitCode::from(NOTHING_CHOSEN));
@@ -82,6 +85,7 @@ fn run(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
+/// The devices to test. A missing backend is an error only if it was asked for, or is OpenCL in CI.
 fn devices(options: &Options) -> Result<Vec<Device>, Box<dyn Error>> {
     if let Some((backend, index)) = options.backend.zip(options.device) {
         return Ok(vec![Device::open(backend, index)?]);
@@ -103,14 +107,20 @@ fn devices(options: &Options) -> Result<Vec<Device>, Box<dyn Error>> {
     Ok(devices)
 }
 
-/// How many kernels failed.
+/// Runs the kernels in worker processes, prints the totals, and returns how many failed.
 fn run_on(device: &Device, seeds: &[u64], timeout: Duration) -> Result<usize, Box<dyn Error>> {
     let (mut panicked, mut failed, mut idle) = (0, 0, None);
     for &seed in seeds {
-        let start = || Worker::start(device.backend(), device.index());
-        let mut worker = idle.take().map_or_else(start, Ok)?;
-        match worker.run(seed, timeout) {
-            Ok(did) => (panicked, idle) = (panicked + usize::from(did), Some(worker)),
+        let mut worker = match idle.take() {
+            Some(worker) => worker,
+            None => start_worker(device)?,
+        };
+        let answer = worker.ask(&seed.to_string(), timeout);
+        match answer.and_then(|answer| answer.parse::<bool>().map_err(|_| answer)) {
+            Ok(has_panicked) => {
+                panicked += usize::from(has_panicked);
+                idle = Some(worker);
+            }
             // The worker ends here, because a wrong kernel may have damaged its memory.
             Err(why) => {
                 failed += 1;
@@ -124,4 +134,32 @@ fn run_on(device: &Device, seeds: &[u64], timeout: Duration) -> Result<usize, Bo
     let passed = seeds.len() - failed;
     println!("{passed} passed, {failed} failed, {panicked} rightly panicked on {device}");
     Ok(failed)
+}
+
+/// Starts this program again, as a process that calls [`serve`] for `device`.
+fn start_worker(device: &Device) -> io::Result<Worker> {
+    let mut command = Command::new(env::current_exe()?);
+    command.arg(format!("--backend={}", device.backend()));
+    command.arg(format!("--worker={}", device.index()));
+    Worker::start(&mut command)
+}
+
+/// The worker process. It answers each seed with `true` if the kernel passed with a panic, `false`
+/// if it passed without one, and otherwise with what went wrong.
+fn serve(backend: Backend, index: usize) -> Result<(), Box<dyn Error>> {
+    check::install_hook();
+    let queue = Device::open(backend, index)?.queue()?;
+    let cpu = Device::open(Backend::Cpu, 0)?.queue()?;
+    let run_seed = |request: &str| -> Result<bool, Box<dyn Error>> {
+        let seed: u64 = request.parse()?;
+        let case = CASES.iter().find(|case| case.seed == seed).ok_or("no such seed was built")?;
+        // Odd seeds run the code that small launches get.
+        dx_runtime::__private::specialise_every_launch(seed.is_multiple_of(2));
+        check::case(case, &queue, &cpu)
+    };
+    worker::serve(|request| match run_seed(request) {
+        Ok(has_panicked) => has_panicked.to_string(),
+        Err(error) => error.to_string(),
+    })?;
+    Ok(())
 }

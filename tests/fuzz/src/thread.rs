@@ -9,7 +9,7 @@ use crate::mix;
 /// One thread's input.
 pub type Input = [u64; 6];
 
-/// One thread's words of the output: a line, a hash, values, and an atomic.
+/// One thread's words of the output: the line of its panic, its hash, five values and an atomic.
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
     own: &'a [DxCell<u64>],
@@ -20,8 +20,8 @@ pub struct Row<'a> {
 impl<'a> Row<'a> {
     /// The words in a row.
     pub const LEN: usize = 8;
-    /// The first values of the words ahead of the rows, which all threads update. Each is also an
-    /// `f64`, and has an `f32` in its low half, to which small integers add exactly.
+    /// The initial values of the words before the rows, which all threads update. Read as an `f64`,
+    /// or as an `f32` in its low half, each is a float to which small integers add exactly.
     pub const CONTENDED: [u64; 4] = [0x41d8_0000_4b40_1020; 4];
 
     /// One of the words that all threads update.
@@ -67,13 +67,13 @@ impl<'a> Row<'a> {
 /// The argument of a kernel's body.
 #[derive(Clone, Copy)]
 pub struct Thread<'a> {
-    /// Its input.
+    /// The thread's input.
     pub x: Input,
-    /// A random number that the whole block has.
+    /// A random number that is uniform across the block.
     pub u: u64,
-    /// Its number in the block.
+    /// The thread's linear index in its block.
     pub id: usize,
-    /// Its output.
+    /// The thread's output.
     pub out: Row<'a>,
 }
 
@@ -101,13 +101,13 @@ impl<'a> Thread<'a> {
         Self::new(arguments, block, Self::count(size), Self::number(dx_thread_idx!(), size))
     }
 
-    /// The number of a position within `size`, with x counting fastest.
+    /// The linear index of `at` within `size`, with x counting fastest.
     #[inline]
     pub fn number(at: Dim3, size: Dim3) -> usize {
         at.z.wrapping_mul(size.y).wrapping_add(at.y).wrapping_mul(size.x).wrapping_add(at.x)
     }
 
-    /// The positions within `size`.
+    /// The number of positions within `size`.
     #[inline]
     pub fn count(size: Dim3) -> usize {
         size.x.wrapping_mul(size.y).wrapping_mul(size.z)

@@ -1,6 +1,6 @@
 //! The conformance cases that matter most to the CPU backend's AVX2 copy of a kernel.
 //!
-//! Only an optimised package gets that copy, and the whole suite would take too long to compile so.
+//! Only an optimised package gets that copy, and the whole suite would take too long to optimise.
 //! This package includes some of the suite's files, and the workspace's manifest gives it
 //! `opt-level = 3` and no overflow checks.
 
@@ -35,7 +35,8 @@ mod authoring {
     mod split;
 }
 
-/// So is that over the threads of an array, which alone takes its last stride for 1.
+/// The loop over the threads of an array is vectorised too, and only that copy assumes a last
+/// stride of 1.
 #[path = "../../conformance/src/arrays"]
 mod arrays {
     mod elements;

@@ -1,20 +1,21 @@
-//! Runs one planted kernel on the best device, to set check mode's verdict beside another tool's.
+//! Runs one kernel with a deliberate bug on the best device, so that check mode's verdict can be
+//! compared with another tool's.
 
 use clap::Parser;
 use dx_check_mode::cases;
 use dx_runtime::{Backend, Device, Error, ErrorKind, Result};
 
-/// Runs a kernel with a planted fault, and prints the verdict. Only DX_BACKEND=cpu checks it, and a
-/// GPU may hang on a fault in waiting.
+/// Runs a kernel with a deliberate bug, and prints the verdict. Only DX_BACKEND=cpu checks it, and
+/// a GPU may hang on a divergent barrier or warp collective.
 #[derive(Parser)]
 struct Options {
     /// The kernel
     #[arg(required_unless_present = "list")]
     name: Option<String>,
-    /// Runs its correct twin
+    /// Runs its corrected version
     #[arg(long)]
     fixed: bool,
-    /// Prints each kernel's name, and `shared` if its fault is in shared memory
+    /// Prints each kernel's name, and `shared` if its bug is in shared memory
     #[arg(long, exclusive = true)]
     list: bool,
 }

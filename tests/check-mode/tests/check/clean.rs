@@ -1,4 +1,4 @@
-//! dx-kernels has no fault, in the shapes of any device.
+//! Check mode finds nothing in dx-kernels, under the launch plan of any kind of device.
 
 use dx_kernels::__private::Plan;
 use dx_kernels::{Gemm, Primitives, Sum};
@@ -7,6 +7,8 @@ use dx_runtime::prelude::*;
 
 use crate::queue;
 
+/// The CPU backend's own plan, and small plans that choose the algorithms for any GPU and for
+/// NVIDIA's.
 pub fn plans(queue: &Queue) -> [Plan; 3] {
     let own = Plan::of(queue.device());
     let any_gpu = Plan { gpu: true, chunk: 32, sort_chunk: 1000, runs: 5, ..own };
@@ -112,12 +114,12 @@ fn matrices() -> Result<()> {
         for (m, n, k) in [(132, 136, 24), (131, 70, 19)] {
             let small = |len| numbers(len).iter().map(|x| (x % 8) as f32).collect::<Vec<_>>();
             let (a, b) = (small(m * k), small(k * n));
-            let (mut c, mut turned) = (queue.zeros(m * n)?, queue.zeros(m * n)?);
+            let (mut c, mut transposed) = (queue.zeros(m * n)?, queue.zeros(m * n)?);
             let gemm = Gemm::new(m, n, k).beta(1.0);
             primitives.gemm(gemm, &queue.upload(&a)?, &queue.upload(&b)?, &mut c)?;
-            primitives.transpose(&c, n, &mut turned)?;
+            primitives.transpose(&c, n, &mut transposed)?;
             let want = |at| (0..k).map(|s| a[at % m * k + s] * b[s * n + at / m]).sum::<f32>();
-            assert!(queue.download(&turned)?.into_iter().eq((0..m * n).map(want)));
+            assert!(queue.download(&transposed)?.into_iter().eq((0..m * n).map(want)));
         }
         Ok(())
     })

@@ -1,4 +1,4 @@
-//! The examples have no fault.
+//! Check mode finds nothing in the examples, unless their input is wrong.
 
 use dx_examples::hologram::{Camera, Job, Method, Optics, Point, Renderer, Size};
 use dx_examples::solver::picture::draw;
@@ -71,7 +71,7 @@ fn solver() -> Result<()> {
     queue.wait()
 }
 
-/// With two colours taken for one, the sixth row has body 1, which the second has too.
+/// Two colours are merged into one, in which rows 1 and 5 both update body 1.
 #[test]
 fn a_wrong_colouring_is_a_race() -> Result<()> {
     let below = |k: u32| k.checked_sub(1).unwrap_or(WORLD);

@@ -1,12 +1,13 @@
-//! Check mode finds each fault, and nothing else.
+//! Check mode finds each deliberate bug, and reports nothing else.
 
+// The closures give this test a GPU build, which lacks the host code that `bugs` and `examples`
+// import.
+#[cfg(not(target_arch = "nvptx64"))]
+mod bugs;
 mod clean;
 mod closures;
-// The closures give this test a GPU build, which lacks the host code that these two import.
 #[cfg(not(target_arch = "nvptx64"))]
 mod examples;
-#[cfg(not(target_arch = "nvptx64"))]
-mod planted;
 mod programs;
 mod random;
 mod reports;
@@ -18,7 +19,7 @@ fn queue() -> Queue {
 }
 
 /// `file:line:column` of the first `code` in a function of this package.
-fn place(module: &str, function: &str, code: &str) -> String {
+fn location_of(module: &str, function: &str, code: &str) -> String {
     let path = format!("{}/src/{module}.rs", env!("CARGO_MANIFEST_DIR"));
     let source = std::fs::read_to_string(path).unwrap();
     let start = source.find(&format!("fn {function}(")).expect(function);

@@ -1,4 +1,4 @@
-//! Random programs, against an order that is worked out for every pair of accesses.
+//! Random programs, checked against a brute-force model of happens-before.
 
 use dx_check_mode::others::{interpret, op};
 use dx_runtime::check::Element;
@@ -10,14 +10,14 @@ const THREADS: usize = 40;
 /// Few threads touch cells, so that many programs have no race. They are in two warps.
 const ACTIVE: [usize; 5] = [0, 1, 2, 31, 33];
 
-/// A step for each thread of a block.
+/// One instruction of `interpret` for each thread of a block.
 type Round = [[u32; 2]; THREADS];
 
-/// The cell and the two threads of each race. Threads count on from block to block.
+/// The model: the cell and the two threads, by global index, of every race.
 fn races(blocks: &[Vec<Round>]) -> Vec<(usize, [usize; 2])> {
     let (mut accesses, mut races) = (Vec::<(usize, [u32; 2])>::new(), Vec::new());
     for (block, rounds) in blocks.iter().enumerate() {
-        // For each thread, a bit for each access that precedes it.
+        // For each thread, a bit for each access that happens before its next instruction.
         let mut known = [0u128; THREADS];
         for round in rounds {
             let before = known;
@@ -43,6 +43,7 @@ fn races(blocks: &[Vec<Round>]) -> Vec<(usize, [usize; 2])> {
     races
 }
 
+/// Runs the program, and returns the race that check mode reports, in the form of [`races`].
 fn found(queue: &Queue, blocks: &[Vec<Round>]) -> Option<(usize, [usize; 2])> {
     let row =
         |rounds: &Vec<Round>, t: usize| rounds.iter().map(|round| round[t]).collect::<Vec<_>>();

@@ -1,4 +1,4 @@
-//! What a finding holds, and how it travels.
+//! The contents of a finding, and which calls return it.
 
 use std::process::Command;
 
@@ -7,7 +7,7 @@ use dx_runtime::check::{Action, Element, Finding, FindingKind};
 use dx_runtime::prelude::*;
 use dx_runtime::{ErrorKind, Result};
 
-use crate::{place, queue};
+use crate::{location_of, queue};
 
 fn finding(queue: &Queue) -> Finding {
     queue.wait().unwrap_err().finding().unwrap().clone()
@@ -37,7 +37,7 @@ fn names_a_field_of_the_parameters_and_an_element_that_is_a_struct() -> Result<(
     for (step, (block, action)) in steps.iter().zip([(1, Action::Write), (2, Action::Read)]) {
         assert_eq!((step.block, step.thread), (Dim3::new(block, 0, 0), Dim3::new(0, 0, 0)));
         assert_eq!(step.action, action);
-        assert_eq!(step.location.to_string(), place("others", "pull", "update"));
+        assert_eq!(step.location.to_string(), location_of("others", "pull", "update"));
     }
     Ok(())
 }
@@ -85,7 +85,7 @@ fn blocks_that_run_in_parallel_report_the_lowest() -> Result<()> {
         let Some(Element::Shared { location, index: 32, .. }) = element else {
             panic!("{element:?}")
         };
-        assert_eq!(location.to_string(), place("others", "reverse", "dx_shared"));
+        assert_eq!(location.to_string(), location_of("others", "reverse", "dx_shared"));
         let both = [first, second.unwrap()].map(|step| (step.block.x, step.thread.x));
         assert_eq!(both, [(77, 31), (77, 32)]);
     }
@@ -152,7 +152,7 @@ fn a_kernel_that_a_fault_makes_endless_is_stopped() {
     );
 }
 
-/// By then the lists of readers have been cut short many times.
+/// By the time of the write, check mode has pruned its lists of readers many times.
 #[test]
 fn readers_in_blocks_long_gone_are_remembered() {
     let queue = queue();
@@ -160,7 +160,7 @@ fn readers_in_blocks_long_gone_are_remembered() {
     queue.launch(Launch::cover(1 << 15), dx_check_mode::others::late_writer, (&mut data,)).unwrap();
     let error = queue.wait().unwrap_err();
     let finding = error.finding().unwrap();
-    let places =
+    let threads =
         [&finding.first, finding.second.as_ref().unwrap()].map(|it| (it.block.x, it.thread.x));
-    assert_eq!(places, [(0, 15), (127, 255)], "{error}");
+    assert_eq!(threads, [(0, 15), (127, 255)], "{error}");
 }

@@ -32,7 +32,8 @@ impl Batch {
         self.folder.join(format!("seeds-{}-{}.{extension}", self.seeds.start, self.seeds.end))
     }
 
-    /// The digests come last and at once, so a batch that was interrupted does not count.
+    /// Writes the batch's files. The digests come last, by an atomic rename, so that
+    /// [`all_in`](Self::all_in) ignores an interrupted batch.
     pub fn write(&self, ptx: &str, digests: &[u64], compress: bool) -> Result<()> {
         fs::write(self.file("ptx"), without_lines(ptx)?)?;
         if compress {

@@ -13,7 +13,7 @@ use crate::{generate, inputs, rows, source};
 /// The functions in a batch. More would save little of the fixed cost of a build.
 pub const BATCH_FUNCTIONS: u64 = 1000;
 
-/// Cuts the seeds wherever a batch ends.
+/// Splits the seeds at the boundaries of batches.
 pub fn batches(seeds: Range<u64>) -> impl Iterator<Item = Range<u64>> {
     let numbers = seeds.start / BATCH_FUNCTIONS..seeds.end.div_ceil(BATCH_FUNCTIONS);
     let starts = numbers.map(|number| number * BATCH_FUNCTIONS);
@@ -27,12 +27,13 @@ pub fn checks_overflow(seed: u64) -> bool {
 
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../..");
 
+/// Builds batches in one scratch package, whose source it rewrites for each.
 pub struct Builder {
     target: PathBuf,
     package: PathBuf,
     /// The package's manifest, without its profile.
     manifest: String,
-    /// Others that use this target folder wait, since they would rewrite the package.
+    /// A file lock, which keeps other runs with this target folder from rewriting the package.
     _lock: File,
 }
 
@@ -51,19 +52,20 @@ impl Builder {
             "[package]\nname = \"functions\"\nversion = \"0.0.0\"\nedition = \"2024\"\n\n\
              [dependencies]\ndx-std.path = {dx_std:?}\n\n[workspace]\n"
         );
-        // This is what `dx_build::build()` does within the GPU build, the only build that there is.
+        // The package has only a GPU build, and this is all that `dx_build::build()` does in one.
         let script = "fn main() { println!(\"cargo::rerun-if-changed=build.rs\ncargo::rustc-env=DX_PTX_DIR=\") }";
         fs::write(package.join("build.rs"), script)?;
         fs::copy(repository.join("Cargo.lock"), package.join("Cargo.lock"))?;
         Ok(Self { target, package, manifest, _lock: lock })
     }
 
-    /// An error names the fewest functions that still fail to build.
+    /// Builds and writes a batch. If the GPU build fails, the error names the smallest range of
+    /// functions that bisection finds to fail.
     pub fn build(&self, batch: &Batch, compress: bool) -> Result<()> {
         let seeds = batch.seeds.clone();
         let oracle = Oracle::build(seeds.clone())
             .with_context(|| format!("the functions {seeds:?} are not valid Rust"))?;
-        let ptx = self.ptx(seeds.clone()).map_err(|error| self.narrow(seeds.clone(), error))?;
+        let ptx = self.ptx(seeds.clone()).map_err(|error| self.bisect(seeds.clone(), error))?;
         let mut digests = Vec::new();
         for seeds in source::kernels(seeds) {
             let trials = inputs::trials(seeds.start);
@@ -82,7 +84,7 @@ impl Builder {
     }
 
     /// Bisects seeds that fail to build with `error`.
-    fn narrow(&self, seeds: Range<u64>, error: anyhow::Error) -> anyhow::Error {
+    fn bisect(&self, seeds: Range<u64>, error: anyhow::Error) -> anyhow::Error {
         let Range { start, end } = seeds;
         if end - start == 1 {
             return anyhow!(
@@ -93,7 +95,7 @@ impl Builder {
         let middle = start.midpoint(end);
         for half in [start..middle, middle..end] {
             if let Err(error) = self.ptx(half.clone()) {
-                return self.narrow(half, error);
+                return self.bisect(half, error);
             }
         }
         anyhow!("the functions {seeds:?} do not build together: {error:#}")

@@ -47,7 +47,7 @@ pub struct Tally {
 pub struct Campaign<'a> {
     pub device: Device,
     limits: &'a Limits,
-    pub tally: Mutex<Tally>,
+    tally: Mutex<Tally>,
 }
 
 impl<'a> Campaign<'a> {
@@ -62,7 +62,8 @@ impl<'a> Campaign<'a> {
     /// Runs those functions of the batches that are among `seeds`.
     pub fn run(&self, batches: &[Batch], seeds: &Range<u64>) -> Result<()> {
         let jobs = self.limits.jobs.map_or_else(thread::available_parallelism, Ok)?.get();
-        // Each share costs a worker's start. Several for each job keep all busy to the end.
+        // Each share of the kernels costs the start of a worker. About two shares for each job keep
+        // all cores busy to the end.
         let shares_of_batch = (2 * jobs).div_ceil(batches.len().max(1));
         let mut shares = Vec::new();
         for batch in batches {
@@ -92,11 +93,12 @@ impl<'a> Campaign<'a> {
         outcome
     }
 
-    /// `running` is the time that the tally does not have yet.
+    /// Whether to start no more kernels, because of `--seconds` or `--fail-fast`. `running` is the
+    /// time of the current [`run`](Self::run), which the tally does not include yet.
     pub fn is_over(&self, running: Duration) -> bool {
         let tally = self.tally();
         let is_late =
-            self.limits.seconds.is_some_and(|most| (tally.time + running).as_secs() >= most);
+            self.limits.seconds.is_some_and(|max| (tally.time + running).as_secs() >= max);
         is_late || self.limits.fail_fast && !tally.failed.is_empty()
     }
 }
@@ -111,6 +113,7 @@ struct Runner<'a> {
 }
 
 impl Runner<'_> {
+    /// Runs the functions of one kernel together, and one by one if that fails.
     fn test_kernel(&mut self, seeds: Range<u64>) -> Result<()> {
         let mut failures = Vec::new();
         if let Some(together) = self.failure(&seeds)? {

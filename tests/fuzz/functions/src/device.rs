@@ -15,6 +15,7 @@ use crate::source;
 /// The answer for a function whose results are in its [`results_file`].
 pub const WRONG_RESULT: &str = "a wrong result";
 
+/// The file in which a worker leaves a function's wrong results, for `explain`.
 pub fn results_file(folder: &Path, device: &Device, seed: u64) -> PathBuf {
     folder.join(format!("{seed}.{}{}.results", device.backend(), device.index()))
 }
@@ -78,18 +79,18 @@ impl Loaded {
             let inputs = queue.upload(&trial.threads)?;
             for (function, seed) in seeds.clone().enumerate() {
                 let first = function * ROWS + launch_number * THREADS;
+                // `source::for_gpu` declares the parameters.
                 let mut call = kernel.new_call();
                 call.set(0, source::selector(seed))?.set(1, &inputs)?.set(2, &self.arrays)?;
-                call.set(3, self.bytes.view(..trial.len)?)?
-                    .set(4, self.words.view(..trial.len)?)?;
+                call.set(3, self.bytes.view(..trial.len)?)?;
+                call.set(4, self.words.view(..trial.len)?)?;
                 call.set(5, rows.view_mut(first..first + THREADS)?)?;
-                let s = trial.arguments;
-                call.set(6, s.a8)?.set(7, s.b8)?.set(8, s.a16)?.set(9, s.b16)?.set(10, s.a32)?;
-                call.set(11, s.b32)?
-                    .set(12, s.a64)?
-                    .set(13, s.b64)?
-                    .set(14, s.a128)?
-                    .set(15, s.b128)?;
+                let scalars = trial.arguments;
+                call.set(6, scalars.a8)?.set(7, scalars.b8)?;
+                call.set(8, scalars.a16)?.set(9, scalars.b16)?;
+                call.set(10, scalars.a32)?.set(11, scalars.b32)?;
+                call.set(12, scalars.a64)?.set(13, scalars.b64)?;
+                call.set(14, scalars.a128)?.set(15, scalars.b128)?;
                 queue.call(launch, &mut call)?;
             }
         }

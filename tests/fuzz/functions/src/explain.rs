@@ -10,7 +10,8 @@ use crate::interface::Row;
 use crate::oracle::Oracle;
 use crate::rows::ROWS;
 
-/// `file` is a [`results_file`](crate::device::results_file).
+/// Describes the first input whose result is wrong in `file`, which is a
+/// [`results_file`](crate::device::results_file).
 pub fn explain(file: &Path) -> Result<String> {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let seed = name.split('.').next().and_then(|seed| seed.parse::<u64>().ok());

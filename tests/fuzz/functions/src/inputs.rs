@@ -14,9 +14,9 @@ pub const BLOCKS: usize = 2;
 pub const BLOCK_THREADS: usize = 16;
 pub const THREADS: usize = BLOCKS * BLOCK_THREADS;
 
-/// Launches that share the build with no range analysis.
+/// Launches of the kernel's general code, which the driver builds once.
 const PLAIN_LAUNCHES: usize = 15;
-/// These are few, because each may cost the driver another build.
+/// Specialised launches are few, because each may cost the driver another build.
 const SPECIALISED_LAUNCHES: usize = 1;
 pub const LAUNCHES: usize = PLAIN_LAUNCHES + SPECIALISED_LAUNCHES;
 
@@ -28,7 +28,7 @@ pub struct Trial {
     pub offset: usize,
     /// The length of both slices.
     pub len: usize,
-    /// Whether it gets the build that the range analysis fits to it.
+    /// Whether the kernel is specialised for this launch by the range analysis.
     pub is_specialised: bool,
 }
 

@@ -1,4 +1,4 @@
-//! The native build of the functions, which says what is right.
+//! The oracle: a native build of the functions, which gives the expected results.
 
 use std::ops::Range;
 use std::process::Command;
@@ -33,7 +33,8 @@ pub struct Oracle {
 }
 
 impl Oracle {
-    /// It is not optimised. That is quickest, and shares no optimiser's fault with the GPU build.
+    /// Compiles and loads the functions, unoptimised. That is quickest, and shares no optimiser bug
+    /// with the GPU build.
     pub fn build(seeds: Range<u64>) -> Result<Self> {
         let folder = TempDir::new()?;
         let [input, output] = ["oracle.rs", "oracle.so"].map(|name| folder.path().join(name));
@@ -45,8 +46,9 @@ impl Oracle {
         let run = rustc.arg(input).arg("-o").arg(&output).output().context("cannot run rustc")?;
         ensure!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
 
-        // SAFETY: the library is safe Rust with no initialisers. `CALL` has this type, and the
-        // rustc that builds dx's kernels is the one that built this program.
+        // SAFETY: the library is safe Rust with no initialisers, and `ENTRY` gives `CALL` this
+        // type. Its Rust ABI matches provided that the `rustc` above also built this program, as it
+        // did under cargo.
         let (call, library) = unsafe {
             let library = Library::new(output)?;
             (**library.get::<*const Call>(b"CALL")?, library)
@@ -54,6 +56,7 @@ impl Oracle {
         Ok(Self { first: seeds.start, call, _library: library, _folder: folder })
     }
 
+    /// The expected rows of function `seed`, for each thread of each trial.
     pub fn run(&self, seed: u64, trials: &[Trial]) -> Vec<Row> {
         let mut rows = Vec::with_capacity(crate::rows::ROWS);
         for trial in trials {

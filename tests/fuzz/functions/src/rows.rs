@@ -12,8 +12,9 @@ pub const ROWS: usize = LAUNCHES * THREADS;
 impl Row {
     pub const ZERO: Self = Self { returned: 0, out: [0; _], words: [0; _], bytes: [0; _] };
 
-    /// What counts of a row of function `seed`. LLVM may drop a store that only a panic would let
-    /// anyone see. A loop nest's stores count even so, because they show where it panicked.
+    /// The part of this row of function `seed` that is compared. The row of a panicked thread is
+    /// ignored, since LLVM may drop a store that only a panic would expose. A loop nest's stores
+    /// are compared even so, because they show in which iteration it panicked.
     pub fn observable(&self, seed: u64) -> &Self {
         if self.returned == 0 && !generate::is_loop_nest(seed) { &Self::ZERO } else { self }
     }
@@ -30,6 +31,7 @@ impl Row {
     }
 }
 
+/// A hash of the observable results of function `seed`.
 pub fn digest(seed: u64, rows: &[Row]) -> u64 {
     let words = rows.iter().flat_map(|row| row.observable(seed).as_words());
     words.fold(0, |hash, word| (hash ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29))

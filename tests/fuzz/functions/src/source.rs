@@ -27,14 +27,14 @@ pub fn selector(seed: u64) -> u32 {
     (seed - kernel_of(seed).start) as u32
 }
 
-/// Cuts the seeds wherever a kernel ends.
+/// Splits the seeds at the boundaries of kernels.
 pub fn kernels(seeds: Range<u64>) -> impl Iterator<Item = Range<u64>> {
     let starts = seeds.clone().filter(move |&seed| seed == seeds.start || selector(seed) == 0);
     starts.map(move |start| start..kernel_of(start).end.min(seeds.end))
 }
 
-/// A launch runs just one function, so that a panic or a crash is that function's alone. All are
-/// inlined, since the range analysis looks only at a kernel's entry.
+/// The source of the GPU crate. A launch runs just one function, so that a panic or a crash is that
+/// function's alone. All are inlined, since the range analysis looks only at a kernel's entry.
 pub fn for_gpu(seeds: Range<u64>) -> String {
     let mut text = format!(
         "#![no_std]\n#![allow(warnings, arithmetic_overflow, unconditional_panic)]\n\
@@ -67,7 +67,7 @@ pub fn k{kernel}(
     text
 }
 
-/// The functions, and their list `FUNCTIONS`.
+/// The source of the oracle: the functions, and their list `FUNCTIONS`.
 pub fn for_host(seeds: Range<u64>) -> String {
     let functions: String = seeds.clone().map(generate::function).collect();
     let names: String = seeds.map(|seed| format!("f{seed}, ")).collect();

@@ -1,7 +1,7 @@
 //! Atomic operations whose results do not depend on the order of the threads.
 //!
 //! A word that many threads update gets only operations that commute with each other, and the old
-//! values are dropped. A thread's own atomics get any operation, and there the old values count.
+//! values are dropped. A thread's own atomics get any operation, and their old values are hashed.
 
 use fastrand::Rng;
 
@@ -15,7 +15,7 @@ pub struct Atomic {
     is_core: bool,
 }
 
-/// The use of one of the words that many threads update.
+/// The type of a word that many threads update, and the commuting operations that it gets.
 #[derive(Clone, Copy)]
 pub struct Contended {
     atomic: Atomic,
@@ -95,14 +95,14 @@ impl Writer {
             _ => {
                 let word = self.rng.usize(..self.contended.len());
                 let Contended { atomic, updates } = self.contended[word];
-                let (name, update) = (atomic.name(), self.call_one(atomic, updates));
+                let (name, update) = (atomic.name(), self.random_call(atomic, updates));
                 // Here `unsafe` says that this word is only ever used as this type.
                 self.line(format!("unsafe {{ out.contended::<{name}>({word}) }}.{update};"));
             }
         }
     }
 
-    /// Combines a value of each thread in shared memory. The whole block must be here.
+    /// Combines a value of each thread in shared memory. The whole block must be converged.
     pub fn shared_atomic(&mut self) {
         let Contended { atomic, updates } = loop {
             let contended = Contended::any(&mut self.rng);
@@ -110,7 +110,7 @@ impl Writer {
                 break contended;
             }
         };
-        let (ty, update) = (atomic.ty, self.call_one(atomic, updates));
+        let (ty, update) = (atomic.ty, self.random_call(atomic, updates));
         self.line(format!("let z = &dx_shared!([DxAtomic<{ty}>; 2])[id % 2];"));
         self.line(format!("z.store(u as i16 as {ty}); dx_syncthreads!();"));
         self.line(format!("z.{update}; dx_syncthreads!();"));
@@ -133,14 +133,15 @@ impl Writer {
             }
             false => ("store(start)".to_owned(), "load()".to_owned()),
         };
-        let update = self.call_one(atomic, if is_float { FLOAT } else { INTEGER });
+        let update = self.random_call(atomic, if is_float { FLOAT } else { INTEGER });
         self.line(format!("let (z, start) = ({place}, {start}); z.{store};"));
         self.line(format!("h = mix(h, z.{update}.bits()); h = mix(h, z.{load}.bits());"));
         // The word may now be a NaN, whose bits may differ.
         self.line(format!("z.{store};"));
     }
 
-    fn call_one(&mut self, atomic: Atomic, templates: &[&str]) -> String {
+    /// A method call on `atomic`, from one of the `templates`, with random orderings.
+    fn random_call(&mut self, atomic: Atomic, templates: &[&str]) -> String {
         let (mut ordering, mut on_failure) = (String::new(), String::new());
         if atomic.is_core {
             ordering = format!(", {}", self.pick(&ORDERINGS));

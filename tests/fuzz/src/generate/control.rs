@@ -1,8 +1,8 @@
-//! Branches, loops and jumps, and which threads stay together through them.
+//! Branches, loops and jumps, and which threads stay converged through them.
 
 use super::Writer;
 
-/// Among which threads a value, or the path taken, is the same.
+/// Uniformity: the threads among which a value, or the path taken, is the same.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
     Block,
@@ -18,15 +18,15 @@ pub struct Loop {
     mask: Option<usize>,
 }
 
-/// What holds at a place in a function.
+/// What holds at one point in a function.
 #[derive(Clone)]
 pub struct Scope {
     pub level: Level,
-    /// Where a warp has split, the variable `m<number>` holds the lanes that are together.
+    /// In a diverged warp, the variable `m<number>` holds the mask of the converged lanes.
     pub mask: Option<usize>,
     /// The loops that a jump may leave.
     pub loops: Vec<Loop>,
-    /// Whether others are reading shared memory.
+    /// Whether this is inside a window, where threads read each other's shared cells.
     pub reading: bool,
     /// In a helper, the level at its start.
     pub helper: Option<Level>,
@@ -37,14 +37,16 @@ impl Scope {
         Self { level, mask: None, loops: Vec::new(), reading: false, helper }
     }
 
-    /// Whether the threads that were together at an outer place still are.
+    /// Whether the threads that were converged in an outer scope, with this level and mask, still
+    /// are.
     pub fn agrees(&self, level: Level, mask: Option<usize>) -> bool {
         (self.level, self.mask) == (level, mask)
     }
 }
 
 impl Writer {
-    /// A `u64` below `limit`. The counters in reach are as uniform as the place itself.
+    /// A `u64` below `limit` that is uniform at `level`. It may use the innermost loop's counter,
+    /// which is as uniform as the current scope.
     pub fn number(&mut self, level: Level, limit: u64) -> String {
         let source = match level {
             Level::Block => "u",
@@ -69,9 +71,9 @@ impl Writer {
     }
 
     fn level(&mut self) -> Level {
-        if self.waits.start() == Level::Thread || self.waits.skew {
+        if self.sync.start() == Level::Thread || self.sync.skew {
             self.pick(&[Level::Block, Level::Warp, Level::Thread, Level::Thread, Level::Thread])
-        } else if self.waits.warps && !self.waits.lockstep {
+        } else if self.sync.warps && !self.sync.lockstep {
             self.pick(&[Level::Block, Level::Warp, Level::Warp, Level::Thread])
         } else {
             self.pick(&[Level::Block, Level::Block, Level::Thread])
@@ -106,6 +108,7 @@ impl Writer {
         }
     }
 
+    /// Writes a `match`.
     pub fn choose(&mut self) {
         let level = self.level();
         let number = self.number(level, 7);
@@ -117,6 +120,7 @@ impl Writer {
         self.close();
     }
 
+    /// Writes a loop.
     pub fn repeat(&mut self) {
         let (level, number) = (self.level(), self.here());
         // The level is the loop's, jumps included, so its count may be more uniform than that.
@@ -141,6 +145,7 @@ impl Writer {
         });
     }
 
+    /// The loops that a `break` or `continue` may target without making their threads diverge.
     pub fn jump_targets(&self) -> Vec<Loop> {
         let loops = self.scope.loops.iter().copied();
         loops.filter(|target| self.scope.agrees(target.level, target.mask)).collect()

@@ -43,7 +43,8 @@ const FLOAT: &[&str] = &[
     "math::round_ties_even(@)", "if ? { @ } else { @ }",
 ];
 
-/// `d` is input, so LLVM cannot know it. The casts scale a number to near the ends of 128 bits.
+/// Operations that dx-llvm legalises: remainders, and casts to and from 128 bits. `d` is input, so
+/// LLVM cannot fold it. The factors scale a number to near the limits of 128 bits.
 #[rustfmt::skip]
 const FLOAT_LEGALISED: &[&str] = &[
     "@ % @", "@ % $::of(d)", "@ % (d as i16 as $)", "@ % 1.0", "@ % -0.375", "@ % $::INFINITY",
@@ -113,7 +114,7 @@ impl Writer {
 
     /// A `bool` that may differ between threads.
     pub fn test(&mut self, depth: u32) -> String {
-        let ty = self.variable().1;
+        let (_, ty) = self.variable();
         let templates = match (self.rng.u8(..6), ty.class) {
             (0, _) if depth > 0 => LOGIC,
             (1 | 2, Class::Float) => FLOAT_TEST,
@@ -139,8 +140,8 @@ impl Writer {
         match (self.rng.u8(..12), self.scope.loops.last()) {
             (0 | 1, _) => ty.literal(&mut self.rng),
             (2, _) => {
-                let index = self.index(self.array.1);
-                self.array.0.cast(&format!("a[{index}]"), ty)
+                let index = self.index(self.array_len);
+                self.array_element.cast(&format!("a[{index}]"), ty)
             }
             (3, Some(inner)) => format!("(n{} as {ty})", inner.number),
             // Long chains of operations tend to 0 or NaN, and the hash brings new bits.

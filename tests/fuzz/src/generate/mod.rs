@@ -7,20 +7,20 @@ mod atomics;
 mod control;
 mod expression;
 mod statement;
-mod together;
+mod synchronisation;
 mod types;
 
 use fastrand::Rng;
 
 use atomics::Contended;
 use control::{Level, Scope};
-use together::Waits;
+use synchronisation::SyncUse;
 use types::Type;
 
 /// The module of kernel number `seed`.
 pub fn source(seed: u64) -> String {
     let mut writer = Writer::new(seed);
-    let plain = !(writer.waits.barriers || writer.waits.warps);
+    let plain = !(writer.sync.barriers || writer.sync.warps);
     writer.line("use crate::*;");
     writer.line("use core::sync::atomic::{self, Ordering::*};");
     writer.line("use dx_std::prelude::*;");
@@ -29,9 +29,9 @@ pub fn source(seed: u64) -> String {
     }
     writer.body();
 
-    let ([x, y, z], grid) =
-        (writer.block, writer.pick(&[[1, 1, 1], [3, 1, 1], [2, 2, 1], [1, 2, 2]]));
-    let ([columns, rows, layers], plain) = (grid, if plain { "Some(body)" } else { "None" });
+    let [x, y, z] = writer.block;
+    let [columns, rows, layers] = writer.pick(&[[1, 1, 1], [3, 1, 1], [2, 2, 1], [1, 2, 2]]);
+    let plain = if plain { "Some(body)" } else { "None" };
     let functions = writer.lines.join("\n");
     format!(
         "{functions}
@@ -57,23 +57,25 @@ pub const CASE: Case = Case {{
 #[derive(Clone, Copy)]
 struct Helper {
     parameters: [Type; 2],
-    waits: Waits,
+    sync: SyncUse,
 }
 
+/// The state of the generator. The order of its calls of `rng` decides what a seed generates.
 struct Writer {
     rng: Rng,
     lines: Vec<String>,
     indent: usize,
     block: [usize; 3],
-    /// The element and the length of `a`.
-    array: (Type, usize),
-    /// The element of `s`, which has a cell for each thread.
+    /// The element type of `a`.
+    array_element: Type,
+    array_len: usize,
+    /// The element type of `s`, which has a cell for each thread.
     shared: Option<Type>,
     /// How each of the first words of the output is updated.
     contended: [Contended; 4],
     /// Whether threads may return early or panic.
     exits: bool,
-    waits: Waits,
+    sync: SyncUse,
     helpers: Vec<Helper>,
     variables: Vec<Type>,
     scope: Scope,
@@ -84,7 +86,7 @@ struct Writer {
 impl Writer {
     fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let waits = Waits::any(&mut rng);
+        let sync = SyncUse::any(&mut rng);
         let block = match rng.u8(..8) {
             0 => [32 << rng.u8(..4), 1, 1],
             // PoCL runs these in SIMD groups.
@@ -97,11 +99,12 @@ impl Writer {
             lines: Vec::new(),
             indent: 0,
             block,
-            array: (Type::any(&mut rng), rng.usize(2..9)),
-            shared: waits.barriers.then(|| Type::any(&mut rng)),
+            array_element: Type::any(&mut rng),
+            array_len: rng.usize(2..9),
+            shared: sync.barriers.then(|| Type::any(&mut rng)),
             contended: [(); 4].map(|()| Contended::any(&mut rng)),
             exits: rng.u8(..3) != 0,
-            waits,
+            sync,
             helpers: Vec::new(),
             variables: Vec::new(),
             scope: Scope::new(Level::Block, None),
@@ -111,12 +114,12 @@ impl Writer {
     }
 
     fn helper(&mut self) {
-        let of_kernel = self.waits;
+        let of_kernel = self.sync;
         if self.rng.bool() {
-            self.waits = Waits::default();
+            self.sync = SyncUse::default();
         }
         let parameters @ [first, second] = [(); 2].map(|()| Type::any(&mut self.rng));
-        let (name, (element, len)) = (self.helpers.len(), self.array);
+        let (name, element, len) = (self.helpers.len(), self.array_element, self.array_len);
         let shared = self.shared.map(|ty| format!(", s: &[DxCell<{ty}>; {}]", self.threads()));
         self.line("");
         self.line("#[inline(never)]");
@@ -126,12 +129,12 @@ impl Writer {
             shared.unwrap_or_default()
         ));
         self.variables = parameters.into();
-        self.scope = Scope::new(self.waits.start(), Some(self.waits.start()));
+        self.scope = Scope::new(self.sync.start(), Some(self.sync.start()));
         self.spend(3);
         self.line("h");
         self.close();
-        self.helpers.push(Helper { parameters, waits: self.waits });
-        self.waits = of_kernel;
+        self.helpers.push(Helper { parameters, sync: self.sync });
+        self.sync = of_kernel;
     }
 
     fn body(&mut self) {
@@ -143,7 +146,7 @@ impl Writer {
         for (number, ty) in self.variables.clone().into_iter().enumerate() {
             self.line(format!("let mut v{number} = {ty}::of(x[{number}]);"));
         }
-        let (element, len) = self.array;
+        let (element, len) = (self.array_element, self.array_len);
         let elements = (0..len).map(|i| format!("{element}::of(x[{}])", (i + 4) % 6));
         self.line(format!("let a = &mut [{}];", elements.collect::<Vec<_>>().join(", ")));
         if let Some(ty) = self.shared {
@@ -152,12 +155,13 @@ impl Writer {
             self.line(format!("s[id % {threads}].set({ty}::of(h));"));
         }
 
-        self.scope = Scope::new(self.waits.start(), None);
+        self.scope = Scope::new(self.sync.start(), None);
         let statements = self.rng.u32(10..16) - 2 * self.helpers.len() as u32;
         self.spend(statements);
-        // Once the last warp operation is past, the lanes of a warp may fall out of step.
-        if self.waits.barriers && self.waits.warps && !self.waits.lockstep && self.one_in(3) {
-            self.waits = Waits { warps: false, skew: true, ..self.waits };
+        // After the last warp collective, the lanes of a warp may pass different numbers of
+        // barriers.
+        if self.sync.barriers && self.sync.warps && !self.sync.lockstep && self.one_in(3) {
+            self.sync = SyncUse { warps: false, skew: true, ..self.sync };
         }
         self.spend(4);
 
@@ -169,6 +173,7 @@ impl Writer {
         self.close();
     }
 
+    /// Writes about this many statements, counting nested ones.
     fn spend(&mut self, statements: u32) {
         self.budget = statements;
         while self.budget > 0 {

@@ -4,7 +4,7 @@ use super::Writer;
 use super::control::Level;
 use super::types::{Type, U64};
 
-/// The last five panic only where overflow is checked.
+/// Operations that may panic. The last five do so only with overflow checks.
 #[rustfmt::skip]
 const RISKY: &[&str] = &[
     "@ / @", "@ % @", "@.checked_add(@).unwrap()", "@ + @", "@ - @", "@ * @", "@ << (# % 70)",
@@ -24,13 +24,13 @@ impl Writer {
             15 | 16 if self.exits => self.risk(),
             17..20 if !self.helpers.is_empty() => self.call(),
             20..25 if self.may_use_barrier() => self.window(),
-            25 if self.may_use_barrier() => self.twin_windows(),
-            26..29 if self.waits.barriers && !self.scope.reading => self.publish(),
+            25 if self.may_use_barrier() => self.divergent_windows(),
+            26..29 if self.sync.barriers && !self.scope.reading => self.publish(),
             29..33 if self.may_use_warp() => self.warp_operation(),
             33 | 34 if nests && self.may_use_warp() => self.split_warp(),
             35 | 36 => self.store(),
             37..41 => self.atomic_operation(),
-            41..45 if self.waits.lockstep && self.may_use_barrier() => self.block_operation(),
+            41..45 if self.sync.lockstep && self.may_use_barrier() => self.block_operation(),
             _ => {
                 let (name, ty) = self.variable();
                 let value = self.value(ty, 2);
@@ -44,7 +44,7 @@ impl Writer {
     }
 
     fn store(&mut self) {
-        let (element, len) = self.array;
+        let (element, len) = (self.array_element, self.array_len);
         let (index, other) = (self.index(len), self.index(len));
         let value = self.value(element, 1);
         match self.one_in(4) {
@@ -68,7 +68,8 @@ impl Writer {
         }
     }
 
-    /// A helper's `return` is a jump, which must not part threads that wait for each other later.
+    /// A helper's `return` must be uniform, since its threads may meet at a later barrier or warp
+    /// collective.
     fn may_return(&self) -> bool {
         match self.scope.helper {
             Some(level) => self.scope.agrees(level, None) && !self.scope.reading,
@@ -84,9 +85,10 @@ impl Writer {
         self.line(format!("if {condition} {{ return {value}; }}"));
     }
 
-    /// The only lines that panic. Each notes its number first, so the output says who did and where.
+    /// Writes a statement that may panic; no other does. It first records its line number, so that
+    /// the output shows which thread panicked and where.
     fn risk(&mut self) {
-        let (rarely, len) = (self.rarely(), self.array.1);
+        let (rarely, len) = (self.rarely(), self.array_len);
         let action = match self.rng.u8(..4) {
             0 => format!("assert!(!({rarely}), \"bad luck\");"),
             1 => {
@@ -105,7 +107,7 @@ impl Writer {
     fn call(&mut self) {
         let name = self.rng.usize(..self.helpers.len());
         let helper = self.helpers[name];
-        if !self.may_call(helper.waits) {
+        if !self.may_call(helper.sync) {
             return self.store();
         }
         let [first, second] = helper.parameters.map(|ty| self.value(ty, 0));

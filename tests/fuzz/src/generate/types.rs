@@ -52,7 +52,7 @@ impl Type {
         INTEGERS[rng.usize(..choices)]
     }
 
-    pub fn float(rng: &mut Rng) -> Self {
+    fn float(rng: &mut Rng) -> Self {
         if rng.bool() { of("f32", Class::Float, 32) } else { of("f64", Class::Float, 64) }
     }
 

@@ -1,7 +1,7 @@
-//! Steps that confine a value to a small range, and steps that then fill its type again.
+//! Steps that confine a value to a small range, and steps that then spread it over its whole type.
 //!
-//! LLVM marks such arithmetic as never wrapping, and its boldest rewrites rest on those marks.
-//! Random operands would hardly ever earn one.
+//! LLVM marks such arithmetic `nsw` or `nuw`, and its riskiest rewrites rely on those flags. Random
+//! operands would hardly ever earn one.
 
 use super::chain::{Operand, Step};
 use super::integer::Type;
@@ -15,7 +15,7 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    /// The numbers that have so many bits.
+    /// The range of an integer of `bits` bits.
     pub fn of(signed: bool, bits: u32) -> Self {
         let ty = Type::new(signed, bits);
         Self { low: ty.min(), high: ty.max() }

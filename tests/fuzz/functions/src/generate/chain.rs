@@ -28,7 +28,7 @@ pub enum Step {
 #[derive(Clone)]
 pub struct Chain {
     pub root: Variable,
-    /// The first is a cast, perhaps to the root's own type.
+    /// The first step is a cast, perhaps to the root's own type.
     pub steps: Vec<Step>,
 }
 
@@ -40,7 +40,7 @@ pub struct Expression {
 }
 
 impl Chain {
-    /// The type of the value after so many steps.
+    /// The type of the value after the first `steps` steps.
     pub fn type_after(&self, steps: usize) -> Type {
         let cast = |step: &Step| if let Step::Cast(ty) = step { Some(*ty) } else { None };
         self.steps[..steps].iter().rev().find_map(cast).unwrap_or(self.root.ty)

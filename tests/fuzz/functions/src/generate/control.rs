@@ -43,7 +43,7 @@ impl Writer {
         };
         let steps = self.pick(&[0, 0, 1, 1, 1, 2]);
         let mut chain = self.new_chain(root, ty, steps);
-        // An index is mostly made so, and then compared with a length.
+        // An index is typically a shift, quotient or remainder that is compared with a length.
         if steps == 0 && !self.one_in(4) {
             let form = self.pick(&[
                 forms::SHIFT_RIGHT,
@@ -99,14 +99,14 @@ impl Writer {
         });
     }
 
-    /// Changes a variable, which joins two values after a branch or carries one round a loop.
+    /// Assigns to a variable, which makes a phi node after a branch or in a loop.
     fn assign(&mut self) {
         let (target, value) = (self.local(), self.chain().expression());
         self.line(format!("{} = {};", target.name, value.cast(target.ty).text));
         self.scope.assigned.push(target);
     }
 
-    /// Every loop ends within 16 rounds.
+    /// Writes a loop, which ends within 16 iterations.
     pub fn repeat(&mut self) {
         let start = self.variable();
         let (name, from, ty) = (self.new_name(), &start.name, start.ty);

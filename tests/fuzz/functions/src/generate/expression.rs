@@ -31,7 +31,7 @@ impl Writer {
         chain
     }
 
-    /// A chain that casts `root` to `ty`, and then takes so many steps.
+    /// A chain that casts `root` to `ty`, and then takes `count` random steps.
     pub fn new_chain(&mut self, root: Variable, ty: Type, count: u32) -> Chain {
         let mut chain = Chain { root, steps: vec![Step::Cast(ty)] };
         for _ in 0..count {
@@ -55,7 +55,7 @@ impl Writer {
         let range = Bounds::of(ty.signed && self.rng.bool(), self.rng.u32(2..8));
         let mut steps = vec![Step::Cast(ty)];
         steps.extend(self.confine(ty, range));
-        // Filling a wider type would leave every table behind.
+        // Filling a wider type would put the index out of bounds of nearly every table.
         steps.push(self.fill(Type::new(ty.signed, 8), range));
         Chain { root, steps }
     }

@@ -8,7 +8,7 @@ use fastrand::Rng;
 pub struct Type {
     pub signed: bool,
     pub bits: u32,
-    /// It is `usize` or `isize`.
+    /// Whether it is `usize` or `isize`.
     is_size: bool,
 }
 
@@ -25,7 +25,7 @@ impl Type {
         Self { signed: rng.bool(), bits, is_size: bits == 64 && rng.u8(..3) == 0 }
     }
 
-    /// 128 bits are rarer, because they are slow to compile.
+    /// A random type. 128-bit ones are rarer, because they are slow to compile.
     pub fn any(rng: &mut Rng) -> Self {
         Self::among(&[8, 8, 8, 16, 16, 32, 32, 32, 32, 64, 64, 64, 128], rng)
     }
@@ -45,7 +45,7 @@ impl Type {
         if self.signed { -1 << (self.bits - 1) } else { 0 }
     }
 
-    /// For `u128` it is `i128::MAX`.
+    /// The greatest value, which for `u128` is capped at `i128::MAX`.
     pub fn max(self) -> i128 {
         i128::MAX >> (128 - self.bits).saturating_sub(u32::from(!self.signed))
     }

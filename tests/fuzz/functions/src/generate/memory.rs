@@ -9,7 +9,7 @@ use super::integer::Type;
 struct Table {
     name: &'static str,
     element_bits: u32,
-    /// A slice has none.
+    /// An array's length, or `None` for a slice.
     len: Option<usize>,
     /// The length of a row, if it has two dimensions.
     columns: Option<usize>,
@@ -49,7 +49,7 @@ enum Conversion {
     Cast,
     /// Zero is the middle of the table.
     Centre,
-    /// Through the unsigned type of its width.
+    /// A cast through the unsigned type of its width.
     Unsigned,
     Wrap,
     Clamp,
@@ -192,7 +192,8 @@ impl Writer {
             Conversion::Cast => covers_type && !ty.signed,
             Conversion::Centre | Conversion::Unsigned => covers_type,
         };
-        // A thread that panics shows nothing else, so most indices that could are tested first.
+        // A thread that panics shows nothing else, so most indices that may be out of bounds are
+        // tested first.
         let check = match is_within || self.one_in(6) {
             true => Check::Panic,
             false => self.pick(&[Check::Get, Check::Compare]),

@@ -43,7 +43,7 @@ pub fn is_loop_nest(seed: u64) -> bool {
     seed % 8 == 7
 }
 
-/// What may be used at a place in the function.
+/// What may be used at one point in the function.
 #[derive(Clone, Default)]
 struct Scope {
     depth: usize,
@@ -51,12 +51,13 @@ struct Scope {
     variables: Vec<Variable>,
     /// The expressions so far, from which siblings are made.
     chains: Vec<Chain>,
-    /// Those of the enclosing branches.
+    /// The conditions of the enclosing branches.
     conditions: Vec<Condition>,
-    /// The variables whose final value must be put out.
+    /// The variables whose final value must be written to the output.
     assigned: Vec<Variable>,
 }
 
+/// The state of the generator. The order of its calls of `rng` decides what a seed generates.
 struct Writer {
     rng: Rng,
     text: String,
@@ -68,7 +69,7 @@ struct Writer {
     outputs: usize,
 }
 
-/// The variables that every function starts with.
+/// The number of variables that every function starts with.
 const INPUTS: usize = 3;
 
 impl Writer {

@@ -106,7 +106,7 @@ impl Nest {
         let reach = |term: &Term| format!("({} * {})", term.counter.span, term.stride);
         let spans: Vec<_> = terms.iter().map(|term| reach(term) + ".abs()").collect();
         let span = self.invariant(spans.join(" + "));
-        // In a narrow type, an index that misses its place wraps.
+        // In a narrow type, an index that is out of bounds wraps.
         let end = if ty.bits < 32 { format!("{end}.min({})", ty.max() + 1) } else { end.into() };
         let mut base = self.position(&end, &span);
 

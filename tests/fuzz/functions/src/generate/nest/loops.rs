@@ -64,14 +64,20 @@ impl Nest {
             12 => self.geometric_loop(max),
             _ => self.iterator_loop(max),
         };
-        let second = self.one_in(4).then(|| self.second_counter(max));
-        let advances: Vec<_> = advance.iter().chain(second.iter().map(|(_, it)| it)).collect();
-        let mut live_out: Vec<_> = second.iter().map(|(it, _)| it.name.clone()).collect();
-        live_out.extend(head.starts_with("while").then(|| counter.name.clone()));
+        let (mut advances, mut live_out) = (Vec::from_iter(advance), Vec::new());
+        let counter_name = counter.name.clone();
         self.counters.push(counter);
-        self.counters.extend(second.iter().map(|(it, _)| it.clone()));
+        if self.one_in(4) {
+            let (second, advance) = self.second_counter(max);
+            advances.push(advance);
+            live_out.push(second.name.clone());
+            self.counters.push(second);
+        }
+        if head.starts_with("while") {
+            live_out.push(counter_name);
+        }
 
-        let carried = self.one_in(6).then(|| self.declare_carried());
+        let carried = if self.one_in(6) { Some(self.declare_carried()) } else { None };
         self.block(&head, |nest| {
             if !entry.is_empty() {
                 nest.line(entry);
@@ -112,8 +118,9 @@ impl Nest {
         }
     }
 
-    /// A `continue` must first run the `advances` that end the loop's body.
-    fn jump(&mut self, advances: &[&String]) {
+    /// Writes a conditional `break` or `continue`. A `continue` must first run the `advances` that
+    /// end the loop's body.
+    fn jump(&mut self, advances: &[String]) {
         let condition = self.condition();
         self.block(&format!("if !({condition})"), |nest| {
             if nest.rng.bool() {

@@ -57,7 +57,7 @@ struct Nest {
     text: String,
     indent: usize,
     names: usize,
-    /// Those of the enclosing loops, from the outermost.
+    /// The counters of the enclosing loops, from the outermost.
     counters: Vec<Counter>,
     /// Whether the loops may store. If not, a compiler may defer their checks.
     has_stores: bool,

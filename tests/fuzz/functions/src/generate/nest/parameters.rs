@@ -2,7 +2,8 @@
 
 use super::{Nest, Type};
 
-/// The inputs favour edge values, so they are hashed: `own` for a thread, `common` for a launch.
+/// The start of every prologue. The inputs favour edge values, so it hashes them into random bits:
+/// `own` for a thread, and `common` for a launch.
 pub const RANDOM_BITS: &str = "    \
     let own = (x.a64 ^ x.b32 as u64 ^ t as u64 ^ 77).wrapping_mul(0x9e37_79b9_7f4a_7c15);\n    \
     let common = (s.a64 ^ s.b32 as u64 ^ 77).wrapping_mul(0x9e37_79b9_7f4a_7c15);\n";

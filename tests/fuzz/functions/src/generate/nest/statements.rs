@@ -88,7 +88,7 @@ impl Nest {
         }
     }
 
-    /// A check other than of bounds, which for most inputs only just passes.
+    /// An overflow check, a division or an assertion, which for most inputs only just passes.
     fn explicit_check(&mut self) {
         let counter = self.counter();
         let (ty, offset, span) = (counter.ty, counter.offset(), counter.span);

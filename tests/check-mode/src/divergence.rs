@@ -1,4 +1,4 @@
-//! Threads that wait for different things.
+//! Barriers and warp collectives that the threads do not all reach.
 
 use dx_std::prelude::*;
 

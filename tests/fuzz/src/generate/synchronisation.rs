@@ -1,11 +1,11 @@
-//! Barriers, shared memory, and warp and block operations, with no race and no deadlock.
+//! Barriers, shared memory, and warp and block collectives, with no race and no deadlock.
 //!
-//! Barriers come in twos, around a window. A thread reads others' cells only inside a window, and
-//! writes its own only outside. Barriers pair up by count, so wherever their windows are in the
-//! source, all live threads are in one at the same time.
+//! Barriers come in pairs, and the code between a pair is a *window*. A thread reads others' cells
+//! only inside a window, and writes its own only outside. Barriers match by count, so wherever
+//! their windows are in the source, all live threads are in one at the same time.
 //!
-//! A warp operation stands only where all live lanes of its mask are together. They must also have
-//! passed equally many barriers, or one would wait at a barrier for another that waits for it.
+//! A warp collective is placed only where all live lanes of its mask are converged. They must also
+//! have passed equally many barriers, or one would wait at a barrier for another that waits for it.
 
 use fastrand::Rng;
 
@@ -13,18 +13,19 @@ use super::Writer;
 use super::control::Level;
 use super::types::{Class, Type};
 
-/// What a function may wait at.
+/// The kinds of synchronisation that a function may use.
 #[derive(Clone, Copy, Default)]
-pub struct Waits {
+pub struct SyncUse {
     pub barriers: bool,
+    /// Warp collectives.
     pub warps: bool,
     /// The lanes of a warp may pass different numbers of barriers. This rules out `warps`.
     pub skew: bool,
-    /// Barriers stand only where the whole block is together, as block operations need.
+    /// Barriers are placed only where the whole block is converged, as block collectives need.
     pub lockstep: bool,
 }
 
-impl Waits {
+impl SyncUse {
     pub fn any(rng: &mut Rng) -> Self {
         let (barriers, warps, skew) = match rng.u8(..12) {
             10.. => return Self { barriers: true, warps: true, skew: false, lockstep: true },
@@ -37,7 +38,7 @@ impl Waits {
         Self { barriers, warps, skew, lockstep: false }
     }
 
-    /// The level to start a function at. Threads that never wait need not stay together.
+    /// The level to start a function at. Threads that never synchronise need not stay converged.
     pub fn start(self) -> Level {
         if self.barriers || self.warps { Level::Block } else { Level::Thread }
     }
@@ -59,20 +60,20 @@ impl Writer {
     }
 
     pub fn may_use_barrier(&self) -> bool {
-        let is_together = match self.waits.lockstep {
+        let is_converged = match self.sync.lockstep {
             true => self.scope.level == Level::Block,
-            false => self.waits.skew || self.whole_warps(),
+            false => self.sync.skew || self.whole_warps(),
         };
-        self.waits.barriers && !self.scope.reading && is_together
+        self.sync.barriers && !self.scope.reading && is_converged
     }
 
     pub fn may_use_warp(&self) -> bool {
-        self.waits.warps && self.scope.level <= Level::Warp
+        self.sync.warps && self.scope.level <= Level::Warp
     }
 
-    pub fn may_call(&self, helper: Waits) -> bool {
+    pub fn may_call(&self, helper: SyncUse) -> bool {
         (!helper.barriers || self.may_use_barrier())
-            && (!helper.warps || self.waits.warps && self.whole_warps())
+            && (!helper.warps || self.sync.warps && self.whole_warps())
     }
 
     pub fn mask(&self) -> String {
@@ -83,11 +84,13 @@ impl Writer {
         self.shared.expect("a kernel with barriers has shared memory")
     }
 
+    /// Writes the thread's own shared cell.
     pub fn publish(&mut self) {
         let value = self.value(self.cell(), 1);
         self.line(format!("s[id % {}].set({value});", self.threads()));
     }
 
+    /// Writes two barriers, with a read of another thread's shared cell between them.
     pub fn window(&mut self) {
         let (threads, cell) = (self.threads(), self.cell());
         if self.rng.bool() {
@@ -109,8 +112,9 @@ impl Writer {
         self.line("dx_syncthreads!();");
     }
 
-    /// Threads meet at different barriers, yet all pass two.
-    pub fn twin_windows(&mut self) {
+    /// Writes a window in each arm of a divergent branch. Threads then meet at different barrier
+    /// instructions, yet all pass two.
+    pub fn divergent_windows(&mut self) {
         let (level, condition) = (self.scope.level, self.condition(Level::Thread));
         self.scope.level = Level::Thread;
         for head in [format!("if {condition} {{"), "else {".into()] {
@@ -157,7 +161,7 @@ impl Writer {
         self.assign(&name, &format!("block::{call}, |p, q| {op})"));
     }
 
-    /// Parts the lanes by a vote, or into fixed groups that run the same code.
+    /// Divides the lanes by a vote, or into fixed groups that run the same code.
     pub fn split_warp(&mut self) {
         let (outer, number) = (self.mask(), self.here());
         if self.one_in(3) {
@@ -179,6 +183,7 @@ impl Writer {
         }
     }
 
+    /// Writes the rest of a block that the lanes of the mask `m<mask>` run together.
     fn among(&mut self, mask: usize) {
         let outer = self.scope.clone();
         (self.scope.level, self.scope.mask) = (Level::Warp, Some(mask));

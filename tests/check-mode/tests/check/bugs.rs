@@ -1,13 +1,14 @@
-//! The whole report of each planted fault, and the results of its twin.
+//! The whole report of each deliberate bug, and the results of the corrected kernel.
 
 use std::ops::Range;
 
 use dx_check_mode::cases::{self, LEN};
 use dx_runtime::ErrorKind;
 
-use crate::{place, queue};
+use crate::{location_of, queue};
 
-/// In these texts, `<code>` stands for the place of that code in the kernel.
+// In the expected reports, `<code>` stands for the source location of that code in the kernel.
+
 fn race(element: &str, first: &str, second: &str) -> String {
     let help = "order the two with a barrier or a second launch, or use `DxAtomic`";
     format!("has a race on {element}\n  {first}\n  {second}\n  help: {help}")
@@ -39,7 +40,8 @@ fn step(action: &str) -> impl Fn(usize, usize, &str) -> String {
     }
 }
 
-/// A kernel, its report, and what its twin leaves in a range of the results.
+/// A kernel's name, its report, a range of the corrected kernel's results, and the value that each
+/// index in that range must hold.
 type Expected = (&'static str, String, Range<usize>, fn(usize) -> usize);
 
 #[rustfmt::skip]
@@ -57,7 +59,7 @@ fn expected() -> Vec<Expected> {
         ("counter_cleared_late", unwritten(&shared(0), &r(0, 1, "fetch_add")), 0..64, |_| 64),
         ("square_transposed", race(&shared(8), &r(0, 1, "get());\n}"), down), 0..64, |i| i % 8 * 8 + i / 8),
         ("halo_forgotten", unwritten(&shared(64), &r(1, 63, "get());\n}")), 129..257, |i| i - 128),
-        ("launch_sized_overlap", race(&shared(1), &w(0, 0, "set("), &w(0, 1, "set(1000")), 0..64, |i| 1063 - i),
+        ("dynamic_shared_overlap", race(&shared(1), &w(0, 0, "set("), &w(0, 1, "set(1000")), 0..64, |i| 1063 - i),
         ("cell_over_atomic", race(&shared(0), &r(0, 0, "get("), &w(0, 1, "fetch_add")), 0..64, |_| 64),
 
         ("warp_in_lockstep", race(&shared(1), &r(0, 0, "get());\n            }"), &w(0, 1, "update")), 0..1, |_| 2016),
@@ -90,15 +92,16 @@ fn expected() -> Vec<Expected> {
 }
 
 #[test]
-fn each_fault_has_its_report_with_any_number_of_threads() {
+fn each_bug_has_its_report_with_any_number_of_threads() {
     let (queue, cases, expected) = (queue(), cases::all(), expected());
     assert_eq!(cases.len(), expected.len());
     let pools = [1, 3].map(|n| rayon::ThreadPoolBuilder::new().num_threads(n).build().unwrap());
     for (case, (name, report, ..)) in cases.iter().zip(expected) {
+        // These kernels' accesses are in the function that they share.
         let function = if name.starts_with("no_") { "last_block_sums" } else { name };
         let parts = report.split(['<', '>']).enumerate().map(|(i, part)| match i % 2 {
             0 => part.to_owned(),
-            _ => place(case.module, function, part),
+            _ => location_of(case.module, function, part),
         });
         let report = parts.collect::<String>();
         let report = format!("kernel `dx_check_mode::{}::{name}` {report}", case.module);
@@ -110,7 +113,7 @@ fn each_fault_has_its_report_with_any_number_of_threads() {
 }
 
 #[test]
-fn each_twin_is_clean_and_right() {
+fn each_corrected_kernel_is_clean_and_right() {
     let queue = queue();
     for (case, (name, _, range, value)) in cases::all().iter().zip(expected()) {
         let want: Vec<_> = range.clone().map(|i| value(i) as u32).collect();
