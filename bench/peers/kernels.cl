@@ -168,7 +168,8 @@ typedef struct {
     double x, y, depth_squared, gain, depth, curvature;
 } Source;
 
-// OpenCL has no sincospi, and sinpi and cospi would each reduce the angle. This is for x in 0..2^51.
+// OpenCL has no sincospi, and sinpi and cospi would each reduce the angle. This is valid for x in
+// 0..2^51.
 INLINE void sin_cos_pi(double x, double *sine, double *cosine) {
     const double shifted = x + 0x1p51, r = x - (shifted - 0x1p51), z = r * r;
     const uint quadrant = as_ulong(shifted);

@@ -1,7 +1,7 @@
 //! The kernels that the program `dx-bench` times, in safe Rust as a user would write them.
 //!
-//! `peers/` has each of them but `barrier` in CUDA C++, and but `closures` and `products` in OpenCL C too. The
-//! hologram and the solver are dx-examples'.
+//! Each module except `barrier` has a CUDA peer in `peers/`, and all of those except `closures` and
+//! `products` also have one in OpenCL C. The hologram and the solver come from dx-examples.
 
 #![no_std]
 #![forbid(unsafe_code)]

@@ -2,7 +2,7 @@
 
 use dx_std::prelude::*;
 
-/// Added to a squared distance, so that a body may meet itself.
+/// Added to a squared distance, so that a body's pull on itself is zero and not NaN.
 pub const SOFTENING: f32 = 0.01;
 
 /// The acceleration of each body. A body's `w` is its mass.

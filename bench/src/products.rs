@@ -1,5 +1,5 @@
-//! Calls of `gemm_nd`, whose kernels are built with its caller. They are here because the program itself
-//! does not compile for the GPU.
+//! Calls of `gemm_nd`, whose kernels are built with its caller. They are in the library because the
+//! program does not compile for the GPU.
 
 use dx_kernels::Primitives;
 use dx_runtime::{NdBuffer, Result};
@@ -9,6 +9,10 @@ use half::{bf16, f16};
 pub type Matrix<T> = NdBuffer<T, 2>;
 
 /// `c = a · b`.
+///
+/// # Errors
+///
+/// As [`Primitives::gemm_nd`].
 pub fn of_bf16(
     dx: &mut Primitives,
     a: &Matrix<bf16>,
@@ -19,6 +23,10 @@ pub fn of_bf16(
 }
 
 /// `c = a · b`.
+///
+/// # Errors
+///
+/// As [`Primitives::gemm_nd`].
 pub fn of_f16(
     dx: &mut Primitives,
     a: &Matrix<f16>,

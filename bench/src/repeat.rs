@@ -2,7 +2,7 @@
 
 use dx_std::prelude::*;
 
-/// From one point to the next.
+/// The distance from one point to the next.
 pub const STEP: f32 = 0.015625;
 
 /// What one thread computes: the sum of exp, ln, sin or cos at `terms` points from `x` on.
@@ -21,7 +21,7 @@ fn sum<const FUNCTION: usize>(mut x: f32, terms: u32) -> f32 {
     sum
 }
 
-/// For each element of `x`, a sum of exp, ln, sin or cos, as `FUNCTION` counts them.
+/// For each element of `x`, a sum of exp, ln, sin or cos, for a `FUNCTION` of 0, 1, 2 or 3.
 #[dx_global(block = 256, FUNCTION = [0, 1, 2, 3])]
 pub fn sums<const FUNCTION: usize>(terms: u32, x: &[f32], out: &[DxCell<f32>]) {
     let i = dx_global_idx_x!();

@@ -2,7 +2,7 @@
 
 use dx_std::prelude::*;
 
-/// One step of diffusion, which leaves the rim as it is.
+/// One step of diffusion, which leaves the border as it is.
 #[dx_global]
 pub fn stencil(rate: f32, old: &[f32], new: Split2<f32>) {
     let (width, height) = (new.width(), new.height());

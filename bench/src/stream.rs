@@ -1,4 +1,4 @@
-//! BabelStream's five kernels and saxpy, which memory sets the pace of.
+//! BabelStream's five kernels and saxpy, all of which are memory-bound.
 
 use dx_std::prelude::*;
 

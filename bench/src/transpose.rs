@@ -10,7 +10,7 @@ pub const ROWS: usize = 8;
 /// `to` becomes the transpose of `from`, which has `height` rows of `width`.
 #[dx_global(block = (TILE, ROWS))]
 pub fn transpose(width: usize, height: usize, from: &[f32], to: &[DxCell<f32>]) {
-    // The spare column spreads a column over all banks.
+    // The padding column avoids bank conflicts when a warp reads a column.
     let tile = dx_shared!([[f32; TILE + 1]; TILE]);
     let (x, y) = (dx_thread_idx_x!(), dx_thread_idx_y!());
     let (left, top) = (dx_block_idx_x!() * TILE, dx_block_idx_y!() * TILE);

@@ -1,4 +1,4 @@
-// The twins of the kernels that were written without sight of dx's compiler.
+// The twins of ../src/kernels/unseen.rs.
 
 #include <cfloat>
 

@@ -7,22 +7,22 @@ use anyhow::{Result, bail};
 use dx_runtime::Pod;
 use rayon::prelude::*;
 
-/// All bits set, which is a NaN in a float.
+/// A value with all bits set, which is a NaN in a float.
 pub fn poison<T: Pod>() -> T {
     let mut value = MaybeUninit::<T>::uninit();
-    // SAFETY: that is the value's size, and any bits make a `Pod`.
+    // SAFETY: this writes exactly one `T`, and any bit pattern is a valid `Pod`.
     unsafe {
         value.as_mut_ptr().write_bytes(0xff, 1);
         value.assume_init()
     }
 }
 
-/// No NaN is close to anything.
+/// Whether `found` is within an absolute `tolerance` of `expected`. A NaN never is.
 pub fn close(found: impl Into<f64>, expected: f64, tolerance: f64) -> bool {
     (found.into() - expected).abs() <= tolerance
 }
 
-/// Asks whether each element is right, given its index.
+/// Fails at the first element that `right` rejects, given its index and value.
 pub fn each<T: Debug + Sync>(found: &[T], right: impl Fn(usize, &T) -> bool + Sync) -> Result<()> {
     match found.par_iter().enumerate().filter(|&(i, value)| !right(i, value)).map(|(i, _)| i).min()
     {
@@ -31,19 +31,19 @@ pub fn each<T: Debug + Sync>(found: &[T], right: impl Fn(usize, &T) -> bool + Sy
     }
 }
 
-/// [`each`] for a slow reference. It asks about both ends and a thousand or so elements between,
-/// and of the rest only that they were written, which makes a float equal to itself.
+/// [`each`] for a slow reference. It calls `right` for both ends and about a thousand elements
+/// between. The rest must only equal themselves, which a float that is still [`poison`] does not.
 pub fn sample<T: Debug + PartialEq + Sync>(
     found: &[T],
     right: impl Fn(usize, &T) -> bool + Sync,
 ) -> Result<()> {
-    // An odd step visits every place in a block.
+    // An odd step visits every thread position in a block.
     let step = (found.len() / 1000) | 1;
     let chosen = |i: usize| i.is_multiple_of(step) || i + 1 == found.len();
     each(found, |i, value| if chosen(i) { right(i, value) } else { *value == found[i] })
 }
 
-/// Checks a product of square matrices. The tolerance is a share of a typical element.
+/// Checks a product of square matrices. The tolerance is relative to a typical element.
 pub fn product<T>(n: usize, a: &[T], b: &[T], c: &[T], tolerance: f64) -> Result<()>
 where
     T: Copy + Debug + Into<f64> + PartialEq + Sync,

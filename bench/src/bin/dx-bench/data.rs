@@ -8,7 +8,8 @@ use rayon::prelude::*;
 
 use crate::check;
 
-/// Force it before a parallel loop reads it, as an upload does.
+/// Data that is made on first use. Force it, as an upload does, before a parallel loop reads it,
+/// since making it needs rayon's threads too.
 pub type Lazy<'a, T> = LazyLock<Vec<T>, Box<dyn FnOnce() -> Vec<T> + Send + 'a>>;
 
 pub fn lazy<'a, T>(make: impl FnOnce() -> Vec<T> + Send + 'a) -> Lazy<'a, T> {
@@ -26,12 +27,13 @@ pub fn random<'a, T: Send>(
     lazy(move || (0..len).into_par_iter().map(|i| make(&mut generator(i))).collect())
 }
 
-/// In -1..1.
+/// A random float in -1..1.
 pub fn signed(rng: &mut Rng) -> f32 {
     2.0 * rng.f32() - 1.0
 }
 
-/// Room for results. One thread would take longer over its page faults than the download does.
+/// Host memory for results, filled in parallel. One thread would take longer over its page faults
+/// than the download does.
 pub fn poisoned<T: Pod + Send>(len: usize) -> Vec<T> {
     (0..len).into_par_iter().map(|_| check::poison()).collect()
 }

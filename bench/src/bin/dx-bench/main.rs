@@ -26,7 +26,8 @@ use target::Target;
 #[derive(Parser)]
 #[command(name = "dx-bench", about = "Times dx beside its peers on every device", long_about = None)]
 struct Options {
-    /// Only these groups (kernel, plain, fast, launch, primitive, other), or rows whose names hold these.
+    /// Only these groups (kernel, plain, fast, launch, primitive, other), or rows whose names hold
+    /// these.
     filters: Vec<String>,
     /// Only these backends' devices, as in `cuda,opencl`.
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
@@ -74,14 +75,14 @@ fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// Gives the rows, and the number that failed.
+/// Times every chosen row. Returns the rows, and the number that failed.
 fn measure(options: &Options) -> Result<(Vec<Row>, usize)> {
     let points = options.cloud.read()?;
     let devices = devices(options)?;
     let has_cuda = devices.iter().any(|device| device.backend() == Backend::Cuda);
     let library = Rc::new(CudaLibrary::new(options.cuda_peers.clone(), has_cuda)?);
     let (mut rows, mut failures) = (Vec::new(), 0);
-    // CPUs go first, which gives nvcc time.
+    // CPUs go first, while nvcc compiles the CUDA peers in the background.
     for (gpu, scale) in [(false, Scale::Cpu), (true, Scale::Gpu)] {
         let scale = if options.quick { Scale::Quick } else { scale };
         let chosen = devices.iter().filter(|device| device.is_gpu() == gpu);

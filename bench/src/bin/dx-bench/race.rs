@@ -1,4 +1,4 @@
-//! Checking dx and a peer, and then timing them in turn.
+//! A *race*: checking the results of dx and a peer, and then timing them in turn.
 
 use std::time::{Duration, Instant};
 
@@ -15,12 +15,16 @@ pub enum Side {
     Peer,
 }
 
+/// The most rounds that a race takes, however quick its sides are.
+const MAX_ROUNDS: usize = 200;
+
 pub const BOTH: &[Side] = &[Side::Dx, Side::Peer];
 
 /// What a race asks of a row.
 #[derive(Clone, Copy)]
 pub enum Step {
-    /// Spoil the outputs, so that neither side can pass with the other's results.
+    /// Fill the outputs with [`check::poison`], so that neither side can pass with the other's
+    /// results.
     Poison,
     /// Put back what a run has changed in place. This is not timed.
     Restore,
@@ -39,6 +43,7 @@ pub struct Times {
 }
 
 impl Times {
+    /// Names the peer, where it is not [`Target::kernel_peer`].
     pub fn against(self, peer: Peer) -> Self {
         Self { peer, ..self }
     }
@@ -114,8 +119,8 @@ impl Target {
             }
             step(Step::Check(side)).context(who)?;
         }
-        // Nothing waits between laps, so a GPU's queue stays full and no lap holds a launch's
-        // delay.
+        // Nothing waits between laps, so a GPU's queue stays full and no lap includes the latency
+        // of a launch.
         let times = self.interleave(sides, |side| {
             step(Step::Restore)?;
             let start = self.queue.record_event()?;
@@ -134,8 +139,9 @@ impl Target {
         let start = Instant::now();
         sides.iter().try_for_each(|&side| lap(side).map(drop))?;
         self.queue.wait()?;
-        let (seconds, least) = self.scale.pick([(0.1, 8), (1.0, 4), (0.0, 2)]);
-        let rounds = ((seconds / start.elapsed().as_secs_f64()) as usize).clamp(least, 200);
+        let (seconds, min_rounds) = self.scale.pick([(0.1, 8), (1.0, 4), (0.0, 2)]);
+        let rounds =
+            ((seconds / start.elapsed().as_secs_f64()) as usize).clamp(min_rounds, MAX_ROUNDS);
 
         let mut laps = [Vec::new(), Vec::new()];
         for round in 0..rounds {
@@ -155,7 +161,7 @@ impl Target {
     }
 }
 
-/// The first quarter of the laps only warms the device up.
+/// The median time in milliseconds. The first quarter of the laps is warm-up, and is left out.
 fn median(laps: &[Lap]) -> Result<Option<f64>> {
     let mut times: Vec<_> =
         laps[laps.len() / 4..].iter().map(Lap::milliseconds).collect::<Result<_>>()?;

@@ -19,6 +19,7 @@ pub enum Scale {
 }
 
 impl Scale {
+    /// Chooses among the values for a GPU, a CPU and `--quick`, in that order.
     pub fn pick<T>(self, [gpu, cpu, quick]: [T; 3]) -> T {
         match self {
             Self::Gpu => gpu,
@@ -35,7 +36,7 @@ pub struct Groups {
     pub opencl_gpu: Option<Group>,
     pub opencl_cpu: Option<Group>,
     pub cpu: Option<Group>,
-    /// OpenCL has no peer of its own, and takes the time of CUDA's on the same GPU.
+    /// Whether OpenCL has no peer of its own, and reuses the time of CUDA's on the same GPU.
     pub borrows_peer: bool,
 }
 

@@ -90,14 +90,15 @@ impl Target {
         self.address(buffer).map(Argument::of)
     }
 
-    /// A buffer of the CPU backend, in place.
+    /// The contents of a buffer of the CPU backend, with no copy.
     pub fn host<'a, T: Pod>(&self, buffer: &'a Buffer<T>) -> Result<&'a [T]> {
-        // SAFETY: the backend has no work in flight, and the buffer stays borrowed.
+        // SAFETY: the CPU backend runs all work within its call, so none is in flight, and the
+        // buffer stays borrowed.
         Ok(unsafe { slice::from_raw_parts(self.start(buffer)?, buffer.len()) })
     }
 
     pub fn host_mut<'a, T: Pod>(&self, buffer: &'a mut Buffer<T>) -> Result<&'a mut [T]> {
-        // SAFETY: as in `host`.
+        // SAFETY: as in `host`, and the borrow is exclusive.
         Ok(unsafe { slice::from_raw_parts_mut(self.start(buffer)?, buffer.len()) })
     }
 

@@ -14,7 +14,7 @@ pub fn parts<T: Send>(out: &mut [T], unit: usize, body: impl Fn(usize, &mut [T])
     });
 }
 
-/// Calls `body` with AVX2, FMA and BMI if the CPU has them, as dx does a kernel.
+/// Calls `body` with AVX2, FMA and BMI if the CPU has them, as the CPU backend calls a kernel.
 pub fn wide<R>(body: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2")

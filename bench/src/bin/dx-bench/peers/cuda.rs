@@ -33,7 +33,8 @@ type AddThroughTemporary = unsafe extern "C" fn(Handle, usize, usize, u32) -> *c
 /// A function of primitives.cu.
 type Primitive = unsafe extern "C" fn(&mut Call) -> *const c_char;
 
-/// Its argument. Addresses are the device's.
+/// The argument of a [`Primitive`], with the layout of `Call` in primitives.cu. Addresses are the
+/// device's.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Call {
@@ -44,6 +45,7 @@ pub struct Call {
     pub n: i32,
 }
 
+/// The driver's API and the library of peers, in the context of one of dx's devices.
 pub struct Cuda {
     context: Handle,
     stream: Handle,
@@ -55,15 +57,19 @@ pub struct Cuda {
 }
 
 impl Cuda {
-    /// The context must outlive it, and ends its stream too.
+    /// Creates a stream in `context`, which must outlive the result. The stream is destroyed only
+    /// with the context.
     pub fn new(context: Handle, library: Rc<CudaLibrary>) -> Result<Self> {
         // SAFETY: dx has loaded the driver already, and these are the types that cuda.h declares.
         unsafe {
             let driver = Library::new("libcuda.so.1")?;
             let set_context = *driver.get::<WithHandle>(b"cuCtxSetCurrent")?;
             let mut stream = ptr::null_mut();
-            checked(set_context(context))?;
-            checked(driver.get::<CreateStream>(b"cuStreamCreate")?(&mut stream, NON_BLOCKING))?;
+            check_status(set_context(context))?;
+            check_status(driver.get::<CreateStream>(b"cuStreamCreate")?(
+                &mut stream,
+                NON_BLOCKING,
+            ))?;
             let synchronize = *driver.get(b"cuStreamSynchronize")?;
             let launch = *driver.get(b"cuLaunchKernel")?;
             Ok(Self { context, stream, set_context, synchronize, launch, library, driver })
@@ -76,7 +82,7 @@ impl Cuda {
         let (file, mut module) =
             (CString::new(file.as_os_str().as_encoded_bytes())?, ptr::null_mut());
         // SAFETY: that is the type that cuda.h declares.
-        checked(unsafe {
+        check_status(unsafe {
             self.driver.get::<LoadModule>(b"cuModuleLoad")?(&mut module, file.as_ptr())
         })?;
         Ok(module)
@@ -93,7 +99,7 @@ impl Cuda {
         // SAFETY: that is the type that cuda.h declares, and the caller vouches for the module.
         unsafe {
             let find = self.driver.get::<GetFunction>(b"cuModuleGetFunction")?;
-            checked(find(&mut kernel, module, name.as_ptr()))?;
+            check_status(find(&mut kernel, module, name.as_ptr()))?;
         }
         Ok(kernel)
     }
@@ -106,10 +112,10 @@ impl Cuda {
     pub unsafe fn primitive(&self, name: &str, call: &mut Call) -> Result<()> {
         self.bind()?;
         // SAFETY: they all have this type, and the caller vouches for the rest.
-        unsafe { answered(self.library.function::<Primitive>(name)?(call)) }
+        unsafe { check_message(self.library.function::<Primitive>(name)?(call)) }
     }
 
-    /// What queues a graph of `count` launches of saxpy on the plain queue.
+    /// Returns a closure that queues a graph of `count` launches of saxpy on the plain queue.
     ///
     /// # Safety
     ///
@@ -125,12 +131,13 @@ impl Cuda {
         // SAFETY: those are their types in kernels.cu, and the caller vouches for the rest.
         unsafe {
             let record = self.library.function::<RecordSaxpy>("record_saxpy")?;
-            answered(record(self.stream, x, y, len, count, &mut graph))?;
+            check_message(record(self.stream, x, y, len, count, &mut graph))?;
             self.runner(graph)
         }
     }
 
-    /// What queues one sweep of solver.cu on the plain queue. `ends` has the end of each colour.
+    /// Returns a closure that queues one sweep of solver.cu on the plain queue. `ends` has the end
+    /// of each colour.
     ///
     /// # Safety
     ///
@@ -147,11 +154,19 @@ impl Cuda {
         // SAFETY: that is its type in solver.cu, and the caller vouches for the rest.
         unsafe {
             let record = self.library.function::<RecordSweep>(function)?;
-            answered(record(self.stream, &buffers, ends.as_ptr(), ends.len() as u32, &mut graph))?;
+            check_message(record(
+                self.stream,
+                &buffers,
+                ends.as_ptr(),
+                ends.len() as u32,
+                &mut graph,
+            ))?;
             self.runner(graph)
         }
     }
 
+    /// Returns a closure that queues `graph` on the plain queue.
+    ///
     /// # Safety
     ///
     /// The graph must be safe to run whenever the result is called.
@@ -159,11 +174,11 @@ impl Cuda {
         // SAFETY: that is its type in kernels.cu, and the caller vouches for the rest.
         unsafe {
             let run = self.library.function::<RunGraph>("run_graph")?;
-            Ok(move || answered(run(self.stream, graph)))
+            Ok(move || check_message(run(self.stream, graph)))
         }
     }
 
-    /// What queues `add_through_temporary` of kernels.cu on the plain queue.
+    /// Returns a closure that queues `add_through_temporary` of kernels.cu on the plain queue.
     ///
     /// # Safety
     ///
@@ -177,14 +192,14 @@ impl Cuda {
         // SAFETY: that is its type in kernels.cu, and the caller vouches for the rest.
         unsafe {
             let add = self.library.function::<AddThroughTemporary>("add_through_temporary")?;
-            Ok(move || answered(add(self.stream, x, y, len)))
+            Ok(move || check_message(add(self.stream, x, y, len)))
         }
     }
 
-    /// CUDA's runtime works in the thread's current context.
+    /// Makes the context current, since CUDA's runtime works in the thread's current context.
     fn bind(&self) -> Result<()> {
         // SAFETY: the context is live.
-        checked(unsafe { (self.set_context)(self.context) })
+        check_status(unsafe { (self.set_context)(self.context) })
     }
 }
 
@@ -195,7 +210,7 @@ impl Driver for Cuda {
         // SAFETY: that is its type in kernels.cu.
         unsafe {
             let find = self.library.function::<FindKernel>("find_kernel")?;
-            answered(find(name.as_ptr(), &mut kernel))?;
+            check_message(find(name.as_ptr(), &mut kernel))?;
         }
         Ok(kernel)
     }
@@ -218,26 +233,28 @@ impl Driver for Cuda {
         let [[gx, gy], [bx, by]] = [shape.grid, shape.block].map(|axes| axes.map(|n| n as u32));
         let gz = shape.layers as u32;
         // SAFETY: passed on from the caller.
-        checked(unsafe {
+        check_status(unsafe {
             (self.launch)(kernel, gx, gy, gz, bx, by, 1, 0, queue, list.as_ptr(), ptr::null())
         })
     }
 
     fn finish(&self) -> Result<()> {
         // SAFETY: the stream is live.
-        checked(unsafe { (self.synchronize)(self.stream) })
+        check_status(unsafe { (self.synchronize)(self.stream) })
     }
 }
 
-fn checked(status: i32) -> Result<()> {
+fn check_status(status: i32) -> Result<()> {
     ensure!(status == 0, "CUDA's driver gave error {status}");
     Ok(())
 }
 
+/// Turns the message that one of the library's functions returned into an error.
+///
 /// # Safety
 ///
 /// `error` must be null or a C string, as the library's functions return.
-unsafe fn answered(error: *const c_char) -> Result<()> {
+unsafe fn check_message(error: *const c_char) -> Result<()> {
     if !error.is_null() {
         // SAFETY: passed on from the caller.
         bail!("{}", unsafe { CStr::from_ptr(error) }.to_string_lossy());

@@ -14,7 +14,7 @@ use dx_runtime::{Launch, Pod};
 /// A kernel or a queue, as its driver knows it.
 pub type Handle = *mut c_void;
 
-/// The most that a peer kernel takes.
+/// The most arguments that a peer kernel takes.
 const MAX_ARGUMENTS: usize = 12;
 
 /// The bytes of a peer kernel's argument.
@@ -28,12 +28,12 @@ impl Argument {
     pub fn of<T: Pod>(value: T) -> Self {
         const { assert!(size_of::<T>() <= 32) };
         let mut words = [0; 4];
-        // SAFETY: the value fits.
+        // SAFETY: `words` has room for the value, by the assertion above.
         unsafe { words.as_mut_ptr().cast::<T>().write_unaligned(value) };
         Self { words, size: size_of::<T>() }
     }
 
-    /// A peer's sizes and indices have 32 bits.
+    /// A size as an `int`, since a peer's sizes and indices have 32 bits.
     pub fn size(size: usize) -> Self {
         Self::of(i32::try_from(size).expect("no row is that large"))
     }
@@ -75,7 +75,8 @@ pub trait Driver {
     /// A queue as a program without dx would make it.
     fn plain_queue(&self) -> Handle;
 
-    /// Queues a kernel, right after `kernel` or a call of dx on this device.
+    /// Queues a kernel. The device's context must be current, as it is right after
+    /// [`kernel`](Self::kernel) or a call of dx on this device.
     ///
     /// # Safety
     ///

@@ -30,12 +30,12 @@ impl CudaLibrary {
     /// Starts nvcc in the background, if the library is `needed` and there is no `file`.
     pub fn new(file: Option<PathBuf>, needed: bool) -> Result<Self> {
         let folder = tempfile::tempdir()?;
-        let nvcc = RefCell::new((needed && file.is_none()).then(|| compile(folder.path())));
+        let nvcc = if needed && file.is_none() { Some(compile(folder.path())) } else { None };
         let file = path::absolute(file.unwrap_or_else(|| folder.path().join("libpeers.so")))?;
-        Ok(Self { file, folder, nvcc, loaded: OnceCell::new() })
+        Ok(Self { file, folder, nvcc: RefCell::new(nvcc), loaded: OnceCell::new() })
     }
 
-    /// One of its functions.
+    /// Looks up a function. The first call waits for nvcc and loads the library.
     ///
     /// # Safety
     ///

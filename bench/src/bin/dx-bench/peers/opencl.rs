@@ -25,7 +25,7 @@ pub struct OpenCl {
     program: Handle,
     built: OnceCell<Result<(), String>>,
     kernels: RefCell<HashMap<String, Handle>>,
-    /// cl3's wrapper of a launch always asks for an event.
+    /// The raw entry points. Launches use them, because cl3's wrapper always asks for an event.
     api: &'static cl3::OpenClRuntime,
 }
 

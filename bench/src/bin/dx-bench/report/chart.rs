@@ -20,11 +20,11 @@ const FONT: &str = "sans-serif";
 /// Draws a panel for each device, of the rows that have a target.
 pub fn draw(rows: &[Row], file: &Path) -> Result<()> {
     let drawn = || rows.iter().filter(|row| row.group != Group::Other);
-    // plotters would look for the ticks of an endless axis for ever.
+    // plotters would look for the ticks of an infinite axis for ever.
     if let Some(row) = drawn().find(|row| !row.ratio().is_finite()) {
         bail!("cannot draw {}, whose peer took {} ms; time it again", row.name, row.peer_ms);
     }
-    let mut panels = grouped(drawn(), Row::place);
+    let mut panels = grouped(drawn(), Row::device_label);
     panels.iter_mut().for_each(|(_, rows)| rows.sort_by_key(|row| row.group));
     let bars = panels.iter().map(|(_, rows)| rows.len()).max();
     let bars = bars.context("no row has a target, so there is nothing to draw")?;
@@ -35,22 +35,22 @@ pub fn draw(rows: &[Row], file: &Path) -> Result<()> {
     picture.fill(&WHITE)?;
     let title = "dx's time over its peer's: shorter is better, and a black tick is the target";
     let areas = picture.titled(title, (FONT, 20))?.split_evenly((down, across));
-    for (area, (place, rows)) in areas.iter().zip(&panels) {
-        panel(area, place, rows)?;
+    for (area, (device, rows)) in areas.iter().zip(&panels) {
+        panel(area, device, rows)?;
     }
     picture.present().with_context(|| format!("cannot write {}", file.display()))
 }
 
-fn panel(area: &DrawingArea<SVGBackend, Shift>, place: &str, rows: &[&Row]) -> Result<()> {
-    let most = rows.iter().flat_map(|row| goals::of(row).into_iter().chain([row.ratio()]));
-    let (most, count) = (most.fold(1.0, f64::max), rows.len() as f64);
+fn panel(area: &DrawingArea<SVGBackend, Shift>, device: &str, rows: &[&Row]) -> Result<()> {
+    let values = rows.iter().flat_map(|row| goals::of(row).into_iter().chain([row.ratio()]));
+    let (max, count) = (values.fold(1.0, f64::max), rows.len() as f64);
     let mut chart = ChartBuilder::on(area)
-        .caption(place, (FONT, 15))
+        .caption(device, (FONT, 15))
         .margin(10)
         .margin_left(110)
         .margin_right(44)
         .x_label_area_size(24)
-        .build_cartesian_2d(0.0..1.03 * most, 0.0..count)?;
+        .build_cartesian_2d(0.0..1.03 * max, 0.0..count)?;
     (chart.configure_mesh().disable_y_mesh().disable_y_axis())
         .x_labels(7)
         .max_light_lines(0)

@@ -1,8 +1,8 @@
-//! The most that dx's time may be, over its peer's.
+//! The targets: the greatest acceptable ratio of dx's time to its peer's.
 
 use super::{Group, Peer, Row};
 
-/// For one row.
+/// The target for one row, if it has one.
 pub fn of(row: &Row) -> Option<f64> {
     Some(match (row.group, row.peer, &*row.name) {
         (Group::Other, ..) => return None,
@@ -31,7 +31,7 @@ pub fn of(row: &Row) -> Option<f64> {
     })
 }
 
-/// For the geometric mean of this row's group on its device.
+/// The target for the geometric mean of this row's group on its device.
 pub fn of_mean(row: &Row) -> f64 {
     match (row.group, row.peer) {
         (Group::Plain, _) if row.backend == "cuda" => 1.05,

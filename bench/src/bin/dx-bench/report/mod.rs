@@ -97,8 +97,8 @@ impl Row {
         self.dx_ms / self.peer_ms
     }
 
-    /// The backend and the device.
-    fn place(&self) -> String {
+    /// The backend and the device's name, which identify a column or a panel.
+    fn device_label(&self) -> String {
         format!("{} ({})", self.backend, self.device)
     }
 }
@@ -124,7 +124,8 @@ struct Ratios {
 impl Ratios {
     fn of(row: &Row, all: &[Row]) -> Self {
         let alike = all.iter().filter(|other| other.group == row.group);
-        let alike = Vec::from_iter(alike.filter(|other| other.place() == row.place()));
+        let alike =
+            Vec::from_iter(alike.filter(|other| other.device_label() == row.device_label()));
         let worst = alike.iter().map(|row| row.ratio()).fold(0.0, f64::max);
         Self { ratio: row.ratio(), geometric_mean: geometric_mean(&alike), worst }
     }
@@ -152,7 +153,8 @@ pub fn read(files: &[PathBuf]) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-/// The rows that share a key, in the order of each key's first row. CUDA comes first.
+/// Groups the rows by `key`, in the order of each key's first row. Rows of CUDA come first, then
+/// those of OpenCL, then those of the CPU backend.
 fn grouped<'a, K: PartialEq>(
     rows: impl IntoIterator<Item = &'a Row>,
     key: impl Fn(&Row) -> K,

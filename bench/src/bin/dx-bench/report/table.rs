@@ -6,16 +6,17 @@ use super::{Group, Row, geometric_mean, goals, grouped};
 
 /// A table for each group, with a column for each device.
 pub fn tables(rows: &[Row]) -> String {
-    let places = Vec::from_iter(grouped(rows, Row::place).into_iter().map(|(place, _)| place));
+    let devices =
+        Vec::from_iter(grouped(rows, Row::device_label).into_iter().map(|(device, _)| device));
     let mut text =
         String::from("\ndx's time over the peer's, and dx's time. Bold misses its target.\n\n");
-    for (number, place) in (1..).zip(&places) {
-        text += &format!("{number}. {place}\n");
+    for (number, device) in (1..).zip(&devices) {
+        text += &format!("{number}. {device}\n");
     }
     let mut groups = grouped(rows, |row| row.group);
     groups.sort_by_key(|(group, _)| *group);
     for (group, rows) in groups {
-        let lines = lines(group, &rows, &places);
+        let lines = lines(group, &rows, &devices);
         let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max();
         let widths = Vec::from_iter((0..lines[0].len()).filter_map(width));
         let rule = Vec::from_iter(widths.iter().map(|&width| "-".repeat(width)));
@@ -28,13 +29,15 @@ pub fn tables(rows: &[Row]) -> String {
     text
 }
 
-fn lines(group: Group, rows: &[&Row], places: &[String]) -> Vec<Vec<String>> {
-    let columns = grouped(rows.iter().copied(), Row::place);
+/// The cells of one group's table, starting with its header.
+fn lines(group: Group, rows: &[&Row], devices: &[String]) -> Vec<Vec<String>> {
+    let columns = grouped(rows.iter().copied(), Row::device_label);
     let line = |title: &str, cell: &dyn Fn(&[&Row]) -> String| {
         iter::once(title.to_owned()).chain(columns.iter().map(|(_, rows)| cell(rows))).collect()
     };
     let mut lines = vec![line(group.name(), &|rows| {
-        let number = 1 + places.iter().take_while(|&place| *place != rows[0].place()).count();
+        let number =
+            1 + devices.iter().take_while(|&device| *device != rows[0].device_label()).count();
         let peers = grouped(rows.iter().copied(), |row| row.peer);
         let peers = Vec::from_iter(peers.iter().map(|(peer, _)| peer.name()));
         format!("{number}. {}: {}", rows[0].backend, peers.join(", "))
@@ -66,6 +69,7 @@ fn median_first_launch(rows: &[&Row]) -> String {
     times.get(times.len() / 2).map_or_else(String::new, |&ms| time(ms))
 }
 
+/// The row's ratio, in bold if it misses its target.
 fn judged(row: &Row) -> String {
     marked(row.ratio(), goals::of(row))
 }
@@ -75,7 +79,7 @@ fn marked(ratio: f64, goal: Option<f64>) -> String {
     format!("{mark}{ratio:.3}{mark}")
 }
 
-/// With at least three digits.
+/// Formats a time with a suitable unit and at least three digits.
 fn time(ms: f64) -> String {
     let (number, unit) = match ms {
         ..0.001 => (ms * 1e6, "ns"),

@@ -42,7 +42,7 @@ fn race<const FRESNEL: bool>(on: &Target, job: &Job) -> Result<Times> {
         unsafe { on.peer(name, shape, &arguments, || rayon(field)) }
     };
 
-    // Only the sines differ from the reference's.
+    // Only the sines and cosines round differently from the reference's.
     let largest = |source: &Source| source.gain / if FRESNEL { 1.0 } else { source.depth_squared };
     let tolerance = 1e-14 * job.sources.iter().map(largest).sum::<f64>();
     let is_pixel = |i: usize, &[re, im]: &Complex| {

@@ -22,12 +22,17 @@ pub fn run(suite: &mut Suite) {
     suite.row("inline launch", Groups::CPU_OTHER, |on| race(on, 1000, false, &plain_call(on)));
 }
 
+/// Runs the peer's [`batch`], given `x`, `y`, the number of launches and whether to wait for each.
 type Launcher<'a> = Box<dyn Fn(&Buffer<f32>, &mut Buffer<f32>, usize, bool) -> Result<Lap> + 'a>;
 
-/// The peer's name, and a batch of its launches on `x` and `y`.
-struct Rival<'a>(Peer, Launcher<'a>);
+/// The peer's side of a row.
+struct LaunchPeer<'a> {
+    name: Peer,
+    launcher: Launcher<'a>,
+}
 
-fn raw(on: &Target) -> Result<Rival<'_>> {
+/// Launches through the driver's own API.
+fn raw(on: &Target) -> Result<LaunchPeer<'_>> {
     let (driver, _) = on.driver().context("the backend has no driver")?;
     let (queue, kernel) = (driver.plain_queue(), driver.kernel("saxpy")?);
     let is_cuda = on.queue.device().backend() == Backend::Cuda;
@@ -37,10 +42,11 @@ fn raw(on: &Target) -> Result<Rival<'_>> {
         let launch = || unsafe { driver.launch(queue, kernel, Shape::line(LEN), &arguments) };
         batch(count, waits, launch, || driver.finish())
     };
-    Ok(Rival(if is_cuda { Peer::RawCuda } else { Peer::RawOpenCl }, Box::new(launcher)))
+    let name = if is_cuda { Peer::RawCuda } else { Peer::RawOpenCl };
+    Ok(LaunchPeer { name, launcher: Box::new(launcher) })
 }
 
-fn plain_call(on: &Target) -> Rival<'_> {
+fn plain_call(on: &Target) -> LaunchPeer<'_> {
     let launcher = |x: &Buffer<f32>, y: &mut Buffer<f32>, count, waits| {
         let (x, y) = (on.host(x)?, on.host_mut(y)?);
         let call = || {
@@ -49,7 +55,7 @@ fn plain_call(on: &Target) -> Rival<'_> {
         };
         batch(count, waits, call, || Ok(()))
     };
-    Rival(Peer::PlainCall, Box::new(launcher))
+    LaunchPeer { name: Peer::PlainCall, launcher: Box::new(launcher) }
 }
 
 /// Times `count` launches, each with its wait if `waits`.
@@ -59,7 +65,7 @@ fn batch(
     mut launch: impl FnMut() -> Result<()>,
     wait: impl Fn() -> Result<()>,
 ) -> Result<Lap> {
-    // The first may pay for a switch from the other side's queue.
+    // This launch is not timed, as it may pay for a switch from the other side's queue.
     launch()?;
     wait()?;
     let start = Instant::now();
@@ -74,7 +80,7 @@ fn batch(
     Ok(Lap::Host(time))
 }
 
-fn race(on: &Target, count: usize, waits: bool, Rival(peer, rival): &Rival) -> Result<Times> {
+fn race(on: &Target, count: usize, waits: bool, peer: &LaunchPeer) -> Result<Times> {
     let ramp = Vec::from_iter((0..LEN).map(|i| i as f32));
     // Each side has its own buffers, so that no driver has to order the two queues.
     let pair = || anyhow::Ok((on.queue.upload(&ramp)?, on.queue.upload(&ramp)?));
@@ -84,13 +90,14 @@ fn race(on: &Target, count: usize, waits: bool, Rival(peer, rival): &Rival) -> R
             let launch = || Ok(on.queue.launch(Launch::cover(LEN), saxpy, (1.0, &*x, &mut *y))?);
             batch(count, waits, launch, || Ok(on.queue.wait()?))
         }
-        Side::Peer => rival(x, y, count, waits),
+        Side::Peer => (peer.launcher)(x, y, count, waits),
     };
     for (&side, pair) in BOTH.iter().zip(&mut buffers) {
         lap(side, pair)?;
         // `y` starts as `x`, and a batch has one launch that is not timed.
-        check::each(&on.queue.download(&pair.1)?, |i, &y| y == (i * (count + 2)) as f32)?;
+        let (_, y) = &*pair;
+        check::each(&on.queue.download(y)?, |i, &y| y == (i * (count + 2)) as f32)?;
     }
     let times = on.interleave(BOTH, |side| lap(side, &mut buffers[side as usize]))?;
-    Ok(times.per(count).against(*peer))
+    Ok(times.per(count).against(peer.name))
 }

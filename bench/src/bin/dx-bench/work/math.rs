@@ -7,7 +7,7 @@ use dx_bench::repeat::{STEP, sums};
 use super::prelude::*;
 
 pub fn run(suite: &mut Suite) {
-    // With one call a thread, memory sets a GPU's pace. With many, the function does.
+    // With one call a thread a GPU is memory-bound, and with many it is compute-bound.
     for (terms, lens) in [(1, [1 << 26, 1 << 22, 512]), (256, [1 << 23, 1 << 14, 512])] {
         let x = data::random(suite.scale.pick(lens), 1, |rng| 16.0 - 16.0 * rng.f32());
         row::<0>(suite, "exp", terms, &x, f32::exp);

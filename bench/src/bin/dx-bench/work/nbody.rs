@@ -36,10 +36,10 @@ pub fn run(suite: &mut Suite) {
 fn is_pull(found: Vec4<f32>, body: Vec4<f32>, others: &[Vec4<f32>]) -> bool {
     let (body, mut sum) = (body.to_array().map(f64::from), [0.0; 3]);
     for other in others.iter().map(|other| other.to_array().map(f64::from)) {
-        let way = [0, 1, 2].map(|axis| other[axis] - body[axis]);
-        let squared = way.iter().map(|x| x * x).sum::<f64>() + f64::from(SOFTENING);
+        let offset = [0, 1, 2].map(|axis| other[axis] - body[axis]);
+        let squared = offset.iter().map(|x| x * x).sum::<f64>() + f64::from(SOFTENING);
         let scale = other[3] / (squared * squared.sqrt());
-        sum = [0, 1, 2].map(|axis| sum[axis] + way[axis] * scale);
+        sum = [0, 1, 2].map(|axis| sum[axis] + offset[axis] * scale);
     }
     // A term is about 1, and a long sum in `f32` loses a little of each.
     let tolerance = 1e-4 * others.len() as f64;

@@ -28,18 +28,19 @@ struct Sums<'a> {
     cuda: &'a Cuda,
     x: Buffer<f32>,
     y: Buffer<f32>,
-    /// The peer's `x` and `y`, and their addresses.
-    theirs: ([Buffer<f32>; 2], [usize; 2]),
+    /// The peer's `x` and `y`.
+    peer_buffers: [Buffer<f32>; 2],
+    peer_addresses: [usize; 2],
 }
 
 impl<'a> Sums<'a> {
     fn new(on: &'a Target, len: usize) -> Result<Self> {
         let Peers::Cuda(cuda) = &on.peers else { bail!("the peer is CUDA's") };
         let pair = || anyhow::Ok([on.queue.upload(&vec![1.0; len])?, on.queue.zeros(len)?]);
-        let ([x, y], theirs) = (pair()?, pair()?);
-        let addresses = [on.address(&theirs[0])?, on.address(&theirs[1])?];
+        let ([x, y], peer_buffers) = (pair()?, pair()?);
+        let peer_addresses = [on.address(&peer_buffers[0])?, on.address(&peer_buffers[1])?];
         on.queue.wait()?;
-        Ok(Self { on, cuda, x, y, theirs: (theirs, addresses) })
+        Ok(Self { on, cuda, x, y, peer_buffers, peer_addresses })
     }
 
     fn race(
@@ -57,7 +58,8 @@ impl<'a> Sums<'a> {
             }
             Ok(Lap::Host(start.elapsed()))
         })?;
-        for (y, laps) in [&self.y, &self.theirs.0[1]].into_iter().zip(laps) {
+        let [_, peer_y] = &self.peer_buffers;
+        for (y, laps) in [&self.y, peer_y].into_iter().zip(laps) {
             check::each(&self.on.queue.download(y)?, |_, &y| y == (laps * STEPS) as f32)?;
         }
         Ok(times.per(STEPS))
@@ -71,7 +73,7 @@ fn replay(on: &Target, len: usize) -> Result<Times> {
     }
     let mut replay = recording.finish()?;
     // SAFETY: the peer's buffers have that length, and each lap ends with a wait.
-    let graph = unsafe { sums.cuda.saxpy_graph(sums.theirs.1, len as u32, STEPS as u32) }?;
+    let graph = unsafe { sums.cuda.saxpy_graph(sums.peer_addresses, len as u32, STEPS as u32) }?;
     Ok(sums.race(|_, _| replay.run(), graph)?.against(Peer::CudaGraph))
 }
 
@@ -86,11 +88,12 @@ fn temporary(on: &Target) -> Result<Times> {
         })
     };
     // SAFETY: as in `replay`.
-    let add = unsafe { sums.cuda.temporary(sums.theirs.1, LEN as u32) }?;
+    let add = unsafe { sums.cuda.temporary(sums.peer_addresses, LEN as u32) }?;
     Ok(sums.race(dx, || (0..STEPS).try_for_each(|_| add()))?.against(Peer::CudaPool))
 }
 
-/// Parts go to the device, through some launches and back, with a queue for each stage or for all.
+/// Parts are uploaded, go through some launches and are downloaded. dx's side has a queue for each
+/// stage, and the peer is dx with one queue for all.
 fn pipeline(on: &Target) -> Result<Times> {
     const PARTS: usize = 16;
     const LAUNCHES: usize = 20;

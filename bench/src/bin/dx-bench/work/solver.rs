@@ -15,15 +15,14 @@ const SWEEPS: usize = 20;
 const STEP: f64 = 0.01;
 
 pub fn run(suite: &mut Suite) {
-    let (on_cuda, rows) = (
-        Groups { cuda: Some(Group::Launch), ..Groups::NONE },
-        suite.scale.pick([100_000, 100_000, 1000]),
-    );
+    let on_cuda = Groups { cuda: Some(Group::Launch), ..Groups::NONE };
+    let rows = suite.scale.pick([100_000, 100_000, 1000]);
     suite.row("solver f32", on_cuda, |on| race(on, rows, "record_sweep_f32", f32::mul_add));
     suite.row("solver f64", on_cuda, |on| race(on, rows, "record_sweep_f64", f64::mul_add));
 }
 
-/// A block of jostling balls, each of which rubs on its neighbour or a wall along every axis.
+/// The bodies and `count` constraint rows of a block of balls, each of which has contact and
+/// friction with its neighbour or a wall along every axis.
 fn block<T: Real>(count: usize) -> (Vec<Body<T>>, Coloured<T>) {
     const SIDE: usize = 22;
     let (mut random, mut bodies, mut rows) = (fastrand::Rng::with_seed(1), Vec::new(), Vec::new());

@@ -41,10 +41,10 @@ pub fn run(suite: &mut Suite) {
 
     suite.row("dot", Groups::BARRIER, |on| {
         let (x, y, device) = (on.queue.upload(&a)?, on.queue.upload(&b)?, on.queue.device());
-        // A CPU runs each thread's loop to its end, so a long one would miss the cache at every
-        // step.
-        let each = if device.is_gpu() { usize::MAX } else { 3 * DOT_BLOCK };
-        let blocks = len.div_ceil(each).max(8 * device.info().compute_units);
+        // A CPU runs each thread's grid-stride loop to its end, so a long one would miss the cache
+        // at every step.
+        let per_block = if device.is_gpu() { usize::MAX } else { 3 * DOT_BLOCK };
+        let blocks = len.div_ceil(per_block).max(8 * device.info().compute_units);
         let shape = Shape::line(blocks * DOT_BLOCK);
         let expected: f64 = a.par_iter().zip(&*b).map(|(a, b)| a * b).sum();
         let rayon = |sums: &mut Buffer<f64>| {

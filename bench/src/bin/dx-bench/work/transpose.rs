@@ -29,7 +29,7 @@ pub fn run(suite: &mut Suite) {
 pub fn rayon(on: &Target, n: usize, from: &Buffer<f32>, to: &mut Buffer<f32>) -> Result<()> {
     let from = on.host(from)?;
     in_parts!(on.host_mut(to)?, TILE * n, |start, to| {
-        // The rows of a tile in place would compete for the same sets of the cache.
+        // The tile is copied, since in the matrix its rows would map to the same cache sets.
         let mut tile = [[0.0; TILE]; TILE];
         for (left, band) in (start / n..).step_by(TILE).zip(to.chunks_mut(TILE * n)) {
             let width = band.len() / n;

@@ -1,5 +1,5 @@
-//! The group `plain`: the kernels of dx-bench-plain beside their twins in CUDA C++. The group `fast`
-//! has the same on CUDA, with `fast_math` and `--use_fast_math`.
+//! The group `plain`: the kernels of dx-bench-plain beside their twins in CUDA C++. The group
+//! `fast` has the same on CUDA, with `fast_math` and `--use_fast_math`.
 //!
 //! | Device | Checked and timed against |
 //! |---|---|

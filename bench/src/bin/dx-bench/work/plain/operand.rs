@@ -13,7 +13,7 @@ use crate::target::Target;
 pub trait Operand {
     fn for_twin(&self, target: &Target) -> Result<Argument>;
 
-    /// Spoils the contents, so that neither side can pass with the other's results.
+    /// Overwrites the contents, so that neither side can pass with the other's results.
     fn poison(&mut self, _queue: &Queue) -> Result<()> {
         Ok(())
     }
@@ -34,7 +34,8 @@ pub trait Operand {
     }
 }
 
-/// An operand as `Queue::launch` takes it. This is apart from [`Operand`], which must allow `dyn`.
+/// An operand as `Queue::launch` takes it. It is separate because [`Operand`] must be
+/// dyn-compatible.
 pub trait ForDx<'a> {
     type Argument;
 

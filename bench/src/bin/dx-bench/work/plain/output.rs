@@ -74,7 +74,7 @@ impl Trial<'_> {
 }
 
 impl<T> Output<T> {
-    /// Lets this share of the elements differ, for a kernel in which rounding can turn a branch.
+    /// Lets this share of the elements differ, for a kernel in which rounding can flip a branch.
     pub fn with_outliers(self, outliers: f64) -> Self {
         Self { outliers, ..self }
     }

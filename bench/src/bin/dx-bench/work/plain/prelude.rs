@@ -1,6 +1,8 @@
 //! What the files of rows need.
 
 pub use anyhow::Result;
+use fastrand::Rng;
+use glam::Vec3;
 
 pub use super::operand::WithShape;
 pub use super::output::EXACT;
@@ -30,4 +32,9 @@ pub fn blocks(count: usize) -> Shape {
 /// `count` warps, in blocks of 256 threads.
 pub fn warps(count: usize) -> Shape {
     Shape::line(32 * count)
+}
+
+/// A random point in the unit cube.
+pub fn in_unit_cube(rng: &mut Rng) -> Vec3 {
+    Vec3::new(rng.f32(), rng.f32(), rng.f32())
 }

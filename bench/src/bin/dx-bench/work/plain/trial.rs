@@ -16,6 +16,7 @@ use crate::target::Target;
 /// The contents of a row's outputs. The first side that runs sets them, and the others must match.
 pub type Expected = OnceCell<Vec<Box<dyn Any>>>;
 
+/// What a row's function makes its data with, and passes to `race!`.
 pub struct Trial<'a> {
     pub target: &'a Target,
     /// It always starts from one seed, so every device gets the same data.

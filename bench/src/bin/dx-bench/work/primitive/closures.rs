@@ -6,7 +6,7 @@ use anyhow::ensure;
 use dx_bench::closures;
 use rayon::prelude::*;
 
-use super::{ON_BOTH, Rival};
+use super::{ON_BOTH, PrimitivePeer};
 use crate::work::prelude::*;
 
 pub fn run(suite: &mut Suite, len: usize) {
@@ -18,9 +18,10 @@ pub fn run(suite: &mut Suite, len: usize) {
 }
 
 fn for_each(on: &Target, input: &[f32]) -> Result<Times> {
-    let (queue, rival) = (&on.queue, Rival::new(on, Peer::Thrust, "for_each_f32", input.len())?);
+    let (queue, peer) =
+        (&on.queue, PrimitivePeer::new(on, Peer::Thrust, "for_each_f32", input.len())?);
     let (x, mut y) = (queue.upload(input)?, queue.zeros(input.len())?);
-    rival.race(|step| match step {
+    peer.race(|step| match step {
         Step::Poison => Ok(queue.fill(&mut y, 1.0)?),
         Step::Restore => Ok(()),
         Step::Run(Side::Dx) => Ok(closures::for_each(queue, &x, &mut y)?),
@@ -31,18 +32,18 @@ fn for_each(on: &Target, input: &[f32]) -> Result<Times> {
                 pairs.for_each(|(x, y)| *y += 2.0 * x);
                 Ok(())
             };
-            // SAFETY: both buffers have the rival's size.
-            unsafe { rival.run(&buffers, rayon) }
+            // SAFETY: both buffers have the peer's size.
+            unsafe { peer.run(&buffers, rayon) }
         }
         Step::Check(_) => check::each(&queue.download(&y)?, |i, &y| y == 1.0 + 2.0 * input[i]),
     })
 }
 
 fn map_sum(on: &Target, input: &[f32]) -> Result<Times> {
-    let (queue, rival) = (&on.queue, Rival::new(on, Peer::Cub, "map_sum_f32", input.len())?);
+    let (queue, peer) = (&on.queue, PrimitivePeer::new(on, Peer::Cub, "map_sum_f32", input.len())?);
     let (x, mut out, mut sum) = (queue.upload(input)?, queue.zeros::<f32>(1)?, f32::NAN);
     let expected: f64 = input.par_iter().map(|&x| f64::from(x * x.abs())).sum();
-    rival.race(|step| {
+    peer.race(|step| {
         match step {
             Step::Poison => sum = f32::NAN,
             Step::Restore => {}
@@ -53,8 +54,8 @@ fn map_sum(on: &Target, input: &[f32]) -> Result<Times> {
                     on.host_mut(&mut out)?[0] = on.host(&x)?.par_iter().map(|x| x * x.abs()).sum();
                     Ok(())
                 };
-                // SAFETY: it reads the rival's size and writes one element.
-                unsafe { rival.run(&buffers, rayon) }?;
+                // SAFETY: it reads the peer's size and writes one element.
+                unsafe { peer.run(&buffers, rayon) }?;
                 sum = queue.download(&out)?[0];
             }
             Step::Check(_) => ensure!(f64::from(sum) == expected, "{sum} is not {expected}"),
@@ -64,13 +65,13 @@ fn map_sum(on: &Target, input: &[f32]) -> Result<Times> {
 }
 
 fn filter_collect(on: &Target, input: &[f32]) -> Result<Times> {
-    let (queue, rival) = (&on.queue, Rival::new(on, Peer::Cub, "filter_f32", input.len())?);
+    let (queue, peer) = (&on.queue, PrimitivePeer::new(on, Peer::Cub, "filter_f32", input.len())?);
     let expected: Vec<_> = input.iter().copied().filter(|&x| x > 0.0).collect();
     let (x, count) = (queue.upload(input)?, queue.zeros::<usize>(1)?);
     // What dx, CUB and rayon have kept.
     let (mut of_dx, of_cub, mut of_rayon) = (None, queue.zeros::<f32>(input.len())?, None);
     let mut kept_by_cub = 0;
-    rival.race(|step| {
+    peer.race(|step| {
         match step {
             // Each side has an output of its own.
             Step::Poison => {}
@@ -83,8 +84,8 @@ fn filter_collect(on: &Target, input: &[f32]) -> Result<Times> {
                         Some(on.host(&x)?.par_iter().copied().filter(|&x| x > 0.0).collect());
                     Ok(())
                 };
-                // SAFETY: the first two have the rival's size, and the count has 64 bits.
-                unsafe { rival.run(&buffers, rayon) }?;
+                // SAFETY: the first two have the peer's size, and the count has 64 bits.
+                unsafe { peer.run(&buffers, rayon) }?;
                 kept_by_cub = queue.download(&count)?[0];
             }
             Step::Check(_) => {

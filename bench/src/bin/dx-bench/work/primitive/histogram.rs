@@ -6,7 +6,7 @@ use std::ops::RangeBounds;
 use dx_kernels::{Primitives, Sample};
 use rayon::prelude::*;
 
-use super::{CHUNK, ON_CUDA, OTHER, Rival};
+use super::{CHUNK, ON_CUDA, OTHER, PrimitivePeer};
 use crate::work::prelude::*;
 
 const BINS: usize = 256;
@@ -28,11 +28,11 @@ fn race<T: Sample + Sync>(
     range: impl RangeBounds<T> + Clone,
     bin: impl Fn(T) -> u8 + Sync,
 ) -> Result<Times> {
-    let (queue, rival) = (&on.queue, Rival::new(on, Peer::Cub, name, samples.len())?);
+    let (queue, peer) = (&on.queue, PrimitivePeer::new(on, Peer::Cub, name, samples.len())?);
     let (x, mut dx) = (queue.upload(samples)?, Primitives::new(queue));
     let (mut wide, mut narrow) = (queue.zeros::<u64>(BINS)?, queue.zeros::<u32>(BINS)?);
     let expected = count(samples, &bin);
-    rival.race(|step| match step {
+    peer.race(|step| match step {
         Step::Poison => Ok(queue.fill(&mut wide, !0).and_then(|()| queue.fill(&mut narrow, !0))?),
         Step::Restore => Ok(()),
         Step::Run(Side::Dx) => Ok(dx.histogram(&x, range.clone(), &mut wide)?),
@@ -40,7 +40,7 @@ fn race<T: Sample + Sync>(
             let buffers = [on.address(&x)?, on.address(&narrow)?];
             let rayon = || Ok(queue.write(&mut narrow, &count(on.host(&x)?, &bin))?);
             // SAFETY: it reads the samples, and writes 256 counters of 32 bits.
-            unsafe { rival.run(&buffers, rayon) }
+            unsafe { peer.run(&buffers, rayon) }
         }
         Step::Check(Side::Dx) => {
             check::each(&queue.download(&wide)?, |i, &n| n == u64::from(expected[i]))

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use dx_kernels::{Gemm, Number, Primitives};
 use dx_std::math::Real;
 
-use super::{ON_CUDA, OTHER, Rival};
+use super::{ON_CUDA, OTHER, PrimitivePeer};
 use crate::work::prelude::*;
 use crate::work::{matmul, transpose};
 
@@ -21,14 +21,14 @@ pub fn run(suite: &mut Suite) {
     let matrix = data::random(n * n, 5, data::signed);
     suite.row("transpose f32", OTHER, |on| {
         let (from, mut dx) = (on.queue.upload(&matrix)?, Primitives::new(&on.queue));
-        let rival = Rival::new(on, Peer::Cublas, "transpose_f32", n)?;
-        rival.race(on.steps_into(
+        let peer = PrimitivePeer::new(on, Peer::Cublas, "transpose_f32", n)?;
+        peer.race(on.steps_into(
             n * n,
             |to| dx.transpose(&from, n, to),
             |to| {
                 let buffers = [on.address(&from)?, on.address(&*to)?];
-                // SAFETY: both matrices have the rival's side.
-                unsafe { rival.run(&buffers, || transpose::rayon(on, n, &from, to)) }
+                // SAFETY: both matrices have the peer's side.
+                unsafe { peer.run(&buffers, || transpose::rayon(on, n, &from, to)) }
             },
             |to| check::transpose(n, &matrix, to),
         )?)
@@ -47,14 +47,14 @@ where
 {
     let (a, b, mut dx) =
         (on.queue.upload(left)?, on.queue.upload(right)?, Primitives::new(&on.queue));
-    let rival = Rival::new(on, Peer::Cublas, name, n)?;
-    rival.race(on.steps_into(
+    let peer = PrimitivePeer::new(on, Peer::Cublas, name, n)?;
+    peer.race(on.steps_into(
         n * n,
         |c| dx.gemm(Gemm::new(n, n, n), &a, &b, c),
         |c| {
             let buffers = [on.address(&a)?, on.address(&b)?, on.address(&*c)?];
-            // SAFETY: all three matrices have the rival's side.
-            unsafe { rival.run(&buffers, || matmul::rayon(on, n, [&a, &b], c)) }
+            // SAFETY: all three matrices have the peer's side.
+            unsafe { peer.run(&buffers, || matmul::rayon(on, n, [&a, &b], c)) }
         },
         |c| check::product(n, left, right, c, tolerance),
     )?)

@@ -14,12 +14,12 @@ use crate::target::Peers;
 
 /// A primitive with no target.
 const OTHER: Groups = Groups { opencl_cpu: None, borrows_peer: true, ..Groups::OTHER };
-/// One with a target on CUDA.
+/// A primitive with a target on CUDA.
 const ON_CUDA: Groups = Groups { cuda: Some(Group::Primitive), ..OTHER };
-/// One with a target on the CPU backend too.
+/// A primitive with a target on the CPU backend too.
 const ON_BOTH: Groups = Groups { cpu: Some(Group::Primitive), ..ON_CUDA };
 
-/// What a rayon peer takes at a time.
+/// The number of elements in each task of a rayon peer.
 const CHUNK: usize = 1 << 16;
 
 pub fn run(suite: &mut Suite) {
@@ -35,15 +35,15 @@ pub fn run(suite: &mut Suite) {
 }
 
 /// A primitive's peer on one device.
-struct Rival<'a> {
+struct PrimitivePeer<'a> {
     on: &'a Target,
     library: Peer,
     name: &'a str,
-    /// With the scratch memory that the call points to.
+    /// On CUDA: the driver, the function's argument, and the scratch memory that it points to.
     cuda: Option<(&'a Cuda, Call, Buffer<u8>)>,
 }
 
-impl<'a> Rival<'a> {
+impl<'a> PrimitivePeer<'a> {
     /// On CUDA it is the function `name` of primitives.cu, which calls `library` with the size `n`.
     fn new(on: &'a Target, library: Peer, name: &'a str, n: usize) -> Result<Self> {
         let (Peers::Cuda(cuda), Some((_, stream))) = (&on.peers, on.driver()) else {
@@ -69,6 +69,8 @@ impl<'a> Rival<'a> {
         unsafe { cuda.primitive(self.name, &mut call) }
     }
 
+    /// Races dx against the peer. On OpenCL dx runs alone, and the row takes the peer's time from
+    /// CUDA.
     fn race(&self, steps: impl FnMut(Step) -> Result<()>) -> Result<Times> {
         Ok(match self.on.peers {
             Peers::Cuda(_) => self.on.race(BOTH, steps)?.against(self.library),

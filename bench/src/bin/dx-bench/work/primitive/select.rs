@@ -4,7 +4,7 @@ use anyhow::ensure;
 use dx_kernels::Primitives;
 use rayon::prelude::*;
 
-use super::{CHUNK, ON_CUDA, Rival};
+use super::{CHUNK, ON_CUDA, PrimitivePeer};
 use crate::work::prelude::*;
 
 pub fn run(suite: &mut Suite, len: usize, words: &data::Lazy<u32>) {
@@ -19,12 +19,12 @@ pub fn run(suite: &mut Suite, len: usize, words: &data::Lazy<u32>) {
     });
 
     suite.row("select u32", ON_CUDA, |on| {
-        let (queue, rival) = (&on.queue, Rival::new(on, Peer::Cub, "select_u32", len)?);
+        let (queue, peer) = (&on.queue, PrimitivePeer::new(on, Peer::Cub, "select_u32", len)?);
         let (values, flags, mut dx) =
             (queue.upload(words)?, queue.upload(&keep)?, Primitives::new(queue));
         let (mut out, mut count) = (queue.zeros::<u32>(len)?, queue.zeros::<usize>(1)?);
         let mut found = data::poisoned(expected.len());
-        rival.race(|step| match step {
+        peer.race(|step| match step {
             Step::Poison => {
                 Ok(queue.fill(&mut out, !0).and_then(|()| queue.fill(&mut count, !0))?)
             }
@@ -42,8 +42,8 @@ pub fn run(suite: &mut Suite, len: usize, words: &data::Lazy<u32>) {
                     on.host_mut(&mut count)?[0] = kept;
                     Ok(())
                 };
-                // SAFETY: the first three have the rival's size, and the count has 64 bits.
-                unsafe { rival.run(&buffers, rayon) }
+                // SAFETY: the first three have the peer's size, and the count has 64 bits.
+                unsafe { peer.run(&buffers, rayon) }
             }
             Step::Check(_) => {
                 let count = queue.download(&count)?[0];

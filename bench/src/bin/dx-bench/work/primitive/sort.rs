@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use dx_kernels::{Number, Primitives};
 use rayon::prelude::*;
 
-use super::{ON_BOTH, ON_CUDA, Rival};
+use super::{ON_BOTH, ON_CUDA, PrimitivePeer};
 use crate::work::prelude::*;
 
 pub fn run(suite: &mut Suite, len: usize, words: &data::Lazy<u32>) {
@@ -31,19 +31,19 @@ where
     T: Number + Debug + Ord + Send + Sync,
 {
     let (queue, len) = (&on.queue, unsorted.len());
-    let (rival, mut dx) = (Rival::new(on, Peer::Cub, name, len)?, Primitives::new(queue));
+    let (peer, mut dx) = (PrimitivePeer::new(on, Peer::Cub, name, len)?, Primitives::new(queue));
     let (first, mut keys, spare) =
         (queue.upload(unsorted)?, queue.zeros(len)?, queue.zeros::<T>(len)?);
     let mut found = data::poisoned::<T>(len);
-    rival.race(|step| match step {
+    peer.race(|step| match step {
         Step::Poison => Ok(()),
         Step::Restore => Ok(queue.copy(&first, &mut keys)?),
         Step::Run(Side::Dx) => Ok(dx.sort(&mut keys)?),
         Step::Run(Side::Peer) => {
             let buffers = [on.address(&keys)?, on.address(&spare)?];
             let rayon = || on.host_mut(&mut keys).map(|keys| keys.par_sort_unstable());
-            // SAFETY: both buffers have the rival's size.
-            unsafe { rival.run(&buffers, rayon) }
+            // SAFETY: both buffers have the peer's size.
+            unsafe { peer.run(&buffers, rayon) }
         }
         Step::Check(_) => {
             queue.read(&keys, &mut found)?;
@@ -52,16 +52,16 @@ where
     })
 }
 
-/// Each key's value is its first index.
+/// Sorts pairs in which each key's value is its original index.
 fn pairs(on: &Target, unsorted: &[u32]) -> Result<Times> {
     let (queue, len) = (&on.queue, unsorted.len());
-    let (rival, mut dx) =
-        (Rival::new(on, Peer::Cub, "sort_pairs_u32", len)?, Primitives::new(queue));
+    let (peer, mut dx) =
+        (PrimitivePeer::new(on, Peer::Cub, "sort_pairs_u32", len)?, Primitives::new(queue));
     // A buffer holds the keys, and then the values.
     let mut found: Vec<_> = unsorted.par_iter().copied().chain(0..len as u32).collect();
     let (first, mut both) = (queue.upload(&found)?, queue.zeros::<u32>(2 * len)?);
     let spare = queue.zeros::<u32>(2 * len)?;
-    rival.race(|step| match step {
+    peer.race(|step| match step {
         Step::Poison => Ok(()),
         Step::Restore => Ok(queue.copy(&first, &mut both)?),
         Step::Run(Side::Dx) => {
@@ -80,13 +80,14 @@ fn pairs(on: &Target, unsorted: &[u32]) -> Result<Times> {
                 (keys, values, pairs).into_par_iter().for_each(|(k, v, pair)| (*k, *v) = pair);
                 Ok(())
             };
-            // SAFETY: each half has the rival's size.
-            unsafe { rival.run(&buffers, rayon) }
+            // SAFETY: each half has the peer's size.
+            unsafe { peer.run(&buffers, rayon) }
         }
         Step::Check(_) => {
             queue.read(&both, &mut found)?;
             let (keys, values) = found.split_at(len);
-            // True pairs in strictly rising order are all the pairs, sorted stably.
+            // If every pair is one of the input's and they rise strictly, they are all the pairs,
+            // sorted stably.
             check::each(keys, |i, key| {
                 unsorted.get(values[i] as usize) == Some(key)
                     && (i == 0 || (keys[i - 1], values[i - 1]) < (*key, values[i]))

@@ -7,7 +7,7 @@ use dx_kernels::{Compiled, Primitives, Sum};
 use dx_runtime::Pod;
 use rayon::prelude::*;
 
-use super::{CHUNK, ON_BOTH, OTHER, Rival};
+use super::{CHUNK, ON_BOTH, OTHER, PrimitivePeer};
 use crate::peers::cpu::wide;
 use crate::work::prelude::*;
 
@@ -35,17 +35,17 @@ where
     Sum: Compiled<T>,
 {
     let (x, mut dx) = (on.queue.upload(terms)?, Primitives::new(&on.queue));
-    let rival = Rival::new(on, Peer::Cub, name, terms.len())?;
+    let peer = PrimitivePeer::new(on, Peer::Cub, name, terms.len())?;
     let expected = terms.par_iter().copied().reduce(T::default, &add);
     let rayon = |out: &mut Buffer<T>| {
         on.host_mut(out)?[0] = chunk_sums(on.host(&x)?, &add).reduce(T::default, &add);
         Ok(())
     };
-    rival.race(on.steps_into(
+    peer.race(on.steps_into(
         1,
         |out| dx.reduce_into(&x, out, Sum),
         // SAFETY: it reads the terms and writes one element.
-        |out| unsafe { rival.run(&[on.address(&x)?, on.address(&*out)?], || rayon(out)) },
+        |out| unsafe { peer.run(&[on.address(&x)?, on.address(&*out)?], || rayon(out)) },
         |out| check::each(out, |_, &sum| sum == expected),
     )?)
 }
@@ -60,7 +60,7 @@ where
     Sum: Compiled<T>,
 {
     let (x, mut dx) = (on.queue.upload(terms)?, Primitives::new(&on.queue));
-    let rival = Rival::new(on, Peer::Cub, name, terms.len())?;
+    let peer = PrimitivePeer::new(on, Peer::Cub, name, terms.len())?;
     let rayon = |out: &mut Buffer<T>| {
         let x = on.host(&x)?;
         let (mut starts, mut total) = (chunk_sums(x, &add).collect::<Vec<_>>(), T::default());
@@ -74,11 +74,11 @@ where
         });
         Ok(())
     };
-    rival.race(on.steps_into(
+    peer.race(on.steps_into(
         terms.len(),
         |out| dx.inclusive_scan(&x, out, Sum),
-        // SAFETY: both buffers have the rival's size.
-        |out| unsafe { rival.run(&[on.address(&x)?, on.address(&*out)?], || rayon(out)) },
+        // SAFETY: both buffers have the peer's size.
+        |out| unsafe { peer.run(&[on.address(&x)?, on.address(&*out)?], || rayon(out)) },
         |out| {
             let before = |i: usize| out[..i].last().copied().unwrap_or_default();
             check::each(out, |i, &sum| sum == add(before(i), terms[i]))
@@ -92,7 +92,7 @@ fn chunk_sums<T: Term>(
 ) -> impl IndexedParallelIterator<Item = T> {
     terms.par_chunks(CHUNK).map(move |chunk| {
         wide(|| {
-            // A compiler does not split a sum of floats into lanes by itself.
+            // LLVM may not reassociate a sum of floats, so it is split into lanes by hand.
             let ((rows, rest), mut lanes) = (chunk.as_chunks::<32>(), [T::default(); 32]);
             for row in rows {
                 lanes.iter_mut().zip(row).for_each(|(lane, &term)| *lane = add(*lane, term));

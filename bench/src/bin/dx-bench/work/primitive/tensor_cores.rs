@@ -10,11 +10,11 @@ use dx_kernels::Primitives;
 use dx_runtime::Pod;
 use half::{bf16, f16};
 
-use super::Rival;
+use super::PrimitivePeer;
 use crate::work::prelude::*;
 
 const CUDA_ONLY: Groups = Groups { cuda: Some(Group::Primitive), ..Groups::NONE };
-/// The OpenCL of the same GPU is timed too.
+/// A row that is also timed through OpenCL on the same GPU.
 const ON_GPU: Groups = Groups { opencl_gpu: Some(Group::Other), borrows_peer: true, ..CUDA_ONLY };
 
 pub fn run(suite: &mut Suite) {
@@ -52,21 +52,22 @@ pub fn run(suite: &mut Suite) {
 
 fn product<T: Pod + Debug + Into<f64> + PartialEq + Sync>(
     on: &Target,
-    peer: &str,
+    name: &str,
     n: usize,
     [left, right]: &[data::Lazy<'_, T>; 2],
     mut multiply: impl FnMut(&Matrix<T>, &Matrix<T>, &mut Matrix<T>) -> dx_runtime::Result<()>,
 ) -> Result<Times> {
     let (a, b) = (on.queue.upload_nd([n, n], left)?, on.queue.upload_nd([n, n], right)?);
-    let (mut c, rival) = (on.queue.zeros_nd([n, n])?, Rival::new(on, Peer::Cublas, peer, n)?);
-    rival.race(|step| match step {
+    let (mut c, peer) =
+        (on.queue.zeros_nd([n, n])?, PrimitivePeer::new(on, Peer::Cublas, name, n)?);
+    peer.race(|step| match step {
         Step::Poison => Ok(on.queue.fill(&mut c, check::poison())?),
         Step::Restore => Ok(()),
         Step::Run(Side::Dx) => Ok(multiply(&a, &b, &mut c)?),
         Step::Run(Side::Peer) => {
             let [a, b, c] = [&a, &b, &c].map(|matrix| on.address(matrix.flat()));
-            // SAFETY: all three matrices have the rival's side.
-            unsafe { rival.run(&[a?, b?, c?], || unreachable!("the row runs only on GPUs")) }
+            // SAFETY: all three matrices have the peer's side.
+            unsafe { peer.run(&[a?, b?, c?], || unreachable!("the row runs only on GPUs")) }
         }
         // The result is rounded to 8 bits, and may be several times a typical one.
         Step::Check(_) => check::product(n, left, right, &on.queue.download(&c)?, 1.0 / 128.0),

@@ -3,7 +3,7 @@
 use std::f32::consts::PI;
 
 use fastrand::Rng;
-use glam::{Vec2, Vec3};
+use glam::Vec2;
 use half::f16;
 
 use super::kernels::assorted;
@@ -23,11 +23,6 @@ rows![
     jaccard,
     hmm_forward,
 ];
-
-/// A point of the unit cube.
-fn point(rng: &mut Rng) -> Vec3 {
-    Vec3::new(rng.f32(), rng.f32(), rng.f32())
-}
 
 fn fir_decimate(on: &Trial) -> Result<Times> {
     let [n, count, factor] = on.sizes([1 << 22, 127, 3], [700, 21, 3]);
@@ -62,7 +57,7 @@ fn backproject(on: &Trial) -> Result<Times> {
 
 fn nearest_eight(on: &Trial) -> Result<Times> {
     let [n, count] = on.sizes([1 << 17, 2000], [300, 45]);
-    let (points, queries) = (on.random(count, point)?, on.random(n, point)?);
+    let (points, queries) = (on.random(count, in_unit_cube)?, on.random(n, in_unit_cube)?);
     let out = on.output::<f32>(n, 1e-3)?;
     race!(on, Shape::line(n), assorted::nearest_eight(points, queries, out), [count, n])
 }
@@ -101,7 +96,7 @@ fn clenshaw(on: &Trial) -> Result<Times> {
 fn pair_counts(on: &Trial) -> Result<Times> {
     let [n, count] = on.sizes([1 << 17, 2000], [700, 600]);
     let scale = 64.0f32;
-    let (centres, points) = (on.random(n, point)?, on.random(count, point)?);
+    let (centres, points) = (on.random(n, in_unit_cube)?, on.random(count, in_unit_cube)?);
     // Rounding moves a few pairs into the next shell.
     let counts = on.in_place(on.upload(&[0u32; 64])?, 1e-3)?;
     race!(on, Shape::line(n), assorted::pair_counts(scale, centres, points, counts), [n, count])

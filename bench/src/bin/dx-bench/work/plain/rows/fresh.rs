@@ -22,12 +22,7 @@ rows![
     local_response,
 ];
 
-/// A random place in the unit cube.
-fn in_unit_cube(rng: &mut Rng) -> Vec3 {
-    Vec3::new(rng.f32(), rng.f32(), rng.f32())
-}
-
-/// The place of node `i` in a cubic grid with `side` nodes along each axis.
+/// The position of node `i` in a cubic grid with `side` nodes along each axis.
 fn grid_node(i: usize, side: usize) -> Vec3 {
     Vec3::new((i % side) as f32, (i / side % side) as f32, (i / (side * side)) as f32)
 }

@@ -28,7 +28,7 @@ rows![
 
 /// A point of the unit cube around the origin.
 fn centred(rng: &mut Rng) -> Vec3 {
-    Vec3::new(rng.f32(), rng.f32(), rng.f32()) - 0.5
+    in_unit_cube(rng) - 0.5
 }
 
 fn euler_fluxes(on: &Trial) -> Result<Times> {
