@@ -101,12 +101,13 @@ mod block {
     mod fences;
     mod irregular_barriers;
     mod irregular_warps;
+    #[cfg(not(target_arch = "nvptx64"))]
+    mod lane_masks;
     mod lockstep;
     mod neighbours;
+    mod shapes;
     mod shared;
     mod shuffles;
-    #[cfg(not(target_arch = "nvptx64"))]
-    mod teams;
 }
 
 mod tiles {
@@ -152,7 +153,7 @@ mod cuda_std {
     mod warps;
 }
 
-/// What is done to a kernel when it is loaded for a launch.
+/// Specialising a kernel for a launch: range analysis, loop versioning and tuning for a GPU.
 mod specialisation {
     mod guards;
     mod loads;
@@ -162,7 +163,7 @@ mod specialisation {
     mod steps;
 }
 
-/// dx-kernels.
+/// The primitives of dx-kernels.
 mod primitives {
     #[cfg(not(target_arch = "nvptx64"))]
     mod counting;
@@ -189,13 +190,14 @@ mod primitives {
     mod sums;
 }
 
+// These two are public because the GPU build makes a closure's kernels only for code that it keeps.
 #[doc(hidden)]
 pub use primitives::gemm_calls;
 
 #[doc(hidden)]
 pub mod closures;
 
-/// Faults that other GPU compilers and runtimes have had.
+/// Regression tests for bugs that LLVM, drivers and other GPU compilers and runtimes have had.
 mod faults {
     mod barriers;
     pub mod blocks;

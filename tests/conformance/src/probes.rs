@@ -14,6 +14,7 @@ pub fn churned(value: u32, rounds: u32) -> u32 {
     (0..rounds).fold(value, |x, _| (x ^ x >> 15).wrapping_mul(0x2c1b_3c6d).wrapping_add(1))
 }
 
+/// Writes the shape of the block in which it runs.
 #[dx_global]
 pub fn block_size(out: Split<[usize; 3]>) {
     for (_, out) in out {
@@ -21,8 +22,8 @@ pub fn block_size(out: Split<[usize; 3]>) {
     }
 }
 
-/// Keeps about 140 registers live, so that blocks of 256 threads leave many unused. It gives the
-/// block's size beside [`mixed`].
+/// Keeps about 140 registers live, so that blocks of 256 threads leave many of a multiprocessor's
+/// registers unused. It writes the result of [`mixed`] and the block's width.
 #[dx_global]
 pub fn crowded(rounds: u32, out: Split<[u32; 2]>) {
     for (i, out) in out {
@@ -49,7 +50,8 @@ pub fn mixed(seed: u32, rounds: u32) -> u32 {
     sum
 }
 
-/// Each thread of one block fills its column of a launch-sized array, and sums its mirror image's.
+/// Treats dynamic shared memory as rows of 256. Thread `t` fills column `t`, and sums column
+/// `255 - t`.
 #[dx_global(cuda_only, block = 256)]
 pub fn large_shared(out: Split<u32>) {
     let (tile, t) = (dx_shared!([u32]), dx_thread_idx_x!());
@@ -68,9 +70,11 @@ pub fn number_bytes(out: Split<u8>) {
     }
 }
 
+/// Writes `is_on` as a byte at `to + offset + i`, where `i` is the thread's global index.
+///
 /// # Safety
 ///
-/// `to + offset` must be an element that no other thread writes.
+/// Each of those addresses must be an element that no other thread writes.
 #[dx_global]
 pub unsafe fn poke(to: *mut u8, offset: usize, is_on: bool) {
     // SAFETY: passed on from the caller.

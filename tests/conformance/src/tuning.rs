@@ -53,7 +53,8 @@ mod check {
         (0..96).map(move |i| if is_inside(i) { 7 + by } else { 7 })
     }
 
-    /// Prints how many candidates it records for each of three sizes, of which two share a class.
+    /// Tunes for three sizes, and prints how many candidates it recorded for each. The first two
+    /// sizes share an entry of the cache.
     fn choose_a_delay() -> Check {
         let queue = Device::best()?.queue()?;
         let mut y = queue.filled_nd(SHAPE, 7)?;
@@ -79,17 +80,19 @@ mod check {
             let variables = [("DX_CACHE_DIR", folder.to_str().unwrap())];
             Child::named("choose_a_delay").output_with(queue.device(), &variables)
         };
-        assert_eq!(run(cache.path())?.0, "3\n1\n3");
-        assert_eq!(run(cache.path())?.0, "1\n1\n1");
+        assert_eq!(run(cache.path())?.out, "3\n1\n3");
+        assert_eq!(run(cache.path())?.out, "1\n1\n1");
 
+        // A file with an index out of range, or with bytes that are not text, is ignored.
         let folder = cache.path().join(concat!("tuning-", env!("CARGO_PKG_VERSION")));
         let files = fs::read_dir(folder)?.collect::<Result<Vec<_>, _>>()?;
         let text = fs::read_to_string(files[0].path())?;
         fs::write(files[0].path(), text.replace("\n1\n", "\n9\n"))?;
         fs::write(files[1].path(), [0xff; 9])?;
-        assert_eq!(run(cache.path())?.0, "3\n1\n3");
+        assert_eq!(run(cache.path())?.out, "3\n1\n3");
 
-        let (recorded, notes) = run(&files[0].path())?;
+        // A cache folder that cannot be written gives one warning.
+        let Printed { out: recorded, err: notes } = run(&files[0].path())?;
         assert_eq!(recorded, "3\n1\n3");
         assert_eq!(notes.matches("set DX_CACHE_DIR").count(), 1, "{notes}");
         Ok(())

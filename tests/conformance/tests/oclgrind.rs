@@ -4,8 +4,8 @@
 
 use std::process::Command;
 
-/// Cases that a simulator runs quickly, and that between them use a GPU's forms and every space.
-/// Oclgrind cannot run a fence.
+/// Cases that a simulator runs quickly. Between them they use every address space, and each way
+/// in which barriers are lowered for a GPU. Oclgrind cannot run a fence.
 const FILTERS: [&str; 15] = [
     "authoring::constants::tables",
     "authoring::demo::",
@@ -40,7 +40,7 @@ fn oclgrind_finds_nothing() {
             .unwrap();
         let text = String::from_utf8([output.stderr, output.stdout].concat()).unwrap();
         assert!(output.status.success() && text.contains("Oclgrind Simulator"), "{text}");
-        // Each of its reports names the kernel so.
+        // Each of Oclgrind's reports has a line that starts with `Kernel:`.
         assert!(!text.contains("Kernel:"), "{text}");
     }
 }

@@ -10,7 +10,7 @@ use dx_ptx::{Arch, Nvidia, Processor, Sample};
 
 const MODULE_MARK: &str = "// Made by dx.\n";
 
-/// Each module that the build made, with the comment that describes its kernel.
+/// The `dx.kernel` comment and the text of each module that the build made.
 fn modules() -> Vec<(String, String)> {
     let mut modules = Vec::new();
     for entry in fs::read_dir(env!("DX_PTX_DIR")).unwrap() {

@@ -6,7 +6,7 @@ fn program() -> Command {
     Command::new(env!("CARGO_BIN_EXE_dx-conformance"))
 }
 
-/// Whether it succeeded, and what it printed.
+/// Runs the command, and returns whether it succeeded and what it printed.
 fn run(command: &mut Command) -> (bool, String) {
     let output = command.output().unwrap();
     (output.status.success(), String::from_utf8([output.stderr, output.stdout].concat()).unwrap())
@@ -17,7 +17,8 @@ fn every_case_on_every_device() {
     assert!(program().status().unwrap().success(), "see the suite's output");
 }
 
-/// The run above specialises every launch, and so hardly meets a kernel that has all its checks.
+/// `every_case_on_every_device` specialises every launch, so it runs few kernels that still have
+/// all their bounds checks.
 #[test]
 fn plain_builds_on_every_device() {
     for topic in ["specialisation::", "authoring::split::", "panics::reports::", "block::shared::"]
@@ -27,8 +28,9 @@ fn plain_builds_on_every_device() {
     }
 }
 
-/// This runs the passes that overlap loads, and those for barriers, with no GPU. PoCL miscompiles a
-/// row of loops with barriers, so `xtask drivers` runs the other cases of loops on Intel's runtime.
+/// Runs a GPU's passes for overlapping loads and for barriers with no GPU. PoCL miscompiles
+/// consecutive loops with barriers, so `xtask drivers` runs the other cases of
+/// `specialisation::loops` on Intel's runtime.
 #[test]
 #[cfg(feature = "opencl")]
 fn a_gpus_code_on_opencl() {

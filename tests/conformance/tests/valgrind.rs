@@ -2,7 +2,8 @@
 
 use std::process::Command;
 
-/// Cases that are quick there, and that between them reach every sort of memory and of wait.
+/// Cases that are quick under Valgrind. Between them they use every kind of memory and of
+/// synchronisation.
 const FILTERS: [&str; 12] = [
     "authoring::parameters::",
     "authoring::split::",

@@ -27,6 +27,14 @@ mod check {
         a_panic_reaches_a_strided_download,
     ];
 
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    enum Transfer {
+        Fill,
+        Copy,
+        Write,
+        CopyAcross,
+    }
+
     /// Does each kind of transfer on random views, and compares the whole target array.
     fn random_views<T: DxData + PartialEq + Debug, const N: usize>(
         queue: &Queue,
@@ -39,26 +47,27 @@ mod check {
             shape[N - 1] = [0, 1, 4, 8, 37][round % 5];
             let (from, to) = (Recipe::random(shape, &mut rng), Recipe::random(shape, &mut rng));
             let source = Vec::from_iter((0..from.len_of_whole()).map(make));
-            let packed = Vec::from_iter(from.places().map(|place| source[place]));
+            let packed = Vec::from_iter(from.offsets().map(|offset| source[offset]));
             let mut x = queue.upload_nd(from.whole, &source)?;
             let from = from.view(&mut x)?;
             same(&queue.download(&from)?, packed.iter().copied());
 
             let (blank, value) = (make(251), make(7));
-            for operation in 0..4 {
-                let owner = if operation == 3 { other } else { queue };
+            for transfer in [Transfer::Fill, Transfer::Copy, Transfer::Write, Transfer::CopyAcross]
+            {
+                let owner = if transfer == Transfer::CopyAcross { other } else { queue };
                 let mut out = owner.filled_nd(to.whole, blank)?;
-                match operation {
-                    0 => queue.fill(to.view(&mut out)?, value)?,
-                    1 => queue.copy(&from, to.view(&mut out)?)?,
-                    2 => queue.write(to.view(&mut out)?, &packed)?,
-                    _ => queue.copy_across(&from, other, to.view(&mut out)?)?,
+                match transfer {
+                    Transfer::Fill => queue.fill(to.view(&mut out)?, value)?,
+                    Transfer::Copy => queue.copy(&from, to.view(&mut out)?)?,
+                    Transfer::Write => queue.write(to.view(&mut out)?, &packed)?,
+                    Transfer::CopyAcross => queue.copy_across(&from, other, to.view(&mut out)?)?,
                 }
                 let mut want = vec![blank; to.len_of_whole()];
-                for (place, &copied) in to.places().zip(&packed) {
-                    want[place] = if operation == 0 { value } else { copied };
+                for (offset, &copied) in to.offsets().zip(&packed) {
+                    want[offset] = if transfer == Transfer::Fill { value } else { copied };
                 }
-                assert_eq!(owner.download(&out)?, want, "operation {operation} to {to:?}");
+                assert_eq!(owner.download(&out)?, want, "{transfer:?} to {to:?}");
             }
         }
         Ok(())
@@ -147,7 +156,7 @@ mod check {
         let other = queue.device().queue()?;
         rejected(other.download(array.index_axis(1, 3)?), ErrorKind::Panic, "fail_half_way");
         assert_eq!(other.download(array.index_axis(1, 3)?)?, [1, 0]);
-        // Its own queue may have been told too.
+        // The queue that launched the kernel may still have the panic to report.
         drop(queue.wait());
         Ok(())
     }

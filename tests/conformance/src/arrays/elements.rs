@@ -2,7 +2,7 @@
 
 use dx_std::prelude::*;
 
-/// Adding shows an element that two threads get, or one gets twice.
+/// It adds to `out`, so an element that is visited twice gets a wrong value.
 #[dx_global(N = [1, 2, 4, 6])]
 fn add_scaled<const N: usize>(x: NdSlice<u32, N>, out: NdSplit<u32, N>) {
     assert!(x.shape() == out.shape());
@@ -92,7 +92,7 @@ mod check {
                 (from.view(&mut x)?, window),
             )?;
             let mut want = vec![1; to.len_of_whole()];
-            for ((index, from), to) in indices(shape).zip(from.places()).zip(to.places()) {
+            for ((index, from), to) in indices(shape).zip(from.offsets()).zip(to.offsets()) {
                 if ranges.iter().zip(&index).all(|(range, i)| range.contains(i)) {
                     want[to] += 3 * host[from];
                 }
@@ -131,7 +131,7 @@ mod check {
         let mut out = queue.zeros(1)?;
         queue.launch(Launch::auto(), look_up, (&table, [1, 2, 3], true, &mut out))?;
         assert_eq!(queue.download(&out)?, [24]);
-        // Most of these are inside the buffer, and the large ones wrap round to it.
+        // Most of these give an offset inside the buffer, the large ones by wrapping round.
         for (axis, len) in shape.into_iter().enumerate() {
             for outside in [len, 1 << 32, 1 << 62, usize::MAX] {
                 let at: [usize; 3] = from_fn(|i| if i == axis { outside } else { 0 });

@@ -1,4 +1,4 @@
-//! N-dimensional arrays, and outputs that are walked together.
+//! N-dimensional arrays, and zipped outputs.
 
 mod copies;
 mod elements;

@@ -1,4 +1,4 @@
-//! Strided views in plain Rust: a view is a shape, and the place of each element in its array.
+//! Strided views in plain Rust: a view is a shape, and the offset of each element in its array.
 
 use std::array::from_fn;
 
@@ -13,7 +13,7 @@ pub fn indices<const N: usize>(shape: [usize; N]) -> impl Iterator<Item = [usize
     })
 }
 
-/// The number of an index in row-major order.
+/// The offset of an index in row-major order.
 pub fn number<const N: usize>(index: [usize; N], shape: [usize; N]) -> usize {
     index.iter().zip(shape).fold(0, |number, (i, len)| number * len + i)
 }
@@ -50,8 +50,8 @@ impl<const N: usize> Recipe<N> {
         self.whole.iter().product()
     }
 
-    /// The number in the larger array of each of the view's elements.
-    pub fn places(&self) -> impl Iterator<Item = usize> {
+    /// The offset in the larger array of each of the view's elements.
+    pub fn offsets(&self) -> impl Iterator<Item = usize> {
         indices(self.shape).map(|index| {
             let mut in_whole = self.start;
             for (axis, i) in self.order.into_iter().zip(index) {

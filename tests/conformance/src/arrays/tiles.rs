@@ -1,4 +1,4 @@
-//! Shared arrays whose shape is computed from a const parameter, and wide accesses of small elements.
+//! Shared arrays whose shape depends on a const parameter, and wide accesses of small elements.
 
 use dx_std::prelude::*;
 use half::f16;

@@ -2,7 +2,7 @@
 
 use dx_std::prelude::*;
 
-/// It is not marked, so only the iterator's own `zip` can check it.
+/// No macro of dx sees this function, so only the iterator's own `zip` can compare the shapes.
 fn mark_pairs(a: Split<u32>, b: Split<u32>) {
     for ((_, a), b) in a.into_iter().zip(b.into_iter().map(|(_, b)| b)) {
         (*a, *b) = (1, 1);
@@ -55,7 +55,7 @@ impl Pair {
     }
 }
 
-/// The checks must leave other methods of that name alone, and an iterator that is only reborrowed.
+/// The macro's check must accept a `zip` of another type, and must not move a reborrowed iterator.
 #[dx_global]
 fn other_zips(mut first: Pair, second: Pair, a: Split<u32>, b: Split<u32>) {
     let value = first.zip(second).1 + dx_global_idx!().x as u32;

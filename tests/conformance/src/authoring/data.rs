@@ -187,7 +187,8 @@ mod check {
         Ok(())
     }
 
-    /// Plain Rust leaves the first assignment of `write_twice`, and nothing of `assign`'s.
+    /// As in plain Rust, a panic keeps the first assignment of `write_twice`, and no part of the
+    /// one in `assign`.
     fn a_panic_tears_no_value(queue: &Queue) -> Check {
         let (x, old) = (queue.upload(&[200u8; 4])?, Slot::Bytes(77, 78, 79));
         let (mut once, mut many) = (queue.filled(5, old)?, queue.filled(0, Slots([old; 8]))?);

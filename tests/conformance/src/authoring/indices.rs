@@ -2,10 +2,10 @@
 
 use dx_std::prelude::*;
 
-type Places = [[usize; 3]; 6];
+type Indices = [[usize; 3]; 6];
 
 #[dx_device]
-fn by_axis() -> Places {
+fn by_axis() -> Indices {
     [
         [dx_thread_idx_x!(), dx_thread_idx_y!(), dx_thread_idx_z!()],
         [dx_block_idx_x!(), dx_block_idx_y!(), dx_block_idx_z!()],
@@ -16,17 +16,17 @@ fn by_axis() -> Places {
     ]
 }
 
-/// rustc leaves it a call. It reads the launch's offset, so dx must inline it.
+/// rustc does not inline this function. It reads the launch's offset, so dx must.
 #[dx_device]
 #[inline(never)]
-fn whole() -> Places {
+fn whole() -> Indices {
     let (thread, block, global) = (dx_thread_idx!(), dx_block_idx!(), dx_global_idx!());
     [thread, block, dx_block_dim!(), dx_grid_dim!(), dx_global_offset!(), global]
         .map(|at| [at.x, at.y, at.z])
 }
 
 #[dx_global]
-fn places(out: Split<[Places; 2]>, lanes: Split<[usize; 2]>) {
+fn write_indices(out: Split<[Indices; 2]>, lanes: Split<[usize; 2]>) {
     out.into_iter().for_each(|(_, out)| *out = [by_axis(), whole()]);
     lanes.into_iter().for_each(|(_, out)| *out = [warp::id(), warp::lane_id()]);
 }
@@ -54,7 +54,7 @@ mod check {
         let (grid, size) = ([3, 2, 4], [5, 3, 6]);
         let (mut out, mut lanes) = (queue.zeros(24 * 90)?, queue.zeros(24 * 90)?);
         let launch = Launch::new((3, 2, 4), (5, 3, 6)).offset(offset[0], offset[1], offset[2]);
-        queue.launch(launch, places, (&mut out, &mut lanes))?;
+        queue.launch(launch, write_indices, (&mut out, &mut lanes))?;
         let want = positions(grid).flat_map(|block| {
             positions(size).map(move |thread| {
                 let global = [0, 1, 2].map(|i| offset[i] + block[i] * size[i] + thread[i]);

@@ -54,7 +54,7 @@ fn values(
     echo[0].set(aligned);
 }
 
-/// With its buffer, this fills the room that arguments have.
+/// An array of this length and one buffer fill the parameter buffer.
 const WORDS: usize = 186;
 
 #[dx_global]
@@ -103,7 +103,7 @@ fn buffers(
 
 /// # Safety
 ///
-/// Both pointers must lead to `len` elements.
+/// Both pointers must point to `len` elements.
 #[dx_global]
 unsafe fn raw_reverse(from: *const u64, to: *mut u64, len: usize) {
     let i = dx_global_idx_x!();

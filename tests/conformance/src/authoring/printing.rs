@@ -62,9 +62,9 @@ mod check {
     cases![as_format_would, every_thread_in_order, a_full_log_counts_what_it_drops];
 
     const VALUES: [(i32, f64); 3] = [(0, -0.0), (-1234567, 2.5e-7), (77, 123456.789)];
+    /// A launch offset that tells the lines of a later launch from those of the flood.
     const LATER: usize = 1 << 40;
 
-    /// The child's side of each case.
     fn print_formats() -> Check {
         let queue = Device::best()?.queue()?;
         VALUES.into_iter().try_for_each(|args| queue.launch(Launch::new(1, 1), formats, args))?;
@@ -96,7 +96,7 @@ mod check {
         for (n, x) in VALUES {
             lines!(add, n, x);
         }
-        let printed = Child::named("print_formats").output_on(queue.device())?.0;
+        let printed = Child::named("print_formats").output_on(queue.device())?.out;
         same(&printed.lines().collect::<Vec<_>>(), want.trim_end().lines());
         Ok(())
     }
@@ -109,14 +109,15 @@ mod check {
 
     /// A panic loses nothing that was printed.
     fn every_thread_in_order(queue: &Queue) -> Check {
-        let mut pairs = pairs(&Child::named("print_and_panic").output_on(queue.device())?.0);
+        let mut pairs = pairs(&Child::named("print_and_panic").output_on(queue.device())?.out);
         pairs.sort_by_key(|&(thread, _)| thread);
         same(&pairs, (0..100).flat_map(|thread| [0, 1, 2].map(|round| (thread, round))));
         Ok(())
     }
 
     fn a_full_log_counts_what_it_drops(queue: &Queue) -> Check {
-        let (printed, errors) = Child::named("print_a_flood").output_on(queue.device())?;
+        let Printed { out: printed, err: errors } =
+            Child::named("print_a_flood").output_on(queue.device())?;
         let (flood, later): (Vec<_>, Vec<_>) =
             pairs(&printed).into_iter().partition(|&(thread, _)| thread < LATER);
         assert!(

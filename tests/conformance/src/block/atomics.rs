@@ -29,7 +29,7 @@ trait Number: Scalar {
     /// The operation in plain Rust: the new value.
     fn model(self, op: Op, operand: Self) -> Self;
     fn bitwise(atomic: &DxAtomic<Self>, op: Op, operand: Self) -> Self;
-    /// Equal for values that count as the same.
+    /// The value's bits, with all NaNs counted as one.
     fn key(self) -> u64;
 }
 
@@ -201,7 +201,8 @@ mod check {
                 made.push((slot, if applies { old.model(op, x) } else { old }.key()));
                 folded[slot] = folded[slot].model(op, x);
             }
-            // An operation that changed nothing leaves no trace above, but the order is free.
+            // These often change nothing, so a lost update could pass the check below. They
+            // commute, so the final values are known.
             if matches!(op, Op::Min | Op::Max | Op::And | Op::Or) {
                 same(&seen[..LEN], folded.iter().map(|value| value.key()).enumerate());
             }
@@ -279,7 +280,7 @@ mod check {
         for op in [Op::Swap, Op::Exchange, Op::Update, Op::Min, Op::Max] {
             run(queue, op, LEN, &start, &operands)?;
         }
-        // Each operand meets each start, around the size from which the hardware adds.
+        // Every pair of values around the magnitude from which dx uses the hardware's atomic add.
         let edge = 2f32.powi(-100);
         let sizes = [0.0, 3e-45, 1.1e-38, f32::MIN_POSITIVE, edge.next_down(), edge, 1.0];
         let values = Vec::from_iter(sizes.into_iter().flat_map(|x| [x, -x]));

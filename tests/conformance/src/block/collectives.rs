@@ -56,7 +56,7 @@ mod check {
     use core::fmt::Debug;
 
     use super::*;
-    use crate::block::teams::{BLOCKS, THREADS, Teams};
+    use crate::block::lane_masks::{BLOCKS, LaneMasks, THREADS};
     use crate::harness::*;
 
     cases![
@@ -92,7 +92,7 @@ mod check {
             word as i32 as f32 / (1 << (word % 16)) as f32
         }
 
-        /// Hillis and Steele's grouping.
+        /// A Hillis-Steele scan, which groups the additions as a warp does.
         fn scan(mut values: Vec<Self>) -> Vec<Self> {
             for step in [1, 2, 4, 8, 16] {
                 (step..values.len()).rev().for_each(|i| values[i] += values[i - step]);
@@ -134,10 +134,16 @@ mod check {
         Ok(())
     }
 
-    fn warps<T: Sample>(queue: &Queue, all: Vec<Teams>) -> Check {
-        all.iter().try_for_each(|teams| {
-            let groups = (0..teams.0.len()).filter_map(|i| Some(vec![teams.of(i)?]));
-            run(queue, Launch::new(BLOCKS, THREADS), Kernel::of(over_warps::<T>), &teams.0, groups)
+    fn warps<T: Sample>(queue: &Queue, all: Vec<LaneMasks>) -> Check {
+        all.iter().try_for_each(|masks| {
+            let groups = (0..masks.of_threads.len()).filter_map(|i| Some(vec![masks.group_of(i)?]));
+            run(
+                queue,
+                Launch::new(BLOCKS, THREADS),
+                Kernel::of(over_warps::<T>),
+                &masks.of_threads,
+                groups,
+            )
         })
     }
 
@@ -154,39 +160,39 @@ mod check {
         )
     }
 
-    fn blocks<T: Sample>(queue: &Queue, all: Vec<Teams>) -> Check {
-        all.iter().try_for_each(|teams| blocks_of::<T>(queue, THREADS.into(), &teams.0))
+    fn blocks<T: Sample>(queue: &Queue, all: Vec<LaneMasks>) -> Check {
+        all.iter().try_for_each(|masks| blocks_of::<T>(queue, THREADS.into(), &masks.of_threads))
     }
 
     fn warp_keeps_the_order(queue: &Queue) -> Check {
-        warps::<Affine>(queue, Teams::whole())
+        warps::<Affine>(queue, LaneMasks::whole())
     }
 
     fn warp_float_bits(queue: &Queue) -> Check {
-        warps::<f32>(queue, Teams::whole())
+        warps::<f32>(queue, LaneMasks::whole())
     }
 
     fn warp_with_exited_lanes(queue: &Queue) -> Check {
-        warps::<Affine>(queue, Teams::with_exits())?;
-        warps::<f32>(queue, Teams::with_exits())
+        warps::<Affine>(queue, LaneMasks::with_exits())?;
+        warps::<f32>(queue, LaneMasks::with_exits())
     }
 
     fn warp_with_masks(queue: &Queue) -> Check {
-        warps::<Affine>(queue, Teams::with_masks())?;
-        warps::<f32>(queue, Teams::with_masks())
+        warps::<Affine>(queue, LaneMasks::with_masks())?;
+        warps::<f32>(queue, LaneMasks::with_masks())
     }
 
     fn block_keeps_the_order(queue: &Queue) -> Check {
-        blocks::<Affine>(queue, Teams::whole())
+        blocks::<Affine>(queue, LaneMasks::whole())
     }
 
     fn block_float_bits(queue: &Queue) -> Check {
-        blocks::<f32>(queue, Teams::whole())
+        blocks::<f32>(queue, LaneMasks::whole())
     }
 
     fn block_with_exited_threads(queue: &Queue) -> Check {
-        blocks::<Affine>(queue, Teams::with_exits())?;
-        blocks::<f32>(queue, Teams::with_exits())
+        blocks::<Affine>(queue, LaneMasks::with_exits())?;
+        blocks::<f32>(queue, LaneMasks::with_exits())
     }
 
     fn block_of_1024_in_three_axes(queue: &Queue) -> Check {

@@ -45,7 +45,7 @@ mod check {
     cases![last_block_sees_every_write, blocks_that_have_started_make_progress];
     children![run_relay];
 
-    /// On the CPU backend, so many cores want more stacks than there are.
+    /// On the CPU backend, 32 cores with blocks of 1024 threads need more stacks than the pool has.
     fn blocks_that_have_started_make_progress(queue: &Queue) -> Check {
         if !queue.device().info().blocks_make_progress {
             return Err(Stop::Skipped("the device makes no such promise"));

@@ -2,13 +2,7 @@
 
 use dx_std::prelude::*;
 
-/// The thread's number in its block, the size of the block, and the thread's number in the launch.
-#[dx_device]
-fn position() -> (usize, usize, usize) {
-    let (thread, size) = (dx_thread_idx!(), dx_block_dim!());
-    let (t, n) = (thread.y * size.x + thread.x, size.x * size.y);
-    (t, n, dx_block_idx_x!() * n + t)
-}
+use super::shapes::position;
 
 /// The order of the operands matters, so that a missed, repeated or swapped step shows.
 #[dx_device]
@@ -191,6 +185,7 @@ fn long_lives(rounds: usize, period: usize, x: &[u32], out: &[DxCell<u32>]) {
 #[dx_host]
 mod check {
     use super::*;
+    use crate::block::shapes::launches;
     use crate::harness::*;
 
     cases![
@@ -203,13 +198,6 @@ mod check {
         block_operations_in_a_split_loop,
         locals_outlive_barriers
     ];
-
-    const SHAPES: [(usize, usize); 6] = [(1, 1), (48, 1), (20, 5), (64, 1), (1, 33), (16, 16)];
-
-    /// A launch of three blocks in each shape, and the number of threads in one block.
-    fn launches() -> impl Iterator<Item = (Launch, usize)> {
-        SHAPES.into_iter().map(|(x, y)| (Launch::new(3, (x, y)), x * y))
-    }
 
     fn nested_model(first: usize, exits: &[[u32; 2]], x: &[u32]) -> Vec<u32> {
         let n = exits.len();

@@ -2,16 +2,10 @@
 
 use dx_std::prelude::*;
 
+use super::shapes::position;
+
 /// The identity of `compose`.
 const IDENTITY: u32 = 1 << 16;
-
-/// The thread's number in its block, the size of the block, and the thread's number in the launch.
-#[dx_device]
-fn position() -> (usize, usize, usize) {
-    let (thread, size) = (dx_thread_idx!(), dx_block_dim!());
-    let (t, n) = (thread.y * size.x + thread.x, size.x * size.y);
-    (t, n, dx_block_idx_x!() * n + t)
-}
 
 /// Composes two affine maps of 16 bits. This does not commute, so lanes in the wrong order show.
 #[dx_device]
@@ -181,6 +175,7 @@ fn endless_producer(producer: usize, x: &[u32], out: &[DxCell<u32>]) {
 #[dx_host]
 mod check {
     use super::*;
+    use crate::block::shapes::launches;
     use crate::harness::*;
 
     cases![
@@ -193,13 +188,6 @@ mod check {
         masks_shrink_ahead_of_a_barrier,
         whole_warp_panics_in_an_endless_loop
     ];
-
-    const SHAPES: [(usize, usize); 6] = [(1, 1), (48, 1), (20, 5), (64, 1), (1, 33), (16, 16)];
-
-    /// A launch of three blocks in each shape, and the number of threads in one block.
-    fn launches() -> impl Iterator<Item = (Launch, usize)> {
-        SHAPES.into_iter().map(|(x, y)| (Launch::new(3, (x, y)), x * y))
-    }
 
     /// The threads of each warp of three blocks of `n`, by their numbers in the launch.
     fn warps(n: usize) -> Vec<Vec<usize>> {

@@ -1,4 +1,4 @@
-//! Neighbouring threads, which a backend may run in lockstep for as long as they agree.
+//! Neighbouring threads, which a backend may run as one SIMD group until they diverge.
 
 use core::hint::select_unpredictable;
 
@@ -7,7 +7,7 @@ use dx_std::prelude::*;
 const OPERATIONS: u64 = 42;
 const WIDTH: usize = 16;
 
-/// A block does just one, so that threads which part in it cannot hide a fault in another.
+/// A block does just one operation, so that divergence in one cannot hide a bug in another.
 #[inline(always)]
 fn operation(which: u64, x: u64, y: u64, t: u64) -> u64 {
     let (a, b) = (x as u32, y as u32);
@@ -58,7 +58,8 @@ fn operation(which: u64, x: u64, y: u64, t: u64) -> u64 {
     }
 }
 
-/// A block's `x` counts up from its job's. If that is `LOADED`, no compiler can know it.
+/// `x` counts up across a block from its job's `start`. With `LOADED` the steps come from memory,
+/// so no compiler can know that `x` is linear in the lane's number.
 #[dx_global(LOADED = [false, true])]
 fn operate<const LOADED: bool>(jobs: &[[u64; 3]], steps: &[u64], out: &[DxCell<u64>]) {
     let ([which, start, y], t) = (jobs[dx_block_idx_x!()], dx_thread_idx_x!());
@@ -66,13 +67,14 @@ fn operate<const LOADED: bool>(jobs: &[[u64; 3]], steps: &[u64], out: &[DxCell<u
     out[dx_global_idx_x!()].set(operation(which, start.wrapping_add(step), y, t as u64));
 }
 
-/// In each round the thread that `strays` names goes its own way, and may come back changed.
+/// In each round the thread that `strays` names diverges. It may change `common`, which is uniform,
+/// or `index`, which is linear in the lane's number, before it reconverges at the barrier.
 #[dx_global]
-fn part_and_join(strays: &[[u32; 2]], bytes: &[i8], out: &[DxCell<u32>]) {
+fn diverge_and_reconverge(strays: &[[u32; 2]], bytes: &[i8], out: &[DxCell<u32>]) {
     let (at, size) = (dx_thread_idx!(), dx_block_dim!());
     let (t, count) = ((at.z * size.y + at.y) * size.x + at.x, size.x * size.y * size.z);
     let tile = dx_shared!([u32; 128]);
-    let (mut common, mut place, mut own) = (1u32, t, bytes[t] as u32);
+    let (mut common, mut index, mut own) = (1u32, t, bytes[t] as u32);
     for &[stray, change] in strays {
         out[t].set(out[t].get().wrapping_add(own));
         tile[t].set(own);
@@ -80,17 +82,18 @@ fn part_and_join(strays: &[[u32; 2]], bytes: &[i8], out: &[DxCell<u32>]) {
             assert!(change != FATAL, "it strayed");
             out[count].set(own);
             common += change & 1;
-            place += change as usize & 2;
+            index += change as usize & 2;
         }
         dx_syncthreads!();
         own = own.wrapping_mul(common).wrapping_add(tile[count - 1 - t].get());
-        own = own.wrapping_add(bytes[place] as u32);
+        own = own.wrapping_add(bytes[index] as u32);
         common += 2;
         dx_syncthreads!();
     }
     out[t].set(out[t].get() ^ own);
 }
 
+/// The `change` with which the diverging thread panics.
 const FATAL: u32 = 4;
 
 #[dx_host]
@@ -139,14 +142,14 @@ mod check {
                 (out[t], tile[t]) = (out[t].wrapping_add(own), own);
             }
             threads.retain(|&(t, ..)| (t as u32, change) != (stray, FATAL));
-            for (t, common, place, own) in &mut threads {
+            for (t, common, index, own) in &mut threads {
                 if *t == stray as usize {
                     out[count] = *own;
                     *common += change & 1;
-                    *place += change as usize & 2;
+                    *index += change as usize & 2;
                 }
                 *own = own.wrapping_mul(*common).wrapping_add(tile[count - 1 - *t]);
-                *own = own.wrapping_add(bytes[*place] as u32);
+                *own = own.wrapping_add(bytes[*index] as u32);
                 *common += 2;
             }
         }
@@ -159,7 +162,7 @@ mod check {
         for [x, y, z] in [[64, 1, 1], [8, 3, 2], [24, 2, 1], [12, 4, 1], [45, 1, 1]] {
             let mut out = queue.zeros(x * y * z + 1)?;
             let arguments = (&queue.upload(strays)?, &queue.upload(&bytes)?, &mut out);
-            queue.launch(Launch::new(1, (x, y, z)), part_and_join, arguments)?;
+            queue.launch(Launch::new(1, (x, y, z)), diverge_and_reconverge, arguments)?;
             finish([x, y, z]);
             same(&queue.download(&out)?, model(x * y * z, strays, &bytes));
         }

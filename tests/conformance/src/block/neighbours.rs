@@ -2,7 +2,7 @@
 
 use dx_std::prelude::*;
 
-// The parts that a plan can give a thread.
+// The roles that `plan` can give a thread, in the order of how far into the kernel it gets.
 #[dx_host]
 const COUNT: u32 = 0;
 const PANIC_EARLY: u32 = 1;
@@ -10,25 +10,26 @@ const SHARE: u32 = 2;
 const WAIT: u32 = 3;
 const PANIC_LATE: u32 = 4;
 
-/// Counts each pixel's visits. A thread that waits adds its warp's votes, and all that was shared.
+/// Counts each pixel's visits. A thread that reaches the barrier also records its warp's ballot,
+/// and the sum of what its block wrote to shared memory.
 #[dx_global]
 fn follow_plan(plan: &[u32], out: Split2<[u32; 3]>) {
     let (width, size, thread) = (out.width(), dx_block_dim!(), dx_thread_idx!());
     let Some(((x, y), out)) = out.into_iter().next() else { return };
-    let part = plan[y * width + x];
+    let role = plan[y * width + x];
     out[0] += 1;
-    assert!(part != PANIC_EARLY);
-    if part < SHARE {
+    assert!(role != PANIC_EARLY);
+    if role < SHARE {
         return;
     }
     let tile = dx_shared!([u32; 64]);
     tile[thread.y * size.x + thread.x].set((y * width + x) as u32);
-    if part < WAIT {
+    if role < WAIT {
         return;
     }
     out[1] = warp::ballot(warp::ALL, true);
     dx_syncthreads!();
-    assert!(part != PANIC_LATE);
+    assert!(role != PANIC_LATE);
     let corner = (y - thread.y) * width + x - thread.x;
     for other in 0..size.x * size.y {
         if plan[corner + other / size.x * width + other % size.x] >= SHARE {
@@ -37,7 +38,7 @@ fn follow_plan(plan: &[u32], out: Split2<[u32; 3]>) {
     }
 }
 
-/// Adds the pixels up to two away along each axis, with a different test for each side of the rim.
+/// Adds the pixels up to two away along each axis, with a different test for each border.
 #[dx_global]
 fn cross(old: &[u32], new: Split2<u32>) {
     let (width, height) = (new.width(), new.height());
@@ -61,10 +62,10 @@ mod check {
 
     const GRID: (usize, usize) = (400, 6);
 
-    fn run(queue: &Queue, mut part: impl FnMut(usize) -> u32) -> Check {
+    fn run(queue: &Queue, mut role: impl FnMut(usize) -> u32) -> Check {
         for (columns, rows) in [(5, 7), (35, 1)] {
             let width = GRID.0 * columns;
-            let plan: Vec<u32> = (0..width * GRID.1 * rows).map(&mut part).collect();
+            let plan: Vec<u32> = (0..width * GRID.1 * rows).map(&mut role).collect();
             let pixel = |(bx, by): (usize, usize), thread: usize| {
                 (by * rows + thread / columns) * width + bx * columns + thread % columns
             };
@@ -89,8 +90,8 @@ mod check {
             let panic = panic_of(queue);
             let thread = panic.thread.y * columns + panic.thread.x;
             let code = match plan_at(thread, (panic.block.x, panic.block.y)) {
-                PANIC_EARLY => "assert!(part != PANIC_EARLY",
-                PANIC_LATE => "assert!(part != PANIC_LATE",
+                PANIC_EARLY => "assert!(role != PANIC_EARLY",
+                PANIC_LATE => "assert!(role != PANIC_LATE",
                 _ => panic!("this thread did not panic: {panic}"),
             };
             source!("neighbours.rs").assert_at(&panic, code);

@@ -27,8 +27,8 @@ fn histogram(x: &[u32], out: Split<[u64; 8]>) {
     }
 }
 
-/// Fills `cells` with numbers from `first` on, and hashes them backwards. Other threads' values
-/// are in each result.
+/// Fills `cells` with numbers from `first` on, and hashes them backwards, so that each thread reads
+/// what others wrote.
 #[dx_device]
 fn fill_and_hash(cells: &[DxCell<u32>], first: u32) -> u32 {
     let t = dx_thread_idx_x!();
@@ -44,13 +44,13 @@ fn all_static(out: Split<u32>) {
 }
 
 #[dx_global(block = 64)]
-fn all_launch_sized(out: Split<u32>) {
+fn all_dynamic(out: Split<u32>) {
     let hash = fill_and_hash(dx_shared!([u32]), dx_block_idx_x!() as u32);
     out.into_iter().for_each(|(_, out)| *out = hash);
 }
 
 #[dx_global(block = 64)]
-fn static_and_launch_sized(out: Split<[usize; 5]>) {
+fn static_and_dynamic(out: Split<[usize; 5]>) {
     let (fixed, t) = (dx_shared!([u16; 64]), dx_thread_idx_x!());
     let (words, bytes, counters) =
         (dx_shared!([u32]), dx_shared!([u8]), dx_shared!([DxAtomic<u64>]));
@@ -226,7 +226,7 @@ mod check {
         for len in [0, 1, 8192, 100, 12288] {
             let mut out = queue.upload(&[UNTOUCHED; 192])?;
             let launch = Launch::new(3, 64).shared::<u32>(len);
-            unless_full(queue, 4 * len, queue.launch(launch, all_launch_sized, (&mut out,)))?;
+            unless_full(queue, 4 * len, queue.launch(launch, all_dynamic, (&mut out,)))?;
             same(&queue.download(&out)?, hashes(len));
         }
         Ok(())
@@ -236,7 +236,7 @@ mod check {
         for bytes in [256, 263, (48 << 10) - 128] {
             let mut out = queue.zeros(64)?;
             let launch = Launch::new(1, 64).shared::<u8>(bytes);
-            unless_full(queue, bytes, queue.launch(launch, static_and_launch_sized, (&mut out,)))?;
+            unless_full(queue, bytes, queue.launch(launch, static_and_dynamic, (&mut out,)))?;
             same(
                 &queue.download(&out)?,
                 (0..64).map(|t| [bytes / 4, bytes, bytes / 8, 1063 - t, 63 - t]),
@@ -270,8 +270,8 @@ mod check {
     fn arrays_are_aligned(queue: &Queue) -> Check {
         let mut out = queue.zeros(1)?;
         queue.launch(Launch::new(1, 64).shared::<Line>(1), alignments, (127, &mut out))?;
-        let [bytes, more, lines, launch_sized] = queue.download(&out)?[0];
-        assert_eq!([bytes % 16, more % 16, lines, launch_sized], [0; 4]);
+        let [bytes, more, lines, dynamic] = queue.download(&out)?[0];
+        assert_eq!([bytes % 16, more % 16, lines, dynamic], [0; 4]);
         Ok(())
     }
 }

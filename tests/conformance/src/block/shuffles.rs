@@ -43,7 +43,7 @@ mod check {
     use core::fmt::Debug;
 
     use super::*;
-    use crate::block::teams::{BLOCKS, THREADS, Teams, lane};
+    use crate::block::lane_masks::{BLOCKS, LaneMasks, THREADS, lane};
     use crate::harness::*;
 
     cases![
@@ -59,7 +59,7 @@ mod check {
 
     fn shuffles<T: Pod + PartialEq + Debug>(
         queue: &Queue,
-        all: Vec<Teams>,
+        all: Vec<LaneMasks>,
         value: fn(u32) -> T,
     ) -> Check {
         let x: Vec<T> = inputs::random(LEN).into_iter().map(value).collect();
@@ -67,18 +67,22 @@ mod check {
         let mut operands =
             [0, 1, 5, 16, 31, 32, 33, 1 << 32, usize::MAX].map(|n| vec![n; LEN]).to_vec();
         operands.push((0..LEN).map(|_| rng.usize(..36)).collect());
-        for (teams, operands) in
-            all.iter().flat_map(|teams| operands.iter().map(move |n| (teams, n)))
+        for (masks, operands) in
+            all.iter().flat_map(|masks| operands.iter().map(move |n| (masks, n)))
         {
             let mut out = queue.upload(&[[value(0); 4]; LEN])?;
-            let args =
-                (&queue.upload(&teams.0)?, &queue.upload(&x)?, &queue.upload(operands)?, &mut out);
+            let args = (
+                &queue.upload(&masks.of_threads)?,
+                &queue.upload(&x)?,
+                &queue.upload(operands)?,
+                &mut out,
+            );
             queue.launch(Launch::new(BLOCKS, THREADS), shuffle_four_ways::<T>, args)?;
             let want = (0..LEN).map(|i| {
-                let Some(team) = teams.of(i) else { return [value(0); 4] };
+                let Some(group) = masks.group_of(i) else { return [value(0); 4] };
                 let (own, n) = (lane(i), operands[i]);
                 let sources = [Some(n), own.checked_sub(n), own.checked_add(n), Some(own ^ n)];
-                sources.map(|from| x[*team.iter().find(|&&j| Some(lane(j)) == from).unwrap_or(&i)])
+                sources.map(|from| x[*group.iter().find(|&&j| Some(lane(j)) == from).unwrap_or(&i)])
             });
             same(&queue.download(&out)?, want);
         }
@@ -86,20 +90,20 @@ mod check {
     }
 
     fn whole_and_partial_warps(queue: &Queue) -> Check {
-        shuffles(queue, Teams::whole(), |word| word)
+        shuffles(queue, LaneMasks::whole(), |word| word)
     }
 
     fn exited_lanes(queue: &Queue) -> Check {
-        shuffles(queue, Teams::with_exits(), |word| word)
+        shuffles(queue, LaneMasks::with_exits(), |word| word)
     }
 
     fn masks(queue: &Queue) -> Check {
-        shuffles(queue, Teams::with_masks(), |word| word)
+        shuffles(queue, LaneMasks::with_masks(), |word| word)
     }
 
     fn any_plain_data(queue: &Queue) -> Check {
-        shuffles(queue, Teams::whole(), |word| word as u8)?;
-        shuffles(queue, Teams::with_exits(), |word| Mixed {
+        shuffles(queue, LaneMasks::whole(), |word| word as u8)?;
+        shuffles(queue, LaneMasks::with_exits(), |word| Mixed {
             byte: word as u8,
             double: f64::from(word) / 7.0,
             shorts: [3, 9, 16].map(|shift| (word >> shift) as i16),
@@ -114,19 +118,21 @@ mod check {
             random.iter().map(|word| word % 2).collect(),
             random.iter().map(|word| word % 16).collect(),
         ];
-        for teams in [Teams::whole(), Teams::with_exits(), Teams::with_masks()].iter().flatten() {
+        for masks in
+            [LaneMasks::whole(), LaneMasks::with_exits(), LaneMasks::with_masks()].iter().flatten()
+        {
             for votes in &ballots {
                 let mut out = queue.upload(&[[UNTOUCHED; 3]; LEN])?;
-                let args = (&queue.upload(&teams.0)?, &queue.upload(votes)?, &mut out);
+                let args = (&queue.upload(&masks.of_threads)?, &queue.upload(votes)?, &mut out);
                 queue.launch(Launch::new(BLOCKS, THREADS), vote, args)?;
                 let want = (0..LEN).map(|i| {
-                    let Some(team) = teams.of(i) else { return [UNTOUCHED; 3] };
+                    let Some(group) = masks.group_of(i) else { return [UNTOUCHED; 3] };
                     let ballot: u32 =
-                        team.iter().map(|&j| u32::from(votes[j] != 0) << lane(j)).sum();
+                        group.iter().map(|&j| u32::from(votes[j] != 0) << lane(j)).sum();
                     [
                         ballot,
                         (ballot != 0).into(),
-                        (ballot.count_ones() as usize == team.len()).into(),
+                        (ballot.count_ones() as usize == group.len()).into(),
                     ]
                 });
                 same(&queue.download(&out)?, want);
@@ -135,7 +141,7 @@ mod check {
         Ok(())
     }
 
-    /// The others name the lane that panics, and go on without it.
+    /// The other lanes' masks include the lane that panics, and they go on without it.
     fn mask_without_the_caller_panics(queue: &Queue) -> Check {
         let mut masks = [warp::ALL; THREADS];
         masks[35] = 1;

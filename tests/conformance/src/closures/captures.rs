@@ -5,7 +5,7 @@ use dx_std::closure::{Body, Captures, DxFn};
 use super::prelude::*;
 
 pub struct Options<'a> {
-    /// It could not be captured, and the closure does not read it.
+    /// A kernel cannot take a `&str`, so a closure must capture only the fields that it reads.
     pub name: &'a str,
     pub scale: u32,
     pub limits: (u8, Option<u32>),
@@ -159,7 +159,7 @@ mod check {
     }
 
     fn float_methods(queue: &Queue) -> Check {
-        let x = made(2000, |rng| rng.f32() * 3.0);
+        let x = seeded(2000, |rng| rng.f32() * 3.0);
         let [exact, platform, fast] = waves(queue, &queue.upload(&x)?)?;
         same_bits(&queue.download(&exact)?, x.iter().map(|&x| math::sin(x) + math::exp(x)));
         for (got, tolerance) in [(platform, 1e-6), (fast, 1e-3)] {

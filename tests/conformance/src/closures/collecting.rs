@@ -43,9 +43,9 @@ mod check {
     cases![filtered, many_tiles, into_a_buffer, enums_and_tuples];
 
     fn filtered(queue: &Queue) -> Check {
-        let x = made(LONGEST, |rng| rng.u32(..1000));
+        let x = seeded(LONGEST, |rng| rng.u32(..1000));
         let on_device = queue.upload(&x)?;
-        each_shape(queue, |on| {
+        on_each_plan(queue, |on| {
             let halves = edges().map(|range| (range, 500));
             for (range, limit) in halves.chain([0, 3, 1000].map(|limit| (0..20_000, limit))) {
                 let kept = below(on, on_device.view(range.clone())?, limit)?;
@@ -55,12 +55,13 @@ mod check {
         })
     }
 
-    /// Enough tiles for the second level of the board, and on a GPU for the third.
+    /// Enough tiles for a second level of tile statuses in the look-back scan, and on a GPU for a
+    /// third.
     fn many_tiles(queue: &Queue) -> Check {
         let tiles = if queue.device().is_gpu() { 1100 } else { 35 };
-        let x = made(tiles * 8192 + 5, |rng| rng.u32(..1000));
+        let x = seeded(tiles * 8192 + 5, |rng| rng.u32(..1000));
         let on_device = queue.upload(&x)?;
-        each_shape(queue, |on| {
+        on_each_plan(queue, |on| {
             let kept = below(on, on_device.view(..)?, 700)?;
             same(&queue.download(&kept)?, x.iter().copied().filter(|&x| x < 700));
             Ok(())
@@ -68,11 +69,11 @@ mod check {
     }
 
     fn into_a_buffer(queue: &Queue) -> Check {
-        let x = made(5000, u32::term);
+        let x = seeded(5000, u32::term);
         let odd = x.iter().enumerate().filter(|&(_, x)| x % 2 == 1);
         let odd: Vec<_> = odd.map(|(i, &x)| [i as u64, x.into(), 7]).collect();
         let on_device = queue.upload(&x)?;
-        each_shape(queue, |on| {
+        on_each_plan(queue, |on| {
             for room in [odd.len() + 9, odd.len(), odd.len() - 1, 0] {
                 let (mut out, mut want) = (queue.zeros(x.len())?, vec![[0; 3]; x.len()]);
                 let count = odd_into(on, on_device.view(..)?, out.view_mut(1..=room)?);
@@ -96,8 +97,8 @@ mod check {
     }
 
     fn enums_and_tuples(queue: &Queue) -> Check {
-        let x = made(5000, u32::term);
-        each_shape(queue, |on| {
+        let x = seeded(5000, u32::term);
+        on_each_plan(queue, |on| {
             let got = tokens(on, &queue.upload(&x)?, Token::Skip)?;
             let want = x.iter().map(|&x| token(x)).enumerate();
             same(&queue.download(&got)?, want.filter(|&(_, token)| token != Token::Skip));

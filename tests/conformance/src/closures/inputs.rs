@@ -40,9 +40,9 @@ mod check {
     cases![zipped_views, tuples_and_ranges, each_item_comes_up_once, ends_of_ranges, bad_inputs];
 
     fn zipped_views(queue: &Queue) -> Check {
-        let x = made(LONGEST, |rng| rng.f32() * 100.0);
+        let x = seeded(LONGEST, |rng| rng.f32() * 100.0);
         let on_device = queue.upload(&x)?;
-        each_shape(queue, |on| {
+        on_each_plan(queue, |on| {
             for range in edges() {
                 let (mut y, mut want) = (queue.upload(&x)?, x.clone());
                 add_roots(on, 0.3, on_device.view(range.clone())?, y.view_mut(range.clone())?)?;
@@ -54,8 +54,8 @@ mod check {
     }
 
     fn tuples_and_ranges(queue: &Queue) -> Check {
-        let x = made(1500, |rng| rng.u8(..));
-        each_shape(queue, |on| {
+        let x = seeded(1500, |rng| rng.u8(..));
+        on_each_plan(queue, |on| {
             let (mut y, mut z) = (queue.upload(&[7; 1500])?, queue.upload(&[false; 1500])?);
             mix(on, &queue.upload(&x)?, &mut y, &mut z)?;
             let term = |i: usize| i as i64 * i64::from(x[i]) + i as i64 - 5;
@@ -66,8 +66,8 @@ mod check {
     }
 
     fn each_item_comes_up_once(queue: &Queue) -> Check {
-        let x = made(LONGEST, |rng| rng.u32(..1000));
-        each_shape(queue, |on| {
+        let x = seeded(LONGEST, |rng| rng.u32(..1000));
+        on_each_plan(queue, |on| {
             for range in edges() {
                 let (mut on_device, mut want) = (queue.upload(&x)?, x.clone());
                 let odd = x[range.clone()].iter().filter(|&x| x % 2 == 1).count();
@@ -80,7 +80,7 @@ mod check {
     }
 
     fn ends_of_ranges(queue: &Queue) -> Check {
-        each_shape(queue, |on| {
+        on_each_plan(queue, |on| {
             let mut exhausted = 3..=3;
             exhausted.next();
             let backwards = core::ops::RangeInclusive::new(5, 4);
@@ -96,7 +96,7 @@ mod check {
     fn bad_inputs(queue: &Queue) -> Check {
         let (x, mut y) = (queue.upload(&[4.0; 3])?, queue.upload(&[1.0; 4])?);
         let foreign = opened_again(queue)?.queue()?.upload(&[4.0; 4])?;
-        each_shape(queue, |on| {
+        on_each_plan(queue, |on| {
             let unequal = add_roots(on, 1.0, x.view(..)?, y.view_mut(..)?);
             rejected(unequal, ErrorKind::InvalidArgument, "one length, and they have [3, 4]");
             let elsewhere = add_roots(on, 1.0, foreign.view(..)?, y.view_mut(..)?);

@@ -10,7 +10,7 @@ pub fn extremes(on: On<'_>, x: View<'_, f32>) -> Result<[Found; 2]> {
     Ok([indexed().min_by_key(dx_fn!(|&(_, x)| x))?, odd.max_by_key(dx_fn!(|&(_, x)| x))?])
 }
 
-/// The least key of all, whose rank is all zeros but for the index.
+/// Every key is the least possible one, which must not be taken for the absence of an item.
 pub fn greatest_of_zeros(on: On<'_>, len: u32) -> Result<Option<u32>> {
     on.iter(0..len).max_by_key(dx_fn!(|_| 0u64))
 }
@@ -40,8 +40,8 @@ mod check {
     fn ties_and_nans(queue: &Queue) -> Check {
         let bits = |found: Found| found.map(|(i, x)| (i, x.to_bits()));
         let zeros = [f32::NAN, 0.0, -0.0, 0.0, -0.0, -0.0];
-        let inputs = [made(LONGEST, f32::any), zeros.repeat(LONGEST), vec![f32::NAN; LONGEST]];
-        each_shape(queue, |on| {
+        let inputs = [seeded(LONGEST, f32::any), zeros.repeat(LONGEST), vec![f32::NAN; LONGEST]];
+        on_each_plan(queue, |on| {
             for (x, ranges) in inputs.iter().zip([usize::MAX, 7, 7]) {
                 let on_device = queue.upload(&x[..LONGEST])?;
                 for range in edges().take(ranges) {
@@ -61,9 +61,9 @@ mod check {
 
     fn sorts_are_stable(queue: &Queue) -> Check {
         let depth = |rng: &mut fastrand::Rng| Some(f64::from(rng.i8(..))).filter(|_| rng.bool());
-        let drawn = made(9000, |rng| (rng.i8(..), depth(rng))).into_iter().enumerate();
+        let drawn = seeded(9000, |rng| (rng.i8(..), depth(rng))).into_iter().enumerate();
         let all: Vec<_> = drawn.map(|(id, (cell, depth))| Particle { cell, depth, id }).collect();
-        each_shape(queue, |on| {
+        on_each_plan(queue, |on| {
             for range in [0..0, 3..4, 1..all.len() - 1] {
                 let (mut got, mut want) = (queue.upload(&all)?, all.clone());
                 sort_by_cell(on, got.view_mut(range.clone())?)?;

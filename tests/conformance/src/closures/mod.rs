@@ -1,7 +1,7 @@
 //! `dx_fn!` and dx-kernels' `queue.iter(...)`.
 //!
-//! A chain gets its kernels where the GPU build sees it, which is not inside `#[dx_host]`. So each
-//! stands in a public function, which the file's `check` module calls.
+//! A chain gets its kernels only if the GPU build sees it, and that build skips `#[dx_host]` items.
+//! So each chain is in a public function, which the file's `check` module calls.
 
 pub mod captures;
 pub mod collecting;
@@ -24,7 +24,7 @@ use dx_kernels::__private::Plan;
 use dx_kernels::iter::{IntoInputs, Iter};
 use prelude::*;
 
-/// A queue whose chains take the shapes of any device.
+/// A queue whose chains run with a chosen [`Plan`], which may be that of another kind of device.
 #[derive(Clone, Copy)]
 pub struct On<'q> {
     pub queue: &'q Queue,
@@ -44,7 +44,8 @@ mod setup {
     pub use crate::harness::*;
     pub use crate::primitives::setup::*;
 
-    pub fn each_shape(queue: &Queue, mut check: impl FnMut(On<'_>) -> Check) -> Check {
+    /// Runs `check` with each of [`plans`].
+    pub fn on_each_plan(queue: &Queue, mut check: impl FnMut(On<'_>) -> Check) -> Check {
         plans(queue, |plan| check(On { queue, plan }))
     }
 

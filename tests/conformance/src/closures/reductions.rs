@@ -61,25 +61,28 @@ mod check {
     ];
 
     fn floats_keep_their_order(queue: &Queue) -> Check {
-        let (x, y) = (made(LONGEST, f32::term), made(LONGEST, f64::term));
+        let (x, y) = (seeded(LONGEST, f32::term), seeded(LONGEST, f64::term));
         let (singles, doubles) = (queue.upload(&x)?, queue.upload(&y)?);
-        each_shape(queue, |on| {
+        on_each_plan(queue, |on| {
             for range in edges() {
-                let views = (singles.view(range.clone())?, doubles.view(range.clone())?);
-                let got = squares_of_both(on, views.0, views.1)?;
+                let (single, double) = squares_of_both(
+                    on,
+                    singles.view(range.clone())?,
+                    doubles.view(range.clone())?,
+                )?;
                 let terms: Vec<_> = x[range.clone()].iter().map(|x| x * x + 0.5).collect();
-                same_bits(&[got.0], [total(&terms, 0.0, f32::plus)]);
+                same_bits(&[single], [total(&terms, 0.0, f32::plus)]);
                 let terms: Vec<_> = y[range].iter().map(|y| y * y + 0.25).collect();
-                same_bits(&[got.1], [total(&terms, 0.0, f64::plus)]);
+                same_bits(&[double], [total(&terms, 0.0, f64::plus)]);
             }
             Ok(())
         })
     }
 
     fn a_filter_leaves_gaps(queue: &Queue) -> Check {
-        let x = made(LONGEST, f32::term);
+        let x = seeded(LONGEST, f32::term);
         let on_device = queue.upload(&x)?;
-        each_shape(queue, |on| {
+        on_each_plan(queue, |on| {
             for range in edges() {
                 let terms = x[range.clone()].iter().map(|&x| if x < 9.0 { x } else { 0.0 });
                 let want = total(&Vec::from_iter(terms), 0.0, f32::plus);
@@ -91,29 +94,29 @@ mod check {
     }
 
     fn narrow_integers_wrap(queue: &Queue) -> Check {
-        let (x, y) = (made(LONGEST, |rng| rng.u8(..)), made(LONGEST + 1, |rng| rng.i16(..)));
-        let on_device = (queue.upload(&x)?, queue.upload(&y)?);
-        each_shape(queue, |on| {
+        let (x, y) = (seeded(LONGEST, |rng| rng.u8(..)), seeded(LONGEST + 1, |rng| rng.i16(..)));
+        let (bytes, shorts) = (queue.upload(&x)?, queue.upload(&y)?);
+        on_each_plan(queue, |on| {
             for range in edges() {
                 let terms = range.clone().map(|i| i32::from(x[i]) * i32::from(y[i]) * 200);
-                let views = (on_device.0.view(range.clone())?, on_device.1.view(range)?);
-                assert_eq!(narrow_products(on, views.0, views.1)?, terms.fold(0, i32::plus));
+                let got = narrow_products(on, bytes.view(range.clone())?, shorts.view(range)?)?;
+                assert_eq!(got, terms.fold(0, i32::plus));
             }
             Ok(())
         })
     }
 
     fn reduce_keeps_the_order(queue: &Queue) -> Check {
-        let (x, y) = (made(LONGEST, u64::term), made(LONGEST, f32::term));
-        let on_device = (queue.upload(&x)?, queue.upload(&y)?);
-        each_shape(queue, |on| {
+        let (x, y) = (seeded(LONGEST, u64::term), seeded(LONGEST, f32::term));
+        let (integers, floats) = (queue.upload(&x)?, queue.upload(&y)?);
+        on_each_plan(queue, |on| {
             for range in edges() {
                 let odd = x[range.clone()].iter().filter(|&x| x % 2 == 1);
                 let want = odd.map(|&x| (x, (x >> 20) as u16)).reduce(then);
-                assert_eq!(compose_odd(on, on_device.0.view(range.clone())?)?, want);
+                assert_eq!(compose_odd(on, integers.view(range.clone())?)?, want);
 
                 let want = rounds(&y[range.clone()], f32::plus).concat().pop();
-                same_bits(reduce_floats(on, on_device.1.view(range)?)?.as_slice(), want);
+                same_bits(reduce_floats(on, floats.view(range)?)?.as_slice(), want);
             }
             assert_eq!(compose_odd(on, queue.upload(&[2; 5000])?.view(..)?)?, None);
             assert_eq!(last_of_large(on, 5000)?, Some([4999; 20]));
@@ -122,9 +125,9 @@ mod check {
     }
 
     fn scans_keep_their_order(queue: &Queue) -> Check {
-        let x = made(LONGEST, f32::term);
+        let x = seeded(LONGEST, f32::term);
         let on_device = queue.upload(&x)?;
-        each_shape(queue, |on| {
+        on_each_plan(queue, |on| {
             for range in edges() {
                 let terms: Vec<_> = x[range.clone()].iter().map(|x| x * 0.3).collect();
                 let want = prefixes(&terms, 0.0, f32::plus);

@@ -104,7 +104,7 @@ fn libm_functions([x, y, _]: [f64; 3], out: &mut impl Record) {
     );
 }
 
-/// dx gives these to the hardware.
+/// dx replaces these calls with instructions.
 fn exact_libm_functions([x, y, z]: [f64; 3], out: &mut impl Record) {
     record!(out, libm::sqrt(x), libm::fma(x, y, z), libm::floor(x), libm::ceil(x));
     record!(out, libm::trunc(x), libm::round(x), libm::rint(x), libm::roundeven(x));

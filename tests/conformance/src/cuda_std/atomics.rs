@@ -1,4 +1,4 @@
-//! The atomic floats and the functions on pointers. Every sum is exact, so its order is no matter.
+//! The atomic floats, and the atomic functions on pointers. Every sum is exact in any order.
 
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};

@@ -13,7 +13,7 @@ struct Brush {
 
 #[kernel]
 #[allow(improper_ctypes_definitions)]
-unsafe fn places<'a>(
+unsafe fn write_indices<'a>(
     by_value: Brush,
     by_reference: &'a Brush,
     slice: &'a [u32],
@@ -38,7 +38,7 @@ unsafe fn places<'a>(
         // SAFETY: the pointer has an element for each thread.
         slice[i], unsafe { *pointer.add(i) },
     ];
-    // SAFETY: so has `out`, and `index` differs between threads.
+    // SAFETY: `out` has a row for each thread, and `i` differs between threads.
     unsafe { *out.add(i) = row };
 }
 
@@ -62,7 +62,7 @@ fn chatter(x: &f32, words: u32) {
 
 #[dx_std::prelude::dx_host]
 mod check {
-    use super::{Brush, U8Vec3, Vec2, chatter, places};
+    use super::{Brush, U8Vec3, Vec2, chatter, write_indices};
     use crate::harness::*;
 
     cases![indices_and_parameters, printing_and_asserting];
@@ -80,7 +80,9 @@ mod check {
         let mut out = queue.zeros::<[u32; 34]>(720)?;
         let launch = Launch::new((3, 2, 2), (5, 3, 4));
         // SAFETY: each buffer has an element for each thread.
-        unsafe { queue.launch_unsafe(launch, places, (near, &far, &slice, &pointer, &mut out))? };
+        unsafe {
+            queue.launch_unsafe(launch, write_indices, (near, &far, &slice, &pointer, &mut out))?
+        };
 
         let threads =
             points(grid).flat_map(|block| points(size).map(move |thread| (block, thread)));
@@ -112,7 +114,7 @@ mod check {
     }
 
     fn printing_and_asserting(queue: &Queue) -> Check {
-        let printed = Child::named("print_from_cuda_std").output_on(queue.device())?.0;
+        let printed = Child::named("print_from_cuda_std").output_on(queue.device())?.out;
         let want = "8 and   3.00\ncounting: 3 2 1\n\
                     -1.5 and   3.00\ncounting:\n\
                     -1.5 and   3.00\ncounting: 2 1";

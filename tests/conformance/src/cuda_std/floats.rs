@@ -1,4 +1,4 @@
-//! `GpuFloat` and glam give one set of bits, although std's methods are in reach.
+//! `GpuFloat` and glam give the same bits on every backend, although std's methods are in scope.
 //!
 //! dx-cuda-std's own tests compare those bits with std's.
 
@@ -12,7 +12,8 @@ fn exact(x: f32, y: f32) -> [f32; 12] {
     #[rustfmt::skip]
     let all = [
         x.floor(), x.ceil(), x.round(), x.trunc(), x.fract(), x.abs(), x.signum(), x.sqrt(),
-        x.copysign(if y < 0.0 { -1.0 } else { 1.0 }), x.div_euclid(y), x.rem_euclid(y), x.mul_add(y, x),
+        x.copysign(if y < 0.0 { -1.0 } else { 1.0 }), x.div_euclid(y), x.rem_euclid(y),
+        x.mul_add(y, x),
     ];
     all
 }

@@ -35,12 +35,12 @@ fn through_a_marked_function(t: usize, value: u32) -> u32 {
     #[address_space(shared)]
     static mut SLOTS: [u32; THREADS] = [0; THREADS];
     fn steps() -> usize {
-        // It has the name of a shared static, and is none.
+        // An ordinary static that shadows a shared one, which the macro must leave alone.
         static SLOTS: [usize; 1] = [6];
         SLOTS[0]
     }
     let (by_macro, by_operator) = (core::ptr::addr_of_mut!(SLOTS), &raw const SLOTS);
-    // SAFETY: as above.
+    // SAFETY: each thread writes its own slot, and reads after the barrier.
     unsafe {
         by_macro.cast::<u32>().add(t).write(value);
         thread::sync_threads();

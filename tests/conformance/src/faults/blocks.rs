@@ -54,7 +54,7 @@ mod check {
         Ok(())
     }
 
-    /// ROCm takes fewer work-items than that along an axis.
+    /// ROCm refuses 2^32 work-items along an axis, so dx must split the launch.
     fn over_four_billion_threads(queue: &Queue) -> Check {
         if !queue.device().is_gpu() || queue.device().name().starts_with("llvmpipe") {
             return Err(Stop::Skipped("it would take long on a CPU"));
@@ -88,9 +88,7 @@ mod check {
 
     fn a_device_with_small_blocks(queue: &Queue) -> Check {
         let device = queue.device();
-        if device.is_gpu()
-            || !device.name().starts_with("pthread-") && !device.name().starts_with("cpu-")
-        {
+        if device.is_gpu() || !is_pocl(device) {
             return Err(Stop::Skipped("only PoCL's limit can be lowered"));
         }
         Child::named("small_blocks").output_with(device, &[("POCL_MAX_WORK_GROUP_SIZE", "64")])?;

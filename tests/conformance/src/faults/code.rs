@@ -74,7 +74,7 @@ fn r#struct(out: Split<u32>) {
     out.into_iter().for_each(|(_, out)| *out *= 2);
 }
 
-/// As a type does whose crate has other features in the two builds.
+/// Its size differs between the two builds, as a type's may if its crate has other features there.
 type Shifting = [u32; if cfg!(target_arch = "nvptx64") { 1 } else { 2 }];
 
 #[dx_global]

@@ -155,7 +155,7 @@ mod check {
         Ok(())
     }
 
-    /// OpenCL allows both an error of a few units, and may flush subnormals.
+    /// OpenCL allows division and square root an error of a few ulps, and may flush subnormals.
     fn division_and_root_approximated(queue: &Queue) -> Check {
         let mut rng = inputs::rng();
         let x: Vec<_> =

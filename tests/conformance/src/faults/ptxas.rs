@@ -4,7 +4,7 @@ use dx_std::prelude::*;
 
 use crate::mirror::Record;
 
-/// Tests `$second` only where `$first` has failed, and stores to another place on each path, so
+/// Tests `$second` only where `$first` has failed, and stores to another cell on each path, so
 /// that the branches stay.
 macro_rules! nested {
     ($out:expr, $first:expr, $second:expr) => {
@@ -93,7 +93,8 @@ fn signed_and_unsigned_tests_of_equal_sums([x, y, z]: [u128; 3], out: &mut impl 
     }
 }
 
-/// LLVM negates the value after its test for zero. ptxas knows it then, and must still invert it.
+/// LLVM negates the value after testing it for zero, and dx writes that negation as `!x + 1`. ptxas
+/// knows the value there, and must not put the constant in place of `!x`.
 fn negation_after_a_test_for_equality([x, y, _]: [u128; 3], out: &mut impl Record) {
     record!(out, x as u64, y as u64);
     if let Some(word) = 0u32.checked_sub(x as u32 >> 26) {

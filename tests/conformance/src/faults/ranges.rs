@@ -1,7 +1,7 @@
 //! Kernels that tempt the range analysis to take two values for one.
 //!
-//! Each applies an unsigned operation to an `i32` as a `u32`, and again to its sign extension. For a
-//! negative value the results differ, so a test of the first says nothing about the second.
+//! Each applies an unsigned operation to an `i32` as a `u32`, and again to its sign extension. For
+//! a negative value the results differ, so a test of the first says nothing about the second.
 
 use dx_std::prelude::*;
 

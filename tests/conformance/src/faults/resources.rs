@@ -2,16 +2,16 @@
 
 use dx_std::prelude::*;
 
-/// 16 KiB that stay live across `wait`.
+/// 16 KiB that stay live across the call of `barrier`.
 #[dx_device]
-fn private_table(seed: u32, wait: impl FnOnce() -> u32) -> u32 {
+fn private_table(seed: u32, barrier: impl FnOnce() -> u32) -> u32 {
     let mut table = [0u32; 4096];
     let mut state = seed;
     for slot in &mut table {
         state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
         *slot = state;
     }
-    (0..16).fold(wait(), |hash, _| hash.rotate_left(7) ^ table[hash as usize % 4096])
+    (0..16).fold(barrier(), |hash, _| hash.rotate_left(7) ^ table[hash as usize % 4096])
 }
 
 // pocl/pocl#1525

@@ -1,7 +1,7 @@
 //! What a case is, and how it is registered.
 
 use std::panic::Location;
-use std::sync::RwLock;
+use std::sync::{PoisonError, RwLock};
 
 use super::*;
 
@@ -9,7 +9,7 @@ use super::*;
 pub struct Case {
     pub(crate) path: &'static str,
     pub(crate) check: fn(&Queue) -> Check,
-    /// It fills or measures memory, so no other case may run beside it.
+    /// Whether it fills or measures memory, so that no other case may run at the same time.
     pub(crate) alone: bool,
 }
 
@@ -30,14 +30,24 @@ impl Case {
             .replace("::check::", "::")
     }
 
-    /// Runs it on a queue of its own. A failed assertion unwinds.
+    /// Runs the case on a new queue of `device`.
+    ///
+    /// # Errors
+    ///
+    /// A [`Stop`] if the case meets an error, is refused or is skipped.
+    ///
+    /// # Panics
+    ///
+    /// If one of the case's assertions fails.
     pub fn run(&self, device: &Device) -> Check {
         static RUNNING: RwLock<()> = RwLock::new(());
-        // A failed case leaves nothing in it broken.
-        let _turn = match self.alone {
-            true => (Some(RUNNING.write().unwrap_or_else(|it| it.into_inner())), None),
-            false => (None, Some(RUNNING.read().unwrap_or_else(|it| it.into_inner()))),
-        };
+        // The lock protects no data, so it is still usable after a failed case has poisoned it.
+        let (_exclusive, _shared);
+        if self.alone {
+            _exclusive = RUNNING.write().unwrap_or_else(PoisonError::into_inner);
+        } else {
+            _shared = RUNNING.read().unwrap_or_else(PoisonError::into_inner);
+        }
         let queue = device.queue()?;
         (self.check)(&queue)?;
         Ok(queue.wait()?)
@@ -52,9 +62,9 @@ pub type Check<T = ()> = Result<T, Stop>;
 pub enum Stop {
     /// An error that the case did not expect.
     Failed(String),
-    /// dx refused, because of what the device lacks. Only a modest device may.
+    /// dx refused because of what the device lacks. This is a failure without `--allow-refusals`.
     Unsupported(String),
-    /// dx refused, where and how the case allows it to.
+    /// dx refused, as the case expects it to on this device.
     Refused(dx_runtime::Error),
     /// The case cannot run on this device, for this reason.
     Skipped(&'static str),
@@ -65,18 +75,19 @@ impl<E: std::error::Error + 'static> From<E> for Stop {
     fn from(error: E) -> Self {
         let text = format!("{}: {error}", Location::caller());
         match (&error as &dyn std::error::Error).downcast_ref::<dx_runtime::Error>() {
-            Some(error) if is_past_the_device(error) => Self::Unsupported(text),
+            Some(error) if is_device_limit(error) => Self::Unsupported(text),
             _ => Self::Failed(text),
         }
     }
 }
 
-fn is_past_the_device(error: &dx_runtime::Error) -> bool {
+/// Whether the error is a refusal, or the panic that reports a loop that llvmpipe ended early.
+fn is_device_limit(error: &dx_runtime::Error) -> bool {
     let is_cut_short = error.panic().is_some() && error.to_string().contains("llvmpipe ends");
     error.kind() == ErrorKind::Unsupported || is_cut_short
 }
 
-/// Registers functions of this module as cases. After `alone:`, none runs beside another.
+/// Registers functions of this module as cases. Those after `alone:` run with no other case.
 macro_rules! cases {
     ($($check:ident),* $(,)?) => { cases!(@ false, $($check),*); };
     (alone: $($check:ident),* $(,)?) => { cases!(@ true, $($check),*); };

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use super::*;
 
-/// What the suite's program does when a case starts it.
+/// A function that the suite's program runs in place of the cases, when it is given `--child`.
 pub struct Child {
     pub(crate) name: &'static str,
     pub(crate) main: fn() -> Check,
@@ -15,24 +15,41 @@ pub struct Child {
 
 inventory::collect!(Child);
 
-/// Registers functions of this module as children, under names that no other has.
+/// What a child process printed.
+pub struct Printed {
+    /// Its standard output, without trailing whitespace.
+    pub out: String,
+    /// Its standard error.
+    pub err: String,
+}
+
+/// Registers functions of this module as children. Their names must be unique in the whole suite.
 macro_rules! children {
     ($($main:ident),* $(,)?) => {$(
         inventory::submit!($crate::Child { name: stringify!($main), main: $main });
     )*};
 }
 
-/// As the process started. One OpenCL loader cuts its list of drivers short, in place.
+/// The environment with which the process started. One OpenCL loader truncates the variable that
+/// lists its drivers in place, so a child that inherited it would miss some.
 static ENVIRONMENT: LazyLock<Vec<(OsString, OsString)>> =
     LazyLock::new(|| env::vars_os().collect());
 
 impl Child {
-    /// Notes the environment that children get. It must come before any device is opened.
+    /// Saves the environment that children get. Call it before any device is opened.
     pub fn prepare() {
         LazyLock::force(&ENVIRONMENT);
     }
 
-    /// Runs the function of that name in this process.
+    /// Runs the child called `name` in this process.
+    ///
+    /// # Errors
+    ///
+    /// Whatever that function returns.
+    ///
+    /// # Panics
+    ///
+    /// If no child has that name, or one of its assertions fails.
     pub fn run(name: &str) -> Check {
         (Self::named(name).main)()
     }
@@ -41,8 +58,9 @@ impl Child {
         inventory::iter::<Self>().find(|child| child.name == name).expect("no child has that name")
     }
 
-    /// Its standard output and standard error, with only these of dx's choices set.
-    pub(crate) fn output(&self, variables: &[(&str, &str)]) -> Check<(String, String)> {
+    /// Runs the child in a new process with these environment variables, and asserts that it
+    /// succeeds. It inherits neither the user's choice of device nor `DX_TRACE`.
+    pub(crate) fn output(&self, variables: &[(&str, &str)]) -> Check<Printed> {
         let mut command = Command::new(env::current_exe()?);
         command.args(["--child", self.name]).envs(ENVIRONMENT.iter().cloned());
         command.env_remove("DX_BACKEND").env_remove("DX_DEVICE").env_remove("DX_TRACE");
@@ -52,26 +70,17 @@ impl Child {
             return Err(Stop::Unsupported(err));
         }
         assert!(output.status.success(), "{}: {out}{err}", output.status);
-        Ok((out.trim_end().to_owned(), err))
+        Ok(Printed { out: out.trim_end().to_owned(), err })
     }
 
-    /// The same, where `Device::best` opens this device.
-    pub(crate) fn output_on(&self, device: &Device) -> Check<(String, String)> {
+    /// As [`Self::output`], in a process where `Device::best` opens `device`.
+    pub(crate) fn output_on(&self, device: &Device) -> Check<Printed> {
         self.output_with(device, &[])
     }
 
-    /// The same, with more variables.
-    pub(crate) fn output_with(
-        &self,
-        device: &Device,
-        more: &[(&str, &str)],
-    ) -> Check<(String, String)> {
+    /// As [`Self::output_on`], with `more` environment variables.
+    pub(crate) fn output_with(&self, device: &Device, more: &[(&str, &str)]) -> Check<Printed> {
         let (backend, index) = (device.backend().to_string(), device.index().to_string());
         self.output(&[&[("DX_BACKEND", &*backend), ("DX_DEVICE", &index)], more].concat())
     }
-}
-
-/// Another device on the same hardware, whose pool and settings no other case shares.
-pub fn opened_again(queue: &Queue) -> Check<Device> {
-    Ok(Device::open(queue.device().backend(), queue.device().index())?)
 }

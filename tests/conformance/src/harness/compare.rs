@@ -19,7 +19,7 @@ pub fn same<T: PartialEq + Debug>(got: &[T], want: impl IntoIterator<Item = T>) 
     }
 }
 
-/// Asserts that a call failed with this kind of error, whose text holds `words`.
+/// Asserts that a call failed with an error of this `kind` whose text contains `words`.
 #[track_caller]
 pub fn rejected<T>(
     result: dx_runtime::Result<T>,

@@ -6,7 +6,7 @@ use dx_runtime::Panic;
 
 use super::*;
 
-/// Waits, and gives the panic that must be reported, and only once.
+/// Asserts that the queue's next wait reports a panic and the one after does not. Returns it.
 #[track_caller]
 pub fn panic_of(queue: &Queue) -> Panic {
     let error = rejected(queue.wait(), ErrorKind::Panic, "panicked");
@@ -14,19 +14,20 @@ pub fn panic_of(queue: &Queue) -> Panic {
     error.panic().expect("this kind of error has a report").clone()
 }
 
-/// Runs `body` as a reader that has been told nothing.
+/// Runs `body` on a new thread. dx reports poisoned memory once to each thread, so `body` sees
+/// poison that has already been reported to the caller.
 pub fn on_a_new_thread<T: Send>(body: impl FnOnce() -> T + Send) -> T {
     thread::scope(|scope| scope.spawn(body).join())
         .unwrap_or_else(|it| std::panic::resume_unwind(it))
 }
 
-/// A file of the suite, in which to look up where a panic should be.
+/// A file of the suite, in which to look up the source location that a panic should have.
 pub struct Source {
     pub path: &'static str,
     pub text: &'static str,
 }
 
-/// The calling file, whose name is the argument.
+/// The [`Source`] of the calling file, whose name is the argument.
 macro_rules! source {
     ($name:literal) => {
         Source { path: file!(), text: include_str!($name) }
@@ -34,7 +35,7 @@ macro_rules! source {
 }
 
 impl Source {
-    /// Asserts that the panic is at the start of the first `code` in the file.
+    /// Asserts that the panic is at the first occurrence of `code` in the file, comments included.
     #[track_caller]
     pub fn assert_at(&self, panic: &Panic, code: &str) {
         let mut lines = self.text.lines().enumerate();

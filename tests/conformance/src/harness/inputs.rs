@@ -6,6 +6,7 @@ use fastrand::Rng;
 
 use super::*;
 
+/// A generator with a fixed seed, so that a failure can be repeated.
 pub fn rng() -> Rng {
     Rng::with_seed(0x5eed)
 }

@@ -5,6 +5,7 @@ mod case;
 #[macro_use]
 mod child;
 mod compare;
+mod devices;
 #[macro_use]
 mod fault;
 pub mod inputs;
@@ -18,6 +19,7 @@ pub use dx_runtime::prelude::*;
 pub use dx_runtime::{ErrorKind, Operation};
 
 pub use case::{Case, Check, Stop};
-pub use child::{Child, opened_again};
+pub use child::{Child, Printed};
 pub use compare::{UNTOUCHED, rejected, same};
+pub use devices::{is_pocl, opened_again};
 pub use fault::{Source, on_a_new_thread, panic_of};

@@ -8,7 +8,7 @@ use crate::mirror::Record;
 ///
 /// # Safety
 ///
-/// Both must lead to a `u64` that no other thread uses.
+/// Both must point to a `u64` that no other thread uses.
 #[inline(never)]
 unsafe fn pun(view: *mut u64, same: *mut u64, x: u32) -> [u64; 4] {
     // SAFETY: every access lies inside the `u64`, and is aligned.

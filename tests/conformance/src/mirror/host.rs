@@ -10,11 +10,14 @@ use crate::harness::*;
 
 /// The host's recorder.
 #[derive(Default)]
-pub struct Labelled(Vec<(&'static str, u64)>);
+pub struct Labelled {
+    /// Each word, after the text of the expression that it came from.
+    words: Vec<(&'static str, u64)>,
+}
 
 impl Record for Labelled {
     fn word(&mut self, label: &'static str, word: u64) {
-        self.0.push((label, word));
+        self.words.push((label, word));
     }
 }
 
@@ -32,9 +35,10 @@ pub fn compare<I: Pod + Debug>(
     for (&input, row) in inputs.iter().zip(queue.download(&rows)?) {
         let mut want = Labelled::default();
         function(input, &mut want);
-        assert!((1..=row.len()).contains(&want.0.len()), "{} words are no row", want.0.len());
-        want.0.resize(row.len(), ("the unused end of the row", 0));
-        for (got, (label, want)) in row.into_iter().zip(want.0) {
+        let (count, room) = (want.words.len(), row.len());
+        assert!((1..=room).contains(&count), "it records {count} words, and not 1 to {room}");
+        want.words.resize(row.len(), ("the unused end of the row", 0));
+        for (got, (label, want)) in row.into_iter().zip(want.words) {
             if got != want {
                 let text = || format!("`{label}` is {got:#x}, not {want:#x}, for {input:x?}");
                 wrong.entry(label).or_insert_with(text);

@@ -1,4 +1,4 @@
-//! Values as words that are equal just when the backends must agree.
+//! Converts values to words, keeping only the bits on which the backends must agree.
 
 use core::cmp::Ordering;
 

@@ -1,4 +1,4 @@
-//! Who is told of a panic, where there are several queues or host threads.
+//! Which calls report a panic, where there are several queues or host threads.
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::thread;
@@ -35,7 +35,7 @@ fn it_follows_the_data_to_other_queues(queue: &Queue) -> Check {
     rejected(fourth.download(&copy), ErrorKind::Panic, "thread (1, 0, 0)");
     same(&fourth.download(&copy)?, [0, 0, 2]);
     assert_eq!([&third, &second, queue].map(|queue| panic_of(queue).thread.x), [1, 2, 1]);
-    // Once its own queue has reported it, the program knows.
+    // The panic has been reported to this thread, so reading its output is not an error.
     same(&second.download(&out)?, [0, 0, 2]);
     Ok(())
 }
@@ -43,14 +43,15 @@ fn it_follows_the_data_to_other_queues(queue: &Queue) -> Check {
 fn it_is_not_passed_over_while_its_kernel_runs(queue: &Queue) -> Check {
     let (second, third) = (queue.device().queue()?, queue.device().queue()?);
     let (mut clean, mut copy) = (second.zeros::<u32>(1)?, second.zeros::<u32>(3)?);
-    // A driver that cannot run so long a loop says so here, before its panic could count.
+    // llvmpipe ends so long a loop early, and dx reports that as a panic. Meeting it here ends the
+    // case, before it can be taken for the panic under test.
     queue.launch(Launch::new(1, 1), churn, (1 << 23, &mut queue.zeros::<u32>(1)?))?;
     queue.wait()?;
     second.write(&mut clean, &[7])?;
     queue.launch(Launch::new(1, 1), churn, (1 << 23, &mut queue.zeros::<u32>(1)?))?;
     let out = failing(queue, 1)?;
     second.copy(&out, &mut copy)?;
-    // The first depends on no panic, but dx may not know that. One of them must report it.
+    // `clean` depends on no panic, but dx may not know that. One of the downloads must report it.
     let (first, then) = (third.download(&clean), third.download(&out));
     rejected(first.and(then), ErrorKind::Panic, "fail_between");
     assert_eq!(panic_of(&second), panic_of(queue));
@@ -94,7 +95,7 @@ fn each_thread_that_launched_is_told(queue: &Queue) -> Check {
     Ok(())
 }
 
-/// That thread clears the record at any moment of this one's launches.
+/// The waiting thread may clear the fault record at any moment during the other thread's launches.
 fn none_is_lost_to_a_thread_that_only_waits(queue: &Queue) -> Check {
     let is_over = AtomicBool::new(false);
     let told = thread::scope(|scope| {

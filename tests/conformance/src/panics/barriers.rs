@@ -77,7 +77,7 @@ mod check {
         Ok(())
     }
 
-    /// The first thread of a block is special to some drivers, so it takes a turn.
+    /// The first thread of a block is special to some drivers, so it is one of the culprits.
     fn one_thread_at(queue: &Queue, stage: u32) -> Check {
         [0, 64, 64 + 33, 191]
             .into_iter()

@@ -1,4 +1,4 @@
-//! Each way to panic, with its place and message.
+//! Each way to panic, with its source location and message.
 
 use core::cell::RefCell;
 
@@ -61,7 +61,7 @@ causes!(
     LongMessage
 );
 
-/// A result, if the cause turns out not to panic.
+/// Panics by `cause`. Those that need debug assertions return a result without them.
 fn provoke(cause: Cause, x: &[u32], out: &[DxCell<u32>]) -> u32 {
     let (zero, nine, max) = (x[0], x[1], x[2]);
     let (far, min) = (nine as usize, (max << 31) as i32);

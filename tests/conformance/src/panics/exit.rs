@@ -104,7 +104,8 @@ mod check {
         if queue.device().is_gpu() || queue.device().backend() == Backend::Cpu {
             return Err(Stop::Skipped("it needs a launch that returns, and would tie up a GPU"));
         }
-        let (out, err) = Child::named("exit_during_a_long_kernel").output_on(queue.device())?;
+        let Printed { out, err } =
+            Child::named("exit_during_a_long_kernel").output_on(queue.device())?;
         assert_eq!(out, "hello 7");
         assert!(
             err.contains("saxpy") && err.contains("before a queue's kernels have ended"),
@@ -129,7 +130,7 @@ mod check {
         ];
         for way in ways {
             let child = Child::named("exit_with_pending_work");
-            let (out, err) = child.output_with(queue.device(), &[(WAY, way)])?;
+            let Printed { out, err } = child.output_with(queue.device(), &[(WAY, way)])?;
             assert_eq!(out, "hello 7", "{way}: {err}");
             let reports: Vec<_> = err.lines().filter(|line| line.contains("exiting")).collect();
             let is_panic = |line: &str| line.contains("saxpy") && line.contains("thread (2, 0, 0)");
@@ -139,7 +140,7 @@ mod check {
     }
 
     fn what_was_reported_is_not_repeated(queue: &Queue) -> Check {
-        let (out, err) = Child::named("exit_after_a_wait").output_on(queue.device())?;
+        let Printed { out, err } = Child::named("exit_after_a_wait").output_on(queue.device())?;
         assert_eq!(out, "hello 7");
         assert!(!err.contains("saxpy") && !err.contains("exiting"), "{err}");
         Ok(())

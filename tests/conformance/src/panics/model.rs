@@ -1,8 +1,8 @@
 //! Random work by several readers on several queues, against a model of poison in each element.
 //!
-//! The model has two bounds. An element *must* give an error if data flowed to it from a launch that
-//! panicked. It *may* give one if data flowed from a launch that shared its queue's fault record
-//! with such a launch, because a GPU does not tell the two apart.
+//! The model has two bounds. An element *must* give an error if data flowed to it from a launch
+//! that panicked. It *may* give one if data flowed from a launch that shared its queue's fault
+//! record with such a launch, because a GPU does not tell the two apart.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -33,7 +33,7 @@ fn random_work_loses_no_panic(queue: &Queue) -> Check {
     Ok(())
 }
 
-/// How many reads the model decided, which shows that neither bound is idle.
+/// How many reads the model decided, which shows that both bounds are exercised.
 #[derive(Debug, Default)]
 struct Counts {
     must_fail: usize,
@@ -61,11 +61,11 @@ struct Model {
     arrays: [[Element; LEN]; BUFFERS + 1],
     launches: Vec<ModelLaunch>,
     periods: [usize; QUEUES],
-    /// The launches of which an error may have told each reader.
+    /// For each reader, the launches that an error may have reported to it.
     may_know: [BTreeSet<usize>; READERS],
-    /// The launches of which an error has certainly told each reader.
+    /// For each reader, the launches that an error has certainly reported to it.
     knows: [BTreeSet<usize>; READERS],
-    /// The launches of which the next wait on each queue, by any reader, may tell.
+    /// For each queue, the launches that its next wait may report, to any reader.
     used: [BTreeSet<usize>; QUEUES],
     /// The launches that each reader has made on each queue since its last wait there.
     launched: [[BTreeSet<usize>; QUEUES]; READERS],
@@ -73,10 +73,13 @@ struct Model {
 
 /// A range of one of the model's arrays.
 #[derive(Clone)]
-struct Part(usize, Range<usize>);
+struct Part {
+    array: usize,
+    range: Range<usize>,
+}
 
 impl Model {
-    fn part(&mut self, Part(array, range): &Part) -> &mut [Element] {
+    fn part(&mut self, Part { array, range }: &Part) -> &mut [Element] {
         &mut self.arrays[*array][range.clone()]
     }
 
@@ -91,7 +94,7 @@ impl Model {
 
     fn launch(&mut self, reader: usize, queue: usize, x: &Part, y: &Part) {
         let id = self.launches.len();
-        let (period, panics) = (self.periods[queue], x.1.len() < y.1.len());
+        let (period, panics) = (self.periods[queue], x.range.len() < y.range.len());
         self.launches.push(ModelLaunch { queue, period, panics });
         let mut possible = &self.possible(x) | &self.possible(y);
         possible.insert(id);
@@ -136,7 +139,6 @@ impl Model {
         }
         let unknown = &certain - &self.may_know[reader];
         let mut must_fail = unknown.iter().any(|&launch| self.launches[launch].panics);
-        // Only a plain thread is known to be the same reader as before.
         let mut causes = &possible - &self.knows[reader];
         match queue {
             Some(queue) => {
@@ -147,11 +149,12 @@ impl Model {
                 if !is_error {
                     self.used[queue].clear();
                 } else if reader != READERS - 1 {
+                    // Only a plain thread is known to be the same reader in its next turn.
                     let panicked = own.into_iter().filter(|&launch| self.launches[launch].panics);
                     self.knows[reader].extend(panicked);
                 }
             }
-            // A slice also tells of what its copies' queues have not reported.
+            // `Pinned::slice` also reports the pending errors of the queues that copied to it.
             None => causes.extend(self.used.iter().flatten()),
         }
         causes.retain(|&launch| self.is_suspect(launch));
@@ -187,7 +190,7 @@ struct World {
 impl World {
     fn random_part(&mut self, array: usize, len: usize) -> Part {
         let start = self.random.usize(..=LEN - len);
-        Part(array, start..start + len)
+        Part { array, range: start..start + len }
     }
 
     fn take_turn(&mut self, reader: usize) -> Check {
@@ -198,13 +201,15 @@ impl World {
         let (host, choice) = (self.random_part(PINNED, len), self.random.u8(..24));
         let value = f32::from(self.random.u8(..4));
         if choice == 0 {
-            from.1.end -= 1;
+            // The input is one element short, so the launch panics.
+            from.range.end -= 1;
         }
 
         let Self { queues, buffers, pinned, model, counts, .. } = self;
         let (queue, [source, target]) =
             (&queues[index], buffers.get_disjoint_mut([first, second])?);
-        let (input, output) = (source.view(from.1.clone())?, target.view_mut(to.1.clone())?);
+        let (input, output) =
+            (source.view(from.range.clone())?, target.view_mut(to.range.clone())?);
         match choice {
             0..4 => {
                 queue.launch(Launch::new(1, 256), saxpy, (1.0, input, output))?;
@@ -224,14 +229,14 @@ impl World {
             }
             10 => {
                 *target = queue.zeros(LEN)?;
-                model.fill(&Part(second, 0..LEN), 0.0);
+                model.fill(&Part { array: second, range: 0..LEN }, 0.0);
             }
             11 => {
-                queue.write_async(output, pinned, host.1.clone())?;
+                queue.write_async(output, pinned, host.range.clone())?;
                 model.copy(index, &host, &to);
             }
             12 => {
-                queue.read_async(input, pinned, host.1.clone())?;
+                queue.read_async(input, pinned, host.range.clone())?;
                 model.copy(index, &from, &host);
             }
             13 => {
@@ -242,7 +247,7 @@ impl World {
             }
             14 => model.judge(reader, Some(index), None, queue.wait().is_err(), counts),
             15 => {
-                let got = pinned.slice(host.1.clone());
+                let got = pinned.slice(host.range.clone());
                 model.judge(reader, None, Some(&host), got.is_err(), counts);
                 if let Ok(got) = got {
                     same(got, model.part(&host).iter().map(|element| element.value));

@@ -1,4 +1,4 @@
-//! Memory that a panicked launch may have written: who is told, what spreads it and what clears it.
+//! Poisoned memory: which reads report it, what spreads it and what clears it.
 
 use std::sync::mpsc;
 
@@ -61,7 +61,7 @@ fn later_work_spreads_it(queue: &Queue) -> Check {
     // SAFETY: neither type has padding.
     let floats = unsafe { copy.view(3..)?.cast::<f32>() }?;
     queue.launch(Launch::new(1, 256), saxpy, (0.0, floats, &mut sum))?;
-    // This thread knows, so nothing is an error to it.
+    // The panic has been reported to this thread, so its reads succeed.
     queue.device().queue()?.download(&sum)?;
     other.wait()?;
     queue.wait()?;
@@ -117,7 +117,7 @@ fn rewriting_element_by_element_clears_it(queue: &Queue) -> Check {
     Ok(())
 }
 
-/// A wait that follows a launch vouches for it, on whichever queue.
+/// A wait that follows a launch, on any queue, confirms that the launch did not panic.
 fn confirmed_memory_stays_clean(queue: &Queue) -> Check {
     let other = queue.device().queue()?;
     for waiter in [queue, &other] {
@@ -189,7 +189,7 @@ fn it_reaches_pinned_memory(queue: &Queue) -> Check {
     queue.write_async(&mut back, &host, 3..)?;
     assert!(!is_poisoned(queue, back.view(..)?));
 
-    // A slice is a wait too, so it tells of a kernel ahead of its copy that wrote other memory.
+    // `slice` is a wait too, so it reports a kernel ahead of its copy that wrote other memory.
     let _unrelated = failing(queue, 2)?;
     queue.read_async(&back, &mut host, ..3)?;
     queue.read_async(&back, &mut host, 3..)?;
@@ -235,7 +235,7 @@ fn a_buffer_may_fail_many_times(queue: &Queue) -> Check {
     Ok(())
 }
 
-/// There are more queues than a buffer keeps unconfirmed, and only an early one panics.
+/// There are more queues than the unconfirmed epochs that a buffer tracks. An early one panics.
 fn many_queues_write_one_buffer(queue: &Queue) -> Check {
     const QUEUES: usize = 200;
     let (x, mut y) = (queue.upload(&[1.0f32; 3])?, queue.zeros::<f32>(3)?);

@@ -1,4 +1,4 @@
-//! Who is told of a panic where rayon's tasks share a thread.
+//! Which calls report a panic, where rayon's tasks share a thread.
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -71,7 +71,7 @@ fn each_task_learns_of_its_part_of_a_buffer(queue: &Queue) -> Check {
         Ok(())
     };
     pool(2)?.install(|| (0..256).into_par_iter().try_for_each(read))?;
-    // The thread that launched has not been told yet.
+    // The panic has not yet been reported to the thread that launched.
     panic_of(queue);
     Ok(())
 }
@@ -84,14 +84,14 @@ fn a_task_may_look_after_its_error(queue: &Queue) -> Check {
         same(&queue.download(&first)?, [0, 0, 2]);
         queue.launch(Launch::new(1, 256), fail_between, ([0, 0], &mut second))?;
         same(&queue.download(&second)?, [0, 1, 2]);
-        // The wait vouches only for what this thread had written.
+        // That wait reported the poison only of the memory that this thread had written.
         let mut copy = queue.zeros::<u32>(3)?;
         queue.copy(&earlier, &mut copy)?;
         rejected(queue.download(&copy), ErrorKind::Panic, "fail_between");
         same(&queue.download(&copy)?, [0, 1, 2]);
         Check::Ok(())
     })?;
-    // This thread's own launch is still owed to it.
+    // The panic of this thread's own launch is still pending.
     panic_of(queue);
     Ok(())
 }

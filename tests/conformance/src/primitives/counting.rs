@@ -10,16 +10,17 @@ use crate::harness::*;
 cases![select, integer_bins, float_bins, double_bins];
 
 fn selects<T: Tested>(queue: &Queue, kept_of_8: u8) -> Check {
-    let values = made(LONGEST, T::any);
-    let flags = made(LONGEST, |rng| if rng.u8(..8) < kept_of_8 { 1 << rng.u8(..8) } else { 0 });
-    let (on_device, mut count) = ((queue.upload(&values)?, queue.upload(&flags)?), queue.zeros(1)?);
+    let values = seeded(LONGEST, T::any);
+    let flags = seeded(LONGEST, |rng| if rng.u8(..8) < kept_of_8 { 1 << rng.u8(..8) } else { 0 });
+    let (all_values, all_flags) = (queue.upload(&values)?, queue.upload(&flags)?);
+    let mut count = queue.zeros(1)?;
     each_plan(queue, |primitives| {
         for range in ranges() {
-            let views = (on_device.0.view(range.clone())?, on_device.1.view(range.clone())?);
+            let (input, keep) = (all_values.view(range.clone())?, all_flags.view(range.clone())?);
             let mut want: Vec<T> = range.filter(|&i| flags[i] != 0).map(|i| values[i]).collect();
             let mut out = queue.upload(&values)?;
-            assert_eq!(primitives.select(views.0, views.1, &mut out)?, want.len());
-            primitives.select_into(views.0, views.1, &mut out, &mut count)?;
+            assert_eq!(primitives.select(input, keep, &mut out)?, want.len());
+            primitives.select_into(input, keep, &mut out, &mut count)?;
             assert_eq!(queue.download(&count)?, [want.len()]);
             want.extend(&values[want.len()..]);
             same_bits(&queue.download(&out)?, want);
@@ -55,16 +56,16 @@ fn counts<T: Sample>(
 fn integer_bins(queue: &Queue) -> Check {
     fn even<T: Into<i128>>(low: i128, end: i128, bins: usize) -> impl Fn(T) -> Option<usize> {
         move |x| {
-            let x = Some(x.into()).filter(|x| (low..end).contains(x))?;
-            Some(((x - low) * bins as i128 / (end - low)) as usize)
+            let x: i128 = x.into();
+            (low..end).contains(&x).then(|| ((x - low) * bins as i128 / (end - low)) as usize)
         }
     }
-    let bytes = made(400_001, |rng| rng.u8(..));
+    let bytes = seeded(400_001, |rng| rng.u8(..));
     counts(queue, &bytes, .., 256, even(0, 256, 256))?;
     counts(queue, &bytes, 10..=20, 30, even(10, 21, 30))?;
-    counts(queue, &made(LONGEST, |rng| rng.u16(..)), 5.., 20_000, even(5, 1 << 16, 20_000))?;
-    counts(queue, &made(LONGEST, u32::any), .., 1, even(0, 1 << 32, 1))?;
-    counts(queue, &made(LONGEST, i32::any), ..i32::MAX, 999, even(-1 << 31, (1 << 31) - 1, 999))?;
+    counts(queue, &seeded(LONGEST, |rng| rng.u16(..)), 5.., 20_000, even(5, 1 << 16, 20_000))?;
+    counts(queue, &seeded(LONGEST, u32::any), .., 1, even(0, 1 << 32, 1))?;
+    counts(queue, &seeded(LONGEST, i32::any), ..i32::MAX, 999, even(-1 << 31, (1 << 31) - 1, 999))?;
     // Either side of each edge of bins whose width is no whole number.
     let (end, bins) = (4_000_000_007, 7001);
     let edges = (0..=bins).map(|bin| (bin * end / bins) as u32);
@@ -78,7 +79,7 @@ fn even_bin(x: f64, bins: usize) -> usize {
 }
 
 fn float_samples() -> Vec<f64> {
-    let mut samples = made(LONGEST, |rng| rng.f64() * 6.0 - 3.0);
+    let mut samples = seeded(LONGEST, |rng| rng.f64() * 6.0 - 3.0);
     samples.extend([-1.5, 2.5, 2.5f64.next_down(), f64::NAN, f64::INFINITY, -1e300]);
     samples
 }

@@ -1,5 +1,5 @@
-//! The calls of `gemm_nd` that its cases make. Their kernels are built with them, so the GPU build must
-//! see them.
+//! The calls of `gemm_nd` that its cases make. A call gets its kernels only if the GPU build sees
+//! it, so they are outside the host-only module of the cases.
 
 use dx_kernels::{Primitives, Product};
 use dx_runtime::{Buffer, NdView, NdViewMut, Result};

@@ -11,7 +11,7 @@ cases![transposes, single_products, double_products, product_that_underflows, el
 fn transposes_of<T: Tested>(queue: &Queue, shapes: &[(usize, usize)]) -> Check {
     each_plan(queue, |primitives| {
         for &(width, height) in shapes {
-            let x = made(width * height, T::any);
+            let x = seeded(width * height, T::any);
             let mut out = queue.zeros(x.len())?;
             primitives.transpose(&queue.upload(&x)?, width, &mut out)?;
             let want = (0..x.len()).map(|i| x[i % height * width + i / height]);
@@ -34,7 +34,7 @@ fn products<T: Tested + Real>(queue: &Queue, fused: fn(T, T, T) -> T) -> Check {
         [[0, 3, 3], [3, 0, 3], [4, 4, 0], [1, 1, 1], [128, 256, 16], [1100, 260, 8], [67, 259, 75]];
     each_plan(queue, |primitives| {
         for ([m, n, k], skip) in sizes.map(|size| (size, 0)).into_iter().chain([([8, 8, 8], 1)]) {
-            let [a, b, c] = [m * k + skip, k * n + 1, m * n + 2].map(|len| made(len, T::term));
+            let [a, b, c] = [m * k + skip, k * n + 1, m * n + 2].map(|len| seeded(len, T::term));
             let on_device = [queue.upload(&a)?, queue.upload(&b[..k * n])?];
             let sum = |i: usize| {
                 (0..k).fold(T::ZERO, |sum, x| fused(a[skip + i / n * k + x], b[x * n + i % n], sum))

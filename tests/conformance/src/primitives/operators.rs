@@ -57,7 +57,7 @@ dx_kernels::operator!(Then, Line);
 dx_kernels::operator!(Then, [u8; 3]);
 dx_kernels::operator!(Then, [u64; 5]);
 
-/// What a scan asks when a tile keeps it waiting.
+/// Records `has_panicked`, which a look-back scan polls while it waits for another tile.
 #[dx_global]
 fn witness(culprit: usize, seen: &[DxCell<u32>]) {
     assert!(dx_thread_idx_x!() != culprit);
@@ -96,20 +96,17 @@ mod check {
     }
 
     fn padded_struct(queue: &Queue) -> Check {
-        agrees_with_a_fold(queue, &made(140_001, |rng| Line { a: rng.u64(..) | 1, b: rng.u16(..) }))
-    }
-
-    fn permutation(rng: &mut fastrand::Rng) -> [u8; 3] {
-        let mut permutation = [0, 1, 2];
-        rng.shuffle(&mut permutation);
-        permutation
+        agrees_with_a_fold(
+            queue,
+            &seeded(140_001, |rng| Line { a: rng.u64(..) | 1, b: rng.u16(..) }),
+        )
     }
 
     fn three_bytes(queue: &Queue) -> Check {
-        agrees_with_a_fold(queue, &made(40_001, permutation))
+        agrees_with_a_fold(queue, &seeded(40_001, permutation))
     }
 
-    /// The overflow ends the thread that would post the first tile's total.
+    /// The overflow ends the thread that would publish the first tile's total.
     fn a_panic_ends_a_scan(queue: &Queue) -> Check {
         let mut x = vec![1; 40_000];
         let (good, mut out) = (queue.upload(&x)?, queue.zeros(x.len())?);
@@ -137,6 +134,6 @@ mod check {
     }
 
     fn large_type(queue: &Queue) -> Check {
-        agrees_with_a_fold(queue, &made(17_001, |rng| [(); 5].map(|()| rng.u64(..) | 1)))
+        agrees_with_a_fold(queue, &seeded(17_001, |rng| [(); 5].map(|()| rng.u64(..) | 1)))
     }
 }

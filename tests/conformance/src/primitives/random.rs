@@ -85,7 +85,7 @@ mod check {
         Ok(())
     }
 
-    /// It starts just before the block's number needs a second word.
+    /// A position just before the Philox counter carries into its second word.
     const START: u64 = (1 << 34) - 5;
 
     /// Fills in pieces of odd lengths, which must join up as one sequence.

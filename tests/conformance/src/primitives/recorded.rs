@@ -25,8 +25,8 @@ fn a_time_step_is_one_replay(queue: &Queue) -> Check {
         same(&queue.download(&residual)?, [0.0; 2]);
 
         for step in 1..3 {
-            let new_cells = made(LEN + step, |rng| rng.u32(..100));
-            let new_speeds = &made(LEN + 2 * step, f32::term)[..LEN];
+            let new_cells = seeded(LEN + step, |rng| rng.u32(..100));
+            let new_speeds = &seeded(LEN + 2 * step, f32::term)[..LEN];
             queue.write(&mut cells, &new_cells[..LEN])?;
             queue.write(&mut speeds, new_speeds)?;
             replay.run()?;

@@ -13,7 +13,7 @@ fn check<T: Tested + Real, I: Index + From<u32>>(
     indices: &[u32],
     out_len: usize,
 ) -> Check {
-    let (values, mut start) = (made(indices.len(), T::term), made(out_len, T::term));
+    let (values, mut start) = (seeded(indices.len(), T::term), seeded(out_len, T::term));
     // An addition of zero would change this one's sign.
     start[out_len - 1] = -T::ZERO;
     let mut terms = vec![Vec::new(); out_len];
@@ -36,15 +36,15 @@ fn check<T: Tested + Real, I: Index + From<u32>>(
 fn singles(queue: &Queue) -> Check {
     check::<f32, u32>(queue, &[], 3)?;
     check::<f32, u32>(queue, &[0; 1000], 1)?;
-    check::<f32, u64>(queue, &made(256, |rng| rng.u32(..256)), 256)?;
+    check::<f32, u64>(queue, &seeded(256, |rng| rng.u32(..256)), 256)?;
     // A few indices have most of the values.
-    check::<f32, u32>(queue, &made(20_000, |rng| rng.u32(..299) >> rng.u32(..12)), 300)?;
+    check::<f32, u32>(queue, &seeded(20_000, |rng| rng.u32(..299) >> rng.u32(..12)), 300)?;
     // There are fewer values than elements.
-    check::<f32, u32>(queue, &made(900, |rng| rng.u32(..400) * 170), LONGEST)
+    check::<f32, u32>(queue, &seeded(900, |rng| rng.u32(..400) * 170), LONGEST)
 }
 
 fn doubles(queue: &Queue) -> Check {
-    check::<f64, u64>(queue, &made(5000, |rng| rng.u32(..77)), 78)
+    check::<f64, u64>(queue, &seeded(5000, |rng| rng.u32(..77)), 78)
 }
 
 fn an_index_out_of_bounds_adds_nothing(queue: &Queue) -> Check {

@@ -21,7 +21,7 @@ fn offsets_of(lengths: impl IntoIterator<Item = usize>) -> Vec<usize> {
 
 /// Lengths around those of a leaf and of each size of piece, with short ones between.
 fn mixed_lengths() -> Vec<usize> {
-    let mut lengths = made(150, |rng| rng.usize(..12));
+    let mut lengths = seeded(150, |rng| rng.usize(..12));
     for size in [8, 32, 64, 128, 256, 512, 1024] {
         lengths.extend([size - 1, size, size + 1, 2 * size + 1]);
     }
@@ -40,7 +40,7 @@ fn check<T: Pod + Debug, I: Index + TryFrom<usize, Error: Debug>, O: Compiled<T>
     (operator, combine): (fn() -> O, Combine<T>),
     same: fn(&[T], Vec<T>),
 ) -> Check {
-    let x = made(offsets[offsets.len() - 1] + 2, make);
+    let x = seeded(offsets[offsets.len() - 1] + 2, make);
     let (mut totals, mut exclusive, mut inclusive) = (Vec::new(), x.clone(), x.clone());
     for segment in offsets.windows(2).map(|pair| pair[0]..pair[1]) {
         totals.push(total(&x[segment.clone()], O::IDENTITY, combine));
@@ -65,7 +65,7 @@ fn check<T: Pod + Debug, I: Index + TryFrom<usize, Error: Debug>, O: Compiled<T>
 fn floats_keep_their_order(queue: &Queue) -> Check {
     // The mean length decides the size of a piece, and each of these has another.
     let with_mean = |mean: usize| {
-        let mut lengths = made(60, |rng| rng.usize(..mean));
+        let mut lengths = seeded(60, |rng| rng.usize(..mean));
         lengths[17] = 20 * mean;
         lengths
     };
@@ -97,11 +97,6 @@ fn extremes(queue: &Queue) -> Check {
 
 fn operators_that_do_not_commute(queue: &Queue) -> Check {
     use dx_kernels::Operator;
-    let permutation = |rng: &mut fastrand::Rng| {
-        let mut permutation = [0u8, 1, 2];
-        rng.shuffle(&mut permutation);
-        permutation
-    };
     let offsets = offsets_of(mixed_lengths());
     check::<_, u32, _>(queue, &offsets, permutation, (|| Then, Then::combine), same)?;
     let too_large_for_tiles = |rng: &mut fastrand::Rng| [(); 5].map(|()| rng.u64(..) | 1);

@@ -1,4 +1,4 @@
-//! The shapes, lengths and numbers that the primitives are tried with.
+//! The plans, lengths and numbers that the primitives are tried with.
 
 use std::fmt::Debug;
 
@@ -7,29 +7,33 @@ pub use dx_kernels::{Max, Min, Number, Primitives, Sum};
 
 use crate::harness::*;
 
-/// The device's own shapes, and those of others where it can run them. The CPU backend runs all,
-/// so they are tested where there is no GPU.
+/// Runs `check` with the device's own [`Plan`], and with those of other devices if it can run them.
+/// The CPU backend runs them all, so a GPU's kernels are tested where there is no GPU.
 pub fn plans(queue: &Queue, mut check: impl FnMut(Plan) -> Check) -> Check {
     let (device, own) = (queue.device(), Plan::of(queue.device()));
     let any_gpu =
         Plan { gpu: true, cooperative: false, chunk: 32, sort_chunk: 1000, runs: 5, ..own };
     let nvidia = Plan { cooperative: true, sort_portion: 50_000, ..any_gpu };
-    let others = device.backend() == Backend::Cpu || own.cooperative;
-    for plan in [own].into_iter().chain([any_gpu, nvidia].into_iter().filter(|_| others)) {
-        let _failing = Noted(plan);
+    let mut plans = vec![own];
+    if device.backend() == Backend::Cpu || own.cooperative {
+        plans.extend([any_gpu, nvidia]);
+    }
+    for plan in plans {
+        let _guard = PrintOnPanic(plan);
         check(plan)?;
     }
     Ok(())
 }
 
-/// The primitives with each of [`plans`].
+/// Runs `check` on a `Primitives` for each of [`plans`].
 pub fn each_plan(queue: &Queue, mut check: impl FnMut(&mut Primitives) -> Check) -> Check {
     plans(queue, |plan| check(&mut Primitives::__with_plan(queue, plan)))
 }
 
-struct Noted(Plan);
+/// Prints the plan with which an assertion failed.
+struct PrintOnPanic(Plan);
 
-impl Drop for Noted {
+impl Drop for PrintOnPanic {
     fn drop(&mut self) {
         if std::thread::panicking() {
             std::eprintln!("with {:?}", self.0);
@@ -102,23 +106,32 @@ macro_rules! tested {
 tested!(u32, i32, u64, i64; f32 u32, f64 u64);
 
 /// Random values. The length is the seed, so inputs that must differ need different lengths.
-pub fn made<T>(len: usize, mut make: impl FnMut(&mut fastrand::Rng) -> T) -> Vec<T> {
+pub fn seeded<T>(len: usize, mut make: impl FnMut(&mut fastrand::Rng) -> T) -> Vec<T> {
     let mut rng = fastrand::Rng::with_seed(len as u64);
     (0..len).map(|_| make(&mut rng)).collect()
 }
 
+/// A random permutation of three elements.
+pub fn permutation(rng: &mut fastrand::Rng) -> [u8; 3] {
+    let mut permutation = [0, 1, 2];
+    rng.shuffle(&mut permutation);
+    permutation
+}
+
+/// As [`same`], but it tells zeros apart by their sign, and NaNs by their payload.
 #[track_caller]
 pub fn same_bits<T: Tested>(got: &[T], want: impl IntoIterator<Item = T>) {
     same(&got.iter().map(|x| x.bits()).collect::<Vec<_>>(), want.into_iter().map(T::bits));
 }
 
-/// The rounds of the order that `reduce` documents, from the elements up to their total.
+/// The levels of the pairwise tree that `reduce` documents, from the elements up to their total.
 pub fn rounds<T: Copy>(x: &[T], combine: impl Fn(T, T) -> T) -> Vec<Vec<T>> {
     let pair = |pair: &[T]| pair.get(1).map_or(pair[0], |&right| combine(pair[0], right));
     let next = |last: &Vec<T>| (last.len() > 1).then(|| last.chunks(2).map(pair).collect());
     core::iter::successors(Some(x.to_vec()), next).collect()
 }
 
+/// The reduction in the order that is documented.
 pub fn total<T: Copy>(x: &[T], identity: T, combine: impl Fn(T, T) -> T) -> T {
     rounds(x, combine).concat().pop().unwrap_or(identity)
 }

@@ -9,7 +9,7 @@ cases![narrow_keys, wide_keys, pairs_are_stable, one_digit, extremes, nothing_bu
 cases![ranges_of_bits, ranges_of_signed_bits, min_and_max_of_integers, min_and_max_of_floats];
 
 fn keys<K: Tested>(queue: &Queue, ranges: &[core::ops::Range<usize>]) -> Check {
-    let keys = made(LONGEST, K::any);
+    let keys = seeded(LONGEST, K::any);
     each_plan(queue, |primitives| {
         for range in ranges {
             let (mut on_device, mut want) = (queue.upload(&keys)?, keys.clone());
@@ -34,7 +34,7 @@ fn wide_keys(queue: &Queue) -> Check {
 }
 
 fn pairs<K: Tested, V: Tested>(queue: &Queue, len: usize) -> Check {
-    let (keys, values) = (made(len, K::any), made(len + 1, V::term));
+    let (keys, values) = (seeded(len, K::any), seeded(len + 1, V::term));
     let mut want: Vec<_> = keys.iter().copied().zip(values.iter().copied()).collect();
     want.sort_by(|a, b| a.0.order(&b.0));
     each_plan(queue, |primitives| {
@@ -65,7 +65,7 @@ fn one_digit(queue: &Queue) -> Check {
 }
 
 fn extremes_of<T: Tested>(queue: &Queue, make: fn(&mut fastrand::Rng) -> T) -> Check {
-    let x = made(LONGEST, make);
+    let x = seeded(LONGEST, make);
     let on_device = queue.upload(&x)?;
     let bits = |found: Option<(usize, T)>| found.map(|(i, value)| (i, value.bits()));
     each_plan(queue, |primitives| {
@@ -109,7 +109,7 @@ fn by_bits<K: Tested>(
     ranges: &[core::ops::Range<u32>],
     key: fn(K) -> u64,
 ) -> Check {
-    let (keys, indices) = (made(len, K::any), Vec::from_iter(0..len as u32));
+    let (keys, indices) = (seeded(len, K::any), Vec::from_iter(0..len as u32));
     each_plan(queue, |primitives| {
         for bits in ranges {
             let mut order = indices.clone();
@@ -179,16 +179,16 @@ where
 }
 
 fn min_and_max_of_integers(queue: &Queue) -> Check {
-    min_and_max(queue, &made(40_001, u32::term), 0, u32::MAX)?;
-    min_and_max(queue, &made(99, i32::any), i32::MIN, i32::MAX)?;
-    min_and_max(queue, &made(20_001, i64::term), i64::MIN, i64::MAX)
+    min_and_max(queue, &seeded(40_001, u32::term), 0, u32::MAX)?;
+    min_and_max(queue, &seeded(99, i32::any), i32::MIN, i32::MAX)?;
+    min_and_max(queue, &seeded(20_001, i64::term), i64::MIN, i64::MAX)
 }
 
 fn min_and_max_of_floats(queue: &Queue) -> Check {
-    let mut x = made(40_001, f32::term);
+    let mut x = seeded(40_001, f32::term);
     x.iter_mut().step_by(7).for_each(|x| *x = f32::NAN.copysign(*x));
     x[1..4].copy_from_slice(&[-0.0, 0.0, -0.0]);
     min_and_max(queue, &x, f32::NEG_INFINITY, f32::INFINITY)?;
     min_and_max(queue, &[f32::NAN; 99], f32::NEG_INFINITY, f32::INFINITY)?;
-    min_and_max(queue, &made(99, f64::any), f64::NEG_INFINITY, f64::INFINITY)
+    min_and_max(queue, &seeded(99, f64::any), f64::NEG_INFINITY, f64::INFINITY)
 }

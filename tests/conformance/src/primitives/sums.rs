@@ -13,7 +13,7 @@ fn sums<T: Tested>(queue: &Queue) -> Check
 where
     Sum: Compiled<T>,
 {
-    let x = made(LONGEST, T::term);
+    let x = seeded(LONGEST, T::term);
     let (on_device, mut one) = (queue.upload(&x)?, queue.zeros(1)?);
     each_plan(queue, |primitives| {
         for range in ranges() {
@@ -59,7 +59,7 @@ fn dots<T: Tested + Real>(queue: &Queue) -> Check
 where
     Sum: Compiled<T>,
 {
-    let (x, y) = (made(LONGEST, T::term), made(LONGEST + 1, T::term));
+    let (x, y) = (seeded(LONGEST, T::term), seeded(LONGEST + 1, T::term));
     let on_device = [queue.upload(&x)?, queue.upload(&y)?];
     each_plan(queue, |primitives| {
         for range in ranges() {
@@ -80,7 +80,7 @@ fn dot_products(queue: &Queue) -> Check {
 /// Enough tiles for a second level of totals, and on a GPU for a third.
 fn many_tiles(queue: &Queue) -> Check {
     let tiles = if queue.device().is_gpu() { 1100 } else { 70 };
-    let x = made(tiles * 16_384 + 5, f32::term);
+    let x = seeded(tiles * 16_384 + 5, f32::term);
     let (want, sum) = (prefixes(&x, 0.0, f32::plus), total(&x, 0.0, f32::plus));
     let (x, mut out) = (queue.upload(&x)?, queue.zeros(x.len())?);
     each_plan(queue, |primitives| {

@@ -6,13 +6,13 @@ use crate::harness::*;
 
 cases![copies_to_every_device, copy_carries_a_panic, peer_access, queue_waits_for_any_event];
 
-/// Of each device found, this one's hardware included, opened anew.
+/// A queue on a newly opened `Device` for each device found, including the one under test.
 fn other_queues() -> Check<Vec<Queue>> {
     Ok(Device::all()?.iter().map(Device::queue).collect::<Result<_, _>>()?)
 }
 
 fn copies_to_every_device(queue: &Queue) -> Check {
-    // More than the host holds at a time.
+    // A copy through the host goes in pieces, and this needs more than one.
     const LEN: usize = (16 << 20) / 4 + 1000;
     let start = inputs::random(LEN);
     let want = stepped(&start);
@@ -45,7 +45,7 @@ fn copy_carries_a_panic(queue: &Queue) -> Check {
     queue.launch(Launch::new(1, 256), saxpy, (1.0, &x, &mut y))?;
     let copied = queue.copy_across(&y, &other, &mut to).and_then(|()| other.download(&to));
     rejected(copied, ErrorKind::Panic, "saxpy");
-    // A queued copy leaves it for the kernel's own queue too.
+    // Only CUDA queues such a copy without a wait, so only there is the panic still pending.
     assert_eq!(queue.wait().is_err(), queue.device().backend() == Backend::Cuda);
     Ok(())
 }

@@ -100,7 +100,7 @@ fn wrong_fixed_block(queue: &Queue) -> Check {
     })
 }
 
-/// This module is under `#[dx_host]`, so the GPU build does not see which instance it launches.
+/// Only the host build has this module, so the GPU build does not see the instance it launches.
 fn unseen_instance(queue: &Queue) -> Check {
     let (x, mut out) = (queue.zeros::<i32>(256)?, queue.upload(&[7; 256])?);
     let is_cpu = queue.device().backend() == Backend::Cpu;

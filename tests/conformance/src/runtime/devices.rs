@@ -78,7 +78,9 @@ fn default_block_size(queue: &Queue) -> Check {
         (Some(7), (5, 5, 5), [7, 1, 1]),
         (Some(32), (5, 5, 5), [32, 1, 1]),
     ] {
-        threads.map_or(Ok(()), |threads| device.set_block_size(threads))?;
+        if let Some(threads) = threads {
+            device.set_block_size(threads)?;
+        }
         queue.launch(Launch::cover(size), block_size, (&mut out,))?;
         same(&queue.download(&out)?, [want]);
     }

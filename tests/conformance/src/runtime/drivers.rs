@@ -16,7 +16,7 @@ cases![
 ];
 children![saxpy_on_the_best_device, saxpy_on_an_inexact_device];
 
-/// These need no device, so they run once.
+/// Skips a case that needs no device, unless `queue` is the CPU backend's, so that it runs once.
 pub fn once_with(queue: &Queue, feature_is_on: bool) -> Check {
     match queue.device().backend() {
         Backend::Cpu if feature_is_on && cfg!(target_os = "linux") => Ok(()),
@@ -25,6 +25,7 @@ pub fn once_with(queue: &Queue, feature_is_on: bool) -> Check {
     }
 }
 
+/// Compiles C source into a shared library.
 pub fn compile(source: &str, library: &Path) -> Check {
     compile_with(source, library, &[])
 }
@@ -42,12 +43,17 @@ fn compile_with(source: &str, library: &Path, options: &[&str]) -> Check {
     Ok(())
 }
 
-/// What opening the backend says, with this folder's libraries ahead of the system's.
+/// An `LD_LIBRARY_PATH` that puts the libraries of `folder` ahead of the system's.
+pub fn library_path(folder: &Path) -> String {
+    format!("{}:{}", folder.display(), env::var("LD_LIBRARY_PATH").unwrap_or_default())
+}
+
+/// What a child prints when it opens `backend` with the libraries of `folder`.
 fn open_with_libraries(backend: &str, folder: &Path) -> Check<String> {
-    let path = format!("{}:{}", folder.display(), env::var("LD_LIBRARY_PATH").unwrap_or_default());
+    let path = library_path(folder);
     let variables =
         [("DX_BACKEND", backend), ("LD_LIBRARY_PATH", &path), ("OPENCL_DYLIB_PATH", "")];
-    Ok(Child::named("open").output(&variables)?.0)
+    Ok(Child::named("open").output(&variables)?.out)
 }
 
 #[track_caller]
@@ -65,7 +71,7 @@ fn no_opencl_loader(queue: &Queue) -> Check {
     Ok(())
 }
 
-fn open_with_vendors(folder: &Path, keeps_listed_drivers: bool) -> Check<(String, String)> {
+fn open_with_vendors(folder: &Path, keeps_listed_drivers: bool) -> Check<Printed> {
     let folder = format!("{}/", folder.display());
     let variables =
         [("DX_BACKEND", "opencl"), ("OCL_ICD_VENDORS", &folder), ("OCL_ICD_FILENAMES", "")];
@@ -74,7 +80,7 @@ fn open_with_vendors(folder: &Path, keeps_listed_drivers: bool) -> Check<(String
 
 fn no_opencl_platform(queue: &Queue) -> Check {
     once_with(queue, cfg!(feature = "opencl"))?;
-    let (out, _) = open_with_vendors(tempfile::tempdir()?.path(), false)?;
+    let Printed { out, .. } = open_with_vendors(tempfile::tempdir()?.path(), false)?;
     says(&out, &["NoDevice", "install"]);
     assert!(out.contains("no platform") || out.contains("loader"), "{out}");
     Ok(())
@@ -89,7 +95,7 @@ fn broken_opencl_platform(queue: &Queue) -> Check {
     compile(include_str!("broken_platform.c"), &library)?;
     fs::write(folder.join("a-broken.icd"), format!("{}\n", library.display()))?;
     let complaint = ["`Broken on purpose`", "CL_OUT_OF_RESOURCES", "install that driver again"];
-    let (out, _) = open_with_vendors(folder, false)?;
+    let Printed { out, .. } = open_with_vendors(folder, false)?;
     says(&out, &complaint);
     says(&out, &["NoDevice"]);
 
@@ -97,7 +103,7 @@ fn broken_opencl_platform(queue: &Queue) -> Check {
     for good in fs::read_dir(vendors).into_iter().flatten().flatten() {
         fs::copy(good.path(), folder.join(good.file_name()))?;
     }
-    let (out, note) = open_with_vendors(folder, true)?;
+    let Printed { out, err: note } = open_with_vendors(folder, true)?;
     assert_eq!(out, "opencl 0");
     says(&note, &complaint);
     Ok(())
@@ -143,17 +149,18 @@ fn inexact_device(queue: &Queue) -> Check {
     };
 
     for allows in ["", "1"] {
-        let (out, note) = run("saxpy_on_the_best_device", &[("DX_INEXACT", allows)])?;
+        let Printed { out, err: note } =
+            run("saxpy_on_the_best_device", &[("DX_INEXACT", allows)])?;
         assert_eq!(out, "cpu gives [4.0]");
         says(&note, &["cannot give the same bits", "DX_INEXACT=1 DX_BACKEND=opencl DX_DEVICE=0"]);
     }
-    let (out, _) =
+    let Printed { out, .. } =
         run("saxpy_on_the_best_device", &[("DX_BACKEND", "opencl"), ("DX_INEXACT", "0")])?;
     says(&out, &["Unsupported", "subnormals", "DX_INEXACT=1", "Device::open_inexact"]);
-    let (out, _) =
+    let Printed { out, .. } =
         run("saxpy_on_the_best_device", &[("DX_BACKEND", "opencl"), ("DX_INEXACT", "1")])?;
     assert_eq!(out, "opencl gives [4.0]");
-    assert_eq!(run("saxpy_on_an_inexact_device", &[("DX_INEXACT", "")])?.0, "opencl gives [4.0]");
+    assert_eq!(run("saxpy_on_an_inexact_device", &[("DX_INEXACT", "")])?.out, "opencl gives [4.0]");
     Ok(())
 }
 

@@ -61,7 +61,7 @@ fn code_of_the_driver(queue: &Queue) -> Check {
     Ok(())
 }
 
-/// From cuda.h. CUDA4J has 11, 4, 38, 59 and 30 for these, which now mean other things or nothing.
+/// The codes are cuda.h's. CUDA4J has 11, 4, 38, 59 and 30, which mean other things or nothing.
 fn failures_have_todays_numbers(_: &Queue) -> Check {
     use Failure::{Assert, CudartUnloading, InvalidValue, LaunchFailure, NoDevice, Unknown};
     let codes = [InvalidValue, LaunchFailure, NoDevice, Assert, Unknown].map(Failure::code);
@@ -97,9 +97,9 @@ fn failed_build(queue: &Queue) -> Check {
 
 /// dx makes no OpenCL C that a driver refuses, but PoCL can be told to break it.
 fn refused_by_pocl(device: &Device) -> Check {
-    if device.name().starts_with("pthread-") || device.name().starts_with("cpu-") {
+    if is_pocl(device) {
         let flags = [("POCL_EXTRA_BUILD_FLAGS", "-Darguments=1broken")];
-        let (out, _) = Child::named("build_saxpy").output_with(device, &flags)?;
+        let Printed { out, .. } = Child::named("build_saxpy").output_with(device, &flags)?;
         assert!(out.starts_with("Build -11") && out.contains("error"), "{out}");
     }
     Ok(())
@@ -119,7 +119,8 @@ fn lost_device(queue: &Queue) -> Check {
     if queue.device().backend() != Backend::Cuda {
         return Err(Stop::Skipped("only CUDA defines what follows a stray store"));
     }
-    let (_, complaints) = Child::named("fault_the_device").output_on(queue.device())?;
+    let Printed { err: complaints, .. } =
+        Child::named("fault_the_device").output_on(queue.device())?;
     assert_eq!(complaints, "");
     Ok(())
 }
@@ -129,7 +130,8 @@ fn fault_the_device() -> Check {
     let (queue, other) = (device.queue()?, device.queue()?);
     let (mut bytes, event) = (queue.zeros::<u8>(1)?, queue.record_event()?);
     drop(other.zeros::<u8>(1000)?);
-    // SAFETY: it is not safe, on purpose. The store goes nowhere, and this process ends soon.
+    // SAFETY: this breaks `poke`'s contract on purpose. The address is unmapped, so the store
+    // faults on the GPU and changes no memory, and only this child process loses its context.
     unsafe { queue.launch_unsafe(Launch::new(1, 1), poke, (&mut bytes, 1 << 60, true)) }?;
     let error = rejected(queue.wait(), ErrorKind::DeviceLost, "cannot wait: a kernel faulted");
     assert!(error.driver().is_some_and(|driver| (700..720).contains(&driver.code)), "{error}");

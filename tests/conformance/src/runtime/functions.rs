@@ -105,7 +105,7 @@ fn occupancy(queue: &Queue) -> Check {
     Ok(())
 }
 
-/// The block size that the threads saw.
+/// Checks the output of `crowded`, and returns the block size that its threads saw.
 fn check_crowded(queue: &Queue, out: &Buffer<[u32; 2]>) -> Check<u32> {
     let out = queue.download(out)?;
     same(&out, (0..out.len() as u32).map(|i| [mixed(i, 3), out[0][1]]));

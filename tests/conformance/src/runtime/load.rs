@@ -89,8 +89,14 @@ fn memory_stays_flat(queue: &Queue) -> Check {
     Child::named("long_run").output_on(queue.device()).map(drop)
 }
 
-/// The host's peak resident memory, and what is used of the device's, in MiB.
-fn used(device: &Device) -> Check<[usize; 2]> {
+#[derive(Debug, Default)]
+struct MemoryUse {
+    /// The process's peak resident memory.
+    host_mib: usize,
+    device_mib: usize,
+}
+
+fn memory_use(device: &Device) -> Check<MemoryUse> {
     let status = fs::read_to_string("/proc/self/status")?;
     let peak =
         status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
@@ -98,15 +104,16 @@ fn used(device: &Device) -> Check<[usize; 2]> {
     let by_dx = memory.buffer_bytes + memory.pooled_bytes;
     let on_device =
         memory.total_bytes.zip(memory.free_bytes).map_or(by_dx, |(all, free)| all - free);
-    Ok([peak.unwrap().parse::<usize>()? >> 10, on_device >> 20])
+    Ok(MemoryUse { host_mib: peak.unwrap().parse::<usize>()? >> 10, device_mib: on_device >> 20 })
 }
 
 /// It never waits between rounds. A leak of 16 bytes in each launch would show.
 fn long_run() -> Check {
     const ROUNDS: usize = 10_000;
+    const SLACK_MIB: usize = 12;
     let queue = Device::best()?.queue()?;
     let (x, mut y) = (queue.upload(&[1.0f32])?, queue.zeros::<f32>(1)?);
-    let (mut random, mut warm) = (fastrand::Rng::with_seed(1), [0; 2]);
+    let (mut random, mut warm) = (fastrand::Rng::with_seed(1), MemoryUse::default());
     for round in 0..ROUNDS {
         let mut temporary = queue.zeros::<f32>(random.usize(1..1 << 16))?;
         for _ in 0..100 {
@@ -119,12 +126,13 @@ fn long_run() -> Check {
             queue.fill(&mut temporary, 1.0)?;
         }
         if round == ROUNDS / 10 {
-            warm = used(queue.device())?;
+            warm = memory_use(queue.device())?;
         }
     }
     same(&queue.download(&y)?, [100.0 * ROUNDS as f32]);
-    let end = used(queue.device())?;
-    assert!(end[0] <= warm[0] + 12 && end[1] <= warm[1] + 12, "from {warm:?} MiB to {end:?}");
+    let end = memory_use(queue.device())?;
+    assert!(end.host_mib <= warm.host_mib + SLACK_MIB, "from {warm:?} to {end:?}");
+    assert!(end.device_mib <= warm.device_mib + SLACK_MIB, "from {warm:?} to {end:?}");
     Ok(())
 }
 

@@ -1,12 +1,12 @@
 //! What the CUDA backend asks of the driver, seen through a stand-in that needs no GPU.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::{env, mem, ptr};
+use std::{mem, ptr};
 
 use dx_runtime::EventOptions;
 use dx_runtime::interop::RawDevice;
 
-use super::drivers::{compile, once_with};
+use super::drivers::{compile, library_path, once_with};
 use crate::authoring::demo::saxpy;
 use crate::faults::blocks::{count_threads, sums};
 use crate::harness::*;
@@ -27,9 +27,8 @@ fn output_on_mock(child: &str) -> Check<String> {
     }
     let folder = tempfile::tempdir()?;
     compile(&source, &folder.path().join("libcuda.so.1"))?;
-    let others = env::var("LD_LIBRARY_PATH").unwrap_or_default();
-    let path = format!("{}:{others}", folder.path().display());
-    Ok(Child::named(child).output(&[("LD_LIBRARY_PATH", &path)])?.0)
+    let path = library_path(folder.path());
+    Ok(Child::named(child).output(&[("LD_LIBRARY_PATH", &path)])?.out)
 }
 
 /// Calls `cuCtxGetCurrent` or `cuCtxSetCurrent`, as another library in the process would.

@@ -23,7 +23,12 @@ children![greet_from_a_module];
 const STORED: &str = include_str!("stored/format-1.ptx");
 
 fn module(queue: &Queue) -> Check<Module> {
-    match Module::from_bytes(queue.device(), STORED.as_bytes()) {
+    load_stored(queue, STORED.as_bytes())
+}
+
+/// Loads a stored file. The CPU backend must refuse it, which ends the case.
+pub fn load_stored(queue: &Queue, file: &[u8]) -> Check<Module> {
+    match Module::from_bytes(queue.device(), file) {
         loaded if queue.device().backend() != Backend::Cpu => Ok(loaded?),
         loaded => Err(Stop::Refused(rejected(loaded, ErrorKind::Unsupported, "runs no PTX"))),
     }
@@ -119,9 +124,9 @@ fn panics_and_prints(queue: &Queue) -> Check {
     assert_eq!((&*panic.kernel, panic.thread.x), ("stored::saxpy", 2));
     let line =
         include_str!("stored/format-1.rs").lines().position(|line| line.contains("a * x[i]"));
-    assert_eq!(panic.location.map(|place| place.line as usize - 1), line);
+    assert_eq!(panic.location.map(|location| location.line as usize - 1), line);
 
-    let printed = Child::named("greet_from_a_module").output_on(queue.device())?.0;
+    let printed = Child::named("greet_from_a_module").output_on(queue.device())?.out;
     assert_eq!(printed, "thread 7 has 1.50\nrecorded\nthread 0 has 2.25\nthread 0 has 2.25");
     Ok(())
 }

@@ -17,7 +17,8 @@ fn play(device: &Device, random: &mut fastrand::Rng) -> Check {
     let (mut pinned, mut on_host) = (device.pinned::<u32>(LEN)?, vec![0; LEN]);
     let mut want = [vec![0; LEN], vec![0; LEN]];
     for turn in 0..400 {
-        // Short ranges pile up past what a buffer keeps apart, and long ones take a while.
+        // Short ranges exceed the number of uses that a buffer tracks separately. Work on long ones
+        // is still running at the next call.
         let len = if random.u8(..4) == 0 { random.usize(..=LEN) } else { random.usize(..LEN / 64) };
         let [here, there] =
             [(); 2].map(|()| random.usize(..=LEN - len)).map(|start| start..start + len);

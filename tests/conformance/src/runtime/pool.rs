@@ -7,6 +7,7 @@ cases![busy_memory_is_not_given_to_another_queue];
 // A case that runs out of memory empties every pool.
 cases![alone: a_loop_reuses_one_block, stays_within_its_limit, full_device_stays_usable];
 
+/// The bytes in buffers, and those in the pool.
 fn held(device: &Device) -> Check<(usize, usize)> {
     let memory = device.memory()?;
     Ok((memory.buffer_bytes, memory.pooled_bytes))
@@ -20,7 +21,7 @@ fn a_loop_reuses_one_block(queue: &Queue) -> Check {
         queue.fill(&mut temporary, UNTOUCHED)?;
         assert_eq!(held(queue.device())?, (4000, 0));
     }
-    // It would waste most of the block.
+    // So small a buffer does not take the pooled block, most of which it would waste.
     let _small = queue.zeros::<u32>(10)?;
     assert_eq!(held(queue.device())?, (40, 4000));
     queue.device().clear_pool();
@@ -35,7 +36,7 @@ fn stays_within_its_limit(queue: &Queue) -> Check {
     let buffers = [10_000, 20_000, 30_000, 60_000].map(|bytes| queue.zeros::<u8>(bytes));
     for (buffer, pooled) in buffers.into_iter().zip([10_000, 30_000, 50_000, 50_000]) {
         drop(buffer?);
-        assert_eq!(held(device)?.1, pooled);
+        assert_eq!(device.memory()?.pooled_bytes, pooled);
     }
     device.set_pool_limit(0);
     drop(queue.zeros::<u8>(1)?);
@@ -68,13 +69,13 @@ fn full_device_stays_usable(queue: &Queue) -> Check {
             "the memory may be the host's, which the system would end the suite for filling",
         ));
     };
-    let (start, twin) = (inputs::random(1000), opened_again(queue)?.queue()?);
+    let (start, other) = (inputs::random(1000), opened_again(queue)?.queue()?);
     let (mut earlier, mut hoard) = (queue.upload(&start)?, Vec::new());
-    twin.device().set_pool_limit(usize::MAX);
-    let refusal = (0..17).try_for_each(|_| twin.zeros::<u8>(total / 16).map(|it| hoard.push(it)));
+    other.device().set_pool_limit(usize::MAX);
+    let refusal = (0..17).try_for_each(|_| other.zeros::<u8>(total / 16).map(|it| hoard.push(it)));
     let error = rejected(refusal, ErrorKind::OutOfMemory, "drop some buffers");
     assert_eq!(error.operation(), Some(Operation::Allocate));
-    twin.wait()?;
+    other.wait()?;
     queue.launch(Launch::cover(1000), step, (&mut earlier,))?;
 
     // This fits only once the other device's pool is given back.

@@ -77,12 +77,15 @@ fn lifecycle() -> Check {
 }
 
 fn sample_program(queue: &Queue) -> Check {
-    assert_eq!(Child::named("sample").output_on(queue.device())?.0, "[3.0, 3.0, 3.0, 3.0]");
+    assert_eq!(Child::named("sample").output_on(queue.device())?.out, "[3.0, 3.0, 3.0, 3.0]");
     Ok(())
 }
 
 fn lifecycle_of_the_default_device(queue: &Queue) -> Check {
-    assert_eq!(Child::named("lifecycle").output_on(queue.device())?.0, short_name(queue.device()));
+    assert_eq!(
+        Child::named("lifecycle").output_on(queue.device())?.out,
+        short_name(queue.device())
+    );
     Ok(())
 }
 
@@ -91,7 +94,7 @@ fn best_device_by_default(_: &Queue) -> Check {
     assert!(devices.is_sorted_by_key(|device| !device.is_gpu()), "{devices:?}");
     let best = devices.iter().find(|device| device.info().rounds_exactly).unwrap_or(&devices[0]);
     for unset in [&[][..], &[("DX_BACKEND", ""), ("DX_DEVICE", "")]] {
-        assert_eq!(Child::named("open").output(unset)?.0, short_name(best));
+        assert_eq!(Child::named("open").output(unset)?.out, short_name(best));
     }
     Ok(())
 }
@@ -99,7 +102,7 @@ fn best_device_by_default(_: &Queue) -> Check {
 fn missing_device_number(queue: &Queue) -> Check {
     let backend = queue.device().backend();
     rejected(Device::open(backend, 99), ErrorKind::NoDevice, queue.device().name());
-    let (out, _) = Child::named("open")
+    let Printed { out, .. } = Child::named("open")
         .output(&[("DX_BACKEND", &backend.to_string()), ("DX_DEVICE", "99")])?;
     assert!(out.starts_with("NoDevice") && out.contains("99"), "{out}");
     Ok(())
@@ -107,7 +110,7 @@ fn missing_device_number(queue: &Queue) -> Check {
 
 fn malformed_variables(_: &Queue) -> Check {
     for (name, value) in [("DX_BACKEND", "metal"), ("DX_DEVICE", "-1")] {
-        let (out, _) = Child::named("open").output(&[(name, value)])?;
+        let Printed { out, .. } = Child::named("open").output(&[(name, value)])?;
         assert!(
             out.starts_with("InvalidArgument") && out.contains(name) && out.contains(value),
             "{out}"
@@ -116,7 +119,7 @@ fn malformed_variables(_: &Queue) -> Check {
     Ok(())
 }
 
-fn open_without_drivers(backend: &str) -> Check<(String, String)> {
+fn open_without_drivers(backend: &str) -> Check<Printed> {
     let empty = tempfile::tempdir()?;
     Child::named("open").output(&[
         ("DX_BACKEND", backend),
@@ -128,14 +131,14 @@ fn open_without_drivers(backend: &str) -> Check<(String, String)> {
 
 fn missing_driver_is_an_error_when_asked_for(_: &Queue) -> Check {
     for backend in ["cuda", "opencl"] {
-        let (out, _) = open_without_drivers(backend)?;
+        let Printed { out, .. } = open_without_drivers(backend)?;
         assert!(out.starts_with("NoDevice") && out.to_lowercase().contains(backend), "{out}");
     }
     Ok(())
 }
 
 fn missing_drivers_are_passed_over_aloud(_: &Queue) -> Check {
-    let (out, err) = open_without_drivers("")?;
+    let Printed { out, err } = open_without_drivers("")?;
     assert_eq!(out, "cpu 0");
     if cfg!(any(feature = "cuda", feature = "opencl")) {
         assert!(err.contains("dx: using cpu"), "{err}");

@@ -1,9 +1,10 @@
 //! A file from dx 0.1.0, in which `Quat`, `Vec4`, `Mat2` and `Mat4` are aligned to 16 bytes.
 
-use dx_runtime::{Call, Module};
+use dx_runtime::Call;
 use dx_std::Pod;
 use glam::{Mat2, Mat4, Quat, Vec4};
 
+use super::modules::load_stored;
 use crate::harness::*;
 
 cases![bare_types, structs_with_the_same_offsets, structs_with_other_offsets];
@@ -27,12 +28,8 @@ struct Body {
 }
 
 fn new_call<'a>(queue: &Queue, kernel: &str) -> Check<Call<'a>> {
-    match Module::from_bytes(queue.device(), include_bytes!("stored/format-1-glam.ptx")) {
-        loaded if queue.device().backend() != Backend::Cpu => {
-            Ok(loaded?.function(kernel)?.new_call())
-        }
-        loaded => Err(Stop::Refused(rejected(loaded, ErrorKind::Unsupported, "runs no PTX"))),
-    }
+    let module = load_stored(queue, include_bytes!("stored/format-1-glam.ptx"))?;
+    Ok(module.function(kernel)?.new_call())
 }
 
 fn numbers<const N: usize>(seed: usize) -> [f32; N] {
@@ -65,7 +62,7 @@ fn bare_types(queue: &Queue) -> Check {
     )?;
     same(&queue.download(&out)?, want());
 
-    // A `Quat` may now start where the kernel's 16-byte loads cannot.
+    // The host's `Quat` is aligned to 4 bytes, so it may start where a 16-byte load cannot.
     let flat: Vec<_> = [0.0].into_iter().chain(turns.iter().flat_map(|it| it.to_array())).collect();
     let flat = queue.upload(&flat)?;
     // SAFETY: the buffer has no padding.

@@ -66,7 +66,7 @@ fn holds_all_work_in_order(queue: &Queue) -> Check {
 fn file_that_cannot_be_written(queue: &Queue) -> Check {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("missing/trace.json");
-    let (out, _) = Child::named("open")
+    let Printed { out, .. } = Child::named("open")
         .output_with(queue.device(), &[("DX_TRACE", &path.to_string_lossy())])?;
     assert!(
         out.starts_with("Io") && out.contains("missing/trace.json, which DX_TRACE names"),

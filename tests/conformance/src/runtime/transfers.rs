@@ -92,9 +92,9 @@ fn fill_with_any_element(queue: &Queue) -> Check {
     fill(queue, 5, [0; 1100], [9u32; 1100])
 }
 
-/// Each of a driver's widths, and elements that do and do not repeat within themselves.
+/// Each pattern width that a driver can fill with, and elements that do and do not repeat one.
 fn fill_at_any_alignment(queue: &Queue) -> Check {
-    fn fills<T: dx_std::Pod + PartialEq + std::fmt::Debug>(queue: &Queue, old: T, new: T) -> Check {
+    fn fills<T: Pod + PartialEq + Debug>(queue: &Queue, old: T, new: T) -> Check {
         for range in [0..64, 1..2, 1..64, 2..7, 4..60, 9..9] {
             let mut buffer = queue.upload(&[old; 64])?;
             queue.fill(buffer.view_mut(range.clone())?, new)?;

@@ -1,5 +1,5 @@
-//! Loops and short `if`s whose loads a GPU's build moves ahead. The inputs fill their buffers, so
-//! that Oclgrind sees any read past an end.
+//! Unrolling, if-conversion and merged checks, with which dx makes a GPU's loads overlap. The
+//! inputs fill their buffers, so that Oclgrind sees any read past an end.
 
 use dx_std::prelude::*;
 
@@ -63,7 +63,7 @@ fn neighbours(i: usize, x: &[u32]) -> u32 {
 }
 
 #[dx_global]
-fn short_ifs(x: &[u32], out: &[DxCell<u32>]) {
+fn conditional_reads(x: &[u32], out: &[DxCell<u32>]) {
     let i = dx_global_idx_x!();
     let sum = neighbours(i, x);
     if sum & 3 != 0 && i < out.len() {
@@ -129,7 +129,7 @@ mod check {
         Ok(())
     }
 
-    /// Keys below 16, with a bad one in each place that matters, or in none.
+    /// Keys below 16, with a bad one at each index that matters, or with none.
     fn keys() -> impl Iterator<Item = Vec<u32>> {
         [LEN, 0, 7, 8, 13, LEN - 1].into_iter().map(|bad| {
             let keys = inputs::random(LEN).into_iter().enumerate();
@@ -162,8 +162,9 @@ mod check {
             let keys: Vec<_> = keys.into_iter().map(|key| key as u8).collect();
             let weights: Vec<_> = inputs::random(len).into_iter().map(u64::from).collect();
             let mut out = queue.upload(&[0; LEN + 1])?;
-            let given = (queue.upload(&keys)?, queue.upload(&weights)?, queue.upload(&table)?);
-            queue.launch(Launch::new(1, 32), walk_two, (&given.0, &given.1, &given.2, &mut out))?;
+            let arguments =
+                (&queue.upload(&keys)?, &queue.upload(&weights)?, &queue.upload(&table)?, &mut out);
+            queue.launch(Launch::new(1, 32), walk_two, arguments)?;
             let step = |hash: u64, (&key, weight): (&u8, &u64)| {
                 Some(hash.rotate_left(5) ^ weight ^ u64::from(*table.get(usize::from(key))?))
             };
@@ -200,7 +201,7 @@ mod check {
         for [read, written] in [[64, 64], [50, 60], [1, 33], [0, 1]] {
             let x = inputs::random(read);
             let mut out = queue.upload(&vec![UNTOUCHED; written])?;
-            queue.launch(Launch::new(2, 32), short_ifs, (&queue.upload(&x)?, &mut out))?;
+            queue.launch(Launch::new(2, 32), conditional_reads, (&queue.upload(&x)?, &mut out))?;
             let sums = (0..written).map(|i| neighbours(i, &x));
             same(
                 &queue.download(&out)?,

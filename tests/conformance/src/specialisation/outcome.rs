@@ -6,7 +6,8 @@ use dx_std::Pod;
 
 use crate::harness::*;
 
-/// Each element is its `want`, or is as it was `before` because its thread found a bad index.
+/// Asserts that each element of `out` is as `want` gives it. `None` means that its thread panics on
+/// a bad index, and so leaves the value `before`.
 #[track_caller]
 pub fn expect<T: Pod + PartialEq + Debug>(
     queue: &Queue,

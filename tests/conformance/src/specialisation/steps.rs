@@ -18,7 +18,7 @@ fn hop(data: &[u32], steps: &[usize], start: usize, limit: usize, out: &[DxCell<
     }
 }
 
-/// It looks like a loop over `0..=last`, but its counter rests in every other iteration.
+/// It looks like a loop over `0..=last`, but its counter advances only in every other iteration.
 #[inline(always)]
 fn stalling(last: u32, mut waits: bool, mut each: impl FnMut(u32)) {
     let (mut i, mut iteration) = (0u32, 0u32);

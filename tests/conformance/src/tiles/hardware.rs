@@ -1,5 +1,5 @@
-//! Products of 16-bit floats against what an H200 answered. `hardware/record.cu` made the records, with
-//! zeros, subnormals, infinities, NaNs, overflow and cancellation.
+//! Products of 16-bit floats against the results of an H200. `hardware/record.cu` made the records,
+//! with zeros, subnormals, infinities, NaNs, overflow and cancellation.
 
 use dx_std::prelude::*;
 use dx_std::tile::{Half, Left, Right, Tile};
@@ -18,6 +18,8 @@ fn recorded<T: Half + Default>(a: NdSlice<T, 3>, b: NdSlice<T, 3>, sums: NdSlice
 
 #[dx_host]
 mod check {
+    use core::ops::Range;
+
     use super::*;
     use crate::harness::*;
 
@@ -31,18 +33,25 @@ mod check {
         agrees(queue, include_bytes!("hardware/bf16.bin"), bf16::from_bits)
     }
 
+    // The bytes of each field of `Product` in `hardware/record.cu`, where `d = a * bᵀ + c`.
+    const A: Range<usize> = 0..512;
+    const B: Range<usize> = 512..768;
+    const C: Range<usize> = 768..1280;
+    const D: Range<usize> = 1280..1792;
+
+    /// Checks the host's `add_products`, and then the kernel, against the records in `file`.
     fn agrees<T: Half + Default>(queue: &Queue, file: &[u8], from_bits: fn(u16) -> T) -> Check {
-        let records = || file.chunks(1792);
-        let halves = |bytes: core::ops::Range<usize>| -> Vec<T> {
+        let records = || file.chunks(D.end);
+        let halves = |bytes: Range<usize>| -> Vec<T> {
             let pairs = records().flat_map(|record| record[bytes.clone()].as_chunks().0);
             pairs.map(|&pair| from_bits(u16::from_le_bytes(pair))).collect()
         };
-        let words = |bytes: core::ops::Range<usize>| -> Vec<u32> {
+        let words = |bytes: Range<usize>| -> Vec<u32> {
             let words = records().flat_map(|record| record[bytes.clone()].as_chunks().0);
             words.map(|&word| u32::from_le_bytes(word)).collect()
         };
-        let (a, b, answers) = (halves(0..512), halves(512..768), words(1280..1792));
-        let before = Vec::from_iter(words(768..1280).into_iter().map(f32::from_bits));
+        let (a, b, answers) = (halves(A), halves(B), words(D));
+        let before = Vec::from_iter(words(C).into_iter().map(f32::from_bits));
 
         let (rows, columns) = (a.as_chunks().0, b.as_chunks().0);
         let alone =

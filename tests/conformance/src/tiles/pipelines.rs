@@ -28,7 +28,7 @@ fn stream<const STAGES: usize>(threads: usize, x: NdSlice<u32, 2>, out: NdSlice<
     }
 }
 
-/// Thread `leaver` returns after the first step. If `restarts`, a second pipeline starts by then.
+/// Thread `leaver` returns after the first step. With `restarts`, each step starts a new pipeline.
 #[dx_global(block = 32)]
 fn misused(leaver: usize, restarts: bool, x: NdSlice<u32, 2>, out: &[DxCell<u32>]) {
     let start = || Pipeline::<2, _>::new(3, |step| Window::<_, 4, 32>::new(x, [4 * step, 0]));

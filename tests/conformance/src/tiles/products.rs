@@ -46,7 +46,8 @@ fn misused(lanes: usize, column: usize, x: NdSlice<i8, 2>, out: NdSlice<DxCell<i
     sums.store(out, [0, 0]);
 }
 
-/// The lanes past the end of `checked` panic before their warp loads from shared memory and multiplies.
+/// The lanes past the end of `checked` panic before their warp loads from shared memory and
+/// multiplies.
 #[dx_global(block = 32)]
 fn after_a_panic(checked: &[u32], x: NdSlice<bf16, 2>, out: NdSlice<DxCell<f32>, 2>) {
     let mut stages = Pipeline::<2, _>::new(2, |_| Window::<_, 16, 16>::new(x, [0, 0]));

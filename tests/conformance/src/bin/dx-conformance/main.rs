@@ -13,6 +13,8 @@ use clap::Parser;
 use dx_conformance::{Case, Child};
 use dx_runtime::{Backend, Device};
 
+use crate::run::Outcome;
+
 /// Runs dx's conformance suite on every device found.
 #[derive(Parser)]
 struct Options {
@@ -24,7 +26,7 @@ struct Options {
     /// Print the names of the cases, and run none
     #[arg(long)]
     list: bool,
-    /// Give small launches the builds that they get in other programs, with every bounds check
+    /// Leave small launches unspecialised, with every bounds check, as other programs do
     #[arg(long)]
     plain: bool,
     /// Give OpenCL devices that are CPUs the passes and the OpenCL C of a GPU
@@ -55,17 +57,17 @@ fn main() -> ExitCode {
     }
 }
 
-/// Whether nothing failed.
+/// Does what the options ask, and returns whether nothing failed.
 fn suite(options: Options) -> Result<bool, Box<dyn Error>> {
-    if let Some(child) = options.child {
-        Child::run(&child).map_err(|stop| format!("{stop:?}"))?;
+    if let Some(child) = &options.child {
+        Child::run(child).map_err(|stop| format!("{stop:?}"))?;
         return Ok(true);
     }
     let (mut cases, filters) = (Case::all(), &options.filters);
-    if let Some(idle) =
+    if let Some(unmatched) =
         filters.iter().find(|it| !cases.iter().any(|case| case.name().contains(*it)))
     {
-        return Err(format!("no case has `{idle}` in its name; `--list` prints them").into());
+        return Err(format!("no case has `{unmatched}` in its name; `--list` prints them").into());
     }
     cases.retain(|case| filters.is_empty() || filters.iter().any(|it| case.name().contains(it)));
     if options.list {
@@ -89,24 +91,10 @@ fn suite(options: Options) -> Result<bool, Box<dyn Error>> {
             report.missing(backend, Device::open(backend, 0).err(), required);
         }
     }
-    let timeout = Duration::from_secs(options.timeout);
     for device in devices {
         println!("running {} cases on {device}", cases.len());
-        // dx-kernels gives a CPU few threads, so no real launch of its kernels has guards there, and
-        // PoCL takes seconds over each further build.
-        let is_plain = |case: &&Case| {
-            let topics = ["primitives::", "closures::"];
-            options.plain || !device.is_gpu() && topics.iter().any(|it| case.name().starts_with(it))
-        };
-        let (plain, specialised): (Vec<_>, Vec<_>) = cases.iter().copied().partition(is_plain);
-        let (mut outcomes, mut hung) = (Vec::new(), false);
-        for (cases, specialises) in [(specialised, true), (plain, false)] {
-            if !hung {
-                dx_runtime::__private::specialise_every_launch(specialises);
-                outcomes.extend(run::all(&cases, &device, options.jobs.get(), timeout));
-                hung = outcomes.iter().any(|(_, outcome)| matches!(outcome, run::Outcome::Hung));
-            }
-        }
+        let outcomes = run_on(&device, &cases, &options);
+        let hung = has_hung(&outcomes);
         report.add(&device, outcomes);
         if hung {
             // Closing the device would wait for the kernel that hangs.
@@ -117,6 +105,33 @@ fn suite(options: Options) -> Result<bool, Box<dyn Error>> {
     Ok(report.print())
 }
 
+/// Runs the cases in which every launch is specialised, and then the others. The setting is
+/// process-wide, so the two groups cannot overlap.
+fn run_on(device: &Device, cases: &[&'static Case], options: &Options) -> Vec<(String, Outcome)> {
+    // dx-kernels gives a CPU few threads, so no real launch of its kernels has guards there, and
+    // PoCL takes seconds over each further build.
+    let is_plain = |case: &&Case| {
+        let topics = ["primitives::", "closures::"];
+        options.plain || !device.is_gpu() && topics.iter().any(|it| case.name().starts_with(it))
+    };
+    let (plain, specialised): (Vec<_>, Vec<_>) = cases.iter().copied().partition(is_plain);
+    let timeout = Duration::from_secs(options.timeout);
+    let mut outcomes = Vec::new();
+    for (cases, specialises) in [(specialised, true), (plain, false)] {
+        dx_runtime::__private::specialise_every_launch(specialises);
+        outcomes.extend(run::all(&cases, device, options.jobs.get(), timeout));
+        if has_hung(&outcomes) {
+            break;
+        }
+    }
+    outcomes
+}
+
+fn has_hung(outcomes: &[(String, Outcome)]) -> bool {
+    outcomes.iter().any(|(_, outcome)| matches!(outcome, Outcome::Hung))
+}
+
+/// Every device, or those of the `only` backend, for which it is an error to have none.
 fn devices(only: Option<Backend>) -> dx_runtime::Result<Vec<Device>> {
     // Starting an OpenCL driver takes long under Valgrind.
     if only == Some(Backend::Cpu) {

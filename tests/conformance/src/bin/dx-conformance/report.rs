@@ -49,7 +49,8 @@ impl Report {
         self.rows.push(Row { device, failed: required.into(), ..Row::default() });
     }
 
-    /// Prints it, and says whether nothing failed. In the last line, an expected refusal is a pass.
+    /// Prints the summary, and returns whether nothing failed. Its last line counts an expected
+    /// refusal as a pass.
     pub fn print(&self) -> bool {
         self.notes.iter().for_each(|note| println!("\n{note}"));
         let width = self.rows.iter().map(|row| row.device.len()).max().unwrap_or(0);

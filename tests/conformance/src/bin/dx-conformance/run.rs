@@ -16,7 +16,8 @@ pub enum Outcome {
     Hung,
 }
 
-/// The outcomes by name. After a case hangs, no other starts.
+/// Runs the cases, `jobs` at a time, and returns each one's name and outcome. After a case hangs,
+/// no other starts.
 pub fn all(
     cases: &[&'static Case],
     device: &Device,
@@ -46,7 +47,9 @@ pub fn all(
     })
 }
 
+/// Runs the case on a new thread, which is abandoned if it has not ended within `timeout`.
 fn watched(case: &'static Case, device: &Device, timeout: Duration) -> Outcome {
+    // Nothing is sent. The thread drops `alive` when it returns or unwinds, which ends the wait.
     let (alive, ended) = mpsc::channel::<()>();
     let device = device.clone();
     // As much stack as a main thread has, because OpenCL drivers compile on the caller's.

@@ -9,19 +9,22 @@ use crate::harness::*;
 pub const THREADS: usize = 77;
 pub const BLOCKS: usize = 2;
 
-pub struct Teams(pub Vec<u32>);
+pub struct LaneMasks {
+    pub of_threads: Vec<u32>,
+}
 
-impl Teams {
+impl LaneMasks {
     /// `mask` takes a thread's number in the launch and its lane.
     fn new(mut mask: impl FnMut(usize, usize) -> u32) -> Self {
-        Self((0..BLOCKS * THREADS).map(|i| mask(i, lane(i))).collect())
+        Self { of_threads: (0..BLOCKS * THREADS).map(|i| mask(i, lane(i))).collect() }
     }
 
+    /// Every lane takes part.
     pub fn whole() -> Vec<Self> {
         vec![Self::new(|_, _| warp::ALL)]
     }
 
-    /// Lanes return, while the rest still name them.
+    /// Some lanes return, and the masks of the others still include them.
     pub fn with_exits() -> Vec<Self> {
         let mut rng = inputs::rng();
         let stay = |stays: bool| if stays { warp::ALL } else { 0 };
@@ -50,10 +53,11 @@ impl Teams {
     }
 
     /// The threads that take part with thread `i`, in order, or `None` if it has returned.
-    pub fn of(&self, i: usize) -> Option<Vec<usize>> {
+    pub fn group_of(&self, i: usize) -> Option<Vec<usize>> {
         let (first, end) = (i - lane(i), (i / THREADS + 1) * THREADS);
         let warp = first..end.min(first + 32);
-        (self.0[i] != 0).then(|| warp.filter(|&j| self.0[j] == self.0[i]).collect())
+        let mask = self.of_threads[i];
+        (mask != 0).then(|| warp.filter(|&j| self.of_threads[j] == mask).collect())
     }
 }
 
