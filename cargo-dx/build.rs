@@ -1,4 +1,5 @@
-//! Lets the library hold a kernel without rust-src, and notes whether this is a published crate.
+//! Sets `DX_PTX_DIR` to nothing, so that the library's kernels build for the CPU backend without
+//! dx-build or rust-src. It also records whether this is a published crate.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

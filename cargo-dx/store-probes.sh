@@ -1,6 +1,6 @@
 #!/bin/sh
-# Makes src/machine/thorough/probes.ptx of src/probes. cargo-dx must install without rust-src, so
-# it has no GPU build, and the kernels get a package of their own for a moment.
+# Compiles src/probes to src/machine/thorough/probes.ptx. cargo-dx must install without rust-src, so
+# it has no GPU build, and the kernels are compiled in a temporary package.
 set -eu
 cd "$(dirname "$0")/.."
 

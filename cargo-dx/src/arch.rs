@@ -1,4 +1,4 @@
-//! The generations of NVIDIA's GPUs, as arguments.
+//! Parsing `--arch`, which names a generation of NVIDIA's GPUs.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use dx_ptx::Arch;

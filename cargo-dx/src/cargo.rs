@@ -1,4 +1,4 @@
-//! Asking cargo.
+//! Running cargo and rustc, and reading `cargo metadata`.
 
 use std::collections::BTreeMap;
 use std::env;
@@ -14,7 +14,11 @@ pub fn command() -> Command {
     cargo
 }
 
-/// What a program prints, or else its complaint from the first `error:` on.
+pub fn rustc() -> Command {
+    Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()))
+}
+
+/// A program's standard output. If it fails, the error is its standard error after any `error:`.
 pub fn output(command: &mut Command) -> Result<String> {
     let program = command.get_program().display().to_string();
     let output = command.output().with_context(|| format!("cannot run {program}"))?;
@@ -43,7 +47,7 @@ pub struct Workspace {
     pub workspace_root: PathBuf,
     pub target_directory: PathBuf,
     pub packages: Vec<Package>,
-    /// The ids of those that cargo takes when none is named.
+    /// The ids of the packages that cargo builds when none is named.
     pub workspace_default_members: Vec<String>,
 }
 
@@ -70,12 +74,31 @@ pub struct Target {
 pub struct Dependency {
     name: String,
     rename: Option<String>,
-    /// `dev`, `build`, or nothing for a normal dependency.
-    kind: Option<String>,
+    /// Cargo gives `null` for a normal dependency.
+    kind: Option<DependencyKind>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DependencyKind {
+    Normal,
+    Dev,
+    Build,
+}
+
+impl DependencyKind {
+    /// The manifest's table for dependencies of this kind.
+    pub fn table(self) -> &'static str {
+        match self {
+            Self::Normal => "dependencies",
+            Self::Dev => "dev-dependencies",
+            Self::Build => "build-dependencies",
+        }
+    }
 }
 
 impl Workspace {
-    /// The one that cargo finds from `folder`, or the one of `manifest`.
+    /// The workspace of `manifest`, or else the one that cargo finds from `folder`.
     pub fn find(folder: &Path, manifest: Option<&Path>) -> Result<Self> {
         let mut cargo = command();
         cargo.current_dir(folder).args(["metadata", "--no-deps", "--format-version=1"]);
@@ -100,8 +123,9 @@ impl Package {
         name == self.name || name == format!("{}@{}", self.name, self.version)
     }
 
-    pub fn dependency(&self, name: &str, kind: Option<&str>) -> Option<&Dependency> {
-        self.dependencies.iter().find(|it| it.name == name && it.kind.as_deref() == kind)
+    pub fn dependency(&self, name: &str, kind: DependencyKind) -> Option<&Dependency> {
+        let mut named = self.dependencies.iter().filter(|it| it.name == name);
+        named.find(|it| it.kind.unwrap_or(DependencyKind::Normal) == kind)
     }
 
     /// Its targets of a kind such as `bin`.
@@ -115,7 +139,7 @@ impl Package {
     }
 
     pub fn has_kernels(&self) -> bool {
-        self.dependency("dx-build", Some("build")).is_some()
+        self.dependency("dx-build", DependencyKind::Build).is_some()
     }
 }
 

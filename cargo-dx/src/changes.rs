@@ -1,12 +1,11 @@
 //! Edits to a user's files, which take effect all together or not at all.
 
 use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
-use crate::output;
+use crate::files;
 
 #[derive(Default)]
 pub struct Changes(Vec<Change>);
@@ -18,19 +17,12 @@ pub struct Change {
     new: String,
 }
 
-/// The text of a file, unless there is none.
-pub fn read_if_present(file: &Path) -> Result<Option<String>> {
-    match fs::read_to_string(file) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        text => text.map(Some).with_context(|| format!("cannot read {}", file.display())),
-    }
-}
-
 impl Changes {
     /// Plans to give a file this text. A file with Windows' line endings keeps them.
     pub fn set(&mut self, file: &Path, text: &str) -> Result<()> {
-        let old = read_if_present(file)?;
-        let has_crlf = |old: &String| old.split_once('\n').is_some_and(|it| it.0.ends_with('\r'));
+        let old = files::read_if_present(file)?;
+        let has_crlf =
+            |old: &String| old.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
         let new = if old.as_ref().is_some_and(has_crlf) {
             text.replace("\r\n", "\n").replace('\n', "\r\n")
         } else {
@@ -48,10 +40,10 @@ impl Changes {
         let write_all = self.0.iter().try_for_each(|change| {
             let missing = change.file.ancestors().skip(1).take_while(|folder| !folder.exists());
             new_folders.extend(missing);
-            // A new file would take its place, whatever its permissions.
+            // `files::write` renames a new file over the old, which would ignore its permissions.
             let is_read_only = change.file.metadata().is_ok_and(|it| it.permissions().readonly());
             ensure!(!is_read_only, "{} is read-only; make it writable", change.file.display());
-            output::write(&change.file, &change.new)?;
+            files::write(&change.file, &change.new)?;
             written.push(change);
             Ok(())
         });
@@ -64,7 +56,10 @@ impl Changes {
             }
         }
         new_folders.sort();
-        new_folders.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
+        for folder in new_folders.iter().rev() {
+            // It may never have been made.
+            let _ = fs::remove_dir(folder);
+        }
         Err(error.context(outcome))
     }
 }
@@ -72,7 +67,7 @@ impl Changes {
 impl Change {
     fn undo(&self) -> Result<()> {
         match &self.old {
-            Some(old) => output::write(&self.file, old),
+            Some(old) => files::write(&self.file, old),
             None => Ok(fs::remove_file(&self.file)?),
         }
     }

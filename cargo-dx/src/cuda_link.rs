@@ -11,9 +11,9 @@ use std::{env, fs};
 use anyhow::{Context, Result};
 use toml::Table;
 
-use crate::cargo;
-use crate::changes::{self, Changes};
+use crate::changes::Changes;
 use crate::platform::Platform;
+use crate::{cargo, files};
 
 pub const VARIABLE: &str = "CUDA_LIBRARY_PATH";
 const STAND_IN: &str = "cuda/lib64/libcuda.so";
@@ -28,7 +28,7 @@ pub const NEEDS_TOOLKIT: &str = "on Windows the feature `cuda` needs the CUDA to
 pub fn add(root: &Path, changes: &mut Changes) -> Result<[PathBuf; 2]> {
     let folder = root.join(".cargo");
     let (config, library) = (config_file(&folder), folder.join(STAND_IN));
-    let old = changes::read_if_present(&config)?.unwrap_or_default();
+    let old = files::read_if_present(&config)?.unwrap_or_default();
     let setting = include_str!("../template/config.toml");
     let is_set = read_setting(&config, VARIABLE).is_some_and(|value| value == folder.join("cuda"));
     let added = match &*old {
@@ -97,11 +97,12 @@ fn variable(folder: &Path, name: &str) -> Option<PathBuf> {
     folders.find_map(|folder| read_setting(&config_file(&folder), name))
 }
 
-/// Cargo prefers the older name.
+/// The configuration file in a `.cargo` folder. Cargo prefers the older name if that file exists.
 fn config_file(folder: &Path) -> PathBuf {
     Some(folder.join("config")).filter(|old| old.exists()).unwrap_or(folder.join("config.toml"))
 }
 
+/// The value that the `[env]` table of a configuration file gives to a variable.
 fn read_setting(config: &Path, name: &str) -> Option<PathBuf> {
     let table: Table = fs::read_to_string(config).ok()?.parse().ok()?;
     let setting = table.get("env")?.get(name)?;

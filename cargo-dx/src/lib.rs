@@ -1,7 +1,7 @@
-//! The kernels that `cargo dx doctor` runs. They are no interface for other programs.
+//! The kernels that `cargo dx doctor` runs. They are not an interface for other programs.
 //!
-//! The GPU backends get `squares` from `machine/squares.ptx`, which `cargo dx build-ptx` made of the
-//! same function. Every later release loads that file.
+//! The GPU backends get `squares` from `machine/squares.ptx`, which `cargo dx build-ptx` made from
+//! the same function. That file stays as it is, since every later release must load it.
 
 #![cfg(feature = "__devices")]
 

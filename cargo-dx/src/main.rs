@@ -10,6 +10,7 @@ mod cargo;
 mod changes;
 mod commands;
 mod cuda_link;
+mod files;
 mod kernel_name;
 #[cfg(feature = "__devices")]
 mod machine;
@@ -62,8 +63,9 @@ fn main() -> ExitCode {
         #[cfg(feature = "__devices")]
         Command::Inspect(options) => inspect::run(&options),
     };
-    match outcome.inspect_err(|error| eprintln!("error: {error:#}")) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(_) => ExitCode::FAILURE,
+    if let Err(error) = outcome {
+        eprintln!("error: {error:#}");
+        return ExitCode::FAILURE;
     }
+    ExitCode::SUCCESS
 }

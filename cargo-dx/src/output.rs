@@ -1,12 +1,9 @@
-//! Printing, and writing files.
+//! Printing to standard output.
 
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
-use std::{fmt, fs, process};
+use std::{fmt, process};
 
-use anyhow::{Context, Result};
-
-/// As `println!`, which would panic when a reader such as `head` has had enough.
+/// As `println!`, but it does not panic when a reader such as `head` closes the pipe.
 macro_rules! say {
     ($($text:tt)*) => { $crate::output::line(format_args!($($text)*)) };
 }
@@ -35,25 +32,4 @@ pub fn table<const N: usize>(indent: &str, rows: &[[String; N]]) {
         let cells = row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}  "));
         say!("{indent}{}", cells.collect::<String>().trim_end());
     }
-}
-
-/// Writes a file and the folders above it. A reader sees the old file or the new, never a part.
-/// A symbolic link is followed, and an old file's permissions are kept.
-pub fn write(file: &Path, text: &str) -> Result<()> {
-    let real = file.canonicalize().unwrap_or_else(|_| file.to_owned());
-    let draft = real.with_added_extension(format!("{}.part", process::id()));
-    let write = || {
-        real.parent().map_or(Ok(()), fs::create_dir_all)?;
-        fs::write(&draft, text)?;
-        if let Ok(old) = real.metadata() {
-            fs::set_permissions(&draft, old.permissions())?;
-        }
-        fs::rename(&draft, &real)
-    };
-    let written = write().inspect_err(|_| drop(fs::remove_file(&draft)));
-    written.with_context(|| format!("cannot write {}", file.display()))
-}
-
-pub fn read(file: &Path) -> Result<String> {
-    fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))
 }

@@ -60,10 +60,11 @@ pub struct Chosen {
 }
 
 impl Selection {
-    /// Call it before any thread is started.
+    /// The packages that the options select. With `--offline` this sets an environment variable, so
+    /// it must be called before any thread is started.
     pub fn choose(&self) -> Result<Vec<Chosen>> {
         if self.offline {
-            // SAFETY: the process has one thread.
+            // SAFETY: each command calls this first, while the process has one thread.
             unsafe { env::set_var("CARGO_NET_OFFLINE", "true") };
         }
         let workspace = Workspace::find(Path::new("."), self.manifest_path.as_deref())?;
@@ -148,7 +149,7 @@ impl Selection {
 }
 
 impl Chosen {
-    /// As `cargo build --release` would.
+    /// Compiles the kernels, as `cargo build --release` would.
     pub fn compile(&self) -> Result<Compiled> {
         eprintln!("Compiling {} for the GPU", self.name);
         Ok(dx_build::__private::build_ptx(&self.folder, &self.request, &self.target_dir)?)
@@ -161,6 +162,7 @@ fn own_feature(package: &Package, feature: &str) -> Option<String> {
     package.features.contains_key(feature).then(|| feature.into())
 }
 
+/// The names in backticks for a message, sorted and without repeats.
 pub fn list<'a>(names: impl Iterator<Item = &'a String>) -> String {
     let names = std::collections::BTreeSet::from_iter(names);
     let names: Vec<_> = names.into_iter().map(|name| format!("`{name}`")).collect();

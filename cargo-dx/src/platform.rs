@@ -1,7 +1,6 @@
 //! The operating system that builds run on.
 
 use std::env;
-use std::process::Command;
 
 use crate::cargo;
 
@@ -13,11 +12,10 @@ pub enum Platform {
 }
 
 impl Platform {
-    /// That of rustc's host, for which cargo compiles build scripts such as cust's. With no rustc
-    /// it is this program's own.
+    /// The platform of rustc's host, for which cargo compiles build scripts such as cust's. With no
+    /// rustc it is this program's own.
     pub fn of_builds() -> Self {
-        let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
-        let version = cargo::output(rustc.arg("-vV")).unwrap_or_default();
+        let version = cargo::output(cargo::rustc().arg("-vV")).unwrap_or_default();
         let host = version.lines().find_map(|line| line.strip_prefix("host: "));
         match host.unwrap_or(env::consts::OS) {
             host if host.contains("linux") => Self::Linux,

@@ -14,14 +14,14 @@
 #[cfg(not(dx_gpu_build))]
 mod pipeline;
 
-/// Sees to the PTX of this package's kernels and closures, in whichever of its targets they are.
+/// Has this package's kernels and closures compiled to PTX, in whichever of its targets they are.
 ///
 /// It does so only when dx-runtime's `cuda` or `opencl` feature is on, and then needs the
 /// `rust-src` component. A failure is reported to cargo, which stops the build.
 ///
 /// It tells cargo which files the kernels depend on, so a build script that does other work too
 /// must name its own with `cargo::rerun-if-changed`.
-#[inline(always)] // See `checks_overflow`.
+#[inline(always)] // `checks_overflow` must be compiled as part of the build script's own crate.
 pub fn build() {
     println!("cargo::rerun-if-env-changed=DOCS_RS");
     #[cfg(not(dx_gpu_build))]

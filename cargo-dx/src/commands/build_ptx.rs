@@ -5,13 +5,13 @@ use dx_build::__private::TargetChoice;
 use dx_ptx::Arch;
 
 use crate::kernel_name::KernelName;
-use crate::output;
 use crate::packages::Selection;
+use crate::{arch, files};
 
 #[derive(clap::Args)]
 pub struct Options {
     /// The oldest GPU that the file is for, whose instructions inline PTX may use
-    #[arg(long, value_name = "sm_XX", default_value = "sm_70", value_parser = crate::arch::parser())]
+    #[arg(long, value_name = "sm_XX", default_value = "sm_70", value_parser = arch::parser())]
     arch: Arch,
     #[command(flatten)]
     selection: Selection,
@@ -26,7 +26,7 @@ pub fn run(options: &Options) -> Result<()> {
             TargetChoice::Example(name) => format!("ptx/examples/{name}.ptx"),
             TargetChoice::Automatic | TargetChoice::Library => format!("ptx/{}.ptx", package.name),
         });
-        output::write(&file, &compiled.to_ptx())?;
+        files::write(&file, &compiled.to_ptx())?;
 
         let mut kernels: Vec<_> =
             compiled.kernels().map(|it| KernelName::of(it).to_string()).collect();

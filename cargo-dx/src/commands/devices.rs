@@ -47,7 +47,9 @@ pub fn run(options: &Options) -> Result<()> {
     }));
     output::table("", &rows);
     for device in &listing.devices {
-        device.problem.iter().for_each(|problem| say!("\nCannot use {device}: {problem}"));
+        if let Some(problem) = &device.problem {
+            say!("\nCannot use {device}: {problem}");
+        }
     }
     for Missing { backend, reason } in &listing.missing {
         say!("\nNo {backend} device: {reason}");

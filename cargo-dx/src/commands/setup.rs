@@ -70,7 +70,7 @@ fn get_rust_src(version: &str) -> Result<()> {
     Ok(())
 }
 
-/// Into the cache folder, where the GPU build looks for it.
+/// Installs rust-src in the cache folder, where the GPU build looks for it.
 fn from_conda_forge(version: &str) -> Result<()> {
     let (cache, prefix) = (build::cache_dir()?, build::rust_src_prefix()?);
     let _lock = fs::create_dir_all(&cache)
@@ -80,13 +80,13 @@ fn from_conda_forge(version: &str) -> Result<()> {
     if build::rust_src().is_ok() {
         return Ok(());
     }
-    // The folder gets its name last, so that an interrupted download never passes for a whole one.
+    // The folder is renamed last, so that an interrupted download is never taken for a whole one.
     let scratch = tempfile::Builder::new().prefix("download-").tempdir_in(&cache)?;
     let draft = scratch.path().join("rust-src");
     let mut micromamba = Command::new("micromamba");
     micromamba.args(["create", "--quiet", "--yes", "--no-deps", "--override-channels"]);
     micromamba.args(["--channel", "conda-forge", &format!("rust-src={version}")]);
-    // These keep all that it writes in the cache folder.
+    // These two settings keep all that micromamba writes in the cache folder.
     micromamba.arg("--root-prefix").arg(scratch.path()).env("MAMBA_REGISTER_ENVS", "false");
     cargo::output(micromamba.arg("--prefix").arg(&draft))?;
     if prefix.exists() {

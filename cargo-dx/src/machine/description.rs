@@ -1,4 +1,4 @@
-//! What is told of a device.
+//! The description of a device that `devices` and `doctor` print.
 
 use std::fmt;
 

@@ -27,13 +27,13 @@ pub enum Extra {
 
 /// The report of a thread that panicked.
 #[derive(PartialEq)]
-pub struct Stop {
+pub struct Panic {
     pub block: Dim3,
     pub thread: Dim3,
     pub message: String,
 }
 
-impl fmt::Display for Stop {
+impl fmt::Display for Panic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "a panic in block {}, thread {} ({:?})", self.block, self.thread, self.message)
     }

@@ -13,7 +13,7 @@ pub use description::Description;
 
 /// [`cargo_dx::squares`], built ahead so that it runs on a machine with no Rust.
 const SQUARES: &str = include_str!("squares.ptx");
-/// Several blocks, the last of them not full.
+/// The length of that kernel's output, which takes several blocks and does not fill the last.
 const ELEMENTS: usize = 1000;
 
 pub type Survey = [(Backend, Result<Vec<Found>, NoDevice>); 3];
@@ -67,7 +67,8 @@ pub fn survey() -> Survey {
 
 /// The generation of the first NVIDIA GPU.
 pub fn nvidia_arch() -> Option<Arch> {
-    let capability = nvidia::gpus().ok()?.swap_remove(0).1.compute_capability?;
+    let (_, first) = nvidia::gpus().ok()?.into_iter().next()?;
+    let capability = first.compute_capability?;
     Arch::named(&format!("sm_{}", capability.replace('.', "")))
 }
 

@@ -20,7 +20,7 @@ pub fn constant_tables([a, b, c]: [u64; 3]) -> [u64; 3] {
     ]
 }
 
-/// Indices that are known only at run time keep the array in memory, where it is read at two widths.
+/// Indices known only at run time keep the array in memory, where it is read at two widths.
 pub fn private_arrays([a, b, c]: [u64; 3]) -> [u64; 2] {
     let mut bytes = [0u8; 32];
     for step in 0..c % 32 {
@@ -40,15 +40,15 @@ pub fn mixed_pointers(x: &[u32], out: &[DxCell<[u32; 4]>]) {
         cell.set(value);
     }
     global.set([9, 10, 11, 12]);
-    let places: [*mut u32; 3] = [
+    let arrays: [*mut u32; 3] = [
         private.as_mut_ptr(),
         shared.as_ptr().cast_mut().cast(),
         core::ptr::from_ref(global).cast_mut().cast(),
     ];
     let (from, to, at) = (x[i] as usize % 3, (x[i] >> 8) as usize % 3, (x[i] >> 16) as usize % 4);
-    // SAFETY: each place is four `u32` that only this thread uses, and a `DxCell` is a transparent
-    // cell, so it may be written through a shared reference.
-    unsafe { *places[to].add(at) = *places[from].add(3 - at) ^ x[i] };
+    // SAFETY: each pointer is to four `u32` that only this thread uses, and a `DxCell` is a
+    // transparent cell, so it may be written through a shared reference.
+    unsafe { *arrays[to].add(at) = *arrays[from].add(3 - at) ^ x[i] };
     global.set([private[at], shared[at].get(), global.get()[at], x[i]]);
 }
 

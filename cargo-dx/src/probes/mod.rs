@@ -16,5 +16,5 @@ pub mod integers;
 pub mod memory;
 pub mod warps;
 
-/// The size of the largest block, whose last warp is half full. Every kernel takes smaller ones too.
+/// The size of the largest block, whose last warp is half full. Smaller blocks work too.
 pub const MAX_THREADS: usize = 208;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
 use super::Scaffold;
-use crate::output;
+use crate::files;
 
 impl Scaffold<'_> {
     /// `build_crate` is the script's name for dx-build.
@@ -33,7 +33,7 @@ impl Scaffold<'_> {
     }
 
     fn extend_script(&mut self, file: &Path, build_crate: &str) -> Result<()> {
-        let (mut text, shown) = (output::read(file)?, file.display());
+        let (mut text, shown) = (files::read(file)?, file.display());
         let by_hand = format!("call `{build_crate}::build()` in it, and run this again");
         let tokens = text.parse::<TokenStream>();
         let tokens = tokens.map_err(|_| anyhow!("{shown} has a syntax error; fix that first"))?;
@@ -63,8 +63,10 @@ impl Scaffold<'_> {
         self.changes.set(file, &text)
     }
 
+    /// The lines that name the package's files as inputs of the script.
+    ///
     /// Cargo reruns a script that names no inputs whenever a file of its package changes. That
-    /// ends once dx-build names its own, and what the script generates would go stale in silence.
+    /// ends once dx-build names its own, and what the script generates would silently go stale.
     fn lines_for_inputs(&self) -> Result<Vec<String>> {
         let (folder, mut lines) = (self.package.folder(), Vec::new());
         for entry in
@@ -95,7 +97,7 @@ fn any_token(tokens: &TokenStream, test: &dyn Fn(&TokenTree) -> bool) -> bool {
     })
 }
 
-/// There may be several, under different `cfg`s.
+/// The body of each `fn main`. There may be several, under different `cfg`s.
 fn main_bodies(file: TokenStream) -> Vec<Group> {
     let tokens = Vec::from_iter(file);
     let is_main = |pair: &[TokenTree]| pair.iter().map(TokenTree::to_string).eq(["fn", "main"]);

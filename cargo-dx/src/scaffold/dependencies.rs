@@ -5,15 +5,18 @@ use toml_edit::{InlineTable, Item};
 
 use super::source::{self, Source};
 use super::{BUILD, LIBRARIES, Scaffold};
+use crate::cargo::DependencyKind;
 
+/// The root manifest's table of the dependencies that members can inherit.
 const SHARED: [&str; 2] = ["workspace", "dependencies"];
 
 impl Scaffold<'_> {
-    /// Gives the name under which the build script knows dx-build.
+    /// Adds dx's crates and the backends' features, and returns the build script's name for
+    /// dx-build.
     pub(super) fn add_dependencies(&mut self, source: &Source) -> Result<String> {
-        let had_runtime = self.package.dependency("dx-runtime", None).is_some();
+        let had_runtime = self.package.dependency("dx-runtime", DependencyKind::Normal).is_some();
         for name in LIBRARIES {
-            let key = self.add_dependency(name, None, source)?;
+            let key = self.add_dependency(name, DependencyKind::Normal, source)?;
             if name == "dx-runtime" {
                 if !had_runtime {
                     self.add_cpu_feature(&key);
@@ -22,21 +25,22 @@ impl Scaffold<'_> {
                 self.add_feature("cuda", &key);
             }
         }
-        Ok(self.add_dependency(BUILD, Some("build"), source)?.replace('-', "_"))
+        Ok(self.add_dependency(BUILD, DependencyKind::Build, source)?.replace('-', "_"))
     }
 
-    /// Gives the dependency's key, which differs from `name` if the user has renamed it.
+    /// Adds a dependency that is missing. It returns its key, which differs from `name` if the user
+    /// has renamed it.
     fn add_dependency(
         &mut self,
         name: &str,
-        kind: Option<&str>,
+        kind: DependencyKind,
         source: &Source,
     ) -> Result<String> {
         if let Some(present) = self.package.dependency(name, kind) {
             return Ok(present.key().to_owned());
         }
-        let table = if kind.is_some() { "build-dependencies" } else { "dependencies" };
-        // Before edition 2024 this spelling is allowed, and cargo reads only one of the two.
+        let table = kind.table();
+        // Editions before 2024 allow `build_dependencies`, and cargo reads only one of the two.
         let older = table.replace('-', "_");
         let table = if self.manifest.get(&[&older]).is_some() { &older } else { table };
         self.declare(name, &[table], source)
@@ -93,7 +97,8 @@ impl Scaffold<'_> {
     }
 }
 
-/// The package's own feature `cpu` turns that backend on, so that it can be left out.
+/// dx-runtime gets no default features. The package's own feature `cpu` turns that backend on, so
+/// that a build can leave it out.
 fn declaration(name: &str, mut keys: InlineTable) -> InlineTable {
     if name == "dx-runtime" {
         keys.insert("default-features", false.into());

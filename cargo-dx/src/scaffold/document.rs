@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use toml_edit::{Array, DocumentMut, Item, Table, Value};
 
-use crate::output;
+use crate::files;
 
 pub struct Document {
     toml: DocumentMut,
@@ -16,7 +16,7 @@ pub struct Document {
 
 impl Document {
     pub fn read(file: &Path) -> Result<Self> {
-        let toml = output::read(file)?.parse::<DocumentMut>();
+        let toml = files::read(file)?.parse::<DocumentMut>();
         let toml = toml.with_context(|| format!("cannot read {}", file.display()))?;
         Ok(Self { unedited: toml.to_string(), toml, next_position: 1 << 30 })
     }
@@ -71,7 +71,8 @@ impl Document {
         }
         let first_prefix = array.get(0).and_then(|first| first.decor().prefix()?.as_str());
         match first_prefix.and_then(|prefix| prefix.rsplit_once('\n')) {
-            // At the end of a list of lines it would take over the last one's comment.
+            // In an array with a line for each value, the new one goes first. At the end it would
+            // take over the last line's comment.
             Some((_, indent)) => {
                 let line = Value::from(implied).decorated(format!("\n{indent}"), "");
                 array.insert_formatted(0, line);

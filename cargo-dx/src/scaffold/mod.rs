@@ -13,15 +13,15 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use crate::cargo::{self, Package, Workspace};
-use crate::changes::{self, Change, Changes};
-use crate::cuda_link;
+use crate::changes::{Change, Changes};
 use crate::platform::Platform;
+use crate::{cuda_link, files};
 use document::Document;
 pub use source::{Source, SourceOptions};
 
 /// The crates that a package gets under `[dependencies]`.
 const LIBRARIES: [&str; 3] = ["dx-kernels", "dx-runtime", "dx-std"];
-/// The one under `[build-dependencies]`.
+/// The crate that it gets under `[build-dependencies]`.
 const BUILD: &str = "dx-build";
 
 /// The edits to one package and its workspace, none of which has been written yet.
@@ -71,7 +71,7 @@ pub fn add(
         workspace,
         package,
         manifest: Document::read(own_file)?,
-        root: (root_file != *own_file).then(|| Document::read(&root_file)).transpose()?,
+        root: if root_file == *own_file { None } else { Some(Document::read(&root_file)?) },
         changes: Changes::default(),
         notes: Vec::new(),
     };
@@ -107,7 +107,8 @@ impl Scaffold<'_> {
         self.root.as_mut().unwrap_or(&mut self.manifest)
     }
 
-    /// Below 1.77, cargo would also refuse what dx-build prints.
+    /// Raises a `rust-version` that is older than dx's. With one below 1.77, cargo would also
+    /// refuse dx-build's `cargo::` directives.
     fn raise_rust_version(&mut self) {
         const NEEDED: &str = env!("CARGO_PKG_RUST_VERSION");
         let numbers = |text: &str| Vec::from_iter(text.split('.').map(|it| it.parse::<u32>().ok()));
@@ -119,8 +120,9 @@ impl Scaffold<'_> {
         }
     }
 
-    /// Where a toolkit serves, the stand-in would hide it from other crates that link its calls.
-    /// A package that is all new has no such crates, and should build on other machines too.
+    /// Adds the stand-in for libcuda, unless there is a CUDA toolkit, which it would hide from
+    /// other crates that link the driver's calls. A workspace with no dependencies has no such
+    /// crates and should build on other machines too, so it always gets the stand-in.
     fn add_cuda_link(&mut self, platform: Platform) -> Result<()> {
         let root = &self.workspace.workspace_root;
         let is_blank = self.workspace.packages.iter().all(|it| it.dependencies.is_empty());
@@ -141,14 +143,14 @@ impl Scaffold<'_> {
         }
     }
 
-    /// The stand-in ends in `.so`, which many a .gitignore hides.
+    /// Adds an exception to a .gitignore that hides the stand-in, as a rule for `*.so` does.
     fn keep_in_git(&mut self, root: &Path, library: &Path) -> Result<()> {
         const EXCEPTION: &str = "!/.cargo/cuda/**";
         let mut git = Command::new("git");
         let is_ignored =
             cargo::output(git.current_dir(root).arg("check-ignore").arg(library)).is_ok();
         let file = root.join(".gitignore");
-        let old = changes::read_if_present(&file)?.unwrap_or_default();
+        let old = files::read_if_present(&file)?.unwrap_or_default();
         if is_ignored && !old.contains(EXCEPTION) {
             let comment = "# These hold text, which a rule for built libraries must not hide.";
             self.changes.set(&file, &format!("{old}\n{comment}\n{EXCEPTION}\n"))?;

@@ -56,7 +56,8 @@ pub fn entries(table: &Item) -> impl Iterator<Item = Entry<'_>> {
 }
 
 impl Source {
-    /// A program cannot link two copies of dx, so a workspace that has one keeps to it.
+    /// The source that the workspace uses, or else the one in `options`, or else this program's
+    /// own. A program cannot link two copies of dx, so `options` must agree with the workspace.
     pub fn choose(options: &SourceOptions, workspace: Option<&Workspace>) -> Result<Self> {
         let given = match (&options.dx_path, &options.dx_git) {
             (Some(folder), _) => Some(Self::at_path(folder)?),
@@ -161,7 +162,7 @@ impl Source {
         })
     }
 
-    /// With no index, it is cargo's default.
+    /// This version of dx from the registry at `index`, or else from cargo's default registry.
     fn registry(index: Option<&str>) -> Self {
         let index = index.map(|index| ("registry-index", index.into()));
         Self::Remote(iter::once(("version", VERSION.into())).chain(index).collect())
@@ -181,7 +182,7 @@ impl Source {
     }
 }
 
-/// Both paths are absolute.
+/// `path` relative to the folder `from`. Both must be absolute.
 fn relative(path: &Path, from: &Path) -> PathBuf {
     let shared = path.iter().zip(from).take_while(|(a, b)| a == b).count();
     let up = iter::repeat_n("..".as_ref(), from.iter().count() - shared);

@@ -30,7 +30,7 @@ fn the_file_is_for_the_arch_and_loads() {
     if !lacks_program("ptxas") {
         let assemble = |arch| {
             let mut ptxas = user.command("ptxas", ".", &["-arch", arch, "-o", "out.cubin"]);
-            ptxas.arg(&file).outcome().0 == Some(0)
+            ptxas.arg(&file).output().unwrap().status.success()
         };
         assert_eq!(["sm_89", "sm_90"].map(assemble), [false, true]);
     }

@@ -26,7 +26,7 @@ fn snapshot(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     all
 }
 
-/// Runs it twice, of which the second time must change nothing.
+/// Runs `cargo dx init` twice, and returns the first output. The second run must change nothing.
 #[track_caller]
 fn init(user: &User, folder: &str, words: &[&str]) -> String {
     let command = || user.dx(folder, &[&["init"], words].concat());

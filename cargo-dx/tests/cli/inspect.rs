@@ -135,10 +135,11 @@ fn a_program_has_its_open_instances_and_closures() {
         let (index, line) = source.lines().enumerate().find(|(_, it)| it.contains(text)).unwrap();
         (index + 1, line.find("dx_fn!").unwrap() + 1)
     };
-    let ((line, column), squares) = (position("x.sqrt()"), position("y * y"));
+    let (line, column) = position("x.sqrt()");
     let for_each =
         format!("dx_kernels::for_each_tiles@{line}:{column} (in one_file::sum_of_squares)");
-    let reduce = format!("dx_kernels::reduce_tiles@{}:{} (in", squares.0, squares.1);
+    let (sum_line, sum_column) = position("y * y");
+    let reduce = format!("dx_kernels::reduce_tiles@{sum_line}:{sum_column} (in");
     let listed = user.dx("one-file", &["build-ptx", "--offline"]).passes();
     assert_has(&listed, &["\n one_file::shift<f32>\n", &for_each, &reduce]);
     assert!(listed.lines().skip(1).all(|name| name.len() < 100), "{listed}");

@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 use crate::user::*;
 
 /// A machine with no drivers, and no programs but those of `stand-ins` that it is given.
-pub struct Machine(pub User);
+pub struct Machine {
+    pub user: User,
+}
 
 impl Machine {
     pub fn with(programs: &[&str]) -> Self {
@@ -22,18 +24,18 @@ impl Machine {
         for name in programs {
             os::unix::fs::symlink(stand_in(name), user.home.join("bin").join(name)).unwrap();
         }
-        Self(user)
+        Self { user }
     }
 
     pub fn with_driver(programs: &[&str]) -> Self {
         let machine = Self::with(programs);
-        let mut cc = machine.0.command("cc", "lib", &["-shared", "-fPIC", "-o", "libcuda.so.1"]);
+        let mut cc = machine.user.command("cc", "lib", &["-shared", "-fPIC", "-o", "libcuda.so.1"]);
         cc.arg(stand_in("driver.c")).passes();
         machine
     }
 
     pub fn dx(&self, folder: &str, words: &[&str]) -> Command {
-        let (mut dx, home) = (self.0.command(PROGRAM, folder, words), &self.0.home);
+        let (mut dx, home) = (self.user.command(PROGRAM, folder, words), &self.user.home);
         let cargo = Path::new(env!("CARGO"));
         dx.env_clear().env("MACHINE", home).env("HOME", home).env("PATH", home.join("bin"));
         dx.env("CARGO", cargo).env("REAL_RUSTC", cargo.with_file_name("rustc"));
@@ -100,7 +102,7 @@ fn faults_of_the_toolchain_are_named() {
     doctor().env("RELEASE", "release: 1.80.1").fails_with(&["1.80.1", "`rustup update"]);
     doctor().env("RELEASE", "release: 1.999.0").fails_with(&["ok rustc 1.999.0, untried"]);
     doctor().env("DX_RUST_SRC", "/").fails_with(&["DX_RUST_SRC is /", "unset DX_RUST_SRC"]);
-    let under_a_file = machine.0.home.join("lib/libOpenCL.so/cache");
+    let under_a_file = machine.user.home.join("lib/libOpenCL.so/cache");
     doctor().env("DX_CACHE_DIR", under_a_file).fails_with(&["FAILED cache", "set DX_CACHE_DIR"]);
 }
 
@@ -150,7 +152,7 @@ fn doctor_names_an_llvm_that_does_not_load() {
 #[test]
 fn doctor_says_how_to_link_cuda_and_that_fixes_it() {
     let machine = Machine::with_driver(&["rustc", "rustup"]);
-    machine.0.cargo(".", &["new", "older"]).passes();
+    machine.user.cargo(".", &["new", "older"]).passes();
     if !has_toolkit() {
         let fix = ["FAILED cuda link", "fix: run `cargo dx setup --link-cuda`"];
         machine.dx("older/src", &["doctor"]).fails_with(&fix);
@@ -158,7 +160,7 @@ fn doctor_says_how_to_link_cuda_and_that_fixes_it() {
         overridden.env("CUDA_LIBRARY_PATH", "/absent").fails_with(&["unset CUDA_LIBRARY_PATH"]);
     }
     machine.dx("older/src", &["setup", "--link-cuda"]).passes();
-    let library = machine.0.home.join("older/.cargo/cuda/lib64/libcuda.so");
+    let library = machine.user.home.join("older/.cargo/cuda/lib64/libcuda.so");
     let found = format!("ok cuda link {}", library.display());
     assert_has(&machine.dx("older/src", &["doctor"]).passes(), &[&found, "Nothing is broken"]);
 }

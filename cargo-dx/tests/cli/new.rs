@@ -56,7 +56,7 @@ fn members_of_a_workspace_may_use_each_others_kernels() {
     assert!(!user.has("the work/more") && !user.has("the work/crates/top/.cargo"));
     assert_has(&user.read("the work/Cargo.toml"), &["\"crates/base\"", "\"crates/top\""]);
     assert_has(&user.read("the work/.cargo/config.toml"), &["OWN = 'kept'"]);
-    assert_has(&user.dx("the work/crates/top", &["doctor"]).outcome().1, &["ok cuda link"]);
+    assert_has(&user.dx("the work/crates/top", &["doctor"]).printed(), &["ok cuda link"]);
 
     let (base, top) = ("the work/crates/base", "the work/crates/top");
     user.make_library(base);

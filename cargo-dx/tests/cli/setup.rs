@@ -9,7 +9,7 @@ fn rustup_is_asked_first_and_once() {
     let in_sysroot = ["/sysroot/lib/rustlib/src/rust/library"];
     assert_has(&machine.dx(".", &["setup"]).passes(), &in_sysroot);
     assert_has(&machine.dx(".", &["setup"]).env("RUSTUP_FAILS", "1").passes(), &in_sysroot);
-    assert!(!machine.0.has("asked"));
+    assert!(!machine.user.has("asked"));
 }
 
 #[test]
@@ -23,8 +23,8 @@ fn conda_forge_is_next_and_half_a_download_does_not_count() {
     let version = dx_build::__private::rustc_version().unwrap();
     let cached = format!("/.cache/dx/rust-src-{version}/lib/rustlib/src/rust/library");
     assert_has(&setup.env_remove("MICROMAMBA_FAILS").passes(), &[&cached]);
-    assert_has(&machine.0.read("asked"), &[&format!("conda-forge rust-src={version}")]);
-    assert_has(&machine.dx(".", &["doctor"]).outcome().1, &["ok rust-src", &cached]);
+    assert_has(&machine.user.read("asked"), &[&format!("conda-forge rust-src={version}")]);
+    assert_has(&machine.dx(".", &["doctor"]).printed(), &["ok rust-src", &cached]);
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn with_no_way_to_get_it_the_fix_is_given() {
 #[test]
 fn linking_cuda_keeps_the_users_configuration() {
     let machine = Machine::with(&["rustc", "rustup"]);
-    let (user, config) = (&machine.0, "own/.cargo/config.toml");
+    let (user, config) = (&machine.user, "own/.cargo/config.toml");
     let link = |folder| machine.dx(folder, &["setup", "--link-cuda"]);
     link(".").fails_with(&["could not find `Cargo.toml`"]);
 

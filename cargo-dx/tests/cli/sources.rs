@@ -7,7 +7,7 @@ use crate::user::*;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// It keeps its path from run to run, as cargo's builds of what it holds depend on that.
+/// An empty folder whose path is the same in every run, so that cargo can reuse its builds.
 fn emptied(name: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cargo-dx").join(name);
     drop(fs::remove_dir_all(&folder));
@@ -131,7 +131,7 @@ fn dx_from_its_published_crates_runs() {
     user.write(".cargo/config.toml", &patches);
     runs_on_opencl(&user, "from-crates");
 
-    // cargo-dx is built from files that are no Rust modules too.
+    // cargo-dx also includes files that are not Rust modules, so its crate must hold them all.
     for folder in ["src", "template"] {
         let packaged = unpacked.join(format!("cargo-dx-{VERSION}/{folder}"));
         let own = repository().join("cargo-dx").join(folder);

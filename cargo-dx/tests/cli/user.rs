@@ -37,7 +37,7 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// The folder lies outside the repository, whose workspace a new package would otherwise join.
+/// A user's home folder. It lies outside the repository, whose workspace a new package would join.
 pub struct User {
     pub home: PathBuf,
     _folder: TempDir,
@@ -119,17 +119,23 @@ impl User {
         self.command(env!("CARGO"), folder, words)
     }
 
-    /// As cargo calls it.
+    /// cargo-dx, with `dx` as its first argument, as cargo calls it.
     pub fn dx(&self, folder: &str, words: &[&str]) -> Command {
         self.command(PROGRAM, folder, &[&["dx"], words].concat())
     }
 }
 
 pub trait Run {
-    /// The exit code, and then what it printed, with any errors last.
+    /// The exit code, the standard output and the standard error.
     fn outcome(&mut self) -> (Option<i32>, String, String);
 
-    /// What it printed, without its standard error.
+    /// The standard output, whether or not the command succeeds.
+    fn printed(&mut self) -> String {
+        let (_, printed, _) = self.outcome();
+        printed
+    }
+
+    /// The standard output. The command must succeed.
     #[track_caller]
     fn passes(&mut self) -> String {
         let (code, printed, log) = self.outcome();
@@ -189,7 +195,7 @@ pub fn lacks_program(name: &str) -> bool {
     lacks(name, Command::new(name).arg("--version").output().is_ok())
 }
 
-/// With one, `cuda` links without any help from dx.
+/// Whether this machine has a CUDA toolkit, with which `cuda` links without any help from dx.
 pub fn has_toolkit() -> bool {
     let local = fs::read_dir("/usr/local").into_iter().flatten().flatten();
     Path::new("/opt/cuda").exists()

@@ -17,7 +17,7 @@ fn dx(machine: &Machine, folder: &str, words: &[&str]) -> Command {
 #[test]
 fn doctor_looks_where_cust_does() {
     let machine = Machine::with_driver(&["rustc", "rustup"]);
-    let (user, doctor) = (&machine.0, || dx(&machine, "own", &["doctor"]));
+    let (user, doctor) = (&machine.user, || dx(&machine, "own", &["doctor"]));
     user.cargo(".", &["new", "own"]).passes();
     machine.dx("own", &["setup", "--link-cuda"]).passes();
     let missing = ["FAILED cuda link", NEEDS_TOOLKIT, "fix: install it, and set CUDA_PATH"];
@@ -42,7 +42,7 @@ fn doctor_looks_where_cust_does() {
 #[test]
 fn no_command_claims_that_the_stand_in_serves() {
     let machine = Machine::with(&["rustc", "rustup"]);
-    let user = &machine.0;
+    let user = &machine.user;
     user.cargo(".", &["new", "older"]).passes();
     let commands = [(".", &["new", "fresh"][..]), ("older", &["init"]), ("older", &LINK)];
     for (folder, words) in commands {

@@ -13,16 +13,18 @@ const HOST_ONLY: &str = "target.'cfg(not(target_arch = \"nvptx64\"))'";
 pub struct Blamed {
     /// As `cargo metadata` describes it.
     dependency: Value,
+    /// The name of the package that failed.
     failed: String,
 }
 
 impl Blamed {
-    /// Whether rustc's errors say that this crate is missing.
-    pub fn is_missed_in(&self, errors: &str) -> bool {
+    /// Whether rustc's errors name this dependency, as they do when its crate is missing.
+    pub fn is_named_in(&self, errors: &str) -> bool {
         errors.contains(&format!("`{}`", dependencies::key(&self.dependency).replace('-', "_")))
     }
 }
 
+/// The package's direct dependencies that failed in `report`, or need a crate that did.
 pub fn failed_dependencies(job: &Job, report: &Report) -> Vec<Blamed> {
     let mut failed = BTreeSet::from_iter(diagnose::errors(report).map(|it| PackageId::of(it).name));
     // A build script that fails is only in cargo's log.
@@ -30,7 +32,7 @@ pub fn failed_dependencies(job: &Job, report: &Report) -> Vec<Blamed> {
     failed.extend(scripts.filter_map(|rest| Some(rest.split_once(' ')?.0.to_owned())));
     failed.remove(&job.package.name);
 
-    // Without these two the error is only less helpful.
+    // A missing lock file or package only makes the message less helpful, so neither is an error.
     let lock = files::read_toml(&job.folder.join("workspace/Cargo.lock")).unwrap_or_default();
     let Some(package) = job.workspace.member(&job.package) else { return Vec::new() };
     let built = report
@@ -43,10 +45,11 @@ pub fn failed_dependencies(job: &Job, report: &Report) -> Vec<Blamed> {
         let name = dependency["name"].text();
         let is_host_only =
             dependency["kind"] == "build" || dependency["target"].text().contains("nvptx64");
-        // The lock file also has the crates of other platforms, so only a crate that was not built counts.
+        // The lock file also lists the dependencies of other platforms. So a crate that was built
+        // is not blamed, even if the lock file says that it needs one that failed.
         if !is_host_only
             && (failed.contains(name) || !built.contains(name))
-            && let Some(failed) = reached(&lock, name).intersection(&failed).next()
+            && let Some(failed) = reachable(&lock, name).intersection(&failed).next()
         {
             blamed.push(Blamed { dependency: dependency.clone(), failed: failed.clone() });
         }
@@ -55,7 +58,7 @@ pub fn failed_dependencies(job: &Job, report: &Report) -> Vec<Blamed> {
 }
 
 /// The names of a locked package and of all that it depends on.
-fn reached(lock: &toml::Table, start: &str) -> BTreeSet<String> {
+fn reachable(lock: &toml::Table, start: &str) -> BTreeSet<String> {
     let (mut reached, mut pending) = (BTreeSet::new(), vec![start]);
     while let Some(name) = pending.pop() {
         if !reached.insert(name.to_owned()) {
@@ -67,6 +70,8 @@ fn reached(lock: &toml::Table, start: &str) -> BTreeSet<String> {
     reached
 }
 
+/// The message that names the blamed dependencies, with the manifest lines that make them
+/// host-only.
 pub fn explain(job: &Job, blamed: &[Blamed], report: &Report) -> String {
     let mut text = String::new();
     let manifest = files::read_toml(&job.package.folder.join("Cargo.toml")).unwrap_or_default();
@@ -78,7 +83,8 @@ pub fn explain(job: &Job, blamed: &[Blamed], report: &Report) -> String {
             text += &format!(", because it needs `{failed}`");
         }
         text += "\n";
-        if std::mem::replace(&mut last_table, table) != table {
+        if table != last_table {
+            last_table = table;
             lines += &format!("    [{HOST_ONLY}.{table}]\n");
         }
         let written = manifest.get(table).and_then(|table| table.get(key)).cloned();

@@ -35,7 +35,7 @@ pub fn command(folder: &Path) -> Command {
             cargo.env_remove(name);
         }
     }
-    // An empty value, unlike none, overrides a configuration file too.
+    // An empty value, unlike an unset variable, overrides a configuration file too.
     cargo.env("RUSTC_WRAPPER", "").env("RUSTC_WORKSPACE_WRAPPER", "");
     cargo.env("CARGO_INCREMENTAL", "0").env("CARGO_TERM_COLOR", "never");
     cargo.env("RUSTC_BOOTSTRAP", "1").current_dir(folder);
@@ -74,6 +74,7 @@ pub fn is_outer(variable: &str) -> bool {
 pub struct Report {
     pub success: bool,
     pub messages: Vec<Value>,
+    /// The command's standard error.
     pub log: String,
 }
 
@@ -127,6 +128,13 @@ impl Field for Value {
     fn items(&self) -> &[Value] {
         self.as_array().map_or(&[], Vec::as_slice)
     }
+}
+
+/// The folder of the package that one of cargo's messages, or a part of its metadata, describes.
+pub fn package_folder(description: &Value) -> PathBuf {
+    let mut folder = description["manifest_path"].path();
+    folder.pop();
+    folder
 }
 
 /// A package, as one of cargo's messages names it.

@@ -12,7 +12,8 @@ use super::workspace::Workspace;
 /// Whether the crate that this is inlined into checks for overflow.
 ///
 /// Cargo does not say, but it compiles the build script with the package's own setting, wherever
-/// that came from. `Add::add` takes the setting of the crate in which it is compiled to machine code.
+/// that came from. `Add::add` has `#[rustc_inherit_overflow_checks]`, so it takes the setting of
+/// the crate in which it is compiled to machine code.
 #[inline(always)]
 pub fn checks_overflow() -> bool {
     let hook = panic::take_hook();
@@ -35,6 +36,7 @@ impl Switch {
     }
 }
 
+/// The profile's `overflow-checks` and `debug-assertions`.
 pub struct Checks {
     pub overflow: Switch,
     pub assertions: Switch,
@@ -120,6 +122,7 @@ impl<'a> Profile<'a> {
         Self { chain }
     }
 
+    /// The value of `key` in each profile of the chain that has one, nearest first.
     fn tables(&self, key: &'a str) -> impl DoubleEndedIterator<Item = &'a Value> {
         self.chain.iter().filter_map(move |definition| definition.get(key))
     }

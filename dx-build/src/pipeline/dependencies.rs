@@ -7,16 +7,18 @@ use serde_json::Value;
 use toml::{Table, toml};
 
 use super::cargo::{Field, PackageId};
-use super::library::{Goal, Libraries, Library};
+use super::inner_cargo::Goal;
+use super::library::{Libraries, Library};
 use super::workspace::Package;
 use super::{Job, files, manifest};
 
-/// The tables of dependencies and features.
+/// The inner manifest's tables of dependencies and features.
 pub fn tables(job: &Job, goal: Goal<'_>) -> Table {
     let mut tables = Table::new();
     let (mut has_library, mut folder) = (true, job.package.folder.clone());
     if let Goal::ForTarget { package, .. } = goal {
-        // The inner package stands in for the user's, so cargo resolves the same crates and features.
+        // The inner package copies the user's tables, so cargo resolves the same crates and
+        // features.
         for dependency in package["dependencies"].items() {
             let mut table = &mut tables;
             if let Some(platform) = dependency["target"].as_str() {
@@ -31,7 +33,8 @@ pub fn tables(job: &Job, goal: Goal<'_>) -> Table {
         // No other target can use a library that is only a `cdylib`.
         let mut kinds = package["targets"].items().iter().flat_map(|target| target["kind"].items());
         has_library = kinds.any(|kind| kind == "lib" || kind == "rlib");
-        // With a symbolic link on the way, its path dependencies must be spelt as those above are.
+        // The two paths may differ by a symbolic link. The library's path dependencies must be
+        // spelt as the copies above are, or cargo would take them for other packages.
         folder = Package::of_member(package).folder;
     }
     if has_library {
@@ -50,6 +53,7 @@ pub fn tables(job: &Job, goal: Goal<'_>) -> Table {
     tables
 }
 
+/// The table under `key`, which is created if it is missing.
 fn inner<'a>(table: &'a mut Table, key: &str) -> &'a mut Table {
     table
         .entry(key)
@@ -85,7 +89,9 @@ fn declaration(dependency: &Value) -> Table {
     if let Some(path) = dependency["path"].as_str() {
         set("path", path.into());
     } else if let Some(url) = dependency["source"].text().strip_prefix("git+") {
-        git(url).into_iter().for_each(|(key, value)| drop(set(key, value.into())));
+        for (key, value) in git(url) {
+            set(key, value.into());
+        }
     } else {
         set("version", dependency["req"].text().into());
         if let Some(index) = dependency["registry"].as_str() {
@@ -141,8 +147,8 @@ pub fn extern_flags(
     Ok(flags)
 }
 
-/// What the packages of this name depend on: `name`, `name version` or `name version (source)`,
-/// whichever is the shortest that the lock file has only one of.
+/// The lock file's entries for the dependencies of the packages called `name`. Each is `name`,
+/// `name version` or `name version (source)`, whichever is the shortest that is unambiguous.
 pub fn locked_dependencies<'a>(lock: &'a Table, name: &str) -> Vec<&'a str> {
     let packages = lock.get("package").and_then(toml::Value::as_array).into_iter().flatten();
     let named = packages.filter(|it| it.get("name").and_then(toml::Value::as_str) == Some(name));
@@ -150,6 +156,8 @@ pub fn locked_dependencies<'a>(lock: &'a Table, name: &str) -> Vec<&'a str> {
     entries.filter_map(toml::Value::as_str).collect()
 }
 
+/// The library that cargo chose for `dependency`, if it compiled. `edges` are the inner package's
+/// [`locked_dependencies`].
 fn resolved<'a>(
     dependency: &Value,
     edges: &[&str],

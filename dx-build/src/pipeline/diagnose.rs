@@ -9,14 +9,23 @@ use super::cargo::{Field, Report};
 use super::watch::Inputs;
 use super::{Job, blame, files};
 
-/// After this many, errors mostly follow from the first.
-const SHOWN: usize = 10;
+/// The most errors that a message shows. Later ones mostly follow from the first.
+const MAX_SHOWN: usize = 10;
 
-/// A feature that was removed, is unknown or is gated, and an unknown or unsupported ABI.
+/// rustc's error code for a feature that is turned on twice.
+const DUPLICATE_FEATURE: &str = "E0636";
+/// Its codes for an import, a path and a crate that it cannot resolve.
+const UNRESOLVED: &[&str] = &["E0432", "E0433", "E0463"];
+/// Its codes for a feature that is removed, unknown or gated, and an unknown or unsupported ABI.
 const UNSTABLE: &[&str] = &["E0557", "E0635", "E0658", "E0703", "E0570"];
 
 pub fn errors(report: &Report) -> impl Iterator<Item = &Value> {
     report.with_reason("compiler-message").filter(|error| error["message"]["level"] == "error")
+}
+
+/// The code of a `compiler-message`, such as `E0432` or a lint's name, or else empty text.
+pub fn code(error: &Value) -> &str {
+    error["message"]["code"]["code"].text()
 }
 
 pub fn package_name(error: &Value) -> Result<String> {
@@ -31,24 +40,25 @@ pub fn packages_with_own_asm(report: &Report) -> Result<Vec<String>> {
 }
 
 pub fn is_own_asm(error: &Value) -> bool {
-    error["message"]["code"]["code"] == "E0636"
+    code(error) == DUPLICATE_FEATURE
 }
 
-/// The first of rustc's errors, as it shows them.
+/// The first [`MAX_SHOWN`] of rustc's errors as it prints them, if there are any.
 pub fn rendered(report: &Report) -> Option<String> {
     let mut all: Vec<_> = errors(report).map(|error| error["message"]["rendered"].text()).collect();
     all.dedup();
-    let mut text: String = all.iter().take(SHOWN).copied().collect();
-    if all.len() > SHOWN {
-        text += &format!("and {} more\n", all.len() - SHOWN);
+    let mut text: String = all.iter().take(MAX_SHOWN).copied().collect();
+    if all.len() > MAX_SHOWN {
+        text += &format!("and {} more\n", all.len() - MAX_SHOWN);
     }
     (!all.is_empty()).then_some(text)
 }
 
-/// Whether the failure is any but an ordinary mistake in the user's source.
-pub fn may_be_rustcs(report: &Report) -> bool {
+/// Whether a change in rustc may have caused the failure, because its first error is not an
+/// ordinary mistake in the user's source.
+pub fn may_be_caused_by_rustc(report: &Report) -> bool {
     let is_odd = |error: &Value| {
-        let (message, code) = (&error["message"], error["message"]["code"]["code"].text());
+        let (message, code) = (&error["message"], code(error));
         error["target"]["name"] == "dx_std"
             || UNSTABLE.contains(&code)
             || code.is_empty() && message["spans"].items().is_empty()
@@ -60,7 +70,8 @@ pub fn may_be_rustcs(report: &Report) -> bool {
 #[derive(Debug)]
 pub struct DoesNotCompile {
     why: String,
-    /// Where the fix may be made, for a build script that succeeds in spite of the error.
+    /// The files and variables whose change could fix the error. A build script that succeeds in
+    /// spite of it must have cargo watch them.
     pub inputs: Inputs,
 }
 
@@ -93,7 +104,7 @@ pub fn explain_library(job: &Job, report: &Report) -> String {
 pub fn explain_target(job: &Job, title: &str, report: &Report, dependencies: &Report) -> String {
     let rendered = rendered(report).unwrap_or_else(|| report.log.clone());
     let mut blamed = blame::failed_dependencies(job, dependencies);
-    blamed.retain(|it| it.is_missed_in(&rendered));
+    blamed.retain(|it| it.is_named_in(&rendered));
     if !blamed.is_empty() {
         return blame::explain(job, &blamed, dependencies);
     }
@@ -106,15 +117,14 @@ pub fn explain_target(job: &Job, title: &str, report: &Report, dependencies: &Re
     text
 }
 
+/// A line with the fix for each kind of error in `report` that only the GPU build has.
 fn hints(report: &Report) -> String {
     let messages = || errors(report).map(|error| error["message"]["message"].text());
-    let is_unresolved = |error: &Value| {
-        matches!(error["message"]["code"]["code"].text(), "E0432" | "E0433" | "E0463")
-    };
     let mut text = String::new();
-    if errors(report).any(is_unresolved) {
-        text += "the GPU build has no host-only dependency or `std::os`; put `#[dx_host]` on an item \
-                 that needs one, and keep launches of closures and generic kernels out of that item\n";
+    if errors(report).any(|error| UNRESOLVED.contains(&code(error))) {
+        text += "the GPU build has no host-only dependency or `std::os`; put `#[dx_host]` on an \
+                 item that needs one, and keep launches of closures and generic kernels out of \
+                 that item\n";
     }
     if messages().any(|it| it.contains("duplicate lang item") && it.contains("panic_impl")) {
         text += "dx brings the GPU's `#[panic_handler]`; put `#[dx_host]` on the other one\n";

@@ -1,15 +1,15 @@
 //! Gives the crates of the GPU build the features that they have in the host build.
 //!
 //! Cargo gives a crate the union of what all its dependents and the command line ask for. The GPU
-//! build starts at the kernels' package, so it misses what an application asks of a crate that kernels
-//! call. A build script cannot see that, but rustc's command line names the very files of the host
-//! build, and cargo records the features of each.
+//! build starts at the kernels' package, so it misses what an application asks of a crate that
+//! kernels call. A build script cannot see this feature unification. But rustc's command line names
+//! the host build's files, and cargo's fingerprint of each records its features.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use dx_abi::table::Crate;
 use serde_json::Value;
 use toml::{Table, toml};
@@ -19,8 +19,11 @@ use super::layout::{self, Unit};
 use super::library::Library;
 use super::{Job, dependencies, files, toolchain};
 
-/// dx's own features choose backends and add types, and change no result.
-const DX_CRATES: [&str; 6] = ["dx_abi", "dx_std", "dx_runtime", "dx_kernels", "dx_mpi", "cuda_std"];
+/// Whether a crate is one of dx's own. Their features choose backends and add types, and change no
+/// result, so they are neither read nor compared.
+fn is_dx(crate_name: &str) -> bool {
+    ["dx_abi", "dx_std", "dx_runtime", "dx_kernels", "dx_mpi", "cuda_std"].contains(&crate_name)
+}
 
 /// The crates that the host's compilation of one target can reach.
 pub struct HostCrates {
@@ -43,7 +46,7 @@ impl HostCrates {
         for file in files {
             let stem = file.file_stem().unwrap_or_default().to_string_lossy();
             let stem = stem.strip_prefix("lib").unwrap_or(&stem).to_owned();
-            if !DX_CRATES.contains(&stem.split('-').next().unwrap_or_default()) {
+            if !is_dx(stem.split('-').next().unwrap_or_default()) {
                 stems.extend(used_by(&file)?);
                 stems.insert(stem);
             }
@@ -52,15 +55,16 @@ impl HostCrates {
         Ok(Self { units: stems.iter().map(|stem| Unit::new(profile, stem)).collect() })
     }
 
-    /// The host build's features of the crate of a `compiler-artifact` message, unless it has no
-    /// such crate. Those that cannot matter are left out.
+    /// The [`relevant`] features that the crate of a `compiler-artifact` message has in the host
+    /// build. It is `None` for one of dx's crates, and for one that the host build lacks.
     fn features(&self, job: &Job, artifact: &Value) -> Result<Option<Vec<String>>> {
         let (name, package) = (artifact["target"]["name"].text(), PackageId::of(artifact).name);
+        if is_dx(name) {
+            return Ok(None);
+        }
         let root = artifact["target"]["src_path"].path();
         // The host build may have several versions of a crate.
-        for unit in
-            self.units.iter().filter(|it| it.crate_name == name && !DX_CRATES.contains(&name))
-        {
+        for unit in self.units.iter().filter(|it| it.crate_name == name) {
             if let Some(features) = unit.features(&package, &root, &job.workspace.root)? {
                 return relevant(job, &package, features).map(Some);
             }
@@ -90,7 +94,7 @@ impl HostCrates {
         };
         let own = &job.package;
         let mut text = String::new();
-        if !DX_CRATES.contains(&&*own.name.replace('-', "_")) {
+        if !is_dx(&own.name.replace('-', "_")) {
             text += &line(&own.name, &own.version, relevant(job, &own.name, job.features.clone())?);
         }
         for artifact in built {
@@ -101,11 +105,11 @@ impl HostCrates {
     }
 }
 
-/// The features of one of the user's own crates that are off, but which a command line could turn on
-/// unseen.
-pub fn doubtful(job: &Job, library: &Library) -> Result<Vec<String>> {
+/// The features of a path dependency that are off in the GPU build, but which cargo's command line
+/// could turn on in the host build without the build script seeing it.
+pub fn unconfirmed(job: &Job, library: &Library) -> Result<Vec<String>> {
     let id = &library.package_id;
-    if !id.is_local() || id.name == job.package.name || DX_CRATES.contains(&&*library.crate_name) {
+    if !id.is_local() || id.name == job.package.name || is_dx(&library.crate_name) {
         return Ok(Vec::new());
     }
     let (manifest, present) =
@@ -128,15 +132,11 @@ fn used_by(file: &Path) -> Result<Vec<String>> {
     let output =
         toolchain::rustc().arg("-Zls=root").arg(file).output().context("cannot run rustc")?;
     let listing = String::from_utf8_lossy(&output.stdout);
-    let dependencies = listing.split_once("=External Dependencies=").map(|(_, rest)| rest);
-    let log = String::from_utf8_lossy(&output.stderr);
-    ensure!(
-        dependencies.is_some(),
-        "rustc cannot list the dependencies of {}\n{log}",
-        file.display()
-    );
-    let lines = dependencies.unwrap_or_default().lines();
-    Ok(lines.filter_map(|line| Some(line.split(' ').nth(1)?.to_owned())).collect())
+    let Some((_, dependencies)) = listing.split_once("=External Dependencies=") else {
+        let log = String::from_utf8_lossy(&output.stderr);
+        bail!("rustc cannot list the dependencies of {}\n{log}", file.display());
+    };
+    Ok(dependencies.lines().filter_map(|line| Some(line.split(' ').nth(1)?.to_owned())).collect())
 }
 
 /// The features that a manifest declares to have no bearing on kernels, each as `package/feature`.
@@ -161,12 +161,11 @@ impl Extra {
 
     /// Adds a feature of the package that one of cargo's messages is about.
     pub fn add(&mut self, message: &Value, feature: String) {
-        let mut folder = message["manifest_path"].path();
-        folder.pop();
-        self.0.entry((PackageId::of(message), folder)).or_default().insert(feature);
+        let package = (PackageId::of(message), cargo::package_folder(message));
+        self.0.entry(package).or_default().insert(feature);
     }
 
-    /// Adds others, and returns whether any of them is new.
+    /// Adds the features of `other`, and returns whether any of them is new.
     pub fn merge(&mut self, other: Self) -> bool {
         let before = self.0.clone();
         for (package, features) in other.0 {
@@ -175,14 +174,15 @@ impl Extra {
         self.0 != before
     }
 
-    /// Each as `package/feature`.
+    /// The features, each as `package/feature`.
     fn names(&self) -> impl Iterator<Item = String> {
         self.0
             .iter()
             .flat_map(|((id, _), all)| all.iter().map(move |it| format!("{}/{it}", id.name)))
     }
 
-    /// The manifest of a package that asks for them.
+    /// The manifest of an empty package that asks for the features, so that cargo unifies them with
+    /// those of the GPU build.
     pub fn manifest(&self) -> Table {
         let mut all = Table::new();
         for (i, ((id, folder), features)) in self.0.iter().enumerate() {
@@ -203,14 +203,15 @@ impl Extra {
         }
     }
 
-    /// What to do if they are why the GPU build fails.
+    /// The cause and the fix, for a GPU build that fails because of these features.
     pub fn advice(&self) -> String {
         let names = Vec::from_iter(self.names());
         format!(
-            "the host build turns on {self}, so the GPU build must too, or kernels could give other \
-             results on the CPU backend\n\
+            "the host build turns on {self}, so the GPU build must too, or kernels could give \
+             other results on the CPU backend\n\
              turn off what causes the error; or, for a feature that changes nothing that kernels \
-             use, say so in Cargo.toml:\n\n    [package.metadata.dx]\n    host-only-features = {names:?}\n"
+             use, say so in Cargo.toml:\n\n    [package.metadata.dx]\n    \
+             host-only-features = {names:?}\n"
         )
     }
 }

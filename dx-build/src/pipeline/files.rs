@@ -59,7 +59,7 @@ pub fn empty_folder(path: &Path) -> Result<()> {
     remove(path, |_| true)
 }
 
-/// Leaves an unchanged file alone, so that nothing is rebuilt on its account.
+/// Writes a file, unless it already has this text. Its unchanged time then causes no rebuild.
 pub fn write(path: &Path, text: &str) -> Result<()> {
     if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
         return Ok(());

@@ -9,9 +9,12 @@ use super::files;
 use super::library::Libraries;
 use super::sources::{Sources, is_in_word};
 
-/// `generic_mark` in dx-macros names a static with these around a kernel's listed instances, or
-/// around nothing.
-const MARK: [&str; 2] = ["__DX_GENERIC_", "_DX_END"];
+// `generic_mark` in dx-macros gives each generic kernel and closure a static whose name is `START`,
+// any listed instances with `AND` between them, and `END`. In an instance, `OF` stands for `<`.
+const START: &str = "__DX_GENERIC_";
+const AND: &str = "_DX_AND_";
+const END: &str = "_DX_END";
+const OF: &str = "_DX_OF_";
 
 #[derive(Default)]
 pub struct Generics {
@@ -36,12 +39,10 @@ impl Generics {
                 None => files::read_lossy_if_present(&library.file)?,
                 separate => separate,
             };
-            for rest in metadata.unwrap_or_default().split(MARK[0]).skip(1) {
-                match rest.split_once(MARK[1]) {
+            for rest in metadata.unwrap_or_default().split(START).skip(1) {
+                match rest.split_once(END) {
                     Some(("", _)) => generics.has_open = true,
-                    Some((all, _)) => {
-                        generics.listed.extend(all.split("_DX_AND_").map(String::from))
-                    }
+                    Some((all, _)) => generics.listed.extend(all.split(AND).map(String::from)),
                     None => {}
                 }
             }
@@ -53,8 +54,10 @@ impl Generics {
         !self.has_open && !self.has_dx_kernels && self.listed.is_empty()
     }
 
-    /// A library's generic function can launch an open kernel for a caller that never names it. A
-    /// list covers such launches, or the library would not have one.
+    /// Whether a crate with these sources may launch an open instance.
+    ///
+    /// A library's generic function can launch a kernel for a caller that never names it, so any
+    /// kernel with no list counts. A list is assumed to cover such launches.
     pub fn may_be_launched_by(&self, sources: &Sources) -> bool {
         self.has_open
             || self.has_unlisted_use(sources)
@@ -62,8 +65,8 @@ impl Generics {
             || sources.mentions("gemm_nd")
     }
 
-    /// Whether a listed kernel's name stands anywhere but in an import, or ahead of arguments that
-    /// are spelt as in its list.
+    /// Whether a listed kernel is named, outside an import, without generic arguments that are
+    /// spelt as in its list.
     fn has_unlisted_use(&self, sources: &Sources) -> bool {
         let names = BTreeSet::from_iter(self.listed.iter().filter_map(|it| it.split(OF).next()));
         names.into_iter().any(|name| {
@@ -75,8 +78,6 @@ impl Generics {
         })
     }
 }
-
-const OF: &str = "_DX_OF_";
 
 /// An instance such as `shift<f32>`, as part of an identifier.
 fn spelt(instance: &str) -> String {

@@ -1,4 +1,4 @@
-//! The build script's second life, as the helper that dx's macros run from inside rustc to compile a
+//! The helper: dx's macros run the build script's executable again from inside rustc, to compile a
 //! target for the GPU. `embed/target.rs` in dx-macros is the other side.
 //!
 //! It reads rustc's arguments from standard input, and prints Rust items that add to the program's
@@ -11,17 +11,19 @@ use anyhow::{Context, Result};
 use dx_abi::table::Kind;
 
 use super::features::HostCrates;
-use super::library::Goal;
+use super::inner_cargo::Goal;
 use super::target::Target;
 use super::watch::Inputs;
 use super::workspace::Workspace;
 use super::{settings, table};
 
+/// The variable with which a macro runs the executable as the helper.
 const REQUEST: &str = "DX_BUILD_TARGET";
 /// Starts the items if they hold the crate's PTX.
 const HAS_PTX: &str = "// with PTX\n";
 
-/// This runs before `main`, because whatever else the user's build script does must not happen again.
+/// A static constructor, which takes over before `main`, because whatever else the user's build
+/// script does must not happen again.
 #[used]
 #[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func"))]
 #[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
@@ -30,9 +32,10 @@ static SERVE_IF_ASKED: extern "C" fn() = serve_if_asked;
 
 extern "C" fn serve_if_asked() {
     let Some(request) = env::var_os(REQUEST) else { return };
-    // SAFETY: no other thread starts before `main`. rustc does not pass its job server on.
+    // SAFETY: no other thread starts before `main`.
     unsafe {
         env::remove_var(REQUEST);
+        // It names cargo's job server, which rustc does not pass on to a child.
         env::remove_var("CARGO_MAKEFLAGS");
     }
     let mut inputs = Inputs::default();
@@ -49,15 +52,15 @@ extern "C" fn serve_if_asked() {
     process::exit(if is_written.is_ok() { status } else { 1 })
 }
 
-/// With `is_library`, the build script has compiled the crate already, and that will do unless the
-/// host build has other features.
+/// Compiles the crate that rustc is compiling, and returns the items for it. With `is_library`, the
+/// build script has compiled it already, and that PTX is kept unless it lacks a host feature.
 fn build(is_library: bool, inputs: &mut Inputs) -> Result<String> {
     let arguments = io::read_to_string(io::stdin())?;
     let arguments = Vec::from_iter(arguments.split('\0').map(String::from));
     let out_dir = settings::out_dir()?;
     // SAFETY: no other thread has started.
     let overflow = unsafe { settings::restore(&out_dir)? };
-    // The build script has given any warning about these.
+    // The build script has already printed any warning about the settings.
     let mut job = settings::job(&out_dir, overflow, |_| ())?;
     let host = HostCrates::of(&arguments, &out_dir, &job.package.name)?;
     if is_library {
@@ -86,8 +89,8 @@ fn build(is_library: bool, inputs: &mut Inputs) -> Result<String> {
     Ok(format!("{HAS_PTX}{}{features}", table::item(Kind::Checked, &ptx)?))
 }
 
-/// Items that make the host build depend on what the GPU build read, of which some may be under a
-/// `cfg` that holds there alone.
+/// Items that make the host build depend on the files and variables that the GPU build read. The
+/// host's rustc would miss any that are under a `cfg` for the GPU.
 fn tracking_items(inputs: &Inputs) -> String {
     let files = inputs.files.iter().filter(|file| file.is_file());
     let files = files.map(|file| format!("const _: &[u8] = ::core::include_bytes!({file:?});"));

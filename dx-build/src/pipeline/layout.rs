@@ -78,8 +78,8 @@ pub struct Unit {
     profile: PathBuf,
 }
 
-/// How long the host build may take to generate the code of one crate.
-const PATIENCE: Duration = Duration::from_secs(30 * 60);
+/// How long to wait for the host build to generate the code of one crate.
+const MAX_WAIT: Duration = Duration::from_secs(30 * 60);
 
 impl Unit {
     /// `stem` is `<crate>-<hash>`, or the name alone for a local crate that is also a `cdylib`.
@@ -88,7 +88,8 @@ impl Unit {
         Self { crate_name: crate_name.into(), hash: hash.into(), profile: profile.into() }
     }
 
-    /// The hash in the names of its folders, when its files have none.
+    /// The hash in the names of its folders, for a unit whose file names have none. If several
+    /// folders fit, the one that was written last wins.
     fn folder_hash(&self, package: &str) -> Option<String> {
         let Self { crate_name, profile, .. } = self;
         let names = |folder: PathBuf| {
@@ -98,8 +99,10 @@ impl Unit {
         let old = names(profile.join(".fingerprint")).filter_map(|name| {
             let hash = name.strip_prefix(package)?.strip_prefix('-')?.to_owned();
             let is_hashed = profile.join(format!("deps/{crate_name}-{hash}.d")).exists();
-            (!is_hashed)
-                .then(|| (profile.join(format!(".fingerprint/{name}/lib-{crate_name}")), hash))
+            if is_hashed {
+                return None;
+            }
+            Some((profile.join(format!(".fingerprint/{name}/lib-{crate_name}")), hash))
         });
         let own = profile.join("build").join(package);
         let new =
@@ -110,7 +113,8 @@ impl Unit {
         dated.max().map(|(_, hash)| hash)
     }
 
-    /// Its features, unless it is not the crate of `package` with this `root`.
+    /// The features in its fingerprint. It is `None` if this unit is not the crate of `package`
+    /// whose root file is `root`.
     pub fn features(
         &self,
         package: &str,
@@ -120,7 +124,7 @@ impl Unit {
         let Self { crate_name, hash, profile } = self;
         let stem =
             if hash.is_empty() { crate_name.clone() } else { format!("{crate_name}-{hash}") };
-        let found = hash.is_empty().then(|| self.folder_hash(package)).flatten();
+        let found = if hash.is_empty() { self.folder_hash(package) } else { None };
         let hash = found.as_ref().unwrap_or(hash);
         let own = profile.join(format!("build/{package}/{hash}"));
         let layouts = [
@@ -130,8 +134,8 @@ impl Unit {
         let dep_info = |outputs: &Path| outputs.join(format!("{stem}.d"));
         let unknown = || {
             anyhow!(
-                "dx does not know where this cargo records the features of `{package}`, so it cannot \
-                 give the GPU build the same ones; update dx"
+                "dx does not know where this cargo records the features of `{package}`, so it \
+                 cannot give the GPU build the same ones; update dx"
             )
         };
         let Some((outputs, fingerprint)) = layouts.iter().find(|(it, _)| dep_info(it).exists())
@@ -151,7 +155,7 @@ impl Unit {
             return Err(unknown());
         }
         // Cargo starts a dependent once a crate's metadata is ready, and writes this file only
-        // when its code is too.
+        // when the crate's code is ready too.
         let (file, start) = (fingerprint.join(format!("lib-{crate_name}.json")), Instant::now());
         loop {
             let text = files::read_if_present(&file)?.unwrap_or_default();
@@ -161,7 +165,7 @@ impl Unit {
                     .with_context(|| format!("cannot read {}; update dx", file.display()));
             }
             ensure!(
-                start.elapsed() < PATIENCE,
+                start.elapsed() < MAX_WAIT,
                 "cargo did not write {}; update dx",
                 file.display()
             );

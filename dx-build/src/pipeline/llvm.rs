@@ -36,7 +36,8 @@ fn used_by_rustc() -> Result<Option<PathBuf>> {
     Ok(linked_llvm(&String::from_utf8_lossy(&listing.stdout)))
 }
 
-/// The library of Rust's own builds. Beside it lies a linker script that ends in `.so`.
+/// The LLVM that Rust's own builds ship in `folder`. The file there whose name ends in `.so` is
+/// only a linker script.
 fn shipped_in(folder: &Path) -> Result<Option<PathBuf>> {
     if !files::exists(folder)? {
         return Ok(None);

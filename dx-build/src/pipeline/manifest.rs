@@ -7,21 +7,22 @@ use std::path::Path;
 
 use toml::{Table, Value, toml};
 
-use super::library::Goal;
+use super::inner_cargo::Goal;
 use super::ported::Ported;
 use super::{Job, dependencies, remap};
 
 pub const PACKAGE: &str = "dx-gpu-build";
 pub const PROFILE: &str = "dx";
 
-/// Inline PTX, which stable Rust has no way to ask for.
+/// Turns on inline PTX, which stable Rust has no way to ask for.
 pub const ALLOW_ASM: &str = "-Zcrate-attr=feature(asm_experimental_arch)";
 
-/// Without it a crate's listed instances get no entries, so a library of kernels is not compiled
-/// again for each edit of its user.
+/// Gives a crate's listed instances their entries. Dependencies do not get it, so a library's
+/// kernels are not compiled again for each edit of a crate that uses it.
 pub const ENTRIES: &str = "--cfg=dx_entries";
 
-/// `own_asm` names the packages that turn inline PTX on themselves, which may not be done twice.
+/// The text of the manifest. `own_asm` names the packages that turn inline PTX on themselves. They
+/// do not get [`ALLOW_ASM`], because rustc refuses a feature that is turned on twice.
 pub fn text(job: &Job, goal: Goal<'_>, own_asm: &BTreeSet<String>, ported: &Ported) -> String {
     let (overflow, assertions) = (job.checks.overflow.default, job.checks.assertions.default);
     let packages = Table::from_iter(exceptions(job, own_asm, ported));

@@ -11,6 +11,7 @@ mod features;
 mod files;
 mod generics;
 mod helper;
+mod inner_cargo;
 mod layout;
 mod library;
 mod llvm;
@@ -40,7 +41,8 @@ use dx_ptx::Compiled;
 use checks::Checks;
 use features::HostCrates;
 use files::Lock;
-use library::{Goal, Libraries};
+use inner_cargo::Goal;
+use library::Libraries;
 use remap::Remap;
 use sysroot::Sysroot;
 use workspace::{Package, Workspace};
@@ -54,7 +56,7 @@ struct Job {
     /// The `--cfg` flags of the host build.
     cfgs: Vec<String>,
     remap: Remap,
-    /// What the host's rustc was given, if this runs inside it.
+    /// The crates that the host's rustc was given. Only [the helper](helper) knows them.
     host_crates: Option<HostCrates>,
     /// The inner target folder, which all kernel packages share.
     folder: PathBuf,
@@ -78,12 +80,13 @@ struct Session<'a> {
 }
 
 impl Job {
+    /// Gets the sysroot and LLVM, and has cargo build `goal`.
     fn start(&self, goal: Goal<'_>) -> Result<Session<'_>> {
         let lock = Lock::new(&self.folder)?;
-        // Whatever goes wrong in the head start goes wrong again in the build, which reports it.
-        let sysroot = Sysroot::get(|| drop(library::build_host_parts(self, goal, &lock)))?;
-        let llvm = llvm::load(&sysroot.rustc.0)?;
-        let libraries = library::build(self, goal, &lock, &sysroot)?;
+        // An error in `build_host_parts` happens again in `build`, which reports it.
+        let sysroot = Sysroot::get(|| drop(inner_cargo::build_host_parts(self, goal, &lock)))?;
+        let llvm = llvm::load(&sysroot.rustc.version)?;
+        let libraries = inner_cargo::build(self, goal, &lock, &sysroot)?;
         if !sysroot.rustc.was_tried_with(&llvm) {
             let checked = canary::check(self, &lock, &sysroot, &llvm, &libraries);
             checked.map_err(|error| sysroot.rustc.suspect_with(&llvm, error))?;
@@ -109,6 +112,7 @@ impl Session<'_> {
         self.compile(input, &name)
     }
 
+    /// Runs dx-llvm and dx-ptx. `input` is all in memory, so other builds may take the lock.
     fn compile(self, mut input: Input, crate_name: &str) -> Result<(Built, Libraries)> {
         let Self { lock, sysroot, llvm, libraries, .. } = self;
         drop(lock);

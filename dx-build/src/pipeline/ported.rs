@@ -2,8 +2,8 @@
 //!
 //! Such a crate may lack `#![no_std]`, which leaves `println!` ambiguous between `std` and
 //! `cuda_std`, so a flag adds it. It may also use `register_attr`, which no flag can remove. Then
-//! rustc compiles a patched copy of the crate's root, which lies in the *mirror*: a tree of links to
-//! the files around the real root.
+//! rustc compiles a patched copy of the crate's root, which lies in the *mirror*: a tree of links
+//! to the files around the real root.
 
 use std::collections::BTreeMap;
 #[cfg(unix)]
@@ -21,6 +21,9 @@ use super::remap::{self, Remap};
 use super::{Job, diagnose, files};
 
 const NO_STD: &str = "-Zcrate-attr=no_std";
+
+/// rustc's error code for a name that is ambiguous.
+const AMBIGUOUS_NAME: &str = "E0659";
 
 /// Gives rustc the mirror's copy of a crate root in place of the real one.
 const WRAPPER: &str = r#"#!/bin/sh
@@ -117,15 +120,16 @@ fn mirrored(job: &Job, root: &Path, path: &Path) -> PathBuf {
 
 /// On the host `cuda_std`'s printing macros are `std`'s, so only the GPU build has this error.
 fn is_ambiguous_print(error: &Value) -> bool {
-    let message = &error["message"];
-    message["code"]["code"] == "E0659"
-        && ["`print`", "`println`"].iter().any(|name| message["message"].text().starts_with(name))
+    let message = error["message"]["message"].text();
+    diagnose::code(error) == AMBIGUOUS_NAME
+        && ["`print`", "`println`"].iter().any(|name| message.starts_with(name))
 }
 
 /// cuda_std 0.2 has each crate turn on `register_attr`, which rustc has since removed, and no flag
 /// takes an attribute away. Every line of the copy keeps its length, so columns stay right.
 fn copy_without_register_attr(job: &Job, root: &Path) -> Result<()> {
-    // Links lead to all else that `mod` or `include!` may name, in the package and the workspace.
+    // Every other file that `mod` or `include!` may name, in the package or the workspace, gets a
+    // symbolic link. The root's folder and the one above it count as the package.
     for (depth, own) in root.ancestors().enumerate() {
         let is_near = |folder: &&Path| depth < 2 || folder.starts_with(&job.workspace.root);
         let Some(from) = own.parent().filter(is_near) else { break };

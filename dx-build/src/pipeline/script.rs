@@ -10,15 +10,18 @@ use serde_json::Value;
 
 use super::diagnose::DoesNotCompile;
 use super::generics::Generics;
-use super::library::{Goal, Libraries};
+use super::inner_cargo::Goal;
+use super::library::Libraries;
 use super::settings::{self, variable};
 use super::sources::Sources;
 use super::target::{self, Kind, Target};
 use super::watch::Inputs;
 use super::{Job, Session, embed, files, stamp, table};
 
+/// dx's own variables that change what the GPU build does.
 const OWN_VARIABLES: [&str; 4] = ["DX_LLVM", "DX_WORKSPACE", DUMP_VARIABLE, VERIFY_VARIABLE];
 
+/// Does all of the build script's work. An error is printed as `cargo::error`.
 pub fn run(checks_overflow: fn() -> bool) {
     let folder = match make_ptx(checks_overflow) {
         Ok(folder) => folder,
@@ -82,19 +85,16 @@ fn warn(warning: &str) {
     println!("cargo::warning={warning}");
 }
 
-/// Fills `folder` for the library's macros, and links in its open instances. It gives nothing if the
-/// library does not compile for the GPU and need not.
+/// Fills `folder` for the library's macros, and links in its open instances. It returns `None` if
+/// the library does not compile for the GPU, but has no macro of dx and so may not need to.
 fn build_library(job: &Job, folder: &Path, inputs: &mut Inputs) -> Result<Option<Libraries>> {
     let session = match job.start(Goal::Library) {
         Ok(session) => session,
         Err(error) => {
             let root = job.workspace.member(&job.package).and_then(target::library_root);
             let sources = root.map(|root| Sources::of(&root));
-            let (Some(sources), Some(failure)) =
-                (sources.filter(|it| !it.has_macro()), error.downcast_ref::<DoesNotCompile>())
-            else {
-                return Err(error);
-            };
+            let Some(sources) = sources.filter(|it| !it.has_macro()) else { return Err(error) };
+            let Some(failure) = error.downcast_ref::<DoesNotCompile>() else { return Err(error) };
             inputs.files.extend(sources.files);
             inputs.extend(failure.inputs.clone());
             embed::write_failure(&format!("{error:#}"), folder)?;
@@ -125,7 +125,7 @@ fn build_library(job: &Job, folder: &Path, inputs: &mut Inputs) -> Result<Option
     Ok(Some(libraries))
 }
 
-/// All that the library's PTX depends on, once cargo has run.
+/// The inputs for the stamp of the library's PTX: all that it depends on once cargo has run.
 fn made_from(session: &Session<'_>) -> Result<String> {
     let mut text = format!("{:?} {:?}\n", session.llvm, OWN_VARIABLES.map(env::var_os));
     let libraries = session.libraries.all.iter().map(|library| library.file.clone());
@@ -135,8 +135,8 @@ fn made_from(session: &Session<'_>) -> Result<String> {
     Ok(text)
 }
 
-/// A target with no macro of dx may still launch an open instance, and then nothing inside rustc can
-/// have it compiled. A failure waits for the launch that needs the PTX, since there may be none.
+/// Compiles each target that may launch an open instance, but has no macro to run the helper. A
+/// failure is stored in the table for the launch that needs the PTX, since there may be none.
 fn build_targets_without_macros(
     job: &Job,
     package: &Value,
@@ -154,7 +154,7 @@ fn build_targets_without_macros(
             continue;
         }
         if generics.may_be_launched_by(&sources) {
-            let (kind, text) = match build_without_script(job, &target, out_dir, inputs) {
+            let (kind, text) = match build_during_script(job, &target, out_dir, inputs) {
                 Ok(text) => (PartKind::Unchecked, text),
                 Err(error) if target.kind == Kind::Binary && !error.is::<DoesNotCompile>() => {
                     return Err(error);
@@ -170,7 +170,7 @@ fn build_targets_without_macros(
 
 /// Compiles a target while its build script is still running, and gives the text of its part. It
 /// must not read what that script may yet write or set.
-fn build_without_script(
+fn build_during_script(
     job: &Job,
     target: &Target,
     out_dir: &Path,
@@ -180,10 +180,10 @@ fn build_without_script(
     let built = target.build(job, &mut own);
     let generated = Vec::from_iter(own.files.extract_if(.., |file| file.starts_with(out_dir)));
     let generated = generated.first().map(|file| file.display().to_string());
-    let unsure =
+    let unsettled =
         generated.or(own.variables.iter().find(|name| !name.starts_with("CARGO")).cloned());
     inputs.extend(own);
-    if let Some(input) = unsure {
+    if let Some(input) = unsettled {
         let why = format!("`{}` reads `{input}`, which its build script may change", target.name);
         return Err(DoesNotCompile::new(why, Inputs::default()).into());
     }

@@ -1,5 +1,5 @@
 //! What the GPU build takes from the variables that cargo gives a build script, and what the
-//! script leaves in `OUT_DIR` for its second life as [a helper](super::helper).
+//! script leaves in `OUT_DIR` for [the helper](super::helper).
 
 use std::collections::BTreeMap;
 use std::env;
@@ -52,7 +52,7 @@ pub fn save(out_dir: &Path, overflow: bool) -> Result<()> {
 pub unsafe fn restore(out_dir: &Path) -> Result<bool> {
     let (overflow, values): Saved = serde_json::from_str(&files::read(&out_dir.join(VARIABLES))?)?;
     for (name, value) in values {
-        // SAFETY: passed on from the caller.
+        // SAFETY: the caller guarantees that the process has one thread.
         unsafe { env::set_var(name, value) }
     }
     Ok(overflow)
@@ -68,6 +68,7 @@ pub fn saved_artifacts(out_dir: &Path) -> Result<Vec<Value>> {
     Ok(serde_json::from_str(&files::read(&out_dir.join(ARTIFACTS))?)?)
 }
 
+/// The job that cargo's variables describe. `overflow` is whether the host build checks for it.
 pub fn job(out_dir: &Path, overflow: bool, warn: impl Fn(&str)) -> Result<Job> {
     let package = Package {
         name: variable("CARGO_PKG_NAME")?,

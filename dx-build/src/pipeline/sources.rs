@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// The macros that have their own crate compiled.
+/// The names that show a macro that runs [the helper](super::helper) for its crate.
 const MACROS: [&str; 4] = ["dx_global", "dx_fn", "dx_instances", "cuda_std"];
 
 #[derive(Default)]
@@ -54,28 +54,28 @@ impl Sources {
         self.code += "\n";
     }
 
-    /// Each place where `word` stands, as the text before it and the text after it.
-    fn places<'a>(&'a self, word: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let places = self
+    /// Each occurrence of `word` as a whole word, as the text before it and the text after it.
+    fn occurrences<'a>(&'a self, word: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let matches = self
             .code
             .match_indices(word)
             .map(|(at, _)| (&self.code[..at], &self.code[at + word.len()..]));
-        places.filter(|(before, after)| {
+        matches.filter(|(before, after)| {
             !before.ends_with(is_in_word) && !after.starts_with(is_in_word)
         })
     }
 
     pub fn mentions(&self, word: &str) -> bool {
-        self.places(word).next().is_some()
+        self.occurrences(word).next().is_some()
     }
 
-    /// The text after each mention of `word`, but for those that import it under its own name.
+    /// The text after each mention of `word`, except those that import it under its own name.
     pub fn after_each_use<'a>(&'a self, word: &'a str) -> impl Iterator<Item = &'a str> {
         let is_import = |before: &str, after: &str| {
             let statement = before.rsplit(';').next().unwrap_or_default().trim_start();
             statement.starts_with("use ") && !after.starts_with(" as ")
         };
-        self.places(word)
+        self.occurrences(word)
             .filter(move |(before, after)| !is_import(before, after))
             .map(|(_, after)| after)
     }

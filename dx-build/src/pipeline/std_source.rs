@@ -1,8 +1,8 @@
 //! The standard library's source, in a form that builds for the GPU.
 //!
-//! On a platform with no locks, `std` falls back on its `no_threads.rs` files. From Rust 1.100 on, those
-//! refuse to compile if the target has threads, and no flag can unset that `cfg`. A kernel cannot
-//! share one of their locks between threads, because it can have no mutable static.
+//! On a platform with no locks, `std` falls back on its `no_threads.rs` files. From Rust 1.100 on,
+//! those refuse to compile if the target has threads, and no flag can unset that `cfg`. Removing
+//! the refusal is sound: a kernel can have no mutable static, so its threads cannot share a lock.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,8 +15,8 @@ const REFUSAL: &str = "compile_error!(";
 /// An item that takes the same text, and does nothing.
 const HARMLESS: &str = "const _: &str = concat!(";
 
-/// The folder to build `std` from: `source` itself if it has no such refusal, or else `spare`, which
-/// gets a copy without them.
+/// The folder to build `std` from: `source` itself if it has no such refusal, or else `spare`,
+/// which gets a copy with the refusals removed.
 pub fn buildable(source: &Path, spare: PathBuf) -> Result<PathBuf> {
     let mutex = files::read_if_present(&source.join("std/src/sys/sync/mutex/no_threads.rs"))?;
     if !mutex.is_some_and(|text| text.contains(REFUSAL)) {

@@ -30,20 +30,22 @@ const STD_FLAGS: [&str; 3] = [
 /// The last crate of the sysroot. rustc needs it to compile `#[test]` functions.
 const TOP: &str = "test";
 
-/// Where the package that builds them keeps a copy of their source, if it needs one.
+/// The folder, in the package that builds the sysroot, for any patched copy of rust-src.
 const COPY: &str = "library";
 
 pub struct Sysroot {
     pub rustc: Release,
     folder: PathBuf,
-    /// When it was finished. Libraries built against one that was since deleted do not load.
+    /// When it was finished. This goes into the flags, so that cargo rebuilds the libraries of a
+    /// sysroot that was since deleted, which rustc would not load.
     built: SystemTime,
 }
 
 impl Sysroot {
-    /// Building it keeps one core busy for a while, and `meanwhile` then gets the others.
+    /// Finds the sysroot in the cache, or builds it. That keeps one core busy for a while, so
+    /// `meanwhile` then runs on another thread.
     pub fn get(meanwhile: impl FnOnce() + Send) -> Result<Self> {
-        let rustc = Release(toolchain::version()?);
+        let rustc = Release { version: toolchain::version()? };
         let folder = cache_folder(&rustc)?;
         if stamp::made(&libraries(&folder), "").is_none() {
             let source = toolchain::rust_src()?;
@@ -81,7 +83,7 @@ impl Sysroot {
     }
 }
 
-fn cache_folder(Release(rustc): &Release) -> Result<PathBuf> {
+fn cache_folder(Release { version: rustc }: &Release) -> Result<PathBuf> {
     let llvm = rustc.llvm_version.as_ref().map(ToString::to_string);
     let key = hash((&rustc.short_version_string, &rustc.host, llvm, FLAGS, TOP));
     let name = format!("sysroot-{}-{}-{key}", env!("CARGO_PKG_VERSION"), rustc.semver);
@@ -121,8 +123,8 @@ fn install(rustc: &Release, source: &Path, folder: &Path) -> Result<()> {
     outcome
 }
 
-/// Writes an empty package that depends on them. Cargo's own `-Zbuild-std` would build the
-/// standard library again for each target folder.
+/// Writes an empty package that depends on the sysroot's crates. Cargo's own `-Zbuild-std` would
+/// build the standard library again for each target folder.
 fn write_package(folder: &Path, source: &Path) -> Result<()> {
     let [std, top] = ["std", TOP].map(|name| source.join(name).display().to_string());
     let std_flags = STD_FLAGS.to_vec();
@@ -192,12 +194,13 @@ fn fetch(package: &Path, source: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Returns the files of the libraries.
+/// Builds the package, and returns the files of the sysroot's crates.
 fn build(package: &Path, source: &Path, rustc: &Release) -> Result<Vec<PathBuf>> {
     // This is how the standard library's paths read in a panic on the host.
-    let commit = rustc.0.commit_hash.clone().unwrap_or_else(|| rustc.0.semver.to_string());
+    let commit = rustc.version.commit_hash.clone();
+    let commit = commit.unwrap_or_else(|| rustc.version.semver.to_string());
     let to = format!("/rustc/{commit}/library");
-    // Cargo names the files of a copy from the package's folder.
+    // Cargo names the files of a patched copy by their paths from the package's folder.
     let [absolute, relative] = [source, Path::new(COPY)].map(|from| remap::flag(from, &to));
     let own = ["-Cembed-bitcode=yes", "-Zforce-unstable-if-unmarked", &absolute, &relative];
     let mut cargo = cargo_in(package, source)?;
@@ -209,7 +212,7 @@ fn build(package: &Path, source: &Path, rustc: &Release) -> Result<Vec<PathBuf>>
 
     let report = Report::of(&mut cargo)?;
     if !report.success {
-        let (source, version) = (source.display(), &rustc.0.semver);
+        let (source, version) = (source.display(), &rustc.version.semver);
         return Err(rustc.suspect(anyhow!(
             "cannot build `core` and `std` for the GPU from {source}, which must be rust-src \
              {version}\n{}",

@@ -27,7 +27,7 @@ pub fn with_crates(job: &Job, libraries: &Libraries, modules: &str) -> Result<St
     for library in &libraries.all {
         let PackageId { name, version, .. } = &library.package_id;
         let features = &library.artifact["features"].texts().join(",");
-        let doubtful_features = &features::doubtful(job, library)?.join(",");
+        let doubtful_features = &features::unconfirmed(job, library)?.join(",");
         text += &Crate { name, version, features, doubtful_features }.to_string();
     }
     Ok(text + modules)
@@ -68,8 +68,8 @@ pub fn link_into_library(job: &Job, kind: Kind, text: &str, folder: &Path) -> Re
     Ok(())
 }
 
-/// Has the part linked into a target. Cargo can single out only a binary, so a test's part goes into
-/// every test, and so on.
+/// Has the part linked into a target. Cargo can single out only a binary, so a test's part goes
+/// into every test, and likewise for examples and benchmarks.
 pub fn link_into_target(target: &Target, kind: Kind, text: &str, out_dir: &Path) -> Result<()> {
     if text.is_empty() {
         return Ok(());
@@ -86,7 +86,7 @@ pub fn link_into_target(target: &Target, kind: Kind, text: &str, out_dir: &Path)
     Ok(())
 }
 
-/// rustc writes the object file, since it knows the format of every platform.
+/// Makes an object file that holds one part. rustc writes it, since it knows every format.
 fn compile(kind: Kind, text: &str, folder: &Path, name: &str) -> Result<PathBuf> {
     let [source, object] = ["rs", "o"].map(|extension| folder.join(format!("{name}.{extension}")));
     files::create_folder(folder)?;

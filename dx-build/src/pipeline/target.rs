@@ -12,13 +12,17 @@ use serde_json::{Value, json};
 
 use super::cargo::{self, Field, Report};
 use super::diagnose::{self, DoesNotCompile};
-use super::library::{Goal, Libraries};
+use super::inner_cargo::Goal;
+use super::library::Libraries;
 use super::manifest::{ALLOW_ASM, ENTRIES};
 use super::toolchain::{self, TARGET};
 use super::watch::Inputs;
 use super::{Built, Job, Session, dependencies, files};
 
 const REPORT_UNKNOWN_CFGS: &str = "--force-warn=unexpected_cfgs";
+
+/// rustc's error code for a binary with no `main`.
+const NO_MAIN: &str = "E0601";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -135,7 +139,7 @@ impl Target {
         Ok(Self { kind, name, source: source.into(), folder, flags, variables: Vec::new() })
     }
 
-    /// For a build outside cargo, once it is known what the build script gives the crate.
+    /// Gives a build outside cargo the variables and `cfg`s that cargo and the build script would.
     pub fn set_environment(&mut self, variables: Vec<(String, String)>, cfgs: &[String]) {
         self.variables = variables;
         self.flags.retain(|flag| flag != REPORT_UNKNOWN_CFGS);
@@ -168,8 +172,8 @@ impl Target {
         if diagnose::errors(&report).any(diagnose::is_own_asm) {
             report = self.run_rustc(&session, &folder, &flags)?;
         }
-        // `main` may be under `#[dx_host]`, which leaves the crate's listed kernels.
-        if diagnose::errors(&report).any(|error| error["message"]["code"]["code"] == "E0601") {
+        // `main` may be under `#[dx_host]`. The crate's listed kernels must still be compiled.
+        if diagnose::errors(&report).any(|error| diagnose::code(error) == NO_MAIN) {
             flags.extend([ALLOW_ASM.into(), "-Zcrate-attr=no_main".into()]);
             report = self.run_rustc(&session, &folder, &flags)?;
         }
@@ -182,7 +186,7 @@ impl Target {
             let why = diagnose::explain_target(job, &title, &report, &libraries.report);
             return Err(DoesNotCompile::new(why, Inputs::default()).into());
         }
-        if report.messages.iter().any(|it| it["message"]["code"]["code"] == "unexpected_cfgs") {
+        if report.messages.iter().any(|it| diagnose::code(it) == "unexpected_cfgs") {
             let why = format!("{title} tests a `cfg` whose value dx-build cannot know");
             return Err(DoesNotCompile::new(why, Inputs::default()).into());
         }
@@ -219,7 +223,7 @@ impl Target {
         let finished = rustc.output().context("cannot run rustc")?;
         let log = String::from_utf8_lossy(&finished.stderr).into_owned();
         let diagnostics = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-        // The last ones only count the others.
+        // rustc ends with an error that only counts the others.
         let diagnostics =
             diagnostics.filter(|it| !it["message"].text().starts_with("aborting due to"));
         let messages = diagnostics.map(|it| json!({ "reason": "compiler-message", "message": it }));

@@ -10,6 +10,7 @@ use rustc_version::VersionMeta;
 
 pub const TARGET: &str = "nvptx64-nvidia-cuda";
 
+/// The flags of every compilation for the GPU, the sysroot's included.
 pub const FLAGS: &[&str] = &[
     "-Ctarget-cpu=sm_70",
     // rustc writes the IR of an optimised build, but leaves optimising it to dx-llvm.
@@ -37,7 +38,7 @@ pub fn rustc() -> Command {
 }
 
 pub fn version() -> Result<VersionMeta> {
-    // Its text holds its cause, which a context would repeat.
+    // The error's text already holds its cause, which `context` would print a second time.
     VersionMeta::for_command(rustc())
         .map_err(|why| anyhow!("cannot ask rustc for its version: {why}"))
 }
@@ -52,6 +53,7 @@ pub fn path_variable(name: &str) -> Result<Option<PathBuf>> {
     Ok(Some(path))
 }
 
+/// `$DX_CACHE_DIR`, or `dx` in the user's cache folder.
 pub fn cache_dir() -> Result<PathBuf> {
     if let Some(folder) = path_variable("DX_CACHE_DIR")? {
         return Ok(folder);
@@ -71,10 +73,12 @@ pub fn sysroot() -> Result<PathBuf> {
     Ok(String::from_utf8(output.stdout)?.trim_end().into())
 }
 
+/// Where in the cache folder `cargo dx setup` may install rust-src.
 pub fn rust_src_prefix() -> Result<PathBuf> {
     Ok(cache_dir()?.join(format!("rust-src-{}", version()?.semver)))
 }
 
+/// The `library` folder of rust-src: rustc's own, or else `$DX_RUST_SRC`, or else the cache's.
 pub fn rust_src() -> Result<PathBuf> {
     let is_library = |folder: &PathBuf| folder.join("core/Cargo.toml").is_file();
     let installed = sysroot()?.join(LIBRARY);

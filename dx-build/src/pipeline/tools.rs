@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::cargo::Field;
 use super::checks::Checks;
 use super::diagnose::DoesNotCompile;
-use super::library::Goal;
+use super::inner_cargo::Goal;
 use super::release::Release;
 use super::remap::Remap;
 use super::sources::Sources;
@@ -62,9 +62,9 @@ pub fn rustc_version() -> Result<String> {
     Ok(toolchain::version().map_err(flatten)?.semver.to_string())
 }
 
-/// For a rustc that dx was not tried with, the releases that it was.
-pub fn rustc_doubt() -> Result<Option<String>> {
-    Ok(Release(toolchain::version().map_err(flatten)?).doubt())
+/// For an untried rustc, a sentence that lists the releases that dx was tried with.
+pub fn untried_rustc_note() -> Result<Option<String>> {
+    Ok(Release { version: toolchain::version().map_err(flatten)? }.untried_note())
 }
 
 /// The version and the file of the LLVM that the GPU build uses, or an error that says how to get
@@ -144,10 +144,9 @@ fn enabled_features(member: &Value, request: &Request) -> Vec<String> {
     let mut enabled = BTreeSet::new();
     while let Some(value) = pending.pop() {
         // `name/feature` also turns on the feature of an optional dependency `name`.
-        let (name, is_of_dependency) =
-            value.split_once('/').map_or((&*value, false), |it| (it.0, true));
+        let name = value.split_once('/').map_or(&*value, |(dependency, _)| dependency);
         let is_optional = |it: &Value| dependencies::key(it) == name && it["optional"] == true;
-        if is_of_dependency && !member["dependencies"].items().iter().any(is_optional) {
+        if value.contains('/') && !member["dependencies"].items().iter().any(is_optional) {
             continue;
         }
         if let Some(implied) = member["features"].get(name)
@@ -163,8 +162,8 @@ fn build_automatic(job: &Job, member: &Value) -> anyhow::Result<Compiled> {
     let mut binaries = Target::all_of(job, member);
     binaries.retain(|it| it.kind == Kind::Binary && Sources::of(&it.root()).has_macro());
     if let Some(root) = target::library_root(member) {
-        // Its kernels may come from another macro or an included file, which only a build shows. But
-        // a library that is only host code need not compile for the GPU.
+        // Its kernels may come from another macro or an included file, which only a build shows.
+        // But a library that is only host code need not compile for the GPU.
         let may_fail = !binaries.is_empty() && !Sources::of(&root).has_macro();
         match build_library(job, member) {
             Ok(compiled) if compiled.kernels().next().is_some() => return Ok(compiled),
@@ -190,11 +189,13 @@ fn build_automatic(job: &Job, member: &Value) -> anyhow::Result<Compiled> {
 
 fn build_library(job: &Job, member: &Value) -> anyhow::Result<Compiled> {
     ensure!(target::library_root(member).is_some(), "`{}` has no library", job.package.name);
-    Ok(job.start(Goal::Library)?.compile_library()?.0.compiled)
+    let (built, _) = job.start(Goal::Library)?.compile_library()?;
+    Ok(built.compiled)
 }
 
 fn build_target(job: &Job, member: &Value, mut target: Target) -> anyhow::Result<Compiled> {
     let Environment { variables, cfgs } = Environment::of(job, member, &target)?;
     target.set_environment(variables, &cfgs);
-    Ok(target.build(job, &mut Inputs::default())?.0.compiled)
+    let (built, _) = target.build(job, &mut Inputs::default())?;
+    Ok(built.compiled)
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::cargo::{self, Field, Report};
+use super::cargo::{self, Field, PackageId, Report};
 use super::{Job, diagnose, files, layout, ported};
 
 #[derive(Clone, Debug, Default)]
@@ -90,7 +90,7 @@ impl Inputs {
             } else if let Some(file) = line.strip_suffix(':')
                 && !line.starts_with('#')
             {
-                // Each input has an empty rule.
+                // A dep-info file is a makefile, in which each input has an empty rule.
                 let file = source.folder.join(file.replace("\\ ", " "));
                 self.add_package_path(job, source, ported::original(job, file))?;
             }
@@ -148,7 +148,7 @@ impl Inputs {
         Ok(())
     }
 
-    /// Adds what is in a folder, but for hidden files and cargo's target folders.
+    /// Adds what is in a folder, except hidden files and cargo's target folders.
     fn add_folder_entries(&mut self, job: &Job, folder: &Path) -> Result<()> {
         for entry in files::list(folder)? {
             let is_hidden =
@@ -172,9 +172,10 @@ struct Source {
 
 impl Source {
     fn of(artifact: &Value) -> Self {
-        let mut folder = artifact["manifest_path"].path();
-        folder.pop();
-        Self { folder, is_local: artifact["package_id"].text().starts_with("path+") }
+        Self {
+            folder: cargo::package_folder(artifact),
+            is_local: PackageId::of(artifact).is_local(),
+        }
     }
 
     fn name(&self) -> String {

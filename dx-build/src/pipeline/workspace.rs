@@ -9,7 +9,6 @@ use serde_json::Value;
 use super::cargo::{self, Field, Report};
 use super::{files, toolchain};
 
-#[derive(Clone)]
 pub struct Package {
     pub name: String,
     pub version: String,
@@ -18,12 +17,10 @@ pub struct Package {
 
 impl Package {
     pub fn of_member(member: &Value) -> Self {
-        let mut folder = member["manifest_path"].path();
-        folder.pop();
         Self {
             name: member["name"].text().into(),
             version: member["version"].text().into(),
-            folder,
+            folder: cargo::package_folder(member),
         }
     }
 
@@ -77,7 +74,7 @@ impl Workspace {
     /// The workspace of the manifest in `folder`.
     pub fn around(folder: &Path) -> Result<Self> {
         let arguments = ["metadata", "--no-deps", "--offline", "--format-version=1"];
-        // Named so, its paths keep any symbolic link that the host build's have.
+        // With `--manifest-path`, cargo's paths keep any symbolic link that the host build's have.
         let manifest = std::path::absolute(folder)?.join("Cargo.toml");
         let report = Report::of(
             cargo::command(folder).args(arguments).arg("--manifest-path").arg(manifest),

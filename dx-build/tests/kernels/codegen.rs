@@ -67,12 +67,12 @@ pub fn guarded_shuffle(n: usize, x: &[u32], out: &[DxCell<u32>]) {
 }
 
 #[dx_global]
-pub fn first_twin(out: Split<u32>) {
+pub fn first_copy(out: Split<u32>) {
     out.into_iter().for_each(|(_, out)| *out = 7);
 }
 
 #[dx_global]
-pub fn second_twin(out: Split<u32>) {
+pub fn second_copy(out: Split<u32>) {
     out.into_iter().for_each(|(_, out)| *out = 7);
 }
 

@@ -2,6 +2,8 @@
 
 use std::sync::OnceLock;
 
+use dx_ptx::{Nvidia, Processor, Sample};
+
 use crate::project::{Project, entries, needs_rust_src};
 
 /// The self-contained PTX of one kernel.
@@ -18,6 +20,13 @@ pub fn ptx(kernel: &str) -> &'static str {
             .collect()
     });
     &kernels.iter().find(|(name, _)| name == kernel).expect("the kernel was built").1
+}
+
+/// The PTX that an H100 gets for any launch of a kernel.
+fn general_ptx(kernel: &str) -> String {
+    let module = dx_ptx::parse(ptx(kernel)).unwrap();
+    let general = Sample::general(&module).unwrap();
+    general.module(Processor::NvidiaGpu(Nvidia::HOPPER)).unwrap().to_string()
 }
 
 /// The opcodes with their modifiers, in order.
@@ -49,7 +58,7 @@ fn a_shuffle_is_not_copied_into_both_arms_of_a_branch() {
 #[test]
 fn identical_kernels_each_keep_their_entry() {
     needs_rust_src!();
-    for kernel in ["first_twin", "second_twin"] {
+    for kernel in ["first_copy", "second_copy"] {
         let entries = entries(ptx(kernel));
         assert!(matches!(entries[..], [entry] if entry.contains(kernel)), "{entries:?}");
         assert_ne!(count(kernel, &["st."]), 0);
@@ -111,11 +120,11 @@ fn inlined_library_code_has_the_line_of_its_call() {
         .lines()
         .find_map(|line| line.strip_prefix(".file ")?.strip_suffix(" \"src/lib.rs\""))
         .unwrap();
-    let (mut place, mut accesses) = ("", Vec::new());
+    let (mut location, mut accesses) = ("", Vec::new());
     for line in ptx.lines().map(str::trim) {
-        place = line.strip_prefix(".loc ").unwrap_or(place);
+        location = line.strip_prefix(".loc ").unwrap_or(location);
         if line.contains(".shared.b32") {
-            accesses.push(Vec::from_iter(place.split(' ').take(2)).join(" "));
+            accesses.push(Vec::from_iter(location.split(' ').take(2)).join(" "));
         }
     }
     // LLVM may reorder the loads.
@@ -133,12 +142,7 @@ fn inlined_library_code_has_the_line_of_its_call() {
 #[test]
 fn a_load_stays_behind_the_test_of_its_alignment() {
     needs_rust_src!();
-    let module = dx_ptx::parse(ptx("perhaps_aligned")).unwrap();
-    let text = dx_ptx::Sample::general(&module)
-        .unwrap()
-        .module(dx_ptx::Processor::NvidiaGpu(dx_ptx::Nvidia::HOPPER))
-        .unwrap()
-        .to_string();
+    let text = general_ptx("perhaps_aligned");
     let opcodes = opcodes(&text);
     let from_first_load = opcodes.iter().skip_while(|it| !it.starts_with("ld.global"));
     let between = Vec::from_iter(from_first_load.take_while(|it| !it.contains(".v4")));
@@ -148,12 +152,7 @@ fn a_load_stays_behind_the_test_of_its_alignment() {
 #[test]
 fn the_indices_of_an_element_are_loaded_before_any_is_checked() {
     needs_rust_src!();
-    let module = dx_ptx::parse(ptx("two_ends")).unwrap();
-    let text = dx_ptx::Sample::general(&module)
-        .unwrap()
-        .module(dx_ptx::Processor::NvidiaGpu(dx_ptx::Nvidia::HOPPER))
-        .unwrap()
-        .to_string();
+    let text = general_ptx("two_ends");
     let opcodes = opcodes(&text);
     let from_first_load = opcodes.iter().skip_while(|it| !it.starts_with("ld.global"));
     let before_a_branch = from_first_load.take_while(|it| !it.starts_with("bra"));

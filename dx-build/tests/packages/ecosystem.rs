@@ -3,7 +3,7 @@
 use crate::program::{needs_opencl, output_of};
 use crate::project::{Project, dx};
 
-/// Two tests use this, so that they share one build of dx-kernels.
+/// Two tests run cargo with these arguments, so that they share one build of dx-kernels.
 const RUN: &str = "run --features dx-kernels/opencl";
 
 fn program(name: &str, source: &str, dependencies: &str) -> Project {
@@ -51,7 +51,7 @@ fn popular_crates_in_kernels_and_on_the_host() {
         serde_json = '1'";
     let project = program("ecosystem", include_str!("../programs/ecosystem.rs"), dependencies);
     // Unlike the crates of other tests, these are not in dx's own lock file.
-    output_of(project.on("cpu", "fetch").env_remove("CARGO_NET_OFFLINE"), true);
+    output_of(project.on("cpu", "fetch").env_remove("CARGO_NET_OFFLINE"));
     project.prints("run -- --side 40", r#"{"exact":true,"close":true,"pixels":1600}"#);
 
     project.edit("src/main.rs", "#[dx_global(platform_math)]", "#[dx_global]");

@@ -86,6 +86,6 @@ fn a_host_only_rand_leaves_its_core_usable() {
     let main = "fn main() { println!(\"{:?}\", run!(seeded::k, [1u32])) }";
     let project = Project::program("seeded", main, more);
     project.write("src/lib.rs", &mapping("k", "u32", value));
-    output_of(project.on("cpu", "fetch").env_remove("CARGO_NET_OFFLINE"), true);
+    output_of(project.on("cpu", "fetch").env_remove("CARGO_NET_OFFLINE"));
     project.prints("run", "[3]");
 }

@@ -105,7 +105,7 @@ fn relative_dep_info_does_not_hide_a_source() {
     assert_has(&project.check().ptx("basedir"), &["1000002"]);
 }
 
-/// A cargo with an unknown layout is played by one that moves a script's stdout away while dx looks.
+/// A wrapper that moves a build script's saved stdout stands in for a cargo with an unknown layout.
 #[test]
 #[cfg(unix)]
 fn inputs_that_cannot_be_found_make_every_build_run_the_script() {

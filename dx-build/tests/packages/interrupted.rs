@@ -1,4 +1,4 @@
-//! Builds that are killed, run at once or find damaged files spoil nothing.
+//! A build that is killed, runs beside another or finds damaged files does not break later ones.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -33,8 +33,8 @@ fn a_new_cache() {
         build.with("DX_CACHE_DIR", &cache).with("TMPDIR", &temporary)
     };
 
-    // With target folders of their own, only the cache stands between these two. They have no
-    // dx-std, whose macros would be compiled for each, and that is noticed after the compilation.
+    // These two have target folders of their own, so they share only the cache. They leave out
+    // dx-std, whose macros would be compiled for each, and so fail once the sysroot is built.
     let [left, right] = ["cache_left", "cache_right"].map(Project::empty);
     for project in [&left, &right] {
         project.package(".", "bare", "#![no_std]\nextern crate alloc;", "[workspace]");
@@ -45,12 +45,12 @@ fn a_new_cache() {
     // From Rust 1.97 on, `std` needs no registry.
     if !dx_build::__private::rust_src().unwrap().join("vendor").exists() {
         let offline = apart(&left).without_registry().start();
-        offline.gives(false, &["build once with access", "the registry is out of reach"]);
+        offline.fails_with(&["build once with access", "the registry is out of reach"]);
     }
     untried::a_rejected_flag_is_named(apart(&left));
     let orphans = apart(&left).kill_at("core");
     for running in [&left, &right].map(|it| apart(it).with("NOTES", &folder.root).start()) {
-        running.gives(false, &["dx-std must be under"]);
+        running.fails_with(&["dx-std must be under"]);
     }
     drop(orphans);
     let compiled = fs::read_to_string(folder.root.join("compiled")).unwrap();
@@ -64,7 +64,7 @@ fn a_new_cache() {
 
     cut_short(&entry(&sysroot.join("lib/rustlib/nvptx64-nvidia-cuda/lib"), "liballoc"));
     let again = apart(&left).with("CRATES", "core").with("ADD", "--built-again");
-    again.start().gives(false, &["cannot build `core`", "built-again"]);
+    again.start().fails_with(&["cannot build `core`", "built-again"]);
     fs::remove_dir_all(cache).unwrap();
 }
 
@@ -73,9 +73,8 @@ fn a_cache_that_cannot_be_used_is_named() {
     needs_rust_src!();
     let project = Project::new("no_cache", &writing("x"), "");
     let with = |cache: &Path| Build::of(&project).with("DX_CACHE_DIR", cache).start();
-    with(&project.root.join("build.rs/cache"))
-        .gives(false, &["build.rs/cache", "set DX_CACHE_DIR"]);
-    with("cache".as_ref()).gives(false, &["DX_CACHE_DIR is cache", "absolute"]);
+    with(&project.root.join("build.rs/cache")).fails_with(&["build.rs/cache", "set DX_CACHE_DIR"]);
+    with("cache".as_ref()).fails_with(&["DX_CACHE_DIR is cache", "absolute"]);
 }
 
 #[test]
@@ -87,5 +86,5 @@ fn the_rustc_of_a_killed_build_keeps_a_later_one_waiting() {
 
     let later = Build::of(project.edit("src/lib.rs", "1_000_001", "1_000_002")).start();
     drop(orphans);
-    later.gives(true, &["1000002"]);
+    later.passes_with(&["1000002"]);
 }

@@ -12,14 +12,14 @@ fn dx_llvm_names_the_library() {
     let with = |file: &str| Build::of(&project).with("DX_LLVM", project.root.join(file)).start();
     let (_, own) = dx_build::__private::llvm().unwrap();
     std::os::unix::fs::symlink(own, project.root.join("other.so")).unwrap();
-    with("other.so").gives(true, &["1000001"]);
+    with("other.so").passes_with(&["1000001"]);
 
-    with("missing.so").gives(false, &["missing.so as LLVM", "set DX_LLVM to"]);
-    with("Cargo.toml").gives(false, &["Cargo.toml as LLVM", "set DX_LLVM to"]);
+    with("missing.so").fails_with(&["missing.so as LLVM", "set DX_LLVM to"]);
+    with("Cargo.toml").fails_with(&["Cargo.toml as LLVM", "set DX_LLVM to"]);
 }
 
 #[test]
-fn a_fatal_error_of_llvm_is_a_build_error_and_spoils_no_later_build() {
+fn a_fatal_error_of_llvm_is_a_build_error_and_breaks_no_later_build() {
     needs_rust_src!();
     // sm_70 lacks this instruction, and LLVM gives up on it.
     let declared = "unsafe extern \"C\" {
@@ -62,7 +62,7 @@ fn the_ir_is_dumped_after_each_pass() {
     needs_rust_src!();
     let project = Project::new("dumped", &writing("(x as f32 % 3.0) as u32"), "");
     let folder = project.root.join("dumps");
-    Build::of(&project).with("DX_DUMP_PASSES", &folder).start().gives(true, &[]);
+    Build::of(&project).with("DX_DUMP_PASSES", &folder).start().passes_with(&[]);
     let read = |name: &str| fs::read_to_string(folder.join("dumped").join(name)).unwrap();
     assert_has(&read("llvm-00-link.ll"), &[" frem "]);
     assert!(!read("llvm-04-call-exact-arithmetic.ll").contains(" frem "));

@@ -20,7 +20,7 @@ fn words(diagnostic: &Value) -> String {
     own.chain(items(&diagnostic["children"]).iter().map(words)).collect::<Vec<_>>().join("\n")
 }
 
-/// The line of `file` at which it points, be it through a macro.
+/// The line of `file` at which a diagnostic points, directly or through a macro's expansion.
 fn line_in(file: &str, diagnostic: &Value) -> Option<usize> {
     let primary = items(&diagnostic["spans"]).iter().find(|span| span["is_primary"] == true);
     let mut spans = successors(primary, |span| span["expansion"].get("span"));

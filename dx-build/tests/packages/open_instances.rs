@@ -95,16 +95,16 @@ fn a_shared_library_holds_its_instances() {
     let export =
         "#[unsafe(no_mangle)] extern \"C\" fn square(x: u32) -> u32 { library::twice(Mine(x)).0 }";
     project.write("src/lib.rs", &(product("Mine") + export));
-    output_of(&mut project.on("opencl", "build --lib"), true);
+    output_of(&mut project.on("opencl", "build --lib"));
 
     let source = "#include <stdio.h>\nunsigned square(unsigned);\nint main() { printf(\"got %u\", square(7)); }";
     project.write("caller.c", source);
     let mut cc = Command::new("cc");
     cc.current_dir(&project.root).args(["caller.c", "-o", "caller"]);
-    output_of(cc.arg(scratch().join("target/debug/libplugin.so")), true);
+    output_of(cc.arg(scratch().join("target/debug/libplugin.so")));
     for backend in BACKENDS {
         let mut caller = Command::new(project.root.join("caller"));
-        assert_has(&output_of(caller.env("DX_BACKEND", backend), true), &["got 49"]);
+        assert_has(&output_of(caller.env("DX_BACKEND", backend)), &["got 49"]);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::env;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 
 use crate::project::{Project, assert_has, dx, scratch};
 
@@ -72,23 +72,30 @@ impl Project {
     #[track_caller]
     pub fn prints(&self, arguments: &str, expected: &str) {
         for backend in BACKENDS {
-            assert_has(&output_of(&mut self.on(backend, arguments), true), &[expected]);
+            assert_has(&output_of(&mut self.on(backend, arguments)), &[expected]);
         }
     }
 
     /// The command must fail on OpenCL. It gives all that was printed.
     #[track_caller]
     pub fn fails(&self, arguments: &str, parts: &[&str]) -> String {
-        let output = output_of(&mut self.on("opencl", arguments), false);
+        let (status, output) = run(&mut self.on("opencl", arguments));
+        assert!(!status.success(), "{output}");
         assert_has(&output, parts);
         output
     }
 }
 
+/// All that a command prints. It must succeed.
 #[track_caller]
-pub fn output_of(command: &mut Command, succeeds: bool) -> String {
+pub fn output_of(command: &mut Command) -> String {
+    let (status, output) = run(command);
+    assert!(status.success(), "{output}");
+    output
+}
+
+fn run(command: &mut Command) -> (ExitStatus, String) {
     let output = command.output().unwrap();
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert_eq!(output.status.success(), succeeds, "{text}");
-    text
+    (output.status, text)
 }

@@ -8,7 +8,7 @@ use std::{env, fs};
 use dx_ptx::Compiled;
 use serde_json::Value;
 
-/// With this, dx is compiled once, whatever profile a test gives its own packages.
+/// With this configuration dx is compiled once, whatever profile a test gives its own packages.
 const CONFIG: &str = r#"
 [profile.dev]
 debug = false
@@ -40,7 +40,7 @@ pub fn writing(value: &str) -> String {
     ))
 }
 
-/// `items` from line 3 of a kernel library on.
+/// The source of a kernel library in which `items` start on line 3.
 pub fn library(items: &str) -> String {
     format!("#![no_std]\nuse dx_std::prelude::*;\n{items}\n")
 }
@@ -50,7 +50,7 @@ pub struct Project {
 }
 
 impl Project {
-    /// An empty folder. `name` is the test's own.
+    /// An empty folder. No other test may use the same `name`.
     pub fn empty(name: &str) -> Self {
         let root = scratch().join(name);
         if root.exists() {
@@ -126,6 +126,7 @@ impl Project {
     }
 }
 
+/// The manifest's line that has dx-build make PTX.
 const PTX: &str = "dx-std.features = ['__ptx']";
 
 pub struct Outcome {

@@ -8,6 +8,7 @@ use std::{env, fs, thread};
 
 use crate::project::{Project, assert_has, repository, scratch};
 
+/// Not a test: [`Build`] runs this executable again with only this function selected.
 #[test]
 #[ignore = "the program of `Build`"]
 fn child() {
@@ -59,7 +60,8 @@ impl Build {
         Running(self.command.spawn().unwrap())
     }
 
-    /// Kills the build once rustc is at `name`. Its children live as long as the result.
+    /// Kills the build once rustc starts on the crate `name`. Its cargo and rustc keep running
+    /// until the result is dropped.
     pub fn kill_at(self, name: &str) -> Orphans {
         let orphans = Orphans(self.notes.join("stalled"));
         let Running(mut child) =
@@ -85,9 +87,20 @@ impl Drop for Orphans {
 pub struct Running(Child);
 
 impl Running {
-    /// The PTX or the error, which must have all the parts.
+    /// The build must succeed, with all of `parts` in its PTX.
     #[track_caller]
-    pub fn gives(self, success: bool, parts: &[&str]) -> String {
+    pub fn passes_with(self, parts: &[&str]) {
+        self.finish(true, parts);
+    }
+
+    /// The build must fail, with all of `parts` in its error, which this returns.
+    #[track_caller]
+    pub fn fails_with(self, parts: &[&str]) -> String {
+        self.finish(false, parts)
+    }
+
+    #[track_caller]
+    fn finish(self, success: bool, parts: &[&str]) -> String {
         let output = self.0.wait_with_output().unwrap();
         let text = String::from_utf8(output.stdout).unwrap();
         assert_eq!(output.status.success(), success, "{text}");

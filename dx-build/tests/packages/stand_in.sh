@@ -1,5 +1,6 @@
 #!/bin/sh
-# rustc, but for what the variables ask. Each but RELEASE applies to the crates that CRATES matches.
+# Runs rustc, with the changes that variables ask for. RELEASE replaces its version. STALL, EDIT and
+# ADD apply to the crates whose names match CRATES.
 
 # Only dx-build is told of the release, or cargo would compile every macro again.
 if [ "$1" = -vV ] && [ "$RELEASE" ] && [ -z "${RUSTC_WORKSPACE_WRAPPER+set}" ]; then
@@ -16,7 +17,7 @@ done
 echo "$crate" >>"$NOTES/compiled"
 echo "$crate" | grep -qxE "${CRATES:-none}" || exec "$REAL_RUSTC" "$@"
 
-# It fails, but only when the test lets it.
+# STALL is the test's process. This waits until the test removes the file or ends, and then fails.
 if [ "$STALL" ]; then
     touch "$NOTES/stalled"
     while [ -e "$NOTES/stalled" ] && kill -0 "$STALL"; do sleep 0.05; done

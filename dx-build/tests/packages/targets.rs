@@ -19,12 +19,12 @@ fn a_binary_holds_kernels_and_follows_edits() {
     project.write("src/value.rs", "pub const VALUE: u32 = 10;");
     project.write("src/gpu.rs", "pub const VALUE: u32 = 10;");
     project.prints("run", "[13]");
-    let again = output_of(&mut project.on("opencl", "run"), true);
+    let again = output_of(&mut project.on("opencl", "run"));
     assert!(!again.contains("Compiling"), "{again}");
 
     project.edit("src/main.rs", "x + value", "x * value").prints("run", "[30]");
     project.edit("src/gpu.rs", "10", "11");
-    assert_has(&output_of(&mut project.on("opencl", "run"), true), &["[33]"]);
+    assert_has(&output_of(&mut project.on("opencl", "run")), &["[33]"]);
 
     // rustc's own report of a mistake stands alone.
     let output = project.edit("src/main.rs", "x * value", "1.5 * value").fails("build", &["E0277"]);

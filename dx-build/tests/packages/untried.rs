@@ -9,7 +9,7 @@ pub const RELEASE: &str = "1.999.0";
 fn blames_rustc(build: Build, parts: &[&str]) {
     let note =
         ["this rustc, 1.999.0 on LLVM", "was tried with 1.95 on", "rustup toolchain install"];
-    build.start().gives(false, &[parts, &note].concat());
+    build.start().fails_with(&[parts, &note].concat());
 }
 
 pub fn a_rejected_flag_is_named(build: Build) {
@@ -17,6 +17,7 @@ pub fn a_rejected_flag_is_named(build: Build) {
     blames_rustc(build, &["cannot build `core`", "-withdrawn"]);
 }
 
+/// Each change that a new rustc could bring must give an error that names this rustc.
 pub fn what_is_new_is_an_error(build: impl Fn(&Project) -> Build) {
     let project = Project::new("untried", &writing("x ^ 1_000_001"), "");
     let at = |crates| build(&project).with("CRATES", crates);
@@ -38,13 +39,13 @@ pub fn what_is_new_is_an_error(build: impl Fn(&Project) -> Build) {
     let edits = faults.map(|(edit, _)| edit).join(";");
     blames_rustc(at("canary").with("EDIT", edits), &faults.map(|(_, named)| named));
 
-    build(&project).start().gives(true, &["1000001"]);
+    build(&project).start().passes_with(&["1000001"]);
 
     let novel = "{ unsafe { core::arch::asm!(\"novel.b32;\") }; x }";
     project.write("src/lib.rs", &writing(novel));
     blames_rustc(build(&project), &["`novel.b32`"]);
 
     project.write("src/lib.rs", &writing("1.5"));
-    let mistake = build(&project).start().gives(false, &["mismatched types"]);
+    let mistake = build(&project).start().fails_with(&["mismatched types"]);
     assert!(!mistake.contains(RELEASE), "{mistake}");
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use cargo_dx::probes::MAX_THREADS;
 
-use super::Report;
+use super::{INDENT, Report};
 use crate::machine::thorough::{PROBES, Target, Verdict};
 use crate::machine::{Description, Found};
 use crate::output;
@@ -16,7 +16,7 @@ pub fn check(report: &mut Report, found: &Found, is_thorough: bool) {
     let ran = found.run_kernel();
     match &ran {
         Ok(()) => report.ok(&subject, format!("{} ran a kernel", device.name)),
-        Err(error) => report.lacks(true, &subject, format!("{}: {error:#}", device.name), &[]),
+        Err(error) => report.failed(&subject, format!("{}: {error:#}", device.name), &[]),
     }
     if !device.rounds_exactly {
         explain_inexact(report, &subject, device);
@@ -25,13 +25,11 @@ pub fn check(report: &mut Report, found: &Found, is_thorough: bool) {
         return;
     }
     if ran.is_err() {
-        return report.lacks(false, &subject, "no further kernel was tried on it", &[]);
+        return report.absent(&subject, "no further kernel was tried on it", &[]);
     }
     match Target::of(found) {
         Ok(target) => run_probes(report, &subject, device, &target),
-        Err(error) => {
-            report.lacks(true, &subject, format!("no further kernel can run: {error:#}"), &[])
-        }
+        Err(error) => report.failed(&subject, format!("no further kernel can run: {error:#}"), &[]),
     }
 }
 
@@ -44,14 +42,14 @@ fn explain_inexact(report: &mut Report, subject: &str, device: &Description) {
          `Device::open_inexact`",
         device.backend, device.index
     );
-    report.lacks(false, subject, finding, &[&fix]);
+    report.absent(subject, finding, &[&fix]);
 }
 
 fn run_probes(report: &mut Report, subject: &str, device: &Description, target: &Target<'_>) {
     let (start, mut right, mut refused, mut failed) = (Instant::now(), 0, 0, 0);
     for probe in PROBES {
-        // The name is out before the driver sees the kernel, so a hang or a crash ends on it.
-        output::start_line(format_args!("{:23}{:25}", "", probe.name));
+        // The name is printed first, so that it is the last output if the driver hangs or crashes.
+        output::start_line(format_args!("{:INDENT$}{:25}", "", probe.name));
         let finding = match probe.run(target) {
             Verdict::Right { threads } => {
                 match threads {
@@ -75,7 +73,7 @@ fn run_probes(report: &mut Report, subject: &str, device: &Description, target: 
                 format!("`{}` did not run to its end: {error:#}", probe.name)
             }
         };
-        report.lacks(true, subject, finding, &[]);
+        report.failed(subject, finding, &[]);
         failed += 1;
     }
 
@@ -85,7 +83,7 @@ fn run_probes(report: &mut Report, subject: &str, device: &Description, target: 
         start.elapsed().as_secs_f32()
     );
     if refused == PROBES.len() {
-        return report.lacks(false, subject, format!("{summary}, so nothing was checked"), &[]);
+        return report.absent(subject, format!("{summary}, so nothing was checked"), &[]);
     }
     if failed == 0 {
         return report.ok(subject, summary);

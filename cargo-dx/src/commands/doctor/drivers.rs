@@ -11,6 +11,7 @@ use crate::cuda_link::{self, VARIABLE};
 use crate::machine::{Found, Survey};
 use crate::platform::Platform;
 
+/// The command that tells the OpenCL loader of NVIDIA's driver.
 const REGISTER: &str = "sudo mkdir -p /etc/OpenCL/vendors && \
                         echo libnvidia-opencl.so.1 | sudo tee /etc/OpenCL/vendors/nvidia.icd";
 
@@ -38,7 +39,7 @@ pub fn check(report: &mut Report, survey: &Survey) {
     let lacks_nvidia = of(Backend::OpenCl).all(|device| device.compute_capability.is_none());
     if platform == Platform::Linux && has_cuda && lacks_nvidia {
         let finding = "OpenCL does not list the NVIDIA GPU, as is usual in a container";
-        report.lacks(false, "opencl driver", finding, &[&format!("run `{REGISTER}`")]);
+        report.absent("opencl driver", finding, &[&format!("run `{REGISTER}`")]);
     }
 }
 
@@ -57,7 +58,7 @@ fn link_library(report: &mut Report, platform: Platform, has_cuda: bool) {
     if let Some(value) = env::var_os(VARIABLE) {
         let finding = format!("{VARIABLE} is `{}`, with no lib64/libcuda.so", value.display());
         let fix = format!("unset {VARIABLE}, which overrides a package's own setting");
-        return report.lacks(true, SUBJECT, finding, &[&fix]);
+        return report.failed(SUBJECT, finding, &[&fix]);
     }
     match Workspace::find(Path::new("."), None) {
         Ok(_) => {

@@ -35,6 +35,12 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
+// A finding is one row of a status, a subject and the text. These are the columns' widths.
+const STATUS_WIDTH: usize = 8;
+const SUBJECT_WIDTH: usize = 15;
+/// Where the text starts.
+const INDENT: usize = STATUS_WIDTH + SUBJECT_WIDTH;
+
 /// Prints each finding at once, so that a driver that hangs or crashes shows where.
 #[derive(Default)]
 struct Report {
@@ -44,23 +50,38 @@ struct Report {
 
 impl Report {
     fn ok(&mut self, subject: &str, finding: impl Display) {
-        say!("{:8}{subject:15}{finding}", "ok");
+        say!("{:STATUS_WIDTH$}{subject:SUBJECT_WIDTH$}{finding}", "ok");
     }
 
-    /// `fixes` follow any that the finding gives after a semicolon, as dx's errors do.
+    /// Reports something that is broken, which makes the command fail.
+    fn failed(&mut self, subject: &str, finding: impl Display, fixes: &[&str]) {
+        self.failed += 1;
+        self.print("FAILED", subject, &finding.to_string(), fixes);
+    }
+
+    /// Reports something that is missing, and that the other backends do not need.
+    fn absent(&mut self, subject: &str, finding: impl Display, fixes: &[&str]) {
+        self.absent += 1;
+        self.print("absent", subject, &finding.to_string(), fixes);
+    }
+
+    /// Reports something that is missing, as failed if `is_fault` and otherwise as absent.
     fn lacks(&mut self, is_fault: bool, subject: &str, finding: impl Display, fixes: &[&str]) {
-        *if is_fault { &mut self.failed } else { &mut self.absent } += 1;
-        let mark = if is_fault { "FAILED" } else { "absent" };
-        self.print(mark, subject, &finding.to_string(), fixes);
+        if is_fault {
+            self.failed(subject, finding, fixes);
+        } else {
+            self.absent(subject, finding, fixes);
+        }
     }
 
-    /// Prints a finding without counting it.
-    fn print(&self, mark: &str, subject: &str, finding: &str, fixes: &[&str]) {
+    /// Prints a finding without counting it. dx's errors give their fix after a semicolon, and such
+    /// a fix is printed ahead of `fixes`.
+    fn print(&self, status: &str, subject: &str, finding: &str, fixes: &[&str]) {
         let (cause, fix) = finding.split_once("; ").unwrap_or((finding, ""));
-        let more = format!("\n{:23}", "");
-        say!("{mark:8}{subject:15}{}", cause.replace('\n', &more));
+        let more = format!("\n{:INDENT$}", "");
+        say!("{status:STATUS_WIDTH$}{subject:SUBJECT_WIDTH$}{}", cause.replace('\n', &more));
         for fix in [fix].iter().chain(fixes).filter(|fix| !fix.is_empty()) {
-            say!("{:23}fix: {}", "", fix.replace('\n', &format!("{more}     ")));
+            say!("{:INDENT$}fix: {}", "", fix.replace('\n', &format!("{more}     ")));
         }
     }
 }

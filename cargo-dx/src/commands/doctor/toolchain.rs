@@ -1,6 +1,5 @@
 //! What it takes to compile kernels.
 
-use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
@@ -14,25 +13,25 @@ pub fn check(report: &mut Report) {
     match build::rustc_version() {
         Ok(version) => {
             match rustc(&version) {
-                Ok(()) => match build::rustc_doubt() {
+                Ok(()) => match build::untried_rustc_note() {
                     Ok(Some(tried)) => report.ok("rustc", format!("{version}, untried: {tried}")),
                     _ => report.ok("rustc", version),
                 },
-                Err(error) => report.lacks(true, "rustc", error, &[]),
+                Err(error) => report.failed("rustc", error, &[]),
             }
             llvm(report);
             rust_src(report);
         }
         Err(error) => {
-            report.lacks(true, "rustc", error, &[INSTALL_RUST]);
-            report.lacks(true, "rust-src", "there is no rustc", &["then run `cargo dx setup`"]);
+            report.failed("rustc", error, &[INSTALL_RUST]);
+            report.failed("rust-src", "there is no rustc", &["then run `cargo dx setup`"]);
         }
     }
     match cache() {
         Ok(folder) => report.ok("cache", folder),
         Err(error) => {
             let fix = "set DX_CACHE_DIR to a folder that you can write in";
-            report.lacks(true, "cache", format!("{error:#}"), &[fix])
+            report.failed("cache", format!("{error:#}"), &[fix])
         }
     }
 }
@@ -45,8 +44,8 @@ fn rustc(version: &str) -> Result<()> {
         numbers(version) >= numbers(oldest),
         "{version} is older than {oldest}; run `rustup update stable`"
     );
-    // A distribution may build LLVM without the back end.
-    let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
+    // A distribution may build LLVM without the NVPTX back end.
+    let mut rustc = cargo::rustc();
     let cpus = cargo::output(rustc.args(["--target=nvptx64-nvidia-cuda", "--print=target-cpus"]));
     ensure!(
         cpus.is_ok_and(|cpus| cpus.contains("sm_70")),
@@ -61,7 +60,7 @@ fn llvm(report: &mut Report) {
         Err(error) => {
             let text = error.to_string();
             let (finding, fix) = text.rsplit_once('\n').unwrap_or((&text, "set DX_LLVM"));
-            report.lacks(true, "llvm", finding, &[fix])
+            report.failed("llvm", finding, &[fix])
         }
     }
 }
@@ -70,11 +69,11 @@ fn rust_src(report: &mut Report) {
     match build::rust_src() {
         Ok(folder) => report.ok("rust-src", folder.display()),
         Err(error) if env::var_os("DX_RUST_SRC").is_some_and(|given| !given.is_empty()) => {
-            report.lacks(true, "rust-src", error, &["unset DX_RUST_SRC, and run `cargo dx setup`"])
+            report.failed("rust-src", error, &["unset DX_RUST_SRC, and run `cargo dx setup`"])
         }
         Err(_) => {
             let finding = "the features `opencl` and `cuda` do not build without it";
-            report.lacks(true, "rust-src", finding, &["run `cargo dx setup`"])
+            report.failed("rust-src", finding, &["run `cargo dx setup`"])
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What became of a kernel's loops, in words.
+//! The table of a kernel's loops, with what loop versioning and unrolling did to each.
 
 use std::collections::BTreeSet;
 

@@ -10,6 +10,7 @@ use clap::ValueEnum;
 use dx_ptx::opencl::{self, Lowered, Target, lower};
 use dx_ptx::{Arch, Nvidia, Processor, Sample, TensorCores};
 
+use crate::arch;
 use crate::packages::Selection;
 use summary::Summary;
 
@@ -28,7 +29,7 @@ pub struct Options {
     #[arg(long, value_name = "DEVICE", default_value = "gpu")]
     opencl_for: DeviceKind,
     /// The GPU to compile for [default: this machine's, or sm_90]
-    #[arg(long, value_name = "sm_XX", hide_possible_values = true, value_parser = crate::arch::parser())]
+    #[arg(long, value_name = "sm_XX", hide_possible_values = true, value_parser = arch::parser())]
     arch: Option<Arch>,
     #[command(flatten)]
     selection: Selection,
@@ -106,8 +107,10 @@ pub fn run(options: &Options) -> Result<()> {
         None => {
             summary.print()?;
             say!("\n== PTX of the {title} build\n\n{ptx}");
-            // The summary has said why there is none.
-            if let (false, Ok(Lowered { source, .. })) = (info.cuda_only, kind.lower(shown, arch)) {
+            // If there is no OpenCL C, the summary has said why.
+            if !info.cuda_only
+                && let Ok(Lowered { source, .. }) = kind.lower(shown, arch)
+            {
                 say!("== OpenCL C of the {title} build, for {}\n\n{source}", kind.text());
             }
         }

@@ -6,12 +6,13 @@ use dx_ptx::KernelInfo;
 use crate::kernel_name::{KernelName, without_modules};
 
 const MAX_LISTED: usize = 40;
-const OTHER_TARGETS: &str = "--lib, --bin NAME and --example NAME look in another target, and a generic \
- kernel is in the one that launches it";
+const OTHER_TARGETS: &str = "--lib, --bin NAME and --example NAME look in another target, and a \
+                             generic kernel is in the one that launches it";
 
 /// The one kernel that `name` fits best.
 pub fn find<'a, T: Copy>(name: &str, all: Vec<(&'a KernelInfo, T)>) -> Result<(&'a KernelInfo, T)> {
     let wanted = squeeze(name);
+    // The first of these tests that any kernel passes decides, so the strictest comes first.
     let tests: [&dyn Fn(&KernelInfo) -> bool; 5] = [
         &|kernel| squeeze(&kernel.path) == wanted || kernel.entry == name,
         &|kernel| ends(&squeeze(&kernel.path), &wanted),
@@ -51,7 +52,7 @@ fn has_closure(kernel: &KernelName, wanted: &str) -> bool {
     (path.is_empty() || ends(&kernel.path, path)) && positions.split('+').all(is_present)
 }
 
-/// Without spaces or a turbofish.
+/// The path without spaces, and without the `::` of a turbofish.
 fn squeeze(path: &str) -> String {
     path.replace(' ', "").replace("::<", "<")
 }
@@ -65,6 +66,7 @@ fn short_types(path: &str) -> String {
     }
 }
 
+/// A line for each kernel, up to [`MAX_LISTED`], with a name that `find` accepts.
 fn list<T>(kernels: &[(&KernelInfo, T)]) -> String {
     let names =
         Vec::from_iter(kernels.iter().map(|(kernel, _)| KernelName::of(kernel).to_string()));

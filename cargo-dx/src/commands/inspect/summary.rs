@@ -1,4 +1,4 @@
-//! What a kernel takes, and where it can panic.
+//! The resources that a kernel uses, and where it can panic.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -26,7 +26,7 @@ pub struct Summary<'a> {
     pub loops: BTreeSet<&'a LoopReport>,
     pub arch: Arch,
     pub general: &'a Sample,
-    /// The best first.
+    /// The specialisations for a large launch, with the best first.
     pub fitted: &'a [Sample],
     pub package: &'a Chosen,
 }
@@ -34,8 +34,8 @@ pub struct Summary<'a> {
 impl Summary<'_> {
     pub fn print(&self) -> Result<()> {
         let info = self.info;
-        let is_launch_sized = info.header_reads.contains(&offset_of!(Header, shared_bytes));
-        let sized = if is_launch_sized { " + the launch's" } else { "" };
+        let has_dynamic_shared = info.header_reads.contains(&offset_of!(Header, shared_bytes));
+        let dynamic = if has_dynamic_shared { " + the launch's" } else { "" };
         let block = info.block.map(|[x, y, z]| format!(", in blocks of {x} x {y} x {z}"));
         say!("{}, as `{}`{}\n", KernelName::of(info), info.entry, block.unwrap_or_default());
 
@@ -45,7 +45,7 @@ impl Summary<'_> {
             |title, cell: &dyn Fn(&Module) -> String| row(title, modules.each_ref().map(cell));
         let mut rows = vec![
             ["", "General build", "Fitted build"].map(String::from),
-            both("Shared bytes a block", &|_| format!("{}{sized}", info.shared_bytes)),
+            both("Shared bytes a block", &|_| format!("{}{dynamic}", info.shared_bytes)),
             both("Private bytes a thread", &|build| build.stack_bytes().to_string()),
             both("Checks", &|build| build.panics().len().to_string()),
         ];
@@ -63,6 +63,7 @@ impl Summary<'_> {
         [self.general, &self.fitted[0]]
     }
 
+    /// Adds the rows that come from ptxas. An error is a note on why they are missing.
     fn registers(&self, rows: &mut Vec<[String; 3]>) -> Result<()> {
         ensure!(ptxas::is_present(), "Registers and spills need NVIDIA's ptxas on PATH.");
         let arch = self.arch;
@@ -82,6 +83,8 @@ impl Summary<'_> {
         Ok(())
     }
 
+    /// Adds a row for how each kind of OpenCL device runs barriers. An error is a note on why the
+    /// rows are missing.
     fn forms(&self, rows: &mut Vec<[String; 3]>) -> Result<()> {
         ensure!(!self.info.cuda_only, "It is `cuda_only`, so it has no OpenCL C.");
         for kind in DeviceKind::value_variants() {
@@ -124,7 +127,7 @@ impl Summary<'_> {
         Ok(())
     }
 
-    /// The start of the line, if its file is at hand.
+    /// The start of the source line at `location`, or nothing if its file cannot be read.
     fn source(&self, location: &Location) -> String {
         let text = fs::read_to_string(self.package.workspace_root.join(&location.file));
         let text = text.unwrap_or_default();

@@ -8,7 +8,7 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::cargo::{self, Workspace};
-use crate::output;
+use crate::files;
 use crate::scaffold::{self, Author, Outcome, Source, SourceOptions, Template};
 
 #[derive(clap::Args)]
@@ -43,11 +43,12 @@ pub fn run(options: &Options) -> Result<()> {
         "this workspace has a `{name}`; choose another name"
     );
 
-    // Cargo refuses keywords and its own names, joins the workspace around, and starts a repository.
+    // `cargo new` refuses keywords and its own names, adds the package to any workspace around it,
+    // and starts a repository.
     let mut start = cargo::command();
     start.arg(if is_empty { "init" } else { "new" });
     start.arg(if template == Template::Python { "--lib" } else { "--bin" }).arg(&folder);
-    // The lines after the first advise options that only cargo has.
+    // Cargo's `help:` lines advise options that `cargo dx new` lacks.
     cargo::output(&mut start)
         .map_err(|error| anyhow!("{}", error.to_string().split("\nhelp:").next().unwrap_or("")))?;
     match template {
@@ -72,8 +73,8 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 fn write_program(folder: &Path) -> Result<()> {
-    output::write(&folder.join("src/main.rs"), include_str!("../../../template/main.rs"))?;
-    output::write(&folder.join(".gitignore"), include_str!("../../../template/gitignore"))
+    files::write(&folder.join("src/main.rs"), include_str!("../../../template/main.rs"))?;
+    files::write(&folder.join(".gitignore"), include_str!("../../../template/gitignore"))
 }
 
 /// The absolute path, with no links or dots in the part that exists.
@@ -90,7 +91,7 @@ fn workspace_around(folder: &Path) -> Option<Workspace> {
     let existing = folder.ancestors().find(|above| above.is_dir())?;
     let workspace = Workspace::find(existing, None).ok()?;
     // Cargo describes a lone package as a workspace too.
-    let manifest: toml::Table = output::read(&workspace.manifest()).ok()?.parse().ok()?;
+    let manifest: toml::Table = files::read(&workspace.manifest()).ok()?.parse().ok()?;
     manifest.contains_key("workspace").then_some(workspace)
 }
 
@@ -101,10 +102,10 @@ fn add_dx(folder: &Path, source: &Source, template: Template) -> Result<Outcome>
     scaffold::add(&workspace, package, source, Author::Tool(template))
 }
 
-/// As a shell needs it.
+/// The path as a shell needs it, in quotes if it has a special character.
 fn quoted(path: &str) -> String {
-    match path.chars().all(|it| it.is_alphanumeric() || "_-./".contains(it)) {
-        true => path.into(),
-        false => format!("'{}'", path.replace('\'', r"'\''")),
+    if path.chars().all(|it| it.is_alphanumeric() || "_-./".contains(it)) {
+        return path.into();
     }
+    format!("'{}'", path.replace('\'', r"'\''"))
 }

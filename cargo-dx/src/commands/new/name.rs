@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-/// Cargo takes these, but the package's own code or its lock file could then mean either crate.
+/// Cargo accepts these names, but they would be ambiguous in the package's code or lock file.
 const TAKEN: &str = "alloc core proc_macro std test \
                      dx_abi dx_build dx_cuda_std dx_gpu_build dx_kernels dx_llvm dx_macros \
                      dx_ptx dx_python dx_runtime dx_std";

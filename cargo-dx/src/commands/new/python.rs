@@ -4,14 +4,15 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use crate::output;
+use crate::files;
 
 /// What the templates call the module.
 const PLACEHOLDER: &str = "dx_package";
 
 /// Python's keywords that Rust lacks, and the modules and crates that the package itself uses.
 const TAKEN: &str = "and assert class def del elif except finally from global import is lambda \
-                     nonlocal not or pass raise with cupy maturin numpy pip pytest torch dlpark pyo3";
+                     nonlocal not or pass raise with cupy maturin numpy pip pytest torch dlpark \
+                     pyo3";
 
 pub fn check_name(name: &str) -> Result<()> {
     ensure!(
@@ -35,7 +36,7 @@ pub fn write_files(folder: &Path, name: &str) -> Result<()> {
         ("tests/test_kernels.py", include_str!("../../../template/python/test_kernels.py")),
         (".gitignore", ignored),
     ] {
-        output::write(&folder.join(file), &text.replace(PLACEHOLDER, &module))?;
+        files::write(&folder.join(file), &text.replace(PLACEHOLDER, &module))?;
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use dx_ptx::{File, KernelInfo, LaunchKind, Plan, Processor};
 use dx_std::{Dim3, Pod};
 
 use super::{Gpu, Handle, LIBRARY, driver};
-use crate::machine::job::{Extra, Job, Stop};
+use crate::machine::job::{Extra, Job, Panic};
 
 /// A GPU's primary context, which is current on this thread. Releasing it frees every module and
 /// allocation, and those of the probes are too small to free sooner.
@@ -36,7 +36,7 @@ impl Context {
         file: &File,
         name: &str,
         job: Job<'_, I, O>,
-    ) -> Result<Option<Stop>> {
+    ) -> Result<Option<Panic>> {
         let kernel = file.kernels().iter().find(|it| it.path.rsplit("::").next() == Some(name));
         let kernel = kernel.context("the stored PTX lacks this kernel")?;
         let function = self.load(file, kernel)?;
@@ -84,10 +84,12 @@ impl Context {
         self.download(out, job.out)?;
         self.download(fault, &mut record)?;
         // SAFETY: a `Fault` holds only integers, so any bits are valid.
-        Ok(stop_of(&unsafe { std::mem::transmute::<[u32; size_of::<Fault>() / 4], Fault>(record) }))
+        let fault = unsafe { std::mem::transmute::<[u32; size_of::<Fault>() / 4], Fault>(record) };
+        Ok(panic_of(&fault))
     }
 
-    /// Each kernel is a module of its own, so that a fault of the driver's compiler shows which.
+    /// Loads a kernel as a module of its own, so that a crash of the driver's compiler shows which
+    /// kernel caused it.
     fn load(&self, file: &File, kernel: &KernelInfo) -> Result<Handle> {
         let plan = Plan::new(file.module(kernel)?, LaunchKind::GENERAL)?;
         let ptx = CString::new(
@@ -164,7 +166,8 @@ impl Arguments {
     }
 }
 
-fn stop_of(fault: &Fault) -> Option<Stop> {
+/// The panic that a fault record holds, if it holds one.
+fn panic_of(fault: &Fault) -> Option<Panic> {
     if fault.raised == 0 {
         return None;
     }
@@ -173,5 +176,5 @@ fn stop_of(fault: &Fault) -> Option<Stop> {
         None | Some([]) => Cause::from_number(fault.cause).message().unwrap_or_default().into(),
         Some(literal) => String::from_utf8_lossy(literal).into(),
     };
-    Some(Stop { block: position(fault.block), thread: position(fault.thread), message })
+    Some(Panic { block: position(fault.block), thread: position(fault.thread), message })
 }

@@ -22,11 +22,13 @@ static LIBRARY: LazyLock<Result<Library>> = LazyLock::new(|| {
     unsafe { Library::new(driver::LIBRARY) }.or_else(driver::absent)
 });
 
-/// Makes a driver call, and returns its error. The types must be those of cuda.h.
+/// Makes a driver call, and returns any error from the calling function. The types must be those of
+/// cuda.h.
 macro_rules! call {
     ($name:ident($($argument:expr => $type:ty),*)) => {
         let library = LIBRARY.as_ref().map_err(Clone::clone)?;
-        let call = library.get::<unsafe extern "C" fn($($type),*) -> c_int>(stringify!($name).as_bytes());
+        let symbol = stringify!($name).as_bytes();
+        let call = library.get::<unsafe extern "C" fn($($type),*) -> c_int>(symbol);
         match call.or_else(|_| driver::lacks(stringify!($name)))?($($argument),*) {
             0 => {}
             code => Err(driver::error(code, None))?,
@@ -41,7 +43,7 @@ pub use context::Context;
 
 pub struct Gpu(c_int);
 
-/// At least one.
+/// Every GPU that the driver lists. The list is never empty.
 pub fn gpus() -> Result<Vec<(Gpu, Description)>, NoDevice> {
     list().map_err(|error| {
         let failure = error.driver().and_then(|driver| driver.cuda());
@@ -70,7 +72,7 @@ fn list() -> Result<Vec<(Gpu, Description)>> {
 fn describe(index: c_int, version: Version) -> Result<(Gpu, Description)> {
     use Attribute::{ComputeCapabilityMajor, ComputeCapabilityMinor, MultiprocessorCount};
     let (mut gpu, mut name, mut bytes, mut values) = (0, [0u8; 256], 0, [0; 3]);
-    // SAFETY: these only write their answers, and the name keeps its last zero.
+    // SAFETY: these only write their answers, and the name's last byte stays zero.
     unsafe {
         call!(cuDeviceGet(&mut gpu => *mut c_int, index => c_int));
         call!(cuDeviceGetName(name.as_mut_ptr() => *mut u8, 255 => c_int, gpu => c_int));
@@ -102,9 +104,11 @@ fn describe(index: c_int, version: Version) -> Result<(Gpu, Description)> {
 
 /// Whether the PCI bus has a display controller of NVIDIA's.
 fn has_card() -> bool {
+    const NVIDIA: &str = "0x10de";
+    const DISPLAY_CLASS: &str = "0x03";
     fs::read_dir("/sys/bus/pci/devices").into_iter().flatten().flatten().any(|device| {
         let read = |file| fs::read_to_string(device.path().join(file)).unwrap_or_default();
-        read("vendor").starts_with("0x10de") && read("class").starts_with("0x03")
+        read("vendor").starts_with(NVIDIA) && read("class").starts_with(DISPLAY_CLASS)
     })
 }
 
@@ -136,7 +140,9 @@ impl Gpu {
                 THREADS => c_uint, 1 => c_uint, 1 => c_uint, 0 => c_uint, null => Handle,
                 &arguments.as_ptr() => *const *const u64, null => Handle
             ));
-            call!(cuMemcpyDtoH_v2(results.as_mut_ptr() => *mut u32, address => u64, bytes => usize));
+            call!(cuMemcpyDtoH_v2(
+                results.as_mut_ptr() => *mut u32, address => u64, bytes => usize
+            ));
         }
         Ok(results)
     }

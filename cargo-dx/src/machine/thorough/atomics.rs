@@ -12,26 +12,26 @@ const BLOCKS: usize = 8;
 
 pub fn atomics_32(runner: &Runner<'_>) -> Result<()> {
     let (x, mut got) = (runner.words(BLOCKS), [0u32, 0, 0, 1, 0, 0]);
-    let [mut sum, mut most, mut parity, mut product, ..] = got;
+    let [mut sum, mut greatest, mut parity, mut product, ..] = got;
     for &x in &x {
-        (sum, most, parity) = (sum.wrapping_add(x), most.max(x), parity ^ x);
+        (sum, greatest, parity) = (sum.wrapping_add(x), greatest.max(x), parity ^ x);
         product = product.wrapping_mul(x | 1);
     }
     runner.run(runner.job(&x, &mut got))?;
     got[4] = got[4].wrapping_add(got[5]);
-    compare::totals(&x, &got[..5], &[sum, most, parity, product, sum])
+    compare::totals(&x, &got[..5], &[sum, greatest, parity, product, sum])
 }
 
 pub fn atomics_64(runner: &Runner<'_>) -> Result<()> {
     let (x, mut got) =
         (Vec::from_iter(inputs::random().take(BLOCKS * runner.threads)), [0u64, 0, 0, 1]);
-    let [mut sum, mut most, mut parity, mut product] = got;
+    let [mut sum, mut greatest, mut parity, mut product] = got;
     for &x in &x {
-        (sum, most, parity) = (sum.wrapping_add(x), most.max(x), parity ^ x);
+        (sum, greatest, parity) = (sum.wrapping_add(x), greatest.max(x), parity ^ x);
         product = product.wrapping_mul(x | 1);
     }
     runner.run(runner.job(&x, &mut got))?;
-    compare::totals(&x, &got, &[sum, most, parity, product])
+    compare::totals(&x, &got, &[sum, greatest, parity, product])
 }
 
 pub fn atomics_f32(runner: &Runner<'_>) -> Result<()> {
@@ -40,8 +40,8 @@ pub fn atomics_f32(runner: &Runner<'_>) -> Result<()> {
     let mut got = [0.0, 0.0, f32::NAN, f32::NAN];
     runner.run(runner.job(&x, &mut got))?;
     let sum: f32 = x.iter().sum();
-    let [least, most] = [f32::min, f32::max].map(|pick| x.iter().copied().fold(x[0], pick));
-    compare::totals(&x, &got, &[sum, sum * f32::from_bits(1), least, most])
+    let [least, greatest] = [f32::min, f32::max].map(|pick| x.iter().copied().fold(x[0], pick));
+    compare::totals(&x, &got, &[sum, sum * f32::from_bits(1), least, greatest])
 }
 
 pub fn shared_atomics(runner: &Runner<'_>) -> Result<()> {

@@ -1,4 +1,4 @@
-//! The host's models of [`cargo_dx::probes::barriers`], which take a block one phase at a time.
+//! The host's models of [`cargo_dx::probes::barriers`], which run a block barrier by barrier.
 
 use anyhow::{Result, bail};
 use cargo_dx::probes::barriers::POISON;
@@ -7,7 +7,7 @@ use dx_std::Dim3;
 use super::Runner;
 use super::compare::{self, Mismatch, Value};
 use super::runner::zeros;
-use crate::machine::job::Stop;
+use crate::machine::job::Panic;
 
 /// `model` takes the inputs of one block, and gives its outputs.
 pub fn by_block<O: Value>(runner: &Runner<'_>, model: impl Fn(&[u32]) -> Vec<O>) -> Result<()> {
@@ -41,14 +41,14 @@ pub fn panic_before_barrier(runner: &Runner<'_>) -> Result<()> {
     let (mut x, poisoned) = (runner.words(4), block * threads + thread);
     x[poisoned] = POISON;
     let mut got = zeros(x.len());
-    let stop = runner.run_to_panic(runner.job(&x, &mut got))?;
+    let report = runner.run_to_panic(runner.job(&x, &mut got))?;
 
     let [block, thread] = [block, thread].map(|x| Dim3::new(x, 0, 0));
-    let right_stop = Stop { block, thread, message: "the input is poisoned".into() };
-    if stop.as_ref() != Some(&right_stop) {
-        let stop = stop.map_or("no panic".into(), |stop| stop.to_string());
+    let right_report = Panic { block, thread, message: "the input is poisoned".into() };
+    if report.as_ref() != Some(&right_report) {
+        let report = report.map_or("no panic".into(), |report| report.to_string());
         bail!(Mismatch(format!(
-            "gave {stop} instead of {right_stop}\nfor input {poisoned}, which is {POISON:#x}"
+            "gave {report} instead of {right_report}\nfor input {poisoned}, which is {POISON:#x}"
         )));
     }
     // Every other thread must have passed the barrier.

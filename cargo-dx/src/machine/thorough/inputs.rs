@@ -48,7 +48,7 @@ pub fn integers() -> Vec<[u64; 3]> {
     inputs
 }
 
-/// Two whole numbers of `precision` bits whose quotient is all but halfway between two floats.
+/// Two whole numbers of `precision` bits whose quotient is almost halfway between two floats.
 fn hard_quotient(precision: u32, bits: u64) -> [u128; 2] {
     let divisor = u128::from(bits >> (64 - precision)) | 1 << (precision - 1) | 1;
     // Newton's iteration gives the inverse modulo a power of two, doubling its good bits each time.
@@ -63,7 +63,7 @@ fn hard_quotient(precision: u32, bits: u64) -> [u128; 2] {
     [(midpoint * divisor + 1) / modulus, divisor]
 }
 
-/// The `n`th float of `precision` bits whose square root is all but halfway between two floats.
+/// The `n`th float of `precision` bits whose square root is almost halfway between two floats.
 fn hard_square(precision: u32, n: u32) -> u128 {
     // Hensel lifting finds a midpoint whose square is `excess` more than a number with few bits.
     let excess = 1 + 8 * (i128::from(n) - 100);

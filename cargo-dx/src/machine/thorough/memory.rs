@@ -10,10 +10,10 @@ use crate::machine::job::{Extra, Job};
 
 pub fn mixed_pointers(runner: &Runner<'_>) -> Result<()> {
     let model = |x: u32| {
-        let mut places = [[1, 2, 3, 4], [5, 6, 7, 8], [9, 10, 11, 12]];
+        let mut arrays = [[1, 2, 3, 4], [5, 6, 7, 8], [9, 10, 11, 12]];
         let (from, to, at) = (x as usize % 3, (x >> 8) as usize % 3, (x >> 16) as usize % 4);
-        places[to][at] = places[from][3 - at] ^ x;
-        [places[0][at], places[1][at], places[2][at], x]
+        arrays[to][at] = arrays[from][3 - at] ^ x;
+        [arrays[0][at], arrays[1][at], arrays[2][at], x]
     };
     elementwise::exact(runner, model, &runner.words(2))
 }
@@ -31,16 +31,16 @@ pub fn indices_3d(runner: &Runner<'_>) -> Result<()> {
     let (grid, offset) = (Dim3::new(2, 4, 3), [10, 20, 30]);
     let block = Dim3::new(runner.threads / 12, 3, 4);
     let (mut x, mut right) = (Vec::new(), Vec::new());
-    for place in positions(grid) {
+    for block_idx in positions(grid) {
         for thread in positions(block) {
             let global = Dim3::new(
-                offset[0] + place.x * block.x + thread.x,
-                offset[1] + place.y * block.y + thread.y,
-                offset[2] + place.z * block.z + thread.z,
+                offset[0] + block_idx.x * block.x + thread.x,
+                offset[1] + block_idx.y * block.y + thread.y,
+                offset[2] + block_idx.z * block.z + thread.z,
             );
             let number = x.len() as u32;
             x.push(number);
-            right.push([pack(thread), pack(place), pack(global), number ^ pack(grid)]);
+            right.push([pack(thread), pack(block_idx), pack(global), number ^ pack(grid)]);
         }
     }
     let mut got = zeros(x.len());

@@ -1,4 +1,4 @@
-//! The host's side of [`cargo_dx::probes`]: each kernel's input, and what plain Rust makes of it.
+//! The host's side of [`cargo_dx::probes`]: each kernel's input, and its model in plain Rust.
 //!
 //! No expected value comes from a backend, so the CPU backend is checked like any other. It runs
 //! the kernels' source and the others run the stored PTX, so a test on both finds a stale file.
@@ -22,7 +22,7 @@ use compare::Mismatch;
 use runner::Runner;
 pub use runner::Target;
 
-/// Each ends in a partial warp, as a block of [`MAX_THREADS`] does.
+/// The block sizes to fall back on. Each ends in a partial warp, as [`MAX_THREADS`] does.
 const SMALLER_BLOCKS: [usize; 2] = [56, 24];
 
 /// One kernel, and the way to judge it.
@@ -81,8 +81,8 @@ fn cause(refusal: &str) -> &str {
     rest.split_once("; ").map_or(rest, |(cause, _)| cause)
 }
 
-/// A probe of `module::name`, which the function of the same path here checks. With `on inputs`,
-/// `name` is a pure function, and the host calls it too.
+/// A probe of `module::name`, which the function of that path in this module checks. With
+/// `on inputs`, `name` is a pure function, and the host calls it for the expected values.
 macro_rules! probe {
     ($module:ident::$name:ident) => {
         Probe {
@@ -100,7 +100,7 @@ macro_rules! probe {
     };
 }
 
-/// Those that are likeliest to hang a driver come last, so that the others have had their say.
+/// Every probe. Those that are likeliest to hang a driver come last, so that the others report.
 pub const PROBES: &[Probe] = &[
     probe!(integers::integers_8 on integers),
     probe!(integers::integers_16 on integers),

@@ -6,7 +6,7 @@ use dx_runtime::{Backend, Device, Function, Launch, Module, Queue};
 use dx_std::Pod;
 
 use super::{Probe, inputs};
-use crate::machine::job::{Extra, Job, Stop};
+use crate::machine::job::{Extra, Job, Panic};
 use crate::machine::{Found, Handle, nvidia};
 
 /// [`cargo_dx::probes`] as PTX. Run `cargo-dx/store-probes.sh` to make it again.
@@ -43,7 +43,7 @@ pub struct Runner<'a> {
 
 impl Runner<'_> {
     /// Gives the thread that panicked, if one did.
-    pub fn run_to_panic<I: Pod, O: Pod>(&self, job: Job<'_, I, O>) -> Result<Option<Stop>> {
+    pub fn run_to_panic<I: Pod, O: Pod>(&self, job: Job<'_, I, O>) -> Result<Option<Panic>> {
         match self.target {
             Target::Cpu(device, queue) => call(queue, &(self.probe.native)(device)?, job),
             Target::OpenCl(module, queue) => call(queue, &module.function(self.probe.name)?, job),
@@ -54,7 +54,7 @@ impl Runner<'_> {
     /// Runs a kernel that must not panic.
     pub fn run<I: Pod, O: Pod>(&self, job: Job<'_, I, O>) -> Result<()> {
         match self.run_to_panic(job)? {
-            Some(stop) => bail!("it reported {stop}, and should not have"),
+            Some(report) => bail!("it reported {report}, and should not have"),
             None => Ok(()),
         }
     }
@@ -87,7 +87,7 @@ fn call<I: Pod, O: Pod>(
     queue: &Queue,
     function: &Function,
     job: Job<'_, I, O>,
-) -> Result<Option<Stop>> {
+) -> Result<Option<Panic>> {
     let (x, mut out) = (queue.upload(job.x)?, queue.upload(job.out)?);
     let mut counter = queue.zeros::<u32>(1)?;
     let mut call = function.new_call();
@@ -101,12 +101,12 @@ fn call<I: Pod, O: Pod>(
     queue.call(Launch::new(job.grid, job.block).offset(along_x, along_y, along_z), &mut call)?;
     drop(call);
 
-    let mut stop = None;
+    let mut report = None;
     if let Err(error) = queue.wait() {
         let Some(panic) = error.panic() else { return Err(error.into()) };
         let message = panic.message.clone().unwrap_or_default();
-        stop = Some(Stop { block: panic.block, thread: panic.thread, message });
+        report = Some(Panic { block: panic.block, thread: panic.thread, message });
     }
     job.out.copy_from_slice(&queue.download(&out)?);
-    Ok(stop)
+    Ok(report)
 }

@@ -8,7 +8,7 @@ use super::compare::{self, Value};
 
 const WARP: usize = 32;
 
-/// `model` takes the inputs of a warp or a block, as `size` says, and a thread's place among them.
+/// `model` takes the inputs of a warp or a block, as `size` says, and a thread's index among them.
 fn by_group<O: Value>(
     runner: &Runner<'_>,
     size: usize,
@@ -18,7 +18,7 @@ fn by_group<O: Value>(
     let x = Vec::from_iter(runner.words(3).into_iter().map(|word| word | IDENTITY));
     let mut right = Vec::new();
     for group in x.chunks(runner.threads).flat_map(|block| block.chunks(size)) {
-        right.extend((0..group.len()).map(|place| model(group, place)));
+        right.extend((0..group.len()).map(|index| model(group, index)));
     }
     compare::each(&x, &runner.map(&x)?, &right)
 }

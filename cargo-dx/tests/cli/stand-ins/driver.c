@@ -1,6 +1,7 @@
 /* NVIDIA's driver with a GPU of compute capability 8.9 and, if TWO is set, one of 6.1.
    VERSION, INIT and LOAD set what those calls give, and WRONG is added to the results of
-   `squares`. Any other kernel does nothing, and loading the one that CRASH names ends the process. */
+   `squares`. Any other kernel does nothing, and loading the one that CRASH names ends the
+   process. */
 
 #include <signal.h>
 #include <stdint.h>

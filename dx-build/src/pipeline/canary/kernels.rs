@@ -7,7 +7,7 @@ use core::sync::atomic::{AtomicU32, Ordering};
 
 use dx_std::prelude::*;
 
-/// A step between two branches on one condition, where a compiler likes to copy it into both arms.
+/// Puts `$step` between two branches on one condition, where jump threading would duplicate it.
 macro_rules! between_branches {
     ($name:ident, $value:ident => $step:expr) => {
         #[dx_global]

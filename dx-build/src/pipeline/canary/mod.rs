@@ -1,6 +1,6 @@
-//! Tests an untried rustc or LLVM for the changes that would give wrong numbers and no error.
+//! A canary test of an untried rustc or LLVM, for changes that would miscompile kernels silently.
 //!
-//! It compiles a few kernels as it does the user's, and looks at what becomes of each.
+//! The kernels of `kernels.rs` are compiled as the user's are, and [`verdict`] checks their PTX.
 
 mod verdict;
 
@@ -18,7 +18,8 @@ use super::{Job, stamp};
 const KERNELS: &str = include_str!("kernels.rs");
 const CRATE: &str = "canary";
 
-/// A pass is remembered in the target folder, as the cache folder may be read-only.
+/// Runs the test, unless this toolchain has passed it before. That is recorded in the target
+/// folder, because the cache folder may be read-only.
 pub fn check(
     job: &Job,
     lock: &Lock,

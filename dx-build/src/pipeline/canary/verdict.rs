@@ -1,4 +1,4 @@
-//! What must become of each of the canary's kernels.
+//! What the PTX of each of the canary's kernels must contain.
 
 use anyhow::{Context, Result, ensure};
 use dx_llvm::Output;
@@ -6,6 +6,7 @@ use dx_ptx::{Compiled, Facts, KernelInfo, demangle};
 
 use super::CRATE;
 
+/// Fails with a list of the rules that the compiler's output breaks.
 pub fn judge(Output { ptx, facts, .. }: Output) -> Result<()> {
     let is_refused =
         |name| facts.refusals.iter().any(|it| demangle(&it.function) == format!("{CRATE}::{name}"));
@@ -82,13 +83,14 @@ impl<'a> Kernel<'a> {
         Some(Self { info, ptx: compiled.kernel_ptx(info) })
     }
 
-    /// How many instructions have one of these starts.
+    /// How many instructions have an opcode that begins with one of `starts`.
     fn count(&self, starts: &[&str]) -> usize {
         let words = self.ptx.split_whitespace();
         words.filter(|word| starts.iter().any(|start| word.starts_with(start))).count()
     }
 
-    /// The one parameter is the whole block, and the last two arguments come from their slots.
+    /// Whether the entry's one parameter is the whole parameter buffer, and the last two arguments
+    /// are loaded from the offsets of their slots.
     fn reads_arguments_in_place(&self) -> bool {
         let [.., value, out] = self.info.slots[..] else { return false };
         let reads = |offset: u16| {

@@ -24,7 +24,7 @@ const TEXT_FIELDS: [&str; 9] = [
 
 pub struct Environment {
     pub variables: Vec<(String, String)>,
-    /// Those that the build script sets.
+    /// The `cfg`s that the build script sets.
     pub cfgs: Vec<String>,
 }
 
@@ -49,7 +49,7 @@ impl Environment {
         if script_may_feed_rustc(member) {
             let script = run_script(job, member, target)?;
             set("OUT_DIR", script["out_dir"].text());
-            // dx-build's own would have the macros start a GPU build.
+            // With dx-build's own variables, the macros would start another GPU build.
             for pair in script["env"].items().iter().filter(|it| !it[0].text().starts_with("DX_")) {
                 set(pair[0].text(), pair[1].text());
             }
@@ -60,7 +60,7 @@ impl Environment {
 }
 
 /// Whether the build script may generate a file, or print `cargo::rustc-env` or `rustc-cfg`.
-/// Running it takes a build for the host, which one that only calls dx-build is spared.
+/// Running it takes a build for the host, so a script that only calls dx-build is not run.
 fn script_may_feed_rustc(member: &Value) -> bool {
     let is_other_tool = |it: &Value| it["kind"] == "build" && it["name"] != "dx-build";
     let script = member["targets"].items().iter().find(|it| it["kind"][0] == "custom-build");
@@ -72,8 +72,8 @@ fn script_may_feed_rustc(member: &Value) -> bool {
     })
 }
 
-/// Cargo's `build-script-executed` message. If the target then fails to compile, so will its GPU
-/// build, which reports that.
+/// Has cargo run the build script, and returns its `build-script-executed` message. If the target
+/// then fails to compile, so will its GPU build, which reports that.
 fn run_script(job: &Job, member: &Value, target: &Target) -> Result<Value> {
     let mut check = cargo::command(&job.package.folder);
     check.args(["check", "--release", "--message-format=json", "--no-default-features"]);
