@@ -22,7 +22,7 @@ pub struct ArrayLayout<const N: usize> {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct ArrayWindow<const N: usize> {
-    /// The whole array's.
+    /// The layout of the whole array.
     pub layout: ArrayLayout<N>,
     /// The index of the box's first element.
     pub start: [usize; N],
@@ -30,7 +30,7 @@ pub struct ArrayWindow<const N: usize> {
     pub extent: [usize; N],
 }
 
-/// The places of an array's fields, as indices of the parameter buffer's 8-byte words.
+/// The positions of an array's fields, as indices of the parameter buffer's 8-byte words.
 impl Slot {
     /// The word that holds the stride of the last axis, if the slot is an array.
     #[inline]
@@ -56,6 +56,8 @@ impl Slot {
         self.field_word(3)
     }
 
+    /// The first word of a field. The fields follow the address and the length, and each has a
+    /// word for every axis.
     #[inline]
     const fn field_word(&self, field: usize) -> usize {
         self.offset as usize / 8 + 2 + field * self.axes as usize

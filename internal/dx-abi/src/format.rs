@@ -12,7 +12,9 @@ use crate::{MAX_PARAMETER_BYTES, MAX_SLOTS};
 
 macro_rules! layout {
     ($type:ty, $size:literal: $($field:ident $offset:literal),*) => {
-        const _: () = assert!(size_of::<$type>() == $size $(&& offset_of!($type, $field) == $offset)*);
+        const _: () = assert!(
+            size_of::<$type>() == $size $(&& offset_of!($type, $field) == $offset)*
+        );
     };
 }
 

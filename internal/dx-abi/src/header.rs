@@ -9,9 +9,10 @@ use crate::{Kind, Slot};
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Header {
-    /// The address of a `u32` in fast memory, which the first thread to panic sets.
+    /// The address of a `u32` flag in fast memory. A thread that panics swaps it atomically, to
+    /// learn whether it is the first.
     pub claim: usize,
-    /// The address of the [`Fault`](crate::Fault) that this thread then fills.
+    /// The address of the [`Fault`](crate::Fault) that the first such thread fills.
     pub fault: usize,
     /// The runtime's number for the kernel, to name it in that record.
     pub kernel: usize,

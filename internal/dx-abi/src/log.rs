@@ -2,48 +2,50 @@
 //!
 //! A line is its length in words, then text and placeholders. A length of zero ends the log early.
 
-/// How much a queue holds between two waits.
+/// The capacity of a queue's log in words. A wait on the queue empties the log.
 pub const LOG_WORDS: usize = (1 << 20) / 8;
 
-/// What stands ahead of the lines on a GPU.
+/// The counters that precede the lines of a GPU's log.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct LogHead {
     /// The words asked for so far. It stops growing soon after the log is full.
     pub used: u32,
-    /// The lines that did not fit, in two halves, as not every device has 64-bit atomics.
+    /// The number of lines that did not fit. It is in two 32-bit halves, because not every device
+    /// has 64-bit atomics.
     pub dropped: [u32; 2],
     /// Keeps the lines aligned to 8 bytes.
     pub padding: u32,
 }
 
-/// The low byte of a value's first word. The rest of it is a number, given in brackets here.
+/// The kind of a value, in the low byte of its first word. The rest of that word is a number, which
+/// some kinds use.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Tag {
-    /// A tuple of the style, the width, the precision and the value follows.
+    /// A formatted value. A tuple of the style, the width, the precision and the value follows.
     Placeholder,
-    /// (length) The bytes follow.
+    /// A string. The number is its length, and its bytes follow.
     Text,
-    /// (size) Two words follow.
+    /// An unsigned integer. The number is its size in bytes, and two words follow.
     Unsigned,
-    /// (size) Two words follow.
+    /// A signed integer. The number is its size in bytes, and two words follow.
     Signed,
-    /// (value)
+    /// A `bool`, which is the number.
     Bool,
-    /// (value)
+    /// A `char`, which is the number.
     Char,
-    /// (bits)
+    /// An `f32`, whose bits are the number.
     F32,
-    /// The bits follow.
+    /// An `f64`, whose bits are the next word.
     F64,
-    /// Three words follow.
+    /// A `Dim3`. Three words follow.
     Dim3,
-    /// (length) The values follow.
+    /// A slice or an array. The number is its length, and its elements follow.
     List,
-    /// (length) The values follow.
+    /// A tuple. The number is its length, and its fields follow.
     Tuple,
-    /// (length) The value follows, if there is one.
+    /// An `Option`. The number is 1 if a value follows, and otherwise 0.
     Option,
     /// The line ends here, with no line break.
     Unbroken,

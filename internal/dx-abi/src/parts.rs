@@ -5,7 +5,8 @@ use core::ops::Range;
 
 use crate::{Kind, Slot, Window};
 
-/// The parts into which a `Split`, `Split2` or `NdSplit` is divided, by who takes them.
+/// The parts into which a `Split`, `Split2` or `NdSplit` is divided. The variant says which threads
+/// take each part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Parts {
     /// Threads take them by their number in the launch.

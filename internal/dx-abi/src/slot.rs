@@ -2,7 +2,8 @@
 
 use crate::array::{ArrayLayout, ArrayWindow};
 
-/// How a kernel sees a parameter. With [`Slot::axes`], the kinds of slice are those of `NdSlice`.
+/// How a kernel sees a parameter. `Slice`, `Cells` and `Atomics` stand for an `NdSlice` if
+/// [`Slot::axes`] is not zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Kind {
@@ -67,7 +68,7 @@ pub struct Slot {
 }
 
 impl Slot {
-    /// A slot that is no array.
+    /// A slot that is not an N-dimensional array.
     pub const fn new(kind: Kind, offset: u16, size: usize) -> Self {
         // Saturating keeps a value of 4 GiB or more over the limit on the parameters' size.
         let size = if size > u32::MAX as usize { u32::MAX } else { size as u32 };

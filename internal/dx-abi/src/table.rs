@@ -5,7 +5,7 @@
 
 use core::fmt;
 
-/// What the text of a part is. Each but a failure starts with a line for each [`Crate`].
+/// What the text of a part is. Every part but a failure starts with a line for each [`Crate`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     /// PTX modules that were built from inside the host's rustc, with its `cfg`s and features. They
@@ -13,7 +13,7 @@ pub enum Kind {
     Checked,
     /// PTX modules that a build script made, which cannot see the host build's features.
     Unchecked,
-    /// No more than those lines, with the features that the crates have in the host build.
+    /// Only the lines for the crates, with the features that they have in the host build.
     HostFeatures,
     /// Why a crate could not be compiled for the GPU.
     Failure,
@@ -31,16 +31,16 @@ impl Kind {
     }
 }
 
-/// One of the lines that start a part, for each crate of its build.
+/// One crate of a part's build. It prints as one of the lines that start the part.
 #[derive(Clone, Copy)]
 pub struct Crate<'a> {
     /// The package's name.
     pub name: &'a str,
     /// The package's version.
     pub version: &'a str,
-    /// The features that are on, apart by commas.
+    /// The features that are on, separated by commas.
     pub features: &'a str,
-    /// The features that are off, if the crate is one that a command line is likely to set them for.
+    /// The features that are off, but that a command line may have turned on in the host build.
     pub doubtful_features: &'a str,
 }
 

@@ -18,6 +18,11 @@ pub struct Compiled {
 }
 
 /// Resolves dx-std's markers in LLVM's PTX, optimises it, and refuses what cannot run exactly.
+///
+/// # Errors
+///
+/// [`Error::Refused`](crate::Error::Refused) if a kernel cannot run exactly or is past a limit.
+/// Another variant if the PTX does not parse, is invalid, or lacks dx-std's records.
 pub fn compile(ptx: &str, facts: &Facts) -> Result<Compiled> {
     let mut module = parse(ptx)?;
     Pipeline::BUILD.run(&mut module, &mut Context::for_build(facts))?;
@@ -25,7 +30,7 @@ pub fn compile(ptx: &str, facts: &Facts) -> Result<Compiled> {
 }
 
 impl Compiled {
-    /// See [`Module::retarget`].
+    /// Sets the `.target` and the `.version` of the PTX, as [`Module::retarget`] does.
     pub fn retarget(&mut self, arch: crate::Arch) {
         self.module.retarget(arch);
     }
@@ -44,7 +49,7 @@ impl Compiled {
     }
 
     /// The stored [`File`](crate::File): one module with all the kernels. If their constants do not
-    /// fit together, they are global.
+    /// fit in constant memory together, they go to global memory.
     pub fn to_ptx(&self) -> String {
         let mut module = self.module.clone();
         spill_constants::run(&mut module);

@@ -1,4 +1,4 @@
-//! What can go wrong, and naming Rust functions in it.
+//! The crate's error type, and the demangling of the Rust symbols that it names.
 
 use std::fmt;
 
@@ -39,6 +39,18 @@ pub enum Error {
 }
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    /// A refusal of the kernel as a whole, which names no function or source line.
+    pub(crate) fn refused(kernel: &str, reason: impl Into<String>) -> Self {
+        Self::Refused {
+            kernel: kernel.to_owned(),
+            function: None,
+            location: None,
+            reason: reason.into(),
+        }
+    }
+}
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -15,7 +15,7 @@ pub struct Facts {
     pub mutable_statics: Vec<String>,
     /// Functions that cannot run exactly. Each is an error if a kernel reaches it.
     pub refusals: Vec<Refusal>,
-    /// Each loop, with each function that reaches it.
+    /// The report of each loop, paired with the symbol of each function that reaches the loop.
     pub loops: Vec<(String, LoopReport)>,
 }
 

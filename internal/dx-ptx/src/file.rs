@@ -1,4 +1,5 @@
-//! The file that `cargo dx build-ptx` writes: one PTX module under a line that vouches for it.
+//! The file that `cargo dx build-ptx` writes: one PTX module, after a first line with the format,
+//! the length and a checksum.
 //!
 //! It is a stored format, so every later release must read what this one writes. docs/build.md
 //! describes it. A reader skips a `key=value` field that it does not know, in the first line and
@@ -19,7 +20,7 @@ const CHECKSUM: &str = " crc32=";
 
 /// A stored file that has passed its checks.
 pub struct File {
-    /// From the second line on.
+    /// The PTX, which starts at the file's second line.
     text: String,
     kernels: Vec<KernelInfo>,
     parsed: OnceLock<Result<(Module, Symbols)>>,
@@ -45,6 +46,10 @@ pub enum BadFile {
 
 impl File {
     /// Checks the file and lists its kernels, without parsing their code.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::File`] if the bytes are not an intact file of a format that this release reads.
     pub fn read(bytes: &[u8]) -> Result<Self> {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         if !bytes.starts_with(FILE_MARK.as_bytes()) {
@@ -52,7 +57,8 @@ impl File {
         }
         let text = unseal(bytes)?;
         let described = text.lines().filter(|line| line.starts_with(MARK)).map(|line| {
-            let kernel = KernelInfo::parse(line).filter(|kernel| kernel.argument_bytes().is_some());
+            let kernel =
+                KernelInfo::parse(line).filter(|kernel| kernel.parameter_buffer_bytes().is_some());
             kernel.ok_or_else(|| damaged("the description of a kernel is malformed"))
         });
         Ok(Self { kernels: described.collect::<Result<_>>()?, text, parsed: OnceLock::new() })
@@ -64,6 +70,10 @@ impl File {
     }
 
     /// A module with just this one of its kernels. The first call parses the whole file.
+    ///
+    /// # Errors
+    ///
+    /// If the file's PTX does not parse, or has no entry that matches `kernel`.
     pub fn module(&self, kernel: &KernelInfo) -> Result<Module> {
         let parsed = self.parsed.get_or_init(|| {
             // With the first line back, an error has the file's line number.
@@ -75,7 +85,7 @@ impl File {
         let index = symbols.function(&kernel.entry).filter(|&index| {
             let entry = &module.functions[index];
             entry.kernel.as_ref() == Some(kernel)
-                && Some(entry.variables[entry.params[0]].size) == kernel.argument_bytes()
+                && Some(entry.variables[entry.params[0]].size) == kernel.parameter_buffer_bytes()
         });
         let missing = || damaged(format!("it has no code that fits the kernel `{}`", kernel.path));
         Ok(module.extract(symbols, [index.ok_or_else(missing)?]))
@@ -125,7 +135,7 @@ fn unseal(bytes: &[u8]) -> Result<String> {
     Ok(body)
 }
 
-/// What something is that does not start as a stored file.
+/// Guesses what kind of file this is, given that it does not start as a stored file does.
 fn identify(bytes: &[u8]) -> BadFile {
     let start = &bytes[..bytes.len().min(4096)];
     let mark = MODULE_MARK.trim_ascii_end().as_bytes();
@@ -134,6 +144,7 @@ fn identify(bytes: &[u8]) -> BadFile {
         _ if FILE_MARK.as_bytes().starts_with(start) => {
             BadFile::Damaged("it is cut short".to_owned())
         }
+        // The magic numbers of ELF and of a fatbin.
         [0x7f, b'E', b'L', b'F', ..] | [0x50, 0xed, 0x55, 0xba, ..] => BadFile::Cubin,
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => BadFile::Utf16,
         [b'/', 0, b'/', 0, ..] | [0, b'/', 0, b'/', ..] => BadFile::Utf16,

@@ -9,6 +9,10 @@ pub(crate) const MARK: &str = "// dx.kernel ";
 /// Starts every module that dx prints, so that several can share a file.
 pub(crate) const MODULE_MARK: &str = "// Made by dx.\n";
 
+/// The most characters of a kernel's path that go into its entry's name. PoCL names a folder after
+/// the entry, so that must be short.
+const MAX_NAME_LEN: usize = 96;
+
 /// One instance of a kernel.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -29,10 +33,10 @@ pub struct KernelInfo {
     pub cuda_only: bool,
     /// Whether it is an `unsafe fn`.
     pub is_unsafe: bool,
-    /// It takes its coordinates for the position of its element of a `Split`, so it may only be
-    /// launched along x.
+    /// Whether it may only be launched along x, because it takes a thread's coordinates for the
+    /// position of that thread's element of a `Split`.
     pub needs_flat_launch: bool,
-    /// What its shared arrays of fixed size take.
+    /// The bytes that its shared arrays of fixed size take.
     pub shared_bytes: usize,
     /// How much of that lies in the dynamic segment, ahead of `dx_shared!([T])`. A launch
     /// adds it to the dynamic size that it asks of the driver, but not to the size in the header.
@@ -52,7 +56,8 @@ impl KernelInfo {
         path.rsplit("::").next().unwrap_or_default()
     }
 
-    /// Finds a kernel among modules that `Compiled::kernel_ptx` made, with the text of its own.
+    /// Finds a kernel among modules that `Compiled::kernel_ptx` made, and returns it with the text
+    /// of its own module.
     pub fn find<'a>(modules: &'a str, path: &str, line: u32) -> Option<(Self, &'a str)> {
         modules.split(MODULE_MARK).find_map(|module| {
             let info = Self::parse(module.lines().find(|text| text.starts_with(MARK))?)?;
@@ -60,8 +65,8 @@ impl KernelInfo {
         })
     }
 
-    /// The size of the block of arguments, if the description is one that dx could have written.
-    pub(crate) fn argument_bytes(&self) -> Option<u64> {
+    /// The size of the parameter buffer, if the description is one that dx could have written.
+    pub(crate) fn parameter_buffer_bytes(&self) -> Option<u64> {
         let own = self.slots.strip_prefix(&Header::SLOTS)?;
         let mut end = size_of::<Header>();
         for slot in own {
@@ -127,6 +132,12 @@ impl KernelInfo {
     }
 }
 
+/// The start of `path`, with `_` for each character that cannot be part of a C identifier.
+pub(crate) fn identifier(path: &str) -> String {
+    let plain = path.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
+    plain.take(MAX_NAME_LEN).collect()
+}
+
 fn numbers<T: std::str::FromStr>(text: &str, separator: char) -> Option<Vec<T>> {
     text.split_terminator(separator).map(|number| number.parse().ok()).collect()
 }
@@ -154,7 +165,7 @@ pub(crate) fn parameter(text: &str) -> Option<(String, String)> {
     text.split_once(':').map(|(name, ty)| (name.to_owned(), ty.to_owned()))
 }
 
-/// ptxas takes nothing but ASCII, even in a comment.
+/// Percent-encodes the text, because ptxas takes nothing but ASCII, even in a comment.
 fn escape(text: &str) -> impl fmt::Display {
     fmt::from_fn(move |f| {
         text.bytes().try_for_each(|byte| match byte {

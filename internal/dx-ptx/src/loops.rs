@@ -25,7 +25,7 @@ pub enum Versioning {
         /// Those that it still has.
         left: usize,
     },
-    /// It walks a `Split`, so a launch proves its checks.
+    /// It walks a `Split`, so a launch's specialisation removes its checks.
     OverSplit,
     /// No check can be decided ahead of the loop.
     Unprovable,

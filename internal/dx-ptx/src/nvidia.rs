@@ -36,8 +36,8 @@ impl Nvidia {
         self.capability >= 80 && self.tensor_cores != TensorCores::Emulated
     }
 
-    /// Whether its 16-bit products have dx's bits, as Hopper's and Blackwell's do. Nothing is assumed
-    /// of a later generation.
+    /// Whether its 16-bit products have dx's bits, as Hopper's and Blackwell's do. Nothing is
+    /// assumed of a later generation.
     pub fn has_exact_half_products(self) -> bool {
         (90..130).contains(&self.capability)
     }
@@ -48,7 +48,8 @@ impl Nvidia {
 pub struct Arch {
     /// Such as `sm_90a`.
     pub name: &'static str,
-    /// The first version of PTX that has both it and all that dx emits, which suits the most drivers.
+    /// The first version of PTX that has both it and all that dx emits, which suits the most
+    /// drivers.
     pub isa: &'static str,
 }
 
@@ -74,7 +75,7 @@ const DRIVERS: [((u32, u32), &str); 11] = [
 ];
 
 impl Arch {
-    /// Every one that dx knows.
+    /// Every target that dx knows.
     pub const ALL: &[Self] = archs! {
         "7.1": sm_70 sm_72 sm_75 sm_80 sm_86;
         "7.4": sm_87;
@@ -86,7 +87,7 @@ impl Arch {
         "9.0": sm_88 sm_110 sm_110a sm_110f;
     };
 
-    /// The one with this name.
+    /// The target with this name, if dx knows it.
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|arch| arch.name == name)
     }
@@ -95,16 +96,24 @@ impl Arch {
     /// this version of CUDA takes.
     pub fn for_gpu(capability: u32, cuda: (u32, u32)) -> Self {
         let isa = DRIVERS.iter().rfind(|(first, _)| *first <= cuda).map_or("7.1", |&(_, isa)| isa);
-        // Every version has one digit on each side of its dot, so they are in the order of their texts.
-        let runs = |arch: &&Self| match arch.name.ends_with(['a', 'f']) {
-            true => arch.isa <= isa && arch.name == format!("sm_{capability}a"),
-            false => arch.isa <= isa && arch.capability() <= capability,
+        // Every version has one digit on each side of its dot, so versions compare as strings.
+        let runs = |arch: &&Self| {
+            let suits_gpu = if arch.name.ends_with(['a', 'f']) {
+                arch.name == format!("sm_{capability}a")
+            } else {
+                arch.capability() <= capability
+            };
+            suits_gpu && arch.isa <= isa
         };
         let best = Self::ALL.iter().filter(runs).max_by_key(|it| (it.capability(), it.name));
         Self { isa, ..*best.unwrap_or(&Self::ALL[0]) }
     }
 
     /// The compute capability of the oldest GPU that runs it.
+    ///
+    /// # Panics
+    ///
+    /// If `name` is not a number between letters, as those of [`Arch::ALL`] are.
     pub fn capability(self) -> u32 {
         let digits = self.name.trim_matches(|c: char| !c.is_ascii_digit());
         digits.parse().expect("each name has a number")

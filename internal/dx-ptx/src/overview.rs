@@ -17,9 +17,9 @@ use crate::ir::{
 pub struct Location {
     /// The path that rustc was given.
     pub file: String,
-    /// From 1.
+    /// The line, from 1.
     pub line: u32,
-    /// From 1.
+    /// The column, from 1.
     pub column: u32,
 }
 
@@ -57,7 +57,7 @@ impl Module {
         panics
     }
 
-    /// The stack of a thread of its one kernel, in its deepest call.
+    /// The bytes of stack that a thread of its one kernel takes in its deepest call.
     pub fn stack_bytes(&self) -> u64 {
         let symbols = self.symbols();
         self.kernels().first().map_or(0, |&entry| self.stack_from(&symbols, entry))

@@ -5,8 +5,9 @@
 //! block-wide operation, and reads the special registers only to form those two, computes the same
 //! with the smaller blocks.
 //!
-//! The analysis is a flow-insensitive abstract interpretation, with one [`Value`] for each register.
-//! It leaves out the paths that end in a panic, because the report names a block and a thread.
+//! The analysis is a flow-insensitive abstract interpretation, with one [`Value`] for each
+//! register. It leaves out the paths that end in a panic, because the report names a block and a
+//! thread.
 
 use super::graph::{Graph, can_return};
 use crate::ir::{
@@ -66,7 +67,7 @@ fn is_invariant(function: &Function) -> bool {
         return true;
     }
     let can_return = can_return(function);
-    let mut order = Graph::of(function).reverse_postorder(BlockId::from(0usize));
+    let mut order = Graph::of(function).reverse_postorder(BlockId::ENTRY);
     order.retain(|&block| can_return[block]);
 
     let mut values: TiVec<Reg, Option<Value>> = ti_vec![None; function.registers.len()];

@@ -152,7 +152,7 @@ impl Lanes {
             |stride: i64| stride == 0 || bits >= 32 && stride.unsigned_abs() < 1 << (bits - 8);
         let uniform = inputs.iter().all(|input| input.stride == 0);
         let (linear, mut guards) = match transfer(instruction, &inputs, bits) {
-            Some(found) if fits(found.0.stride) => found,
+            Some((linear, guards)) if fits(linear.stride) => (linear, guards),
             _ if uniform => (Linear::UNIFORM, Vec::new()),
             _ => return None,
         };

@@ -15,7 +15,7 @@ pub enum Source {
 }
 
 /// A set of loads and special registers, as a bit for each. Past 128 they share bits,
-/// which can only add disguises.
+/// which only makes more operands count as possibly equal.
 type Inputs = u128;
 
 pub struct Sources<'a> {
@@ -55,7 +55,8 @@ fn inputs_of_registers(function: &Function) -> TiVec<Reg, Inputs> {
     };
     let mut inputs: TiVec<Reg, Inputs> = ti_vec![0; function.registers.len()];
     let mut has_changed = true;
-    while std::mem::take(&mut has_changed) {
+    while has_changed {
+        has_changed = false;
         for instruction in function.instructions() {
             let mut read = 0;
             for operand in &instruction.inputs {

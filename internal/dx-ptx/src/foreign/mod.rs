@@ -4,12 +4,12 @@
 
 mod expand;
 mod outline;
-
 mod rewrite;
 mod scan;
 
 use crate::error::{Error, Result};
 use crate::ir::Module;
+use crate::kernel::identifier;
 use crate::passes::foreign::pack_arguments;
 use crate::pipeline::{Context, Pipeline};
 use crate::{KernelInfo, parse};
@@ -42,6 +42,10 @@ pub struct Param {
 }
 
 /// The kernels of any valid PTX, in linear time. It does not read their instructions.
+///
+/// # Errors
+///
+/// [`Error::Syntax`] if the text cannot be split into functions and variables.
 pub fn entries(text: &str) -> Result<Vec<Entry>> {
     Ok(Outline::of(text)?.entries)
 }
@@ -51,6 +55,11 @@ pub fn entries(text: &str) -> Result<Vec<Entry>> {
 /// `buffers` says of each parameter whether it is given a buffer, which may alias the others. The
 /// parameter buffer is dx's header, and then each parameter on a multiple of 8. In the
 /// [`KernelInfo`], `path` is the name in the PTX and `entry` that in the OpenCL C.
+///
+/// # Errors
+///
+/// Those of [`read`], and [`Error::Refused`] if the kernel does something that OpenCL C cannot
+/// express.
 pub fn adopt(text: &str, entry: &str, buffers: &[bool]) -> Result<(KernelInfo, Module)> {
     let mut module = read(text, entry, buffers)?;
     Pipeline::FOREIGN.run(&mut module, &mut Context::default())?;
@@ -61,38 +70,46 @@ pub fn adopt(text: &str, entry: &str, buffers: &[bool]) -> Result<(KernelInfo, M
 /// The module on which [`adopt`] runs [`Pipeline::FOREIGN`].
 ///
 /// Only what the entry `name` needs is parsed, so that nothing in another kernel can stop it.
+///
+/// # Errors
+///
+/// [`Error::Syntax`] as for [`entries`]. [`Error::Refused`] if there is no such entry, if `buffers`
+/// does not match its parameters, or if dx cannot parse its code.
 pub fn read(text: &str, name: &str, buffers: &[bool]) -> Result<Module> {
     let outline = Outline::of(text)?;
-    let missing = || refused(name, "the PTX has no kernel of that name");
+    let missing = || Error::refused(name, "the PTX has no kernel of that name");
     let entry = outline.entries.iter().find(|entry| entry.name == name).ok_or_else(missing)?;
     let params = &entry.params;
     if params.len() != buffers.len() {
         let (takes, given) = (params.len(), buffers.len());
-        return Err(refused(name, format!("it takes {takes} arguments, and is given {given}")));
+        return Err(Error::refused(
+            name,
+            format!("it takes {takes} arguments, and is given {given}"),
+        ));
     }
     if let Some(i) = (0..params.len()).find(|&i| buffers[i] && params[i].bytes != 8) {
         let reason = format!("parameter {i} is a `{}`, which cannot be a buffer", params[i].ty);
-        return Err(refused(name, reason));
+        return Err(Error::refused(name, reason));
     }
     if !outline.has_64_bit_addresses {
-        return Err(refused(name, "its addresses have 32 bits; compile it for 64"));
+        return Err(Error::refused(name, "its addresses have 32 bits; compile it for 64"));
     }
 
-    let mut module = parse(&rewrite::module(&outline, name))
-        .map_err(|error| refused(name, format!("dx cannot read it for OpenCL, at {error}")))?;
+    let mut module = parse(&rewrite::module(&outline, name)).map_err(|error| {
+        Error::refused(name, format!("dx cannot read it for OpenCL, at {error}"))
+    })?;
     let index = module.symbols().function(name).ok_or_else(missing)?;
     let function = &mut module.functions[index];
     if function.blocks.is_empty() || !function.is_entry || function.params.len() != params.len() {
         return Err(missing());
     }
     let Some(slots) = pack_arguments::slots(function, buffers) else {
-        return Err(refused(name, "its parameters take over 64 KiB"));
+        return Err(Error::refused(name, "its parameters take over 64 KiB"));
     };
-    // The `__` keeps it apart from OpenCL C's names. PoCL makes a folder of it, so it is short.
-    let plain = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
     function.kernel = Some(KernelInfo {
         path: name.to_owned(),
-        entry: format!("ptx__{}", plain.take(96).collect::<String>()),
+        // The `__` keeps it apart from OpenCL C's names.
+        entry: format!("ptx__{}", identifier(name)),
         block: entry.block,
         is_unsafe: true,
         slots,
@@ -101,13 +118,4 @@ pub fn read(text: &str, name: &str, buffers: &[bool]) -> Result<Module> {
     });
     module.foreign = true;
     Ok(module)
-}
-
-fn refused(kernel: &str, reason: impl Into<String>) -> Error {
-    Error::Refused {
-        kernel: kernel.to_owned(),
-        function: None,
-        location: None,
-        reason: reason.into(),
-    }
 }

@@ -46,7 +46,8 @@ fn needed(outline: &Outline<'_>, entry: &str) -> BTreeSet<usize> {
     needed
 }
 
-/// A constant may have a generic address, which in OpenCL C only a static can.
+/// Spells out `WARP_SZ`, and makes each `.const` variable `.global`. A constant may have a generic
+/// address, which dx's OpenCL C gives only to statics.
 fn respell(token: Token<'_>) -> Token<'_> {
     let text = match token.text {
         ".const" => ".global",

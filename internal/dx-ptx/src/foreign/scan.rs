@@ -27,7 +27,7 @@ impl<'a> Scanner<'a> {
         Self { rest: text, line }
     }
 
-    /// Passes over white space and comments, up to a comment that never ends.
+    /// Passes over white space and comments, but stops at a comment that is never closed.
     pub fn skip_blanks(&mut self) {
         loop {
             let len = match self.rest.as_bytes() {

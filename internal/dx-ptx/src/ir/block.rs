@@ -85,6 +85,15 @@ impl End {
         }
     }
 
+    /// Makes each edge to the block `from` lead to `to`.
+    pub fn redirect(&mut self, from: BlockId, to: BlockId) {
+        for target in self.targets_mut() {
+            if *target == from {
+                *target = to;
+            }
+        }
+    }
+
     /// The register that chooses the target.
     pub fn reads(&self) -> Option<Reg> {
         match self {

@@ -1,8 +1,8 @@
-//! Instructions that only some GPUs have, and the questions by which a kernel chooses them.
+//! Instructions that only some GPUs have, and the queries by which a kernel chooses them.
 //!
 //! dx-std writes both as comments, and so does the printer until the pass `answer-queries` has run.
-//! A module is therefore valid and right for any GPU as it is: every answer is no, and the code that
-//! a no leads to needs none of these instructions.
+//! A module is therefore valid and right for any GPU as it is: every answer is no, and the code
+//! that a no leads to needs none of these instructions.
 
 use super::types::Type::{self, B32, B64};
 use super::types::spelled;
@@ -23,8 +23,8 @@ spelled! {
         AwaitCopies = "cp.async.wait_group",
         ToF16Pair = "cvt.rn.f16x2.f32",
         ToBf16Pair = "cvt.rn.bf16x2.f32",
-        /// Groups the blocks of a `cuda_only` kernel into clusters of this size, on Hopper or later.
-        /// It becomes a directive, which inline PTX cannot hold.
+        /// Groups the blocks of a `cuda_only` kernel into clusters of this size, on Hopper or
+        /// later. It becomes a directive, which inline PTX cannot hold.
         FormClusters = "dx.cluster",
     }
 }

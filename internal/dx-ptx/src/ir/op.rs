@@ -67,8 +67,8 @@ pub enum Op {
         returns: bool,
     },
     NoUnroll,
-    /// Starts code that runs when a guard fails, such as the checked copy of a loop. It is a comment
-    /// in the PTX.
+    /// Starts code that runs when a guard fails, such as the checked copy of a loop. It is a
+    /// comment in the PTX.
     Fallback,
     Marker(Marker),
     Native(Native),
@@ -249,7 +249,8 @@ impl FloatOp {
 spelled! {
     /// The unordered comparisons, which end in `u`, also hold when an operand is NaN.
     Comparison {
-        Eq = "eq", Ne = "ne", Lt = "lt" | "lo", Le = "le" | "ls", Gt = "gt" | "hi", Ge = "ge" | "hs",
+        Eq = "eq", Ne = "ne",
+        Lt = "lt" | "lo", Le = "le" | "ls", Gt = "gt" | "hi", Ge = "ge" | "hs",
         Equ = "equ", Neu = "neu", Ltu = "ltu", Leu = "leu", Gtu = "gtu", Geu = "geu",
         Numbers = "num", Nan = "nan",
     }

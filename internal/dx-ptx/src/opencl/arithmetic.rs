@@ -57,8 +57,8 @@ impl Body<'_> {
             {
                 return Some(self.inline_ptx(instruction, &format!("xor.{ty}"), ty, &[ty, ty]));
             }
-            // NVIDIA's compiler is built on LLVM, whose passes for NVPTX take a narrow index for one
-            // that cannot wrap. They cannot see through an extension that is inline PTX.
+            // NVIDIA's compiler is built on LLVM, whose passes for NVPTX take a narrow index for
+            // one that cannot wrap. They cannot see through an extension that is inline PTX.
             Op::Int(op @ (IntOp::MulWide | IntOp::MadWide), ty)
                 if self.program.target.is_nvidia() =>
             {
@@ -82,8 +82,8 @@ impl Body<'_> {
                 let mnemonic = format!("cvt.rzi.{to}.{from}");
                 return Some(self.inline_ptx(instruction, &mnemonic, to, &[from]));
             }
-            // The loops are unrolled and their addresses reduced already. NVIDIA's compiler would do
-            // both again if it could follow the counters.
+            // The loops are unrolled and their addresses reduced already. NVIDIA's compiler would
+            // do both again if it could follow the counters.
             Op::Int(op @ (IntOp::Add | IntOp::Sub), ty)
                 if self.program.target == Target::Nvidia
                     && self.loop_carried[instruction.outputs[0]] =>
@@ -176,7 +176,8 @@ impl Body<'_> {
             AbsoluteDifference => format!("({x} < {y} ? {b} - {a} : {a} - {b}) + {}", unsigned(2)),
             MulLo => format!("{a} * {b}"),
             MadLo => format!("{a} * {b} + {}", unsigned(2)),
-            // Intel's compiler for GPUs crashes on a 16-bit product that it sees tested for overflow.
+            // Intel's compiler for GPUs crashes on a 16-bit product that it sees tested for
+            // overflow.
             MulHi if ty == Type::U16 && self.program.target == Target::Gpu => {
                 format!("({product} + ids->zero) >> 16")
             }
@@ -217,9 +218,9 @@ impl Body<'_> {
         Some((ty, value))
     }
 
-    /// LLVM's `constraint-elimination` reads `(x + c) << k` as a multiple of `x` plus an offset, and
-    /// draws wrong conclusions if that is `i64::MIN` (llvm-project#218569). That takes a large `c`
-    /// or a large `k`, so those are hidden from it.
+    /// LLVM's `constraint-elimination` reads `(x + c) << k` as a multiple of `x` plus an offset,
+    /// and draws wrong conclusions if that is `i64::MIN` (llvm-project#218569). That takes a large
+    /// `c` or a large `k`, so those are hidden from it.
     fn may_overflow_an_offset(&self, instruction: &Instruction) -> bool {
         let constant = instruction.inputs.get(1).and_then(Operand::int);
         let is_large = match instruction.op {
@@ -230,7 +231,8 @@ impl Body<'_> {
         is_large && !self.program.target.is_nvidia()
     }
 
-    /// A signed value, or a vector of them, in which [`Compiler::IntelCpu`] cannot see a negation.
+    /// Combines a signed value, or a vector of them, with a zero that [`Compiler::IntelCpu`] cannot
+    /// see, so that it does not recognise a negation.
     pub(super) fn hidden(&self, value: &str, ty: Type) -> String {
         if self.program.options.compiler == Compiler::IntelCpu && ty.is_signed() {
             return format!("({value} | ({})ids->zero)", c_type(ty));
@@ -240,7 +242,8 @@ impl Body<'_> {
 
     /// NVIDIA's compiler miscounts a loop that compares its counter with its own start, as an
     /// overflow check does, and runs it once. And it turns a selection back into the signed
-    /// minimum that `select_min_max` has removed. It cannot reason about what comes out of an `asm`.
+    /// minimum that `select_min_max` has removed. It cannot reason about what comes out of an
+    /// `asm`.
     fn hidden_comparison(
         &self,
         instruction: &Instruction,
@@ -369,7 +372,11 @@ impl Body<'_> {
 
 /// The constraint of inline PTX for an integer of 16 bits or more.
 pub fn register_class(ty: Type) -> &'static str {
-    ["h", "r", "l"][ty.bits() as usize / 32]
+    match ty.bits() {
+        ..32 => "h",
+        32 => "r",
+        _ => "l",
+    }
 }
 
 fn is_integer_order(comparison: Comparison, ty: Type) -> bool {

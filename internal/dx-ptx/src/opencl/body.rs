@@ -24,11 +24,12 @@ pub struct Body<'a> {
     pub program: &'a Program<'a>,
     pub function: &'a Function,
     pub pointers: Pointers,
-    /// How the registers that are no variables of the C function are spelt.
+    /// How the registers that are fields of a struct, and not variables of the C function, are
+    /// spelt.
     pub fields: BTreeMap<Reg, String>,
     pub vectors: BTreeSet<Reg>,
-    /// The registers that are arrays with a hidden index. llvmpipe goes on computing a loop's values
-    /// for threads that have left it, but it does not store for them.
+    /// The registers that are arrays with a hidden index. llvmpipe goes on computing a loop's
+    /// values for threads that have left it, but it does not store for them.
     pub in_memory: BTreeSet<Reg>,
     /// For each register, whether it may depend on a loop's induction variable.
     pub loop_carried: TiVec<Reg, bool>,
@@ -43,7 +44,7 @@ pub struct Body<'a> {
 /// The declaration of a device function.
 pub fn signature(program: &Program<'_>, function: &Function) -> String {
     let params: String =
-        function.signature().map(|var| format!(", __private uchar* v{}", var)).collect();
+        function.signature().map(|var| format!(", __private uchar* v{var}")).collect();
     format!(
         "static __attribute__((noinline)) void {}({CONTEXT}{params})",
         helper_name(program, &function.name)
@@ -187,7 +188,7 @@ impl<'a> Body<'a> {
                     .inputs
                     .iter()
                     .filter_map(Operand::var)
-                    .map(|var| format!(", v{}", var))
+                    .map(|var| format!(", v{var}"))
                     .collect();
                 format!("{}(ids, shared, statics{args});", helper_name(self.program, name))
             }),

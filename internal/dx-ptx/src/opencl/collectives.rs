@@ -36,7 +36,7 @@ impl Body<'_> {
         Some(self.assign(instruction.outputs[0], ty, &value))
     }
 
-    /// As inline PTX.
+    /// The collective as inline PTX, for NVIDIA's driver.
     fn inline_collective(&self, instruction: &Instruction) -> Option<String> {
         let word = |i: usize| self.value(&instruction.inputs[i], Type::B32);
         let result = || self.register(instruction.outputs[0]);

@@ -103,8 +103,8 @@ impl<'a> Kernel<'a> {
             .filter(|_| self.has_team() && self.has(Op::is_warp_collective))
     }
 
-    /// The local memory that each thread needs for its warp collectives: two words of `team.cl`, or
-    /// two `Post`s of `state_machine.cl`.
+    /// The bytes of local memory that each thread needs for its warp collectives: two words of
+    /// `team.cl`, or two `Post`s of `state_machine.cl`.
     pub fn exchange_bytes(&self) -> Option<usize> {
         if self.form == Form::StateMachine {
             return self.suspends_warps().then_some(24);
@@ -113,7 +113,8 @@ impl<'a> Kernel<'a> {
         (self.has_team() && self.sub_groups().is_none() && exchanges).then_some(8)
     }
 
-    /// The local memory of the state machine's two `Round`s or of a team's votes, with its padding.
+    /// The bytes of local memory for the state machine's two `Round`s or for the votes of
+    /// `team.cl`, with padding.
     pub fn scheduler_bytes(&self) -> usize {
         let votes_in_memory = |op: &Op| match op {
             Op::Vote(voters) => *voters == Voters::Block || self.sub_groups().is_none(),
@@ -149,9 +150,9 @@ impl<'a> Kernel<'a> {
 
     /// The start of a function that runs the entry's code, with these further parameters.
     pub fn signature(&self, function: &str, params: &str) -> String {
-        let block = self.body.function.params[0];
+        let parameters = self.body.function.params[0];
         format!(
-            "\nDX_INLINE {function}({CONTEXT},\n    __private uchar* v{block}{params}{})\n",
+            "\nDX_INLINE {function}({CONTEXT},\n    __private uchar* v{parameters}{params}{})\n",
             self.buffer_params()
         )
     }
@@ -161,7 +162,8 @@ impl<'a> Kernel<'a> {
         let call = |more| {
             let buffers = self.buffer_args();
             format!(
-                "body(&ids, (__local uchar*)shared, statics, (__private uchar*)&block{more}{buffers})"
+                "body(&ids, (__local uchar*)shared, statics, \
+                 (__private uchar*)&block{more}{buffers})"
             )
         };
         let mut text = self.types();
@@ -274,7 +276,8 @@ impl<'a> Kernel<'a> {
         let words = self.parameter_words();
         let mut arguments = format!("typedef struct {{ ulong words[{words}]; }} Arguments;\n");
         if self.body.program.target.is_portable_gpu() {
-            arguments += "typedef struct { Arguments arguments; ushort4 size; uint first_block, grid_width; } Launch;\n";
+            arguments += "typedef struct { Arguments arguments; ushort4 size; \
+                          uint first_block, grid_width; } Launch;\n";
         }
         if self.outcome.resumable.is_none() && !self.has_loop_limit() {
             return arguments;
@@ -341,7 +344,7 @@ impl<'a> Kernel<'a> {
 
     /// The lines that define `ids`.
     fn indices(&self) -> Vec<String> {
-        let axes = |function: &str| format!("{{{0}(0), {0}(1), {0}(2)}}", function);
+        let axes = |function: &str| format!("{{{function}(0), {function}(1), {function}(2)}}");
         let has_other_shape = self.form == Form::WorkItemLoops || self.sub_groups().is_some();
         let size = match self.info.block {
             Some([x, y, z]) => format!("{{{x}, {y}, {z}}}"),
@@ -355,15 +358,18 @@ impl<'a> Kernel<'a> {
             format!("           {}, 0}};", axes("get_num_groups")),
         ];
         let more: &[&str] = match self.sub_groups() {
-            // OpenCL does not say which work-items make a sub-group, so the threads follow the latter.
+            // OpenCL does not say which work-items make a sub-group, so threads are numbered by
+            // their sub-groups.
             Some(_) => &[
-                "ids.number = get_sub_group_id() * get_max_sub_group_size() + get_sub_group_local_id();",
+                "ids.number = get_sub_group_id() * get_max_sub_group_size() \
+                 + get_sub_group_local_id();",
                 "ids.thread[0] = ids.number % ids.block_dim[0];",
                 "ids.thread[1] = ids.number / ids.block_dim[0] % ids.block_dim[1];",
                 "ids.thread[2] = ids.number / ids.block_dim[0] / ids.block_dim[1];",
             ],
             None => &[
-                "ids.number = (ids.thread[2] * ids.block_dim[1] + ids.thread[1]) * ids.block_dim[0] + ids.thread[0];",
+                "ids.number = (ids.thread[2] * ids.block_dim[1] + ids.thread[1]) \
+                 * ids.block_dim[0] + ids.thread[0];",
             ],
         };
         lines.extend(more.iter().map(|&line| line.to_owned()));

@@ -40,12 +40,7 @@ impl Layout {
             if *end > MAX_BYTES {
                 let reason =
                     format!("its {} variables take over 2 GiB; use a buffer", variable.space);
-                return Err(Error::Refused {
-                    kernel: kernel.to_owned(),
-                    function: None,
-                    location: None,
-                    reason,
-                });
+                return Err(Error::refused(kernel, reason));
             }
             let tag = if variable.space == Space::Global { STATIC_TAG } else { 0 };
             addresses.insert(variable.name.clone(), tag + offset);

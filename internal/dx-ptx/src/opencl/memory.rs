@@ -164,8 +164,8 @@ impl Body<'_> {
         })
     }
 
-    /// NVIDIA's compiler does not always find that a load may be `ld.global.nc`, which alone can move
-    /// ahead of a barrier or a store.
+    /// NVIDIA's compiler does not always find that a load may be `ld.global.nc`, which alone can
+    /// move ahead of a barrier or a store.
     fn read_only_load(&self, load: &Instruction, access: &Access, pointer: &str) -> String {
         // PTX has no 8-bit registers, so the instruction extends a byte.
         let ty = Type::integer(access.ty.bits().max(16), access.ty.is_signed());
@@ -183,8 +183,8 @@ impl Body<'_> {
         let copies =
             load.outputs.iter().enumerate().map(|(i, &reg)| self.assign(reg, ty, &format!("a{i}")));
         format!(
-            "{{ {} {names}; asm volatile(\"ld.global.nc{vector}.{element} {holes}, [%{count}];\" : {bindings} : \
-             \"l\"((ulong)({pointer}))); {} }}",
+            "{{ {} {names}; asm volatile(\"ld.global.nc{vector}.{element} {holes}, [%{count}];\" : \
+             {bindings} : \"l\"((ulong)({pointer}))); {} }}",
             c_type(ty),
             copies.collect::<Vec<_>>().join(" ")
         )
@@ -217,8 +217,9 @@ impl Body<'_> {
             {
                 let (class, value) = (register_class(integer), operand(1, integer));
                 return format!(
-                    "{{ {name} old; asm volatile(\"atom.global.add.{ty} %0, [%1], %2;\" : \"={class}\"(old) : \
-                     \"l\"((ulong)({pointer})), \"{class}\"({value}) : \"memory\"); {} }}",
+                    "{{ {name} old; asm volatile(\"atom.global.add.{ty} %0, [%1], %2;\" : \
+                     \"={class}\"(old) : \"l\"((ulong)({pointer})), \"{class}\"({value}) : \
+                     \"memory\"); {} }}",
                     keep("old")
                 );
             }

@@ -35,7 +35,8 @@ use crate::pipeline::{Context, Pipeline};
 use body::Body;
 use layout::Layout;
 
-/// The start of a spill buffer, which has a `uint` for each slot that is not zero while it is taken.
+/// The size of a spill buffer's head. That has a `uint` for each slot, which is not zero while the
+/// slot is taken.
 pub const SPILL_HEAD_BYTES: usize = 4096;
 
 /// The words in a `ulong16`, which is the type of a short first argument of work-item loops. PoCL
@@ -64,9 +65,9 @@ pub enum Form {
 /// One has the block's size as a `ushort4`. For a GPU the other has the grid's width in its high
 /// half, and in its low half the block along x at which the NDRange starts.
 ///
-/// With work-item loops it has the address of the statics instead, and the argument is padded to
-/// [`MIN_LAUNCH_WORDS`]. A device that has one address space for the host's, global and private
-/// memory may also define these macros:
+/// With work-item loops that word has the address of the statics instead, and the argument is
+/// padded to [`MIN_LAUNCH_WORDS`]. A device that has one address space for the host's, global and
+/// private memory may also define these macros:
 ///
 /// | Macro | Effect |
 /// |---|---|
@@ -126,6 +127,11 @@ impl Module {
 
 /// Lowers a module that has one kernel, as those of [`File::module`](crate::File::module),
 /// [`Compiled::kernel_ptx`](crate::Compiled::kernel_ptx) and [`adopt`](crate::foreign::adopt) do.
+///
+/// # Errors
+///
+/// [`Error::Refused`] if the kernel has an instruction with no form in OpenCL C, or is past a limit
+/// of the target. Another variant if the module is invalid or does not hold exactly one kernel.
 pub fn lower(module: &Module, target: Target, options: Options) -> Result<Lowered> {
     if module.kernels().len() != 1 {
         return Err(Error::Unexpected("a module to lower must hold one dx kernel".to_owned()));
@@ -202,12 +208,16 @@ fn give_form(
     Ok((form, context.outcome))
 }
 
-/// Whether the kernel has no warp collective, and no thread can skip a barrier that another reaches.
+/// Whether the kernel has no warp collective, and no thread can skip a barrier that another
+/// reaches.
 fn all_reach_each_barrier(module: &Module, entry: FuncId) -> bool {
     let function = &module.functions[entry];
     let has = |test: fn(&Op) -> bool| function.instructions().any(|it| test(&it.op));
-    if has(Op::is_warp_collective) || !has(Op::is_barrier) {
-        return !has(Op::is_warp_collective);
+    if has(Op::is_warp_collective) {
+        return false;
+    }
+    if !has(Op::is_barrier) {
+        return true;
     }
     let mut function = function.clone();
     function.split_after(Op::is_barrier);

@@ -14,8 +14,8 @@ pub struct Needs {
     pub f32_division: bool,
     /// `cl_khr_int64_base_atomics` and `cl_khr_int64_extended_atomics`.
     pub atomics64: bool,
-    /// Fences that order memory for other work-groups. A GPU but NVIDIA's needs OpenCL C 2.0 or 3.0
-    /// for them, with `memory_scope_device`.
+    /// Fences that order memory for other work-groups. Any GPU but NVIDIA's needs OpenCL C 2.0 or
+    /// 3.0 for them, with `memory_scope_device`.
     pub device_fence: bool,
     /// The [`SubGroups`](super::SubGroups) that were offered, and work-groups that extend along x
     /// alone.

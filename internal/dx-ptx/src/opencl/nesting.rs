@@ -16,8 +16,8 @@ pub fn refuse_deep(module: &Module, entry: &Function) -> Result<()> {
         return Ok(());
     }
     let reason = format!(
-        "its conditions and checks are nested {depth} deep, and Mesa's llvmpipe gives wrong results \
-         for such code; use another device, such as PoCL or the CPU backend"
+        "its conditions and checks are nested {depth} deep, and Mesa's llvmpipe gives wrong \
+         results for such code; use another device, such as PoCL or the CPU backend"
     );
     Err(refusal(entry, entry, None, reason))
 }

@@ -42,7 +42,7 @@ impl Body<'_> {
     pub fn variable(&self, var: VarId) -> String {
         match self.function.variables[var].space {
             Space::Local => format!("(frame + {})", self.frame[var]),
-            _ => format!("v{}", var),
+            _ => format!("v{var}"),
         }
     }
 

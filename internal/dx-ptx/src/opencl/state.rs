@@ -44,9 +44,10 @@ fn declare(body: &Body<'_>, registers: &BTreeSet<Reg>) -> String {
     let width = |reg: Reg| body.function.registers[reg];
     let mut registers = Vec::from_iter(registers.iter().copied());
     registers.sort_by_key(|&reg| Reverse((body.vectors.contains(&reg), width(reg).bits())));
-    let declare = |reg: Reg| match body.vectors.contains(&reg) {
-        true => format!("    {} r{reg};\n", vector::of(width(reg))),
-        false => format!("    {} r{reg};\n", c_type(width(reg))),
+    let declare = |reg: Reg| {
+        let is_vector = body.vectors.contains(&reg);
+        let ty = if is_vector { vector::of(width(reg)) } else { c_type(width(reg)).to_owned() };
+        format!("    {ty} r{reg};\n")
     };
     registers.into_iter().map(declare).collect()
 }

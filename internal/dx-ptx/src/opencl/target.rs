@@ -3,13 +3,13 @@
 /// The kind of device to lower for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
-    /// A processor whose driver compiles with Clang, as PoCL's and Intel's do.
+    /// A CPU whose driver compiles with Clang, as PoCL's and Intel's do.
     Cpu,
     /// Any GPU.
     Gpu,
     /// NVIDIA's driver, which takes inline PTX.
     Nvidia,
-    /// NVIDIA's driver, used as any GPU's but for its fences and the faults of its compiler.
+    /// NVIDIA's driver, used as any GPU's but for its fences and the bugs of its compiler.
     NvidiaAsGpu,
 }
 
@@ -34,21 +34,21 @@ pub struct Options {
     pub sub_groups: Option<SubGroups>,
     /// Whether the result may have [`Needs::whole_warps`](super::Needs::whole_warps).
     pub may_assume_whole_warps: bool,
-    /// The driver, if it has faults that the lowering must allow for.
+    /// The driver, if it has bugs that the lowering must allow for.
     pub compiler: Compiler,
 }
 
 /// A driver's compiler, apart from NVIDIA's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Compiler {
-    /// One with no known fault that needs other code.
+    /// One with no known bug that needs other code.
     #[default]
     Other,
-    /// Intel's for CPUs, which takes `-x >> 31` for `x > 0`, although the least integer's negation is
-    /// negative.
+    /// Intel's for CPUs, which takes `-x >> 31` for `x > 0`, although the least integer's negation
+    /// is negative.
     IntelCpu,
-    /// Mesa's for CPUs. It ignores conditions that are nested over 80 deep, and once a thread's loops
-    /// have run 65,535 rounds in all, it ends each after one.
+    /// Mesa's for CPUs. It ignores conditions that are nested over 80 deep, and once a thread's
+    /// loops have run 65,535 iterations in all, it ends each after one.
     Llvmpipe,
 }
 

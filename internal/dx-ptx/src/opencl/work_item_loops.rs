@@ -48,7 +48,8 @@ pub fn text(kernel: &Kernel<'_>) -> Result<(String, usize)> {
         text += &kernel.signature("void lockstep", ", Gang* restrict gang, __private uchar* frame");
         text += &body.text(routine(Routine::Lockstep))?;
         if suspends {
-            text += "\nDX_INLINE void rejoin(const Ids* ids, const State* state, Gang* restrict gang)\n";
+            text += "\nDX_INLINE void rejoin(const Ids* ids, const State* state, \
+                     Gang* restrict gang)\n";
             text += &body.text(routine(Routine::Rejoin))?;
         }
         thread = routine(Routine::Thread);

@@ -24,12 +24,12 @@ impl Module {
         }
     }
 
-    /// Declares it to be for that `.target`, in that `.version` of PTX.
+    /// Sets the module's `.target` and `.version` to those of `arch`.
     pub fn retarget(&mut self, arch: Arch) {
         (self.target, self.version) = (arch.name.to_owned(), arch.isa.to_owned());
     }
 
-    /// Its `.target`, if dx knows that.
+    /// The module's `.target`, if dx knows that target.
     pub fn arch(&self) -> Option<Arch> {
         Arch::named(&self.target)
     }

@@ -43,8 +43,7 @@ pub fn directives(module: &Module) -> Result<()> {
     }
 }
 
-/// Checks each function that a kernel can call. `known` has those that dx-build has found fault
-/// with.
+/// Checks each function that a kernel can call. `known` has those that dx-llvm has refused.
 pub fn calls(module: &Module, known: &[Refusal]) -> Result<()> {
     let calls = &Calls::of(module);
     let known: HashMap<_, _> = known.iter().map(|refusal| (&*refusal.function, refusal)).collect();

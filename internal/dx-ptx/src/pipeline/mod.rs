@@ -48,7 +48,7 @@ pub struct Context<'a> {
     /// The device, with [`Nvidia::VOLTA`] for any that is not NVIDIA's.
     gpu: Nvidia,
     /// Whether the launch's blocks are known to be a multiple of 32 wide.
-    has_whole_rows: bool,
+    has_whole_warps: bool,
     /// Whether the caller has another build for blocks whose width is no multiple of 32.
     pub(crate) may_assume_whole_warps: bool,
     pub(crate) outcome: opencl::Outcome,
@@ -61,7 +61,7 @@ impl Default for Context<'_> {
             kind: LaunchKind::GENERAL,
             guards: None,
             gpu: Nvidia::VOLTA,
-            has_whole_rows: false,
+            has_whole_warps: false,
             may_assume_whole_warps: true,
             outcome: opencl::Outcome::default(),
         }
@@ -81,8 +81,8 @@ impl<'a> Context<'a> {
     }
 
     /// The context for [`Pipeline::FOR_DEVICE`].
-    pub fn for_device(gpu: Nvidia, has_whole_rows: bool) -> Self {
-        Self { gpu, has_whole_rows, ..Self::default() }
+    pub fn for_device(gpu: Nvidia, has_whole_warps: bool) -> Self {
+        Self { gpu, has_whole_warps, ..Self::default() }
     }
 
     /// The context for compiling the crate that `facts` describes.

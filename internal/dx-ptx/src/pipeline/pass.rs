@@ -107,7 +107,7 @@ passes! {
     Specialise = "specialise",
     /// Removes the checks and narrows the instructions whose guards hold.
     ApplyGuards = "apply-guards",
-    /// Answers a kernel's questions about the device and about its own threads.
+    /// Answers a kernel's queries about the device and about its own threads.
     AnswerQueries = "answer-queries",
     /// Folds the ballots that ask which lanes are present, where all are.
     FoldBallots = "fold-ballots",
@@ -130,7 +130,8 @@ passes! {
 
     /// Gives each cycle a single entry.
     FixIrreducible = "fix-irreducible",
-    /// Has every thread run every barrier and warp collective, if that leaves their meaning as it is.
+    /// Has every thread run every barrier and warp collective, if that leaves their meaning as it
+    /// is.
     LineariseBarriers = "linearise-barriers",
     /// Makes a kernel return at each barrier and warp collective, and resume there.
     SplitAtBarriers = "split-at-barriers",
@@ -212,10 +213,10 @@ impl Pass {
                 }
             }
             Self::AnswerQueries => {
-                launch::answer_queries::run(module, context.gpu, context.has_whole_rows)?;
+                launch::answer_queries::run(module, context.gpu, context.has_whole_warps)?;
             }
             Self::FoldBallots => each_kernel(module, |kernel| {
-                launch::fold_ballots::run(kernel, Warps::of(kernel, context.has_whole_rows));
+                launch::fold_ballots::run(kernel, Warps::of(kernel, context.has_whole_warps));
             }),
             Self::HoistArithmetic => each_kernel(module, launch::hoist_arithmetic::run),
             Self::ConvertIfs => each_kernel(module, launch::convert_ifs::run),

@@ -46,7 +46,7 @@ impl<'a> Bounds<'a> {
         builder: &'a mut Builder,
         conditions: &[Condition],
     ) -> Self {
-        let (conditions, facts) = implications(expressions, conditions);
+        let Implications { conditions, facts } = implications(expressions, conditions);
         Self { expressions, builder, conditions, facts: facts.into(), made: HashMap::new() }
     }
 
@@ -72,8 +72,9 @@ impl<'a> Bounds<'a> {
             Node::Argument(offset) => return self.builder.add(Step::Argument(offset, width)),
             Node::Index(special) => Step::Index(special),
             Node::Unknown(_) => Step::Unknown(width),
-            // rustc tests an unsigned sum for overflow by comparing it with one of its terms. The two
-            // ranges overlap, so they cannot decide that. It holds only if a term has its top bit set.
+            // rustc tests an unsigned sum for overflow by comparing it with one of its terms. The
+            // two ranges overlap, so they cannot decide that. It holds only if a term has its top
+            // bit set.
             Node::Apply(
                 Operation { operator: Operator::Less(Signedness::Unsigned), .. },
                 sum,
@@ -122,8 +123,8 @@ impl<'a> Bounds<'a> {
         }
     }
 
-    /// The range that `value` has where the conditions of some selects hold too. This bounds an index
-    /// that is mirrored or wrapped at an edge, as in `if i < n { i } else { 2 * n - 2 - i }`.
+    /// The range that `value` has where the conditions of some selects hold too. This bounds an
+    /// index that is mirrored or wrapped at an edge, as in `if i < n { i } else { 2 * n - 2 - i }`.
     fn of_arm(&mut self, value: Value, conditions: &[Condition], depth: usize) -> StepId {
         let value = same_range(self.expressions, value);
         let step = match (self.expressions.node(value), depth.checked_sub(1)) {
@@ -150,7 +151,7 @@ impl<'a> Bounds<'a> {
             }
             None => self.of(value),
         };
-        self.refine(value, step, &implications(self.expressions, conditions).1)
+        self.refine(value, step, &implications(self.expressions, conditions).facts)
     }
 
     /// Narrows `step`, the range of `value`, by the facts about it and about its sums.
@@ -182,8 +183,14 @@ impl<'a> Bounds<'a> {
     }
 }
 
-/// The conditions with all that they imply, and the comparisons among those.
-fn implications(expressions: &Expressions, given: &[Condition]) -> (HashSet<Condition>, Vec<Fact>) {
+struct Implications {
+    /// The given conditions, and all that they imply.
+    conditions: HashSet<Condition>,
+    /// The comparisons among those conditions.
+    facts: Vec<Fact>,
+}
+
+fn implications(expressions: &Expressions, given: &[Condition]) -> Implications {
     let (mut pending, mut conditions, mut facts) = (given.to_vec(), HashSet::new(), Vec::new());
     let fact = |subject, relation, other| Fact {
         subject: same_range(expressions, subject),
@@ -213,7 +220,7 @@ fn implications(expressions: &Expressions, given: &[Condition]) -> (HashSet<Cond
             _ => {}
         }
     }
-    (conditions, facts)
+    Implications { conditions, facts }
 }
 
 /// The 32-bit value that `value` is the sign extension of, or else `value` itself.

@@ -30,6 +30,14 @@ struct Site {
     guard: usize,
 }
 
+/// A rewrite that may get a guard.
+struct Candidate {
+    block: BlockId,
+    rewrite: Rewrite,
+    /// The step that computes the guard's predicate.
+    step: StepId,
+}
+
 #[derive(Clone, Copy)]
 enum Rewrite {
     /// Replaces the block's branch, whose other side is a panic or a loop's checked copy, with a
@@ -48,7 +56,8 @@ impl Guards {
             Some((signed, unsigned, operands))
         });
         let Some(Values { expressions, blocks }) = values else { return Self::default() };
-        // A loop's checked copy counts as a panic does: its guard is a check, and it needs no guards.
+        // A loop's checked copy counts as a panic does: its guard is a check, and it needs no
+        // guards.
         let mut may_return = can_return(function);
         exclude_fallbacks(function, &mut may_return);
         let (mut builder, mut candidates) = (Builder::default(), Vec::new());
@@ -62,44 +71,46 @@ impl Guards {
                 let values = operands.map(|operand| bounds.of(operand));
                 let has_word = values.iter().any(|&it| bounds.builder.is_unknown_word(it));
                 let limits = if has_word { unsigned } else { signed };
-                let fit = bounds.builder.add(Step::Within { limits, values });
-                candidates.push((block, Rewrite::Narrow(position, limits), fit));
+                let step = bounds.builder.add(Step::Within { limits, values });
+                candidates.push(Candidate {
+                    block,
+                    rewrite: Rewrite::Narrow(position, limits),
+                    step,
+                });
             }
             if let (&Some(branch), &End::Branch(_, [yes, no])) =
                 (branch, &function.blocks[block].end)
             {
-                match (may_return[yes], may_return[no]) {
-                    (true, false) => {
-                        candidates.push((block, Rewrite::RemoveCheck(yes), bounds.of(branch)))
-                    }
+                let (target, step) = match (may_return[yes], may_return[no]) {
+                    (true, false) => (yes, bounds.of(branch)),
                     (false, true) => {
                         let fails = bounds.of(branch);
-                        candidates.push((
-                            block,
-                            Rewrite::RemoveCheck(no),
-                            builder.add(Step::Not(fails)),
-                        ));
+                        (no, builder.add(Step::Not(fails)))
                     }
-                    _ => {}
-                }
+                    _ => continue,
+                };
+                candidates.push(Candidate { block, rewrite: Rewrite::RemoveCheck(target), step });
             }
         }
-        candidates.retain(|&(.., step)| builder.may_hold(step));
+        candidates.retain(|candidate| builder.may_hold(candidate.step));
 
         // There may not be room for all, and a check costs more than a 64-bit instruction does.
         let (checks, narrowings): (Vec<_>, Vec<_>) = candidates
             .iter()
-            .partition(|(_, rewrite, _)| matches!(rewrite, Rewrite::RemoveCheck(_)));
-        let tests_width = gains_from_whole_rows(function);
-        let mut guards = Vec::from_iter(tests_width.then(|| test_width(&mut builder)));
-        for &(.., step) in checks.into_iter().chain(narrowings) {
+            .partition(|candidate| matches!(candidate.rewrite, Rewrite::RemoveCheck(_)));
+        let tests_width = gains_from_whole_warps(function);
+        let mut guards = Vec::new();
+        if tests_width {
+            guards.push(test_width(&mut builder));
+        }
+        for &Candidate { step, .. } in checks.into_iter().chain(narrowings) {
             if guards.len() < GuardSet::BITS as usize && !guards.contains(&step) {
                 guards.push(step);
             }
         }
         let program = builder.finish(&guards);
         let kept = &guards[..program.guard_count()];
-        let site = |(block, rewrite, step)| {
+        let site = |Candidate { block, rewrite, step }| {
             Some(Site { block, rewrite, guard: kept.iter().position(|&guard| guard == step)? })
         };
         let sites = candidates.into_iter().filter_map(site).collect();
@@ -107,7 +118,7 @@ impl Guards {
     }
 
     /// Whether `holding` shows that a block's width is a multiple of 32.
-    pub fn has_whole_rows(&self, holding: GuardSet) -> bool {
+    pub fn has_whole_warps(&self, holding: GuardSet) -> bool {
         self.tests_width && holding & 1 != 0
     }
 
@@ -126,7 +137,7 @@ impl Guards {
 }
 
 /// Whether the kernel asks about its warps, and leaves the size of its blocks to the launch.
-fn gains_from_whole_rows(function: &Function) -> bool {
+fn gains_from_whole_warps(function: &Function) -> bool {
     function.kernel.as_ref().is_some_and(|kernel| kernel.block.is_none())
         && function.instructions().any(|it| matches!(it.op, Op::Ballot | Op::Query(_)))
 }
@@ -151,8 +162,7 @@ fn exclude_fallbacks(function: &Function, is_wanted: &mut TiVec<BlockId, bool>) 
             pending.extend(block.end.targets());
         }
     }
-    is_wanted
-        .iter_mut()
-        .zip(is_reached)
-        .for_each(|(is_wanted, is_reached)| *is_wanted &= is_reached);
+    for (is_wanted, is_reached) in is_wanted.iter_mut().zip(is_reached) {
+        *is_wanted &= is_reached;
+    }
 }

@@ -67,6 +67,10 @@ pub struct Plan {
 impl Plan {
     /// Takes a module that has one kernel. One from another compiler serves every kind of launch
     /// as it is, and has no guards.
+    ///
+    /// # Errors
+    ///
+    /// If the module breaks an invariant of the IR, or if a dump cannot be written.
     pub fn new(mut module: Module, kind: LaunchKind) -> Result<Self> {
         if !module.foreign {
             Pipeline::SPECIALISE.run(&mut module, &mut Context::for_launch(kind))?;
@@ -90,6 +94,11 @@ impl Plan {
     /// The module that a driver gets. It is right for every launch in which all of `guards` hold.
     ///
     /// `max_registers` replaces the kernel's own limit on a thread's registers.
+    ///
+    /// # Errors
+    ///
+    /// If the kernel multiplies tiles that this GPU would round differently, if the module breaks
+    /// an invariant of the IR, or if a dump cannot be written.
     pub fn module(
         &self,
         guards: GuardSet,
@@ -101,8 +110,8 @@ impl Plan {
             Pipeline::GUARDS.run(&mut module, &mut Context::for_guards(self.guards(), guards))?;
         }
         let gpu = if let Processor::NvidiaGpu(gpu) = processor { gpu } else { Nvidia::VOLTA };
-        let has_whole_rows = guards != 0 && self.guards().has_whole_rows(guards);
-        Pipeline::FOR_DEVICE.run(&mut module, &mut Context::for_device(gpu, has_whole_rows))?;
+        let has_whole_warps = guards != 0 && self.guards().has_whole_warps(guards);
+        Pipeline::FOR_DEVICE.run(&mut module, &mut Context::for_device(gpu, has_whole_warps))?;
         let pipelines: &[Pipeline<'_>] = match processor {
             Processor::Cpu => &[],
             Processor::OtherGpu => &[Pipeline::TUNE_FOR_OTHER_GPU],

@@ -16,7 +16,7 @@ const SHAPES: [([usize; 3], [usize; 3]); 3] =
     [([256, 1, 1], [256, 1, 1]), ([8, 32, 1], [32, 8, 1]), ([4, 8, 8], [16, 4, 4])];
 /// Each is tried as every word of every value parameter.
 const VALUES: [u64; 4] = [1, 256, 1 << 16, 256 << 32 | 256];
-/// Longer than a sample's indices need, but not than an index from memory could be.
+/// A buffer length that covers a sample's computed indices, but not every 32-bit index from memory.
 const LONG: usize = 1 << 30;
 
 /// One specialisation of a kernel.
@@ -27,12 +27,20 @@ pub struct Sample {
 
 impl Sample {
     /// The specialisation that serves any launch of the module's one kernel.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Plan::new`].
     pub fn general(module: &Module) -> Result<Self> {
         Ok(Self { plan: Arc::new(Plan::new(module.clone(), LaunchKind::GENERAL)?), guards: 0 })
     }
 
-    /// Those that large launches of the module's one kernel get. The first is the best for the
-    /// kernel's usual kind of launch.
+    /// The specialisations that large launches of the module's one kernel get. The first is the
+    /// best for the kernel's usual kind of launch.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Plan::new`].
     pub fn large(module: &Module) -> Result<Vec<Self>> {
         let kernel = module.functions.iter().find_map(|function| function.kernel.as_ref());
         let Some(kernel) = kernel else { return Ok(Vec::new()) };
@@ -57,6 +65,10 @@ impl Sample {
     }
 
     /// The module that a driver gets.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Plan::module`].
     pub fn module(&self, processor: Processor) -> Result<Module> {
         self.plan.module(self.guards, processor, None)
     }
@@ -107,8 +119,8 @@ fn parameters(kernel: &KernelInfo, [x, y, z]: [usize; 3], length: usize, value: 
     words
 }
 
-/// What follows the address of a dense array, of which the threads cover all or the interior when
-/// it is divided so.
+/// The words that follow the address of a dense array. When it is divided as `division` says, the
+/// threads cover all of it, or with `has_halo` its interior.
 fn array_words(slot: &Slot, division: Kind, threads: [usize; 3], has_halo: bool) -> Vec<usize> {
     const ROW: usize = 32;
     const HALO: usize = 8;

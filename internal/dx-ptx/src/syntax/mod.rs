@@ -17,7 +17,8 @@ pub use parser::parse;
 pub const FALLBACK_MARKER: &str = "// dx.fallback;";
 
 /// The inline PTX through which dx-llvm passes the guard of a loop with a barrier or a warp
-/// collective. LLVM then learns nothing from the guard, so the checked copy is right for any thread.
+/// collective. LLVM then learns nothing from the guard, so the checked copy is right for any
+/// thread.
 pub const GUARD_ASSEMBLY: &str = "and.pred $0, $1, $1;";
 
 /// Starts a comment that holds a [`Native`](crate::ir::Native) instruction or a query.

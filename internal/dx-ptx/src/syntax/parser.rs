@@ -12,6 +12,10 @@ use crate::ir::{Function, Module, Name, Operand, Space, Symbol, VarId};
 pub type Declared = HashMap<Name, Symbol>;
 
 /// Parses a PTX module, in time that is linear in its size. Debug sections are dropped.
+///
+/// # Errors
+///
+/// [`Error::Syntax`](crate::Error::Syntax), with the line, if the text is not PTX that dx can read.
 pub fn parse(text: &str) -> Result<Module> {
     let tokens = &mut Tokens::new(text);
     let mut module = header(tokens)?;

@@ -135,12 +135,11 @@ impl<'a> Printer<'a> {
 
     fn register(&mut self, reg: Reg) -> String {
         let name = self.registers.entry(reg).or_insert_with(|| {
-            let class = CLASSES
-                .iter()
-                .position(|class| class.0 == self.function.registers[reg])
-                .unwrap_or(0);
+            let class =
+                CLASSES.iter().position(|&(ty, _)| ty == self.function.registers[reg]).unwrap_or(0);
             self.counts[class] += 1;
-            format!("{}{}", CLASSES[class].1, self.counts[class] - 1)
+            let (_, prefix) = CLASSES[class];
+            format!("{prefix}{}", self.counts[class] - 1)
         });
         name.clone()
     }

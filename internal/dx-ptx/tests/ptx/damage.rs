@@ -41,8 +41,9 @@ pub fn check_syntax(text: &str) -> Option<Module> {
     }
 }
 
-/// Reading drops a branch whose arms are one, and only the next reading sees what that emptied. An
-/// access to a variable that was declared after it also gets its space only in the next reading.
+/// Parsing drops a branch whose two arms are the same block, and only the next parse removes the
+/// blocks that this leaves empty. An access to a variable that was declared after it also gets its
+/// space only in the next parse.
 fn check_reprint(printed: &str) {
     let again = parse(printed).unwrap_or_else(|error| panic!("{error}:\n{printed}")).to_string();
     let blocks = |text: &str| text.matches("\n$B").count();

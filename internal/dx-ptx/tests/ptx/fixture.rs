@@ -69,8 +69,8 @@ impl Fixture {
         Some(self.notes(key).next()?.1)
     }
 
-    /// The module with no word of a kernel. An instruction's source line is its line in the
-    /// fixture.
+    /// The module with no record or description of a kernel. An instruction's source line is its
+    /// line in the fixture.
     pub fn bare_ptx(&self) -> String {
         let mut ptx = HEADER.to_owned();
         for (number, line) in (1..).zip(self.text.lines()) {

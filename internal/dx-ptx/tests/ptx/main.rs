@@ -1,4 +1,4 @@
-//! dx-ptx on hand-written PTX, which needs neither rustc's GPU target nor a device.
+//! dx-ptx on PTX fixtures and random kernels, which need neither rustc's GPU target nor a device.
 
 mod block_size;
 mod damage;

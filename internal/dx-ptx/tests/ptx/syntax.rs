@@ -1,4 +1,4 @@
-//! Particular texts that the parser must refuse, or take in its stride.
+//! Particular texts that the parser must refuse, or accept without exhausting the stack or memory.
 
 use dx_ptx::{Error, parse};
 

@@ -1,4 +1,4 @@
-//! What differs between the threads of a block.
+//! The sources of divergence between the threads of a block.
 
 use std::collections::BTreeSet;
 
@@ -12,16 +12,17 @@ use crate::ir::{
 pub struct InBlock<'a> {
     function: &'a Function,
     /// The shared loads, by their block and first output, that no thread's write can race with.
-    settled: BTreeSet<(BlockId, Reg)>,
+    race_free: BTreeSet<(BlockId, Reg)>,
 }
 
 impl<'a> InBlock<'a> {
     pub fn new(function: &'a Function) -> Self {
-        Self { function, settled: BTreeSet::new() }
+        Self { function, race_free: BTreeSet::new() }
     }
 
-    /// Also knows that all threads read the same from one shared address, if nothing writes its
-    /// array between the barriers around the load. Each barrier must end its block.
+    /// Like [`new`](Self::new), and also takes a load from a uniform shared address as uniform if
+    /// nothing writes its array between the barriers around the load. Each barrier must end its
+    /// block.
     pub fn with_shared_loads(function: &'a Function, spaces: &Spaces) -> Self {
         let pointers = Pointers::of(function, spaces);
         let array = |access: &Instruction| match pointers.get(&access.inputs[0])?.origin {
@@ -49,17 +50,18 @@ impl<'a> InBlock<'a> {
 
         let intervals = Intervals::of(function);
         let arrays: BTreeSet<&Option<Name>> = loads.iter().map(|(array, ..)| array).collect();
-        let (mut settled, mut racing) = (BTreeSet::new(), BTreeSet::new());
+        let (mut race_free, mut racing) = (BTreeSet::new(), BTreeSet::new());
         for read in arrays {
             let may_alias =
                 |written: &Option<Name>| written.is_none() || read.is_none() || written == read;
             let writers = writes.iter().filter(|(written, _)| may_alias(written));
             let may_race = intervals.around(writers.map(|&(_, block)| block));
             for &(_, block, output) in loads.iter().filter(|(array, ..)| array == read) {
-                if may_race[block] { &mut racing } else { &mut settled }.insert((block, output));
+                let set = if may_race[block] { &mut racing } else { &mut race_free };
+                set.insert((block, output));
             }
         }
-        Self { function, settled: &settled - &racing }
+        Self { function, race_free: &race_free - &racing }
     }
 }
 
@@ -84,7 +86,8 @@ impl Intervals {
         Self { predecessors: successors.reversed(), successors, is_start }
     }
 
-    /// For each block, whether a thread may run it between the same two barriers as one of `blocks`.
+    /// For each block, whether a thread may run it between the same two barriers as one of
+    /// `blocks`.
     fn around(&self, blocks: impl Iterator<Item = BlockId>) -> TiVec<BlockId, bool> {
         let leads_there = self.predecessors.reach(blocks);
         self.successors.reach(leads_there.keys().filter(|&id| leads_there[id] && self.is_start[id]))
@@ -103,7 +106,7 @@ impl Threads for InBlock<'_> {
                 instruction.inputs[0].var().is_some_and(|var| !self.function.params.contains(&var))
             }
             Op::Load(access) if access.space == Space::Shared => {
-                !self.settled.contains(&(block, instruction.outputs[0]))
+                !self.race_free.contains(&(block, instruction.outputs[0]))
             }
             Op::Load(access) => access.space != Space::Const && !access.read_only,
             Op::Int(op, _) => op.reads_carry(),

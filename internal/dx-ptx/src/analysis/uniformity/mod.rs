@@ -1,4 +1,5 @@
-//! Divergence analysis: whether the threads of a block, or of a warp, always meet at the same place.
+//! Divergence analysis: whether the threads of a block, or of a warp, always meet at the same
+//! instruction.
 //!
 //! The control-flow graph is cut wherever they must meet, as at each barrier. They do meet if the
 //! arms of every divergent branch reconverge before they reach a cut. A branch is divergent if its
@@ -27,7 +28,7 @@ pub trait Threads {
     /// How the results of an instruction of `block` vary although its input registers do not.
     fn source(&self, block: BlockId, instruction: &Instruction) -> Variation;
 
-    /// How they vary because of those registers.
+    /// How the results vary because of the input registers.
     fn transfer(&self, instruction: &Instruction, registers: &TiVec<Reg, Variation>) -> Variation;
 }
 
@@ -44,14 +45,15 @@ pub enum PanickedThreads {
 }
 
 impl PanickedThreads {
-    /// The role of a block that ends so, and is no meeting.
+    /// The role of a block that has this terminator, and is not a [`Role::Meeting`].
     fn role(self, end: &End) -> Role {
         let is_awaited = end.targets().is_empty() && self == Self::AreAwaited;
         if *end == End::Return || is_awaited { Role::End } else { Role::Plain }
     }
 }
 
-/// Each barrier must be the last instruction of its block.
+/// Whether all the threads of a block always wait at the same barrier. Each barrier must be the
+/// last instruction of its basic block.
 pub fn barriers_are_uniform(function: &Function, panicked: PanickedThreads) -> bool {
     let role = |id: BlockId| match &function.blocks[id] {
         block if block.ends_in_barrier() => Role::Meeting,
@@ -118,8 +120,8 @@ impl Divergence {
                 if join == sink {
                     return None;
                 }
-                // Between the branch and the join, only some threads write a register, or they write
-                // it different numbers of times. It is then divergent too.
+                // Between the branch and the join, only some threads write a register, or they
+                // write it different numbers of times. It is then divergent too.
                 let mut region = graph.0[branch].clone();
                 while let Some(node) = region.pop() {
                     let is_ignored = post_dominators[node].is_none();
@@ -130,8 +132,9 @@ impl Divergence {
                     region.extend(&graph.0[node]);
                     if let Some(block) = function.blocks.get(node) {
                         let written = block.body.iter().flat_map(|it| &it.outputs);
-                        let news = written.filter(|&&reg| registers[reg] != Variation::Divergent);
-                        pending.extend(news.map(|&reg| (reg, Variation::Divergent)));
+                        let newly_divergent =
+                            written.filter(|&&reg| registers[reg] != Variation::Divergent);
+                        pending.extend(newly_divergent.map(|&reg| (reg, Variation::Divergent)));
                     }
                 }
             }
@@ -170,8 +173,8 @@ impl Divergence {
     }
 }
 
-/// The control-flow graph with two more nodes, and the second of those: one for a thread that has
-/// ended, and a sink that every meeting and that node lead to.
+/// Adds two nodes to the control-flow graph: one for a thread that has ended, and a sink that this
+/// node and every meeting lead to. Returns the graph and the sink.
 fn cut_at_meetings(function: &Function, role: impl Fn(BlockId) -> Role) -> (Graph, BlockId) {
     let mut graph = Graph::of(function);
     let ended = graph.0.next_key();

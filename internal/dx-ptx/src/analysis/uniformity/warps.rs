@@ -1,4 +1,4 @@
-//! What differs between the lanes of a warp.
+//! The sources of divergence between the lanes of a warp.
 
 use super::Variation::{self, Divergent, LowBits, Uniform};
 use super::{InBlock, Threads};
@@ -66,7 +66,7 @@ impl<'a> InWarp<'a> {
         }
     }
 
-    /// Whether the comparison of `lane`, in which only the low bits vary, with the uniform `bound`
+    /// Whether the comparison of a value in which only the lane bits vary with the uniform `bound`
     /// has one outcome for all values of those bits.
     fn is_decided_above_lane_bits(&self, comparison: Comparison, bound: &Operand) -> bool {
         match comparison {
@@ -77,7 +77,8 @@ impl<'a> InWarp<'a> {
     }
 }
 
-/// No sign bit of 16 bits or more is among the low bits that are followed.
+/// The variation of a value whose low `count` bits differ. At most 15 are tracked, so that they
+/// never include the sign bit of a register.
 fn low_bits(count: i64) -> Variation {
     match count {
         ..=0 => Uniform,

@@ -135,7 +135,8 @@ impl Expressions {
                 let factor = self.constant(1 << amount, width);
                 self.apply(Multiply, a, factor)
             }
-            // LLVM expands a saturating difference to `max(x, b) - b`, whose plain range is too wide.
+            // LLVM expands a saturating difference to `max(x, b) - b`, whose plain range is too
+            // wide.
             (Subtract, ..)
                 if let Node::Apply(Operation { operator: Max(Signedness::Unsigned), .. }, x, y) =
                     self.node(a)

@@ -121,7 +121,8 @@ impl<T> Values<T> {
                 }
             }
             let (block, mut notes) = (&function.blocks[id], Vec::new());
-            // `linearise_barriers` also sends threads there for which the guard holds.
+            // A checked copy may not assume that its guard has failed, because `linearise_barriers`
+            // also sends it threads for which the guard holds.
             if block.body.iter().any(|instruction| instruction.op == Op::Fallback) {
                 state.conditions.pop();
             }

@@ -35,7 +35,6 @@ pub fn template(statement: &Statement<'_>) -> Option<String> {
                  setp.eq.{ty} #q0, $1, $2; selp.{ty} $0, {r}1, {r}0, #q0;"
             )
         }
-        // Scaling moves the exponent, and makes a subnormal normal.
         ["testp", "number", ty] => format!("setp.num.{ty} $0, $1, $1;"),
         ["testp", "notanumber", ty] => format!("setp.nan.{ty} $0, $1, $1;"),
         ["testp", "finite", ty] => format!(
@@ -72,7 +71,7 @@ fn types<'a>(statement: &Statement<'a>) -> Option<(&'a str, &'a str)> {
 
 /// The template for an instruction with `.ftz`.
 fn flushed(statement: &Statement<'_>) -> Option<String> {
-    let (to, from) = types(statement).filter(|types| types.0 == "f32" || types.1 == "f32")?;
+    let (to, from) = types(statement).filter(|&(to, from)| to == "f32" || from == "f32")?;
     // A comparison's third input is a predicate.
     let max_operands = if statement.parts[0].starts_with("set") { 3 } else { 4 };
     let inputs = 1..if from == "f32" { statement.operands.len().min(max_operands) } else { 1 };

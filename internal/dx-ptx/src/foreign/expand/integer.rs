@@ -21,7 +21,8 @@ pub fn template(statement: &Statement<'_>) -> Option<String> {
             format!("mul24.{half}.{ty} #w0, $1, $2; add.u32 $0, #w0, $3;")
         }
         ["sad", ty @ ("s32" | "u32")] => format!(
-            "max.{ty} #w0, $1, $2; min.{ty} #w1, $1, $2; sub.u32 #w0, #w0, #w1; add.u32 $0, #w0, $3;"
+            "max.{ty} #w0, $1, $2; min.{ty} #w1, $1, $2; sub.u32 #w0, #w0, #w1;
+             add.u32 $0, #w0, $3;"
         ),
         ["dp4a", a @ ("s32" | "u32"), b @ ("s32" | "u32")] => {
             let bytes = [0, 8, 16, 24].map(|at| {

@@ -23,7 +23,7 @@ fn respelt(statement: &Statement<'_>) -> Option<String> {
         // A parameter whose address is taken is on the stack.
         "param" | "param::entry" if name == "cvta" => Some("local"),
         "param::entry" | "param::func" => Some("param"),
-        // These are how a program sees what other blocks wrote.
+        // A program uses these cache operators to see what other blocks wrote.
         "cg" | "cv" | "wt" if !statement.has("nc") => Some("volatile"),
         "ca" | "cg" | "cs" | "lu" | "wb" => None,
         _ if part.starts_with("L1::") || part.starts_with("L2::") && part != "L2::cache_hint" => {
@@ -50,7 +50,7 @@ fn atomic(statement: &Statement<'_>) -> Option<String> {
         }
         // Zero wraps to more than any limit but the largest, which it then equals.
         ("atom", "dec", "u32") => "sub.u32 #w1, #w0, 1; min.u32 #w1, #w1, $2;".to_owned(),
-        // It flushes subnormals in global memory alone.
+        // `atom.add.f32` flushes subnormals in global memory, and not in shared memory.
         ("atom", "add", "f32") if statement.has("global") => "add.ftz.f32 #w1, #w0, $2;".to_owned(),
         ("atom", "add", "f32") if !statement.has("shared") => format!(
             "add.ftz.f32 #w1, #w0, $2; shr.u64 #x0, $b, {TAG_SHIFT};

@@ -1,6 +1,7 @@
-//! Rounding towards zero, up or down, which OpenCL C has for no arithmetic.
+//! Directed rounding (towards zero, up or down), which OpenCL C's arithmetic lacks.
 //!
-//! Each rounds to nearest, finds which side of the exact result that fell, and steps if it must.
+//! Each template rounds to nearest, finds on which side of the exact result that fell, and steps to
+//! the neighbouring value if it must.
 
 use super::Statement;
 

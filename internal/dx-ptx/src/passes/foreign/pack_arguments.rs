@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use dx_abi::{Header, Kind, Slot};
 
 use crate::ir::{
-    Access, Block, BlockId, End, Function, Instruction, Op, Operand, Space, Type, VarId, Variable,
+    Access, BlockId, Function, Instruction, Op, Operand, Space, Type, VarId, Variable,
 };
 
 /// The header's slots and then the parameters'. Returns `None` if an offset does not fit in a slot.
@@ -73,13 +73,7 @@ pub fn run(entry: &mut Function) {
     }
     if !copies.is_empty() {
         // The entry block may be a loop header, so the copies get a block of their own.
-        let first = entry.blocks.next_key();
-        entry.blocks.push(Block { body: copies, end: End::Jump(BlockId::ENTRY) });
-        entry.reorder(
-            &[first]
-                .into_iter()
-                .chain(entry.blocks.keys().filter(|&id| id != first))
-                .collect::<Vec<_>>(),
-        );
+        entry.prepend_entry();
+        entry.blocks[BlockId::ENTRY].body = copies;
     }
 }

@@ -8,7 +8,7 @@ use crate::passes::refuse::{describe_unknown, refusal};
 /// Each kernel is lowered alone, so a function's address means nothing to another.
 const NO_TARGET: &str = "it calls through a pointer to a function whose address it does not take";
 
-/// The error names a function, so this must come before inlining.
+/// The error names a function, so this pass must come before inlining.
 pub fn run(module: &Module) -> Result<()> {
     let calls = &Calls::of(module);
     for kernel in &calls.kernels {

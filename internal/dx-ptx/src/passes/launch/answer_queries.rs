@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::fold_ballots::{has_only_full_masks, may_be_out_of_step};
-use super::specialise::fold_conditions;
+use super::fold_conditions::fold_conditions;
 use crate::analysis::pointers::{Origin, Pointers, Spaces};
 use crate::analysis::uniformity::PanickedThreads::AreIgnored;
 use crate::analysis::uniformity::{Divergence, InBlock, InWarp};
@@ -25,22 +25,22 @@ pub struct Warps {
 }
 
 impl Warps {
-    /// `has_whole_rows` says that the launch's blocks are a multiple of 32 wide.
-    pub fn of(kernel: &Function, has_whole_rows: bool) -> Self {
+    /// `has_whole_warps` says that the launch's blocks are a multiple of 32 wide.
+    pub fn of(kernel: &Function, has_whole_warps: bool) -> Self {
         match kernel.kernel.as_ref().and_then(|kernel| kernel.block) {
             Some([x, y, z]) => Self { are_full: x * y * z % 32 == 0, lie_in_rows: x % 32 == 0 },
-            None => Self { are_full: has_whole_rows, lie_in_rows: has_whole_rows },
+            None => Self { are_full: has_whole_warps, lie_in_rows: has_whole_warps },
         }
     }
 }
 
-pub fn run(module: &mut Module, gpu: Nvidia, has_whole_rows: bool) -> Result<()> {
+pub fn run(module: &mut Module, gpu: Nvidia, has_whole_warps: bool) -> Result<()> {
     let spaces = Spaces::of(module);
     for entry in module.kernels() {
         refuse_inexact_products(module, &module.functions[entry], gpu)?;
         let kernel = &mut module.functions[entry];
         answer_for_device(kernel, &spaces, gpu);
-        answer_for_warps(kernel, Warps::of(kernel, has_whole_rows));
+        answer_for_warps(kernel, Warps::of(kernel, has_whole_warps));
         answer_for_blocks(kernel);
     }
     for function in &mut module.functions {
@@ -89,9 +89,9 @@ fn answer_for_device(kernel: &mut Function, spaces: &Spaces, gpu: Nvidia) {
     });
 }
 
-/// Where a query fails, the kernel compares its lanes at run time. That branch is divergent, and in a
-/// loop it could make the same query fail. So the analysis is optimistic: it looks at the kernel that
-/// results if all the queries hold, and gives up those that are false even there.
+/// Where a query fails, the kernel compares its lanes at run time. That branch is divergent, and in
+/// a loop it could make the same query fail. So the analysis is optimistic: it looks at the kernel
+/// that results if all the queries hold, and gives up those that are false even there.
 fn answer_for_warps(kernel: &mut Function, warps: Warps) {
     if has_query(kernel, |query| query == Query::IsUniform) {
         propagate_constants(kernel);
@@ -106,8 +106,9 @@ fn answer_for_warps(kernel: &mut Function, warps: Warps) {
     }
 }
 
-/// Makes each copy of a constant take it directly. LLVM may start a loop's counter from the zero in a
-/// register that later holds a sum, and the analysis has one answer for all the values of a register.
+/// Makes each copy of a constant take it directly. LLVM may start a loop's counter from the zero in
+/// a register that later holds a sum, and the analysis has one answer for all the values of a
+/// register.
 fn propagate_constants(kernel: &mut Function) {
     let values = Values::of(kernel, |executor, instruction| {
         match (&instruction.op, &instruction.inputs[..]) {
@@ -130,7 +131,8 @@ fn propagate_constants(kernel: &mut Function) {
     }
 }
 
-/// The result register of each `IsUniform` query that is false even if all of them are taken as true.
+/// The result register of each `IsUniform` query that is false even if all of them are taken as
+/// true.
 fn refute(kernel: &Function, warps: Warps) -> BTreeSet<Reg> {
     // Each query stays in the trial, with a new result that nothing reads.
     let (mut trial, mut results) = (kernel.clone(), BTreeMap::new());
@@ -173,8 +175,8 @@ fn answer_for_blocks(kernel: &mut Function) {
     }
 }
 
-/// Puts a constant in place of each query that `decide` has an answer to. It gets the query's block,
-/// kind, result and subject.
+/// Puts a constant in place of each query that `decide` has an answer to. It gets the query's
+/// block, kind, result and subject.
 fn answer(kernel: &mut Function, decide: impl Fn(BlockId, Query, Reg, &Operand) -> Option<bool>) {
     for (id, block) in kernel.blocks.iter_mut_enumerated() {
         for instruction in &mut block.body {

@@ -12,7 +12,7 @@ use crate::ir::{
 };
 use crate::passes::optimise::eliminate_dead_code;
 
-/// What every thread may be made to compute for one `if`.
+/// The most instructions that every thread may be made to run for one `if`.
 const MAX_INSTRUCTIONS: usize = 24;
 const MAX_ACCESSES: usize = 4;
 const MAX_CONDITIONS: usize = 3;
@@ -125,11 +125,8 @@ fn convert(function: &mut Function, chain: &[BlockId], join: BlockId) {
             }
         }
         if let End::Branch(on, [yes, _]) = function.blocks[id].end {
-            let mut emit = |op, inputs: &[Operand]| {
-                let output = function.add_register(Type::Pred);
-                hoisted.push(Instruction::new(op, [output], inputs));
-                output
-            };
+            let mut emit =
+                |op, inputs: &[Operand]| function.compute(op, Type::Pred, inputs, &mut hoisted);
             let test =
                 if yes == join { Op::Int(IntOp::Not, Type::Pred) } else { Op::Mov(Type::Pred) };
             let passed = emit(test, &[current(&renamed, on).into()]);

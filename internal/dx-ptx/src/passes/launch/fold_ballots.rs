@@ -1,8 +1,8 @@
-//! Folds the ballot that asks which lanes are present, where all 32 must be. Every shuffle, reduction
-//! and scan of dx-std starts with one, and is then left with its bare shuffles.
+//! Folds the ballot that asks which lanes are present, where all 32 must be. Every shuffle,
+//! reduction and scan of dx-std starts with one, and is then left with its bare shuffles.
 
 use super::answer_queries::Warps;
-use super::specialise::fold_conditions;
+use super::fold_conditions::fold_conditions;
 use crate::analysis::definitions::Definitions;
 use crate::analysis::graph::Graph;
 use crate::analysis::uniformity::{Divergence, InBlock, InWarp, PanickedThreads};
@@ -36,8 +36,8 @@ pub fn run(kernel: &mut Function, warps: Warps) {
     }
 }
 
-/// For each block, whether some lanes may come to it after a collective that others have not run. Lanes
-/// can meet at different instructions, so a collective there may be the partner of another.
+/// For each block, whether some lanes may come to it after a collective that others have not run.
+/// Lanes can meet at different instructions, so a collective there may be the partner of another.
 pub fn may_be_out_of_step(kernel: &Function, divergence: &Divergence) -> TiVec<BlockId, bool> {
     let divergent_collectives = kernel.blocks.iter_enumerated().filter(|(id, block)| {
         !divergence.runs_together(*id) && block.body.iter().any(|it| it.op.is_collective())

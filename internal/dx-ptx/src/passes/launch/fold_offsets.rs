@@ -9,7 +9,7 @@ use std::ops::Range;
 use crate::ir::{Function, IntOp, Op, Operand, Reg, Space, Type};
 use crate::passes::optimise::eliminate_dead_code;
 
-/// What the machine instruction can hold.
+/// The offsets that a machine instruction can hold.
 const OFFSETS: Range<i64> = -(1 << 23)..1 << 23;
 
 pub fn run(function: &mut Function) {

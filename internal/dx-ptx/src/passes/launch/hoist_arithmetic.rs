@@ -1,8 +1,9 @@
 //! Moves float arithmetic up to its operands, where a barrier lies between them.
 //!
-//! LLVM sinks an unrolled loop's sums past its bounds checks to their one use, after the loop. Every
-//! operand is then live until the end, and ptxas moves little back across barriers. An instruction
-//! moves only to where it is the last reader of an operand, so it never needs more registers.
+//! LLVM sinks an unrolled loop's sums past its bounds checks to their one use, after the loop.
+//! Every operand is then live until the end, and ptxas moves little back across barriers. An
+//! instruction moves only to where it is the last reader of an operand, so it never needs more
+//! registers.
 
 use std::collections::HashMap;
 
@@ -27,8 +28,8 @@ fn hoist(body: Vec<Instruction>, read_counts: &TiVec<Reg, usize>) -> Vec<Instruc
     let (mut last_write, mut last_use) = (HashMap::new(), HashMap::<Reg, usize>::new());
     let mut reads_so_far = HashMap::<Reg, usize>::new();
     // A load from global memory may have been put ahead of a barrier to hide its latency. These are
-    // the results that nothing has waited for yet, each with the barrier before its load. Loads that
-    // share one arrive at about the same time.
+    // the results that nothing has waited for yet, each with the barrier before its load. Loads
+    // that share one arrive at about the same time.
     let mut in_flight = HashMap::new();
     let mut last_barrier = 0;
     // Inline PTX that dx does not know may read or write any register, so nothing moves above it.
@@ -49,15 +50,17 @@ fn hoist(body: Vec<Instruction>, read_counts: &TiVec<Reg, usize>) -> Vec<Instruc
         let may_move = matches!(instruction.op, Op::Float(..) | Op::Mov(_)) && awaited.is_none();
         let group = earliest.filter(|&it| may_move && it < last_barrier).unwrap_or(groups.len());
 
-        if let (Some(since), false) = (awaited, matches!(instruction.op, Op::Mov(_))) {
+        if let Some(since) = awaited
+            && !matches!(instruction.op, Op::Mov(_))
+        {
             in_flight.retain(|_, &mut other| other > since);
         }
-        let flies_since = match instruction.op {
+        let in_flight_since = match instruction.op {
             Op::Load(access) if access.space != Space::Shared => Some(last_barrier),
             Op::Mov(_) => awaited,
             _ => None,
         };
-        if let Some(since) = flies_since {
+        if let Some(since) = in_flight_since {
             in_flight.extend(instruction.outputs.iter().map(|&reg| (reg, since)));
         }
         if instruction.op.is_barrier() {

@@ -3,6 +3,7 @@
 pub mod answer_queries;
 pub mod convert_ifs;
 pub mod fold_ballots;
+mod fold_conditions;
 pub mod fold_offsets;
 pub mod hoist_arithmetic;
 pub mod merge_checks;

@@ -4,8 +4,8 @@
 use crate::analysis::values::{Range, Signedness};
 use crate::ir::{BlockId, Function, InstId, Instruction, IntOp, Op, Operand, Type};
 
-/// The values that the [`operands`] may have for [`run`] to keep the instruction's result, or `None`
-/// if it has no cheaper form.
+/// The values that the [`operands`] may have for [`run`] to keep the instruction's result, or
+/// `None` if it has no cheaper form.
 pub fn limits(instruction: &Instruction, signedness: Signedness) -> Option<Range> {
     use IntOp::*;
     let takes_negatives = match instruction.op {

@@ -1,4 +1,4 @@
-//! Runs several steps of a loop with no way out until the last.
+//! Predicated unrolling: runs several steps of a loop with no exit branch until the last.
 //!
 //! ptxas moves a load down to its first use, past any branch that leaves. With no such branch, the
 //! loads of all the steps are in flight together. A thread that should have left computes on, in
@@ -17,7 +17,7 @@ pub struct Steps<'a> {
     function: &'a mut Function,
     /// Whether the thread is still in the loop.
     stays: Reg,
-    /// The block that it left for, if not.
+    /// The number of the block that the thread has left for, if it is not.
     exit: Reg,
     exits: Vec<BlockId>,
     /// The registers that are live at an exit.
@@ -67,9 +67,10 @@ impl<'a> Steps<'a> {
             self.last().body.extend(set);
         }
         if let End::Branch(on, [yes, no]) = block.end {
-            let (exit, test) = match yes == next {
-                true => (no, Op::Mov(Type::Pred)),
-                false => (yes, Op::Int(IntOp::Not, Type::Pred)),
+            let (exit, test) = if yes == next {
+                (no, Op::Mov(Type::Pred))
+            } else {
+                (yes, Op::Int(IntOp::Not, Type::Pred))
             };
             if !self.exits.contains(&exit) {
                 self.exits.push(exit);

@@ -1,9 +1,10 @@
 //! Overlaps the loads of an unrolled loop that has a check that must stay, such as a gather's.
 //!
-//! The driver's compiler moves no load above a bounds check, so each copy of the body would wait for
-//! its own. Such a loop gets a second version, in which an iteration has three parts:
+//! The driver's compiler moves no load above a bounds check, so each copy of the body would wait
+//! for its own. Such a loop gets a second version, in which an iteration has three parts:
 //!
-//! 1. One test of the checks that depend on no load, and that the next loads are inside their slices.
+//! 1. One test of the checks that depend on no load, and that the next loads are inside their
+//!    slices.
 //! 2. The loads from a `&[T]` that the other checks need, and one test of those checks.
 //! 3. The body, without those checks.
 //!
@@ -25,7 +26,7 @@ use crate::ir::{Block, BlockId, End, Function, Instruction, IntOp, Op, Operand, 
 const MAX_INSTRUCTIONS: usize = 320;
 /// The size of the largest loop that gets a version for two iterations.
 const MAX_DOUBLED_INSTRUCTIONS: usize = 96;
-/// Each multiplies its loop's code, and the time to build it.
+/// The most loops that get new versions. Each multiplies its code, and the time to build it.
 const MAX_LOOPS: usize = 16;
 
 pub fn run(function: &mut Function, spaces: &Spaces) {
@@ -44,7 +45,7 @@ pub fn run(function: &mut Function, spaces: &Spaces) {
     function.simplify_cfg();
 }
 
-/// Returns whether the loop gains from any.
+/// Adds the versions of one loop that pay, and returns whether there are any.
 fn add_versions(function: &mut Function, pointers: &Pointers, chain: &[BlockId]) -> bool {
     let size: usize = chain.iter().map(|&id| function.blocks[id].body.len()).sum();
     if size > MAX_INSTRUCTIONS {
@@ -64,8 +65,7 @@ fn add_versions(function: &mut Function, pointers: &Pointers, chain: &[BlockId])
         start = twice.add_version(function, &doubled, start);
     }
     for id in outside {
-        let targets = function.blocks[id].end.targets_mut().iter_mut();
-        targets.filter(|target| **target == chain[0]).for_each(|target| *target = start);
+        function.blocks[id].end.redirect(chain[0], start);
     }
     true
 }
@@ -129,9 +129,9 @@ impl Exit {
 #[derive(Default)]
 struct Ahead {
     code: Vec<Early>,
-    /// Those with a load that the loop might not reach.
+    /// The walks with a load that the loop might not reach, whose bounds must be tested first.
     walks: Vec<Walk>,
-    /// By the position in the chain of the block that ends in it.
+    /// Each exit, by the position in the chain of the block that it ends.
     exits: BTreeMap<usize, Exit>,
 }
 
@@ -185,7 +185,7 @@ impl Ahead {
                     ahead.code.push(Early { instruction, position, known, load });
                 }
             }
-            // The last test passes over nothing.
+            // No load follows the chain's last test, so deciding that one early gains nothing.
             if let (End::Branch(on, [yes, _]), Some(&next)) = (end, chain.get(number + 1)) {
                 let (on, known) = current.get(&on).copied().unwrap_or((on, Known::AtOnce));
                 // A condition may be undefined where an earlier exit is taken, so it is not tested

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use crate::analysis::graph::Graph;
-use crate::ir::{Access, Block, BlockId, End, Function, Instruction, Op, Space};
+use crate::ir::{Access, BlockId, End, Function, Instruction, Op, Space};
 
 /// A sunk store holds its value and its address in registers for longer.
 const MAX_STORES: usize = 8;
@@ -32,8 +32,7 @@ pub fn run(function: &mut Function) {
         let stores = take_last_stores(&mut function.blocks[id].body);
         if !stores.is_empty() {
             function.blocks[next].body.splice(0..0, stores.clone());
-            targets[exit_arm] =
-                function.blocks.push_and_get_key(Block { body: stores, end: End::Jump(exit) });
+            targets[exit_arm] = function.add_block(stores, End::Jump(exit));
             function.blocks[id].end = End::Branch(on, targets);
         }
     }

@@ -5,15 +5,14 @@ use std::mem::offset_of;
 
 use dx_abi::Header;
 
+use super::fold_conditions::fold_conditions;
 use super::unit_strides::fold_unit_strides;
 use crate::LaunchKind;
 use crate::analysis::graph::Graph;
 use crate::analysis::loops::Loops;
-use crate::analysis::values::{BlockValues, Values, Width};
 use crate::ir::{
     BlockId, End, Function, Instruction, Module, Op, Operand, Space, Special, Type, ti_vec,
 };
-use crate::passes::optimise::eliminate_dead_code;
 
 impl Module {
     /// Specialises the kernels for launches of one kind.
@@ -34,13 +33,15 @@ impl Module {
     }
 }
 
-/// Loop rotation: copies the exit test in the header of an outermost loop to the loop's end. For the
-/// loop over a `Split`, `single` then decides the copy, and the back edge goes.
+/// Loop rotation: copies the exit test in the header of an outermost loop to the loop's end. For
+/// the loop over a `Split`, `single` then decides the copy, and the back edge goes.
 fn rotate_loops(function: &mut Function) {
     const MAX_INSTRUCTIONS: usize = 16;
     let Some(Loops { by_header, .. }) = Loops::of(&Graph::of(function)) else { return };
     let mut depths = ti_vec![0; function.blocks.len()];
-    by_header.values().flat_map(|own| &own.body).for_each(|&block| depths[block] += 1);
+    for &block in by_header.values().flat_map(|own| &own.body) {
+        depths[block] += 1;
+    }
     for (&header, own) in &by_header {
         let test = function.blocks[header].clone();
         let leaves = test.end.targets().iter().any(|target| !own.body.contains(target));
@@ -50,38 +51,11 @@ fn rotate_loops(function: &mut Function) {
         if leaves && depths[header] == 1 && is_short && test.end.targets().iter().any(may_return) {
             let copy = function.blocks.next_key();
             for &latch in own.latches.iter().filter(|&&latch| latch != header) {
-                let targets = function.blocks[latch].end.targets_mut().iter_mut();
-                targets.filter(|target| **target == header).for_each(|target| *target = copy);
+                function.blocks[latch].end.redirect(header, copy);
             }
             function.blocks.push(test);
         }
     }
-}
-
-/// Resolves the branches and selections whose predicate is known.
-pub(super) fn fold_conditions(function: &mut Function) {
-    let values = Values::of(function, |executor, instruction| {
-        let Op::Select(_) = instruction.op else { return None };
-        let condition = executor.operand(&instruction.inputs[2], Width::Predicate);
-        executor.decide(condition)
-    });
-    let Some(Values { expressions, blocks }) = values else { return };
-    for (block, values) in function.blocks.iter_mut().zip(blocks) {
-        let Some(BlockValues { notes: decided, branch, .. }) = values else { continue };
-        for (position, holds) in decided {
-            let select = &mut block[position];
-            if let Op::Select(ty) = select.op {
-                let value = select.inputs.swap_remove(usize::from(!holds));
-                (select.op, select.inputs) = (Op::Mov(ty), vec![value]);
-            }
-        }
-        let holds = branch.and_then(|branch| expressions.as_constant(branch));
-        if let (Some(holds), End::Branch(_, targets)) = (holds, &block.end) {
-            block.end = End::Jump(targets[usize::from(holds == 0)]);
-        }
-    }
-    function.simplify_cfg();
-    eliminate_dead_code::run(function);
 }
 
 /// Replaces the indices and sizes of the unused axes with constants.

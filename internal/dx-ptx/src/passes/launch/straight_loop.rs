@@ -4,8 +4,7 @@ use crate::Slot;
 use crate::analysis::loops::Loop;
 use crate::analysis::pointers::{Origin, Pointers};
 use crate::ir::{
-    Access, Block, BlockId, Comparison, End, Function, Instruction, IntOp, Op, Operand, Reg, Space,
-    Type,
+    Access, BlockId, Comparison, End, Function, Instruction, IntOp, Op, Operand, Reg, Space, Type,
 };
 
 /// A cache sector. Loads that are further apart gain nothing from each other.
@@ -65,9 +64,7 @@ pub struct Writer<'a> {
 
 impl Writer<'_> {
     pub fn emit(&mut self, op: Op, ty: Type, inputs: &[Operand]) -> Operand {
-        let output = self.function.add_register(ty);
-        self.code.push(Instruction::new(op, [output], inputs));
-        output.into()
+        self.function.compute(op, ty, inputs, &mut self.code).into()
     }
 
     fn wide(&mut self, op: IntOp, a: impl Into<Operand>, b: Operand) -> Operand {
@@ -110,8 +107,6 @@ impl Writer<'_> {
         }
         let (all, next) =
             (all.reg().expect("`emit` gives registers"), self.function.blocks.next_key() + 1);
-        self.function
-            .blocks
-            .push(Block { body: self.code, end: End::Branch(all, [next, fallback]) });
+        self.function.add_block(self.code, End::Branch(all, [next, fallback]));
     }
 }

@@ -1,10 +1,11 @@
 //! Unrolls a rolled loop that walks a `&[T]` in short steps and has a check that must stay. dx-llvm
-//! leaves such a loop rolled if each thread walks a part of its own, as with the rows of a sparse matrix.
+//! leaves such a loop rolled if each thread walks a part of its own, as with the rows of a sparse
+//! matrix.
 //!
 //! Each step would wait for its own load, and the line that it came from may have left the cache by
-//! the next. Here the loads of several steps come first, if they all lie inside the slice. Then copies
-//! of the loop's body follow, with all their exits, as `predicated` writes them. So a short walk needs
-//! no second loop for its last steps.
+//! the next. Here the loads of several steps come first, if they all lie inside the slice. Then
+//! copies of the loop's body follow, with all their exits, as `predicated` writes them. So a short
+//! walk needs no second loop for its last steps.
 
 use std::collections::BTreeSet;
 
@@ -17,19 +18,20 @@ use crate::analysis::pointers::{Pointers, Spaces};
 use crate::ir::{BlockId, Function, InstId, Instruction, IntOp, Op, Operand, Reg};
 
 const MAX_STEPS: u64 = 8;
-/// What the loads ahead may hold in registers.
+/// The most bytes that the early loads may hold in registers.
 const MAX_BYTES: u64 = 64;
 const MAX_EXITS: usize = 4;
 const MAX_INSTRUCTIONS: usize = 48;
-/// Each multiplies its loop's code, and the time to build it.
+/// The most loops that are unrolled. Each multiplies its code, and the time to build it.
 const MAX_LOOPS: usize = 16;
 
 /// A load whose address grows by `stride` at each step.
 struct Load {
-    at: (BlockId, InstId),
+    block: BlockId,
+    position: InstId,
     instruction: Instruction,
     stride: i64,
-    /// That of one step, from the address register as it is at the step's start.
+    /// The walk of one step, from the address register as it is at the step's start.
     walk: Walk,
 }
 
@@ -61,21 +63,30 @@ fn loads(function: &Function, pointers: &Pointers, own: &Loop) -> Vec<Load> {
     if !(2..=MAX_EXITS).contains(&exits) || code.len() > MAX_INSTRUCTIONS {
         return Vec::new();
     }
-    let walking = |&(at, load): &((BlockId, InstId), &Instruction)| {
+    let walking = |&((block, position), load): &((BlockId, InstId), &Instruction)| {
         let (slice, access) = (slice_of(function, pointers, load)?, load.op.access()?);
         let address = load.inputs[0].reg()?;
         let mut writers = code.iter().filter(|(_, writer)| writer.outputs.contains(&address));
-        let (&(added_at, add), None) = (writers.next()?, writers.next()) else { return None };
+        let (&((add_block, add_position), add), None) = (writers.next()?, writers.next()) else {
+            return None;
+        };
         let (Op::Int(IntOp::Add, _), [from, Operand::Int(stride)]) = (&add.op, &add.inputs[..])
         else {
             return None;
         };
         let size = access.ty.bytes() as i64 * load.outputs.len() as i64;
-        let steady = added_at.0 == latch && from.reg() == Some(address);
+        let steady = add_block == latch && from.reg() == Some(address);
         let near = (1..=SECTOR_BYTES).contains(stride) && stride % size == 0;
-        let low = access.offset + if at.0 == latch && at > added_at { *stride } else { 0 };
+        let follows_add = block == latch && position > add_position;
+        let low = access.offset + if follows_add { *stride } else { 0 };
         let walk = Walk { slice, base: address, size, low, high: low + size, starts_inside: false };
-        (steady && near).then(|| Load { at, instruction: load.clone(), stride: *stride, walk })
+        (steady && near).then(|| Load {
+            block,
+            position,
+            instruction: load.clone(),
+            stride: *stride,
+            walk,
+        })
     };
     code.iter().filter_map(walking).collect()
 }
@@ -84,7 +95,7 @@ fn live_at_exits(function: &Function, chain: &[BlockId]) -> BTreeSet<Reg> {
     let live = Live::of(function);
     let targets = chain.iter().flat_map(|&id| function.blocks[id].end.targets());
     let exits = targets.filter(|target| !chain.contains(target));
-    exits.flat_map(|&exit| live.at(function, exit, InstId::from(0))).collect()
+    exits.flat_map(|&exit| live.at(function, exit, InstId::FIRST)).collect()
 }
 
 /// The loop itself stays, to finish what is too near the end of a slice.
@@ -92,8 +103,8 @@ fn unroll(function: &mut Function, chain: &[BlockId], walking: &[Load], steps: i
     let (header, start) = (chain[0], function.blocks.next_key());
     let results = live_at_exits(function, chain);
     let outside = function.blocks.iter_mut_enumerated().filter(|(id, _)| !chain.contains(id));
-    for target in outside.flat_map(|(_, block)| block.end.targets_mut()) {
-        *target = if *target == header { start } else { *target };
+    for (_, block) in outside {
+        block.end.redirect(header, start);
     }
     let mut guard = Writer { function, code: Vec::new() };
     let whole =
@@ -104,7 +115,7 @@ fn unroll(function: &mut Function, chain: &[BlockId], walking: &[Load], steps: i
     let (mut loads, mut copies) = (Vec::new(), Vec::new());
     for (step, &id) in (0..steps).flat_map(|step| chain.iter().map(move |id| (step, id))) {
         let mut block = function.blocks[id].clone();
-        for load in walking.iter().rev().filter(|load| load.at.0 == id) {
+        for load in walking.iter().rev().filter(|load| load.block == id) {
             let (mut early, mut moves) = (load.instruction.clone(), Vec::new());
             if let Some(access) = early.op.access_mut() {
                 access.offset = load.walk.low + step * load.stride;
@@ -115,7 +126,7 @@ fn unroll(function: &mut Function, chain: &[BlockId], walking: &[Load], steps: i
                 moves.push(Instruction::mov(ty, used, *output).at(early.loc));
             }
             loads.push(early);
-            block.replace(load.at.1, moves);
+            block.replace(load.position, moves);
         }
         copies.push(block);
     }

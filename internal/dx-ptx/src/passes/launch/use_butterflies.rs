@@ -1,5 +1,5 @@
-//! Turns a shuffle from the lane `lane ^ constant` into a butterfly shuffle, which needs no register
-//! for its source lane. A reduction over a warp has five of them.
+//! Turns a shuffle from the lane `lane ^ constant` into a butterfly shuffle, which needs no
+//! register for its source lane. A reduction over a warp has five of them.
 
 use crate::analysis::definitions::{Definitions, keeps_low_bits};
 use crate::ir::{Function, IntOp, Op, Operand, Special, Type};

@@ -8,7 +8,7 @@ use dx_abi::{KernelRecord, MAX_SLOTS, RawText, Signature, Slot};
 use crate::KernelInfo;
 use crate::error::{Error, Result};
 use crate::ir::{FuncId, Module, Symbols, Variable};
-use crate::kernel::parameter;
+use crate::kernel::{identifier, parameter};
 
 pub fn run(module: &mut Module) -> Result<()> {
     let symbols = module.symbols();
@@ -18,21 +18,16 @@ pub fn run(module: &mut Module) -> Result<()> {
         kernels.push(kernel(module, &symbols, record).ok_or_else(damaged)?);
     }
     kernels.sort_by(|(_, a), (_, b)| (&a.path, a.line).cmp(&(&b.path, b.line)));
-    if let Some([(_, twin), _]) =
+    if let Some([(_, duplicate), _]) =
         kernels.array_windows().find(|[(_, a), (_, b)]| (&a.path, a.line) == (&b.path, b.line))
     {
-        let reason = if twin.is_open {
-            "two of its instances have this name, so a launch could not tell them apart; rename one \
-             of the types, or write the closures in different places"
+        let reason = if duplicate.is_open {
+            "two of its instances have this name, so a launch could not tell them apart; rename \
+             one of the types, or write the closures in different places"
         } else {
             "two kernels have this path and line; rename one, or give it a module"
         };
-        return Err(Error::Refused {
-            kernel: twin.path.clone(),
-            function: None,
-            location: None,
-            reason: reason.to_owned(),
-        });
+        return Err(Error::refused(&duplicate.path, reason));
     }
 
     // The entries are about to be renamed, so nothing may refer to them. Rust code cannot.
@@ -48,9 +43,8 @@ pub fn run(module: &mut Module) -> Result<()> {
 
     let mut used = HashSet::new();
     for (index, mut info) in kernels {
-        // A readable name shows in profilers. PoCL also makes a folder of it, so it is kept short.
-        let plain = info.path.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
-        info.entry = plain.take(96).collect::<String>().trim_end_matches('_').to_owned();
+        // A readable name shows in profilers.
+        info.entry = identifier(&info.path).trim_end_matches('_').to_owned();
         // The `__` keeps it apart from the names of OpenCL C.
         if !info.entry.contains("__")
             || symbols.get(&info.entry).is_some()
@@ -64,7 +58,7 @@ pub fn run(module: &mut Module) -> Result<()> {
         function.directives.extend(
             info.block.map(|block| (".reqntid".to_owned(), block.map(|n| n as u64).into())),
         );
-        let cap = info.registers.map(|most| (".maxnreg".to_owned(), vec![most.into()]));
+        let cap = info.registers.map(|max| (".maxnreg".to_owned(), vec![max.into()]));
         function.directives.extend(cap);
         function.kernel = Some(info);
     }

@@ -1,5 +1,5 @@
-//! Turns each `dx.header` marker into a load from the kernel's parameter buffer. By now every
-//! function that has one is inlined into the entry.
+//! Turns each `dx.header` marker into a load from the kernel's parameter buffer. `inline` has
+//! already put every function that has one into the entry.
 
 use std::collections::BTreeSet;
 

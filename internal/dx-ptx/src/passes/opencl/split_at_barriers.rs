@@ -1,7 +1,7 @@
 //! Turns a kernel into a coroutine, which returns at each barrier and warp collective.
 //!
-//! The thread says in its *control* registers what it waits for and where it resumes. Those, and the
-//! registers that are live across a return, are its *state*, which a scheduler keeps for it.
+//! The thread says in its *control* registers what it waits for and where it resumes. Those, and
+//! the registers that are live across a return, are its *state*, which a scheduler keeps for it.
 
 use std::collections::BTreeSet;
 
@@ -36,7 +36,7 @@ pub struct Control {
     pub from: Reg,
 }
 
-/// A place at which the coroutine returns.
+/// A suspension point, at which the coroutine returns.
 pub struct Suspension {
     pub wait: Wait,
     pub number: i64,
@@ -66,8 +66,8 @@ impl Resumable {
     }
 }
 
-/// The number of the place with this index. The numbers are too far apart for a jump table, whose
-/// indirect jump a processor may not predict.
+/// The value of `resume` for the suspension or exit with this index. The numbers are too far apart
+/// for a jump table, whose indirect jump a processor may not predict.
 pub fn resume_number(index: usize) -> i64 {
     (index as i64 + 1) * 101
 }

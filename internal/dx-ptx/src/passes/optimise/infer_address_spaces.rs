@@ -57,7 +57,8 @@ impl Shadows<'_> {
         }
     }
 
-    /// The space in which a load, a store or a conversion to a shared address can use its address's shadow.
+    /// The space in which a load, a store or a conversion to a shared address can use its address's
+    /// shadow.
     fn shadowed(&self, instruction: &Instruction) -> Option<Space> {
         if instruction.op == Op::FromGeneric(Space::Shared) {
             return self.space(&instruction.inputs[0]).filter(|&space| space == Space::Shared);

@@ -30,7 +30,7 @@ pub fn run(function: &mut Function) {
                 && let Some(&holds) = known_after(next, on_leaving.clone()).get(&on)
             {
                 let end = End::Jump(targets[usize::from(holds == 0)]);
-                let copy = function.blocks.push_and_get_key(Block { body: next.body.clone(), end });
+                let copy = function.add_block(next.body.clone(), end);
                 function.blocks[id].end.targets_mut()[edge] = copy;
             }
         }

@@ -7,8 +7,8 @@
 //! It also sees that two registers are equal, such as `a + b` and `b + a`, so here any two operands
 //! that are computed from the same inputs count as the same.
 //!
-//! Where either could happen, an integer comparison gets operands of its own, by an `xor` that keeps
-//! or reverses their order. The pass runs late, because narrowing makes such comparisons too.
+//! Where either could happen, an integer comparison gets operands of its own, by an `xor` that
+//! keeps or reverses their order. The pass runs late, because narrowing makes such comparisons too.
 
 use std::collections::HashSet;
 
@@ -72,10 +72,10 @@ pub fn run(function: &mut Function) {
 
 /// For each instruction in order, whether it needs a disguise.
 fn find_ambiguous(function: &Function) -> Vec<bool> {
-    let origins = Sources::of(function);
+    let all_sources = Sources::of(function);
     let describe = |instruction: &Instruction| {
         let kind = Use::of(&instruction.op)?;
-        let mut sources = [0, 1].map(|i| origins.get(&instruction.inputs[i]));
+        let mut sources = [0, 1].map(|i| all_sources.get(&instruction.inputs[i]));
         sources.sort();
         let has_constant = sources.iter().any(|source| matches!(source, Source::Constant(_)));
         (kind != Use::WideSelection || !has_constant).then_some((kind, sources))

@@ -1,7 +1,8 @@
 //! Spells out an integer negation as `!x + 1`.
 //!
-//! ptxas 13.0 turns a negation into a minus sign on the operand of whatever reads it, and several of its
-//! passes then overlook that sign. Its loop unroller, for one, takes a bound of `-x` for `x`.
+//! ptxas 13.0 turns a negation into a minus sign on the operand of whatever reads it, and several
+//! of its passes then overlook that sign. Its loop unroller, for one, takes a bound of `-x` for
+//! `x`.
 
 use crate::analysis::definitions::{Definitions, keeps_low_bits};
 use crate::ir::{Function, Instruction, IntOp, Op, Operand, Type};
@@ -23,7 +24,8 @@ pub fn run(function: &mut Function) {
     });
 }
 
-/// The operand that an instruction negates, and its type. `widen_negation` has left none of 16 bits.
+/// The operand that an instruction negates, and its type. `widen_negation` has left none of 16
+/// bits.
 fn negated<'a>(
     definitions: &Definitions<'a>,
     instruction: &'a Instruction,

@@ -1,4 +1,5 @@
-//! Keeps ptxas from learning a register's value from a branch, where that register is also inverted.
+//! Keeps ptxas from learning a register's value from a branch, where that register is also
+//! inverted.
 //!
 //! After a branch on `x == 5`, ptxas 13.0 puts the constant in place of `x`. It carries `!x` as a
 //! mark on an operand, and loses the mark in that step. It learns nothing about `x` from a test of

@@ -1,4 +1,4 @@
-//! The passes that avoid a fault or a limit of LLVM or ptxas.
+//! The passes that avoid a bug or a limit of LLVM or ptxas.
 
 pub mod disguise_comparisons;
 pub mod expand_abs;

@@ -1,4 +1,4 @@
-//! Works round a fault of LLVM: the address of a device function's parameter is a local address,
+//! Works round a bug of LLVM: the address of a device function's parameter is a local address,
 //! yet LLVM reads through it with `ld.param`. This pass makes that `ld.local`.
 
 use crate::ir::{Function, Op, Space};

@@ -1,6 +1,6 @@
 //! Negates 16-bit values in 32 bits.
 //!
-//! This works round a fault of ptxas 13.0, which widens a negated 16-bit value without wrapping it
+//! This works round a bug of ptxas 13.0, which widens a negated 16-bit value without wrapping it
 //! first, so that `-i16::MIN` comes out as 32768. It gets the same right in 32 bits.
 
 use crate::ir::{Function, IntOp, Op, Type};

@@ -14,7 +14,7 @@ pub const SINGLE: usize = std::mem::offset_of!(dx_abi::Header, single);
 
 #[derive(Clone, Debug)]
 pub struct Launch {
-    /// As the host has them. Like OpenCL's, its addresses are not the device's.
+    /// The parameter buffer as the host has it. As on OpenCL, its addresses are not the device's.
     pub words: [u64; BYTES / 8],
     pub grid: [usize; 3],
     pub block: [usize; 3],
@@ -23,7 +23,7 @@ pub struct Launch {
     pub contents: u64,
 }
 
-/// Mostly small, and else near a number at which some width wraps.
+/// A number that is mostly small, and otherwise near one at which some width wraps.
 pub fn edge(rng: &mut Rng) -> u64 {
     let wraps = [7, 8, 15, 16, 30, 31, 31, 32, 32, 63].map(|bits| 1i64 << bits);
     let wrap = rng.choice(wraps).unwrap().wrapping_mul(rng.choice([1, 1, 1, -1, 0]).unwrap());
@@ -54,7 +54,7 @@ impl Launch {
         dx_ptx::Launch { parameters: &self.words, grid: self.grid, block: self.block }
     }
 
-    /// Makes one change, often to just what a thread has `compared` something with.
+    /// Changes one number of the launch, often to a value near one that a thread has `compared`.
     pub fn change(&mut self, compared: &[u64], rng: &mut Rng) {
         let recent = &compared[compared.len().saturating_sub(rng.usize(2..20))..];
         let near = rng.choice(recent).map(|value| value.wrapping_add(rng.i64(-1..3) as u64));
@@ -91,7 +91,7 @@ impl Launch {
         })
     }
 
-    /// The word that starts at a place in the arguments, or at an address.
+    /// The word that starts at an offset in the parameter buffer, or at an address.
     pub fn read(&self, in_arguments: bool, at: u64) -> u64 {
         match at as usize {
             _ if !in_arguments => edge(&mut Rng::with_seed(at ^ self.contents)),
@@ -110,7 +110,7 @@ impl Launch {
     }
 }
 
-/// Of the buffer at this place in the arguments.
+/// The device address of the buffer whose slot is at this offset in the parameter buffer.
 fn address(at: usize) -> u64 {
     (at as u64) << 52
 }

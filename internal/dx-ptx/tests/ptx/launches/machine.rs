@@ -53,10 +53,16 @@ struct Line {
     unpacks: bool,
 }
 
+/// An operand or a label.
+struct Word {
+    text: String,
+    /// `None` for a register.
+    value: Option<u64>,
+}
+
 pub struct Machine {
     lines: Vec<Line>,
-    /// The text of every operand, and its value unless it is a register.
-    words: Vec<(String, Option<u64>)>,
+    words: Vec<Word>,
 }
 
 fn number(text: &str) -> Option<u64> {
@@ -66,9 +72,10 @@ fn number(text: &str) -> Option<u64> {
 /// The low bits that a type such as `s32` has, extended as it says.
 fn typed(value: u64, ty: &str) -> i128 {
     let spare = 64 - ty[1..].parse().unwrap_or(1);
-    match ty.starts_with('s') {
-        true => ((value << spare) as i64 >> spare).into(),
-        false => (value << spare >> spare).into(),
+    if ty.starts_with('s') {
+        ((value << spare) as i64 >> spare).into()
+    } else {
+        (value << spare >> spare).into()
     }
 }
 
@@ -92,11 +99,13 @@ pub fn numbered(ptx: &str) -> String {
 
 impl Machine {
     pub fn new(ptx: &str) -> Self {
-        let (mut lines, mut words, mut known) = (Vec::new(), Vec::new(), HashMap::new());
+        let (mut lines, mut words, mut known) = (Vec::new(), Vec::<Word>::new(), HashMap::new());
         let mut word = |text: &str, value: Option<u64>| {
             let index = *known.entry(text.to_owned()).or_insert(words.len());
-            words.extend((index == words.len()).then(|| (text.to_owned(), number(text))));
-            words[index].1 = value.or(words[index].1);
+            if index == words.len() {
+                words.push(Word { text: text.to_owned(), value: number(text) });
+            }
+            words[index].value = value.or(words[index].value);
             index
         };
         for text in ptx.lines().map(str::trim).skip_while(|text| *text != "{").skip(1) {
@@ -143,7 +152,7 @@ impl Machine {
         compared: &mut Vec<u64>,
         mut observer: impl FnMut(Moment<'_>),
     ) -> Result<Trace, Fault> {
-        let start = |(text, value): &(String, _)| launch.special(text, thread).or(*value);
+        let start = |word: &Word| launch.special(&word.text, thread).or(word.value);
         let mut values: Vec<Option<u64>> = self.words.iter().map(start).collect();
         let (mut trace, mut next) = (Trace::default(), 0);
         for _ in 0..MAX_STEPS {

@@ -6,7 +6,7 @@ use super::is_global_load;
 use crate::analysis::graph::{Graph, can_return};
 use crate::ir::{BlockId, End, Function, Instruction, IntOp, Op, Space, TiSlice};
 
-/// What every thread may be made to compute, apart from loads.
+/// The most instructions that every thread may be made to run, apart from loads.
 const MAX_INSTRUCTIONS: usize = 96;
 const MAX_LOADS: usize = 96;
 /// The search for a region is quadratic, so it follows no more blocks than this.

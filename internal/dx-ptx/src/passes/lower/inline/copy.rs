@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use crate::analysis::calls::{Calls, KernelCalls};
 use crate::ir::{
-    Block, BlockId, Comparison, End, FuncId, Function, Instruction, Module, Op, Operand, Reg,
-    TiVec, Type, VarId,
+    BlockId, Comparison, End, FuncId, Function, Instruction, Module, Op, Operand, Reg, TiVec, Type,
+    VarId,
 };
 use crate::passes::lower::number_functions::address_of;
 
@@ -98,7 +98,7 @@ impl Flattener<'_> {
     }
 
     fn add_block(&mut self) -> BlockId {
-        self.flat.blocks.push_and_get_key(Block { body: Vec::new(), end: End::Exit })
+        self.flat.add_block([], End::Exit)
     }
 
     fn finish(&mut self, block: BlockId, end: End) {

@@ -1,8 +1,9 @@
 //! Inlines functions into the kernels.
 //!
 //! A function that has a barrier or a warp collective, ends its thread, reads the header, has a
-//! query or makes an indirect call must be part of the entry, where those can be resolved and analysed. Others are
-//! inlined while that is cheap, because address space inference works within one function.
+//! query or makes an indirect call must be part of the entry, where those can be resolved and
+//! analysed. Others are inlined while that is cheap, because address space inference works within
+//! one function.
 
 mod copy;
 

@@ -25,7 +25,7 @@ impl Convergence {
         if !has_full_masks(function) {
             return None;
         }
-        let waits = |id: BlockId| function.blocks[id].final_collective().is_some();
+        let has_collective = |id: BlockId| function.blocks[id].final_collective().is_some();
         let stops_block = |id: BlockId| {
             function.blocks[id].ends_in_barrier()
                 || shape.loops.get(&id).is_some_and(|found| has_barrier(function, found))
@@ -33,14 +33,23 @@ impl Convergence {
         let leads_to_barrier = Graph::of(function)
             .reversed()
             .reach(function.blocks.keys().filter(|&id| stops_block(id)));
-        let role_in_block = |id| match () {
-            _ if stops_block(id) => Role::Meeting,
-            // A barrier must wait until such a warp has ended, which may come later in the row.
-            _ if waits(id) && !leads_to_barrier[id] => Role::End,
-            _ => Role::Plain,
+        let role_in_block = |id| {
+            if stops_block(id) {
+                Role::Meeting
+            } else if has_collective(id) && !leads_to_barrier[id] {
+                // A barrier must wait until such a warp has ended, which may come later in the
+                // sequence.
+                Role::End
+            } else {
+                Role::Plain
+            }
         };
         let role_in_warp = |id| {
-            if waits(id) || shape.loops.contains_key(&id) { Role::Meeting } else { Role::Plain }
+            if has_collective(id) || shape.loops.contains_key(&id) {
+                Role::Meeting
+            } else {
+                Role::Plain
+            }
         };
 
         let in_block = InBlock::with_shared_loads(function, spaces);

@@ -90,8 +90,8 @@ fn has_own_barrier(function: &Function, start: BlockId) -> bool {
         let above = |&id: &BlockId| dominators[id].filter(|_| id != BlockId::ENTRY);
         std::iter::successors(Some(block), above).any(|id| id == start)
     };
-    let waits = |id: &BlockId| function.blocks[*id].body.iter().any(|it| it.op.is_barrier());
-    function.blocks.keys().filter(waits).any(is_in_copy)
+    let has_barrier = |id: &BlockId| function.blocks[*id].body.iter().any(|it| it.op.is_barrier());
+    function.blocks.keys().filter(has_barrier).any(is_in_copy)
 }
 
 /// The block with the checked copy's marker, if `target` jumps there.

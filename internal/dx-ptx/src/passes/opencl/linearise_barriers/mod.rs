@@ -1,18 +1,19 @@
 //! Linearises the control flow around barriers, so that every thread runs every one of them.
 //!
-//! The kernel is cut into *segments*, which lie in a row. Each starts with a barrier, a warp
+//! The kernel is cut into *segments*, which lie in one sequence. Each starts with a barrier, a warp
 //! collective or a join, and a thread holds in a register the number of the segment that it runs
-//! next. All threads walk along the row and run each collective, but a thread takes part in it, and
-//! runs the rest of the segment, only if the number is its own. One that has panicked or returned has
-//! no segment's number. A loop with a collective repeats for as long as a vote finds a thread in it.
+//! next. All threads go through the sequence and run each collective, but a thread takes part in
+//! it, and runs the rest of the segment, only if the number is its own. One that has panicked or
+//! returned has no segment's number. A loop with a collective repeats for as long as a vote finds a
+//! thread in it.
 //!
 //! That keeps the kernel's meaning only if the threads that are still running meet at one barrier,
 //! and the lanes of a warp at one warp collective. [`convergence`] proves it.
 
 mod convergence;
 mod guards;
-mod row;
 mod segments;
+mod sequence;
 mod slots;
 
 use std::collections::BTreeMap;
@@ -29,7 +30,8 @@ pub struct Linearised {
     pub assumes_whole_warps: bool,
 }
 
-/// Returns `None`, and leaves the function as it was, if its threads may wait at different places.
+/// Returns `None`, and leaves the function as it was, if its threads may wait at different
+/// collectives.
 pub fn run(
     function: &mut Function,
     spaces: &Spaces,
@@ -47,7 +49,7 @@ pub fn run(
         None => return None,
     };
     let segments = Segments::cut(&mut copy, &shape, &convergence)?;
-    row::lay_out(&mut copy, &segments, spaces);
+    sequence::lay_out(&mut copy, &segments, spaces);
     *function = copy;
     Some(Linearised { assumes_whole_warps })
 }
@@ -59,7 +61,7 @@ struct Shape {
     /// The loops that hold a collective, by their headers, which are empty blocks.
     loops: BTreeMap<BlockId, Loop>,
     /// For each block, whether it leads to a collective.
-    may_wait: TiVec<BlockId, bool>,
+    leads_to_collective: TiVec<BlockId, bool>,
 }
 
 impl Shape {
@@ -73,20 +75,19 @@ impl Shape {
                 function.split_block(id, (function.blocks[id].body.len() - 1).into());
             }
         }
-        let waiting = Self::of(function)?.loops;
+        let with_collectives = Self::of(function)?.loops;
         for header in Loops::of(&Graph::of(function))?.by_header.into_keys() {
             function.split_block(header, InstId::FIRST);
         }
-        // In a loop with no collective the empty block becomes a preheader, since a segment may have
-        // to start there, and must not start inside such a loop.
+        // In a loop with no collective the empty block becomes a preheader, since a segment may
+        // have to start there, and must not start inside such a loop.
         for (header, found) in Loops::of(&Graph::of(function))?.by_header {
-            if waiting.contains_key(&header) {
+            if with_collectives.contains_key(&header) {
                 continue;
             }
             let rest = function.blocks[header].end.targets()[0];
             for latch in found.latches {
-                let targets = function.blocks[latch].end.targets_mut().iter_mut();
-                targets.filter(|target| **target == header).for_each(|target| *target = rest);
+                function.blocks[latch].end.redirect(header, rest);
             }
         }
         Self::of(function)
@@ -95,10 +96,11 @@ impl Shape {
     fn of(function: &Function) -> Option<Self> {
         let graph = Graph::of(function);
         let Loops { order, by_header: mut loops } = Loops::of(&graph)?;
-        let waits = |id: &BlockId| function.blocks[*id].final_collective().is_some();
-        loops.retain(|_, found| found.body.iter().any(waits));
-        let may_wait = graph.reversed().reach(function.blocks.keys().filter(waits));
-        Some(Self { order, loops, may_wait })
+        let has_collective = |id: &BlockId| function.blocks[*id].final_collective().is_some();
+        loops.retain(|_, found| found.body.iter().any(has_collective));
+        let leads_to_collective =
+            graph.reversed().reach(function.blocks.keys().filter(has_collective));
+        Some(Self { order, loops, leads_to_collective })
     }
 }
 

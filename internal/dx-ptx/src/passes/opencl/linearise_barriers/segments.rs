@@ -17,7 +17,7 @@ pub struct Segment {
 }
 
 /// A loop that holds a collective.
-pub struct RowLoop {
+pub struct SegmentLoop {
     /// Its segments, of which the first is its header.
     pub segments: RangeInclusive<usize>,
     pub voters: Voters,
@@ -28,52 +28,58 @@ pub struct RowLoop {
 
 pub struct Segments {
     /// Every edge between them leads forward, but for the back edges of `loops`.
-    pub row: Vec<Segment>,
-    pub loops: Vec<RowLoop>,
+    pub sequence: Vec<Segment>,
+    pub loops: Vec<SegmentLoop>,
 }
 
 impl Segments {
     /// Returns `None` if too much code would have to be copied.
     pub fn cut(function: &mut Function, shape: &Shape, convergence: &Convergence) -> Option<Self> {
         let returns = can_return(function);
-        // A thread that leaves the others behind must end before they pass their next barrier. So the
-        // code beyond such an *early exit* is copied into the segment that takes it.
+        // A thread that leaves the others behind must end before they pass their next barrier. So
+        // the code beyond such an *early exit* is copied into the segment that takes it.
         let is_early_exit = |function: &Function, from: BlockId, to: BlockId| {
-            let is_alone = shape.may_wait[from] && !convergence.leaves_together(function, from);
-            !shape.may_wait[to] && (is_alone || !returns[to])
+            let is_alone =
+                shape.leads_to_collective[from] && !convergence.leaves_together(function, from);
+            !shape.leads_to_collective[to] && (is_alone || !returns[to])
         };
         let mut graph = Graph::of(function);
         for (from, successors) in graph.0.iter_mut_enumerated() {
             successors.retain(|&to| !is_early_exit(function, from, to));
         }
-        let mut row = regions(function, shape, &graph);
+        let mut sequence = regions(function, shape, &graph);
 
-        copy_early_exits(function, &graph, &mut row)?;
+        copy_early_exits(function, &graph, &mut sequence)?;
 
         let loops = shape.loops.values().filter_map(|found| {
             let is_inside = |segment: &Segment| found.body.contains(&segment.first);
-            let segments = row.iter().position(is_inside)?..=row.iter().rposition(is_inside)?;
+            let segments =
+                sequence.iter().position(is_inside)?..=sequence.iter().rposition(is_inside)?;
             let voters = if has_barrier(function, found) { Voters::Block } else { Voters::Team };
-            let block = |number: usize| &function.blocks[row[number].first];
+            let block = |number: usize| &function.blocks[sequence[number].first];
             let is_stop = |&number: &usize| {
                 block(number).final_collective().is_some()
-                    || shape.loops.contains_key(&row[number].first)
+                    || shape.loops.contains_key(&sequence[number].first)
             };
             let first_stop = segments.clone().skip(1).find(is_stop);
             let voting_barrier = first_stop.filter(|&number| {
                 matches!(block(number).body[..], [Instruction { op: Op::Barrier { .. }, .. }])
             });
-            Some(RowLoop { segments, voters, voting_barrier })
+            Some(SegmentLoop { segments, voters, voting_barrier })
         });
-        Some(Self { loops: loops.collect(), row })
+        Some(Self { loops: loops.collect(), sequence })
     }
 }
 
 /// Gives each segment its own copy of what lies beyond those of its edges that `graph` lacks.
-fn copy_early_exits(function: &mut Function, graph: &Graph, row: &mut [Segment]) -> Option<()> {
+fn copy_early_exits(
+    function: &mut Function,
+    graph: &Graph,
+    sequence: &mut [Segment],
+) -> Option<()> {
     let (whole, mut size) = (Graph::of(function), 0);
     let mut all_copies = Vec::new();
-    for segment in &*row {
+    for segment in &*sequence {
         let exits =
             |&from: &BlockId| whole.0[from].iter().filter(move |to| !graph.0[from].contains(to));
         let is_beyond = whole.reach(segment.blocks.iter().flat_map(exits).copied());
@@ -85,7 +91,7 @@ fn copy_early_exits(function: &mut Function, graph: &Graph, row: &mut [Segment])
         all_copies.push(function.copy_blocks(&beyond));
     }
     // The edges change last, since one segment's blocks may lie beyond another's exit.
-    for (segment, copies) in row.iter_mut().zip(all_copies) {
+    for (segment, copies) in sequence.iter_mut().zip(all_copies) {
         for &from in &segment.blocks {
             let targets = function.blocks[from].end.targets_mut().iter_mut();
             for target in targets.filter(|to| !graph.0[from].contains(to)) {
@@ -109,7 +115,8 @@ fn regions(function: &Function, shape: &Shape, graph: &Graph) -> Vec<Segment> {
     let mut owners: TiVec<BlockId, Option<BlockId>> = ti_vec![None; graph.0.len()];
     let mut segments = BTreeMap::<BlockId, BTreeSet<BlockId>>::new();
     for &id in shape.order.iter().filter(|&&id| is_reached[id]) {
-        // The source of a back edge has no owner yet. In a loop with no collective it gets this one.
+        // The source of a back edge has no owner yet. In a loop with no collective it gets this
+        // one.
         let before =
             BTreeSet::from_iter(predecessors.0[id].iter().filter_map(|&from| owners[from]));
         let owner = match Vec::from_iter(before)[..] {
@@ -125,10 +132,10 @@ fn regions(function: &Function, shape: &Shape, graph: &Graph) -> Vec<Segment> {
     }
 
     let rank = BTreeMap::from_iter(shape.order.iter().zip(0..));
-    let mut row =
+    let mut sequence =
         Vec::from_iter(segments.into_iter().map(|(first, blocks)| Segment { first, blocks }));
-    row.sort_by_cached_key(|Segment { first, .. }| {
+    sequence.sort_by_cached_key(|Segment { first, .. }| {
         Vec::from_iter(nests[*first].iter().chain([first]).map(|id| rank[id]))
     });
-    row
+    sequence
 }

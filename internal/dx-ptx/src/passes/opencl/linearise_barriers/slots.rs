@@ -1,8 +1,9 @@
-//! Register coalescing by greedy colouring: values that wait for different segments share registers.
+//! Register coalescing by greedy colouring: values that wait for different segments share
+//! registers.
 //!
-//! A thread waits for one segment at a time, but a driver cannot tell. It would keep the values that
-//! each segment needs alive at once, such as a tile of sums before a barrier, after it, and after
-//! their loop. So between segments they are kept in *slots*, which all segments share.
+//! A thread waits for one segment at a time, but a driver cannot tell. It would keep the values
+//! that each segment needs alive at once, such as a tile of sums before a barrier, after it, and
+//! after their loop. So between segments they are kept in *slots*, which all segments share.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -92,7 +93,8 @@ fn shareable(function: &Function, segments: &Segments, spaces: &Spaces) -> BTree
     let exchanged = operands(Op::is_collective);
     let pointers = Pointers::of(function, spaces);
 
-    let looping = segments.loops.iter().flat_map(|found| &segments.row[found.segments.clone()]);
+    let looping =
+        segments.loops.iter().flat_map(|found| &segments.sequence[found.segments.clone()]);
     let blocks = looping.flat_map(|segment| &segment.blocks);
     let written = blocks.flat_map(|&id| &function.blocks[id].body).flat_map(|it| &it.outputs);
     let can_share = |reg: &Reg| {

@@ -11,7 +11,7 @@ use crate::ir::{
 use crate::passes::opencl::split_at_barriers::{Wait, resume_number};
 
 impl Vectoriser<'_> {
-    /// The thread's place in its group.
+    /// The thread's lane in its SIMD group.
     fn lane(&mut self) -> Operand {
         let x = self.compute(Op::Mov(Type::B32), Type::B32, [Operand::Special(Special::ThreadX)]);
         self.compute(Op::Int(IntOp::And, Type::B32), Type::B32, [x.into(), Operand::Int(LANES - 1)])
@@ -73,8 +73,9 @@ impl Vectoriser<'_> {
         self.exits.iter().map(|point| starts[point]).collect()
     }
 
-    /// Writes [`Routine::Rejoin`](super::Routine::Rejoin), and gives its first block. A thread fits in
-    /// if it waits at the first lane's barrier, and its linear registers still have their strides.
+    /// Writes [`Routine::Rejoin`](super::Routine::Rejoin), and gives its first block. A thread fits
+    /// in if it waits at the first lane's barrier, and its linear registers still have their
+    /// strides.
     pub(super) fn rejoin(&mut self) -> BlockId {
         let (split, control) = (self.split, self.split.control);
         let (resume, wait) = (self.own(control.resume), self.own(control.wait));

@@ -38,7 +38,8 @@ const HANDOVER: i64 = 1;
 pub enum Routine {
     /// Runs one thread to its next suspension.
     Thread,
-    /// Runs a whole group so, or until it diverges and sets its `wait` to `Apart`.
+    /// Runs a whole group to its next suspension, or until it diverges and sets its `wait` to
+    /// `Apart`.
     Lockstep,
     /// Takes one thread, at a barrier, back into its group. It runs for each lane in turn, and sets
     /// the group's `wait` to `Apart` if the thread does not fit in.
@@ -111,7 +112,7 @@ struct Point {
 }
 
 struct Vectoriser<'a> {
-    /// The scalar copy, with its suspensions joined. The analyses are of this.
+    /// The scalar copy, with its suspensions joined. The analyses below describe it.
     scalar: &'a Function,
     split: &'a Resumable,
     lanes: Lanes,
@@ -128,7 +129,8 @@ struct Vectoriser<'a> {
     code: Vec<Instruction>,
     /// The group's counterpart of each register. That of a linear one holds the first lane's value.
     own: BTreeMap<Reg, Reg>,
-    /// Where the group leaves a register that is live at an exit, and is no part of a thread's state.
+    /// Where the group leaves a register that is live at an exit, and is no part of a thread's
+    /// state.
     saved: BTreeMap<Reg, Reg>,
     vectors: BTreeSet<Reg>,
     /// The points at which the threads may continue in the scalar copy.

@@ -12,14 +12,16 @@ impl Writer {
         emit!(self, "and.b64 %rd{first}, {index}, 3; setp.ge.u64 %p{n}, %rd{first}, %len0;");
         emit!(self, "@%p{n} bra {panic}; ld.param.b64 %rd{start}, [args+{}];", SLICES[0].0);
         emit!(self, "mad.lo.s64 %rd{n}, %rd{first}, 4, %rd{start};");
-        let is_optional = self.rng.u8(..4) == 0;
-        is_optional.then(|| self.branch(&format!("$end{n}")));
+        if self.rng.u8(..4) == 0 {
+            self.branch(&format!("$end{n}"));
+        }
         emit!(self, "ld.global.nc.u16 %r{n}, [%rd{n}]; cvt.u64.u32 {index}, %r{n}; $end{n}:");
         for _ in 0..self.rng.u32(1..=depth) {
             let (end, panic, any) =
                 (format!("$end{}", self.fresh()), self.panic(), self.register(64));
-            let skips = self.rng.bool();
-            skips.then(|| self.branch(&end));
+            if self.rng.bool() {
+                self.branch(&end);
+            }
             emit!(self, "and.b64 {any}, {index}, {};", self.pick([1, 3, 15]));
             match self.rng.u8(..6) {
                 0 if depth > 1 => self.gathers(depth - 1),
@@ -81,6 +83,7 @@ impl Writer {
         emit!(self, "@{check} bra {panic}; $end{n}:");
     }
 
+    /// Nested conditions around one load, for if-conversion.
     pub fn short_ifs(&mut self, n: usize) {
         let (end, side) = (format!("$end{n}"), format!("$side{n}"));
         if self.rng.u8(..4) == 0 {

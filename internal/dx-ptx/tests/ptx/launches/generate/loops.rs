@@ -9,7 +9,9 @@ impl Writer {
         let (limit, [a, b]) = (self.fresh(), [(); 2].map(|()| self.register(64)));
         let (most, at_top) = (self.pick([a, "1".into(), "3".into()]), self.rng.bool());
         emit!(self, "mov.b64 %rd{n}, 0; min.u64 %rd{limit}, {most}, 3;");
-        (self.rng.u8(..20) == 0).then(|| self.branch(&format!("$step{n}")));
+        if self.rng.u8(..20) == 0 {
+            self.branch(&format!("$step{n}"));
+        }
         let test = format!("setp.ge.u64 %p{n}, %rd{n}, %rd{limit}; @%p{n} bra $end{n};");
         let [top, bottom] = if at_top { [&*test, ""] } else { ["", &*test] };
         emit!(self, "$loop{n}: {top}\nmov.b64 {b}, %rd{n};");
@@ -31,11 +33,12 @@ impl Writer {
         emit!(self, "bra.uni $loop{n};");
     }
 
-    /// A pointer's loop over the last few elements of a slice, with a second way out. It may be unrolled.
+    /// A pointer's loop over the last few elements of a slice, with a second way out. It may be
+    /// unrolled.
     pub fn walk(&mut self, n: usize) {
         let [back, size, end] = [(); 3].map(|()| format!("%rd{}", self.fresh()));
         let (slice, lanes, count) = (self.rng.usize(..2), self.pick([1, 1, 2]), self.operand(64));
-        let (element, [to, other]) = (SLICES[slice].1, [(); 2].map(|()| self.register(32)));
+        let ((_, element), [to, other]) = (SLICES[slice], [(); 2].map(|()| self.register(32)));
         let (bytes, stride) = (element * lanes, element * lanes * self.pick([1, 1, 3]));
         emit!(self, "mul.lo.s64 {size}, %len{slice}, {element}; and.b64 {size}, {size}, -{bytes};");
         emit!(self, "add.s64 {back}, {count}, 9; and.b64 {back}, {back}, 31;");
@@ -46,15 +49,16 @@ impl Writer {
             (_, bits) => format!("ld.global.nc.v2.u{bits} {{%r{n}, {to}}}, [%rd{n}+{offset}];"),
         };
         let step = format!("add.s64 %rd{n}, %rd{n}, {stride};");
-        let [early, late] = match self.rng.bool() {
-            true => [load(0), step],
-            false => [String::new(), format!("{step} {}", load(-(stride as i64)))],
+        let [early, late] = if self.rng.bool() {
+            [load(0), step]
+        } else {
+            [String::new(), format!("{step} {}", load(-(stride as i64)))]
         };
         emit!(self, "$loop{n}:");
         for copy in 0..self.pick([1, 2, 2, 3]) {
             emit!(self, "setp.ge.u64 %p{n}, %rd{n}, {end}; @%p{n} bra $end{n}; {early}");
             if copy == 0 && self.rng.u8(..6) == 0 {
-                // A second step, which only some rounds take.
+                // A second step, which only some iterations take.
                 self.branch(&format!("$even{n}"));
                 emit!(self, "add.s64 %rd{n}, %rd{n}, {stride}; setp.ge.u64 %p{n}, %rd{n}, {end};");
                 emit!(self, "@%p{n} bra $end{n}; $even{n}:");

@@ -161,7 +161,9 @@ impl Writer {
                     self.branch(&format!("$else{n}"));
                     self.statements(depth - 1);
                     emit!(self, "bra.uni $end{n}; $else{n}:");
-                    self.rng.bool().then(|| self.statements(depth - 1));
+                    if self.rng.bool() {
+                        self.statements(depth - 1);
+                    }
                     emit!(self, "$end{n}:");
                 }
                 17 | 18 => self.short_ifs(n),

@@ -1,9 +1,9 @@
-//! Joining the segments into the row that every thread walks along.
+//! Joining the segments into the sequence that every thread goes through.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
-use super::segments::{RowLoop, Segments};
+use super::segments::{SegmentLoop, Segments};
 use super::slots::Slots;
 use crate::analysis::graph::Graph;
 use crate::analysis::liveness::Live;
@@ -18,24 +18,28 @@ const ENDED: i64 = u32::MAX as i64;
 
 pub fn lay_out(function: &mut Function, segments: &Segments, spaces: &Spaces) {
     let live = Live::of(function);
-    let live_in =
-        Vec::from_iter(segments.row.iter().map(|it| live.at(function, it.first, InstId::FIRST)));
+    let live_in = Vec::from_iter(
+        segments.sequence.iter().map(|it| live.at(function, it.first, InstId::FIRST)),
+    );
     let mut dead = dead_when_skipped(function, segments, &live_in);
     let slots = Slots::assign(function, segments, spaces, &live_in);
-    dead.iter_mut().for_each(|dead| dead.retain(|&reg| !slots.holds(reg)));
+    for dead in &mut dead {
+        dead.retain(|&reg| !slots.holds(reg));
+    }
     let next = function.add_register(Type::B32);
-    let numbers = segments.row.iter().enumerate().map(|(number, segment)| (segment.first, number));
-    let mut row =
-        Row { numbers: numbers.collect(), next, slots, current: BlockId::ENTRY, function };
+    let numbers =
+        segments.sequence.iter().enumerate().map(|(number, segment)| (segment.first, number));
+    let mut sequence =
+        Sequence { numbers: numbers.collect(), next, slots, current: BlockId::ENTRY, function };
 
     // Each open loop, with the block at which it repeats and the block that follows it.
     let mut open = Vec::new();
-    for (number, segment) in segments.row.iter().enumerate() {
+    for (number, segment) in segments.sequence.iter().enumerate() {
         if let Some(found) = segments.loops.iter().find(|it| *it.segments.start() == number) {
-            let (top, exit) = (row.empty_block(), row.empty_block());
-            row.jump(top, top);
+            let (top, exit) = (sequence.empty_block(), sequence.empty_block());
+            sequence.jump(top, top);
             if found.voting_barrier.is_none() {
-                row.vote(found, exit);
+                sequence.vote(found, exit);
             }
             open.push((found, top, exit));
         }
@@ -43,18 +47,18 @@ pub fn lay_out(function: &mut Function, segments: &Segments, spaces: &Spaces) {
             && found.voting_barrier == Some(number)
         {
             // The vote is that barrier.
-            row.function.blocks[segment.first].body.clear();
-            row.vote(found, exit);
+            sequence.function.blocks[segment.first].body.clear();
+            sequence.vote(found, exit);
         }
-        let after = row.empty_block();
-        row.leave_segment(&segment.blocks, after);
+        let after = sequence.empty_block();
+        sequence.leave_segment(&segment.blocks, after);
         if number != 0 {
-            row.enter_segment(number, segment.first, &dead[number], after);
+            sequence.enter_segment(number, segment.first, &dead[number], after);
         }
-        row.current = after;
+        sequence.current = after;
         while let Some((_, top, exit)) = open.pop_if(|(found, ..)| *found.segments.end() == number)
         {
-            row.jump(top, exit);
+            sequence.jump(top, exit);
         }
     }
     function.simplify_cfg();
@@ -62,18 +66,18 @@ pub fn lay_out(function: &mut Function, segments: &Segments, spaces: &Spaces) {
     function.reorder(&order);
 }
 
-struct Row<'a> {
+struct Sequence<'a> {
     function: &'a mut Function,
     /// The number of each segment, by its first block.
     numbers: BTreeMap<BlockId, usize>,
     /// The number of the segment that the thread runs next.
     next: Reg,
     slots: Slots,
-    /// The block at the row's end so far.
+    /// The block at the sequence's end so far.
     current: BlockId,
 }
 
-impl Row<'_> {
+impl Sequence<'_> {
     fn empty_block(&mut self) -> BlockId {
         self.function.add_block([], End::Return)
     }
@@ -91,7 +95,7 @@ impl Row<'_> {
     }
 
     /// Goes to `exit` unless some thread is still in the loop.
-    fn vote(&mut self, found: &RowLoop, exit: BlockId) {
+    fn vote(&mut self, found: &SegmentLoop, exit: BlockId) {
         let mut code = Vec::new();
         let last = Operand::Int(*found.segments.end() as i64);
         let first = Operand::Int(*found.segments.start() as i64);
@@ -191,10 +195,10 @@ fn dead_when_skipped(
     segments: &Segments,
     live_in: &[BTreeSet<Reg>],
 ) -> Vec<BTreeSet<Reg>> {
-    let numbers = BTreeMap::from_iter(segments.row.iter().map(|it| it.first).zip(0..));
-    let mut awaited = vec![BTreeSet::new(); segments.row.len()];
+    let numbers = BTreeMap::from_iter(segments.sequence.iter().map(|it| it.first).zip(0..));
+    let mut awaited = vec![BTreeSet::new(); segments.sequence.len()];
     let mut dead = Vec::new();
-    for (from, segment) in segments.row.iter().enumerate() {
+    for (from, segment) in segments.sequence.iter().enumerate() {
         let mut passed_on = BTreeSet::<Reg>::new();
         let targets = segment.blocks.iter().flat_map(|&id| function.blocks[id].end.targets());
         for &to in targets.filter_map(|target| numbers.get(target)) {
