@@ -11,12 +11,14 @@ use dx_std::prelude::*;
 use super::array_of;
 use crate::Operator;
 
-/// An associative operation as a value, since a closure's has captures.
+/// An associative operation. Unlike an [`Operator`] it is a value, so it can hold a closure's
+/// captures.
 pub trait Combine<T: Copy>: Copy {
     /// Whether `combine` can panic. If it cannot, a scan's look-back need not check for a panic.
     const MAY_PANIC: bool;
 
-    /// Whether [`encode`](Self::encode) changes a value. If not, the build need not unroll its calls.
+    /// Whether [`encode`](Self::encode) changes a value. If not, the build need not unroll its
+    /// calls.
     const ENCODES: bool = false;
 
     fn identity(self) -> T;
@@ -76,11 +78,12 @@ impl<T: Pod, O: Operator<T>> Combine<T> for Static<O> {
 
 /// The parent of two nodes, of which the right one may lie past the end.
 #[dx_device]
-pub fn join<T: Pod, O: Combine<T>>(op: O, left: T, right: T, has_right: bool) -> T {
+fn join<T: Pod, O: Combine<T>>(op: O, left: T, right: T, has_right: bool) -> T {
     if has_right { op.combine(left, right) } else { left }
 }
 
-/// The up-sweep: for each leaf, the largest node that ends with it. Only the first `present` leaves count.
+/// The up-sweep: for each leaf, the largest node that ends with it. Only the first `present` leaves
+/// count.
 #[dx_device]
 pub fn nodes<T: Pod, O: Combine<T>, const N: usize>(
     op: O,
@@ -96,6 +99,7 @@ pub fn nodes<T: Pod, O: Combine<T>, const N: usize>(
     values
 }
 
+/// The pairwise reduction of the first `present` values.
 #[dx_device]
 pub fn root<T: Pod, O: Combine<T>, const N: usize>(op: O, values: [T; N], present: usize) -> T {
     nodes::<T, O, N>(op, values, present)[N - 1]
@@ -113,25 +117,37 @@ pub fn prefixes<T: Pod, O: Combine<T>, const N: usize>(op: O, nodes: [T; N], bef
 
 /// [`nodes`] with a leaf in each of the first `2^LEVELS` lanes. The whole warp must call it.
 #[dx_device]
-pub fn lane_node<T: Pod, O: Combine<T>, const LEVELS: usize>(
+pub fn lane_node<T: Pod, O: Combine<T>, const LEVELS: usize>(op: O, value: T, present: usize) -> T {
+    let lane = dx_thread_idx_x!() % warp::SIZE;
+    team_node::<T, O, LEVELS>(op, value, lane, 1 << LEVELS, |leaf| leaf < present)
+}
+
+/// [`nodes`] by shuffles, in each team of `team` neighbouring lanes. `team` is a power of two up to
+/// `2^LEVELS`, and `value` is leaf number `index`. The whole warp must call it, with one `team`.
+#[dx_device]
+pub fn team_node<T: Pod, O: Combine<T>, const LEVELS: usize>(
     op: O,
     mut value: T,
-    present: usize,
+    index: usize,
+    team: usize,
+    is_present: impl Fn(usize) -> bool,
 ) -> T {
-    let lane = dx_thread_idx_x!() % warp::SIZE;
     repeat!(for level in 0..LEVELS {
         let (width, ends_node) = (1 << level, (2 << level) - 1);
-        let left = warp::shuffle_xor(warp::ALL, value, width);
-        if lane & ends_node == ends_node {
-            value = join(op, left, value, lane + 1 - width < present);
+        if width < team {
+            let left = warp::shuffle_xor(warp::ALL, value, width);
+            if index & ends_node == ends_node {
+                value = join(op, left, value, is_present(index + 1 - width));
+            }
         }
     });
     value
 }
 
-/// The nodes that still lack a right sibling, as one thread takes in leaves from left to right.
+/// The state of a pairwise reduction or scan that one thread does from left to right: a stack of
+/// the nodes that still lack a right sibling.
 pub struct Path<T> {
-    /// Each node, and the combination of all that precedes it.
+    /// The open node of each level, and its exclusive prefix.
     open: [(T, T); Path::DEPTH],
     leaves: usize,
 }
@@ -153,8 +169,8 @@ impl<T: Pod> Path<T> {
         self.leaves = 0;
     }
 
-    /// Takes in a leaf with its exclusive prefix. Returns the largest node that ends with that leaf,
-    /// and that node's exclusive prefix.
+    /// Takes in a leaf with its exclusive prefix. Returns the largest node that ends with that
+    /// leaf, and that node's exclusive prefix.
     #[dx_device]
     pub fn push<O: Combine<T>>(&mut self, op: O, mut node: T, mut before: T) -> (T, T) {
         let levels = self.leaves.trailing_ones() as usize;
@@ -166,6 +182,7 @@ impl<T: Pod> Path<T> {
         (node, before)
     }
 
+    /// The reduction of all the leaves so far.
     #[dx_device]
     pub fn root<O: Combine<T>>(&self, op: O) -> T {
         if self.leaves == 0 {

@@ -1,4 +1,5 @@
-//! A *team* of neighbouring lanes of a warp takes one piece, with a leaf for each lane.
+//! A *team* of neighbouring lanes, like CUB's logical warp, takes one piece, with a leaf for each
+//! lane.
 //!
 //! A team without a piece works on an empty one, so that every lane reaches every shuffle.
 
@@ -25,20 +26,11 @@ impl Member {
         Self { task: thread.wrapping_shr(team_log), index: thread & (team - 1), team }
     }
 
-    /// The largest node of the team's tree that ends with this member's leaf, whose total is `node`.
-    /// Only the first `len` values of the piece count.
+    /// The largest node of the team's tree that ends with this member's leaf, whose total is
+    /// `total`. Only the first `len` values of the piece count.
     #[dx_device]
-    fn node<T: Pod>(&self, op: impl Combine<T>, mut node: T, len: usize) -> T {
-        repeat!(for level in 0..LANE_LEVELS {
-            let (width, ends_node) = (1 << level, (2 << level) - 1);
-            if width < self.team {
-                let left = warp::shuffle_xor(warp::ALL, node, width);
-                if self.index & ends_node == ends_node {
-                    node = tree::join(op, left, node, (self.index + 1 - width) * LEAF < len);
-                }
-            }
-        });
-        node
+    fn node<T: Pod, O: Combine<T>>(&self, op: O, total: T, len: usize) -> T {
+        tree::team_node::<T, O, LANE_LEVELS>(op, total, self.index, self.team, |i| i * LEAF < len)
     }
 }
 
