@@ -14,7 +14,8 @@ use crate::{Compiled, Sum};
 )]
 pub trait Number: Scalar + Sealed {}
 
-/// Types of one size share their kernels, which see only bits.
+/// What the primitives need to know of a [`Number`]. Types of one size share the kernels that see
+/// only bits.
 pub trait Sealed: Pod {
     /// [`Sum`], so that a caller's `T: Number` needs no other bound.
     #[doc(hidden)]
@@ -31,7 +32,7 @@ pub trait Sealed: Pod {
     const __LAST_EXACT: u64;
     #[doc(hidden)]
     const __IS_FLOAT: bool;
-    /// What changes no sum. For floats that is -0.0, since -0.0 + 0.0 is 0.0.
+    /// The exact identity of addition. For floats that is -0.0, since -0.0 + 0.0 is 0.0.
     #[doc(hidden)]
     const __NO_TERM: Self;
     #[doc(hidden)]
@@ -40,11 +41,13 @@ pub trait Sealed: Pod {
     fn __bits(self) -> Self::__Word;
 }
 
+/// `u32` or `u64`, as the bits of any number of that size.
 pub trait Bits:
     Scalar + Ord + Into<u64> + BitXor<Output = Self> + BitAnd<Output = Self> + Not<Output = Self>
 {
     const ZERO: Self;
     const TOP: Self;
+    /// Truncates `wide`.
     fn low(wide: u64) -> Self;
     /// All ones if the top bit is set, else zero.
     fn spread_top(self) -> Self;
@@ -84,6 +87,7 @@ macro_rules! bits {
 
 bits!(u32: i32, u64: i64);
 
+/// A type for which `iota` has a kernel.
 pub trait Counter: Scalar {
     fn of(index: usize) -> Self;
 }
@@ -107,7 +111,7 @@ counters!(u32, u64, f32, f64);
 pub struct Order<B> {
     /// The bits to flip in every number.
     pub flip: B,
-    /// Those to flip as well if the top bit is set, which is not among them.
+    /// The bits to flip as well if the top bit is set. They never include the top bit.
     pub flip_negative: B,
     /// Apart from the top bit, anything above this is a NaN.
     pub largest: B,

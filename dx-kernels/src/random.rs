@@ -79,7 +79,7 @@ impl Philox {
         counter
     }
 
-    /// Passes over `words` words, in constant time.
+    /// Skips `words` 32-bit words, in constant time.
     #[dx_device]
     pub fn skip(&mut self, words: u64) {
         self.position = self.position.wrapping_add(words);
@@ -109,8 +109,8 @@ impl Philox {
 
     /// Two independent values of the standard normal distribution, by the Box-Muller transform.
     ///
-    /// It takes the words of two [`uniform`](Self::uniform) values. The radius uses every bit of the
-    /// first, so the tails reach 6.7 for `f32` and 9.4 for `f64`.
+    /// It takes the words of two [`uniform`](Self::uniform) values. The radius uses every bit of
+    /// the first, so the tails reach 6.7 for `f32` and 9.4 for `f64`.
     #[dx_device]
     pub fn normal_pair<T: Uniform + Real>(&mut self) -> [T; 2] {
         let (half, two) = (T::from_f64(0.5), T::from_f64(2.0));

@@ -33,6 +33,7 @@ pub trait Sealed: Copy {
     }
 }
 
+/// A type for which the histogram has kernels.
 pub trait Binned: Pod {
     type Bins: Pod;
     fn bin(self, bins: &Self::Bins) -> Option<u32>;
@@ -41,7 +42,9 @@ pub trait Binned: Pod {
     fn tiles() -> Kernel<(Job<'static, Self>, Self::Bins)>;
 }
 
-/// `bins / span` as a fixed-point number, rounded up so finely that every product floors right.
+/// Even bins over a range of integers. `whole` and `fraction` are `bins / span` in fixed point,
+/// rounded up with enough precision that its product with any sample's offset rounds down to the
+/// exact bin.
 #[derive(Clone, Copy, Pod)]
 #[repr(C)]
 pub struct IntegerBins {

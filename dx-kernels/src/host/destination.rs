@@ -23,9 +23,9 @@ pub struct Direct {
     pub(super) queue: Queue,
     pub(super) plan: Plan,
     pub(super) workspace: Workspace,
-    /// A replay borrows nothing, so another thread could run one between two launches of a direct
-    /// call. Replays therefore have scratch memory of their own. They can share it with one another,
-    /// because a whole run is one piece of work.
+    /// The scratch memory of recorded calls. A replay borrows nothing, so another thread could run
+    /// one between two launches of a direct call and overwrite `workspace`. Replays can share this
+    /// memory with one another, because each run is queued as a whole.
     pub(super) recorded_workspace: Workspace,
 }
 
@@ -73,7 +73,8 @@ impl fmt::Debug for Recorded<'_> {
     }
 }
 
-/// All that a launch needs. Scratch memory is kept apart, so that both can be borrowed at once.
+/// Where a primitive's launches go: `recording` if there is one, and otherwise `queue`. The
+/// [`Workspace`] is not a field, so that both can be borrowed at once.
 pub struct Target<'a> {
     pub(super) queue: &'a Queue,
     pub(super) plan: Plan,
@@ -127,7 +128,8 @@ impl Target<'_> {
         self.recording.is_some()
     }
 
-    /// The fastest of several ways to `run` some work, which it does not do.
+    /// Autotuning: times `run` with each of `candidates`, and returns the fastest. The caller must
+    /// still run the work with that choice.
     pub(super) fn tune<C: Copy + fmt::Debug>(
         &self,
         name: &str,

@@ -23,12 +23,21 @@ impl Target<'_> {
 
 impl<D: Destination> Primitives<D> {
     /// Sets every element to `value`. `Queue::fill` does the same for any `Pod`, with no kernel.
+    ///
+    /// # Errors
+    ///
+    /// Those of [every primitive](Primitives#errors).
     pub fn fill<T: Number>(&mut self, mut out: impl AsViewMut<T>, value: T) -> Result<()> {
         let (mut on, _) = self.0.__parts()?;
         on.fill(bits_mut(out.to_view_mut())?, value.__bits())
     }
 
-    /// Sets each element to its index. It is an error if `T` cannot hold them all exactly.
+    /// Sets each element to its index.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if `T` cannot hold every index exactly, and those of [every
+    /// primitive](Primitives#errors).
     pub fn iota<T: Number>(&mut self, mut out: impl AsViewMut<T>) -> Result<()> {
         let out = out.to_view_mut();
         if out.len().saturating_sub(1) as u64 > T::__LAST_EXACT {
@@ -47,6 +56,11 @@ impl<D: Destination> Primitives<D> {
     }
 
     /// Sets `y` to `a * x + y`, with one rounding.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if `x` and `y` differ in length, and those of [every
+    /// primitive](Primitives#errors).
     pub fn axpy<T: Real>(
         &mut self,
         a: T,

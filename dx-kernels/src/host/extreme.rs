@@ -9,25 +9,44 @@ use crate::Number;
 use crate::kernels::extreme::{BATCH, Best, THREADS, extreme_chunks, extreme_index, extreme_tiles};
 use crate::number::{Bits, Order};
 
+/// Chunks grow so that there are about this many at most, as one thread compares their results.
+const MAX_CHUNKS: usize = 1 << 16;
+
 impl Primitives {
     /// The element that [`argmin`](Self::argmin) finds.
+    ///
+    /// # Errors
+    ///
+    /// Those of [every primitive](Primitives#errors).
     pub fn min<T: Number>(&mut self, x: impl AsView<T>) -> Result<Option<T>> {
         Ok(self.argmin(x)?.map(|(_, value)| value))
     }
 
     /// The element that [`argmax`](Self::argmax) finds.
+    ///
+    /// # Errors
+    ///
+    /// Those of [every primitive](Primitives#errors).
     pub fn max<T: Number>(&mut self, x: impl AsView<T>) -> Result<Option<T>> {
         Ok(self.argmax(x)?.map(|(_, value)| value))
     }
 
     /// As [`argmax`](Self::argmax), for the smallest element.
+    ///
+    /// # Errors
+    ///
+    /// Those of [every primitive](Primitives#errors).
     pub fn argmin<T: Number>(&mut self, x: impl AsView<T>) -> Result<Option<(usize, T)>> {
         self.extreme(x.to_view(), T::__ORDER.reversed())
     }
 
     /// The index and the value of the first largest element, if there is one.
     ///
-    /// NaNs are passed over, and -0.0 counts as less than 0.0.
+    /// NaNs are ignored, and -0.0 counts as less than 0.0.
+    ///
+    /// # Errors
+    ///
+    /// Those of [every primitive](Primitives#errors).
     pub fn argmax<T: Number>(&mut self, x: impl AsView<T>) -> Result<Option<(usize, T)>> {
         self.extreme(x.to_view(), T::__ORDER)
     }
@@ -46,6 +65,11 @@ impl Primitives {
 
 impl<D: Destination> Primitives<D> {
     /// As [`argmax_into`](Self::argmax_into), for the smallest element.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` unless `index` has one element, and those of [every
+    /// primitive](Primitives#errors).
     pub fn argmin_into<T: Number>(
         &mut self,
         x: impl AsView<T>,
@@ -57,6 +81,11 @@ impl<D: Destination> Primitives<D> {
 
     /// Sets one element on the device to the index that [`argmax`](Primitives::argmax) finds, or to
     /// `usize::MAX` if it finds none. It does not wait.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` unless `index` has one element, and those of [every
+    /// primitive](Primitives#errors).
     pub fn argmax_into<T: Number>(
         &mut self,
         x: impl AsView<T>,
@@ -80,6 +109,8 @@ impl<D: Destination> Primitives<D> {
 }
 
 impl Target<'_> {
+    /// The first pass: splits `x` into runs, and finds the element of each whose key in `order` is
+    /// the largest.
     fn best_of_each_run<'s, B: Bits>(
         &mut self,
         x: View<'_, B>,
@@ -89,7 +120,7 @@ impl Target<'_> {
         let size = if self.plan.gpu {
             self.plan.run_size(x.len(), BATCH * THREADS)
         } else {
-            self.plan.chunk.max(x.len() >> 16)
+            self.plan.chunk.max(x.len() / MAX_CHUNKS)
         };
         let count = x.len().div_ceil(size);
         let mut bests = scratch.array(self.queue, count)?;

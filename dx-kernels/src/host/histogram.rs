@@ -22,6 +22,11 @@ impl<D: Destination> Primitives<D> {
     /// is worked out in `f64`, from left to right, and is at most `n - 1`.
     ///
     /// A range of floats needs both of its ends.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` unless `counts` has 1 to 2^32 - 1 elements, or if the range is empty or is
+    /// one of floats without a finite width, and those of [every primitive](Primitives#errors).
     pub fn histogram<T: Sample>(
         &mut self,
         samples: impl AsView<T>,
@@ -43,8 +48,9 @@ impl<D: Destination> Primitives<D> {
         on.fill(counts.view_mut(..)?, 0)?;
 
         let size = on.plan.run_size(samples.len(), 4 * BATCH * THREADS);
-        let has_own_counters = on.plan.gpu && size_of::<T>() == 1;
-        let shared_bins = if has_own_counters { 0 } else { counts.len().min(SHARED_BINS) };
+        // `histogram_bytes` has a fixed shared array, and needs no dynamic shared memory.
+        let counts_bytes = on.plan.gpu && size_of::<T>() == 1;
+        let shared_bins = if counts_bytes { 0 } else { counts.len().min(SHARED_BINS) };
         let blocks = samples.len().div_ceil(size);
         let launch = |threads| Launch::new(blocks, threads).shared::<u32>(shared_bins);
         // SAFETY: neither type has padding.

@@ -31,10 +31,17 @@ use scratch::{Scratch, Workspace};
 ///
 /// A method that returns a value waits for the queue, as [`Queue::download`] does. The others only
 /// queue their work, and can be [recorded](Self::record). Each takes buffers or views, of any
-/// length and alignment. A wrong argument is an error at once, and nothing is written.
+/// length and alignment.
 ///
-/// Keep one for as long as you call it: scratch memory grows to what the largest call needed, and
-/// is freed with it.
+/// Reuse one for many calls: scratch memory grows to what the largest call needed, and is freed
+/// with it.
+///
+/// # Errors
+///
+/// A wrong argument is an error at once, and nothing is written. Every primitive can also return
+/// the errors of [`Queue::launch`], such as `WrongDevice` for a buffer of another device, and
+/// `OutOfMemory` if its scratch memory cannot grow. One that waits also returns the errors of
+/// [`Queue::download`], such as an earlier kernel's `Panic`.
 pub struct Primitives<D = Direct>(D);
 
 impl Primitives {
@@ -43,7 +50,7 @@ impl Primitives {
         Self::__with_plan(queue, Plan::of(queue.device()))
     }
 
-    /// Lets tests run the shapes of one device on another.
+    /// Lets tests run one device's strategy on another device.
     #[doc(hidden)]
     pub fn __with_plan(queue: &Queue, plan: Plan) -> Self {
         Self(Direct {
@@ -80,7 +87,7 @@ impl Primitives {
         Primitives(Recorded { direct: &mut self.0, recording })
     }
 
-    /// The device memory that it holds.
+    /// The bytes of device memory that it holds as scratch memory.
     pub fn scratch_bytes(&self) -> usize {
         self.0.workspace.bytes() + self.0.recorded_workspace.bytes()
     }
@@ -92,6 +99,7 @@ impl<D: fmt::Debug> fmt::Debug for Primitives<D> {
     }
 }
 
+/// An `InvalidArgument` error with this message.
 pub(crate) fn refuse<T>(why: fmt::Arguments<'_>) -> Result<T> {
     Err(Error::new(ErrorKind::InvalidArgument, why))
 }

@@ -1,4 +1,4 @@
-//! The shapes that suit a device. None changes a result.
+//! The strategy and the sizes that suit a device. None of them changes a result.
 
 use dx_runtime::{Device, Launch};
 
@@ -10,20 +10,21 @@ use crate::kernels::{segments, sort};
 pub struct Plan {
     /// Barriers are cheap, and neighbouring threads should touch neighbouring elements.
     pub gpu: bool,
-    /// Warp operations are cheap too, and a block may wait for another. Scans and sorts then read
-    /// their input once, and not twice.
+    /// Warp collectives are native, and blocks have a forward-progress guarantee. Scans and sorts
+    /// then use decoupled look-back, which reads their input once and not twice.
     pub cooperative: bool,
-    /// Products go to tensor cores. Where there are none, that would be slow.
+    /// Matrix products use the kernels for tensor cores, which would be slow to emulate.
     pub tensor_cores: bool,
     /// The shared memory that a tile may take.
     pub shared_bytes: usize,
-    /// How many elements a thread that works alone reduces, scans or selects: a power of two, from 32.
+    /// How many elements a thread that works alone reduces, scans or selects: a power of two, from
+    /// 32.
     pub chunk: usize,
     /// How many keys such a thread sorts, which must be enough to outweigh its 256 counts.
     pub sort_chunk: usize,
     /// The most keys for one launch over tiles.
     pub sort_portion: usize,
-    /// How many runs of a long input keep the device busy.
+    /// How many runs a long input is split into, with a block for each, to keep the device busy.
     pub runs: usize,
 }
 
@@ -48,8 +49,8 @@ impl Plan {
         }
     }
 
-    /// A chunk of at least `least` that leaves work for all threads even if `len` is small, as a
-    /// closure may take long for each element. Like `least`, it is a power of two.
+    /// A chunk size of at least `least` that leaves work for all threads even if `len` is small, as
+    /// a closure may take long for each element. Like `least`, it is a power of two.
     pub(crate) fn shared_chunk(&self, len: usize, least: usize) -> usize {
         let threads = if self.gpu { 64 * self.runs } else { self.runs };
         (len / threads).min(self.chunk).next_power_of_two().max(least)
@@ -66,7 +67,8 @@ impl Plan {
         Launch::new(count.div_ceil(threads), threads)
     }
 
-    /// The size of a run, which is a multiple of `unit` that a `u32` can count.
+    /// The elements in each of about `self.runs` runs that cover `len`. It is a multiple of `unit`,
+    /// and fits in a `u32`.
     pub(super) fn run_size(&self, len: usize, unit: usize) -> usize {
         len.div_ceil(self.runs).clamp(1, 1 << 31).next_multiple_of(unit)
     }

@@ -14,6 +14,10 @@ impl<D: Destination> Primitives<D> {
     ///
     /// A recording fixes the generator's position, so every run of it writes the same values.
     ///
+    /// # Errors
+    ///
+    /// Those of [every primitive](Primitives#errors).
+    ///
     /// # Examples
     ///
     /// ```
@@ -38,6 +42,10 @@ impl<D: Destination> Primitives<D> {
 
     /// As [`fill_uniform`](Self::fill_uniform), with both values of each
     /// [`normal_pair`](Philox::normal_pair). An odd length leaves out the last pair's second.
+    ///
+    /// # Errors
+    ///
+    /// Those of [every primitive](Primitives#errors).
     pub fn fill_normal<T: Uniform + Real>(
         &mut self,
         mut out: impl AsViewMut<T>,

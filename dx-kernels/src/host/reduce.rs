@@ -21,7 +21,8 @@ impl Target<'_> {
         if self.uses_tiles::<T>() { tile::size(tile::rows_for::<T>()) } else { self.plan.chunk }
     }
 
-    /// How many elements the totals of all levels above `len` values take, with each level aligned.
+    /// The scratch elements that hold the partial totals of every level of a reduction of `len`
+    /// values, with each level [`aligned`].
     pub(super) fn spare_len<T>(&self, mut len: usize) -> usize {
         let mut spare = 0;
         while len > 1 {
@@ -93,21 +94,30 @@ impl Target<'_> {
     }
 }
 
-/// A length after which the next array starts on 16 bytes.
+/// Rounds `len` up, so that an array which follows one of that length starts on a multiple of 16
+/// bytes for any element type.
 pub(super) fn aligned(len: usize) -> usize {
     len.next_multiple_of(16)
 }
 
 impl Primitives {
     /// The sum of the elements. Integers wrap, and floats take [`reduce`](Self::reduce)'s order.
+    ///
+    /// # Errors
+    ///
+    /// Those of [every primitive](Primitives#errors).
     pub fn sum<T: Number>(&mut self, x: impl AsView<T>) -> Result<T> {
         self.reduce(x, T::__Sum::default())
     }
 
     /// Combines all the elements, or gives the operator's identity if there are none.
     ///
-    /// Neighbours are combined in pairs, then neighbouring pairs, and so on. One that is left
-    /// over at the end of a round goes on to the next as it is.
+    /// The reduction is pairwise: neighbours are combined in pairs, then neighbouring pairs, and so
+    /// on. One that is left over at the end of a round goes on to the next as it is.
+    ///
+    /// # Errors
+    ///
+    /// Those of [every primitive](Primitives#errors).
     pub fn reduce<T: Pod, O: Compiled<T>>(&mut self, x: impl AsView<T>, _operator: O) -> Result<T> {
         let ((mut on, workspace), x) = (self.0.__parts()?, x.to_view());
         let (spare, mut out) =
@@ -117,6 +127,11 @@ impl Primitives {
     }
 
     /// The [`sum`](Self::sum) of the rounded products of the elements.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if `x` and `y` differ in length, and those of [every
+    /// primitive](Primitives#errors).
     pub fn dot<T: Real + Number>(&mut self, x: impl AsView<T>, y: impl AsView<T>) -> Result<T> {
         let (mut on, workspace) = self.0.__parts()?;
         let mut out = workspace.secondary.array(on.queue, 1)?;
@@ -127,6 +142,11 @@ impl Primitives {
 
 impl<D: Destination> Primitives<D> {
     /// [`reduce`](Primitives::reduce) to one element on the device, without waiting.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` unless `out` has one element, and those of [every
+    /// primitive](Primitives#errors).
     pub fn reduce_into<T: Pod, O: Compiled<T>>(
         &mut self,
         x: impl AsView<T>,
@@ -140,6 +160,11 @@ impl<D: Destination> Primitives<D> {
     }
 
     /// [`dot`](Primitives::dot) to one element on the device, without waiting.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` unless `x` and `y` have one length and `out` has one element, and those of
+    /// [every primitive](Primitives#errors).
     pub fn dot_into<T: Real + Number>(
         &mut self,
         x: impl AsView<T>,

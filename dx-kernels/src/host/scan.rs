@@ -32,7 +32,8 @@ impl Target<'_> {
         self.launch(launch, kernels.scan_tiles, (job, status, kernels.state))
     }
 
-    /// Reduces each tile or chunk, scans those totals, and then scans each part from its start.
+    /// Reduce-then-scan: reduces each tile or chunk, scans those totals, and then scans each tile
+    /// or chunk from its prefix.
     fn scan_in_two_passes<T: Pod, S: Pod>(
         &mut self,
         kernels: &Kernels<T, S>,
@@ -64,6 +65,11 @@ impl<D: Destination> Primitives<D> {
     ///
     /// Those fall into one run for each set bit of `i`, the longest first. Starting from the
     /// operator's identity, the [`reduce`](Primitives::reduce) of each run is combined in turn.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if `x` and `out` differ in length, and those of [every
+    /// primitive](Primitives#errors).
     pub fn exclusive_scan<T: Pod, O: Compiled<T>>(
         &mut self,
         x: impl AsView<T>,
@@ -76,6 +82,11 @@ impl<D: Destination> Primitives<D> {
     }
 
     /// Sets `out[i]` to what [`exclusive_scan`](Self::exclusive_scan) would, combined with `x[i]`.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if `x` and `out` differ in length, and those of [every
+    /// primitive](Primitives#errors).
     pub fn inclusive_scan<T: Pod, O: Compiled<T>>(
         &mut self,
         x: impl AsView<T>,

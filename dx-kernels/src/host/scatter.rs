@@ -20,6 +20,11 @@ impl<D: Destination> Primitives<D> {
     /// An index past the end of `out` is a panic, which the queue's next wait reports. Nothing is
     /// added then.
     ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if `values` and `indices` differ in length, and those of [every
+    /// primitive](Primitives#errors).
+    ///
     /// # Examples
     ///
     /// ```

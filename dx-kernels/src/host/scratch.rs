@@ -30,6 +30,7 @@ impl Workspace {
     }
 }
 
+/// One allocation, which grows to the largest request.
 #[derive(Default)]
 pub struct Scratch(Option<Buffer<u8>>);
 
@@ -44,7 +45,7 @@ impl Scratch {
         Ok(self.arrays::<T, u8>(queue, len, 0)?.0)
     }
 
-    /// Two such arrays.
+    /// Two arrays that do not overlap, each as in [`array`](Self::array).
     pub fn arrays<A: Pod, B: Pod>(
         &mut self,
         queue: &Queue,
@@ -69,6 +70,7 @@ impl Scratch {
     }
 }
 
+/// The numbers as unsigned integers of the same size.
 pub fn bits<T: Number>(numbers: View<'_, T>) -> Result<View<'_, T::__Word>> {
     // SAFETY: neither type has padding.
     unsafe { numbers.cast() }

@@ -14,16 +14,24 @@ use crate::kernels::segments::{JobArgs, LEAF, ScanArgs, Step, slot_above};
 use crate::kernels::tile::THREADS;
 use crate::operator::Kernels;
 
-/// Smaller teams would have smaller pieces, and so need more scratch memory and more levels.
+/// The fewest lanes that share a piece. Smaller teams would have smaller pieces, and so need more
+/// scratch memory and more levels.
 const MIN_TEAM: usize = 4;
 /// The most tasks for one thread of a CPU.
 const MAX_BATCH: usize = 1024;
 
 impl<D: Destination> Primitives<D> {
     /// Sets `out[i]` to the [`reduce`](Primitives::reduce) of `x[offsets[i]..offsets[i + 1]]`, with
-    /// the same bits. So `offsets` has one more element than `out`, as a CSR matrix's row offsets do.
+    /// the same bits. So `offsets` has one more element than `out`, as a CSR matrix's row offsets
+    /// do.
     ///
-    /// Offsets that decrease or pass the end of `x` are a panic, which the queue's next wait reports.
+    /// Offsets that decrease or pass the end of `x` are a panic, which the queue's next wait
+    /// reports.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` unless `offsets` has one more element than `out`, and those of [every
+    /// primitive](Primitives#errors).
     ///
     /// # Examples
     ///
@@ -53,6 +61,11 @@ impl<D: Destination> Primitives<D> {
     ///
     /// The segments are those of [`segmented_reduce`](Self::segmented_reduce). `out` has the length
     /// of `x`, and its elements outside every segment are left as they were.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if `x` and `out` differ in length or `offsets` is empty, and those of
+    /// [every primitive](Primitives#errors).
     pub fn segmented_exclusive_scan<T: Pod, I: Index, O: Compiled<T>>(
         &mut self,
         x: impl AsView<T>,
@@ -66,6 +79,11 @@ impl<D: Destination> Primitives<D> {
 
     /// As [`segmented_exclusive_scan`](Self::segmented_exclusive_scan), with the
     /// [`inclusive_scan`](Self::inclusive_scan) of each segment.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if `x` and `out` differ in length or `offsets` is empty, and those of
+    /// [every primitive](Primitives#errors).
     pub fn segmented_inclusive_scan<T: Pod, I: Index, O: Compiled<T>>(
         &mut self,
         x: impl AsView<T>,
@@ -123,7 +141,9 @@ struct Segments<'a, T: Pod, S: Pod> {
     kernels: Kernels<T, S>,
     x: View<'a, T>,
     offsets: IndexList<'a>,
+    /// Whether the lanes of a warp share each piece. Otherwise one thread takes it.
     uses_teams: bool,
+    /// The most values in a piece, which is a power of two.
     piece: usize,
     /// The slots of levels 1, 2 and so on, in an array that holds them all. There are enough levels
     /// for one segment that spans the input, since the host cannot see the offsets.
@@ -211,7 +231,8 @@ impl<'a, T: Pod, S: Pod> Segments<'a, T, S> {
         let (mut totals, mut starts) = scratch.arrays(on.queue, self.slots(), self.slots())?;
         self.reduce_long_segments(on, &mut totals)?;
 
-        // The down-sweep scans each segment's top level, and then the pieces below from the top down.
+        // The down-sweep scans each segment's top level, and then the pieces below from the top
+        // down.
         for level in [0].into_iter().chain((1..=self.levels.len()).rev()) {
             let own = if level == 0 {
                 self.slots()..self.slots()

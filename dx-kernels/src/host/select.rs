@@ -17,6 +17,11 @@ impl Primitives {
     /// Copies the values whose flag is not zero to the start of `out`, in order, and counts them.
     ///
     /// `out` must have room for all the values. The rest of it is left as it was.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if `flags` and `values` differ in length or `out` is shorter, and those of
+    /// [every primitive](Primitives#errors).
     pub fn select<T: Number>(
         &mut self,
         values: impl AsView<T>,
@@ -32,6 +37,11 @@ impl Primitives {
 
 impl<D: Destination> Primitives<D> {
     /// [`select`](Primitives::select) with the count in one element on the device, without waiting.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` unless `count` has one element, and those of
+    /// [`select`](Primitives::select).
     pub fn select_into<T: Number>(
         &mut self,
         values: impl AsView<T>,
@@ -66,7 +76,7 @@ impl Target<'_> {
             ));
         }
         let size = if self.plan.gpu { WARP_RUN } else { self.plan.chunk };
-        // One more run, which is empty, starts where the others end.
+        // An extra, empty run makes the last element of the exclusive scan the total count.
         let runs = len.div_ceil(size) + 1;
         let (mut sums, mut masks) =
             partials.arrays::<usize, u32>(self.queue, 2 * runs, len.div_ceil(MASK))?;

@@ -16,7 +16,7 @@ use crate::number::{Bits, Order};
 use crate::{Number, Sum};
 
 /// The counts and starts of a run take 4 KiB, which is little beside so many keys.
-const SHORTEST_RUN: usize = 24 << 10;
+const MIN_RUN: usize = 24 << 10;
 
 /// Keys, and a value for each. To sort keys alone, `V` is `()` and `values` is empty.
 pub(super) struct Pairs<'a, K, V> {
@@ -38,11 +38,20 @@ pub(super) struct Sort<'a, K, V> {
 
 impl<D: Destination> Primitives<D> {
     /// Sorts keys from the smallest to the largest. Floats take the order of `total_cmp`.
+    ///
+    /// # Errors
+    ///
+    /// Those of [every primitive](Primitives#errors).
     pub fn sort<K: Number>(&mut self, keys: impl AsViewMut<K>) -> Result<()> {
         self.sort_by_bits(keys, ..)
     }
 
     /// [`sort`](Self::sort), with each value moved as its key is. Equal keys keep their order.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if `keys` and `values` differ in length, and those of [every
+    /// primitive](Primitives#errors).
     pub fn sort_pairs<K: Number, V: Number>(
         &mut self,
         keys: impl AsViewMut<K>,
@@ -57,6 +66,11 @@ impl<D: Destination> Primitives<D> {
     /// As in CUB, the bits are those of the unsigned integer that sorts as the key does. That is a
     /// signed integer or a positive float with its top bit flipped, and a negative float with every
     /// bit flipped.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if `bits` is not a range of the key's bits, and those of [every
+    /// primitive](Primitives#errors).
     ///
     /// # Examples
     ///
@@ -75,12 +89,16 @@ impl<D: Destination> Primitives<D> {
     ) -> Result<()> {
         let mut keys = bits_mut(keys.to_view_mut())?;
         let (none, keys) = keys.split_at_mut(0)?;
-        // SAFETY: it has no bytes.
+        // SAFETY: the view is empty.
         let values = unsafe { none.cast::<()>() }?;
         self.sort_in_place(Pairs { keys, values }, K::__ORDER, bit_range::<K>(bits)?)
     }
 
     /// [`sort_by_bits`](Self::sort_by_bits), with each value moved as its key is.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`sort_pairs`](Self::sort_pairs) and [`sort_by_bits`](Self::sort_by_bits).
     pub fn sort_pairs_by_bits<K: Number, V: Number>(
         &mut self,
         mut keys: impl AsViewMut<K>,
@@ -158,6 +176,7 @@ impl<K: Bits, V: Pod> Sort<'_, K, V> {
         let order_if = |is_end: bool| if is_end { self.order } else { Order::unsigned() };
         let shift = self.bits.start + DIGIT_BITS * number as u32;
         let width = DIGIT_BITS.min(self.bits.end - shift);
+        // The first pass turns numbers into unsigned keys, and the last turns them back.
         Ok(PassArgs {
             orders: [order_if(number == 0), order_if(number + 1 == self.passes())],
             digit: Digit { shift, mask: (1 << width) - 1 },
@@ -168,7 +187,8 @@ impl<K: Bits, V: Pod> Sort<'_, K, V> {
         })
     }
 
-    /// Each pass counts the digits of each run or chunk, scans the counts, and then moves the pairs.
+    /// Each pass counts the digits of each run or chunk, scans the counts, and then moves the
+    /// pairs.
     fn by_counting_first(
         &mut self,
         on: &mut Target<'_>,
@@ -177,9 +197,10 @@ impl<K: Bits, V: Pod> Sort<'_, K, V> {
     ) -> Result<()> {
         let len = self.from.keys.len();
         let size = if on.plan.gpu {
-            // Few of these blocks fit on a compute unit, and short runs end more evenly.
+            // Few of these blocks fit on a compute unit, so twice as many runs balance the load
+            // better.
             let tile = runs::tile_size::<K, V>();
-            on.plan.run_size(len / 2, tile).max(SHORTEST_RUN.next_multiple_of(tile))
+            on.plan.run_size(len / 2, tile).max(MIN_RUN.next_multiple_of(tile))
         } else {
             on.plan.sort_chunk
         };
@@ -208,7 +229,8 @@ impl<K: Bits, V: Pod> Sort<'_, K, V> {
         Ok(())
     }
 
-    /// Onesweep: one launch counts the digits of all passes, and each pass then reads its keys once.
+    /// Onesweep: one launch counts the digits of all passes, and each pass then reads its keys
+    /// once.
     fn in_one_sweep(&mut self, on: &mut Target<'_>, partials: &mut Scratch) -> Result<()> {
         let (len, tile) = (self.from.keys.len(), tiles::size::<K, V>());
         let portion = (on.plan.sort_portion / tile).max(1) * tile;

@@ -9,6 +9,11 @@ use crate::kernels::transpose::{JobArgs, SIDE, THREADS, transpose_chunks, transp
 
 impl<D: Destination> Primitives<D> {
     /// Writes the columns of `x`, whose rows have `width` elements, as the rows of `out`.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if `x` and `out` differ in length or `width` does not divide that length,
+    /// and those of [every primitive](Primitives#errors).
     pub fn transpose<T: Number>(
         &mut self,
         x: impl AsView<T>,

@@ -19,10 +19,11 @@ use crate::{Primitives, Sum};
 /// The most that `collect` allocates before it knows how many items a filter keeps.
 const MAX_GUESS_BYTES: usize = 1 << 30;
 
-/// What the first of two passes has found.
+/// The result of the first pass of a two-pass stream compaction.
 struct Kept {
-    /// The items of a chunk.
+    /// The number of items in a chunk.
     size: usize,
+    /// A bit for each item, which is set if the item is kept.
     masks: Buffer<u64>,
     /// How many items are kept ahead of each chunk.
     starts: Buffer<usize>,
@@ -30,7 +31,8 @@ struct Kept {
 }
 
 impl Kept {
-    /// `counts` ends with that of an empty chunk, which starts where the others end.
+    /// Scans `counts`, and waits for the total. The last count is that of an extra, empty chunk, so
+    /// the last start is the total.
     fn new(
         queue: &Queue,
         plan: Plan,
@@ -56,6 +58,12 @@ fn expect_room(count: usize, room: usize) -> Result<usize> {
 
 impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
     /// A new buffer of the items, in order. After a `filter` it waits, to learn the length.
+    ///
+    /// # Errors
+    ///
+    /// Those of [every consumer](Iter#errors).
+    ///
+    /// # Examples
     ///
     /// ```
     /// # use {dx_kernels::prelude::*, dx_runtime::prelude::*};
@@ -103,10 +111,15 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         }
     }
 
-    /// Writes the items to the start of `out`, in order, and counts them. After a `filter` it waits.
+    /// Writes the items to the start of `out`, in order, and counts them. After a `filter` it
+    /// waits.
     ///
-    /// The rest of `out` is left as it was. If the items do not fit, it returns an error, and `out`
-    /// holds the first of them after a `filter` and is unchanged otherwise.
+    /// The rest of `out` is left as it was.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if the items do not fit. After a `filter`, `out` then holds the first of
+    /// them, and otherwise it is unchanged. Also those of [every consumer](Iter#errors).
     pub fn collect_into<T: DxData>(self, mut out: impl AsViewMut<T>) -> Result<usize>
     where
         S: Yields<T>,
@@ -130,7 +143,7 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         }
     }
 
-    /// `out` has the length of the inputs.
+    /// Writes each item to its own index of `out`, which must have the length of the inputs.
     fn store<T: DxData>(self, out: ViewMut<'_, T>) -> Result<()>
     where
         S: Yields<T>,
@@ -142,7 +155,8 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         self.plan.cooperative && warp_run::<T>() != 0
     }
 
-    /// Writes as many items as fit, and counts them all.
+    /// Single-pass compaction: writes as many items as fit, and returns the count of all that are
+    /// kept.
     fn select_tiles<T: DxData>(&self, len: usize, out: ViewMut<'_, T>) -> Result<usize>
     where
         S: Yields<T>,
@@ -156,12 +170,13 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         Ok(self.queue.download(status.view(look_back::RESULT..=look_back::RESULT)?)?[0] as usize)
     }
 
+    /// The first pass: marks and counts the items that the filters keep.
     fn count_kept(&self, len: usize) -> Result<Kept> {
         let size = if self.plan.gpu { MASK } else { self.plan.shared_chunk(len, MASK) };
         let mut masks = self.queue.__for_output(len.div_ceil(MASK))?;
         let mut counts = self.queue.__for_output(len.div_ceil(size) + 1)?;
         let (queue, chain, chunks) = (self.queue, Passed(&self.arguments), counts.len());
-        // SAFETY: that is the length of the inputs.
+        // SAFETY: `len` is the length of the inputs.
         unsafe {
             if self.plan.gpu {
                 let launch = Launch::new(chunks.div_ceil(TILE / MASK), THREADS);
@@ -174,7 +189,7 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         Kept::new(self.queue, self.plan, size, masks, counts)
     }
 
-    /// Writes as many items as fit.
+    /// The second pass: writes as many items as fit.
     fn place_kept<T: DxData>(&self, len: usize, kept: &Kept, out: ViewMut<'_, T>) -> Result<()>
     where
         S: Yields<T>,

@@ -25,7 +25,7 @@ pub unsafe trait IntoInputs {
     #[doc(hidden)]
     type __Argument: Argument<Parameter = <Self::__Inputs as Inputs>::Parameter>;
 
-    /// The length of every part.
+    /// The length, which all the parts of a tuple must share.
     #[doc(hidden)]
     fn __len(&self) -> Result<usize>;
 
@@ -33,6 +33,7 @@ pub unsafe trait IntoInputs {
     fn __into_argument(self) -> Self::__Argument;
 }
 
+/// A read-only input or capture, as a kernel's argument.
 #[derive(Clone, Copy)]
 pub struct Reading<'a, T>(pub(super) View<'a, T>);
 
@@ -46,6 +47,7 @@ unsafe impl<T: DxData> Argument for Reading<'_, T> {
     }
 }
 
+/// A mutable input or an output, as a kernel's argument.
 pub struct Writing<'a, T>(pub(super) ViewMut<'a, T>);
 
 // SAFETY: it writes the mutable view as a pointer.

@@ -60,7 +60,8 @@ keys! {
 #[repr(C)]
 struct Rank {
     key: u64,
-    /// It is made from the index, and is 0 for no item.
+    /// The index plus 1 for a maximum, and the inverted index for a minimum, so that the last or
+    /// the first item wins a tie. It is 0 for no item.
     tie_break: usize,
 }
 
@@ -83,7 +84,13 @@ fn winner(queue: &Queue, plan: Plan, ranks: Buffer<Rank>) -> Result<Option<usize
 }
 
 impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
-    /// The first item with the smallest key, if there is one. NaN keys are passed over.
+    /// The first item with the smallest key, if there is one. NaN keys are ignored.
+    ///
+    /// # Errors
+    ///
+    /// Those of [every consumer](Iter#errors).
+    ///
+    /// # Examples
     ///
     /// ```
     /// # use {dx_kernels::prelude::*, dx_runtime::prelude::*};
@@ -103,7 +110,11 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         self.extreme::<false, T, K, C, F>(key)
     }
 
-    /// The last item with the largest key, if there is one. NaN keys are passed over.
+    /// The last item with the largest key, if there is one. NaN keys are ignored.
+    ///
+    /// # Errors
+    ///
+    /// Those of [every consumer](Iter#errors).
     pub fn max_by_key<T: DxData, K: Key, C: Captures, F>(self, key: DxFn<C, F>) -> Result<Option<T>>
     where
         S: Yields<T>,
@@ -114,7 +125,8 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         self.extreme::<true, T, K, C, F>(key)
     }
 
-    /// Finds the index, and then makes that one item again. So threads exchange only ranks.
+    /// Reduces the items' ranks to an index, and then evaluates that one item again. Threads so
+    /// exchange only ranks, and `T` need not be `Pod`.
     fn extreme<const IS_MAX: bool, T: DxData, K: Key, C: Captures, F>(
         self,
         key: DxFn<C, F>,
@@ -135,7 +147,7 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         let index = if IS_MAX { tie_break - 1 } else { !tie_break };
         let (((chain, ()), _), mut item) = (&ranks.arguments, queue.__for_output::<T>(1)?);
         let arguments = (Passed(chain), ranks.len?, index, &mut item);
-        // SAFETY: that is the length of the inputs, and there is one thread.
+        // SAFETY: `ranks.len` is the length of the inputs, and there is one thread.
         unsafe { queue.launch_unsafe(Launch::new(1, 1), fetch::<S, T>, arguments) }?;
         Ok(queue.download(&item)?.pop())
     }
@@ -147,6 +159,13 @@ impl<T: DxData> Iter<'_, Mutable<T>, Writing<'_, T>> {
     ///
     /// It calls the closure once for each element, and needs room for a copy of the buffer, and for
     /// two each of the keys and of 32-bit indices.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if the buffer has 2^32 elements or more, and those of [every
+    /// consumer](Iter#errors).
+    ///
+    /// # Examples
     ///
     /// ```
     /// # use {dx_kernels::prelude::*, dx_runtime::prelude::*};

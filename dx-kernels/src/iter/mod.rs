@@ -70,6 +70,13 @@ impl QueueIter for Queue {
 ///
 /// `S` describes the steps, and `A` holds their buffers and captures. A consumer that returns a
 /// value waits for the queue, and so reports a closure's panic. The others only queue their work.
+///
+/// # Errors
+///
+/// Every consumer returns `InvalidArgument`, before anything runs, if the inputs differ in length
+/// or a range has 2^63 numbers or more. It also returns the errors of [`Queue::launch`], and
+/// `OutOfMemory` if it cannot allocate its buffers. One that waits also returns the errors of
+/// [`Queue::download`].
 #[must_use = "a chain does nothing until a consumer such as `for_each` or `collect` runs it"]
 pub struct Iter<'q, S, A> {
     queue: &'q Queue,
@@ -127,6 +134,10 @@ impl<'q, S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'q, S, A> {
     }
 
     /// Calls the closure once for each item, in no particular order. It does not wait.
+    ///
+    /// # Errors
+    ///
+    /// Those of [every consumer](Iter#errors).
     pub fn for_each<C: Captures, F>(self, f: DxFn<C, F>) -> Result<()>
     where
         F: Code + for<'k> Fn(Env<'k, C::Parameter>, S::Item<'k>),
@@ -135,7 +146,7 @@ impl<'q, S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'q, S, A> {
         self.map(f).run()
     }
 
-    /// Lets tests run the shapes of one device on another.
+    /// Lets tests run one device's strategy on another device.
     #[doc(hidden)]
     pub fn __with_plan(self, plan: Plan) -> Self {
         Self { plan, ..self }
@@ -147,10 +158,10 @@ impl<'q, S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'q, S, A> {
         Iter { queue, plan, len, arguments: (arguments, argument), stage: PhantomData }
     }
 
-    /// Makes every item once.
+    /// Evaluates every item once, for the closures' side effects.
     fn run(self) -> Result<()> {
         let (len, chain) = (self.len?, Passed(&self.arguments));
-        // SAFETY: that is the length of the inputs, and the launches are one-dimensional.
+        // SAFETY: `len` is the length of the inputs, and the launches are one-dimensional.
         unsafe {
             if self.plan.gpu {
                 let launch = Launch::new(len.div_ceil(ITEMS * THREADS), THREADS);

@@ -15,7 +15,8 @@ use crate::kernels::tile::{self, THREADS, WARPS};
 use crate::kernels::tree::Static;
 use crate::{Number, Operator, Primitives};
 
-/// [`Sum`](crate::Sum) with an identity that may stand anywhere in the tree.
+/// [`Sum`](crate::Sum) with -0.0 as the identity of floats, so that it can stand in for any dropped
+/// item without changing a bit.
 struct Add;
 
 impl<T: Number> Operator<T> for Add {
@@ -31,6 +32,10 @@ impl<T: Number> Operator<T> for Add {
 impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
     /// The sum of the items. Integers wrap, and floats take the order of
     /// [`Primitives::reduce`], with a gap for each item that a filter drops.
+    ///
+    /// # Errors
+    ///
+    /// Those of [every consumer](Iter#errors).
     pub fn sum<T: Number>(self) -> Result<T>
     where
         S: Yields<T>,
@@ -42,6 +47,12 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
     }
 
     /// How many items there are.
+    ///
+    /// # Errors
+    ///
+    /// Those of [every consumer](Iter#errors).
+    ///
+    /// # Examples
     ///
     /// ```
     /// # use {dx_kernels::prelude::*, dx_runtime::prelude::*};
@@ -57,6 +68,12 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
     ///
     /// `op` must be associative, and need not commute: its first parameter stands for the earlier
     /// items. The grouping is that of [`sum`](Self::sum).
+    ///
+    /// # Errors
+    ///
+    /// Those of [every consumer](Iter#errors).
+    ///
+    /// # Examples
     ///
     /// ```
     /// # use {dx_kernels::prelude::*, dx_runtime::prelude::*};
@@ -102,7 +119,7 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         let mut totals = self.queue.__for_output(len.div_ceil(tile::size(rows)))?;
         let launch = Launch::new(totals.len(), THREADS);
         let arguments = (Passed(&self.arguments), len, Passed(op), &mut totals);
-        // SAFETY: that is the length of the inputs, and there is a block for each tile.
+        // SAFETY: `len` is the length of the inputs, and there is a block for each tile.
         unsafe { self.queue.launch_unsafe(launch, reduce_tiles::<S, T, O::Parameter>, arguments) }?;
         Ok(totals)
     }
@@ -117,7 +134,7 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         let mut totals = self.queue.__for_output(len.div_ceil(size))?;
         let launch = self.plan.chunks(totals.len());
         let arguments = (Passed(&self.arguments), len, Passed(op), &mut totals, size);
-        // SAFETY: that is the length of the inputs, and the launch is one-dimensional.
+        // SAFETY: `len` is the length of the inputs, and the launch is one-dimensional.
         unsafe {
             self.queue.launch_unsafe(launch, reduce_chunks::<S, T, O::Parameter>, arguments)
         }?;
@@ -132,7 +149,8 @@ pub(super) fn total_of<T: Pod, O: Argument<Parameter: Operation<T>>>(
     mut totals: Buffer<T>,
     op: &O,
 ) -> Result<Option<T>> {
-    // They are few, so chunks do on any device, and spare the build another kernel.
+    // The totals are few, so the kernel for chunks is fast enough on any device, and the build
+    // needs no kernel for tiles.
     let size = if plan.gpu { 32 } else { plan.chunk };
     while totals.len() > 1 {
         totals = queue.iter(&totals).__with_plan(plan).chunk_totals(op, size)?;

@@ -21,6 +21,12 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
     /// `op` must be associative, and `identity` must change no value. The order is that of
     /// [`Primitives::inclusive_scan`](crate::Primitives::inclusive_scan).
     ///
+    /// # Errors
+    ///
+    /// Those of [every consumer](Iter#errors).
+    ///
+    /// # Examples
+    ///
     /// ```
     /// # use {dx_kernels::prelude::*, dx_runtime::prelude::*};
     /// # let queue = Device::open(Backend::Cpu, 0)?.queue()?;
@@ -39,6 +45,10 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
     }
 
     /// As [`scan`](Self::scan), but element `i` combines only the items before item `i`.
+    ///
+    /// # Errors
+    ///
+    /// Those of [every consumer](Iter#errors).
     pub fn exclusive_scan<T: Pod, C: Captures, F>(
         self,
         identity: T,
@@ -75,7 +85,8 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         Ok(out)
     }
 
-    /// Reduces each tile, scans those totals, and then scans each tile from its start.
+    /// Reduce-then-scan: reduces each tile, scans those totals, and then scans each tile from its
+    /// prefix.
     fn scan_tiles_twice<T: Pod, O>(
         &self,
         op: &O,
@@ -100,7 +111,7 @@ impl<S: Stage, A: Argument<Parameter = S::Parameter>> Iter<'_, S, A> {
         if tiles > 1 {
             let mut totals = queue.__for_output(tiles)?;
             pass(&starts, &mut totals)?;
-            // They are few, so chunks do, and spare the build another kernel.
+            // The totals are few, so the kernel for chunks is fast enough.
             starts = queue.iter(&totals).__with_plan(*plan).scan_chunks(op, false, 4 * LEAF)?;
         }
         pass(&starts, &mut queue.__for_output(0)?)?;

@@ -8,7 +8,7 @@ use super::tree::Static;
 use super::{array_of, reduce};
 use crate::Operator;
 
-/// Half of an `f32` sum's, as there are two inputs.
+/// The rows of a tile: half as many as a sum of `f32` has, as there are two inputs.
 pub const ROWS: usize = 8;
 
 #[derive(Clone, Copy)]

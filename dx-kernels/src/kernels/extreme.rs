@@ -10,6 +10,7 @@ pub const THREADS: usize = 256;
 /// The loads that a thread has in flight.
 pub const BATCH: usize = 16;
 
+/// The element with the largest key so far.
 #[derive(Clone, Copy, Pod)]
 #[repr(C)]
 pub struct Best<B> {
@@ -21,6 +22,7 @@ pub struct Best<B> {
 impl<B: Bits> Best<B> {
     pub const NONE: Self = Self { index: usize::MAX, key: B::ZERO };
 
+    /// The one with the larger key, or for equal keys the one with the lower index.
     #[dx_device]
     pub fn or(self, other: Self) -> Self {
         if (other.key, self.index) > (self.key, other.index) { other } else { self }

@@ -13,6 +13,7 @@ pub const BATCH: usize = 16;
 #[derive(DxParams)]
 pub struct Job<'a, T> {
     pub samples: &'a [T],
+    /// The samples in a run.
     pub size: usize,
     /// The low and the high half of each count, since many GPUs have no 64-bit atomics.
     pub halves: &'a [DxAtomic<u32>],
@@ -53,7 +54,8 @@ pub fn histogram_by_edges(job: Job<'_, u32>, order: Order<u32>, edges: &[u32]) {
     });
 }
 
-/// Shared memory has a counter for each of the first bins. Any others are counted in the buffer.
+/// A privatised histogram: the block counts the first bins in shared memory, and then adds those
+/// counts to the buffer. Any other bins are counted in the buffer directly.
 #[dx_device]
 fn count_tile<T: Pod>(job: Job<'_, T>, bin_of: impl Fn(T) -> Option<u32>) {
     let (thread, shared_bins) = (dx_thread_idx_x!(), dx_shared!([DxAtomic<u32>]));
@@ -87,7 +89,8 @@ fn count_tile<T: Pod>(job: Job<'_, T>, bin_of: impl Fn(T) -> Option<u32>) {
     }
 }
 
-/// Counts each value of a byte, with a copy for each lane so that none collide, and bins those.
+/// Counts each of the 256 byte values, and then adds those counts to their bins. Each lane has its
+/// own copy of the counters, which avoids bank conflicts.
 #[dx_global(block = THREADS)]
 pub fn histogram_bytes(job: Job<'_, u8>, bins: IntegerBins) {
     const LOADS: usize = BATCH / 4;

@@ -24,7 +24,8 @@ impl Indices<'_> {
         (high as usize) << 32 | low as usize
     }
 
-    /// How many of the first `count` indices are below `limit`, by a binary search. They must ascend.
+    /// How many of the first `count` indices are below `limit`, by a binary search. They must
+    /// ascend.
     #[dx_device]
     pub fn count_below(self, count: usize, limit: usize) -> usize {
         let (mut low, mut high) = (0, count);

@@ -1,4 +1,5 @@
-//! The tile status of a single-pass scan with look-back: each tile publishes its total for later ones.
+//! The tile status of a single-pass scan with look-back: each tile publishes its total for later
+//! ones.
 //!
 //! Level 0 has an entry for each tile, and each further level one for every 32 entries of the one
 //! below. A tile reads at most 31 entries of each level, all at once. It never takes another's
@@ -45,8 +46,8 @@ pub const RESULT: usize = 1;
 pub struct TileStatus<'a>(pub &'a [DxAtomic<u64>]);
 
 impl<'a> TileStatus<'a> {
-    /// The number of the block's tile. Tiles are handed out by an atomic counter, so the block of every
-    /// earlier tile has started.
+    /// The number of the block's tile. Tiles are handed out by an atomic counter, so the block of
+    /// every earlier tile has started.
     #[dx_device]
     pub fn take_tile(self) -> usize {
         let tile = dx_shared!([u32; 1]);
@@ -72,7 +73,8 @@ impl<'a> TileStatus<'a> {
         }
     }
 
-    /// For each lane, the entry in its place among the 32 around `entry`, or `own` from there on.
+    /// Lane `i` waits for and returns entry `i` of the aligned 32 that include `entry`. The lanes
+    /// from `entry`'s own on return `own`.
     #[dx_device]
     fn siblings<T: Pod, O: Combine<T>>(self, level: usize, entry: usize, own: T) -> T {
         let (lane, earlier) = (dx_thread_idx_x!() % warp::SIZE, entry % warp::SIZE);
@@ -138,8 +140,8 @@ impl<'a> TileStatus<'a> {
     }
 }
 
-/// The thread's slot of dynamic shared memory, as a value and as 32-bit halves. The two alias, because
-/// all dynamic shared arrays start at one address.
+/// The thread's slot of dynamic shared memory, as a value and as 32-bit halves. The two alias,
+/// because all dynamic shared arrays start at one address.
 #[dx_device]
 fn own_slot<T: Pod>() -> (&'static DxCell<Padded<T>>, &'static [DxCell<u32>]) {
     let thread = dx_thread_idx_x!();

@@ -1,7 +1,7 @@
 //! The code that runs on the device, with a file for each primitive. `host` launches it.
 //!
-//! Most primitives have two shapes. In *tiles*, the threads of a block work together, as suits a
-//! GPU. In *chunks*, each thread works alone through a run of elements, as suits a CPU.
+//! Most primitives have two strategies. In *tiles*, the threads of a block work together, as suits
+//! a GPU. In *chunks*, each thread works alone through a run of elements, as suits a CPU.
 
 /// `dx_unroll!` for the GPU alone. On the host it would mostly make tiles slow to compile.
 macro_rules! repeat {
@@ -45,8 +45,8 @@ pub fn run(number: usize, size: usize, len: usize) -> Range<usize> {
     start..start + size.min(len - start)
 }
 
-/// As `array::from_fn`, but unrolled, so that the array can stay in registers. It starts as copies of
-/// `padding`, all of which are overwritten.
+/// As `array::from_fn`, but unrolled, so that the array can stay in registers. It starts as copies
+/// of `padding`, all of which are overwritten.
 #[dx_device]
 pub fn array_of<T: Copy, const N: usize>(padding: T, mut f: impl FnMut(usize) -> T) -> [T; N] {
     let mut values = [padding; N];

@@ -16,13 +16,15 @@ pub struct Job<'a, T> {
     pub totals: &'a [DxCell<T>],
 }
 
+/// Sets the block's element of `totals` to the reduction of its tile of `x`.
 #[dx_device]
 pub fn tile<T: Pod, O: Combine<T>, const ROWS: usize>(
     op: O,
     x: impl Source<T>,
     totals: &[DxCell<T>],
 ) {
-    // The host never launches this for a type that is too large for tiles, whose arrays might not fit.
+    // The host never launches this for a type that is too large for tiles, whose arrays might not
+    // fit.
     if const { tile::fits::<T>() } {
         let (x, number) = (Encoded(x, op), dx_block_idx_x!());
         let first = number * tile::size(ROWS) / GROUP + tile::group::<ROWS>(0);
@@ -39,8 +41,8 @@ pub fn tile<T: Pod, O: Combine<T>, const ROWS: usize>(
     }
 }
 
-/// Combines a tile of `len` values, from the totals of each thread's neighbouring `groups`, and sets
-/// the block's element of `totals`.
+/// Combines a tile of `len` values, from the totals of each thread's neighbouring `groups`, and
+/// sets the block's element of `totals`.
 #[dx_device]
 pub fn total_of_tile<T: Pod, O: Combine<T>, const ROWS: usize>(
     op: O,
@@ -69,12 +71,14 @@ pub fn total_of_tile<T: Pod, O: Combine<T>, const ROWS: usize>(
     }
 }
 
+/// Sets the thread's element of `totals` to the reduction of its chunk of `size` values.
 #[dx_device]
 pub fn chunk<T: Pod, O: Combine<T>>(op: O, x: impl Source<T>, totals: &[DxCell<T>], size: usize) {
     let (x, number) = (Encoded(x, op), dx_global_idx_x!());
     let Some(total) = totals.get(number) else { return };
     let (mut path, own) = (Path::new(op.identity()), run(number, size, x.count()));
-    // A step of the path costs more than a leaf of numbers does, so those go four at a time.
+    // `Path::push` costs more than reducing `LEAF` small values does, so it takes four such leaves
+    // at a time.
     let (mut start, step) = (own.start, if size_of::<T>() <= 8 { 4 * LEAF } else { LEAF });
     while own.end - start >= step {
         let leaf = |i| tree::root::<T, O, LEAF>(op, x.array(start + i * LEAF), LEAF);

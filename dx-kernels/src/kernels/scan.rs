@@ -16,7 +16,7 @@ pub struct Job<'a, T> {
     pub inclusive: bool,
 }
 
-/// The decoded results for a run of values, given the combination of all that precedes it.
+/// The decoded scan of `x`, given its exclusive prefix `before`.
 #[dx_device]
 pub fn results<T: Pod, O: Combine<T>, const N: usize>(
     op: O,
@@ -30,14 +30,14 @@ pub fn results<T: Pod, O: Combine<T>, const N: usize>(
     })
 }
 
-/// The combination of all that precedes a tile or chunk. `starts` is empty if there is only one.
+/// The exclusive prefix of tile or chunk `number`. `starts` is empty if there is only one.
 #[dx_device]
 pub fn start_of<T: Pod>(op: impl Combine<T>, starts: &[T], number: usize) -> T {
     starts.get(number).map_or(op.identity(), |&start| op.encode(start))
 }
 
-/// A single-pass scan with look-back. It waits for earlier blocks, so the device must guarantee their
-/// progress.
+/// A single-pass scan with look-back. It waits for earlier blocks, so the device must guarantee
+/// their progress.
 #[dx_device]
 pub fn tile<T: Pod, O: Combine<T>, const ROWS: usize>(
     op: O,
@@ -51,8 +51,8 @@ pub fn tile<T: Pod, O: Combine<T>, const ROWS: usize>(
     }
 }
 
-/// It waits for no other block. `starts` has the combination of all that precedes each tile, unless
-/// there is only one.
+/// The last pass of a reduce-then-scan, which waits for no other block. `starts` has each tile's
+/// exclusive prefix, or is empty if there is only one tile.
 #[dx_device]
 pub fn tile_from<T: Pod, O: Combine<T>, const ROWS: usize>(op: O, job: Job<'_, T>, starts: &[T]) {
     if const { tile::fits::<T>() } {
@@ -78,7 +78,7 @@ fn tile_of_slice<T: Pod, O: Combine<T>, const ROWS: usize>(
 }
 
 /// Scans a tile, of which the thread has loaded its `rows`, into that tile's `out`. Given the
-/// thread's total, `before_thread` combines all that precedes it.
+/// thread's total, `before_thread` returns the thread's exclusive prefix.
 #[dx_device]
 pub fn scan_rows<T: Pod, O: Combine<T>, const ROWS: usize>(
     op: O,
@@ -115,7 +115,9 @@ pub fn before_thread_from<T: Pod, O: Combine<T>>(op: O, starts: &[T], total: T) 
     with_earlier_threads(op, before, threads)
 }
 
-/// The combination of the totals of all earlier threads, in this tile and those before it.
+/// The thread's exclusive prefix: the combination of the totals of all earlier threads, in this
+/// tile and those before it. It publishes the tile's total, and looks back for those of earlier
+/// tiles.
 #[dx_device]
 pub fn before_thread<T: Pod, O: Combine<T>>(
     op: O,
@@ -177,7 +179,8 @@ pub fn chunk_of_slice<T: Pod>(op: impl Combine<T>, job: Job<'_, T>, starts: &[T]
     chunk(op, |i| x.array(i), |i| x.get(i), job.out, job.inclusive, starts, size);
 }
 
-/// `starts` has the combination of all that precedes each chunk, unless there is only one.
+/// Scans the thread's chunk of `size` values. `starts` has each chunk's exclusive prefix, or is
+/// empty if there is only one chunk.
 #[dx_device]
 pub fn chunk<T: Pod, O: Combine<T>>(
     op: O,

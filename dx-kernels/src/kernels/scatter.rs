@@ -23,8 +23,8 @@ impl Buckets<'_> {
     }
 }
 
-/// Copies the indices as keys to sort. One that is out of bounds becomes `out_len`, so that it sorts
-/// last by the few bits that the sort reads.
+/// Copies the indices as keys to sort. One that is out of bounds becomes `out_len`, so that it
+/// sorts last by the few bits that the sort reads.
 #[dx_global(K = [u32, u64], __only_listed)]
 pub fn scatter_keys<K: Bits>(indices: Indices<'_>, out_len: usize, keys: Split<K>) {
     for (i, key) in keys {

@@ -40,7 +40,8 @@ fn mask_at(flags: &[u8], number: usize) -> u32 {
     }
 }
 
-/// `words` is as much of the start of `flags` as is aligned and fills groups.
+/// The first pass for a GPU: a thread makes one mask, and a warp counts the bits of its masks.
+/// `words` is the start of `flags` for vector loads, or is empty if `flags` is not aligned.
 #[dx_global(block = THREADS)]
 pub fn select_count_warps(
     flags: &[u8],
@@ -64,7 +65,7 @@ pub fn select_count_warps(
     }
 }
 
-/// `size` is a multiple of `MASK`.
+/// The first pass for a CPU, with a count for each chunk. `size` is a multiple of `MASK`.
 #[dx_global]
 pub fn select_count_chunks(flags: &[u8], size: usize, masks: &[DxCell<u32>], counts: Split<usize>) {
     for (chunk, count) in counts {

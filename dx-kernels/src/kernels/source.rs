@@ -24,7 +24,7 @@ pub trait Source<T: Pod>: Copy {
     fn rows<const ROWS: usize>(self, first: usize) -> Option<Rows<T, ROWS>>;
 }
 
-/// Its alignment lets it move in 16-byte loads and stores.
+/// A group whose alignment allows 16-byte loads and stores.
 #[derive(Clone, Copy, Pod)]
 #[repr(C, align(16))]
 struct Group<T>([T; GROUP]);
@@ -32,7 +32,7 @@ struct Group<T>([T; GROUP]);
 /// The whole vectors of a slice, or none if they are not aligned.
 #[dx_device]
 pub fn vectors<T: Scalar>(slice: &[T]) -> &[Vec4<T>] {
-    // SAFETY: that is what a `Vec4` is.
+    // SAFETY: a `Vec4<T>` is four `T`s with a larger alignment.
     unsafe { regrouped(slice) }
 }
 
@@ -45,7 +45,8 @@ pub fn vectors<T: Scalar>(slice: &[T]) -> &[Vec4<T>] {
 unsafe fn regrouped<E, G>(slice: &[E]) -> &[G] {
     let start = slice.as_ptr().cast::<G>();
     let fits = size_of::<G>() == GROUP * size_of::<E>() && start.is_aligned();
-    // A pointer into the slice, even for no groups, keeps it known which buffer they are in.
+    // Even with no groups the pointer derives from the slice, so that dx can still tell which
+    // buffer it points into.
     let start = start.map_addr(|address| address & !(align_of::<G>() - 1));
     // SAFETY: the groups are aligned, have no padding of their own, and lie inside the slice.
     unsafe { core::slice::from_raw_parts(start, if fits { slice.len() / GROUP } else { 0 }) }
@@ -76,7 +77,7 @@ impl<T: Pod> Source<T> for &[T] {
 
     #[dx_device]
     fn rows<const ROWS: usize>(self, first: usize) -> Option<Rows<T, ROWS>> {
-        // SAFETY: that is what a `Group` is.
+        // SAFETY: a `Group<T>` is `GROUP` of `T` with a larger alignment.
         let groups = spanned::<Group<T>, ROWS>(unsafe { regrouped(self) }, first)?;
         Some(array_of(groups[0].0, |row| groups[row * warp::SIZE].0))
     }
@@ -118,7 +119,7 @@ pub fn index(first: usize, row: usize, i: usize) -> usize {
     (first + row * warp::SIZE) * GROUP + i
 }
 
-/// [`Source::rows`] for any that it refuses, with `padding` past the end.
+/// The fallback for [`Source::rows`]: scalar loads for any alignment, with `padding` past the end.
 #[dx_device]
 pub fn ragged_rows<T: Pod, const ROWS: usize>(
     source: impl Source<T>,
@@ -129,8 +130,8 @@ pub fn ragged_rows<T: Pod, const ROWS: usize>(
     array_of([padding; GROUP], |row| array_of(padding, |i| get(index(first, row, i))))
 }
 
-/// Writes rows where [`Source::rows`] would read them, but for what lies past the end. It asks for
-/// each row just before its store, because all of them at once would not fit in registers.
+/// Writes rows where [`Source::rows`] would read them, except for what lies past the end. It asks
+/// for each row just before its store, because all of them at once would not fit in registers.
 #[dx_device]
 pub fn set_rows<T: Pod, const ROWS: usize>(
     out: &[DxCell<T>],

@@ -48,7 +48,8 @@ fn exchange<T: Pod, const ROWS: usize>() -> &'static [[DxCell<T>; ROWS]; THREADS
     dx_shared!([[T; ROWS]; THREADS])
 }
 
-/// Swaps a value for each of the thread's own groups for those of `ROWS` neighbouring groups.
+/// The transpose from the striped to the blocked arrangement. It takes a value for each of the
+/// thread's own groups, and returns those of `ROWS` neighbouring groups.
 #[dx_device]
 pub fn to_neighbours<T: Pod, const ROWS: usize>(own: [T; ROWS]) -> [T; ROWS] {
     repeat!(for row in 0..ROWS {

@@ -19,7 +19,8 @@ pub struct Job<'a, B> {
 }
 
 impl<B> Job<'_, B> {
-    /// The columns and rows of the block's square. The grid is flat, as only x allows any size.
+    /// The columns and rows of the block's square. The grid has one dimension, because only x may
+    /// have over 65,535 blocks.
     #[dx_device]
     fn square(&self) -> [core::ops::Range<usize>; 2] {
         let (number, across) = (dx_block_idx_x!(), self.width.div_ceil(SIDE));
@@ -29,8 +30,9 @@ impl<B> Job<'_, B> {
 
 #[dx_global(block = THREADS, B = [u32, u64], __only_listed)]
 pub fn transpose_tiles<B: Bits>(job: Job<'_, B>) {
-    // Each row is rotated by its number, which puts each element of a column in a bank of its own.
-    // Padding would take 8-byte elements past the 32 KiB that many GPUs have.
+    // A swizzle avoids bank conflicts: each row is rotated by its number, which puts each element
+    // of a column in a bank of its own. Padding would take 8-byte elements past the 32 KiB that
+    // many GPUs have.
     let square = dx_shared!([[B; SIDE]; SIDE]);
     let cell = |row: usize, column: usize| &square[row][(row + column) % SIDE];
     let (along, first) = (dx_thread_idx_x!() % SIDE, dx_thread_idx_x!() / SIDE);

@@ -14,7 +14,8 @@ use crate::number::{Bits, Order, Sealed};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Min;
 
-/// The larger of two [`Number`](crate::Number)s. The identity is the type's `MIN`, or minus infinity.
+/// The larger of two [`Number`](crate::Number)s. The identity is the type's `MIN`, or minus
+/// infinity.
 ///
 /// A NaN counts as the identity, and -0.0 as less than 0.0.
 ///

@@ -21,7 +21,7 @@ pub trait Operator<T: Pod> {
     #[doc(hidden)]
     const __MAY_PANIC: bool = true;
 
-    /// If so, every grouping gives the same bits, and a thread need not build the tree.
+    /// Whether every grouping gives the same bits, so that a thread need not build the tree.
     #[doc(hidden)]
     const __IS_EXACT: bool = false;
 

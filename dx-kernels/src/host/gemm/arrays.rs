@@ -10,15 +10,15 @@ use crate::host::{Destination, Primitives, refuse};
 use crate::iter::assert_read_only;
 use crate::kernels::gemm::{ClosureOf, Convert};
 
-/// A matrix or a batch of matrices to read: an [`NdView`] or a borrowed [`NdBuffer`], with two or three
-/// axes.
+/// A matrix or a batch of matrices to read: an [`NdView`] or a borrowed [`NdBuffer`], with two or
+/// three axes.
 pub trait Matrices<'a, T> {
     /// The matrices as a batch, whose first axis counts them.
     fn into_batch(self) -> NdView<'a, T, 3>;
 }
 
-/// A matrix or a batch of matrices to write: an [`NdViewMut`] or a mutably borrowed [`NdBuffer`], with
-/// two or three axes.
+/// A matrix or a batch of matrices to write: an [`NdViewMut`] or a mutably borrowed [`NdBuffer`],
+/// with two or three axes.
 pub trait MatricesMut<'a, T> {
     /// The matrices as a batch, whose first axis counts them.
     fn into_batch(self) -> NdViewMut<'a, T, 3>;
@@ -52,14 +52,20 @@ matrices! { MatricesMut -> NdViewMut:
 impl<D: Destination> Primitives<D> {
     /// `c = a * b`, for matrices or batches with any strides, on tensor cores where there are any.
     ///
-    /// To transpose a factor, pass `view.permuted_axes([1, 0])?`. A single matrix, or a batch of one,
-    /// is a factor of every product in a batch. Each sum starts at zero and goes along `k` in order:
-    /// with one `mul_add` a step for `f32` and `f64`, and otherwise with
+    /// To transpose a factor, pass `view.permuted_axes([1, 0])?`. A single matrix, or a batch of
+    /// one, is a factor of every product in a batch. Each sum starts at zero and goes along `k` in
+    /// order: with one `mul_add` a step for `f32` and `f64`, and otherwise with
     /// [`Factor::add_products`](dx_std::tile::Factor::add_products).
     ///
-    /// Its kernels are compiled with the program that calls it, which therefore needs dx's `build.rs`.
-    /// On CUDA the first product of a middling size [tunes](dx_runtime::Queue::tune) its tiles, and
-    /// so waits for the queue.
+    /// Its kernels are compiled with the program that calls it, which therefore needs dx's
+    /// `build.rs`. On CUDA the first product of a medium size [tunes](dx_runtime::Queue::tune) its
+    /// tiles, and so waits for the queue.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if the shapes are not `m` by `k`, `k` by `n` and `m` by `n`, or if a
+    /// factor has neither one matrix nor one for each of `c`'s, and those of [every
+    /// primitive](Primitives#errors).
     ///
     /// # Examples
     ///
@@ -84,6 +90,10 @@ impl<D: Destination> Primitives<D> {
     /// As [`gemm_nd`](Self::gemm_nd), but each element of `c` is what `epilogue` makes of its
     /// [`Product`]. The closure is fused into the kernel. It may read buffers, but not write any.
     ///
+    /// # Errors
+    ///
+    /// Those of [`gemm_nd`](Self::gemm_nd).
+    ///
     /// # Examples
     ///
     /// ```
@@ -93,7 +103,8 @@ impl<D: Destination> Primitives<D> {
     /// let weights = queue.upload_nd([2, 2], &[1.0f32, -1.0, 1.0, -1.0])?;
     /// let (bias, mut y) = (queue.upload(&[0.5f32, 0.5])?, queue.zeros_nd([1, 2])?);
     /// let mut primitives = Primitives::new(&queue);
-    /// primitives.gemm_nd_with(&x, &weights, &mut y, dx_fn!(|p| f32::max(p.sum + bias[p.column], 0.0)))?;
+    /// primitives
+    ///     .gemm_nd_with(&x, &weights, &mut y, dx_fn!(|p| f32::max(p.sum + bias[p.column], 0.0)))?;
     /// assert_eq!(queue.download(&y)?, [3.5, 0.0]);
     /// # Ok::<(), dx_runtime::Error>(())
     /// ```
@@ -131,8 +142,8 @@ impl<D: Destination> Primitives<D> {
         }
         if [a_count, b_count].iter().any(|&own| own != 1 && own != count) {
             return refuse(format_args!(
-                "`gemm_nd` has batches of {a_count} and {b_count} matrices for {count} products; give \
-                 each factor one matrix, or one for each product"
+                "`gemm_nd` has batches of {a_count} and {b_count} matrices for {count} products; \
+                 give each factor one matrix, or one for each product"
             ));
         }
         if c.is_empty() {

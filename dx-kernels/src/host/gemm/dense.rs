@@ -13,11 +13,15 @@ use crate::kernels::gemm::tiles::{self, DEPTH, HEIGHT, THREADS, gemm_tiles_with}
 use crate::kernels::gemm::{ClosureOf, DenseArgs, tile_count};
 
 pub enum Kernel {
+    /// `gemm_tiles` with `WHOLE`, which has vector loads and stores.
     WholeTiles,
+    /// `gemm_tiles` for any size and alignment.
     Tiles,
+    /// `gemm_chunks`, for a CPU.
     Chunks,
 }
 
+/// The kernel that suits the device and the operands' alignment, and its launch.
 pub fn choose<T: Pod, U: Pod>(
     on: &Target<'_>,
     factors: [View<'_, T>; 2],
@@ -60,7 +64,8 @@ where
     }
 }
 
-/// The factor's elements in row-major order, which are a copy if they do not lie so.
+/// The factor's elements in row-major order. They are copied to `scratch` unless they are already
+/// contiguous in that order.
 fn flat<'a, T: Pod>(
     on: &mut Target<'_>,
     scratch: &'a mut Scratch,

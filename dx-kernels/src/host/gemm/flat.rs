@@ -43,6 +43,11 @@ impl<D: Destination> Primitives<D> {
     ///
     /// Each element's `sum` starts at zero, and takes one `mul_add` for each step along `k`, in
     /// order. The result is `alpha * sum`, or `mul_add(beta, c, alpha * sum)`.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if the length of `a`, `b` or `c` does not match the sizes, and those of
+    /// [every primitive](Primitives#errors).
     pub fn gemm<T: Real + Number>(
         &mut self,
         Gemm { sizes: [m, n, k], alpha, beta }: Gemm<T>,
@@ -59,7 +64,7 @@ impl<D: Destination> Primitives<D> {
             return Ok(());
         }
         if size_of::<T>() == 8 && on.plan.tensor_cores {
-            // SAFETY: `T` is `f64`.
+            // SAFETY: `f64` is the only type of 8 bytes that is both `Real` and `Number`.
             let (a, b, c) = unsafe { (a.cast::<f64>()?, b.cast::<f64>()?, c.cast::<f64>()?) };
             let scale = Scale { alpha: alpha.to_f64(), beta: beta.to_f64() };
             let arguments =

@@ -15,10 +15,11 @@ use crate::kernels::gemm::{ClosureOf, tile_count};
 
 /// The first CUDA whose PTX takes a tensor map's strides in bytes.
 const MIN_DRIVER: (u32, u32) = (12, 5);
-/// The copy engine's coordinates are `i32`, and a tile may reach past the end.
+/// The coordinates of the Tensor Memory Accelerator (TMA) are `i32`, and a tile may reach past the
+/// end.
 const MAX_SIDE: usize = 1 << 30;
 
-/// Whether `multiply` can take this product.
+/// Whether the device has `wgmma` and TMA, and the product's sizes are within their limits.
 pub fn suits<T: Pod, U: Pod, A>(job: &Job<'_, T, U, A>) -> bool {
     let device = job.on.queue.device();
     let driver = || {
@@ -49,6 +50,7 @@ where
         on.launch_unsafe(Launch::new(2, 32), describe_factors::<T>, (a, b, layouts, &mut maps))
     }?;
 
+    // The kernel is persistent, unless a panic in the epilogue could leave other threads waiting.
     let resident = (on.queue.device().info().compute_units / CLUSTER).max(1);
     let clusters = tile_count(shape, TILE).min(if may_panic { usize::MAX } else { resident });
     let run = &mut |on: &mut Target<'_>, tiling| {
@@ -70,7 +72,7 @@ enum Factor {
     B,
 }
 
-/// The factor, or a copy if the copy engine can read neither its rows nor its columns, with its layout.
+/// The factor and its layout for TMA. It is copied if neither its rows nor its columns are aligned.
 fn describe<'a, T: Pod>(
     on: &mut Target<'_>,
     scratch: &'a mut Scratch,
@@ -82,7 +84,7 @@ fn describe<'a, T: Pod>(
     let factor = if is_by_columns { factor } else { with_aligned_rows(on, scratch, factor)? };
     let stored = if is_by_columns { transposed } else { factor };
     let ([batches, outer, inner], strides) = (stored.shape(), stored.strides());
-    // An axis of one element may have any stride, and the copy engine needs a multiple of 16.
+    // An axis of one element may have any stride, and TMA needs a multiple of 16 bytes.
     let bytes = |axis: usize| (strides[axis] * size_of::<T>()).next_multiple_of(16) as u64;
     let layout = Layout {
         sizes: [inner, outer, batches].map(|size| size as u32),

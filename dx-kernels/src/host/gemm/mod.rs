@@ -27,6 +27,7 @@ pub struct Job<'a, T, U, A> {
     c: NdViewMut<'a, U, 3>,
     /// The closure, as a kernel's argument.
     epilogue: A,
+    /// Whether the epilogue can panic, as any closure of the user's can.
     #[cfg_attr(not(feature = "half"), expect(dead_code))]
     may_panic: bool,
 }

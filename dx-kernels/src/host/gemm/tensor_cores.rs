@@ -12,9 +12,9 @@ use crate::host::scratch::Scratch;
 use crate::kernels::gemm::warps::{self, Padded, gemm_large_with, gemm_small_with};
 use crate::kernels::gemm::{ClosureOf, tile_count};
 
-/// A product with fewer steps than this is over before its tiling could matter.
+/// A product with fewer multiply-adds than this is too short for its tiling to matter.
 const MIN_TUNED_STEPS: usize = 1 << 26;
-/// With so many large tiles for each compute unit, small ones are never faster.
+/// With this many large tiles for each compute unit, small tiles are never faster.
 const MAX_TUNED_TILES: usize = 3;
 
 /// A kernel for tensor cores. All give the same bits.
@@ -26,12 +26,13 @@ pub enum Tiling {
     Warpgroups,
 }
 
-/// The tilings that tuning has chosen, by the types and the class of sizes.
+/// The tilings that tuning has chosen. The key is the element types, and the sizes rounded up to
+/// powers of two with each factor's storage order.
 #[derive(Default)]
 pub struct Choices(HashMap<(&'static str, [usize; 6]), Tiling>);
 
 impl Tiling {
-    /// The largest of `warps` that the device can launch.
+    /// `Large` if the device has the shared memory for it, and otherwise `Small`.
     pub fn large<T>(on: &Target<'_>) -> Self {
         let room = on.queue.device().info().max_cuda_only_shared_bytes.unwrap_or(0);
         if room >= warps::large_shared_bytes::<T>() { Self::Large } else { Self::Small }
@@ -46,7 +47,7 @@ impl Tiling {
         }
     }
 
-    /// The launch of a kernel of `warps`.
+    /// The launch shape of `gemm_small` or `gemm_large`.
     pub fn launch<T>(self, shape: [usize; 3]) -> Launch {
         match self {
             Self::Small => Launch::new(tile_count(shape, warps::SMALL), warps::SMALL_THREADS),
@@ -71,7 +72,7 @@ where
     })
 }
 
-/// Launches a kernel of `warps`.
+/// Launches `gemm_small_with` or `gemm_large_with`.
 pub fn launch<T, U, A>(
     on: &mut Target<'_>,
     tiling: Tiling,
@@ -91,8 +92,8 @@ where
     }
 }
 
-/// Runs the product with `large` or with small tiles. Where either could be faster, the first product
-/// of its class of sizes tries both.
+/// Runs the product with `large` or with small tiles. Where either could be faster, the first
+/// product of its class of sizes tries both.
 pub fn run_fastest<T: Pod, U>(
     on: &mut Target<'_>,
     choices: &mut Choices,
@@ -102,10 +103,11 @@ pub fn run_fastest<T: Pod, U>(
     run: &mut dyn FnMut(&mut Target<'_>, Tiling) -> Result<()>,
 ) -> Result<()> {
     let (k, units) = (a.shape()[2], on.queue.device().info().compute_units);
-    let is_clear = (batches * m * n).saturating_mul(k) < MIN_TUNED_STEPS
+    let is_obvious = (batches * m * n).saturating_mul(k) < MIN_TUNED_STEPS
         || tile_count(shape, warps::large::<T>()) >= MAX_TUNED_TILES * units;
-    // A recording's buffers need not hold anything yet that an epilogue could take.
-    if is_clear || large == Tiling::Small || on.is_recording() {
+    // Tuning runs the epilogue, and while a recording is built its buffers need not hold valid
+    // inputs yet.
+    if is_obvious || large == Tiling::Small || on.is_recording() {
         return run(on, Tiling::untuned::<T>(on, shape, large));
     }
     let [a_order, b_order] = [a, b].map(|factor| 1 + usize::from(factor.strides()[2] != 1));
@@ -121,8 +123,8 @@ pub fn run_fastest<T: Pod, U>(
     run(on, tiling)
 }
 
-/// Whether the elements of each row are neighbours, and every row starts on a multiple of 16 bytes.
-/// A stride of zero, which a broadcast array has, does not count: the copy engine defines none.
+/// Whether the elements of each row are contiguous, and every row starts on a multiple of 16 bytes.
+/// A stride of zero, which a broadcast array has, does not count: TMA does not support one.
 pub fn has_aligned_rows<T: Pod>(factor: NdView<'_, T, 3>) -> bool {
     let (shape, strides) = (factor.shape(), factor.strides());
     let is_aligned = |axis: usize| {

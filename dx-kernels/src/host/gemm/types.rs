@@ -8,14 +8,15 @@ use crate::kernels::gemm::ClosureOf;
 use crate::kernels::gemm::elements::gemm_elements_with;
 use crate::kernels::gemm::warps::Padded;
 
-/// An element of the factors of [`gemm_nd`](crate::Primitives::gemm_nd): `f32`, `f64`, `i8`, and with
-/// the feature `half`, `f16` and `bf16`. The trait is sealed.
+/// An element of the factors of [`gemm_nd`](crate::Primitives::gemm_nd): `f32`, `f64`, `i8`, and
+/// with the feature `half`, `f16` and `bf16`. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`gemm_nd` cannot multiply matrices of `{Self}`",
     note = "use `f32`, `f64`, `i8`, `f16` or `bf16`; the last two need dx-kernels' feature `half`"
 )]
 pub trait Multiplicand: Pod {
-    /// The type in which products are added up: `i32` for `i8`, `f64` for `f64`, and otherwise `f32`.
+    /// The type in which products are added up: `i32` for `i8`, `f64` for `f64`, and otherwise
+    /// `f32`.
     type Sum: Pod;
 
     #[doc(hidden)]
@@ -46,7 +47,7 @@ multiplicand!(i8 => i32, |job| {
     if job.on.plan.tensor_cores { tensor_cores::multiply(job) } else { emulate(job) }
 });
 
-/// The product with a thread for each element.
+/// Emulates a tensor core's arithmetic, with a thread for each element of `c`.
 fn emulate<T, U, A>(Job { mut on, a, b, c, epilogue, .. }: Job<'_, T, U, A>) -> Result<()>
 where
     T: Padded + Default,
@@ -57,8 +58,8 @@ where
     on.launch(launch, gemm_elements_with::<T, U, A::Parameter>, (a, b, c, Passed(&epilogue)))
 }
 
-/// An element of `c` that [`gemm_nd`](crate::Primitives::gemm_nd) makes from a sum of type `S`: that
-/// type itself, or from `f32` the nearest `f16` or `bf16`. The trait is sealed.
+/// An element of `c` that [`gemm_nd`](crate::Primitives::gemm_nd) makes from a sum of type `S`:
+/// that type itself, or from `f32` the nearest `f16` or `bf16`. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`gemm_nd` cannot store a sum of `{S}` as `{Self}`",
     note = "use `gemm_nd_with`, and convert the sum in its closure"
@@ -66,7 +67,7 @@ where
 pub trait FromSum<S>: Sealed<S> {}
 
 pub trait Sealed<S>: Pod {
-    /// It must not panic.
+    /// Converts a sum. It must not panic, because `gemm_nd` passes `may_panic: false`.
     #[doc(hidden)]
     fn __from_sum(sum: S) -> Self;
 }

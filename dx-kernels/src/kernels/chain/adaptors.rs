@@ -88,7 +88,7 @@ pub struct Store<S, T>(PhantomData<(S, T)>);
 adaptor! {
     impl[S: Yields<T>, T: DxData] Store<S, T>, Mutable<T>, FILTERS = S::FILTERS;
     |out, item, i| -> () {
-        // SAFETY: the buffer is as any other mutable input.
+        // SAFETY: `out` has the length of the inputs, and index `i` comes up only once.
         unsafe { out.add(i).write(item) };
         Some(())
     }

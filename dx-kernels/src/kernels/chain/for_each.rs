@@ -6,7 +6,7 @@ use super::{Chain, Stage, Yields};
 use crate::kernels::run;
 use crate::kernels::tile::THREADS;
 
-/// A GPU cannot start threads as fast as they can finish one cheap item.
+/// The items of each thread. A GPU cannot start threads as fast as they can finish one cheap item.
 pub const ITEMS: usize = 2;
 
 #[dx_global(block = THREADS)]

@@ -35,10 +35,12 @@ buffers! {
     AtomicSlice<T: Scalar> = &'k [DxAtomic<T>];
 }
 
-/// Each function that takes an index needs it to be below the length.
+/// The inputs of a chain, as a kernel reads them. Each `unsafe` function needs its index to be
+/// below their length.
 pub trait Inputs: 'static {
     type Parameter: Parameter;
-    /// What can be read ahead of the closures.
+    /// The values that can be loaded before any closure runs, so that the loads of several items
+    /// overlap.
     type Loaded: Copy;
     type Element<'k>;
 
@@ -57,7 +59,8 @@ pub trait Inputs: 'static {
         [unsafe { Self::load(own, i) }; GROUP]
     }
 
-    /// For a mutable input, no index may come up twice.
+    /// The item at index `i`, given what `load` read there. For a mutable input, no index may come
+    /// up twice.
     unsafe fn element(
         own: Value<'_, Self::Parameter>,
         loaded: Self::Loaded,
@@ -157,8 +160,8 @@ impl<T: DxData> Inputs for Mutable<T> {
 
     #[inline(always)]
     unsafe fn element(own: Value<'_, Self>, (): (), i: usize) -> Self::Element<'_> {
-        // SAFETY: the element is inside the buffer, and no other reference to it is made. A buffer's
-        // address is never null; without being told, LLVM would test each item for `None`.
+        // SAFETY: the element is inside the buffer, and no other reference to it is made. A
+        // buffer's address is never null; without being told, LLVM would test each item for `None`.
         unsafe {
             core::hint::assert_unchecked(!own.is_null());
             &mut *own.add(i)

@@ -7,6 +7,7 @@ use super::Value;
 use crate::Operator;
 use crate::kernels::tree::{Combine, Static};
 
+/// A kernel parameter that gives an associative operation and its identity.
 pub trait Operation<T>: Parameter {
     /// As [`Operator::__IS_EXACT`].
     const IS_EXACT: bool;

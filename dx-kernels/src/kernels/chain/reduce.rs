@@ -27,7 +27,7 @@ pub const fn tile_rows<T>() -> usize {
     }
 }
 
-/// It needs a block for each tile.
+/// Sets each of `totals` to the reduction of one tile. The launch needs a block for each tile.
 #[dx_global(block = THREADS)]
 pub unsafe fn reduce_tiles<S: Yields<T>, T: Pod, O: Operation<T>>(
     chain: Chain<'_, S>,
@@ -68,7 +68,8 @@ unsafe fn reduce_tile<S: Yields<T>, T: Pod, const ROWS: usize, const BATCH: usiz
     total_of_tile(op, tile::take::<T, ROWS>(op.identity()), tile::size(ROWS) as u32, totals);
 }
 
-/// Passes on the total of each of the thread's groups, with the loads of `BATCH` rows in flight.
+/// Writes the total of each of the thread's groups to shared memory for [`tile::take`], with the
+/// loads of `BATCH` rows in flight.
 #[dx_device]
 unsafe fn give_groups<
     S: Yields<T>,
@@ -91,7 +92,7 @@ unsafe fn give_groups<
     }
 }
 
-/// `size` is a power of two.
+/// Sets each of `totals` to the reduction of one chunk of `size` items, which is a power of two.
 #[dx_global]
 pub unsafe fn reduce_chunks<S: Yields<T>, T: Pod, O: Operation<T>>(
     chain: Chain<'_, S>,
@@ -119,8 +120,8 @@ pub unsafe fn reduce_chunks<S: Yields<T>, T: Pod, O: Operation<T>>(
     }
 }
 
-/// The root of the tree over `indices`. It takes `N` leaves at a time through one round after
-/// another, as each round is a loop that a CPU can vectorise.
+/// The pairwise reduction of the items at `indices`. It reduces `N` of them at a time, one level of
+/// the tree after another, as each level is a loop that a CPU can vectorise.
 #[dx_device]
 unsafe fn pairwise<S: Yields<T>, T: Pod, const N: usize>(
     chain: Chain<'_, S>,

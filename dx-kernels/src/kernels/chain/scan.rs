@@ -26,7 +26,7 @@ pub const fn tile_rows<T>() -> usize {
     }
 }
 
-/// It needs a block for each tile.
+/// A single-pass scan with look-back. The launch needs a block for each tile.
 #[dx_global(block = THREADS, registers = 128)]
 pub unsafe fn scan_tiles<S: Yields<T>, T: Pod, O: Operation<T>>(
     chain: Chain<'_, S>,
@@ -83,8 +83,8 @@ unsafe fn rows_of_tile<S: Yields<T>, T: Pod, const ROWS: usize>(
     }
 }
 
-/// Either pass of a scan that waits for no other block, with a block for each tile. The first gets
-/// `totals` to set. The second gets none, and in `starts` their exclusive scan.
+/// Either pass of a reduce-then-scan, with a block for each tile. The first pass sets `totals`. In
+/// the second, `totals` is empty and `starts` has their exclusive scan.
 #[dx_global(block = THREADS, registers = 128)]
 pub unsafe fn scan_tiles_from<S: Yields<T>, T: Pod, O: Operation<T>>(
     chain: Chain<'_, S>,
@@ -127,7 +127,8 @@ unsafe fn scan_tile_from<S: Yields<T>, T: Pod, const ROWS: usize>(
     }
 }
 
-/// `starts` has the combination of all that precedes each chunk, unless there is only one.
+/// Scans each chunk of `size` items. `starts` has each chunk's exclusive prefix, or is empty if
+/// there is only one chunk.
 #[dx_global]
 pub unsafe fn scan_chunks<S: Yields<T>, T: Pod, O: Operation<T>>(
     chain: Chain<'_, S>,

@@ -1,9 +1,9 @@
 //! Stream compaction of a chain with a filter and no mutable input.
 //!
-//! Tiles that may wait for one another take a single pass. Other tiles and chunks take two: the first
-//! masks and counts the items that are kept, and after a scan of the counts the second makes those
-//! items again. In each kernel, `len` must be that of the chain's inputs, and `out` must have room for
-//! `room` items. Any further ones are left out.
+//! With look-back it takes a single pass. Otherwise it takes two: the first masks and counts the
+//! items that are kept, and after a scan of the counts the second evaluates those items again. In
+//! each kernel, `len` must be that of the chain's inputs, and `out` must have room for `room`
+//! items. Any further ones are left out.
 
 use dx_std::__private::Env;
 use dx_std::prelude::*;
@@ -23,8 +23,8 @@ pub const MASK: usize = 64;
 /// The shared memory in which a warp gathers its items, while the tile waits for its position.
 const STAGING_BYTES: usize = 4096;
 
-/// The inputs of one warp, or 0 if `T` is too large for tiles. After a panic the positions of two tiles
-/// may overlap, and only a `Pod` stays valid when it is torn.
+/// How many items one warp of `select_tiles` takes, or 0 if `T` cannot use that kernel. After a
+/// panic the outputs of two tiles may overlap, and only a `Pod` stays valid after a torn write.
 pub const fn warp_run<T: DxData>() -> usize {
     match size_of::<T>().next_power_of_two() {
         _ if !T::__IS_POD || align_of::<T>() > 16 => 0,
@@ -34,7 +34,8 @@ pub const fn warp_run<T: DxData>() -> usize {
     }
 }
 
-/// It needs a block for each tile, and leaves the count of all kept items in `look_back::RESULT`.
+/// Single-pass compaction, with a block for each tile. It leaves the count of all kept items in the
+/// word `look_back::RESULT` of `status`.
 #[dx_global(block = THREADS)]
 pub unsafe fn select_tiles<S: Yields<T>, T: DxData>(
     chain: Chain<'_, S>,
@@ -53,7 +54,8 @@ pub unsafe fn select_tiles<S: Yields<T>, T: DxData>(
     }
 }
 
-/// A thread has `BATCH` loads in flight.
+/// Each warp compacts its items into shared memory, and copies them out once the look-back has
+/// given their position. A thread has `BATCH` loads in flight.
 #[dx_device]
 unsafe fn select_tile<S: Yields<T>, T: DxData, const BATCH: usize>(
     chain: Chain<'_, S>,
@@ -85,7 +87,8 @@ unsafe fn select_tile<S: Yields<T>, T: DxData, const BATCH: usize>(
             let mask = warp::ballot(warp::ALL, item.is_some());
             if let Some(item) = item {
                 let position = kept.wrapping_add((mask & !(u32::MAX << lane)).count_ones());
-                // SAFETY: the staging has room for the whole run, and the position is this item's alone.
+                // SAFETY: the staging has room for the whole run, and the position is this item's
+                // alone.
                 unsafe { staged.add(position as usize).write(item) };
             }
             kept = kept.wrapping_add(mask.count_ones());
@@ -93,7 +96,7 @@ unsafe fn select_tile<S: Yields<T>, T: DxData, const BATCH: usize>(
         first += (BATCH * warp::SIZE) as u32;
     }
 
-    // Its barriers also put the staged items before the reads below.
+    // The barriers in `before_thread` also order the writes to `staged` before the reads below.
     let total = if lane == warp::SIZE - 1 { kept as usize } else { 0 };
     let start = before_thread(Env::<Static<Sum>>(()), status, number, total);
     let fitting = room.saturating_sub(start).min(kept as usize) as u32;
@@ -163,7 +166,8 @@ pub unsafe fn place_tiles<S: Yields<T>, T: DxData>(
     }
 }
 
-/// `size` is a multiple of `MASK`.
+/// The first of two passes: sets a bit of `masks` for each item that is kept, and counts those in
+/// each chunk. `size` is a multiple of `MASK`.
 #[dx_global]
 pub unsafe fn count_chunks<S: Stage>(
     chain: Chain<'_, S>,
@@ -199,7 +203,8 @@ fn mask_of(flags: &[u8; MASK]) -> u64 {
     mask
 }
 
-/// `masks` must be from `count_chunks`, and `starts` the exclusive scan of its counts.
+/// The second pass: writes the items that are kept. `masks` must be from `count_chunks`, and
+/// `starts` the exclusive scan of its counts.
 #[dx_global]
 pub unsafe fn select_chunks<S: Yields<T>, T: DxData>(
     chain: Chain<'_, S>,

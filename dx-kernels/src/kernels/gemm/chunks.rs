@@ -1,4 +1,5 @@
-//! One thread works out a square of the product, in patches that fill its vector registers.
+//! The matrix product for a CPU. One thread computes a square of `c`, with register blocking in
+//! patches that fill its vector registers.
 
 use dx_std::__private::Env;
 use dx_std::prelude::*;
@@ -7,7 +8,7 @@ use super::{ClosureOf, Dense, Epilogue, Output, Scale, store, tile_corner};
 use crate::kernels::{array_of, run};
 
 pub const SIDE: usize = 64;
-/// How much of `b` is copied at a time, so that it stays in the cache whatever its stride.
+/// How many rows of `b` are packed at a time, so that they stay in the cache whatever their stride.
 const DEPTH: usize = 64;
 const PATCH_ROWS: usize = 4;
 

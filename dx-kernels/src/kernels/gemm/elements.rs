@@ -1,5 +1,5 @@
-//! One thread works out one element. Emulating a tensor core's arithmetic takes far longer than
-//! loading its operands does.
+//! The matrix product with no tensor cores, in which one thread computes one element. It needs no
+//! tiling: emulating a tensor core's arithmetic takes far longer than loading its operands does.
 
 use dx_std::__private::Env;
 use dx_std::prelude::*;

@@ -9,7 +9,8 @@
 //! | `warps` | All but `f32` | Any with tensor cores |
 //! | `warpgroups` | `f16`, `bf16` | Hopper, through CUDA |
 //!
-//! An entry whose name ends in `_with` takes a closure, and is compiled in the program that uses it.
+//! An entry whose name ends in `_with` takes a closure, and is compiled in the program that uses
+//! it.
 
 pub mod chunks;
 pub mod elements;
@@ -24,8 +25,8 @@ use dx_std::prelude::*;
 use super::tree::Static;
 use crate::FromSum;
 
-/// One element of a matrix product, as the closure of [`gemm_nd_with`](crate::Primitives::gemm_nd_with)
-/// gets it.
+/// One element of a matrix product, as the closure of
+/// [`gemm_nd_with`](crate::Primitives::gemm_nd_with) gets it.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Product<S, U> {
@@ -109,8 +110,8 @@ pub struct Dense<'a, T> {
     pub steps: [usize; 2],
 }
 
-/// Blocks go down a band of this many tiles before they go across, so that those that run
-/// together share more of what they read.
+/// Block swizzling: blocks go down a band of this many tiles before they go across, so that those
+/// that run together share more of what they read in the L2 cache.
 const BAND: usize = 8;
 
 /// How many tiles of `height` by `width` cover a batch of this shape.
@@ -119,12 +120,12 @@ pub fn tile_count([batches, m, n]: [usize; 3], [height, width]: [usize; 2]) -> u
     batches * m.div_ceil(height) * n.div_ceil(width)
 }
 
-/// The batch, the first row and the first column of one of them. Grids are flat, as only x allows any
-/// size.
+/// The batch, the first row and the first column of tile `number`. The grid has one dimension,
+/// because only x may have over 65,535 blocks.
 #[dx_device]
 fn tile_corner(number: usize, [_, m, n]: [usize; 3], [height, width]: [usize; 2]) -> [usize; 3] {
-    // A launch has fewer than 2^31 tiles, and a GPU divides 32 bits far faster than 64. No divisor is
-    // zero, which `max` tells the compiler.
+    // A launch has fewer than 2^31 tiles, and a GPU divides 32 bits far faster than 64. No divisor
+    // is zero, which `max` tells the compiler.
     let [down, across] = [m.div_ceil(height), n.div_ceil(width)].map(|count| (count as u32).max(1));
     let in_matrix = down.wrapping_mul(across).max(1);
     let (batch, number) = (number as u32 / in_matrix, number as u32 % in_matrix);

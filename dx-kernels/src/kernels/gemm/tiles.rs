@@ -1,8 +1,9 @@
-//! A block works out a tile of the product, and each thread keeps a patch of it in registers.
+//! The matrix product for a GPU's ordinary cores. A block computes a tile of `c`, and each thread
+//! keeps a patch of that tile in registers.
 //!
-//! Slabs of `a` and `b` pass through two stages of shared memory, so that the next is on its way
-//! while one is multiplied. A patch is made of squares of 4 by 4 that lie apart, so that a warp's
-//! 16-byte loads from a stage never collide.
+//! Slabs of `a` and `b` are double-buffered in shared memory, so that the next is loaded while one
+//! is multiplied. A patch is made of squares of 4 by 4 that lie apart, so that a warp's 16-byte
+//! loads from shared memory have no bank conflicts.
 
 use dx_std::__private::Env;
 use dx_std::Scalar;
@@ -15,7 +16,7 @@ use crate::kernels::source::vectors;
 /// The warps of a block, down and across.
 const WARPS: (usize, usize) = (2, 2);
 pub const THREADS: usize = WARPS.0 * WARPS.1 * warp::SIZE;
-/// The squares down a patch. Across, it has 64 bytes.
+/// The squares down a patch.
 const DOWN: usize = 2;
 pub const HEIGHT: usize = WARPS.0 * 8 * DOWN * 4;
 /// The steps along `k` in a slab.
@@ -23,10 +24,12 @@ pub const DEPTH: usize = 8;
 /// The groups of `a` that a thread loads for a slab.
 const A_LOADS: usize = HEIGHT * DEPTH / 4 / THREADS;
 
+/// The squares across a patch, whose rows have 64 bytes.
 const fn across<T>() -> usize {
     16 / size_of::<T>()
 }
 
+/// The groups of 4 elements across a tile.
 const fn groups_across<T>() -> usize {
     WARPS.1 * 4 * across::<T>()
 }
@@ -71,7 +74,8 @@ fn product<T: Real + Scalar, U: Pod, const WHOLE: bool>(
     if const { size_of::<T>() == 4 } { tile_of!(f32) } else { tile_of!(f64) }
 }
 
-/// The tile is `GROUPS` wide. A thread has `ACROSS` of those, and loads `B_LOADS` for a slab.
+/// The tile is `GROUPS` groups of 4 elements wide. A thread has `ACROSS` of those, and loads
+/// `B_LOADS` groups of `b` for each slab.
 #[dx_device]
 fn tile<T, U, const WHOLE: bool, const GROUPS: usize, const ACROSS: usize, const B_LOADS: usize>(
     job: Dense<'_, T>,
@@ -103,7 +107,8 @@ fn tile<T, U, const WHOLE: bool, const GROUPS: usize, const ACROSS: usize, const
         let (a_at, b_at) = at;
         at = (array_of(0, |i| a_at[i] + DEPTH / unit), array_of(0, |i| b_at[i] + n / unit * DEPTH));
         if WHOLE {
-            // LLVM would pass a whole copy through the stack.
+            // The fields are copied one by one, as LLVM would pass a whole `Vec4` through the
+            // stack.
             let get = |&Vec4 { x, y, z, w }| Vec4::new(x, y, z, w);
             return (
                 array_of(zeros, |i| get(&a_groups[a_at[i]])),

@@ -1,4 +1,4 @@
-//! A block works out a tile of the product on tensor cores, with a part of it for each warp.
+//! A block computes a tile of the product on tensor cores, with a part of it for each warp.
 
 use dx_std::__private::Env;
 use dx_std::prelude::*;
@@ -11,21 +11,21 @@ pub const SMALL: [usize; 2] = [64, 64];
 pub const SMALL_THREADS: usize = 128;
 pub const LARGE_THREADS: usize = 128;
 
-/// Two of these tiles fill the registers of a multiprocessor. One block multiplies while the other
-/// is at its barrier.
+/// The rows and columns of a large tile. Two of them fill the registers of a multiprocessor, so one
+/// block multiplies while the other is at its barrier.
 pub const fn large<T>() -> [usize; 2] {
     [128, if size_of::<T>() == 8 { 64 } else { 128 }]
 }
 
-/// At least the shared memory that it takes.
+/// An upper bound on the shared memory of `gemm_large` and `gemm_large_with`.
 pub const fn large_shared_bytes<T>() -> usize {
     if size_of::<T>() == 8 { 88 << 10 } else { 57 << 10 }
 }
 
 /// A type that tensor cores multiply.
 pub trait Padded: Factor<Sum: Default> {
-    /// What stands in `a` past the end of `k`, where `b` has zeros. Their product must change no sum,
-    /// and a sum of `f64` may be -0.
+    /// What stands in `a` past the end of `k`, where `b` has zeros. Their product must change no
+    /// sum, and a sum of `f64` may be -0.
     const PADDING: Self;
 }
 
@@ -105,7 +105,8 @@ fn large_product<T: Padded, U: Pod>(
     }
 }
 
-/// A block's tile is `HEIGHT` by `WIDTH`, and a warp's `M` by `N`. A stage holds `DEPTH` steps of `k`.
+/// A block's tile is `HEIGHT` by `WIDTH`, and a warp's `M` by `N`. A stage holds `DEPTH` steps of
+/// `k`.
 #[dx_device]
 fn product<
     T: Padded,

@@ -4,9 +4,9 @@
 //! values are grouped just as if it stood alone. The pieces' totals form a shorter segment on the
 //! next *level*, and so on until one piece holds it all. Level 0 is the input.
 //!
-//! A segment that starts at index `i` of one level starts at `2 * (i / piece)` of the next. With two
-//! *slots* for each piece's worth of values, the long segments never overlap there. So no scan has
-//! to lay the levels out, and a slot finds its segment by a binary search of the offsets.
+//! A segment that starts at index `i` of one level starts at `2 * (i / piece)` of the next. With
+//! two *slots* for each piece's worth of values, the long segments never overlap there. So no scan
+//! has to lay the levels out, and a slot finds its segment by a binary search of the offsets.
 
 pub mod chunks;
 pub mod teams;
@@ -52,8 +52,8 @@ pub struct Step {
 
 #[derive(DxParams)]
 pub struct Scan<'a, T> {
-    /// For each task, the combination of all in its segment that precedes its piece. It is empty if
-    /// the tasks are segments.
+    /// For each task, its piece's exclusive prefix within its segment. It is empty if the tasks are
+    /// segments.
     pub before: &'a [T],
     /// The results for level 0.
     pub out: &'a [DxCell<T>],
@@ -62,7 +62,8 @@ pub struct Scan<'a, T> {
     pub inclusive: bool,
 }
 
-/// The slot of the next level that belongs to index `i`. For a level's length it is the next one's.
+/// The slot of the next level that belongs to index `i`. Given a level's length, it returns the
+/// next level's length.
 #[dx_device]
 pub fn slot_above(i: usize, piece_log: u32) -> usize {
     2 * i.wrapping_shr(piece_log)
@@ -126,8 +127,8 @@ impl<'a, T: Pod> Job<'a, T> {
         span
     }
 
-    /// The piece whose total goes to a slot of the step's level. A slot that no long segment uses has
-    /// none.
+    /// The piece whose total goes to a slot of the step's level. A slot that no long segment uses
+    /// has none.
     #[dx_device]
     fn piece_below(&self, slot: usize) -> Option<Span> {
         let Step { level, piece_log, .. } = self.step;

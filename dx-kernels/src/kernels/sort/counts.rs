@@ -1,4 +1,4 @@
-//! Where each digit's keys start, for all the passes over tiles at once.
+//! Onesweep's histogram: where each digit's keys start, for all the passes at once.
 
 use dx_std::prelude::*;
 
@@ -9,7 +9,8 @@ use crate::number::{Bits, Order};
 pub const THREADS: usize = 512;
 /// The loads that a thread has in flight.
 pub const BATCH: usize = 16;
-/// Each counter has copies in neighbouring banks, so that the lanes of a warp collide less.
+/// Each counter has copies in neighbouring banks, so that the atomics of a warp's lanes conflict
+/// less.
 const COUNTERS: usize = 32 * DIGITS;
 
 /// A block takes a run of `size` keys, below 2^32. The sort goes by `key >> shift & mask`, and

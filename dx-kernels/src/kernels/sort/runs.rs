@@ -16,10 +16,12 @@ use crate::number::{Bits, Order};
 pub const SHARED_BYTES: usize = 24 << 10;
 /// The loads that a thread has in flight while it counts.
 const BATCH: usize = 8;
-/// Each counter has copies in neighbouring banks, so that the lanes of a warp collide less.
+/// Each counter has copies in neighbouring banks, so that the atomics of a warp's lanes conflict
+/// less.
 const COPIES: usize = 8;
 
-/// The keys of each thread. A key with a value has beside it that value's 16-bit position in the tile.
+/// The keys of each thread. A key with a value has beside it that value's 16-bit position in the
+/// tile.
 const fn items<K, V>() -> usize {
     SHARED_BYTES / THREADS / (size_of::<K>() + if has_values::<V>() { 2 } else { 0 })
 }
@@ -78,7 +80,8 @@ pub fn sort_runs<K: Bits, V: Pod>(pass: Pass<'_, K, V>, size: usize, starts: &[u
     }
 }
 
-/// `position` is where the tile's first key with the thread's digit goes. It returns the next tile's.
+/// Sorts one tile by its digit, and writes it out. `position` is where the tile's first key with
+/// the thread's digit goes. It returns the same for the next tile.
 #[dx_device]
 fn move_tile<K: Bits, V: Pod, const ITEMS: usize>(
     pass: &Pass<'_, K, V>,
@@ -93,7 +96,8 @@ fn move_tile<K: Bits, V: Pod, const ITEMS: usize>(
     let thread = dx_thread_idx_x!();
     let team = thread / TEAM;
 
-    // Padding keys have the highest digit and come last, so they stay past the end of the sorted tile.
+    // Padding keys have the highest digit and come last, so they stay past the end of the sorted
+    // tile.
     let first = team * ITEMS * TEAM + thread % TEAM;
     let padding = pass.orders[0].bits(!K::ZERO);
     let keys: [K; ITEMS] = load(&pass.keys[tile.clone()], first, padding);
@@ -144,7 +148,8 @@ fn move_tile<K: Bits, V: Pod, const ITEMS: usize>(
     position.wrapping_add(count as usize)
 }
 
-/// How many of the team's keys have named this counter before, with lower members first.
+/// A key's rank: how many of the team's keys with the same digit, and so the same `counter`, come
+/// before it. Within one call, lower members come first.
 ///
 /// The count is in the upper half. In the lower, each member sets its own bit, and the last
 /// subtracts the bits again. That may overlap the next call's additions, since they commute.

@@ -54,7 +54,8 @@ pub fn sort_tiles<K: Bits, V: Pod>(pass: Pass<'_, K, V>, digits: Offsets<'_>) {
     }
 }
 
-/// Shared memory that holds the teams' counters until the keys are ranked, and then the sorted values.
+/// Shared memory that holds the teams' counters until the keys are ranked, and then the sorted
+/// values.
 #[dx_device]
 fn counters_then_values<'a, V: Pod, const ITEMS: usize>()
 -> (&'a [[DxAtomic<u32>; DIGITS]; TEAMS], &'a [DxCell<V>]) {
@@ -86,7 +87,8 @@ fn sort_tile<K: Bits, V: Pod, const ITEMS: usize>(pass: Pass<'_, K, V>, digits: 
     let number = ticket[0].get() as usize;
     let own = run(number, THREADS * ITEMS, pass.keys.len());
 
-    // Padding keys have the highest digit and come last, so they stay past the end of the sorted tile.
+    // Padding keys have the highest digit and come last, so they stay past the end of the sorted
+    // tile.
     let first = team * ITEMS * TEAM + member;
     let padding = pass.orders[0].bits(!K::ZERO);
     let keys: [K; ITEMS] = load(&pass.keys[own.clone()], first, padding);
@@ -161,10 +163,11 @@ pub fn load<T: Pod, const ITEMS: usize>(tile: &[T], first: usize, padding: T) ->
     }
 }
 
-/// Gives the members of a team that name one counter its next positions, with lower members first.
+/// Gives the members of a team that pass the same `counter` its next positions, with lower members
+/// first.
 ///
-/// The position is in the counter's upper half. Each member also sets its own bit in the lower half,
-/// which does the work of `match_any` with one atomic addition.
+/// The position is in the counter's upper half. Each member also sets its own bit in the lower
+/// half, which does the work of `match_any` with one atomic addition.
 #[dx_device]
 fn take_position(counter: &DxAtomic<u32>) -> u32 {
     let member = dx_thread_idx_x!() % TEAM;

@@ -1,11 +1,14 @@
-//! The product on Hopper, with `wgmma` and the bulk copy engine. It has the bits of `mma`.
+//! The matrix product on Hopper, with `wgmma` and the Tensor Memory Accelerator (TMA). It gives the
+//! same bits as the kernels that use `mma`.
 //!
-//! The kernel is warp-specialised. One thread, the producer, has the copy engine fill a ring of stages.
-//! Two warpgroups, the consumers, multiply them, and each keeps half of the block's tile. A cluster of
-//! two blocks works on tiles that lie one above the other, and each fetches half of `b` for both.
+//! The kernel is warp-specialised. One thread, the producer, has TMA fill a ring buffer of stages.
+//! Two warpgroups, the consumers, multiply them, and each keeps half of the block's tile. A cluster
+//! of two blocks works on tiles that lie one above the other, and each multicasts half of `b` to
+//! both.
 //!
 //! A panic must not leave other threads waiting for its thread, so the epilogue of a cluster's last
-//! tile comes after all waiting. A cluster may take several tiles only if its epilogue cannot panic.
+//! tile comes after all waiting. A cluster may take several tiles only if its epilogue cannot
+//! panic.
 
 #[cfg(target_arch = "nvptx64")]
 mod ptx;
@@ -20,12 +23,13 @@ use {dx_std::tile::Tile, ptx::BOX, ring::Ring};
 
 use super::{ClosureOf, Output};
 
+/// The blocks in a cluster.
 pub const CLUSTER: usize = 2;
-/// What a cluster works out at a time.
+/// The rows and columns of `c` that a cluster computes at a time.
 pub const TILE: [usize; 2] = [256, 256];
 const CONSUMER_WARPS: usize = 8;
 pub const THREADS: usize = 32 * (CONSUMER_WARPS + 1);
-/// The words of a tensor map, which describes an array to the copy engine.
+/// The words of a tensor map, which describes an array to TMA.
 pub const MAP_WORDS: usize = 16;
 
 /// A type that `wgmma` multiplies.
@@ -79,7 +83,7 @@ pub unsafe fn describe_factors<T: Half>(
     let address = ptx::shared_address(draft.as_ptr().cast());
     if warp::lane_id() == 0 {
         draft.set(Map([0; MAP_WORDS]));
-        // SAFETY: that is the draft's address.
+        // SAFETY: `address` is that of `draft`, which has a tensor map's size and alignment.
         unsafe { ptx::describe(address, start.cast(), layout) };
     }
     warp::sync(warp::ALL);
@@ -90,8 +94,8 @@ pub unsafe fn describe_factors<T: Half>(
 /// # Safety
 ///
 /// `maps` must be what [`describe_factors`] wrote for these layouts, whose factors must fit `c` and
-/// have a `k` that is not 0. The grid must be whole clusters, with one for each tile if `epilogue` can
-/// panic.
+/// have a `k` that is not 0. The grid must be whole clusters, with one for each tile if `epilogue`
+/// can panic.
 #[dx_global(block = THREADS, registers = 168, cuda_only)]
 pub unsafe fn gemm_warpgroups_with<T: WgmmaType, U: Pod, E: ClosureOf<f32, U>>(
     // The kernel reads these through `maps`. As parameters they order it after their writers.

@@ -6,8 +6,8 @@ use core::arch::asm;
 
 use super::{Layout, WgmmaType};
 
-/// The side of a *box*, which is what one copy moves. A row of it has the 128 bytes that the swizzle
-/// pattern spans.
+/// The side of a *box*, which is what one copy moves. A row of it has the 128 bytes that the
+/// swizzle pattern spans.
 pub const BOX: u32 = 64;
 
 /// Has each launch group its blocks into clusters of `SIZE`.
@@ -26,15 +26,15 @@ pub fn sync_cluster() {
 #[inline(always)]
 pub fn shared_address(pointer: *const u8) -> u32 {
     let address: u64;
-    // SAFETY: it only computes.
+    // SAFETY: converting an address accesses no memory.
     unsafe {
         asm!("cvta.to.shared.u64 {}, {};", out(reg64) address, in(reg64) pointer, options(pure, nomem, nostack))
     };
     address as u32
 }
 
-/// Fills in a tensor map of zeros, for swizzled boxes of 16-bit elements. What lies outside the array
-/// is copied as zeros.
+/// Fills in a tensor map of zeros, for swizzled boxes of 16-bit elements. What lies outside the
+/// array is copied as zeros.
 #[inline(always)]
 pub unsafe fn describe(map: u32, start: *const u8, Layout { sizes, strides, .. }: Layout) {
     macro_rules! set {
@@ -82,7 +82,7 @@ pub unsafe fn publish_map(from: u32, to: *mut u64) {
     }
 }
 
-/// Makes the copy engine forget what it has read from that address before.
+/// A proxy fence, after which TMA uses no cached copy of an earlier tensor map at this address.
 #[inline(always)]
 pub unsafe fn acquire_map(map: *const u64) {
     // SAFETY: passed on from the caller. The empty group of copies waits until the fence is done.
@@ -106,7 +106,7 @@ pub unsafe fn init_barrier(barrier: u32, arrivals: u32) {
     }
 }
 
-/// Waits until the barrier's round of this parity is over.
+/// Waits until the barrier's phase of this parity has completed.
 #[inline(always)]
 pub unsafe fn wait(barrier: u32, parity: u32) {
     // SAFETY: passed on from the caller.
@@ -119,7 +119,7 @@ pub unsafe fn wait(barrier: u32, parity: u32) {
     }
 }
 
-/// Arrives at a barrier, whose round then also waits for copies of so many bytes.
+/// Arrives at a barrier, whose phase then also waits for copies of `bytes` bytes.
 #[inline(always)]
 pub unsafe fn expect_bytes(barrier: u32, bytes: u32) {
     // SAFETY: passed on from the caller.

@@ -14,16 +14,17 @@ const STAGE_BYTES: u32 = (A_BOXES + B_BOXES) * BOX_BYTES;
 /// The swizzle pattern repeats after eight rows, and a box must start where it does.
 const PATTERN_BYTES: u32 = 1024;
 
-/// One thread's place in the ring. Addresses are within shared memory.
+/// One thread's position in the ring buffer. Addresses are within shared memory.
 pub struct Ring {
     start: u32,
     slot: u32,
-    /// The number of rounds so far, modulo 2, by which a barrier tells them apart.
+    /// The number of times round the ring so far, modulo 2, which is the parity of the barriers'
+    /// phase.
     parity: u32,
 }
 
 impl Ring {
-    /// It waits for every thread of the cluster.
+    /// Initialises the barriers, and waits for every thread of the cluster.
     #[inline(always)]
     pub fn new() -> Self {
         let storage = dx_shared!([u8; (PATTERN_BYTES + STAGES * (STAGE_BYTES + 16)) as usize]);
@@ -48,7 +49,7 @@ impl Ring {
         self.start.wrapping_add(STAGES * STAGE_BYTES).wrapping_add(slot << 4)
     }
 
-    /// The one that says that every consumer of the cluster has finished with the stage.
+    /// The barrier that says that every consumer of the cluster has finished with a stage.
     #[inline(always)]
     fn empty(&self, slot: u32) -> u32 {
         self.full(slot).wrapping_add(8)
@@ -110,8 +111,8 @@ impl Ring {
         }
     }
 
-    /// Multiplies the stages of one tile, and gives this thread's sums. `A` and `B` are each layout's
-    /// `is_transposed`.
+    /// Multiplies the stages of one tile, and gives this thread's sums. `A` and `B` are each
+    /// layout's `is_transposed`.
     ///
     /// # Safety
     ///
@@ -168,8 +169,9 @@ impl Ring {
     }
 }
 
-/// Describes boxes to `wgmma`, in units of 16 bytes: where they start, how far apart they are if their
-/// rows go from line to line, how far apart each eight rows are, and the swizzle pattern.
+/// The matrix descriptor that `wgmma` takes for some boxes, in units of 16 bytes: where they start,
+/// how far apart they are if their rows go from line to line, how far apart each eight rows are,
+/// and the swizzle pattern.
 #[inline(always)]
 fn descriptor(address: u32, is_transposed: u32) -> u64 {
     const SWIZZLE_128_BYTES: u64 = 1 << 62;
