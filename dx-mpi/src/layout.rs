@@ -30,7 +30,8 @@ pub struct Layout<const N: usize> {
 }
 
 impl<const N: usize> Layout<N> {
-    /// An array of this many cells, not counting halos. It has a halo of one cell and is not periodic.
+    /// An array of this many cells, not counting halos. It has a halo of one cell and is not
+    /// periodic.
     pub fn new(shape: [usize; N]) -> Self {
         Self { shape, halo: [1; N], periodic: [false; N], ranks: [0; N], sends_to_self: false }
     }
@@ -45,14 +46,15 @@ impl<const N: usize> Layout<N> {
         Self { periodic, ..self }
     }
 
-    /// Sets the number of ranks along each axis. Where that is 0, as it is by default, dx chooses the
-    /// number that gives the smallest halos.
+    /// Sets the number of ranks along each axis. Where that is 0, as it is by default, dx chooses
+    /// the number that gives the smallest halos.
     pub fn ranks(self, ranks: [usize; N]) -> Self {
         Self { ranks, ..self }
     }
 
     /// Makes a rank that is its own neighbour send its halos through MPI, and not copy them on its
-    /// device. One rank then does all the work of a rank in a large job, which can so be timed.
+    /// device. A job of one rank then does all the work of a rank in a large job, which lets you
+    /// time that work.
     pub fn send_to_self(self) -> Self {
         Self { sends_to_self: true, ..self }
     }
@@ -63,6 +65,7 @@ impl<const N: usize> Layout<N> {
         hasher.finish()
     }
 
+    /// The domain decomposition over `size` ranks that has the smallest halos.
     pub(crate) fn partition(self, size: usize) -> Result<Partition<N>> {
         let Self { shape, halo, ranks, .. } = self;
         let local_len = |len: usize, axis: usize| {
@@ -77,19 +80,20 @@ impl<const N: usize> Layout<N> {
             ranks.iter().fold(1, |product: usize, &count| product.saturating_mul(count.max(1)));
         if !size.is_multiple_of(fixed) || (!ranks.contains(&0) && fixed != size) {
             return refuse(format_args!(
-                "the job's size is {size}, which cannot be laid out as `ranks({ranks:?})`; start another \
-                 number of ranks, or write 0 for an axis to let dx choose"
+                "the job's size is {size}, which cannot be laid out as `ranks({ranks:?})`; start \
+                 another number of ranks, or write 0 for an axis to let dx choose"
             ));
         }
-        // The first of equals splits the outer axes most, whose faces are contiguous in memory.
+        // Among equally good splits, the first divides the outer axes most, whose faces are
+        // contiguous in memory.
         let best =
             self.factorisations(0, size).into_iter().min_by_key(|&ranks| self.halo_cells(ranks));
         match best {
             Some(ranks) => Ok(Partition { layout: self, ranks }),
             None => refuse(format_args!(
-                "a grid of {shape:?} cells with halos of {halo:?} cannot be split over {size} ranks{}. \
-                 Along each axis a rank needs a cell, and as many as its neighbour's halo is wide; \
-                 use another number of ranks, or a larger grid",
+                "a grid of {shape:?} cells with halos of {halo:?} cannot be split over {size} \
+                 ranks{}. Along each axis a rank needs a cell, and as many as its neighbour's halo \
+                 is wide; use another number of ranks, or a larger grid",
                 if ranks == [0; N] { String::new() } else { format!(" as {ranks:?}") }
             )),
         }

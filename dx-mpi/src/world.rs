@@ -55,6 +55,7 @@ pub fn run<T, E: Display>(body: impl FnOnce(&World) -> Result<T, E>) -> T {
 pub struct World {
     pub(crate) transport: Transport,
     queue: Queue,
+    /// The first error of a collective call, which ends the job at the next one.
     failure: OnceCell<Error>,
     is_in_a_call: Cell<bool>,
     /// How many grids have been made.
@@ -92,8 +93,8 @@ impl World {
         let fingerprints = self.all_gather(layout.fingerprint());
         if let Some(rank) = fingerprints.iter().position(|&other| other != fingerprints[0]) {
             return crate::refuse(format_args!(
-                "ranks 0 and {rank} have passed different layouts for one grid; pass the global shape \
-                 on every rank"
+                "ranks 0 and {rank} have passed different layouts for one grid; pass the global \
+                 shape on every rank"
             ));
         }
         let partition = layout.partition(self.size())?;
@@ -121,9 +122,9 @@ impl World {
 
     /// The exact sum of every rank's elements, rounded once. It is collective.
     ///
-    /// Its bits depend on neither the number of ranks, nor their backends, nor which rank holds which
-    /// element. Each rank sends a few hundred bytes, however many elements it has. An exact zero is
-    /// positive. A NaN, or infinities of both signs, give NaN.
+    /// Its bits depend on neither the number of ranks, nor their backends, nor which rank holds
+    /// which element. Each rank sends a few hundred bytes, however many elements it has. An exact
+    /// zero is positive. A NaN, or infinities of both signs, give NaN.
     ///
     /// # Errors
     ///

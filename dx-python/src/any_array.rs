@@ -10,7 +10,8 @@ use crate::library::{Imported, Library, Stream};
 use crate::tensor::{Tensor, Use};
 use crate::{Element, FlatOutput, Output, fork};
 
-/// An array from Python, of any dtype and shape. [`Input`](crate::Input) and its like deref to it.
+/// An array from Python, of any dtype and shape. [`Input`](crate::Input) and the other argument
+/// types deref to it.
 ///
 /// # Examples
 ///
@@ -39,7 +40,8 @@ impl<'py> AnyArray<'py> {
         let Imported { tensor, stream } = library.import::<T>(&object)?;
         if writes {
             tensor.check_writable()?;
-            // JAX's arrays are such, and immutable. The known libraries refuse to lend one that is.
+            // JAX exports in the legacy form, and its arrays are immutable. NumPy, PyTorch and CuPy
+            // refuse to export a read-only array in that form.
             if tensor.is_legacy() && library == Library::Other {
                 refuse!(
                     "the array's library does not say whether it may be written, as DLPack 1.0 \
@@ -90,7 +92,7 @@ impl<'py> AnyArray<'py> {
         &self,
         shape: [usize; N],
     ) -> PyResult<Output<'py, T, N>> {
-        self.library.new_array::<T>(&self.object, self.tensor.place, &shape)?.extract()
+        self.library.new_array::<T>(&self.object, self.tensor.device, &shape)?.extract()
     }
 
     /// [`new_output`](Self::new_output) for any number of axes.
@@ -111,6 +113,6 @@ impl<'py> AnyArray<'py> {
     /// }
     /// ```
     pub fn new_flat_output<T: Element>(&self, shape: &[usize]) -> PyResult<FlatOutput<'py, T>> {
-        self.library.new_array::<T>(&self.object, self.tensor.place, shape)?.extract()
+        self.library.new_array::<T>(&self.object, self.tensor.device, shape)?.extract()
     }
 }

@@ -10,10 +10,12 @@ use crate::error::refuse;
 use crate::layout::{MAX_AXES, Shape};
 use crate::{AnyArray, Element};
 
-/// An array of `N` axes to read, which [`run`](crate::run()) lends as an `NdView` with its own strides.
+/// An array of `N` axes to read, which [`run`](crate::run()) lends as an `NdView` with its own
+/// strides.
 ///
-/// Another dtype is a `TypeError`, and another number of axes a `ValueError`. The elements are copied
-/// only if a stride is negative, or if they overlap an output. [The crate](crate) has an example.
+/// Another dtype is a `TypeError`, and another number of axes a `ValueError`. The elements are
+/// copied only if a stride is negative, or if they overlap an output. [The crate](crate) has an
+/// example.
 pub struct Input<'py, T, const N: usize>(AnyArray<'py>, PhantomData<T>);
 
 /// An array of `N` axes to read and write, which [`run`](crate::run()) lends as an `NdViewMut`.

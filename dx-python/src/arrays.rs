@@ -5,8 +5,8 @@ use dx_runtime::{NdView, NdViewMut, Queue, Result, View, ViewMut};
 use crate::loan::{Form, Loan, Loans};
 use crate::{AnyArray, Element, FlatInput, FlatOutput, Input, Output};
 
-/// What [`run`](crate::run()) takes: a reference to an argument, an `Option` of one, or a tuple of up
-/// to 12 of those. The trait is sealed.
+/// What [`run`](crate::run()) takes: a reference to an argument, an `Option` of one, or a tuple of
+/// up to 12 of those. The trait is sealed.
 ///
 /// | Given | Lent as |
 /// |---|---|
@@ -33,7 +33,8 @@ pub trait Sealed {
     /// Adds its arrays to the list.
     fn list<'a>(&'a self, list: &mut Vec<&'a AnyArray<'a>>);
 
-    /// `outputs` are the arrays of the whole call that are written.
+    /// A [`Loan`] for each of its arrays. `outputs` are the arrays of the whole call that are
+    /// written.
     fn loans(&self, outputs: &[&AnyArray<'_>]) -> Self::Loans;
 }
 

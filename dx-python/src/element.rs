@@ -15,7 +15,7 @@ pub trait Sealed {
     const DTYPE: Dtype;
 }
 
-/// It prints as NumPy and PyTorch spell it.
+/// DLPack's element type. It prints as NumPy and PyTorch spell it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Dtype(pub DLDataType);
 

@@ -18,7 +18,8 @@ use crate::layout::Shape;
 use crate::library::Stream;
 use crate::to_exception;
 
-/// An array in dx's memory, which `numpy.from_dlpack` and its like take with no copy.
+/// An array in dx's memory, which `numpy.from_dlpack` and its counterparts in other libraries take
+/// with no copy.
 ///
 /// It suits a result whose size is known only after a kernel has run. On a GPU, dropping it and all
 /// that was made from it waits for the whole GPU, as `cudaFree` does. So
@@ -47,16 +48,18 @@ pub struct Array {
     flags: DlpackFlags,
 }
 
-/// Each export holds this, and its consumer may drop it on any thread.
+/// The buffer of an [`Array`]. Each export holds a reference to it, which its consumer may drop on
+/// any thread.
 struct Memory {
     address: usize,
     device: DLDevice,
-    /// The queue behind whose work the elements are ready.
+    /// The elements are ready once this queue's work is done.
     queue: Queue,
     _buffer: Box<dyn Send + Sync>,
 }
 
-/// The buffer goes back to dx's pool, and consumers may have queued work on it on any stream.
+/// Waits for the whole GPU, because the buffer goes back to dx's pool and consumers may have queued
+/// work on it on any stream.
 impl Drop for Memory {
     fn drop(&mut self) {
         if let Some(cuda) = self.queue.device().cuda() {
@@ -67,7 +70,8 @@ impl Drop for Memory {
 }
 
 impl Array {
-    /// Takes an array over. A consumer's work will follow that of `queue`. [`Array`] has an example.
+    /// Takes an array over. A consumer's work will follow that of `queue`. [`Array`] has an
+    /// example.
     ///
     /// # Errors
     ///
@@ -196,7 +200,7 @@ impl Array {
     }
 }
 
-/// It keeps dlpark's trait out of the public API.
+/// A wrapper that keeps dlpark's trait out of the public API.
 struct Exporter<'a>(&'a Array);
 
 impl DlpackExporter for Exporter<'_> {

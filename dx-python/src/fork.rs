@@ -10,7 +10,7 @@ use pyo3::exceptions::PyRuntimeError;
 
 static IS_FORKED: AtomicBool = AtomicBool::new(false);
 
-/// It must come before any use of a device.
+/// Fails in a child that was forked after the first call. Call it before any use of a device.
 pub fn check() -> PyResult<()> {
     #[cfg(unix)]
     watch();

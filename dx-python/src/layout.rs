@@ -24,7 +24,7 @@ pub struct Axis {
 /// The same elements in the same order, as a view of dx's can describe them.
 pub struct Folded {
     pub shape: [usize; MAX_AXES],
-    /// These count from the lowest element.
+    /// The strides' absolute values, for a view that starts at the lowest element.
     pub strides: [usize; MAX_AXES],
     /// The axes whose strides were negative.
     pub flipped: [bool; MAX_AXES],
@@ -73,7 +73,7 @@ impl Layout {
         self.strides.iter().any(|&stride| stride < 0)
     }
 
-    /// Whether the elements lie in a row, in row-major order.
+    /// Whether the elements are dense and in row-major order.
     pub fn is_contiguous(&self) -> bool {
         let mut inner_len = 1;
         for axis in self.axes().rev() {

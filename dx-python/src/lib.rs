@@ -1,8 +1,8 @@
 //! Runs dx kernels on the arrays of NumPy, PyTorch and CuPy, on the device that holds them.
 //!
 //! A pyo3 function takes its arrays as [`Input`]s and [`Output`]s, which check the dtype and the
-//! number of axes. [`run()`] then lends them to a closure as dx's views, with a queue on their device.
-//! `cargo dx new NAME --python` makes a package around this.
+//! number of axes. [`run()`] then lends them to a closure as dx's views, with a queue on their
+//! device. `cargo dx new NAME --python` makes a package around this.
 //!
 //! ```
 //! use dx_python::{Input, Output};
@@ -20,9 +20,9 @@
 //! }
 //! ```
 //!
-//! Arrays cross through DLPack with no copy. On a GPU the work goes on the library's current stream,
-//! and the call does not wait for it. So a [`KernelPanic`] may come from a later call, or from
-//! [`synchronize()`].
+//! Arrays cross through DLPack with no copy. On a GPU the work goes on the library's current
+//! stream, and the call does not wait for it. So a [`KernelPanic`] may come from a later call, or
+//! from [`synchronize()`].
 //!
 //! pyo3 does not compile for a GPU. Put this crate and pyo3 under
 //! `[target.'cfg(not(target_arch = "nvptx64"))'.dependencies]`, and their users under `#[dx_host]`.
@@ -53,8 +53,9 @@ pub use run::{run, synchronize};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// No lock here guards anything that a panic could leave half changed. A thread that holds one must
-/// not call Python, or it could wait for the GIL while the GIL's holder waits for the lock.
+/// Locks a mutex and ignores poisoning, as no lock in this crate guards anything that a panic could
+/// leave half changed. A thread that holds one must not call Python, or it could wait for the GIL
+/// while the GIL's holder waits for the lock.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -8,13 +8,14 @@ use dx_runtime::interop::RawMemory;
 use dx_runtime::{Buffer, NdView, NdViewMut, Queue, Result, View, ViewMut};
 
 use crate::layout::Folded;
-use crate::tensor::{Place, Tensor};
+use crate::tensor::{ArrayDevice, Tensor};
 use crate::{AnyArray, Element};
 
 /// The loans of a call, which takes these steps in order. Dropping them early waits for their work.
 pub trait Loans: Send + 'static {
-    /// The queue must be on the arrays' device, behind their libraries' work so far. No other call
-    /// may run beside this one on the host and conflict with it.
+    /// Makes the buffers, and copies the arrays that are staged. The queue must be on the arrays'
+    /// device, and be ordered after their libraries' work so far. On the host, no conflicting call
+    /// may run at the same time.
     fn begin(&mut self, queue: &Queue) -> Result<()>;
 
     /// Copies the staged outputs to their arrays.
@@ -106,9 +107,11 @@ impl<T: Element> Loans for Loan<T> {
             return Ok(());
         }
         let (start, len) = (layout.hull.start, layout.hull.len() / size_of::<T>());
-        let memory = match self.tensor.place {
-            Place::Host => RawMemory::Cpu { address: std::ptr::with_exposed_provenance_mut(start) },
-            Place::Gpu(_) => RawMemory::Cuda { address: start as u64 },
+        let memory = match self.tensor.device {
+            ArrayDevice::Host => {
+                RawMemory::Cpu { address: std::ptr::with_exposed_provenance_mut(start) }
+            }
+            ArrayDevice::Gpu(_) => RawMemory::Cuda { address: start as u64 },
         };
         // SAFETY: the tensor keeps the memory alive, and the queue is on its device and behind its
         // library's work. Only a writable array gets a view that writes. Such a view shares no

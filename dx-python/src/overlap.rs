@@ -1,8 +1,9 @@
 //! Whether two strided arrays have a byte in common.
 //!
 //! A byte of one lies a sum of strides above its lowest, and a byte of the other a sum of strides
-//! below its highest. So they overlap if the distance between those two ends is a sum of the strides
-//! of both. That is a bounded Diophantine equation, which a depth-first search solves.
+//! below its highest. So they overlap if the distance between those two ends is a sum of the
+//! strides of both. That is a bounded Diophantine equation, which a depth-first search solves, as
+//! in NumPy's `shares_memory`.
 
 use crate::layout::Layout;
 

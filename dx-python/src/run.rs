@@ -7,7 +7,7 @@ use crate::error::refuse;
 use crate::gpu::{self, Gpu};
 use crate::library::{self, Library};
 use crate::loan::Loans;
-use crate::tensor::Place;
+use crate::tensor::ArrayDevice;
 use crate::{AnyArray, Arrays, fork, host, to_exception};
 
 /// Lends arrays from Python to a closure, as dx's views and with a queue on their device.
@@ -43,7 +43,9 @@ use crate::{AnyArray, Arrays, fork, host, to_exception};
 /// #[pyfunction]
 /// fn add(x: FlatInput<'_, f32>, mut y: FlatOutput<'_, f32>) -> PyResult<()> {
 ///     x.check_same_shape(&y)?;
-///     dx_python::run((&x, &mut y), |queue, arrays| queue.launch(Launch::auto(), add_kernel, arrays))
+///     dx_python::run((&x, &mut y), |queue, arrays| {
+///         queue.launch(Launch::auto(), add_kernel, arrays)
+///     })
 /// }
 /// ```
 pub fn run<A: Arrays, R: Send>(
@@ -53,7 +55,7 @@ pub fn run<A: Arrays, R: Send>(
     let mut list = Vec::new();
     arrays.list(&mut list);
     let outputs = Vec::from_iter(list.iter().copied().filter(|array| array.writes));
-    let place = common_place(&list)?;
+    let device = common_device(&list)?;
     check_outputs(&list)?;
     for output in outputs.iter().filter(|array| array.library == Library::Torch) {
         library::note_torch_write(&output.object)?;
@@ -64,30 +66,30 @@ pub fn run<A: Arrays, R: Send>(
         loans.begin(queue)?;
         let result = body(queue, A::__views(&mut loans)?)?;
         loans.write_back(queue)?;
-        // SAFETY: the CPU backend's work has ended. On a GPU, `gpu::Call` keeps the memory alive, and
-        // puts the libraries' later work behind the queue's.
+        // SAFETY: the CPU backend's work has ended. On a GPU, `gpu::Call` keeps the memory alive,
+        // and puts the libraries' later work behind the queue's.
         unsafe { loans.hand_back(queue) };
         Ok(result)
     };
     let py = list[0].object.py();
-    match place {
-        Place::Host => {
+    match device {
+        ArrayDevice::Host => {
             let claims = Vec::from_iter(list.iter().map(|array| host::Claim::of(array)));
             py.detach(|| host::run(&claims, work)).map_err(to_exception)
         }
-        Place::Gpu(index) => gpu::Call::prepare(py, index, &list)?.run(py, work),
+        ArrayDevice::Gpu(index) => gpu::Call::prepare(py, index, &list)?.run(py, work),
     }
 }
 
-fn common_place(arrays: &[&AnyArray<'_>]) -> PyResult<Place> {
-    let Some(first) = arrays.first().map(|array| array.tensor.place) else {
+fn common_device(arrays: &[&AnyArray<'_>]) -> PyResult<ArrayDevice> {
+    let Some(first) = arrays.first().map(|array| array.tensor.device) else {
         refuse!("the call has no array to choose a device by; pass at least one");
     };
     for (array, number) in arrays.iter().zip(1..) {
-        let place = array.tensor.place;
-        if place != first {
+        let device = array.tensor.device;
+        if device != first {
             refuse!(
-                "array 1 is on {first}, and array {number} on {place}; move them to one device"
+                "array 1 is on {first}, and array {number} on {device}; move them to one device"
             );
         }
     }
@@ -111,7 +113,7 @@ fn check_outputs(arrays: &[&AnyArray<'_>]) -> PyResult<()> {
 
 /// Waits for this module's work on every GPU, and raises `KernelPanic` if a kernel has panicked.
 ///
-/// It also shows what kernels printed, and lets go of the arrays that were kept for them.
+/// It also shows what kernels printed, and releases the arrays that were kept for them.
 ///
 /// # Errors
 ///

@@ -14,13 +14,13 @@ use crate::layout::Layout;
 
 /// The device that holds an array.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Place {
+pub enum ArrayDevice {
     Host,
-    /// With CUDA's number for it.
+    /// A GPU, with its CUDA device index.
     Gpu(usize),
 }
 
-impl Place {
+impl ArrayDevice {
     pub fn of(device: DLDevice) -> PyResult<Self> {
         match (device.device_type, usize::try_from(device.device_id)) {
             (DLDeviceType::CPU | DLDeviceType::CUDAHOST, _) => Ok(Self::Host),
@@ -33,7 +33,7 @@ impl Place {
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for ArrayDevice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Host => write!(f, "cpu"),
@@ -42,11 +42,12 @@ impl fmt::Display for Place {
     }
 }
 
-/// The memory stays valid while this lives. It is aligned for its elements, and not null unless it
-/// has none. Dropping it may run Python's code, so no lock may be held then.
+/// An imported DLPack tensor, whose memory stays valid while it lives. That memory is aligned for
+/// its elements, and not null unless it has none. Dropping the tensor may run Python's code, so no
+/// lock may be held then.
 pub struct Tensor {
     pub layout: Layout,
-    pub place: Place,
+    pub device: ArrayDevice,
     dlpack: ImportedDlpack,
 }
 
@@ -59,7 +60,7 @@ impl Tensor {
         if Dtype(tensor.dtype()) != T::DTYPE {
             return Err(wrong_dtype(T::DTYPE, Dtype(tensor.dtype())));
         }
-        let place = Place::of(tensor.device())?;
+        let device = ArrayDevice::of(tensor.device())?;
         let data = tensor.data_ptr().expose_provenance();
         let first = data.wrapping_add(tensor.byte_offset() as usize);
         let strides = tensor.strides_or_compact().map_err(malformed)?;
@@ -73,7 +74,7 @@ impl Tensor {
             let (align, dtype) = (align_of::<T>(), T::DTYPE);
             refuse!("the array is not aligned to {align} bytes, as {dtype} needs; pass a copy");
         }
-        Ok(Self { layout, place, dlpack })
+        Ok(Self { layout, device, dlpack })
     }
 
     /// Whether it came in the form from before DLPack 1.0, which has no flags.
@@ -112,7 +113,7 @@ pub struct Use<'a> {
 }
 
 impl Use<'_> {
-    /// Whether the two may not run at once.
+    /// Whether the two uses would race: one writes, and their arrays may overlap.
     pub fn conflicts_with(self, other: Use<'_>) -> bool {
         (self.writes || other.writes)
             && crate::overlap::may_overlap(&self.tensor.layout, &other.tensor.layout)

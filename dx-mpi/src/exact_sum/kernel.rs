@@ -5,7 +5,7 @@ use dx_std::prelude::*;
 pub const THREADS: usize = 128;
 pub const LIMB_BITS: u32 = 32;
 
-/// The counts that follow the limbs of an accumulator.
+/// The indices of the counts of special values, which follow the limbs of an accumulator.
 pub const NANS: usize = 0;
 pub const POSITIVE_INFINITIES: usize = 1;
 pub const NEGATIVE_INFINITIES: usize = 2;

@@ -1,7 +1,9 @@
-//! Exact sums of floats, with a Kulisch accumulator: a fixed-point integer that spans every exponent.
+//! Exact sums of floats, with a Kulisch accumulator: a fixed-point integer that spans every
+//! exponent.
 //!
-//! Its unit is the smallest subnormal. Each 32-bit *limb* is kept in a wider word, so additions need
-//! no carries. Integers add up to the same bits in any order, and the sum is rounded once at the end.
+//! Its unit is the smallest subnormal. Each 32-bit *limb* is kept in a wider word, so additions
+//! need no carries. Integers add up to the same bits in any order, and the sum is rounded once at
+//! the end.
 
 mod kernel;
 
@@ -13,8 +15,10 @@ use kernel::{
     FloatBits, LIMB_BITS, NANS, NEGATIVE_INFINITIES, POSITIVE_INFINITIES, THREADS, accumulate,
 };
 
+/// The most elements for one block, so that no limb of `accumulate` overflows.
 const MAX_RUN: usize = 1 << 30;
-/// Each block ends with a reduction of every limb, which a shorter run would not outweigh.
+/// The fewest elements for one block. Each block ends with a reduction of every limb, which would
+/// dominate a shorter run.
 const MIN_RUN: usize = 1 << 14;
 const RUNS_PER_UNIT: usize = 8;
 
@@ -48,9 +52,11 @@ impl Sealed for f64 {
     }
 }
 
+/// An exact sum of floats of type `T`, on the host.
 pub struct Accumulator<T> {
     /// From the lowest up. All but the last are in `0..2^32`, and the last has the sign.
     limbs: Vec<i128>,
+    /// How many NaNs and infinities of each sign there are.
     counts: [i64; kernel::COUNTS],
     float: PhantomData<T>,
 }
@@ -85,6 +91,7 @@ impl<T: Float> Accumulator<T> {
         total
     }
 
+    /// Propagates the carries, which restores the range of each limb.
     fn carry(&mut self) {
         for i in 0..Self::LIMBS - 1 {
             let carry = self.limbs[i] >> LIMB_BITS;

@@ -12,10 +12,11 @@ use crate::refuse;
 use crate::transport::{Call, Incoming, Outgoing};
 
 impl<const N: usize> Grid<'_, N> {
-    /// Fills the halos of one field or [several](Fields) with the neighbours' cells. It is collective.
+    /// Fills the halos of one field or [several](Fields) with the neighbours' cells. It is
+    /// collective.
     ///
-    /// It returns when the messages have arrived. Later work on the fields, on any queue, is ordered
-    /// after the copies to the device.
+    /// It returns when the messages have arrived. Later work on the fields, on any queue, is
+    /// ordered after the copies to the device.
     ///
     /// # Errors
     ///
@@ -80,6 +81,7 @@ impl<const N: usize> Grid<'_, N> {
     }
 }
 
+/// Checks each field against the grid, and adds it to the signature on which the ranks must agree.
 struct CheckShape<'a, 'w, const N: usize>(&'a Grid<'w, N>);
 
 impl<const N: usize> Visitor for CheckShape<'_, '_, N> {
@@ -94,8 +96,9 @@ impl<const N: usize> Visitor for CheckShape<'_, '_, N> {
         let Some(velocities) = velocities else { return Ok(()) };
         if M != N + 1 || velocities.len() != shape[0] || velocities.iter().any(|it| it.len() != N) {
             return refuse(format_args!(
-                "populations of shape {shape:?} do not match their {} velocities; give the field one \
-                 axis before the grid's {N}, and a velocity of {N} steps for each index along it",
+                "populations of shape {shape:?} do not match their {} velocities; give the field \
+                 one axis before the grid's {N}, and a velocity of {N} steps for each index along \
+                 it",
                 velocities.len()
             ));
         }

@@ -10,8 +10,8 @@ use crate::refuse;
 use crate::transport::{Call, Incoming, Outgoing, bytes, bytes_mut};
 
 impl<const N: usize> Grid<'_, N> {
-    /// Gives rank 0 the whole field without its halos, in row-major order, and the others `None`. It
-    /// is collective.
+    /// Gives rank 0 the whole field without its halos, in row-major order, and the others `None`.
+    /// It is collective.
     ///
     /// # Errors
     ///
@@ -48,8 +48,8 @@ impl<const N: usize> Grid<'_, N> {
         })
     }
 
-    /// Sets every rank's own cells of a field from `whole`, and then [exchanges](Self::exchange) its
-    /// halos. It is collective.
+    /// Sets every rank's own cells of a field from `whole`, and then [exchanges](Self::exchange)
+    /// its halos. It is collective.
     ///
     /// `whole` is laid out as [`gather`](Self::gather) returns it. Only rank 0's is read, so the
     /// others may pass an empty slice.

@@ -22,19 +22,20 @@ use staging::Staging;
 /// One rank's part of a global array of `N` axes, made by [`World::grid`].
 ///
 /// A *field* is an array on the rank's device whose last `N` axes have the
-/// [`local_shape`](Self::local_shape): the rank's own cells, and a halo around them. Any axes before
-/// those are components of a cell, as in a struct of arrays.
+/// [`local_shape`](Self::local_shape): the rank's own cells, and a halo around them. Any axes
+/// before those are components of a cell, as in a struct of arrays.
 ///
-/// An exchange fills the halo with the neighbours' cells, edges and corners included. Past an end of
-/// an axis that is not periodic, the halo is yours for boundary values. The ranks along that end
+/// An exchange fills the halo with the neighbours' cells, edges and corners included. Past an end
+/// of an axis that is not periodic, the halo is yours for boundary values. The ranks along that end
 /// exchange those too.
 pub struct Grid<'w, const N: usize> {
     world: &'w World,
-    /// It tells the world's grids apart, and is the same on every rank.
+    /// The grid's number among those of its world, which is the same on every rank.
     number: usize,
     partition: Partition<N>,
     routes: Routes<N>,
-    /// Packing, copies and unpacking run here, beside the kernels of the world's queue.
+    /// The queue for packing, copies and unpacking, which overlap with the kernels of the world's
+    /// queue.
     transfers: Queue,
     /// The memory of earlier exchanges, to be used again.
     spare_staging: Vec<Box<dyn Staging>>,
@@ -92,8 +93,8 @@ impl<'w, const N: usize> Grid<'w, N> {
     ///
     /// # Errors
     ///
-    /// Those of `World::sum`, and [`InvalidArgument`](dx_runtime::ErrorKind::InvalidArgument) if the
-    /// view is not a field of this grid.
+    /// Those of `World::sum`, and [`InvalidArgument`](dx_runtime::ErrorKind::InvalidArgument) if
+    /// the view is not a field of this grid.
     pub fn sum<T: Float, const M: usize>(&self, field: NdView<'_, T, M>) -> Result<T> {
         self.world.collective(Call::Sum, || {
             self.check_field::<T, M>(field.shape())?;

@@ -1,7 +1,7 @@
 //! Which boxes of a rank's fields go where in an exchange.
 //!
-//! Each face, edge and corner goes straight to its neighbour. Passing them on one axis after another
-//! would take fewer messages, but a round trip through the device for each axis.
+//! Each face, edge and corner goes straight to its neighbour. Passing them on one axis after
+//! another would take fewer messages, but a round trip through the device for each axis.
 
 use std::array;
 use std::ops::Range;
@@ -26,7 +26,8 @@ pub struct Wrap<const N: usize> {
 }
 
 pub struct Routes<const N: usize> {
-    /// Both lists are in the order of the direction of travel, so two ranks agree on their messages.
+    /// `outgoing` and `incoming` are both sorted by direction, so two ranks agree on the order of
+    /// the messages between them.
     pub outgoing: Vec<Message<N>>,
     pub incoming: Vec<Message<N>>,
     pub wraps: Vec<Wrap<N>>,

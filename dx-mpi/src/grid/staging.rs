@@ -12,8 +12,9 @@ use super::with_components;
 use crate::layout::{Cells, count};
 use crate::transport::{Byte, bytes, bytes_mut};
 
-/// Where the elements of some messages lie in a field, and where once they are packed.
+/// How the elements of some messages are packed from a field into one buffer.
 pub struct Packing<const M: usize> {
+    /// Each box of the field, and its range in the buffer.
     pub parts: Vec<(Cells<M>, Range<usize>)>,
     /// The elements in each message.
     pub lengths: Vec<usize>,
@@ -76,6 +77,7 @@ pub trait Staging: Any {
     fn on_host(&mut self) -> Result<OnHost<'_>>;
 }
 
+/// The staging buffers for one field's messages, which lie end to end in each.
 pub struct StagingOf<T> {
     pub outgoing: Buffer<T>,
     pub incoming: Buffer<T>,
@@ -112,6 +114,7 @@ impl<T: Pod> StagingOf<T> {
         }))
     }
 
+    /// Downcasts `staging`, if its elements are `T`s.
     pub fn of(staging: &mut Box<dyn Staging>) -> Option<&mut Self> {
         (&mut **staging as &mut dyn Any).downcast_mut()
     }

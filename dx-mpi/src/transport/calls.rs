@@ -1,15 +1,16 @@
-//! Noticing that two ranks have made different collective calls, which would hang the job or deliver
-//! the wrong bytes.
+//! Noticing that two ranks have made different collective calls, which would hang the job or
+//! deliver the wrong bytes.
 //!
 //! Each rank keeps a *signature*: a hash of all its calls so far, with their grids and types. Data
-//! moves only between equal signatures, so ranks that differ come to wait. One that has waited for a
-//! while reports its call to the next rank in a ring, which compares that with its own call of the
-//! same number. If any two ranks differ then two neighbours in the ring do, so one of them notices.
+//! moves only between equal signatures, so ranks that differ end up blocked. A rank that has waited
+//! for a while reports its call to the next rank in a ring, which compares that with its own call
+//! of the same number. If any two ranks differ then two neighbours in the ring do, so one of them
+//! notices.
 
 use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-/// No rank gets this far ahead of another that is stuck.
+/// How many calls a rank remembers. No rank gets this far ahead of another that is stuck.
 const HISTORY: usize = 1 << 12;
 
 #[derive(Clone, Copy)]
@@ -23,7 +24,7 @@ pub enum Call {
     Return,
 }
 
-/// By the number of each [`Call`].
+/// What a rank does in each [`Call`], indexed by its discriminant.
 const DESCRIPTIONS: [&str; 7] = [
     "calls `grid`",
     "calls `all_gather` or `all_reduce`",
@@ -40,7 +41,7 @@ pub type Report = [u64; 3];
 #[derive(Default)]
 pub struct Calls {
     hasher: DefaultHasher,
-    /// The latest comes first.
+    /// The rank's last `HISTORY` calls, with the latest first.
     recent: VecDeque<Report>,
     is_current_reported: bool,
     /// The last report of the previous rank.
@@ -56,7 +57,8 @@ impl Calls {
         self.describe(call as u64);
     }
 
-    /// Adds something on which all ranks must agree to the signature, before the call sends anything.
+    /// Adds something on which all ranks must agree to the signature, before the call sends
+    /// anything.
     pub fn describe(&mut self, detail: impl Hash) {
         detail.hash(&mut self.hasher);
         let [.., signature] = &mut self.recent[0];
@@ -80,7 +82,8 @@ impl Calls {
         self.received.is_some_and(|[_, kind, _]| kind == Call::Return as u64)
     }
 
-    /// Says how the previous rank's report differs from this rank's call of that number, if it does.
+    /// Says how the previous rank's report differs from this rank's call of that number, if it
+    /// does.
     pub fn mismatch(&self, previous_rank: usize) -> Option<String> {
         let other @ [number, other_kind, _] = self.received?;
         let [current, ..] = self.recent[0];
@@ -94,8 +97,8 @@ impl Calls {
             DESCRIPTIONS[other_kind as usize]
         };
         Some(format!(
-            "after {} collective calls it {}, and rank {previous_rank} {other_does}; every rank must \
-             make the same calls in the same order",
+            "after {} collective calls it {}, and rank {previous_rank} {other_does}; every rank \
+             must make the same calls in the same order",
             number - 1,
             DESCRIPTIONS[own_kind as usize],
         ))

@@ -21,7 +21,8 @@ pub use bytes::{Byte, Incoming, Outgoing, bytes, bytes_mut};
 pub use calls::Call;
 use calls::{Calls, Report};
 
-/// The largest tag that every MPI allows. Data takes a smaller one from the rank's signature.
+/// The tag of a [`Report`], which is the largest that every MPI allows. Data takes a smaller tag,
+/// from the rank's signature.
 const REPORT: Tag = 32_767;
 const WAIT_BEFORE_REPORT: Duration = Duration::from_millis(200);
 /// MPI counts a message's elements in an `int`.
@@ -41,7 +42,7 @@ pub struct Transport {
     pub size: usize,
     /// The rank's number among those on its machine.
     pub local_rank: usize,
-    /// A copy of the world, so that no message of the user's can match one of these.
+    /// A duplicate of `MPI_COMM_WORLD`, so that no message of the user's can match one of dx's.
     communicator: SimpleCommunicator,
     calls: RefCell<Calls>,
     /// Dropping it finalises MPI, so it comes after the communicator.
@@ -76,8 +77,8 @@ impl Transport {
 
     /// Sends and receives all the messages at once. Those between two ranks match in their order.
     ///
-    /// An empty message is sent too, so that a rank with nothing to receive still waits for a neighbour
-    /// that has made another call.
+    /// An empty message is sent too, so that a rank with nothing to receive still waits for a
+    /// neighbour that has made another call.
     pub fn transfer(&self, outgoing: Vec<Outgoing<'_>>, incoming: Vec<Incoming<'_>>) {
         let tag = (self.calls.borrow().signature() % REPORT as u64) as Tag;
         request::scope(|scope| {
@@ -101,7 +102,7 @@ impl Transport {
 
     /// Fills `all` with every rank's `own`, in the order of the ranks.
     pub fn all_gather(&self, own: &[Byte], all: &mut [Byte]) {
-        self.meet();
+        self.checked_barrier();
         request::scope(|scope| {
             self.wait(self.communicator.immediate_all_gather_into(scope, own, all));
         });
@@ -109,7 +110,7 @@ impl Transport {
 
     /// The sum over the ranks of each element.
     pub fn all_sum(&self, own: &[i64]) -> Vec<i64> {
-        self.meet();
+        self.checked_barrier();
         let mut sums = vec![0; own.len()];
         request::scope(|scope| {
             let sum = SystemOperation::sum();
@@ -122,7 +123,7 @@ impl Transport {
     pub fn finish(self) {
         self.begin(Call::Return);
         // Open MPI can hang if one rank aborts while another finalises.
-        self.meet();
+        self.checked_barrier();
         // No report may be left unreceived, and this one is the last.
         self.report();
         while !self.calls.borrow().has_previous_rank_returned() {
@@ -139,9 +140,11 @@ impl Transport {
         self.communicator.abort(1)
     }
 
-    /// Waits until all ranks have come here with one signature. MPI's own collectives have no tags.
-    fn meet(&self) {
+    /// A barrier that also checks that all ranks have the same signature. It precedes each of MPI's
+    /// own collectives, which have no tag to carry the signature.
+    fn checked_barrier(&self) {
         let signature = self.calls.borrow().signature();
+        // The maximum of the inverted signatures gives the minimum in the same reduction.
         let (own, mut largest) = ([signature, !signature], [0u64; 2]);
         request::scope(|scope| {
             let max = SystemOperation::max();

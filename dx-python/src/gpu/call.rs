@@ -19,7 +19,8 @@ pub struct Call {
     /// The other streams that have work on the arrays. Each is current in its library, and so lives
     /// until the call returns.
     others: Vec<Stream>,
-    /// Whether a library's stream is unknown, so that only a wait can keep its later work back.
+    /// Whether a library's stream is unknown, so that only a wait on the host can order its later
+    /// work after the call.
     must_wait: bool,
     /// The arrays whose library would otherwise reuse their memory too early.
     to_hold: Vec<Arc<Tensor>>,
@@ -67,7 +68,8 @@ impl Call {
         py: Python<'_>,
         work: impl FnOnce(&Queue) -> Result<R> + Send,
     ) -> PyResult<R> {
-        // These are dropped once the thread has the GIL again.
+        // Dropping a tensor may run Python's code, so these are dropped once the thread has the GIL
+        // again.
         let mut released = Vec::new();
         py.detach(|| self.run_detached(work, &mut released)).map_err(to_exception)
     }
@@ -81,19 +83,20 @@ impl Call {
             // SAFETY: both streams live until the call returns.
             unsafe { self.gpu.cuda().order_streams(other.raw(), self.stream.raw()) }?;
         }
-        // If this fails, it has waited for its work on the arrays.
+        // If `work` fails, it has dropped its loans, which waits for the work on their arrays.
         let result = work(self.queue)?;
         if self.must_wait {
             self.queue.wait()?;
-        } else if let Err(error) = self.let_go(released) {
+        } else if let Err(error) = self.prepare_early_return(released) {
             // Nothing else would keep the arrays from their libraries until the work has ended.
             return self.queue.wait().and(Err(error));
         }
         self.queue.poll().and(Ok(result))
     }
 
-    /// Makes it safe to return before the work has ended.
-    fn let_go(&self, released: &mut Vec<Arc<Tensor>>) -> Result<()> {
+    /// Makes it safe to return before the work has ended: orders the other streams after it, and
+    /// keeps the arrays alive until it is done.
+    fn prepare_early_return(&self, released: &mut Vec<Arc<Tensor>>) -> Result<()> {
         for other in &self.others {
             // SAFETY: both streams live until the call returns.
             unsafe { self.gpu.cuda().order_streams(self.stream.raw(), other.raw()) }?;

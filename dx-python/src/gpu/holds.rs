@@ -1,4 +1,4 @@
-//! Keeping arrays alive until the work on them has ended.
+//! Deferred release: keeping arrays alive until the work on them has ended.
 //!
 //! A library's allocator gives freed memory straight back to the stream that it was made on, which
 //! need not be the one that a kernel is still queued on.
@@ -12,7 +12,7 @@ use dx_runtime::{Event, EventOptions, Queue, Result};
 use crate::tensor::Tensor;
 
 pub struct Holds {
-    /// The oldest is first.
+    /// The calls whose work may still be running, with the oldest first.
     calls: VecDeque<Held>,
     spare_events: Vec<Event>,
     /// How often each range of addresses is held.
@@ -40,8 +40,8 @@ impl Holds {
         }
     }
 
-    /// Holds the arrays until the queue's work so far has ended. Past the limit it waits for earlier
-    /// calls, and moves their arrays to `released`.
+    /// Holds the arrays until the queue's work so far has ended. Past the limit it waits for
+    /// earlier calls, and moves their arrays to `released`.
     pub fn add(
         &mut self,
         queue: &Queue,
@@ -49,7 +49,10 @@ impl Holds {
         released: &mut Vec<Arc<Tensor>>,
     ) -> Result<()> {
         let done = match self.spare_events.pop() {
-            Some(mut event) => queue.record_event_again(&mut event).and(Ok(event))?,
+            Some(mut event) => {
+                queue.record_event_again(&mut event)?;
+                event
+            }
             None => queue.record_event_with(EventOptions::new().timing(false))?,
         };
         let mut own_bytes = 0;

@@ -15,14 +15,15 @@ use crate::tensor::Tensor;
 use crate::{lock, to_exception};
 use holds::Holds;
 
-/// An adopted stream is kept for good, so a program that makes streams without end gets only so many.
+/// The most streams to adopt. Each is kept until the process ends, so a program that keeps making
+/// streams must not have them all adopted.
 const MAX_ADOPTED: usize = 64;
 
-/// The libraries cannot ask dx for memory back, so its pool and its holds each keep one part in this
-/// many of the GPU's at most.
+/// The libraries cannot ask dx for memory back, so its pool and its [`Holds`] each keep at most
+/// `1 / MEMORY_PARTS` of the GPU's memory.
 const MEMORY_PARTS: usize = 16;
 
-/// These stay open until the process ends.
+/// The open GPUs, which stay open until the process ends.
 static GPUS: Mutex<Vec<&'static Gpu>> = Mutex::new(Vec::new());
 
 pub struct Gpu {
@@ -84,8 +85,8 @@ impl Gpu {
         waited.and(lock(&self.holds).release_finished(released))
     }
 
-    /// The queue on a library's current stream, unless that cannot be kept alive. The stream must not
-    /// be capturing.
+    /// The queue on a library's current stream, unless that cannot be kept alive. The stream must
+    /// not be capturing.
     fn adopt(
         &self,
         py: Python<'_>,

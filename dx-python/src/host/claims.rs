@@ -1,4 +1,5 @@
-//! Making calls from several threads take turns where one writes what another uses.
+//! A readers-writer lock over arrays' memory, so that calls from several threads take turns where
+//! one writes what another uses.
 //!
 //! Calls run without the GIL, and Rust's borrows do not reach Python's arrays.
 
@@ -16,6 +17,7 @@ struct Running {
     waiters: usize,
 }
 
+/// A request to read or write one array.
 #[derive(Clone)]
 pub struct Claim {
     tensor: Arc<Tensor>,
@@ -32,7 +34,8 @@ impl Claim {
     }
 }
 
-/// Dropping it ends the claims. They are borrowed, so that no tensor is dropped under the lock.
+/// A lock guard, whose drop releases the claims. They are borrowed, so that no tensor is dropped
+/// while `RUNNING` is locked.
 pub struct Taken<'a> {
     thread: ThreadId,
     claims: &'a [Claim],

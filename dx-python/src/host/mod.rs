@@ -9,7 +9,7 @@ pub use claims::Claim;
 use dx_runtime::{Backend, Device, Queue, Result};
 
 thread_local! {
-    /// Each thread has its own, so that no call gets the panic of another thread's kernel.
+    /// Each thread has its own queue, so that no call gets the panic of another thread's kernel.
     static QUEUE: Cell<Option<Queue>> = const { Cell::new(None) };
 }
 

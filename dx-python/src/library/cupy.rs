@@ -7,13 +7,13 @@ use pyo3::types::PyTuple;
 
 use super::{Imported, Stream, protocol};
 use crate::element::Element;
-use crate::tensor::Place;
+use crate::tensor::ArrayDevice;
 
 pub fn import<T: Element>(object: &Bound<'_, PyAny>) -> PyResult<Imported> {
     let tensor = protocol::export::<T>(object, Some(protocol::NO_ORDER))?;
-    let stream = match tensor.place {
-        Place::Gpu(index) => Some(handle_of(&current_stream(object.py(), index)?)?),
-        Place::Host => None,
+    let stream = match tensor.device {
+        ArrayDevice::Gpu(index) => Some(handle_of(&current_stream(object.py(), index)?)?),
+        ArrayDevice::Host => None,
     };
     Ok(Imported { tensor, stream })
 }
@@ -27,7 +27,8 @@ fn handle_of(stream: &Bound<'_, PyAny>) -> PyResult<Stream> {
     Ok(Stream::new(stream.getattr(intern!(stream.py(), "ptr"))?.extract()?))
 }
 
-/// A `Stream` destroys its handle when it is dropped, and an `ExternalStream` does not own one.
+/// CuPy's current stream, if it is `stream` and owns its handle. A `cupy.cuda.Stream` destroys its
+/// handle when it is dropped, and an `ExternalStream` does not own one.
 pub fn stream_owner(
     py: Python<'_>,
     gpu: usize,

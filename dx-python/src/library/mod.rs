@@ -18,7 +18,7 @@ use pyo3::types::{PyDict, PyTuple, PyType};
 pub use torch::{note_use as note_torch_use, note_write as note_torch_write};
 
 use crate::element::Element;
-use crate::tensor::{Place, Tensor};
+use crate::tensor::{ArrayDevice, Tensor};
 use crate::{Array, gpu, host, to_exception};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,7 +38,7 @@ impl Stream {
     pub const LEGACY: Self = Self(1);
     pub const PER_THREAD: Self = Self(2);
 
-    /// The null stream has the handle that DLPack asks for.
+    /// Maps the null stream to `LEGACY`, because DLPack forbids the handle 0.
     pub fn new(handle: usize) -> Self {
         if handle == 0 { Self::LEGACY } else { Self(handle) }
     }
@@ -61,8 +61,8 @@ impl Stream {
 /// An array, and where its library's work on it goes.
 pub struct Imported {
     pub tensor: Tensor,
-    /// The library's current stream, for an array on a GPU. Without one, the library has put the
-    /// stream of [`Gpu::own_queue`](gpu::Gpu::own_queue) behind its work.
+    /// The library's current stream, for an array on a GPU. Without one, the library has made the
+    /// stream of [`Gpu::own_queue`](gpu::Gpu::own_queue) wait for its work.
     pub stream: Option<Stream>,
 }
 
@@ -90,8 +90,8 @@ impl Library {
         }
     }
 
-    /// The library's object for its current stream, if that is `stream` and holding the object keeps
-    /// it alive.
+    /// The library's object for its current stream, if that is `stream` and holding the object
+    /// keeps it alive.
     pub fn stream_owner(
         self,
         py: Python<'_>,
@@ -107,24 +107,25 @@ impl Library {
         Ok(owner.map(Bound::unbind))
     }
 
-    /// A new array beside `like`. On the host it has zeros, as Rust may not read unwritten memory.
+    /// A new array of this library on the device of `like`. On the host it has zeros, as Rust may
+    /// not read unwritten memory.
     pub fn new_array<'py, T: Element>(
         self,
         like: &Bound<'py, PyAny>,
-        place: Place,
+        device: ArrayDevice,
         shape: &[usize],
     ) -> PyResult<Bound<'py, PyAny>> {
         let py = like.py();
         let (tuple, dtype) = (PyTuple::new(py, shape)?, T::DTYPE.to_string());
         match self {
             Self::NumPy => numpy::new_array(tuple, &dtype),
-            Self::Torch => torch::new_array(like, place, tuple, &dtype),
+            Self::Torch => torch::new_array(like, device, tuple, &dtype),
             Self::CuPy => cupy::new_array(like, tuple, &dtype),
             Self::Other => {
                 let zeros = |queue: &Queue| Array::zeros::<T>(queue, shape);
-                let array = py.detach(|| match place {
-                    Place::Host => host::run(&[], zeros),
-                    Place::Gpu(index) => zeros(gpu::Gpu::get(index)?.own_queue()),
+                let array = py.detach(|| match device {
+                    ArrayDevice::Host => host::run(&[], zeros),
+                    ArrayDevice::Gpu(index) => zeros(gpu::Gpu::get(index)?.own_queue()),
                 });
                 Ok(Bound::new(py, array.map_err(to_exception)?)?.into_any())
             }

@@ -7,7 +7,7 @@ use pyo3::types::PyTuple;
 
 use super::{ArrayClass, Imported, Library, protocol};
 use crate::element::Element;
-use crate::tensor::Place;
+use crate::tensor::ArrayDevice;
 
 pub fn import<T: Element>(object: &Bound<'_, PyAny>) -> PyResult<Imported> {
     static MASKED: ArrayClass = ArrayClass::new(Library::NumPy, "numpy.ma", "MaskedArray");
@@ -18,7 +18,7 @@ pub fn import<T: Element>(object: &Bound<'_, PyAny>) -> PyResult<Imported> {
     }
     let mut tensor = protocol::export::<T>(object, None)?;
     // NumPy works on the host, even where it remembers that the memory is managed.
-    tensor.place = Place::Host;
+    tensor.device = ArrayDevice::Host;
     Ok(Imported { tensor, stream: None })
 }
 

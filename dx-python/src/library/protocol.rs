@@ -10,7 +10,7 @@ use super::Imported;
 use crate::element::{Dtype, Element};
 use crate::error::refuse;
 use crate::gpu::Gpu;
-use crate::tensor::{Place, Tensor, wrong_dtype};
+use crate::tensor::{ArrayDevice, Tensor, wrong_dtype};
 use crate::to_exception;
 
 /// The value of `stream` that asks the producer to order nothing.
@@ -27,17 +27,17 @@ pub fn import<T: Element>(object: &Bound<'_, PyAny>) -> PyResult<Imported> {
         )));
     };
     let (kind, device_id) = method.call0()?.extract()?;
-    let place = Place::of(DLDevice { device_type: DLDeviceType(kind), device_id })?;
-    let stream = match place {
-        Place::Host => None,
-        Place::Gpu(index) => {
+    let device = ArrayDevice::of(DLDevice { device_type: DLDeviceType(kind), device_id })?;
+    let stream = match device {
+        ArrayDevice::Host => None,
+        ArrayDevice::Gpu(index) => {
             let gpu = object.py().detach(|| Gpu::get(index)).map_err(to_exception)?;
             Some(gpu.own_stream().0 as isize)
         }
     };
     let tensor = export::<T>(object, stream)?;
-    if tensor.place != place {
-        refuse!("the array says that it is on {place}, but lent memory on {}", tensor.place);
+    if tensor.device != device {
+        refuse!("the array says that it is on {device}, but lent memory on {}", tensor.device);
     }
     Ok(Imported { tensor, stream: None })
 }
@@ -61,7 +61,8 @@ pub fn export<T: Element>(object: &Bound<'_, PyAny>, stream: Option<isize>) -> P
     Tensor::new::<T>(dlpark::python::from_dlpack(capsule.as_borrowed(), None, None)?)
 }
 
-/// Turns a library's refusal to export into a `TypeError` or a `ValueError` that has it as its cause.
+/// Turns a library's refusal to export into a `TypeError` or a `ValueError` that has it as its
+/// cause.
 pub fn explain_refusal(object: &Bound<'_, PyAny>, wanted: Dtype, refusal: PyErr) -> PyErr {
     let py = object.py();
     if !refusal.is_instance_of::<PyBufferError>(py) && !refusal.is_instance_of::<PyRuntimeError>(py)

@@ -1,7 +1,8 @@
 //! PyTorch's tensors.
 //!
-//! They come through DLPack's C exchange API, which also names the current stream. It is far quicker
-//! than `__dlpack__`, but does not look at autograd or at lazy negation, so this module does.
+//! They come through DLPack's C exchange API, which also names the current stream. It is far
+//! quicker than `__dlpack__`, but does not look at autograd or at lazy negation, so this module
+//! does.
 
 use dlpark::python::ImportedDlpack;
 use dlpark::python::consumer::exchange::ExchangeApi;
@@ -13,7 +14,7 @@ use pyo3::types::{PyDict, PyTuple};
 use super::{Imported, Stream, protocol};
 use crate::element::Element;
 use crate::error::refuse;
-use crate::tensor::{Place, Tensor};
+use crate::tensor::{ArrayDevice, Tensor};
 
 pub fn import<T: Element>(object: &Bound<'_, PyAny>) -> PyResult<Imported> {
     static IS_GRAD_ENABLED: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
@@ -42,11 +43,13 @@ pub fn import<T: Element>(object: &Bound<'_, PyAny>) -> PyResult<Imported> {
         exchanged.map_err(|error| protocol::explain_refusal(object, T::DTYPE, error))?;
     let (dlpack, stream) = exchanged.into_parts();
     let tensor = Tensor::new::<T>(ImportedDlpack::Versioned(dlpack))?;
-    let stream = (tensor.place != Place::Host).then(|| Stream::new(stream.expose_provenance()));
+    let stream =
+        (tensor.device != ArrayDevice::Host).then(|| Stream::new(stream.expose_provenance()));
     Ok(Imported { tensor, stream })
 }
 
-/// PyTorch never destroys its own streams, but an `ExternalStream` may go at any time.
+/// PyTorch's current stream, if it is `stream` and is one of PyTorch's own. PyTorch never destroys
+/// those, but an `ExternalStream` may be destroyed at any time.
 pub fn stream_owner(
     py: Python<'_>,
     gpu: usize,
@@ -59,8 +62,8 @@ pub fn stream_owner(
     Ok((Stream::new(handle) == stream && !is_external).then_some(current))
 }
 
-/// Keeps PyTorch's allocator from reusing a tensor's memory until the work on one of its own streams
-/// has ended, even if the tensor was made on another.
+/// Keeps PyTorch's allocator from reusing a tensor's memory until the work on one of its own
+/// streams has ended, even if the tensor was made on another.
 pub fn note_use(tensor: &Bound<'_, PyAny>, stream: &Py<PyAny>) -> PyResult<()> {
     tensor.call_method1(intern!(tensor.py(), "record_stream"), (stream,)).map(drop)
 }
@@ -74,7 +77,7 @@ pub fn note_write(tensor: &Bound<'_, PyAny>) -> PyResult<()> {
 
 pub fn new_array<'py>(
     like: &Bound<'py, PyAny>,
-    place: Place,
+    device: ArrayDevice,
     shape: Bound<'py, PyTuple>,
     dtype: &str,
 ) -> PyResult<Bound<'py, PyAny>> {
@@ -83,9 +86,9 @@ pub fn new_array<'py>(
     let torch = TORCH.get_or_try_init(py, || py.import("torch").map(Bound::unbind))?.bind(py);
     let options = PyDict::new(py);
     options.set_item(intern!(py, "dtype"), torch.getattr(dtype)?)?;
-    let method = match place {
-        Place::Host => intern!(py, "new_zeros"),
-        Place::Gpu(_) => intern!(py, "new_empty"),
+    let method = match device {
+        ArrayDevice::Host => intern!(py, "new_zeros"),
+        ArrayDevice::Gpu(_) => intern!(py, "new_empty"),
     };
     like.call_method(method, (shape,), Some(&options))
 }

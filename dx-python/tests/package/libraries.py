@@ -22,7 +22,7 @@ class Layout:
     shape: Sequence[int]
     strides: Sequence[int]
 
-    def places(self) -> NDArray[np.intp]:
+    def offsets(self) -> NDArray[np.intp]:
         """The index in the flat array of each element."""
         steps = zip(np.indices(self.shape, np.intp), self.strides, strict=True)
         start = np.full(self.shape, self.first, np.intp)

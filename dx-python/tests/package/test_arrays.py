@@ -55,7 +55,7 @@ def test_any_strides_and_any_overlap(lib: Library) -> None:
         flat = lib.make(expected)
 
         more.accumulate(lib.view(flat, x), lib.view(flat, y))
-        expected[y.places()] = 3 * expected[y.places()] + expected[x.places()]
+        expected[y.offsets()] = 3 * expected[y.offsets()] + expected[x.offsets()]
         assert_array_equal(lib.read(flat), expected, f"{x}, {y}")
 
 
@@ -69,7 +69,7 @@ def test_flat_arguments_of_any_shape(lib: Library) -> None:
         flat = lib.make(expected)
 
         saxpy(0.3, lib.view(flat, x), lib.view(flat, y))
-        expected[y.places()] += np.float32(0.3) * expected[x.places()]
+        expected[y.offsets()] += np.float32(0.3) * expected[x.offsets()]
         assert_array_equal(lib.read(flat), expected, f"{x}, {y}")
 
 
@@ -81,13 +81,13 @@ def test_two_outputs_are_refused_just_where_they_overlap(lib: Library) -> None:
         expected = np.zeros(FLAT_LEN, np.int32)
         flat = lib.make(expected)
 
-        if np.intersect1d(a.places(), b.places()).size:
+        if np.intersect1d(a.offsets(), b.offsets()).size:
             with pytest.raises(ValueError, match="arrays 1 and 2 may overlap"):
                 more.number(lib.view(flat, a), lib.view(flat, b))
             refused += 1
         else:
             more.number(lib.view(flat, a), lib.view(flat, b))
-            expected[a.places()], expected[b.places()] = 1, 2
+            expected[a.offsets()], expected[b.offsets()] = 1, 2
         assert_array_equal(lib.read(flat), expected, f"{a}, {b}")
     assert 20 < refused < 380
 

@@ -142,7 +142,7 @@ def test_an_array_freed_while_its_kernel_is_queued(
     assert_array_equal(lib.read(others[0]), -1)
 
 
-def test_held_arrays_are_let_go() -> None:
+def test_held_arrays_are_released() -> None:
     x = full(CuPy(), 1)
     saxpy(1, x, x)
     alive = weakref.ref(x)

@@ -35,7 +35,7 @@ pub fn mandelbrot(region: Region, picture: Split2<Colour>) {
     }
 }
 
-/// Repeats `z = z² + c` until `|z| > 16`. A fraction of a step keeps the colours from forming bands.
+/// Repeats `z = z² + c` until `|z| > 16`. A fractional step count keeps colours from forming bands.
 #[dx_device]
 fn steps_to_escape(re: f32, im: f32, max_steps: u32) -> Option<f32> {
     let (mut x, mut y) = (re, im);

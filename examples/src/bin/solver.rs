@@ -62,9 +62,11 @@ fn film<T: Real>(queue: &Queue, options: &Options) -> Result<Vec<Vec<[u8; 3]>>> 
         frames.push(queue.download(&image)?);
     }
 
-    // It is the same on every device.
+    // The checksum is the same on every device.
     let mut checksum = fnv::FnvHasher::default();
-    pile.balls.iter().flat_map(|ball| ball.0).for_each(|place| checksum.write_u64(place.to_bits()));
+    for coordinate in pile.balls.iter().flat_map(|&(centre, _)| centre) {
+        checksum.write_u64(coordinate.to_bits());
+    }
     println!("{}: {} steps in {:.2?}", queue.device(), steps * frames.len(), start.elapsed());
     let (speed, checksum) = (pile.speed(), checksum.finish());
     println!(

@@ -61,7 +61,7 @@ fn random(len: usize, seed: u64) -> Vec<bf16> {
 fn report(name: &str, found: &[bf16], expected: impl IntoIterator<Item = f64>) -> Result<()> {
     let mut checksum = fnv::FnvHasher::default();
     for (i, (found, expected)) in found.iter().zip(expected).enumerate() {
-        // A `bf16` has eight bits.
+        // A `bf16` has eight bits of precision.
         let is_close = (found.to_f64() - expected).abs() <= expected.abs().max(1.0) / 128.0;
         ensure!(is_close, "element {i} of the {name} is {found}, not {expected}");
         checksum.write(&found.to_le_bytes());

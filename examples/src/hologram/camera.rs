@@ -71,6 +71,10 @@ impl Camera {
     }
 
     /// The light in the view, row after row, and the time that its kernels took.
+    ///
+    /// # Panics
+    ///
+    /// If `field` does not have the size of the job that the camera was made for.
     pub fn reconstruct(
         &self,
         device: &Device,
@@ -79,10 +83,10 @@ impl Camera {
         assert_eq!(field.len(), self.x.len * self.y.len, "the field is not the job's");
         let queue = device.queue()?;
         let field = queue.upload(field)?;
-        let (mut turned, mut light) = (queue.zeros(field.len())?, queue.zeros(field.len())?);
+        let (mut transposed, mut light) = (queue.zeros(field.len())?, queue.zeros(field.len())?);
         let mut run = || {
-            self.sum(&queue, self.y, &field, &mut turned)?;
-            self.sum(&queue, self.x, &turned, &mut light)?;
+            self.sum(&queue, self.y, &field, &mut transposed)?;
+            self.sum(&queue, self.x, &transposed, &mut light)?;
             queue.wait()
         };
         // A kernel is compiled for the sizes of its launch, so only a whole first run keeps the
@@ -94,6 +98,7 @@ impl Camera {
         Ok((queue.download(&light)?, time))
     }
 
+    /// One pass of the separable sum: sums `input` along `axis`, and writes the result transposed.
     fn sum(
         &self,
         queue: &Queue,
@@ -102,9 +107,9 @@ impl Camera {
         output: &mut Buffer<Complex>,
     ) -> Result<()> {
         let (columns, runs) = (input.len() / axis.len, axis.len.div_ceil(RUN));
-        let most = MAX_WEIGHTS / axis.span;
-        for first in (0..runs).step_by(most) {
-            let rows = most.min(runs - first);
+        let max_rows = MAX_WEIGHTS / axis.span;
+        for first in (0..runs).step_by(max_rows) {
+            let rows = max_rows.min(runs - first);
             let mut table = queue.zeros::<Weights>(rows * axis.span)?;
             let arguments = (axis, self.fresnel, first, table.rows_mut(axis.span));
             queue.launch(Launch::cover((axis.span, rows)), weigh, arguments)?;

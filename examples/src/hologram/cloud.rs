@@ -1,4 +1,4 @@
-//! A cloud of points, and its place in front of the hologram.
+//! A cloud of points, and its position in front of the hologram.
 
 use std::format;
 use std::path::PathBuf;
@@ -50,7 +50,8 @@ pub struct Cloud {
 }
 
 impl Cloud {
-    /// The file's points in their place, or `None` if no file was named.
+    /// The file's points, scaled and moved in front of the hologram, or `None` if no file was
+    /// named.
     pub fn read(&self) -> Result<Option<Vec<Point>>> {
         let Self { ply: Some(ref path), scale, distance, channel } = *self else { return Ok(None) };
         ensure!(scale > 0.0 && scale.is_finite(), "--scale is {scale:?}; give a length above 0");

@@ -26,7 +26,7 @@ pub struct Job {
 }
 
 impl Job {
-    /// Checks the optics and the points, and works out all that no pixel needs to.
+    /// Checks the optics and the points, and precomputes what is the same for every pixel.
     pub fn new(optics: &Optics, method: Method, points: &[Point]) -> Result<Self> {
         optics.check()?;
         let Optics { size, pitch, wavelength } = *optics;

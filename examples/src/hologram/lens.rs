@@ -1,7 +1,8 @@
 //! The kernels of the reconstruction, which send the hologram's light back to one depth.
 //!
 //! Near the axis a wave's phase is a part for x plus a part for y. So the sum over all pixels is
-//! one down the columns and then one along the rows, each a product with a matrix of weights.
+//! separable: one down the columns and then one along the rows, each a product with a matrix of
+//! weights.
 
 use dx_std::prelude::*;
 

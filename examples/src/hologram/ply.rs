@@ -17,8 +17,10 @@ use serde_ply::{PropertyType, ScalarType};
 use super::{Channel, Point};
 
 const MAX_ELEMENTS: usize = 1 << 24;
-/// The names of each property that is read, in any case: the axes, each [`Channel`], and a word that
-/// packs the channels as `0xAARRGGBB`.
+/// Elements with no properties take memory when they are parsed, and none of the file.
+const MAX_EMPTY_ELEMENTS: usize = 1024;
+/// The names of each property that is read, in any case: the axes, each [`Channel`], and a word
+/// that packs the channels as `0xAARRGGBB`.
 const NAMES: [&[&str]; 7] = [
     &["x"],
     &["y"],
@@ -28,6 +30,9 @@ const NAMES: [&[&str]; 7] = [
     &["blue", "b", "diffuse_blue"],
     &["rgb", "rgba"],
 ];
+/// The index in [`NAMES`] of the first channel. The axes come before it.
+const RED: usize = 3;
+/// The index in [`NAMES`] of the packed word.
 const PACKED: usize = 6;
 
 /// Where a vertex has its colour.
@@ -137,8 +142,10 @@ fn narrow(value: f64, ty: ScalarType) -> Option<f64> {
 
 fn vertex_layout(header: &PlyHeader) -> Result<&ElementDef> {
     for ElementDef { name, count, properties } in &header.elem_defs {
-        // Such rows take memory here, and none of the file.
-        ensure!(*count <= 1024 || !properties.is_empty(), "its `{name}` has no properties");
+        ensure!(
+            *count <= MAX_EMPTY_ELEMENTS || !properties.is_empty(),
+            "its `{name}` has no properties"
+        );
         ensure!(
             *count <= MAX_ELEMENTS,
             "it declares {count} of `{name}`; the most is {MAX_ELEMENTS}"
@@ -149,14 +156,14 @@ fn vertex_layout(header: &PlyHeader) -> Result<&ElementDef> {
     ensure!(layouts.next().is_none(), "it declares `vertex` twice");
     for (i, names) in NAMES.into_iter().enumerate() {
         let (found, name) = (number_types(layout, names).count(), names[0]);
-        ensure!(found > 0 || i >= 3, "its vertices have no number named `{name}`");
+        ensure!(found > 0 || i >= RED, "its vertices have no number named `{name}`");
         ensure!(found <= 1, "its vertices have {found} properties for `{name}`");
     }
     Ok(layout)
 }
 
 fn colour(layout: &ElementDef, channel: Channel) -> Result<Colour> {
-    let types = [3, 4, 5].map(|i| number_types(layout, NAMES[i]).next());
+    let types = [RED, RED + 1, RED + 2].map(|i| number_types(layout, NAMES[i]).next());
     if types == [None; 3] {
         return match number_types(layout, NAMES[PACKED]).next() {
             None => Ok(Colour::Absent),
@@ -168,7 +175,7 @@ fn colour(layout: &ElementDef, channel: Channel) -> Result<Colour> {
         Some(ScalarType::F32 | ScalarType::F64) => 1.0,
         Some(ScalarType::U16) => 65535.0,
         Some(_) => 255.0,
-        None => bail!("it has no {}; choose another --channel", NAMES[3 + channel as usize][0]),
+        None => bail!("it has no {}; choose another --channel", NAMES[RED + channel as usize][0]),
     }))
 }
 
@@ -204,7 +211,7 @@ fn check_lines(header: &PlyHeader, data: &[u8], first_line: usize) -> Result<()>
     Ok(())
 }
 
-/// The parser's complaint, with the place where it left `rest` unread.
+/// The parser's error, with the line or byte at which it left `rest` unread.
 fn explain(
     DeserializeError(error): DeserializeError,
     file: &[u8],
@@ -212,12 +219,12 @@ fn explain(
     is_text: bool,
 ) -> Error {
     let at = (file.len() - rest.len()).saturating_sub(1);
-    let place = match error.kind() {
+    let position = match error.kind() {
         ErrorKind::UnexpectedEof => return anyhow!("it ends too soon"),
         _ if is_text => format!("line {}", line_number(&file[..at])),
         _ => format!("byte {at}"),
     };
-    Error::new(error).context(place)
+    Error::new(error).context(position)
 }
 
 /// The number of the line that comes after these bytes.

@@ -12,8 +12,8 @@ use dx_runtime::prelude::*;
 use super::kernel::{BLOCK, Complex, Source, hologram};
 use super::{Job, Method, Worker};
 
-/// The terms in a strip. Either kind of device takes a fraction of a second over its share, and a
-/// GPU's is so large that the time lost between launches does not show.
+/// The terms in one strip, on a GPU and on a CPU. Either takes a fraction of a second over that
+/// many, and a GPU's strip is so large that the time lost between launches does not show.
 const GPU_TERMS: usize = 1 << 33;
 const CPU_TERMS: usize = 1 << 26;
 
@@ -77,7 +77,7 @@ impl Worker for Renderer<'_> {
     }
 }
 
-/// Its device.
+/// Prints the renderer's device.
 impl fmt::Display for Renderer<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.queue.device().fmt(f)

@@ -1,7 +1,7 @@
 //! Rendering one hologram on several devices at once.
 //!
-//! Each device has a thread, which takes a strip of rows whenever it is free. A pixel's bits do not
-//! depend on the device, so it does not matter which takes what.
+//! The load is balanced dynamically: each device has a thread, which takes a strip of rows whenever
+//! it is free. A pixel's bits do not depend on the device, so it does not matter which takes what.
 
 use std::fmt::Display;
 use std::ops::Range;
@@ -51,14 +51,17 @@ pub fn spread(
     let lock = || rest.lock().expect("no thread panics while it holds the lock");
 
     let work = |index: usize, worker: &mut dyn Worker| {
-        let (mut share, mut most, mut speed) = (Share::default(), 1, 0.0);
+        let (mut share, mut max_rows, mut speed) = (Share::default(), 1, 0.0);
         loop {
-            let Some((rows, pixels)) = lock().take(index, speed, most) else { return Ok(share) };
+            let Some((rows, pixels)) = lock().take(index, speed, max_rows) else {
+                return Ok(share);
+            };
             let start = Instant::now();
+            // A failure leaves no rows to take, which stops the other workers.
             (worker.fill(rows.clone(), pixels))
                 .inspect_err(|_| lock().top = size.height)
                 .with_context(|| format!("cannot render rows {rows:?} on {worker}"))?;
-            most = GROWTH * rows.len();
+            max_rows = GROWTH * rows.len();
             speed = rows.len() as f64 / start.elapsed().as_secs_f64();
             share = Share { strips: share.strips + 1, rows: share.rows + rows.len() };
             progress(rows.len());
@@ -82,17 +85,18 @@ struct Rest<'a> {
 }
 
 impl<'a> Rest<'a> {
+    /// The next strip for a worker that renders `speed` rows a second, and its pixels.
     fn take(
         &mut self,
         worker: usize,
         speed: f64,
-        most: usize,
+        max_rows: usize,
     ) -> Option<(Range<usize>, &'a mut [Complex])> {
         let left = self.size.height - self.top;
         self.speeds[worker] = speed;
         // Towards the end strips shrink, so that all the workers finish together.
         let seconds = STRIP_SECONDS.min(left as f64 / self.speeds.iter().sum::<f64>());
-        let rows = ((speed * seconds).round() as usize).clamp(1, most).min(left);
+        let rows = ((speed * seconds).round() as usize).clamp(1, max_rows).min(left);
         let pixels = self.pixels.split_off_mut(..rows * self.size.width)?;
         self.top += rows;
         (rows > 0).then_some((self.top - rows..self.top, pixels))

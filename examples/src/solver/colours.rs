@@ -1,4 +1,4 @@
-//! Sorting rows into colours.
+//! Greedy graph colouring of the rows, so that those of one colour can be solved in parallel.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -13,8 +13,8 @@ pub struct Coloured<T> {
     pub rows: Vec<Row<T>>,
     /// The rows of each colour. No body may appear twice in one.
     pub colours: Vec<Range<usize>>,
-    /// Where each of the given rows now is.
-    pub places: Vec<usize>,
+    /// For each of the given rows, its index in `rows`.
+    pub positions: Vec<usize>,
 }
 
 impl<T: Copy> Coloured<T> {
@@ -40,18 +40,19 @@ impl<T: Copy> Coloured<T> {
         }
 
         let (mut rows, mut colours) = (Vec::new(), Vec::new());
-        let mut places = std::vec![0; given.len()];
+        let mut positions = std::vec![0; given.len()];
         for numbers in members {
             colours.push(rows.len()..rows.len() + numbers.len());
             for number in numbers {
-                places[number] = rows.len();
+                positions[number] = rows.len();
                 rows.push(given[number]);
             }
         }
         for row in &mut rows {
             // A number that is no row's stays as it is, for the kernel to report.
-            row.normal = places.get(row.normal as usize).map_or(row.normal, |&place| place as u32);
+            row.normal =
+                positions.get(row.normal as usize).map_or(row.normal, |&position| position as u32);
         }
-        Self { rows, colours, places }
+        Self { rows, colours, positions }
     }
 }

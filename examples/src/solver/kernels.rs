@@ -6,7 +6,7 @@ use dx_std::prelude::*;
 
 use super::{Body, NO_ROW, Row, Terms, Vector, WORLD};
 
-/// Each correction overshoots by this factor, which speeds the sweeps up.
+/// Over-relaxation: each correction overshoots by this factor, which speeds the sweeps up.
 pub const RELAXATION: f64 = 1.3;
 
 fn dot<T: Real>(a: &Vector<T>, b: &Vector<T>) -> T {

@@ -13,8 +13,8 @@ const GRAVITY: f64 = 9.81;
 const FRICTION: f64 = 0.4;
 /// Things that are closer than this get a contact, which lets them close the gap and no more.
 const NEAR: f64 = 0.08;
-/// The part of an overlap that one step pushes out.
-const MENDING: f64 = 0.2;
+/// Baumgarte stabilisation: the fraction of an overlap that one step pushes out.
+const BAUMGARTE: f64 = 0.2;
 /// A ball loses this part of its spin in a second, or nothing would stop it rolling.
 const ROLLING_DRAG: f64 = 6.0;
 
@@ -50,7 +50,7 @@ impl<T: Real> Pile<T> {
         let mut rows = Vec::new();
         let mut touch = |bodies, normal: [f64; 3], gap: f64, radii: [f64; 2]| {
             let arms = [normal.map(|it| -radii[0] * it), normal.map(|it| radii[1] * it)];
-            let target = T::from_f64(-gap * if gap < 0.0 { MENDING } else { 1.0 } / Self::STEP);
+            let target = T::from_f64(-gap * if gap < 0.0 { BAUMGARTE } else { 1.0 } / Self::STEP);
             let number = rows.len();
             rows.push(Row { target, ..Row::contact(bodies, normal, arms) });
             let rubbing = |along| Row::contact(bodies, along, arms).friction(number, FRICTION);
@@ -62,7 +62,9 @@ impl<T: Real> Pile<T> {
                 ([-x.signum(), 0.0, 0.0], f64::from(BIN) - x.abs()),
                 ([0.0, -y.signum(), 0.0], f64::from(BIN) - y.abs()),
             ];
-            for (normal, distance) in walls.into_iter().filter(|wall| wall.1 < radius + NEAR) {
+            for (normal, distance) in
+                walls.into_iter().filter(|&(_, distance)| distance < radius + NEAR)
+            {
                 touch([i as u32, WORLD], normal, distance - radius, [radius, 0.0]);
             }
             for (j, &(other, its_radius)) in self.balls[..i].iter().enumerate() {

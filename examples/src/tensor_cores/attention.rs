@@ -43,8 +43,8 @@ fn pipelined(q: Heads<bf16>, k: Heads<bf16>, v: Heads<bf16>, out: Heads<DxCell<b
     attend::<128, 32, 2>(q, k, v, out);
 }
 
-/// A block takes `QUERIES` queries of one head through all of that head's keys, and each of its warps
-/// takes `ROWS` of those queries.
+/// A block takes `QUERIES` queries of one head through all of that head's keys, and each of its
+/// warps takes `ROWS` of those queries.
 #[dx_device]
 fn attend<const QUERIES: usize, const ROWS: usize, const STAGES: usize>(
     q: Heads<bf16>,
@@ -65,8 +65,8 @@ fn attend<const QUERIES: usize, const ROWS: usize, const STAGES: usize>(
         Window::<_, KEYS, HEAD>::new(if step % 2 == 0 { k } else { v }, [step / 2 * KEYS, 0])
     });
 
-    // This is an online softmax in base 2. A row's weights are relative to its `top`, which is at most
-    // `SLACK` below its largest scaled score so far.
+    // This is an online softmax in base 2. A row's weights are relative to its `top`, which is at
+    // most `SLACK` below its largest scaled score so far.
     let scale = LOG2_E / (HEAD as f32).sqrt();
     let (mut top, mut total) = (Column::splat(f32::MIN), Column::splat(0.0f32));
     let mut mix = Tile::<f32, ROWS, HEAD>::splat(0.0);

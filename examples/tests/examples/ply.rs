@@ -17,7 +17,7 @@ fn read(bytes: &[u8], channel: Channel) -> anyhow::Result<Vec<Point>> {
     Ok(cloud.read()?.unwrap())
 }
 
-/// The vertex (1, -2, 3) in its place.
+/// The vertex (1, -2, 3), as `read` scales and moves it.
 fn placed(amplitude: f64) -> [Point; 1] {
     [Point { x: 0.5, y: -1.0, z: 5.5, amplitude }]
 }

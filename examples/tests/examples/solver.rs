@@ -22,7 +22,7 @@ fn forces(
     let mut solver = Solver::new(&queue, bodies, &system, H)?;
     solver.sweep(sweeps)?;
     let forces = queue.download(&solver.forces)?;
-    Ok(system.places.iter().map(|&place| forces[place]).collect())
+    Ok(system.positions.iter().map(|&position| forces[position]).collect())
 }
 
 fn unit_mass(sideways: f64) -> Body<f64> {

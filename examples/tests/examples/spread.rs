@@ -36,14 +36,16 @@ impl fmt::Display for Hooked<'_> {
 fn hooked<'a>(renderer: Renderer<'a>, all: &'a Barrier, mut hook: Hook<'a>) -> Hooked<'a> {
     let mut all = Some(all);
     let hook = move |rows: &Range<usize>| {
-        all.take().map(Barrier::wait);
+        if let Some(all) = all.take() {
+            all.wait();
+        }
         hook(rows)
     };
     Hooked(renderer, Box::new(hook))
 }
 
 /// Makes a row take 50 ms longer.
-fn dawdle(rows: &Range<usize>) -> Result<()> {
+fn slow_down(rows: &Range<usize>) -> Result<()> {
     std::thread::sleep(Duration::from_millis(50) * rows.len() as u32);
     Ok(())
 }
@@ -68,7 +70,7 @@ fn a_faster_device_takes_more() {
     let job = Job::new(&AWKWARD, Method::Fresnel, &[]).unwrap();
     let all = Barrier::new(2);
     let worker = |hook| hooked(Renderer::new(DEVICES.last().unwrap(), &job).unwrap(), &all, hook);
-    let mut workers = [worker(Box::new(dawdle)), worker(Box::new(|_| Ok(())))];
+    let mut workers = [worker(Box::new(slow_down)), worker(Box::new(|_| Ok(())))];
     let (_, shares) = spread(&mut workers, job.size, |_| ()).unwrap();
     assert!(shares[1].rows > 2 * shares[0].rows, "{shares:?}");
 }
@@ -80,7 +82,7 @@ fn a_failure_names_its_device_and_stops_the_others() {
         let (all, done) = (Barrier::new(2), AtomicUsize::new(0));
         let worker = |device, hook| hooked(Renderer::new(device, &job).unwrap(), &all, hook);
         let mut workers = [
-            worker(&DEVICES[0], Box::new(dawdle)),
+            worker(&DEVICES[0], Box::new(slow_down)),
             worker(device, Box::new(|_| bail!("it was unplugged"))),
         ];
         let error = spread(&mut workers, job.size, |rows| _ = done.fetch_add(rows, Relaxed));

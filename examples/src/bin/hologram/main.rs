@@ -39,8 +39,13 @@ struct Options {
 }
 
 fn main() -> ExitCode {
-    let outcome = run(&Options::parse()).inspect_err(|error| eprintln!("error: {error:#}"));
-    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    match run(&Options::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
 }
 
 fn run(Options { cloud, optics, method, focus, spread, output }: &Options) -> Result<()> {

@@ -1,4 +1,5 @@
-//! Writing a field as a PNG, without harm to the file that is there.
+//! Writing a field as a PNG. The file is replaced by an atomic rename, so a failure leaves the old
+//! one intact.
 
 use std::f64::consts::TAU;
 use std::fs::File;
@@ -14,7 +15,7 @@ use tempfile::NamedTempFile;
 /// not leave all the others dark.
 const EXPOSURE: f64 = 50.0;
 
-/// A place where a picture can be written.
+/// A path to which a picture can be written.
 pub struct Picture(PathBuf);
 
 impl Picture {

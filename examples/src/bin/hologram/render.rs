@@ -9,7 +9,7 @@ use dx_examples::hologram::{Camera, Job, Renderer, Share, checksum, spread};
 use dx_runtime::{Device, ErrorKind};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-/// How often progress is told where there is no terminal to draw a bar on.
+/// How often progress is printed where there is no terminal to draw a bar on.
 const NOTE_EVERY: Duration = Duration::from_secs(5);
 
 /// The hologram, and its reconstruction.
@@ -50,10 +50,10 @@ pub fn on_each(devices: &[Device], job: &Job, camera: &Camera) -> Result<Fields>
 /// Shares the hologram's rows out, and reconstructs it on the device that did most of them.
 pub fn together(devices: &[Device], job: &Job, camera: &Camera) -> Result<Fields> {
     let table = Table::new(devices);
-    let (mut able, mut renderers) = (Vec::new(), Vec::new());
+    let (mut usable, mut renderers) = (Vec::new(), Vec::new());
     for device in devices {
         if let Some(renderer) = renderer(device, job)? {
-            able.push(device);
+            usable.push(device);
             renderers.push(renderer);
         }
     }
@@ -62,11 +62,11 @@ pub fn together(devices: &[Device], job: &Job, camera: &Camera) -> Result<Fields
     let time = start.elapsed();
     drop((progress, renderers));
 
-    for (device, Share { strips, rows }) in able.iter().zip(&shares) {
+    for (device, Share { strips, rows }) in usable.iter().zip(&shares) {
         println!("{device:0$}  {rows:7} rows  strips={strips}", table.width);
     }
     table.line("together", time, &field);
-    let fastest = able.iter().zip(shares).max_by_key(|(_, share)| share.rows);
+    let fastest = usable.iter().zip(shares).max_by_key(|(_, share)| share.rows);
     let (fastest, _) = fastest.expect("some device rendered the field");
     let (light, _) = reconstruct(&table, fastest, camera, &field)?;
     Ok(Fields { field, light })

@@ -1,7 +1,7 @@
 //! The fluid's physics, and the kernels that step it.
 //!
-//! Lengths are in cells and times in steps. Arrays are indexed `[z, y, x]`, the flow is along x, the
-//! walls lie across y, and z is periodic. A halo of one cell surrounds the box.
+//! Lengths are in cells and times in steps. Arrays are indexed `[z, y, x]`, the flow is along x,
+//! the walls lie across y, and z is periodic. A halo of one cell surrounds the box.
 
 use std::array;
 
@@ -62,8 +62,8 @@ pub struct Channel {
     pub viscosity: f32,
     /// The speed at which the middle of an empty channel settles.
     pub peak_speed: f32,
-    /// Whether x is periodic too, and the fluid starts at rest. Otherwise it starts with the settled
-    /// flow of an empty channel, which the halo at both ends keeps.
+    /// Whether x is periodic too, and the fluid starts at rest. Otherwise it starts with the
+    /// settled flow of an empty channel, which the halo at both ends keeps.
     pub is_periodic: bool,
 }
 
@@ -116,7 +116,8 @@ impl Channel {
     }
 }
 
-/// `first_y` is the channel's row at which the array starts, which is -1 if it holds the lower wall.
+/// `first_y` is the channel's row at which the array starts, which is -1 if it holds the lower
+/// wall.
 #[dx_global]
 pub fn start(channel: Channel, first_y: isize, f: NdSplit<f32, 4, nd::Components>) {
     for ([_, y, _], mut cell) in f {

@@ -1,7 +1,7 @@
 //! Times an exchange of halos, and how much of it a step hides.
 //!
-//! Ranks that share a GPU take turns on it, and so cannot be timed. Here one rank is its own neighbour,
-//! and packs, copies, sends and unpacks what a rank with a GPU to itself would.
+//! Ranks that share a GPU take turns on it, and so cannot be timed. Here one rank is its own
+//! neighbour, and packs, copies, sends and unpacks what a rank with a GPU to itself would.
 
 use std::mem;
 use std::time::Instant;

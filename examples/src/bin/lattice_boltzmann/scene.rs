@@ -41,7 +41,8 @@ impl Scene {
 
     pub fn steps(&self) -> usize {
         let ny = usize::from(self.height);
-        // An empty channel's slowest mode decays by a factor of e in `ny² / (π² · viscosity)` steps.
+        // An empty channel's slowest mode decays by a factor of e in `ny² / (π² · viscosity)`
+        // steps.
         self.steps.unwrap_or(if self.is_empty { 5 * ny * ny } else { 60 * ny })
     }
 
