@@ -367,10 +367,8 @@ impl<'a> Kernel<'a> {
                 "ids.thread[1] = ids.number / ids.block_dim[0] % ids.block_dim[1];",
                 "ids.thread[2] = ids.number / ids.block_dim[0] / ids.block_dim[1];",
             ],
-            None => &[
-                "ids.number = (ids.thread[2] * ids.block_dim[1] + ids.thread[1]) \
-                 * ids.block_dim[0] + ids.thread[0];",
-            ],
+            None => &["ids.number = (ids.thread[2] * ids.block_dim[1] + ids.thread[1]) \
+                 * ids.block_dim[0] + ids.thread[0];"],
         };
         lines.extend(more.iter().map(|&line| line.to_owned()));
         if !self.body.program.target.is_nvidia() {
