@@ -77,16 +77,16 @@ racecheck() {
     row='%-32s %-10s %s\n'
     printf "\n== racecheck\n$row" kernel check racecheck
     for kernel in ${*:-$("$planted" --list | sed -n 's/ shared$//p')}; do
-        for twin in '' --fixed; do
-            ours=$(DX_BACKEND=cpu "$planted" "$kernel" $twin | sed -n 1p)
+        for option in '' --fixed; do
+            ours=$(DX_BACKEND=cpu "$planted" "$kernel" $option | sed -n 1p)
             log=$(DX_BACKEND=cuda timeout 60 compute-sanitizer --tool racecheck \
-                "$planted" "$kernel" $twin 2>&1)
+                "$planted" "$kernel" $option 2>&1)
             case $log in
                 *Unchecked*'SUMMARY: 0 hazards'*) theirs=Clean ;;
                 *Unchecked*SUMMARY:*) theirs="Race: ${log##*SUMMARY: }" ;;
-                *) theirs="Failed: $log" failed="$failed $kernel$twin" ;;
+                *) theirs="Failed: $log" failed="$failed $kernel$option" ;;
             esac
-            printf "$row" "$kernel $twin" "$ours" "$theirs"
+            printf "$row" "$kernel $option" "$ours" "$theirs"
         done
     done
 }

@@ -12,7 +12,7 @@ use xshell::cmd;
 
 use crate::workspace::Workspace;
 
-/// Crates that are published, but only dx's own crates may name them.
+/// The crates that are published, but that only dx's own crates may use.
 const INTERNAL: [&str; 3] = ["dx-abi", "dx-llvm", "dx-ptx"];
 
 /// The folder of the listing, from the root of the repository.
@@ -33,7 +33,7 @@ pub fn check(workspace: &Workspace) -> Result<()> {
     )
 }
 
-/// Adds what is new to the listing. It changes nothing if a line would go.
+/// Adds what is new to the listing. It fails, and changes nothing, if a line would be removed.
 pub fn update(workspace: &Workspace) -> Result<()> {
     let (stored, fresh) = (workspace.root().join(LISTING), workspace.target("api"));
     let shell = &workspace.shell;
@@ -47,6 +47,7 @@ pub fn update(workspace: &Workspace) -> Result<()> {
     Ok(shell.read_dir(fresh)?.iter().try_for_each(|file| shell.copy_file(file, &stored))?)
 }
 
+/// Writes the listing of each public crate to `folder`.
 fn write(workspace: &Workspace, folder: &Path) -> Result<()> {
     let (shell, rustdoc) = (&workspace.shell, workspace.target("rustdoc-json"));
     shell.write_file(&rustdoc, RUSTDOC)?;
@@ -97,17 +98,18 @@ fn listing(package: &Package, items: &[PublicItem]) -> Result<String> {
     Ok(text)
 }
 
-/// Traits that stable Rust cannot name, and those that a type has not got.
+/// Whether a line is a negative impl, or an impl of a trait that stable Rust cannot name.
 fn is_unstable(line: &str) -> bool {
-    let marks = [" Freeze ", " UnsafeUnpin ", " StructuralPartialEq ", " !"];
-    line.starts_with("impl") && marks.iter().any(|mark| line.contains(mark))
+    let patterns = [" Freeze ", " UnsafeUnpin ", " StructuralPartialEq ", " !"];
+    line.starts_with("impl") && patterns.iter().any(|pattern| line.contains(pattern))
 }
 
-/// The item without the modules in its paths, which are private. An export keeps its own.
+/// The item's text without the modules in its paths, which may be private. An item that a module
+/// exports keeps those of its own path.
 fn line(item: &PublicItem, is_export: bool) -> String {
     let tokens: Vec<_> = item.tokens().collect();
     let is_module = |at: usize| {
-        // A variant is an identifier too, where a field of it is named.
+        // In the path of a variant's field the variant is an identifier too, but in upper case.
         matches!(tokens[at], Token::Identifier(name) if !name.starts_with(char::is_uppercase))
             && tokens.get(at + 1).is_some_and(|next| next.text() == "::")
     };

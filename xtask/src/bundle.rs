@@ -1,6 +1,7 @@
 //! `cargo xtask bundle`.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use xshell::cmd;
@@ -21,8 +22,9 @@ const PROGRAMS: [&str; 9] = [
     "dx-conformance",
     "dx-bench",
 ];
-/// Each is built on its own.
+/// The programs that each need a cargo command of their own.
 const OTHERS: [&str; 3] = [CHECK_MODE, "cargo-dx", FIRST];
+/// The program that `cargo dx new` makes.
 const FIRST: &str = "first-kernel";
 const SCRIPTS: [&str; 2] = ["run.sh", "machine.sh"];
 
@@ -34,7 +36,7 @@ pub fn run(workspace: &Workspace) -> Result<()> {
         .args(PACKAGES.map(|package| format!("--features={package}/cuda,{package}/opencl")))
         .args(PROGRAMS.map(|program| format!("--bin={program}")))
         .run()?;
-    // On its own, or cargo would give the others check mode too.
+    // In one command with the others, feature unification would give them check mode too.
     let checked = ["--release", "--package", CHECK_MODE, "--features", "check,cuda"];
     workspace.cargo("build").args(checked).run()?;
     first_package(workspace)?;
@@ -48,10 +50,17 @@ pub fn run(workspace: &Workspace) -> Result<()> {
         shell.copy_file(workspace.root().join("xtask").join(script), &dist)?;
     }
 
-    let mut mib = 0.0;
-    for name in PROGRAMS.into_iter().chain(OTHERS).chain(SCRIPTS) {
-        mib += fs::metadata(dist.join(name))?.len() as f64 / f64::from(1 << 20);
+    let names = PROGRAMS.into_iter().chain(OTHERS).chain(SCRIPTS);
+    print_size(&dist, names.map(|name| dist.join(name)))
+}
+
+/// Says how large the `files` of the bundle in `dist` are, and how to run it.
+pub fn print_size(dist: &Path, files: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+    let mut bytes = 0;
+    for file in files {
+        bytes += fs::metadata(file)?.len();
     }
+    let mib = bytes as f64 / f64::from(1 << 20);
     println!("{} holds {mib:.1} MiB; run its run.sh on the GPU machine", dist.display());
     Ok(())
 }

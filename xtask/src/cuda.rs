@@ -20,6 +20,11 @@ pub fn has_driver(shell: &Shell) -> bool {
         || env::split_paths(&folders).any(|folder| folder.join(DRIVER).exists())
 }
 
+/// The features of the GPU backends that are worth building on this machine.
+pub fn backend_features(shell: &Shell) -> &'static str {
+    if has_driver(shell) { "opencl,cuda" } else { "opencl" }
+}
+
 /// Puts ptxas, cuobjdump and nvdisasm on the shell's `PATH`.
 pub fn tools(shell: &Shell) -> Result<()> {
     if TOOLS.iter().all(|tool| install::has(shell, tool)) {

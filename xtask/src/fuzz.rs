@@ -1,7 +1,6 @@
 //! `cargo xtask fuzz`.
 
 use std::ffi::OsString;
-use std::fs;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -10,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use xshell::cmd;
 
 use crate::workspace::Workspace;
-use crate::{cuda, setup};
+use crate::{bundle, cuda, setup};
 
 /// The kernels in one program. Each program repeats the runtime, and a large one is slow to build.
 const BATCH: u64 = 250;
@@ -18,7 +17,7 @@ const BATCH: u64 = 250;
 struct Options {
     seeds: Range<u64>,
     bundle: bool,
-    /// For the runner.
+    /// The runner's `--backend` option.
     backend: Option<String>,
 }
 
@@ -56,10 +55,10 @@ impl Options {
 pub fn run(workspace: &Workspace, arguments: &[OsString]) -> Result<()> {
     let (options, shell) = (Options::parse(arguments)?, &workspace.shell);
     setup::rust_src(workspace)?;
-    let features = if options.bundle || cuda::has_driver(shell) { "opencl,cuda" } else { "opencl" };
     if options.bundle {
-        return bundle(workspace, &options, features);
+        return write_bundle(workspace, &options);
     }
+    let features = cuda::backend_features(shell);
 
     let mut failed = Vec::new();
     for seeds in options.batches() {
@@ -73,23 +72,22 @@ pub fn run(workspace: &Workspace, arguments: &[OsString]) -> Result<()> {
     Ok(())
 }
 
-fn bundle(workspace: &Workspace, options: &Options, features: &str) -> Result<()> {
+fn write_bundle(workspace: &Workspace, options: &Options) -> Result<()> {
     let (shell, dist) = (&workspace.shell, workspace.root().join("dist/fuzz"));
     shell.remove_path(&dist)?;
     shell.create_dir(&dist)?;
     for script in ["tests/fuzz/run.sh", "xtask/machine.sh"] {
         shell.copy_file(workspace.root().join(script), &dist)?;
     }
-    let mut mib = 0.0;
+    let mut runners = Vec::new();
     for seeds in options.batches() {
         let runner = dist.join(format!("seeds-{}-{}", seeds.start, seeds.end - 1));
-        shell.copy_file(build(workspace, &seeds, features)?, &runner)?;
+        shell.copy_file(build(workspace, &seeds, "opencl,cuda")?, &runner)?;
         // Most of a runner is the text of its PTX.
         cmd!(shell, "gzip {runner}").quiet().run()?;
-        mib += fs::metadata(runner.with_extension("gz"))?.len() as f64 / f64::from(1 << 20);
+        runners.push(runner.with_extension("gz"));
     }
-    println!("{} holds {mib:.1} MiB; run its run.sh on the GPU machine", dist.display());
-    Ok(())
+    bundle::print_size(&dist, runners)
 }
 
 /// Builds the runner of these seeds, in place of the last one.

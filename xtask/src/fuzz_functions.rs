@@ -11,12 +11,12 @@ use anyhow::{Context, Result, anyhow, ensure};
 use xshell::cmd;
 
 use crate::workspace::Workspace;
-use crate::{cuda, setup};
+use crate::{bundle, cuda, setup};
 use fixes::{FIXES, Fix};
 
 const PROGRAM: &str = "dx-fuzz-functions";
 
-/// Where dx itself spends time on a batch.
+/// The packages that are optimised, because a batch spends its time in them.
 const OPTIMISED: [&str; 4] = ["dx-build", "dx-llvm", "dx-ptx", PROGRAM];
 
 pub fn run(workspace: &Workspace, arguments: &[OsString]) -> Result<()> {
@@ -24,9 +24,9 @@ pub fn run(workspace: &Workspace, arguments: &[OsString]) -> Result<()> {
     let mut arguments = arguments.to_vec();
     if let Some(at) = arguments.iter().position(|argument| argument == "--bundle") {
         arguments.remove(at);
-        return bundle(workspace, &arguments);
+        return write_bundle(workspace, &arguments);
     }
-    let features = if cuda::has_driver(&workspace.shell) { "opencl,cuda" } else { "opencl" };
+    let features = cuda::backend_features(&workspace.shell);
     if let Some(at) = arguments.iter().position(|argument| argument == "--without") {
         let fix =
             FIXES.iter().find(|fix| arguments.get(at + 1).is_some_and(|name| name == fix.name));
@@ -40,7 +40,7 @@ pub fn run(workspace: &Workspace, arguments: &[OsString]) -> Result<()> {
 }
 
 /// Adds to `dist/fuzz-functions`, and keeps the batches that are there.
-fn bundle(workspace: &Workspace, arguments: &[OsString]) -> Result<()> {
+fn write_bundle(workspace: &Workspace, arguments: &[OsString]) -> Result<()> {
     let (shell, root) = (&workspace.shell, workspace.root());
     let program = build(workspace, root, &workspace.target(""), "opencl,cuda")?;
     let dist = shell.create_dir(root.join("dist/fuzz-functions"))?;
@@ -50,14 +50,10 @@ fn bundle(workspace: &Workspace, arguments: &[OsString]) -> Result<()> {
     cmd!(shell, "strip {program} -o {dist}/runner").quiet().run()?;
     cmd!(shell, "gzip --force {dist}/runner").quiet().run()?;
     cmd!(shell, "{program} bundle {dist} {arguments...}").quiet().run()?;
-
-    let sizes = shell.read_dir(&dist)?.into_iter().map(|file| Ok(fs::metadata(file)?.len()));
-    let mib = sizes.sum::<Result<u64>>()? as f64 / f64::from(1 << 20);
-    println!("{} holds {mib:.1} MiB; run its run.sh on the GPU machine", dist.display());
-    Ok(())
+    bundle::print_size(&dist, shell.read_dir(&dist)?)
 }
 
-/// Fuzzes a copy of dx that has a fault again, and succeeds if a function fails.
+/// Mutation testing: fuzzes a copy of dx with `fix` switched off, and succeeds if a function fails.
 fn without(workspace: &Workspace, fix: &Fix, features: &str, arguments: &[OsString]) -> Result<()> {
     let (shell, root, copy) = (&workspace.shell, workspace.root(), workspace.target("without"));
     let listing = cmd!(shell, "git -C {root} ls-files --cached --others --exclude-standard");

@@ -32,7 +32,7 @@ pub fn apt(shell: &Shell, packages: &[&str]) -> Result<()> {
 
 /// Makes the folder `prefix` of conda-forge packages, without their dependencies.
 pub fn conda(shell: &Shell, prefix: &Path, packages: &[String]) -> Result<()> {
-    // The folder gets its name last, so that an interrupted download never passes for a whole one.
+    // The folder is renamed last, so that an interrupted download is never taken for a whole one.
     let draft = prefix.with_added_extension("part");
     create_environment(shell, &draft, packages, &["--no-deps"])?;
     shell.remove_path(prefix)?;
@@ -42,10 +42,10 @@ pub fn conda(shell: &Shell, prefix: &Path, packages: &[String]) -> Result<()> {
 /// Makes the folder `prefix` of a package and its dependencies, unless it is there. It cannot be
 /// renamed, because its files hold its path.
 pub fn conda_in_place(shell: &Shell, prefix: &Path, package: &str) -> Result<()> {
-    let is_whole = prefix.join("installed");
-    if !is_whole.exists() {
+    let stamp = prefix.join("installed");
+    if !stamp.exists() {
         create_environment(shell, prefix, &[package.to_owned()], &[])?;
-        shell.write_file(is_whole, package)?;
+        shell.write_file(stamp, package)?;
     }
     Ok(())
 }

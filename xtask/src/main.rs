@@ -47,32 +47,34 @@ Tasks:
 
 fn main() -> ExitCode {
     let arguments: Vec<OsString> = env::args_os().skip(1).collect();
-    let outcome = run(&arguments).inspect_err(|error| eprintln!("xtask: {error:#}"));
-    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if let Err(error) = run(&arguments) {
+        eprintln!("xtask: {error:#}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
 }
 
 fn run(arguments: &[OsString]) -> Result<()> {
     let Some((task, rest)) = arguments.split_first() else { bail!("name a task\n\n{USAGE}") };
-    let task = match (&*task.to_string_lossy(), rest) {
-        ("demo", _) => return program::run(&Workspace::open()?, "dx-examples", "hologram", rest),
-        ("bench", _) => return program::run(&Workspace::open()?, "dx-bench", "dx-bench", rest),
-        ("build-ptx", _) => return ptx::run(&Workspace::open()?, rest),
-        ("drivers", _) => return drivers::run(&Workspace::open()?, rest),
-        ("fuzz", _) => return fuzz::run(&Workspace::open()?, rest),
-        ("fuzz-functions", _) => return fuzz_functions::run(&Workspace::open()?, rest),
-        ("ranks", _) => return ranks::run(&Workspace::open()?, rest),
-        ("setup", []) => setup::with_mpi,
-        ("test", []) => return test::run(&Workspace::open()?, false),
-        ("test", [flag]) if flag == "--long" => return test::run(&Workspace::open()?, true),
-        ("api", []) => api::check,
-        ("api", [flag]) if flag == "--update" => api::update,
-        ("python", []) => python::check,
-        ("bundle", []) => bundle::run,
+    match (&*task.to_string_lossy(), rest) {
+        ("demo", _) => program::run(&Workspace::open()?, "dx-examples", "hologram", rest),
+        ("bench", _) => program::run(&Workspace::open()?, "dx-bench", "dx-bench", rest),
+        ("build-ptx", _) => ptx::run(&Workspace::open()?, rest),
+        ("drivers", _) => drivers::run(&Workspace::open()?, rest),
+        ("fuzz", _) => fuzz::run(&Workspace::open()?, rest),
+        ("fuzz-functions", _) => fuzz_functions::run(&Workspace::open()?, rest),
+        ("ranks", _) => ranks::run(&Workspace::open()?, rest),
+        ("setup", []) => setup::with_mpi(&Workspace::open()?),
+        ("test", []) => test::run(&Workspace::open()?, false),
+        ("test", [flag]) if flag == "--long" => test::run(&Workspace::open()?, true),
+        ("api", []) => api::check(&Workspace::open()?),
+        ("api", [flag]) if flag == "--update" => api::update(&Workspace::open()?),
+        ("python", []) => python::check(&Workspace::open()?),
+        ("bundle", []) => bundle::run(&Workspace::open()?),
         ("help" | "--help" | "-h", _) => {
             println!("{USAGE}");
-            return Ok(());
+            Ok(())
         }
         _ => bail!("there is no task `{}`\n\n{USAGE}", arguments.join(" ".as_ref()).display()),
-    };
-    task(&Workspace::open()?)
+    }
 }

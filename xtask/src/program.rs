@@ -11,10 +11,10 @@ use crate::{cuda, setup};
 /// Runs a package's program, with every backend that this machine has.
 pub fn run(workspace: &Workspace, package: &str, name: &str, arguments: &[OsString]) -> Result<()> {
     setup::run(workspace)?;
-    let features = if cuda::has_driver(&workspace.shell) { "opencl,cuda" } else { "opencl" };
+    let features = cuda::backend_features(&workspace.shell);
     let program = ["--package", package, "--bin", name, "--features", features];
     let run = workspace.cargo("run").arg("--release").args(program).arg("--").args(arguments);
-    // Unlike xshell, this leaves the program its standard input.
+    // Unlike xshell, `Command` passes standard input on to the program.
     ensure!(Command::from(run).status()?.success(), "{name} failed");
     Ok(())
 }

@@ -16,7 +16,8 @@ const TOOLS: [&str; 5] =
 /// Every folder that holds Python, from the root of the repository.
 const SOURCES: [&str; 3] = ["bench/peers", "cargo-dx/template/python", "dx-python/tests/package"];
 
-/// Gets Python, and puts maturin, ruff and mypy at the end of the shell's `PATH`. It gives their folder.
+/// Gets Python, and puts maturin, ruff and mypy at the end of the shell's `PATH`. It returns the
+/// folder that holds them.
 pub fn tools(shell: &Shell) -> Result<PathBuf> {
     if cmd!(shell, "python3 -c 'import ensurepip'").quiet().ignore_stderr().run().is_err() {
         install::apt(shell, &["python3-venv"]).context("there is no Python with venv")?;

@@ -7,7 +7,8 @@ use xshell::Shell;
 use crate::install;
 use crate::workspace::Workspace;
 
-/// Only rust-src is a must: with no OpenCL device, the other backends still run.
+/// Gets rust-src and an OpenCL device. A failure to get the device is only printed, because the
+/// other backends run without it.
 pub fn run(workspace: &Workspace) -> Result<()> {
     rust_src(workspace)?;
     if let Err(error) = opencl(&workspace.shell) {
@@ -16,7 +17,7 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
-/// The same, and MPI, which only dx-mpi needs.
+/// As [`run`], and also tries to get MPI, which only dx-mpi needs.
 pub fn with_mpi(workspace: &Workspace) -> Result<()> {
     run(workspace)?;
     if let Err(error) = mpi(&workspace.shell) {

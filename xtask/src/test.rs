@@ -14,6 +14,9 @@ use crate::{cuda, drivers, install, python, ranks, setup};
 /// The package that tests check mode.
 pub const CHECK_MODE: &str = "dx-check-mode";
 
+/// The features that turn check mode on. It slows the CPU backend, so only its own tests get it.
+const CHECK_FEATURES: [&str; 2] = ["dx-runtime/check", "dx-std/__check"];
+
 const MPI: &str = "dx-mpi";
 const PYTHON: &str = "dx-python";
 
@@ -25,12 +28,15 @@ const PACKAGE_TESTS: [&str; 2] = ["--test=cli", "--test=packages"];
 struct Skipped(Vec<String>);
 
 impl Skipped {
-    /// Notes that a check is left out if what it needs is missing. CI may leave out none.
+    /// Records that `check` is skipped unless `need` is met. In CI a skipped check is an error.
     fn unless<T>(&mut self, check: &str, need: Result<T>) -> Result<Option<T>> {
         if env::var("CI").as_deref() == Ok("true") {
             return need.map(Some).with_context(|| format!("CI cannot skip {check}"));
         }
-        Ok(need.inspect_err(|error| self.0.push(format!("{check}: {error:#}"))).ok())
+        if let Err(error) = &need {
+            self.0.push(format!("{check}: {error:#}"));
+        }
+        Ok(need.ok())
     }
 }
 
@@ -55,13 +61,14 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
     }
 
     // One build has every backend, and the tests run on each device that it finds.
-    let features = features(workspace, has_mpi, has_python);
-    let mut packages = vec!["--workspace"];
+    let (mut packages, mut excluded) = (vec!["--workspace"], vec![CHECK_MODE]);
     for (name, can_build) in [(MPI, has_mpi), (PYTHON, has_python)] {
         if !can_build {
             packages.extend(["--exclude", name]);
+            excluded.push(name);
         }
     }
+    let features = features(workspace, &excluded);
     let packages = &packages[..];
     let all =
         &[packages, &["--exclude", CHECK_MODE, "--no-fail-fast", "--features", &features]].concat();
@@ -79,7 +86,7 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
         others.args(["--skip", name]);
     }
     thread::scope(|scope| {
-        // These wait on each other's cargo for much of the time, so they run beside the others.
+        // The package tests mostly wait for each other's cargo, so they run beside the others.
         let of_packages = scope.spawn(|| of_packages.output());
         let others = others.status()?;
         let suite = if is_long { Ok(()) } else { short_suite(workspace, has_opencl, has_driver) };
@@ -107,7 +114,7 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
     if !has_driver {
         missing_driver_is_an_error(workspace)?;
     }
-    // Naming the whole workspace gives other crates the same features, so their builds serve again.
+    // Naming the whole workspace gives other crates the same features, so none is built again.
     let checked = ["--test", "check", "--features", &format!("{CHECK_MODE}/check")];
     workspace.cargo("test").args(packages).args(checked).run()?;
 
@@ -142,16 +149,20 @@ fn debian_tool(shell: &Shell, name: &str) -> Result<()> {
     if install::has(shell, name) { Ok(()) } else { install::apt(shell, &[name]) }
 }
 
-/// Every feature of every package, but for check mode, and for MPI or Python where that is missing.
-fn features(workspace: &Workspace, has_mpi: bool, has_python: bool) -> String {
+/// Every feature of the workspace, except [`CHECK_FEATURES`] and those that belong to an `excluded`
+/// package or depend on one.
+fn features(workspace: &Workspace, excluded: &[&str]) -> String {
+    let needs_excluded =
+        |implied: &String| implied.strip_prefix("dep:").is_some_and(|it| excluded.contains(&it));
     let mut features = Vec::new();
-    for package in workspace.packages() {
-        features
-            .extend(package.features.keys().map(|feature| format!("{}/{feature}", package.name)));
+    for package in workspace.packages().iter().filter(|it| !excluded.contains(&it.name.as_str())) {
+        for (feature, implied) in &package.features {
+            let feature = format!("{}/{feature}", package.name);
+            if !CHECK_FEATURES.contains(&feature.as_str()) && !implied.iter().any(needs_excluded) {
+                features.push(feature);
+            }
+        }
     }
-    features.retain(|feature| !feature.starts_with(CHECK_MODE) && !feature.ends_with("check"));
-    features.retain(|feature| has_mpi || !feature.contains("mpi"));
-    features.retain(|feature| has_python || !feature.starts_with(PYTHON));
     features.join(",")
 }
 
@@ -168,8 +179,10 @@ fn missing_driver_is_an_error(workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
+/// Has ptxas assemble the stored file of each package.
 fn assemble(shell: &Shell, dx: &Path) -> Result<()> {
-    // It compiles each package again. The conformance suite has a test of its own with ptxas.
+    // This compiles each package again, so only `--long` runs it. The conformance suite has a test
+    // of its own with ptxas.
     let listing = cmd!(shell, "{dx} build-ptx --workspace").quiet().read()?;
     // Each file's kernels are indented below it.
     for file in listing.lines().filter(|line| !line.starts_with(' ')) {

@@ -40,7 +40,7 @@ impl Workspace {
         &self.metadata.packages
     }
 
-    /// `cargo dx`, built as xtask is and without dx-runtime, which takes seconds.
+    /// `cargo dx`. It builds in seconds, because it has xtask's profile and no dx-runtime.
     pub fn dx(&self, command: &str) -> Cmd<'_> {
         (self.cargo("run").args(["--package=cargo-dx", "--no-default-features"]))
             .args(["--config=profile.dev.opt-level=0", "--config=profile.dev.debug=false"])

@@ -21,8 +21,8 @@ enum Gpu {
 
 const GPUS: [Gpu; 3] = [Gpu::Amd("gfx90a"), Gpu::Amd("gfx1030"), Gpu::Intel("dg2")];
 
-/// The benchmark's twelve kernels, each with its twin in `bench/peers/kernels.cl`.
-const TWINS: [(&str, &str); 12] = [
+/// The benchmark's twelve kernels, each with its hand-written peer in `bench/peers/kernels.cl`.
+const PEERS: [(&str, &str); 12] = [
     ("dx_bench__stream__copy", "stream_copy"),
     ("dx_bench__stream__mul", "stream_mul"),
     ("dx_bench__stream__add", "stream_add"),
@@ -39,7 +39,7 @@ const TWINS: [(&str, &str); 12] = [
 /// Kernels with warp collectives, which must not need scratch memory for them.
 const WARP_KERNELS: &str = "dx_conformance__block__divergence__";
 
-/// What a compiled kernel takes.
+/// The resources that a compiled kernel uses.
 #[derive(Clone, Copy, Default)]
 struct Usage {
     /// The 32-bit vector registers of a work-item.
@@ -48,10 +48,12 @@ struct Usage {
     scratch_bytes: usize,
 }
 
-fn is_twin(name: &str) -> bool {
-    TWINS.iter().any(|(own, _)| *own == name)
+fn has_peer(name: &str) -> bool {
+    PEERS.iter().any(|(own, _)| *own == name)
 }
 
+/// Compiles `kernels` for each of [`GPUS`], and prints the benchmark's usage beside its peers'. It
+/// fails if a kernel does not compile, or needs scratch memory that it should not.
 pub fn run(
     workspace: &Workspace,
     packages: &Packages,
@@ -59,10 +61,10 @@ pub fn run(
     extent: Extent,
 ) -> Result<()> {
     let is_wanted =
-        |name: &str| extent == Extent::Whole || is_twin(name) || name.starts_with(WARP_KERNELS);
+        |name: &str| extent == Extent::Whole || has_peer(name) || name.starts_with(WARP_KERNELS);
     let wanted = Vec::from_iter(kernels.iter().filter(|(name, _)| is_wanted(name)));
     let peers = workspace.root().join("bench/peers");
-    let twins = fs::read_to_string(peers.join("sha256.h"))?
+    let peer_source = fs::read_to_string(peers.join("sha256.h"))?
         + &fs::read_to_string(peers.join("kernels.cl"))?;
 
     let mut problems = Vec::new();
@@ -71,13 +73,15 @@ pub fn run(
         let compile =
             |&(name, ptx): &(&String, &String)| (name.clone(), gpu.compile_dx(packages, ptx, name));
         let (by_hand, outcomes) = rayon::join(
-            || gpu.compile(packages, &twins, "CL1.2"),
+            || gpu.compile(packages, &peer_source, "CL1.2"),
             || wanted.par_iter().map(compile).collect::<Vec<_>>(),
         );
         let (mut usages, mut refused) = (BTreeMap::new(), 0);
         for (name, outcome) in outcomes {
             match outcome {
-                Ok(Some(usage)) => drop(usages.insert(name, usage)),
+                Ok(Some(usage)) => {
+                    usages.insert(name, usage);
+                }
                 Ok(None) => refused += 1,
                 Err(error) => {
                     // A whole run is long, and a later error must not lose this one.
@@ -88,15 +92,15 @@ pub fn run(
         }
         eprintln!("xtask: {} compile, and dx would refuse {refused}", usages.len());
         let warp_kernels = usages.iter().filter(|(name, _)| name.starts_with(WARP_KERNELS));
-        let mut with_scratch =
-            Vec::from_iter(warp_kernels.filter(|it| it.1.scratch_bytes != 0).map(|it| &**it.0));
+        let with_scratch = warp_kernels.filter(|(_, usage)| usage.scratch_bytes != 0);
+        let mut with_scratch = Vec::from_iter(with_scratch.map(|(name, _)| name.as_str()));
 
         let by_hand = by_hand?;
         println!("\n{:14} {:>20} {:>20}", gpu.name(), "registers: dx, C", "scratch: dx, C");
-        for (name, twin) in TWINS {
-            let (own, other) = (usages.get(name).context(name)?, by_hand.get(twin).context(twin)?);
+        for (name, peer) in PEERS {
+            let (own, other) = (usages.get(name).context(name)?, by_hand.get(peer).context(peer)?);
             println!(
-                "{twin:14} {:15} {:4} {:15} {:4}",
+                "{peer:14} {:15} {:4} {:15} {:4}",
                 own.registers, other.registers, own.scratch_bytes, other.scratch_bytes
             );
             if own.scratch_bytes != 0 && other.scratch_bytes == 0 {
@@ -119,8 +123,8 @@ impl Gpu {
         name
     }
 
-    /// Compiles the code that a large launch of a kernel would get on this GPU. It gives `None` for a
-    /// kernel that needs `f64` where the GPU has none.
+    /// Compiles the code that a large launch of a kernel would get on this GPU. It gives `None` for
+    /// a kernel that needs `f64` where the GPU has none.
     fn compile_dx(self, packages: &Packages, ptx: &str, entry: &str) -> Result<Option<Usage>> {
         let (division, functions) = match self {
             Self::Amd(_) => (Division::Native, SubGroupFunctions::Amd),
@@ -132,7 +136,7 @@ impl Gpu {
             Options { division, sub_groups, may_assume_whole_warps: true, ..Options::default() };
         let module = Sample::large(&dx_ptx::parse(ptx)?)?[0].module(Processor::OtherGpu)?;
         let lowered = lower(&module, Target::Gpu, options)?;
-        if matches!(self, Self::Intel(_)) && lowered.needs.f64 && !is_twin(entry) {
+        if matches!(self, Self::Intel(_)) && lowered.needs.f64 && !has_peer(entry) {
             return Ok(None);
         }
         let language = match self {
@@ -144,7 +148,7 @@ impl Gpu {
         Ok(Some(*usages.get(entry).context("the compiler has made no such kernel")?))
     }
 
-    /// What each kernel of a program takes.
+    /// Compiles OpenCL C, and returns the usage of each of its kernels.
     fn compile(
         self,
         packages: &Packages,
@@ -183,8 +187,8 @@ impl Gpu {
                 ]);
                 command.env("LD_LIBRARY_PATH", packages.libraries());
                 command.env("IGC_ShaderDumpEnable", "1").env("IGC_DumpToCustomDir", folder);
-                // This GPU has no f64, so emulation is the only way to compare the twins that
-                // need it.
+                // This GPU has no f64, so emulation is the only way to compare the benchmark's
+                // kernels that need it.
                 command
                     .args(["-internal_options", "-cl-ext=+cl_khr_fp64,+__opencl_c_fp64"])
                     .env("IGC_EnableDPEmulation", "1");
@@ -225,8 +229,9 @@ fn amd_usage(assembly: &str) -> BTreeMap<String, Usage> {
     usages
 }
 
-/// Reads the dumps of each kernel's assembly, of which the compiler keeps the last. It states no count
-/// of registers, so this counts those that the code names, each of which has eight words.
+/// Reads the dumps of each kernel's assembly. The compiler may try several SIMD widths, and keeps
+/// the last. A dump states no count of registers, so this counts those that the code names. Each
+/// holds eight 32-bit words, which the work-items of one SIMD thread share.
 fn intel_usage(folder: &Path) -> Result<BTreeMap<String, Usage>> {
     let mut dumps = Vec::new();
     for entry in fs::read_dir(folder)? {

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use cargo_metadata::Message;
 
 /// The line that starts each module in a file of `DX_PTX_DIR`.
-const MODULE_MARK: &str = "// Made by dx.\n";
+const MODULE_START: &str = "// Made by dx.\n";
 
 /// The PTX of each kernel that may run on OpenCL, by its entry's name.
 pub fn built(messages: &[Message]) -> Result<BTreeMap<String, String>> {
@@ -24,8 +24,8 @@ pub fn built(messages: &[Message]) -> Result<BTreeMap<String, String>> {
             if path.extension().is_none_or(|extension| extension != "ptx") {
                 continue;
             }
-            for text in fs::read_to_string(path)?.split(MODULE_MARK).skip(1) {
-                let text = format!("{MODULE_MARK}{text}");
+            for text in fs::read_to_string(path)?.split(MODULE_START).skip(1) {
+                let text = format!("{MODULE_START}{text}");
                 let entry =
                     text.split_once(".visible .entry ").and_then(|(_, rest)| rest.split_once('('));
                 if let Some((entry, _)) = entry.filter(|_| !text.contains("cuda_only=true")) {

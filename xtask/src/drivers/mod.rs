@@ -26,9 +26,14 @@ pub enum Extent {
 
 const COMPILERS: &str = "compilers";
 
+/// The name of each part that can be run: the drivers, and then the compilers.
+fn all_parts() -> Vec<&'static str> {
+    Driver::ALL.map(Driver::name).into_iter().chain([COMPILERS]).collect()
+}
+
 pub fn run(workspace: &Workspace, arguments: &[OsString]) -> Result<()> {
     let (mut extent, mut parts) = (Extent::Whole, Vec::new());
-    let known = Vec::from_iter(Driver::ALL.map(Driver::name).into_iter().chain([COMPILERS]));
+    let known = all_parts();
     for argument in arguments {
         match known.iter().find(|&name| argument == *name) {
             Some(name) => parts.push(*name),
@@ -53,8 +58,7 @@ pub fn run(workspace: &Workspace, arguments: &[OsString]) -> Result<()> {
 
 /// Runs a sample of everything, with what `build` makes.
 pub fn sample(workspace: &Workspace, packages: &Packages, build: Cmd<'_>) -> Result<()> {
-    let parts = Vec::from_iter(Driver::ALL.map(Driver::name).into_iter().chain([COMPILERS]));
-    check(workspace, packages, build, Extent::Sample, &parts)
+    check(workspace, packages, build, Extent::Sample, &all_parts())
 }
 
 fn check(

@@ -9,7 +9,8 @@ use crate::install;
 
 /// Debian's rusticl, Intel's compiler for GPUs, and AMD's device libraries.
 const UNPACKED: [&str; 3] = ["mesa-opencl-icd", "intel-opencl-icd", "rocm-device-libs"];
-/// rusticl reads these from fixed paths. None of them is a driver.
+/// The packages that must be installed in the system, because rusticl reads them from fixed paths,
+/// each with a file that shows that it is. None of them is a driver.
 const IN_SYSTEM: [(&str, &str); 3] = [
     ("clang-15", "/usr/bin/clang-15"),
     ("libclc-15", "/usr/lib/clc/spirv64-mesa3d-.spv"),
@@ -64,7 +65,7 @@ fn unpack(shell: &Shell, root: &Path) -> Result<()> {
         .quiet()
         .ignore_stdout()
         .run()?;
-    // The folder gets its name last, so that an interrupted run never passes for a whole one.
+    // The folder is renamed last, so that an interrupted run is never taken for a whole one.
     let draft = root.with_added_extension("part");
     shell.remove_path(&draft)?;
     for file in

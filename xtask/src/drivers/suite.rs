@@ -17,12 +17,13 @@ pub enum Driver {
     Rusticl,
     /// Intel's runtime behind `tests/drivers/limited_gpu.c`, which gets the code of a modest GPU.
     LimitedGpu,
-    /// The same with Khronos's sub-group functions.
+    /// [`Self::LimitedGpu`] with Khronos's sub-group functions.
     KhronosSubGroups,
-    /// The same with Intel's.
+    /// [`Self::LimitedGpu`] with Intel's sub-group functions.
     IntelSubGroups,
 }
 
+/// The filters for the cases that use warp collectives.
 const WARPS: &[&str] =
     &["block::collectives::", "block::divergence::", "block::irregular_", "block::shuffles::"];
 /// Each example that needs no `f64`, with arguments for a short run.
@@ -58,7 +59,7 @@ impl Driver {
         }
     }
 
-    /// The cases to run. No filter stands for all of them.
+    /// The filters for the cases to run. An empty list runs all of them.
     fn filters(self, extent: Extent) -> &'static [&'static str] {
         match (self, extent) {
             (Self::KhronosSubGroups | Self::IntelSubGroups, Extent::Whole) => WARPS,
@@ -102,7 +103,7 @@ impl Driver {
         let vendors =
             |prefix: &PathBuf| ("OCL_ICD_VENDORS", prefix.join("etc/OpenCL/vendors").into());
         let mut variables = vec![("OCL_ICD_FILENAMES", "".into())];
-        let kept = match self {
+        let kept_extensions = match self {
             Self::Intel | Self::Pocl => {
                 variables.push(vendors(if self == Self::Intel {
                     &packages.intel
@@ -137,7 +138,7 @@ impl Driver {
         variables.extend([vendors(&packages.intel), ("OPENCL_DYLIB_PATH", loader.into())]);
         // This pass of Intel's x86 back end crashes on the chains of maxima in a scan of tiles.
         variables.push(("CL_CONFIG_LLVM_OPTIONS", "-disable-x86-scalar-to-vector".into()));
-        variables.push(("LIMITED_GPU_KEEPS", kept.into()));
+        variables.push(("LIMITED_GPU_KEEPS", kept_extensions.into()));
         Ok(variables)
     }
 }

@@ -8,7 +8,7 @@ use xshell::{Shell, cmd};
 
 use crate::install;
 
-/// They exist only inside the two namespaces.
+/// The hosts' addresses, which exist only inside the two namespaces.
 pub const ADDRESSES: [&str; 2] = ["10.77.0.1", "10.77.0.2"];
 
 pub struct TwoHosts<'a> {
@@ -46,8 +46,8 @@ impl<'a> TwoHosts<'a> {
             cmd!(shell, "ip -n {name} link set eth0 up").quiet().run()?;
             cmd!(shell, "ip -n {name} link set lo up").quiet().run()?;
         }
-        // As ssh does, it takes an address and then the words of a shell command. Open MPI tells hosts
-        // apart by their names, so the second gets one of its own.
+        // The script takes an address and then the words of a shell command, as ssh does. Open MPI
+        // tells hosts apart by their names, so the second gets one of its own.
         let script = format!(
             "#!/bin/sh\naddress=$1\nshift\n\
              exec ip netns exec \"{}\" unshare --uts sh -c \"hostname dx-second; $*\"\n",

@@ -29,8 +29,7 @@ pub fn run(workspace: &Workspace, arguments: &[OsString]) -> Result<()> {
     let job = Job::parse(arguments)?;
     setup::run(workspace)?;
     setup::mpi(&workspace.shell)?;
-    let features =
-        if cuda::has_driver(&workspace.shell) { "mpi,opencl,cuda" } else { "mpi,opencl" };
+    let features = &format!("mpi,{}", cuda::backend_features(&workspace.shell));
     let program = ["--release", "--package=dx-examples", "--bin", PROGRAM, "--features", features];
     workspace.cargo("build").args(program).run()?;
     let program = workspace.target("release").join(PROGRAM);
@@ -38,7 +37,8 @@ pub fn run(workspace: &Workspace, arguments: &[OsString]) -> Result<()> {
     Ok(())
 }
 
-/// Compares a few short jobs with the example for one device. `cargo test` has built both programs.
+/// Compares the checksums of a few short jobs with that of the example for one device. `cargo test`
+/// must have built both programs.
 pub fn compare(workspace: &Workspace, with_two_hosts: bool) -> Result<()> {
     let (shell, folder) = (&workspace.shell, tempfile::tempdir()?);
     let arguments = ["--height=12", "--steps=30"];
@@ -49,8 +49,12 @@ pub fn compare(workspace: &Workspace, with_two_hosts: bool) -> Result<()> {
     };
     let want = format!("checksum={}", alone.rsplit(' ').next().unwrap_or_default());
 
-    let mut jobs = vec![(1, "cpu", false), (3, "cpu", false), (2, "opencl,cpu", false)];
-    jobs.push((4, "cpu", with_two_hosts));
+    let jobs = [
+        (1, "cpu", false),
+        (3, "cpu", false),
+        (2, "opencl,cpu", false),
+        (4, "cpu", with_two_hosts),
+    ];
     for (ranks, backends, on_two_hosts) in jobs {
         let backends = backends.split(',').map(String::from).collect();
         let job =
@@ -84,11 +88,15 @@ impl Job {
 
     /// Runs the job in `folder`, and returns what it prints on standard output.
     fn output(&self, workspace: &Workspace, program: &Path, folder: &Path) -> Result<String> {
-        let hosts = self.on_two_hosts.then(|| TwoHosts::new(&workspace.shell)).transpose()?;
+        let hosts = if self.on_two_hosts { Some(TwoHosts::new(&workspace.shell)?) } else { None };
         let mut command = hosts.as_ref().map_or_else(|| Command::new("mpirun"), TwoHosts::mpirun);
         command.args(["--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]);
         for rank in 0..self.ranks {
-            command.args((rank != 0).then_some(":")).args(["-n", "1"]);
+            // Each rank is an application context of its own, so that it can have its own backend.
+            if rank != 0 {
+                command.arg(":");
+            }
+            command.args(["-n", "1"]);
             if hosts.is_some() {
                 command.args(["--host", hosts::ADDRESSES[2 * rank / self.ranks]]);
             }
