@@ -1,4 +1,4 @@
-//! Says which backends are built.
+//! Sets a `cfg` for each backend that is built: `dx_cpu`, `dx_check`, `dx_cuda` and `dx_opencl`.
 
 use std::env;
 

@@ -14,17 +14,17 @@ fn cpu() -> Result<Queue> {
     Device::open(Backend::Cpu, 0)?.queue()
 }
 
-/// The place of each element in row-major order, where a flipped axis counts from its end.
-fn places(shape: [usize; 3], strides: [usize; 3], flipped: [bool; 3]) -> Vec<usize> {
-    let mut places = vec![0];
+/// The offset of each element in row-major order, where a flipped axis counts from its end.
+fn offsets(shape: [usize; 3], strides: [usize; 3], flipped: [bool; 3]) -> Vec<usize> {
+    let mut offsets = vec![0];
     for axis in 0..3 {
         let mut steps = Vec::from_iter((0..shape[axis]).map(|i| i * strides[axis]));
         if flipped[axis] {
             steps.reverse();
         }
-        places = places.iter().flat_map(|at| steps.iter().map(move |step| at + step)).collect();
+        offsets = offsets.iter().flat_map(|at| steps.iter().map(move |step| at + step)).collect();
     }
-    places
+    offsets
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn views_with_any_strides_are_read_and_flipped_on_every_device() -> Result<()> {
             let strides = [(); 3].map(|()| rng.choice([0, 1, 1, 2, 4, 4, 16]).unwrap());
             let (start, flipped) = (rng.usize(..5), [(); 3].map(|()| rng.bool()));
             let at = |flipped| {
-                Vec::from_iter(places(shape, strides, flipped).iter().map(|at| values[start + at]))
+                Vec::from_iter(offsets(shape, strides, flipped).iter().map(|at| values[start + at]))
             };
 
             let view = buffer.view(start..)?.strided(shape, strides)?;
@@ -59,9 +59,9 @@ fn a_view_to_write_never_repeats_an_element() -> Result<()> {
         let (shape, strides) =
             ([(); 3].map(|()| rng.usize(1..4)), [(); 3].map(|()| rng.usize(..12)));
         if buffer.view_mut(..)?.strided_mut(shape, strides).is_ok() {
-            let mut places = places(shape, strides, [false; 3]);
-            places.sort_unstable();
-            assert!(places.windows(2).all(|pair| pair[0] != pair[1]), "{shape:?}, {strides:?}");
+            let mut offsets = offsets(shape, strides, [false; 3]);
+            offsets.sort_unstable();
+            assert!(offsets.windows(2).all(|pair| pair[0] != pair[1]), "{shape:?}, {strides:?}");
             accepted += 1;
         }
     }

@@ -7,7 +7,8 @@ use super::view::{Sealed, readers, writers};
 use crate::kernel::arguments::address;
 use crate::{Buffer, View, ViewMut};
 
-// These are not `do_not_recommend`: with no `Arg` to suggest, rustc would list every tuple of `Args`.
+// These are not `do_not_recommend`: with no `Arg` to suggest, rustc would list every tuple of
+// `Args`.
 macro_rules! argument {
     ($type:ty, $access:ident: $($parameter:ty, $bound:ident $(, $len:ident)?;)*) => {$(
         // SAFETY: it writes what the parameter reads, from a borrow that allows its access.

@@ -37,6 +37,7 @@ pub struct Buffer<T> {
     element: PhantomData<T>,
 }
 
+/// The bytes that `len` elements take, or `OutOfMemory` if no allocation can be so large.
 pub(super) fn size_of_array<T>(len: usize) -> Result<usize> {
     const {
         assert!(
@@ -54,7 +55,7 @@ pub(super) fn size_of_array<T>(len: usize) -> Result<usize> {
 }
 
 impl<T: DxData> Buffer<T> {
-    /// `write` must give the queue work that writes all of it.
+    /// Allocates `len` elements. `write` initialises them, with work on `queue`.
     pub(super) fn new(
         queue: &Queue,
         len: usize,
@@ -66,6 +67,7 @@ impl<T: DxData> Buffer<T> {
         Ok(Self::over(queue.device(), allocation, 0, len))
     }
 
+    /// A buffer over the `len` elements that start `offset` bytes into an allocation.
     pub(super) fn over(device: &Device, allocation: Allocation, offset: usize, len: usize) -> Self {
         allocation.set_element(Element::of::<T>());
         Self { allocation, device: device.clone(), offset, len, element: PhantomData }
@@ -138,8 +140,8 @@ impl<T: DxData> Buffer<T> {
         self.as_view_mut().into_split_at_mut(mid)
     }
 
-    /// The buffer as an image with rows of `width` elements, for a `Split2` parameter. [`RowsMut`] has
-    /// an example.
+    /// The buffer as an image with rows of `width` elements, for a `Split2` parameter. [`RowsMut`]
+    /// has an example.
     pub fn rows_mut(&mut self, width: usize) -> RowsMut<'_, T> {
         RowsMut::new(self.as_view_mut(), width)
     }

@@ -45,7 +45,8 @@ pub struct Call<'a> {
 }
 
 /// An argument for [`Call::set`]: a `DxData` value, `&buffer`, `&mut buffer`, a view, a
-/// [`RowsMut`], or an array or its view or window. A `DxParams` struct is set field by field. The trait is sealed.
+/// [`RowsMut`], or an array or its view or window. A `DxParams` struct is set field by field. The
+/// trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an argument for a kernel",
     note = "pass a `DxData` value, `&buffer`, `&mut buffer`, a view, \
@@ -59,15 +60,18 @@ pub trait Sealed<'a, T> {
     fn __given(self) -> Given<'a>;
 }
 
+/// An argument of a [`Call`], with its type as a value, to be checked against its parameter.
 #[derive(Clone)]
 pub struct Given<'a> {
     ty: &'static Structure,
     /// The kernel's layout of a buffer's elements, if it is not the buffer's own.
     realign: Option<Box<SimdLayout>>,
     buffer: Option<RegionRef<'a>>,
+    /// Whether it is a [`RowsMut`], which only a `Split2` parameter takes.
     is_rows: bool,
     array: Option<ArrayArgument>,
-    /// The value, or what follows a buffer's address; or why there is no such thing.
+    /// The encoded value, or the words that follow a buffer's address. The error says why the
+    /// argument is invalid, as for a window outside its image.
     words: Result<Vec<u64>, String>,
 }
 
@@ -86,7 +90,7 @@ impl<'a> Given<'a> {
         Self { ty: T::__LAYOUT, buffer: Some(region), array: Some(array), ..Self::value(()) }
     }
 
-    /// Whether it is an array that suits the parameter, whose words it then takes.
+    /// Encodes an array for the parameter's kind, and returns whether the two match.
     fn adapt_array_to(&mut self, parameter: &Parameter) -> bool {
         let (Some(array), Some(buffer)) = (&self.array, self.buffer) else { return false };
         let Some(words) = array.words_for(parameter.kind) else { return false };
@@ -96,7 +100,8 @@ impl<'a> Given<'a> {
             && (buffer.writes || parameter.kind == ParameterKind::Slice)
     }
 
-    /// Whether it has the parameter's type, be it with the alignments that glam has under SIMD.
+    /// Returns whether the argument has the parameter's type. If the two differ only in glam's SIMD
+    /// alignments, it converts a value now, and marks a buffer for conversion at the launch.
     fn adapt_to(&mut self, parameter: &Parameter) -> bool {
         if self.ty.text.as_str() == parameter.ty {
             return true;
@@ -110,6 +115,8 @@ impl<'a> Given<'a> {
         true
     }
 
+    /// Adapts the argument to the parameter, and returns whether its type, kind and mutability
+    /// match.
     fn suits(&mut self, parameter: &Parameter) -> bool {
         use ParameterKind::*;
         if self.array.is_some() || parameter.axes != 0 {
@@ -319,7 +326,9 @@ impl<'a> Call<'a> {
                 );
             };
             room = left;
-            buffer.inspect(|&buffer| arguments.push_buffer(buffer));
+            if let Some(buffer) = *buffer {
+                arguments.push_buffer(buffer);
+            }
             arguments.push_words(words);
         }
         Ok(arguments)

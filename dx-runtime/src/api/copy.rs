@@ -40,7 +40,8 @@ impl Queue {
         })
     }
 
-    /// The shapes match, the queue reaches both sides, and `to` is held mutably.
+    /// Queues a copy. The caller must have checked the shapes and the owners, and hold `to`
+    /// mutably.
     pub(super) fn copy_elements<T: DxData>(
         &self,
         from: &Elements<'_, T>,
@@ -52,7 +53,8 @@ impl Queue {
         }
     }
 
-    /// Queues a copy. The regions must have one length, lie apart, and be within the driver's reach.
+    /// Queues a copy. The regions must have one length, lie apart, and be within the driver's
+    /// reach.
     pub(super) fn copy_regions(&self, from: RegionRef<'_>, to: RegionRef<'_>) -> Result<()> {
         let Some(copy) = Transfer::copy(from, to) else { return Ok(()) };
         // SAFETY: the callers have checked the owners, and hold the borrows.

@@ -225,7 +225,7 @@ impl CudaDevice<'_> {
     }
 }
 
-/// Asks the driver for a number, and gives the variant that `name` has for it.
+/// Asks the driver for a number, and converts it to an enum's variant with `name`.
 fn query_variant<T>(query: impl FnOnce() -> Result<i32>, name: fn(i32) -> Option<T>) -> Result<T> {
     Operation::Query.run(|| {
         let code = query()?;

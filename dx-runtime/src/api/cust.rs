@@ -55,7 +55,8 @@ impl CudaDevice<'_> {
     /// Makes a buffer of cust's into one of dx's, with no copy.
     ///
     /// It first waits for the GPU, since dx does not know what work cust has queued on the memory.
-    /// [`Queue::cust_ptr`] lends it to cust's kernels, and [`Queue::into_cust_buffer`] gives it back.
+    /// [`Queue::cust_ptr`] lends it to cust's kernels, and [`Queue::into_cust_buffer`] gives it
+    /// back.
     ///
     /// # Errors
     ///
@@ -102,7 +103,8 @@ impl CudaDevice<'_> {
 }
 
 impl Queue {
-    /// The address of a buffer or view, for a kernel that cust launches on this queue's stream to read.
+    /// The address of a buffer or view, for a kernel that cust launches on this queue's stream to
+    /// read.
     ///
     /// It is [`raw_memory`](Self::raw_memory) with cust's type, so call it again for each launch.
     ///
@@ -149,7 +151,8 @@ impl Queue {
         })
     }
 
-    /// Waits as [`download`](Self::download) does, and gives cust back a buffer that dx has adopted.
+    /// Waits as [`download`](Self::download) does, and gives cust back a buffer that dx has
+    /// adopted.
     ///
     /// [`CudaDevice::adopt_cust_buffer`] has an example.
     ///

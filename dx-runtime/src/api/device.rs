@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::device::{DeviceCore, bits_by_variable};
 use crate::driver::{Bits, Driver};
 use crate::error::fail;
+use crate::kernel::table::Kernels;
 use crate::memory::context::Context;
 use crate::types::shape::{DEFAULT_THREADS, MAX_THREADS};
 use crate::{Backend, DeviceInfo, MemoryInfo, Operation, Result};
@@ -120,8 +121,9 @@ impl Device {
         Operation::Open.run(|| DeviceCore::open(backend, index, bits_by_variable())).map(Self)
     }
 
-    /// As [`open`](Self::open), but a device that [cannot give dx's bits](DeviceInfo::rounds_exactly)
-    /// runs every kernel with its own arithmetic. So do the tensor cores of Ampere and Ada. Any other device gives the same bits as ever.
+    /// As [`open`](Self::open), but a device that [cannot give dx's
+    /// bits](DeviceInfo::rounds_exactly) runs every kernel with its own arithmetic. So do the
+    /// tensor cores of Ampere and Ada. Any other device still gives the same bits.
     ///
     /// `DX_INEXACT=1` does this for every device that a program opens.
     ///
@@ -145,6 +147,11 @@ impl Device {
     #[inline]
     pub(super) fn context(&self) -> &Arc<Context> {
         &self.0.context
+    }
+
+    #[inline]
+    pub(super) fn kernels(&self) -> &Kernels {
+        &self.0.kernels
     }
 
     pub(super) fn driver(&self) -> &dyn Driver {

@@ -14,8 +14,8 @@ use crate::{Call, Device, Launch, Operation, Parameter, Resources, Result};
 
 /// A kernel on one device, from [`Device::function`] or a [`Module`](crate::Module).
 ///
-/// It describes the kernel, tunes it, and starts a [`Call`], whose arguments are checked at run time.
-/// Clones are the same function.
+/// It describes the kernel, tunes it, and starts a [`Call`], whose arguments are checked at run
+/// time. Clones are the same function.
 ///
 /// # Examples
 ///
@@ -73,7 +73,7 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// None at present. A kernel that the device cannot run fails when it is compiled.
+    /// It never fails. A kernel that the device cannot run fails when it is compiled.
     ///
     /// # Examples
     ///
@@ -92,7 +92,7 @@ impl Device {
     /// # Ok::<(), dx_runtime::Error>(())
     /// ```
     pub fn function<K>(&self, kernel: impl AnyKernel<K>) -> Result<Function> {
-        let loaded = self.0.kernels.get(kernel.__instance());
+        let loaded = self.kernels().get(kernel.__instance());
         Ok(Function::new(self, loaded.clone()))
     }
 }
@@ -137,7 +137,8 @@ impl Function {
         Call::new(self.clone())
     }
 
-    /// Compiles the kernel, and gives its use of registers and memory. [`Resources`] has an example.
+    /// Compiles the kernel, and gives its use of registers and memory. [`Resources`] has an
+    /// example.
     ///
     /// # Errors
     ///
@@ -152,10 +153,11 @@ impl Function {
         })
     }
 
-    /// Compiles the kernel, and gives how many blocks of such a launch a compute unit holds at once.
+    /// Compiles the kernel, and gives how many blocks of such a launch a compute unit holds at
+    /// once.
     ///
-    /// Only CUDA tells. [`DeviceInfo::threads_per_unit`](crate::DeviceInfo::threads_per_unit) is
-    /// the most that their threads can come to.
+    /// It is `None` on any backend but CUDA. Those blocks have at most
+    /// [`DeviceInfo::threads_per_unit`](crate::DeviceInfo::threads_per_unit) threads in all.
     ///
     /// # Errors
     ///

@@ -171,14 +171,14 @@ pub fn dx_global_sync() -> Result<()> {
     dx_get_device_queue()?.wait()
 }
 
-/// Waits for the process-wide queue and lets go of its device. If none is open, nothing happens.
+/// Waits for the process-wide queue and releases its device. If none is open, nothing happens.
 ///
 /// Buffers and queues that still exist keep working. A program that ends without this call has a
 /// pending panic printed to standard error, but its exit status does not change.
 ///
 /// # Errors
 ///
-/// Those of [`Queue::wait`]. The device is let go of all the same.
+/// Those of [`Queue::wait`]. The device is released all the same.
 ///
 /// # Examples
 ///

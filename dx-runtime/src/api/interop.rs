@@ -34,8 +34,8 @@ impl Device {
     /// elements for as long as the buffer and those replays live. If it is read-only, nothing may
     /// write the buffer. dx orders no work between two buffers that overlap, so one must not be
     /// written where the other is in use. Foreign work on it must have ended, come earlier on the
-    /// stream of each queue that uses it, or follow [`Queue::raw_memory_mut`]. A `cl_mem` must start
-    /// on a multiple of 128 bytes, as all do that OpenCL allocates.
+    /// stream of each queue that uses it, or follow [`Queue::raw_memory_mut`]. A `cl_mem` must
+    /// start on a multiple of 128 bytes, as all do that OpenCL allocates.
     ///
     /// # Examples
     ///
@@ -165,10 +165,11 @@ impl Queue {
         self.lend(memory.__view().writing())
     }
 
-    /// Drops a [foreign buffer](Device::foreign_buffer), and does not wait for this queue's work on it.
+    /// Drops a [foreign buffer](Device::foreign_buffer), and does not wait for this queue's work on
+    /// it.
     ///
-    /// It suits memory whose library orders its own work, and its frees, on this queue's stream. The
-    /// work of other queues is still waited for. Any other buffer is simply dropped.
+    /// It suits memory whose library orders its own work, and its frees, on this queue's stream.
+    /// The work of other queues is still waited for. Any other buffer is simply dropped.
     ///
     /// # Safety
     ///

@@ -34,8 +34,10 @@ impl Queue {
     ///
     /// | Kind | When |
     /// |---|---|
-    /// | `InvalidLaunch` | The shape is past a limit, is not the kernel's `block = ...`, or would leave an output unwritten |
-    /// | `InvalidArgument` | A buffer is another device's, or a window does not suit its parameter |
+    /// | `InvalidLaunch` | The shape is past a limit, or is not the kernel's `block = ...` |
+    /// | `InvalidLaunch` | The launch has no threads, and would leave an output unwritten |
+    /// | `InvalidArgument` | A window does not suit its parameter |
+    /// | `WrongDevice` | A buffer is another device's |
     /// | `Unsupported` | The device cannot run the kernel exactly, or not in such blocks |
     /// | `Build` | The kernel has no PTX, or the driver cannot compile it |
     #[track_caller]
@@ -51,6 +53,10 @@ impl Queue {
     }
 
     /// [`launch`](Self::launch) for a kernel that is an `unsafe fn`.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`launch`](Self::launch).
     ///
     /// # Safety
     ///
@@ -81,11 +87,12 @@ impl Queue {
     ) -> Result<()> {
         // SAFETY: passed on from the caller.
         let launched =
-            self.device().0.kernels.with_arguments(instance, args, |kernel, args| unsafe {
+            self.device().kernels().with_arguments(instance, args, |kernel, args| unsafe {
                 kernel.enqueue(self.core(), launch, args)
             });
         match launched {
-            // It is the launch that makes an open instance, so that is where to look if it is missing.
+            // The launch is what instantiates an open instance, so the error for one that has no
+            // PTX names the launch's source location.
             Err(error) if error.kind() == ErrorKind::Build && instance.ptx.is_empty() => {
                 Err(error.during(Location::caller()))
             }
@@ -101,8 +108,8 @@ impl Queue {
     ///
     /// # Errors
     ///
-    /// Those of [`launch`](Self::launch), and `InvalidArgument` if the kernel is `unsafe` or a parameter
-    /// has not been set.
+    /// Those of [`launch`](Self::launch), and `InvalidArgument` if the kernel is `unsafe` or a
+    /// parameter has not been set.
     pub fn call(&self, launch: Launch, call: &mut Call<'_>) -> Result<()> {
         call.check_safe()?;
         // SAFETY: a safe kernel asks nothing of its caller.
@@ -111,12 +118,17 @@ impl Queue {
 
     /// [`call`](Self::call) for a kernel that is an `unsafe fn`, or that dx did not compile.
     ///
+    /// # Errors
+    ///
+    /// Those of [`launch`](Self::launch), and `InvalidArgument` if a parameter has not been set.
+    ///
     /// # Safety
     ///
     /// As [`launch_unsafe`](Self::launch_unsafe). A kernel may write only what was passed mutably.
     pub unsafe fn call_unsafe(&self, launch: Launch, call: &mut Call<'_>) -> Result<()> {
         call.realigned(self, |call| {
-            // SAFETY: the call has checked each argument, and the rest is passed on from the caller.
+            // SAFETY: the call has checked each argument, and the rest is passed on from the
+            // caller.
             call.with_arguments(self.device(), |kernel, args| unsafe {
                 kernel.enqueue(self.core(), launch, args)
             })

@@ -1,5 +1,5 @@
-//! The public handles. Each holds a [`Device`](crate::Device), and adds types, borrows and checks of
-//! arguments to the layers below.
+//! The public handles. Each holds a [`Device`](crate::Device), and adds types, borrows and checks
+//! of arguments to the layers below.
 
 mod arguments;
 pub mod buffer;

@@ -8,6 +8,10 @@ impl Device {
     ///
     /// It does between CUDA devices that are connected for it, and between devices that are the
     /// same CUDA GPU or the CPU backend, opened twice.
+    ///
+    /// # Errors
+    ///
+    /// If the driver refuses, or the device is lost.
     pub fn can_access_peer(&self, peer: &Self) -> Result<bool> {
         Operation::Query.run(|| self.context().can_reach(peer.context()))
     }
@@ -15,6 +19,11 @@ impl Device {
     /// Lets this device's queues use the peer's buffers as their own, from now on.
     ///
     /// Atomics of two GPUs on one buffer are atomic only where NVLink joins them.
+    ///
+    /// # Errors
+    ///
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) unless
+    /// [`can_access_peer`](Self::can_access_peer) holds, and any failure of the driver.
     pub fn enable_peer_access(&self, peer: &Self) -> Result<()> {
         Operation::Configure.run(|| {
             if self.context().reaches(peer.context()) {

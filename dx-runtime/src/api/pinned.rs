@@ -148,6 +148,7 @@ impl<T: Pod> Pinned<T> {
     }
 }
 
+/// The host's address of a region of pinned memory.
 fn host(region: RegionRef<'_>) -> *mut u8 {
     region.allocation.memory().address().wrapping_add(region.start)
 }
@@ -156,7 +157,7 @@ fn host(region: RegionRef<'_>) -> *mut u8 {
 fn wait_for_copies(region: RegionRef<'_>) -> Result<()> {
     let (read, uses) = (Read::new(region), region.allocation.uses());
     let copies = lock(uses).conflicts(&region.access());
-    // The slice may be the program's only wait, so it also tells of panics ahead of each copy.
+    // The slice may be the program's only wait, so it also reports panics ahead of each copy.
     let mut failed = Vec::new();
     for copy in &copies {
         copy.wait()?;

@@ -188,7 +188,8 @@ impl Queue {
     ///
     /// # Errors
     ///
-    /// If one of the queue's kernels has panicked, this is a [`wait`](Self::wait) and has its error.
+    /// If one of the queue's kernels has panicked, this is a [`wait`](Self::wait) and has its
+    /// error.
     ///
     /// # Examples
     ///

@@ -39,7 +39,8 @@ impl SimdLayout {
         layouts.into_iter().flatten().find(|layout| layout.text.as_str() == text)
     }
 
-    /// With `has_own_features`, no type is aligned to less than it is in this program.
+    /// The type's layout under SIMD. `has_own_features` assumes that the file was built with this
+    /// program's features of glam, so that no type is aligned to less than it is on the host.
     fn of(structure: &Structure, has_own_features: bool) -> Option<Self> {
         let (text, host_size) = (structure.text, structure.layout.size());
         let mut align = structure.simd_align.unwrap_or_else(|| declared_align(structure));
@@ -91,7 +92,7 @@ impl SimdLayout {
         Some(offset)
     }
 
-    /// Whether the kernel can take the program's own elements where they lie.
+    /// Whether the kernel can use the program's elements in place, with no conversion.
     pub fn fits(&self, elements: RegionRef<'_>) -> bool {
         self.layout.size() == self.host_size
             && self.runs.iter().all(|run| run.host == run.stored)
@@ -119,7 +120,7 @@ impl SimdLayout {
         Ok(copy)
     }
 
-    /// Writes what the kernel has made of that copy over the elements.
+    /// Converts the result of [`copy_in`](Self::copy_in) back, after the kernel has written it.
     pub fn copy_out(&self, queue: &Queue, copy: &Buffer<u8>, to: RegionRef<'_>) -> Result<()> {
         let (stored, mut host) =
             (read(queue, copy.as_view().reading())?, vec![Byte::new(0); to.bytes()]);
@@ -134,6 +135,7 @@ impl SimdLayout {
         Ok(())
     }
 
+    /// Copies one element from the host's layout to the kernel's.
     fn spread<B: Copy>(&self, host: &[B], stored: &mut [B]) {
         for run in &self.runs {
             stored[run.stored..][..run.len].copy_from_slice(&host[run.host..][..run.len]);
@@ -151,7 +153,7 @@ fn declared_align(structure: &Structure) -> usize {
     if structure.layout.align() > of_parts { structure.layout.align() } else { 1 }
 }
 
-/// It leaves a kernel's panic for the next wait to report, as a launch does.
+/// Downloads a region. A kernel's panic is left for the next wait to report, as in a launch.
 fn read(queue: &Queue, region: RegionRef<'_>) -> Result<Vec<Byte>> {
     let mut bytes = vec![Byte::uninit(); region.bytes()];
     queue.core().check_owners(&[region])?;

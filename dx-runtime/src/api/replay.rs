@@ -193,8 +193,7 @@ impl Recording {
     ) -> Result<()> {
         let (device, kernel) = (self.queue.device().clone(), Kernel::of(kernel).__instance());
         device
-            .0
-            .kernels
+            .kernels()
             .with_arguments(kernel, &args, |kernel, args| self.add(launch, kernel, args))
     }
 
@@ -215,8 +214,7 @@ impl Recording {
     ) -> Result<()> {
         let (device, kernel) = (self.queue.device().clone(), UnsafeKernel::of(kernel).__instance());
         device
-            .0
-            .kernels
+            .kernels()
             .with_arguments(kernel, &args, |kernel, args| self.add(launch, kernel, args))
     }
 
@@ -299,7 +297,7 @@ impl Recording {
 
     fn add_strided(&mut self, copy: Option<StridedCopy<'_>>) -> Result<()> {
         let (Some(copy), device) = (copy, self.queue.device().clone()) else { return Ok(()) };
-        copy.launch(&device.0.kernels, device.context(), |kernel, launch, arguments| {
+        copy.launch(device.kernels(), device.context(), |kernel, launch, arguments| {
             self.add(launch, kernel, arguments)
         })
     }
@@ -315,6 +313,7 @@ impl Recording {
         Ok(())
     }
 
+    /// Keeps the regions' buffers alive, and makes all later work on them take claims.
     fn hold(&mut self, regions: &[RegionRef<'_>]) {
         for region in regions {
             region.allocation.recorded().store(true, Relaxed);

@@ -55,7 +55,7 @@ impl<'a, T: DxData> RowsMut<'a, T> {
         self.pixels.0
     }
 
-    /// The window, unless it or the width is wrong.
+    /// The window. It fails if the rows do not fill the buffer, or the window is outside the image.
     pub(super) fn checked(&self) -> Result<Window, String> {
         let Self { width, height, xs, ys, .. } = self;
         let len = self.pixels.len();

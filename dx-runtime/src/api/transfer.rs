@@ -86,8 +86,9 @@ impl Queue {
         self.filled(len, T::__SAMPLE)
     }
 
-    /// Marks a buffer as dx-kernels' scratch memory, whose contents no longer matter. That clears its
-    /// poison now, and at the start of each run of a replay. Tuning neither saves nor compares it.
+    /// Marks a buffer as dx-kernels' scratch memory, whose contents no longer matter. That clears
+    /// its poison now, and at the start of each run of a replay. Tuning neither saves nor compares
+    /// it.
     #[doc(hidden)]
     pub fn __use_as_scratch<T: DxData>(&self, buffer: &mut Buffer<T>) {
         let all = buffer.as_view().writing();
@@ -188,8 +189,8 @@ impl Queue {
         })
     }
 
-    /// Packs a strided view for the host. The error comes first, so that it tells the reader of the
-    /// view's own bytes and not only of a temporary copy.
+    /// Packs a strided view for the host. It checks for poison before packing, so that the panic
+    /// counts as reported for the view's own bytes, and not only for the temporary copy.
     fn packed_to_read<T: DxData>(&self, from: &Elements<'_, T>) -> Result<Buffer<T>> {
         self.core().check_owners(&[from.region(false)])?;
         self.core().wait_to_read(from.region(false))?;
@@ -207,14 +208,15 @@ impl Queue {
         self.core().wait_to_read(from)?;
         // SAFETY: passed on from the caller.
         unsafe { self.copy_to_host(from, to) }?;
-        // A replay borrows nothing, so another thread may have run one between the wait and the copy.
+        // A replay borrows nothing, so another thread may have run one between the wait and the
+        // copy.
         if from.allocation.recorded().load(Relaxed) {
             self.core().wait_to_read(from)?;
         }
         Ok(())
     }
 
-    /// Copies a region to the host. It reports no panic, so the caller must see to the taints.
+    /// Copies a region to the host. It reports no panic, so the caller must handle the taints.
     ///
     /// # Safety
     ///
@@ -274,7 +276,8 @@ impl Queue {
         self.finish_transfer(queued)
     }
 
-    /// Waits for a copy, even after an error, because the driver may hold the host's memory by then.
+    /// Waits for a copy, even after an error, because the driver may hold the host's memory by
+    /// then.
     fn finish_transfer(&self, queued: Result<()>) -> Result<()> {
         queued.and(self.core().finish())
     }
@@ -319,7 +322,7 @@ impl Queue {
             }
             let is_direct = target.spans(source);
             if !is_direct {
-                // One error tells the reader of the whole source, before any part is written.
+                // This reports poison anywhere in the source once, before any part is written.
                 self.core().wait_to_read(from.region(false))?;
             }
             let copy = |from: View<'_, T>, to: View<'_, T>| {
@@ -347,7 +350,8 @@ impl Queue {
             let part = start..from.len().min(start.saturating_add(step));
             let (from, to) = (from.view(part.clone())?, to.view(part)?.writing());
             to_queue.write_region(to, &self.download(from)?)?;
-            // This reader knows of any poison by now, but the next may not.
+            // Any poison has been reported to this thread, but others must still find it in the
+            // copy.
             to.inherit_taints(from.reading());
         }
         Ok(())

@@ -114,7 +114,11 @@ impl<'a, T: DxData> View<'a, T> {
 
 // A write through another type could leave an invalid value in any `T` but plain data.
 impl<'a, T: Pod> View<'a, T> {
-    /// The same bytes as elements of another type. They must be aligned for it, and divide evenly.
+    /// The same bytes as elements of another type.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` unless the bytes are aligned for `U`, and are a whole number of them.
     ///
     /// # Safety
     ///
@@ -137,7 +141,8 @@ impl<'a, T: Pod> View<'a, T> {
     }
 }
 
-/// A bound that overflows saturates, which is past every length.
+/// The range with its open ends at 0 and `len`. A bound that overflows saturates, and so is refused
+/// as past the end.
 pub(super) fn bounded(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
     let start = match range.start_bound() {
         Bound::Included(&start) => start,
@@ -153,7 +158,7 @@ pub(super) fn bounded(range: impl RangeBounds<usize>, len: usize) -> Range<usize
 }
 
 impl<'a, T: DxData> ViewMut<'a, T> {
-    /// [`view_mut`](Self::view_mut), for as long as this one could have lived.
+    /// [`view_mut`](Self::view_mut), but it consumes this view and keeps its lifetime.
     pub fn into_view_mut(self, range: impl RangeBounds<usize>) -> Result<Self> {
         self.0.view(range).map(Self)
     }
@@ -168,7 +173,7 @@ impl<'a, T: DxData> ViewMut<'a, T> {
         self.0.is_aligned_to(bytes)
     }
 
-    /// [`split_at_mut`](Self::split_at_mut), for as long as this one could have lived.
+    /// [`split_at_mut`](Self::split_at_mut), but it consumes this view and keeps its lifetime.
     pub fn into_split_at_mut(self, mid: usize) -> Result<(Self, Self)> {
         Ok((Self(self.0.view(..mid)?), Self(self.0.view(mid..)?)))
     }
@@ -198,7 +203,7 @@ impl<'a, T: DxData> ViewMut<'a, T> {
         ViewMut(self.0).into_split_at_mut(mid)
     }
 
-    /// It as an image with rows of `width` elements, for a `Split2` parameter.
+    /// The view as an image with rows of `width` elements, for a `Split2` parameter.
     pub fn rows_mut(&mut self, width: usize) -> RowsMut<'_, T> {
         RowsMut::new(ViewMut(self.0), width)
     }
@@ -207,9 +212,13 @@ impl<'a, T: DxData> ViewMut<'a, T> {
 impl<'a, T: Pod> ViewMut<'a, T> {
     /// As [`View::cast`].
     ///
+    /// # Errors
+    ///
+    /// Those of [`View::cast`].
+    ///
     /// # Safety
     ///
-    /// As there, for as long as the buffer lives.
+    /// The condition of [`View::cast`] must hold for as long as the buffer lives.
     pub unsafe fn cast<U: Pod>(self) -> Result<ViewMut<'a, U>> {
         // SAFETY: passed on from the caller.
         unsafe { self.0.cast() }.map(ViewMut)

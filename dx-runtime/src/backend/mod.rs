@@ -1,7 +1,7 @@
 //! The backends, each of which implements the traits of [`driver`](crate::driver).
 //!
-//! A new one is a folder here; a feature; a [`Backend`] in `Backend::ALL`; and lines in [`enabled`]
-//! and [`find`].
+//! A new backend needs a folder in this one, a feature, a [`Backend`] in `Backend::ALL`, and an arm
+//! in each of [`enabled`] and [`find`].
 
 #[cfg(dx_cpu)]
 mod cpu;
@@ -36,7 +36,7 @@ pub fn find(backend: Backend) -> Result<Vec<Found>> {
         Backend::OpenCl => opencl::find(),
         #[cfg(dx_cpu)]
         Backend::Cpu => Ok(vec![cpu::find()]),
-        #[allow(unreachable_patterns)]
+        #[allow(unreachable_patterns, reason = "all the backends may be built")]
         _ => fail!(
             NoDevice,
             "this program was built without the {backend} backend; turn on dx-runtime's feature \
@@ -45,13 +45,14 @@ pub fn find(backend: Backend) -> Result<Vec<Found>> {
     }
 }
 
-/// The largest of 1, 2, 4 and so on up to `widest` that a fill can step by.
+/// The width of a fill's pattern: the largest power of two up to `widest` that divides both its
+/// offset and its size.
 #[cfg(any(dx_cuda, dx_opencl))]
 fn fill_width(to: crate::driver::Span<'_>, bytes: usize, widest: usize) -> usize {
     1 << (to.offset | bytes | widest).trailing_zeros()
 }
 
-/// The backend's own type behind one of the traits of `driver`.
+/// Downcasts a trait object of `driver` to the backend's own type.
 fn own<T: Any>(object: &dyn Any) -> &T {
     object.downcast_ref().expect("a backend is only given its own objects")
 }

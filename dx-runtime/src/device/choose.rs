@@ -93,7 +93,7 @@ fn gpu_of_rank(found: &[Found], local_rank: usize) -> Option<usize> {
     let gpus = Vec::from_iter((0..found.len()).filter(|&i| found[i].gpu && found[i].is_exact));
     match local_rank.checked_rem(gpus.len())? {
         0 => None,
-        turn => Some(gpus[turn]),
+        position => Some(gpus[position]),
     }
 }
 

@@ -9,7 +9,7 @@ use crate::error::{Doing, fail};
 use crate::kernel::table::Kernels;
 use crate::memory::context::Context;
 use crate::queue::QueueSet;
-use crate::support::variable;
+use crate::support::is_switched_on;
 use crate::{Backend, ErrorKind, Operation, Result, backend};
 
 /// The state behind a [`Device`](crate::Device).
@@ -46,6 +46,7 @@ impl DeviceCore {
         Self::among(backend::find(backend)?, backend, index, bits)
     }
 
+    /// Opens number `index` of a backend's devices.
     fn among(
         mut found: Vec<Found>,
         backend: Backend,
@@ -70,9 +71,5 @@ impl DeviceCore {
 
 /// What `DX_INEXACT` allows.
 pub fn bits_by_variable() -> Bits {
-    if variable("DX_INEXACT").is_some_and(|value| value != "0") {
-        Bits::Inexact
-    } else {
-        Bits::Exact
-    }
+    if is_switched_on("DX_INEXACT") { Bits::Inexact } else { Bits::Exact }
 }

@@ -52,9 +52,9 @@ pub enum Bits {
 
 /// An open device. It is only ever handed back the objects that its backend made.
 pub trait Driver: Any + Send + Sync {
-    /// `bytes` is not zero. The contents are unspecified.
+    /// Allocates device memory with unspecified contents. `bytes` is not zero.
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>>;
-    /// The same on the host, where the memory's `address` then is.
+    /// Allocates pinned host memory, whose [`Memory::address`] is the host's. `bytes` is not zero.
     fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn Memory>>;
 
     /// Foreign memory as an aligned allocation and an offset in it, unless it is null or another
@@ -87,6 +87,7 @@ pub trait Driver: Any + Send + Sync {
     /// Whether its kernels can use the memory of another device of this backend.
     fn can_reach(&self, peer: &dyn Driver) -> Result<bool>;
 
+    /// Enables that access.
     fn reach(&self, _peer: &dyn Driver) -> Result<()> {
         Ok(())
     }
@@ -159,9 +160,10 @@ pub trait Memory: Any + Send + Sync {
 pub trait Event: Any + Send + Sync {
     fn wait(&self) -> Result<()>;
     fn is_done(&self) -> Result<bool>;
-    /// Both are done, and have timing.
+    /// The time since `earlier`. Both events must have happened, and have timing.
     fn since(&self, earlier: &dyn Event) -> Result<Duration>;
 
+    /// The inter-process handle, if the event has one.
     fn handle(&self) -> Option<[u8; 64]> {
         None
     }
@@ -170,7 +172,7 @@ pub trait Event: Any + Send + Sync {
 /// A kernel that is ready to launch. It may be dropped while it runs.
 pub trait Program: Any + Send + Sync {
     fn limits(&self) -> &Limits;
-    /// All but the largest block, which follows from the limits.
+    /// The kernel's resources. The caller fills in `max_block_threads` from the limits.
     fn resources(&self) -> Result<Resources>;
 
     /// Refuses what a launch within the limits would refuse, so that a replay never stops half way.
@@ -187,6 +189,7 @@ pub trait Program: Any + Send + Sync {
     }
 }
 
+/// The start of a copy's or a fill's bytes, as an offset in an allocation.
 #[derive(Clone, Copy)]
 pub struct Span<'a> {
     pub memory: &'a dyn Memory,
@@ -223,7 +226,8 @@ pub trait Stream: Any + Send + Sync {
     unsafe fn read(&self, from: Span<'_>, to: *mut u8, bytes: usize) -> Result<()>;
     unsafe fn write(&self, from: *const u8, to: Span<'_>, bytes: usize) -> Result<()>;
     unsafe fn copy(&self, from: Span<'_>, to: Span<'_>, bytes: usize) -> Result<()>;
-    /// Where the span is aligned to only 1 or 2 bytes, the word repeats with that period.
+    /// Repeats `word`. If the span is aligned to only 1 or 2 bytes, the word's bytes must repeat
+    /// with that period.
     unsafe fn fill(&self, to: Span<'_>, word: u32, bytes: usize) -> Result<()>;
 
     /// # Safety
@@ -254,14 +258,15 @@ pub trait Stream: Any + Send + Sync {
     fn finish(&self) -> Result<()>;
     fn show_printed(&self) -> Result<()>;
 
-    /// Whether the record holds a panic. It may miss that of a kernel which has not ended.
+    /// Whether the fault record holds a panic. It may miss that of a kernel which has not ended.
     fn has_panicked(&self) -> Result<bool>;
-    /// Waits, and clears the record. Nothing is launched meanwhile.
+    /// Waits, and takes the panic out of the fault record. The caller launches nothing meanwhile.
     fn take_panic(&self) -> Result<Option<Error>>;
 
     fn raw(&self) -> RawQueue;
 }
 
+/// A recording that the driver runs with one call.
 pub trait Graph: Send + Sync {
     /// # Safety
     ///

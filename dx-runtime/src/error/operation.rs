@@ -72,7 +72,7 @@ impl fmt::Display for Operation {
 }
 
 impl Operation {
-    /// Runs the body of a public call.
+    /// Runs the body of a public call, and gives any error this operation.
     #[inline]
     pub(crate) fn run<T>(self, body: impl FnOnce() -> Result<T>) -> Result<T> {
         body().doing(self)

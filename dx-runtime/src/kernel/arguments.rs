@@ -17,13 +17,15 @@ pub struct Arguments<'a> {
     len: usize,
     buffers: [MaybeUninit<RegionRef<'a>>; MAX_BYTES / 16],
     buffer_count: usize,
+    /// The error of the first argument that could not be encoded.
     refusal: Option<Error>,
 }
 
 impl<'a> Arguments<'a> {
     #[inline]
     pub fn new() -> Self {
-        // The header is left for `set_header`. Any write here makes rustc build it all and copy it.
+        // The header is left for `set_header`. Writing it now would make rustc build the whole
+        // struct and then copy it.
         let (words, buffers) =
             ([const { MaybeUninit::uninit() }; _], [const { MaybeUninit::uninit() }; _]);
         Self { words, len: size_of::<Header>() / 8, buffers, buffer_count: 0, refusal: None }
@@ -43,6 +45,7 @@ impl<'a> Arguments<'a> {
         arguments
     }
 
+    /// Appends enough zeroed words for `bytes`, and gives their address.
     #[inline]
     fn room(&mut self, bytes: usize) -> *mut u8 {
         let room = &mut self.words[self.len..][..bytes.div_ceil(8)];
@@ -135,6 +138,7 @@ unsafe impl Sink for Writer<'_, '_> {
     }
 }
 
+/// Encodes a region's address as a kernel's argument.
 #[inline]
 pub fn address(region: RegionRef<'_>, sink: &mut impl Sink) {
     let RegionRef { allocation, start, end, bands, writes, .. } = region;

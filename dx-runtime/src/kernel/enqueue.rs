@@ -32,10 +32,11 @@ impl Loaded {
             let outcome = queue.submit(buffers, Work::Launch(&self.code.name, &shape), |stream| {
                 // SAFETY: the shape is checked, the device reaches the buffers, and the caller
                 // vouches for the rest.
-                unsafe { launch_on(stream, &**program, &shape, parameters, buffers) }
-                    .map(|()| is_queued = true)
+                unsafe { launch_on(stream, &**program, &shape, parameters, buffers) }?;
+                is_queued = true;
+                Ok(())
             });
-            // What fails after that must not have the kernel run twice.
+            // Once the kernel is queued, a failure must not be retried, or it would run twice.
             if is_queued { Ok(outcome) } else { outcome.map(Ok) }
         })?
     }

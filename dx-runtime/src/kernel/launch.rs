@@ -1,6 +1,7 @@
 //! The size of a launch as the user gives it, and checking it against the limits.
 
 use dx_std::Dim3;
+use dx_std::warp::SIZE as WARP;
 
 use crate::Result;
 use crate::driver::{Limits, SmallerBlocks};
@@ -11,7 +12,8 @@ use crate::types::shape::{DEFAULT_THREADS, MAX_BLOCK, MAX_GRID, MAX_THREADS, Sha
 ///
 /// A block has at most 1024 threads, 64 of them along z, and 48 KiB of shared memory unless the
 /// kernel is `cuda_only`. A grid has fewer than 2^31 blocks along x, and at most 65535 along y and
-/// z. A launch with no threads does nothing, and is an error if the kernel has a split with elements.
+/// z. A launch with no threads does nothing, and is an error if the kernel has a split with
+/// elements.
 ///
 /// # Examples
 ///
@@ -91,8 +93,8 @@ impl Launch {
     /// [block size](crate::Device::set_block_size). The grid is rounded up, so surplus threads run.
     ///
     /// A kernel that can observe its block, through its indices, a barrier, shared memory or a warp
-    /// collective, gets those blocks on every device, or the launch is refused. For any other kernel
-    /// a device may split them, which keeps the same threads and global indices.
+    /// collective, gets those blocks on every device, or the launch is refused. For any other
+    /// kernel a device may split them, which keeps the same threads and global indices.
     ///
     /// # Examples
     ///
@@ -118,11 +120,11 @@ impl Launch {
         Self::of(Size::Cover(size.into()))
     }
 
-    /// A thread for each element of the kernel's `Split`, `Split2` or `NdSplit`, or a thread, warp or
-    /// block for each row of an `NdSplit` that has rows. Of several, the largest decides.
+    /// A thread for each element of the kernel's `Split`, `Split2` or `NdSplit`, or a thread, warp
+    /// or block for each row of an `NdSplit` that has rows. Of several, the largest decides.
     ///
-    /// Blocks are as for [`cover`](Self::cover), but narrower for a narrow array. The launch fails if
-    /// the kernel has no such parameter.
+    /// Blocks are as for [`cover`](Self::cover), but narrower for a narrow array. The launch fails
+    /// if the kernel has no such parameter.
     ///
     /// # Examples
     ///
@@ -345,10 +347,10 @@ fn pick_block(size: Dim3, chosen: Option<usize>, limits: &Limits) -> Dim3 {
     if limits.smaller_blocks == SmallerBlocks::Cover && threads > limits.threads {
         threads = 1 << limits.threads.max(1).ilog2();
     }
-    match (size, threads / 32) {
+    match (size, threads / WARP) {
         (Dim3 { y: ..=1, z: ..=1, .. }, _) | (_, 0) => Dim3::new(threads, 1, 1),
-        (Dim3 { z: 2.., .. }, rows @ 2..) => Dim3::new(32, rows / 2, 2),
-        (_, rows) => Dim3::new(32, rows, 1),
+        (Dim3 { z: 2.., .. }, rows @ 2..) => Dim3::new(WARP, rows / 2, 2),
+        (_, rows) => Dim3::new(WARP, rows, 1),
     }
 }
 

@@ -19,9 +19,11 @@ use crate::types::cuda::CachePreference;
 use crate::types::shape::{DEFAULT_THREADS, Shape};
 use crate::{Error, Result, lock};
 
+/// A kernel on one device, with the programs that have been compiled of it.
 pub struct Loaded {
     pub code: Code,
     sized: SizedParameters,
+    /// The number by which a fault record names the kernel.
     number: usize,
     by_kind: [Programs; Specialisation::KINDS],
     cache: Mutex<CachePreference>,
@@ -60,7 +62,7 @@ impl Loaded {
             return self.clone();
         }
         let mut copies = lock(&self.copies);
-        if let Some((_, copy)) = copies.iter().find(|(its, _)| *its == given) {
+        if let Some((_, copy)) = copies.iter().find(|(pointers, _)| *pointers == given) {
             return copy.clone();
         }
         let source = Foreign(ptx.clone(), *index, given.clone());

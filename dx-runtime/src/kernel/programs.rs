@@ -6,7 +6,8 @@ use crate::driver::Program;
 use crate::driver::code::{GuardSet, LazyPlan, Specialisation};
 use crate::{Result, lock};
 
-/// Each costs a compilation. Past the limit, a launch gets the best program whose guards all hold.
+/// Each program costs a compilation. Past the limit, a launch gets the best program whose guards
+/// all hold.
 const MAX_GUARDED_PROGRAMS: usize = 6;
 
 #[derive(Default)]
@@ -38,8 +39,9 @@ impl Programs {
         self.find(wanted.guards).map_or_else(|| self.compile(wanted, compile), Ok)
     }
 
-    /// The program for just the guards in `holding`, or `None` if that is still to be compiled. Once
-    /// there is no room for it, the one with the most guards that all hold, or else the unguarded one.
+    /// The program for just the guards in `holding`, or `None` if that is still to be compiled.
+    /// Once there is no room for it, the one with the most guards that all hold, or else the
+    /// unguarded one.
     #[inline]
     fn find(&self, holding: GuardSet) -> Option<&Arc<dyn Program>> {
         let mut compiled = self.guarded.iter().map_while(OnceLock::get);

@@ -12,7 +12,8 @@ use crate::types::shape::{MAX_BLOCK, MAX_GRID, Shape, count};
 
 const WARP: usize = dx_std::warp::SIZE;
 
-/// The parameters whose sizes bear on a launch, picked out once so that no launch searches for them.
+/// The parameters whose sizes bear on a launch, picked out once so that no launch searches for
+/// them.
 pub struct SizedParameters {
     splits: Box<[Slot]>,
     /// The word that holds the last stride of each array.
@@ -101,6 +102,7 @@ pub fn auto(
     })
 }
 
+/// A launch with a thread for each position in an array of two or three axes.
 fn over_axes(size: [usize; 3], fixed_block: Option<Dim3>, threads: usize) -> Launch {
     let [x, y, z] = size;
     match fixed_block {
@@ -146,7 +148,7 @@ pub fn check_empty_launch(sized: &SizedParameters, arguments: &Arguments<'_>) ->
     Ok(())
 }
 
-/// Refuses a launch along y or z of a kernel that takes its coordinates for a `Split`'s index.
+/// Refuses a launch along y or z of a kernel that [needs a flat one](Code::needs_flat_launch).
 #[inline]
 pub fn check_flat(kernel: &Code, shape: &Shape) -> Result<()> {
     let Shape { grid, block, .. } = shape;

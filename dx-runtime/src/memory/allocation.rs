@@ -143,7 +143,7 @@ impl Allocation {
         let _ = self.0.element.set(element);
     }
 
-    /// That type, or bytes if no buffer owns it.
+    /// The type of its buffer's elements, or `u8` if no buffer owns it.
     pub fn element(&self) -> Element {
         self.0.element.get().copied().unwrap_or(Element::of::<u8>())
     }
@@ -201,7 +201,7 @@ pub struct Region<A> {
     pub allocation: A,
     pub start: usize,
     pub end: usize,
-    /// The gaps between those two, for a strided view.
+    /// For a strided view, which of the bytes from `start` to `end` it has.
     pub bands: Bands,
     /// Whether the work may write some of the bytes.
     pub writes: bool,

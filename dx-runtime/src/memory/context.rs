@@ -17,7 +17,7 @@ pub struct Context {
     /// The device's number within its backend.
     pub index: usize,
     pub is_gpu: bool,
-    /// A copy of the driver's, so that a launch reads them with no virtual call.
+    /// A copy of the driver's capabilities, so that a launch reads them with no virtual call.
     pub capabilities: Capabilities,
     pub pool: Arc<Pool>,
     /// Whether a wait has reported that the device is lost.

@@ -1,8 +1,9 @@
-//! The launches that share one filling of a queue's fault record, and who knows of their panic.
+//! An *epoch*: a queue's launches between two resets of its fault record.
 //!
-//! The record holds one panic, and does not say which launches ran well. So a look that finds it
-//! empty *confirms* the launches that have ended, and a look that finds a panic *fails* the epoch:
-//! every unconfirmed launch in it may have panicked. The queue then starts a new epoch.
+//! The record holds one panic, and does not say which launches ran well. So a check that finds it
+//! empty *confirms* the launches that have ended, and a check that finds a panic *fails* the epoch:
+//! every unconfirmed launch in it may have panicked. The queue then starts a new epoch. A failed
+//! epoch remembers the readers to which its panic has been reported.
 
 use std::collections::HashMap;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -22,9 +23,9 @@ pub struct Epoch {
     error: OnceLock<Error>,
     /// Whether the epoch's own queue has returned the error. For a dropped queue any other will do.
     is_reported: AtomicBool,
-    /// The readers that have been told. Each has the [`Author::failed_waits`] that followed the last
-    /// wait which told it, or 0 if only reads did.
-    told: Mutex<HashMap<Reader, u64>>,
+    /// The readers to which the error has been reported. Each has its [`Author::failed_waits`] just
+    /// after the last wait that returned the error, or 0 if only reads have.
+    reported_to: Mutex<HashMap<Reader, u64>>,
     /// The reader that made the queue.
     owner: Reader,
     /// Whether another reader has launched on the queue, or another task has met its poison.
@@ -49,7 +50,7 @@ impl Epoch {
             confirmed: AtomicU64::new(0),
             error: OnceLock::new(),
             is_reported: AtomicBool::new(false),
-            told: Mutex::default(),
+            reported_to: Mutex::default(),
             owner,
             is_shared: AtomicBool::new(is_shared),
         })
@@ -87,7 +88,7 @@ impl Epoch {
         self.is_reported.store(true, Relaxed);
     }
 
-    /// Notes that `reader` uses the queue, which is then no longer one task's own if it is another.
+    /// Notes that `reader` uses the queue. That makes the queue shared, unless the reader made it.
     pub fn note_user(&self, reader: Reader) {
         if reader != self.owner {
             self.is_shared.store(true, Relaxed);
@@ -95,23 +96,23 @@ impl Epoch {
     }
 
     /// Notes that the current reader gets the error. `failed_waits` is 0 unless a wait returns it.
-    pub fn tell(&self, failed_waits: u64) {
-        let mut told = lock(&self.told);
-        let latest = told.entry(Reader::current()).or_default();
+    pub fn note_reported_to_reader(&self, failed_waits: u64) {
+        let mut reported_to = lock(&self.reported_to);
+        let latest = reported_to.entry(Reader::current()).or_default();
         *latest = failed_waits.max(*latest);
     }
 
     /// Whether the current reader knows that this panic has poisoned memory which `author` wrote.
     ///
-    /// A thread that has been told knows it of all memory. The task that was told on a rayon worker
-    /// may have been another, so unless the queue is the worker's own, the worker knows it only of
-    /// what it wrote before a wait that told it.
+    /// For an ordinary thread, one report covers all memory. On a rayon worker the report may have
+    /// gone to another task. So if the queue is shared, it covers only the memory that the worker
+    /// wrote before a wait that returned the error.
     pub fn is_known(&self, author: Option<Author>) -> bool {
         let (reader, is_worker) = (Reader::current(), reader::is_worker());
         if is_worker {
             self.note_user(reader);
         }
-        let Some(&failed_waits) = lock(&self.told).get(&reader) else { return false };
+        let Some(&failed_waits) = lock(&self.reported_to).get(&reader) else { return false };
         if !is_worker || !self.is_shared.load(Relaxed) {
             return true;
         }
@@ -154,17 +155,17 @@ impl Dependency {
         self.awaited = self.awaited.max(other.awaited);
     }
 
-    /// Looks at the fault record, after the work with this dependency has ended.
+    /// Checks the fault record, after the work with this dependency has ended.
     pub fn check(&self) -> Result<()> {
         self.check_up_to(self.awaited)
     }
 
-    /// Looks at the fault record while the work with this dependency may still be running.
+    /// Checks the fault record while the work with this dependency may still be running.
     pub fn check_early(&self) -> Result<()> {
         self.check_up_to(0)
     }
 
-    /// Waits for the epoch's queue and looks at the fault record, which confirms or fails the epoch.
+    /// Waits for the epoch's queue and checks the fault record, which confirms or fails the epoch.
     pub fn resolve(&self) -> Result<()> {
         if let Some(timeline) = self.epoch.timeline.upgrade() {
             timeline.finish()?;

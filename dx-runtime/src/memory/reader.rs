@@ -1,7 +1,8 @@
-//! The identity of whoever calls dx, so that each caller is told of a panic.
+//! The identity of whoever calls dx, so that a panic is reported to each caller.
 //!
 //! A reader is a host thread. A rayon worker runs many tasks, though, and nothing tells where one
-//! ends and the next begins, so [`Epoch`](super::epoch::Epoch) trusts a worker with less.
+//! ends and the next begins, so [`Epoch`](super::epoch::Epoch) assumes less of what a worker has
+//! had reported.
 
 use std::cell::Cell;
 use std::sync::atomic::AtomicU64;
@@ -44,7 +45,7 @@ impl Reader {
     }
 
     /// Runs `body`, during which rayon may steal other tasks for this thread. They count as another
-    /// reader, so that they cannot take what is owed to the caller.
+    /// reader, so that they cannot consume the caller's pending errors.
     #[inline]
     pub fn nested<T>(body: impl FnOnce() -> T) -> T {
         struct Restore(Reader);

@@ -24,7 +24,8 @@ impl RecordedRegions {
             |region: &RegionRef<'_>| region.overwrites || region.allocation.is_scratch();
         for region in regions.iter().filter(|region| !overwrites(region)) {
             let parts = self.0.entry(region.allocation.id()).or_default();
-            // The earlier step's region orders this one too, and leaves no old taint for it to read.
+            // The earlier step's region orders this one too, and leaves no old taint for it to
+            // read.
             if !parts.overwritten.iter().any(|earlier| earlier.access().covers(&region.access())) {
                 parts.read.push(region.held());
             }

@@ -1,4 +1,4 @@
-//! Which panic a wait or a read returns, and whom that tells.
+//! Choosing the panic that a wait or a read returns, and recording to whom it has been reported.
 
 use std::sync::{Arc, Weak};
 
@@ -89,7 +89,8 @@ impl Reports {
         self.launchers.push_mut(Launcher { reader, lifetime, number: 0, owed: Vec::new() })
     }
 
-    /// Has a wait return the panic behind a taint that new work uses, unless that is old news.
+    /// Notes that new work uses data with this taint, so that a wait on this queue returns its
+    /// panic. It skips the queue's own taints, and panics that have been reported.
     pub fn inherit(&mut self, taint: &Taint) {
         let (dependency, epoch) = (&taint.dependency, taint.epoch());
         if epoch.has_same_queue(self.launch.epoch()) || epoch.is_reported() {
@@ -135,7 +136,7 @@ impl Reports {
         self.pending.first()?.error().cloned()
     }
 
-    /// Whether the current reader has yet to be told of one of the queue's own panics.
+    /// Whether one of the queue's own panics has yet to be reported to the current reader.
     pub fn owes_error(&self) -> bool {
         let reader = Reader::current();
         let is_owed = |launcher: &Launcher| launcher.reader == reader && !launcher.owed.is_empty();
@@ -171,17 +172,18 @@ impl Reports {
         let own = failed.iter().find(|epoch| epoch.has_same_queue(self.launch.epoch()));
         let Some(first) = own.or(failed.first()) else { return Ok(()) };
         self.inherited.retain(|it| {
-            !failed.iter().any(|told| Arc::ptr_eq(told, &it.epoch) && told.has_same_queue(first))
+            !failed.iter().any(|epoch| Arc::ptr_eq(epoch, &it.epoch) && epoch.has_same_queue(first))
         });
         deliver(first, &failed, read)
     }
 }
 
-/// Fails with the error of `first`, which tells the reader of each epoch of that queue in `failed`.
+/// Fails with the error of `first`. Each epoch in `failed` that is of the same queue then counts as
+/// reported to the current reader.
 fn deliver(first: &Epoch, failed: &[Arc<Epoch>], read: Option<&Read<'_>>) -> Result<()> {
     let failed_waits = if read.is_some() { 0 } else { reader::count_failed_wait() };
     for epoch in failed.iter().filter(|epoch| epoch.has_same_queue(first)) {
-        epoch.tell(failed_waits);
+        epoch.note_reported_to_reader(failed_waits);
         if epoch.is_queue_dropped() {
             epoch.note_reported();
         }
@@ -193,7 +195,7 @@ fn deliver(first: &Epoch, failed: &[Arc<Epoch>], read: Option<&Read<'_>>) -> Res
             .iter()
             .any(|it| it.dependency.has_failed() && it.epoch().has_same_queue(first))
     {
-        lock(read.region.allocation.uses()).taints.tell(&read.region.access());
+        lock(read.region.allocation.uses()).taints.note_reported_to_reader(&read.region.access());
     }
     first.error().cloned().map_or(Ok(()), Err)
 }
@@ -212,12 +214,12 @@ impl Outstanding {
         std::iter::once(&self.own).chain(&self.inherited)
     }
 
-    /// Looks at the fault records, after the work has ended.
+    /// Checks the fault records, after the work has ended.
     pub fn check(&self) -> Result<()> {
         self.dependencies().try_for_each(Dependency::check)
     }
 
-    /// Looks at the fault records while some of the work may still be running.
+    /// Checks the fault records while some of the work may still be running.
     pub fn check_early(&self) -> Result<()> {
         self.dependencies().try_for_each(Dependency::check_early)
     }
@@ -247,7 +249,7 @@ impl<'a> Read<'a> {
         Self { region, taints: region.taints() }
     }
 
-    /// Looks at the fault records, after the region's writers have ended.
+    /// Checks the fault records, after the region's writers have ended.
     pub fn check(&self) -> Result<()> {
         self.taints.iter().try_for_each(|taint| taint.dependency.check())
     }

@@ -48,8 +48,9 @@ impl<'a> Submission<'a> {
         Self { number, wants_event: false, is_crowded: false, effect, timeline, state }
     }
 
-    /// For a launch that ran before it was numbered, while another thread took a panic from the
-    /// fault record. That panic may have been this launch's.
+    /// Counts the launch in the previous epoch too. It is for a launch that ran before it was
+    /// numbered, while another thread took a panic from the fault record, which may have been this
+    /// launch's.
     #[cold]
     pub fn backdate(&mut self) {
         if let Some(taint) = self.state.reports.backdate_launch() {
@@ -96,8 +97,8 @@ impl<'a> Submission<'a> {
         Ok(())
     }
 
-    /// Passes the gathered taints on to what the work writes. Unless the driver took all of the work,
-    /// which `is_queued` says, it has overwritten nothing for certain.
+    /// Passes the gathered taints on to what the work writes. Unless the driver took all of the
+    /// work, which `is_queued` says, it has overwritten nothing for certain.
     #[inline]
     pub fn spread_taints<A: Borrow<Allocation>>(&mut self, regions: &[Region<A>], is_queued: bool) {
         // Nothing is left to do for a launch whose inputs are clean or from its own queue.

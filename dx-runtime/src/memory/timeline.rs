@@ -27,7 +27,7 @@ pub struct Timeline {
     stream: Weak<dyn Stream>,
     /// Held from numbering a piece of work until the driver has it.
     state: Mutex<State>,
-    /// Held from a look at the fault record until the epoch is confirmed or failed.
+    /// Held from a check of the fault record until the epoch is confirmed or failed.
     checking: Mutex<()>,
     /// The highest sequence number that the driver has been given.
     submitted: AtomicU64,
@@ -42,7 +42,8 @@ pub struct Timeline {
 
 pub struct State {
     pub reports: Reports,
-    /// The taints that the work being submitted reads. It is kept so that a launch need not allocate.
+    /// The taints that the work being submitted reads. It is kept so that a launch need not
+    /// allocate.
     pub sources: Vec<Taint>,
     pub followed: Followed,
 }
@@ -126,7 +127,7 @@ impl Timeline {
         Ok(())
     }
 
-    /// Looks at the fault record for one of this timeline's epochs. The work up to number `ended`
+    /// Checks the fault record for one of this timeline's epochs. The work up to number `ended`
     /// must have finished.
     pub(super) fn check(&self, epoch: &Epoch, ended: u64) -> Result<()> {
         let _checking = lock(&self.checking);
@@ -165,7 +166,7 @@ impl Timeline {
     }
 
     /// The last wait, when the queue is dropped or the process exits. It fails with the queue's own
-    /// pending panic, and tells no reader.
+    /// pending panic, which does not count as reported to any reader.
     pub fn drain(&self) -> Result<()> {
         let (last, submitted) = {
             let state = self.lock();
@@ -192,8 +193,14 @@ impl Timeline {
     }
 }
 
-/// Other timelines, each with its highest number that new work on this one already comes after.
-pub struct Followed(Vec<(Weak<Timeline>, u64)>);
+/// The other timelines that a queue has waited for, so that it does not repeat a wait.
+pub struct Followed(Vec<Predecessor>);
+
+struct Predecessor {
+    timeline: Weak<Timeline>,
+    /// Its highest sequence number that the queue's new work already comes after.
+    number: u64,
+}
 
 impl Followed {
     /// Makes `stream`, which is this timeline's, wait for a use by another timeline.
@@ -202,8 +209,8 @@ impl Followed {
             return Ok(());
         }
         let other = &earlier.timeline;
-        let known = self.0.iter().position(|(known, _)| known.as_ptr() == Arc::as_ptr(other));
-        if known.is_some_and(|index| earlier.number <= self.0[index].1) {
+        let known = self.0.iter().position(|known| known.timeline.as_ptr() == Arc::as_ptr(other));
+        if known.is_some_and(|index| earlier.number <= self.0[index].number) {
             return Ok(());
         }
         let number = if let Some(done) = &earlier.done {
@@ -217,12 +224,12 @@ impl Followed {
             return Ok(());
         };
         match known {
-            Some(index) => self.0[index].1 = number,
+            Some(index) => self.0[index].number = number,
             None => {
                 if self.0.len() == MAX_FOLLOWED {
                     self.0.remove(0);
                 }
-                self.0.push((Arc::downgrade(other), number));
+                self.0.push(Predecessor { timeline: Arc::downgrade(other), number });
             }
         }
         Ok(())

@@ -87,7 +87,8 @@ impl Uses {
 
     fn push(&mut self, new: Use) {
         self.list.retain(|old| {
-            // A write comes after every use that it overlaps, and a read only after its own queue's.
+            // A write comes after every use that it overlaps, and a read only after its own
+            // queue's.
             let follows = new.access.writes
                 || !old.access.writes && Arc::ptr_eq(&old.timeline, &new.timeline);
             if follows && new.access.covers(&old.access) {
@@ -143,7 +144,7 @@ impl Uses {
         self.list.iter().all(|work| Arc::ptr_eq(&work.timeline, timeline) || !work.is_running())
     }
 
-    /// Starts afresh for a new buffer, which only the work that is still running concerns.
+    /// Resets pooled memory for a new buffer. Only the uses that are still running are kept.
     pub fn renew(&mut self) {
         self.list.retain(Use::is_running);
         self.contended = false;

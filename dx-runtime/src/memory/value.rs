@@ -39,6 +39,9 @@ pub struct Element {
 
 impl Element {
     pub fn of<T: DxData>() -> Self {
+        /// # Safety
+        ///
+        /// `from` must hold valid elements.
         unsafe fn copy<T: DxData>(from: &[MaybeUninit<u8>], to: &mut [u8]) {
             for (from, to) in
                 from.chunks_exact(size_of::<T>()).zip(to.chunks_exact_mut(size_of::<T>()))
@@ -50,7 +53,8 @@ impl Element {
         Self { size: size_of::<T>(), copy: copy::<T> }
     }
 
-    /// Copies bytes that come from the offset `start` of a buffer, and leaves padding as it is in `to`.
+    /// Copies bytes that come from the offset `start` of a buffer, and leaves padding as it is in
+    /// `to`.
     ///
     /// # Safety
     ///

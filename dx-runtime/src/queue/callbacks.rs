@@ -39,6 +39,7 @@ struct Shared {
 
 #[derive(Default)]
 struct Progress {
+    /// How many callbacks have been queued, and how many of them have returned.
     given: u64,
     done: u64,
     /// The first panic of a callback that no wait has returned.
@@ -101,7 +102,8 @@ impl Callbacks {
         let Shared { progress, changed } = &*self.shared;
         let given = lock(progress).given;
         let is_behind = |progress: &mut Progress| progress.done < given;
-        // A callback's launch on the CPU backend needs rayon's workers, and all may be waiting here.
+        // A callback's launch on the CPU backend needs rayon's workers, and all may be waiting
+        // here.
         #[cfg(dx_cpu)]
         while is_behind(&mut lock(progress))
             && let Some(found) = crate::memory::reader::Reader::nested(rayon::yield_now)
@@ -129,7 +131,8 @@ impl Job {
             outstanding.check()?;
             outstanding.preview()
         });
-        // The process may end as soon as a wait returns, so the driver is called before.
+        // The process may end as soon as a wait returns, so the event is released before the
+        // callback.
         drop(event);
         let payload = panic::catch_unwind(AssertUnwindSafe(|| callback(outcome))).err()?;
         Some(failure(&*payload))

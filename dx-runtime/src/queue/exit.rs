@@ -105,8 +105,8 @@ fn install_handler() {
                     end_soon(status);
                 }
             }
-            // SAFETY: the handler does not unwind. If there is no room for it, the program only goes
-            // without the report.
+            // SAFETY: the handler does not unwind. If there is no room for it, the program only
+            // goes without the report.
             unsafe { __cxa_atexit(handler, std::ptr::null_mut(), &raw const __dso_handle) };
         }
         target_arch = "nvptx64" => {}
@@ -160,6 +160,13 @@ fn is_main_thread() -> bool {
     }
 }
 
+/// Counts the threads of [`report`] that are still draining a queue.
+#[derive(Default)]
+struct Drains {
+    running: Mutex<usize>,
+    ended: Condvar,
+}
+
 /// Drains each queue on a thread of its own, so that neither a kernel that never ends nor a lock
 /// that is never released holds up the other queues, or the exit.
 extern "C" fn report() {
@@ -167,17 +174,17 @@ extern "C" fn report() {
         return;
     }
     console::bypass_locks();
-    let running = Arc::new((Mutex::new(0usize), Condvar::new()));
+    let drains = Arc::new(Drains::default());
     let mut is_complete = true;
-    // If its owner lets go of a queue meanwhile, dropping it here would wait for its callbacks.
+    // If its owner drops a queue meanwhile, dropping this last handle would wait for its callbacks.
     let queues = QUEUES.live().into_iter().map(ManuallyDrop::new);
     for queue in queues.filter(|queue| !queue.timeline.has_reported_all()) {
-        let (shared, mut count) = (running.clone(), lock(&running.0));
+        let (shared, mut count) = (drains.clone(), lock(&drains.running));
         let drain = move || {
             console::bypass_locks();
             queue.drain_at_exit();
-            *lock(&shared.0) -= 1;
-            shared.1.notify_all();
+            *lock(&shared.running) -= 1;
+            shared.ended.notify_all();
         };
         let builder = thread::Builder::new().name("dx exit".into()).stack_size(THREAD_STACK_BYTES);
         match builder.spawn(drain) {
@@ -185,8 +192,8 @@ extern "C" fn report() {
             Err(_) => is_complete = false,
         }
     }
-    drop(running.1.wait_timeout_while(lock(&running.0), TIME_LIMIT, |count| *count != 0));
-    if !is_complete || *lock(&running.0) != 0 {
+    drop(drains.ended.wait_timeout_while(lock(&drains.running), TIME_LIMIT, |count| *count != 0));
+    if !is_complete || *lock(&drains.running) != 0 {
         HAS_GIVEN_UP.store(true, Relaxed);
         console::note(format_args!(
             "the process is exiting before a queue's kernels have ended, so their panics and \

@@ -10,7 +10,8 @@ use super::trace::Work;
 use crate::memory::allocation::{Region, RegionRef, WeakAllocation};
 use crate::{Result, lock};
 
-/// More regions than a library's call takes. A program may lend for ever with no work of dx's.
+/// It is more regions than a library's call takes. Without a limit, the list would grow for ever in
+/// a program that only lends buffers.
 const MAX_LOANS: usize = 64;
 
 #[derive(Default)]

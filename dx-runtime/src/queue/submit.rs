@@ -26,8 +26,9 @@ impl QueueCore {
         self.context.refuse(thing, stray.context(), fix)
     }
 
-    /// Has `give` queue a piece of work on these regions, behind their earlier uses that conflict
-    /// with it. What the work writes gets the taints of all that it may read.
+    /// Submits a piece of work on these regions, which `give` hands to the stream. It runs after
+    /// the regions' earlier uses that conflict with it. What the work writes gets the taints of all
+    /// that it may read.
     #[inline]
     pub fn submit<A: Borrow<Allocation>>(
         &self,
@@ -65,8 +66,9 @@ impl QueueCore {
         }
     }
 
-    /// Submits to a synchronous stream, and returns [`Submission::is_crowded`]. The work runs before
-    /// the timeline is locked, because rayon may start another launch on this thread meanwhile.
+    /// Submits to a synchronous stream, and returns [`Submission::is_crowded`]. The work runs
+    /// before the timeline is locked, because rayon may start another launch on this thread
+    /// meanwhile.
     #[inline]
     fn run_now<A: Borrow<Allocation>>(
         &self,
@@ -117,7 +119,8 @@ impl QueueCore {
         for region in regions {
             let excess = lock(region.allocation.borrow().uses()).taints.take_excess();
             for dependency in excess.iter().filter(|it| !it.epoch.is_of(&self.timeline)) {
-                // A failure here is the other queue's device's, and that queue's next wait reports it.
+                // A failure here is the other queue's device's, and that queue's next wait reports
+                // it.
                 let _ = dependency.resolve();
             }
         }

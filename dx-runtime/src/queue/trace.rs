@@ -88,7 +88,8 @@ impl Trace {
         trace.as_ref().map(Option::as_ref).map_err(Error::clone)
     }
 
-    /// Adds events. They replace the closing bracket, so that the file is whole however the process ends.
+    /// Adds events. They replace the closing bracket, so that the file is whole however the process
+    /// ends.
     fn append(&self, events: &[JsonValue]) -> Result<()> {
         let (mut output, mut text) = (lock(&self.output), String::new());
         for event in events {
@@ -157,7 +158,7 @@ impl Track {
         Ok(Some(Self { trace, device, queue, state: Mutex::new(state) }))
     }
 
-    /// Has `give` queue the work between two timed events.
+    /// Calls `give`, which queues the work, between two timed events.
     #[cold]
     pub fn time(
         &self,

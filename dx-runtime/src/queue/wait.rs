@@ -25,8 +25,8 @@ impl QueueCore {
         if has_panicked || self.timeline.owes_error() { self.wait() } else { Ok(()) }
     }
 
-    /// The wait before the host reads a region, which also fails with the region's poison. It leaves
-    /// out the callbacks, which may need a lock that the reader holds.
+    /// The wait before the host reads a region, which also fails with the region's poison. It
+    /// leaves out the callbacks, which may need a lock that the reader holds.
     pub fn wait_to_read(&self, region: RegionRef<'_>) -> Result<()> {
         let read = Read::new(region);
         self.submit(&[region], Work::Nothing, |_| Ok(()))?;

@@ -7,5 +7,5 @@ mod variable;
 mod weak_list;
 
 pub use mutex::lock;
-pub use variable::variable;
+pub use variable::{is_switched_on, variable};
 pub use weak_list::WeakList;

@@ -2,7 +2,8 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// No lock here guards a rule that a panic could leave broken, so poisoning is ignored.
+/// Locks a mutex even if it is poisoned. None in this crate guards an invariant that a panic can
+/// break.
 #[inline]
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

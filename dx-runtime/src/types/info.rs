@@ -41,8 +41,8 @@ pub struct DeviceInfo {
     pub warp_size: usize,
     /// Whether warp operations are the hardware's own. Elsewhere dx emulates them, more slowly.
     pub native_warps: bool,
-    /// Whether products of [tiles](dx_std::tile) run on tensor cores. Elsewhere dx emulates them, far
-    /// more slowly.
+    /// Whether products of [tiles](dx_std::tile) run on tensor cores. Elsewhere dx emulates them,
+    /// far more slowly.
     pub tensor_cores: bool,
     /// Whether a block that has started keeps running while others spin.
     ///
@@ -71,8 +71,8 @@ pub struct DeviceInfo {
     pub f64: bool,
     /// Whether kernels may use atomics of 64 bits. Those of 32 work everywhere.
     pub atomics64: bool,
-    /// Whether `f32` is IEEE's, with subnormals. If not, a kernel that computes with `f32` is refused,
-    /// unless the device was [opened as inexact](crate::Device::open_inexact).
+    /// Whether `f32` is IEEE's, with subnormals. If not, a kernel that computes with `f32` is
+    /// refused, unless the device was [opened as inexact](crate::Device::open_inexact).
     pub rounds_exactly: bool,
 }
 

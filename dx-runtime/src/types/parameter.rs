@@ -98,7 +98,8 @@ impl ParameterKind {
 }
 
 impl Parameter {
-    /// The names and types are those of the last slots.
+    /// The parameters of a kernel of dx's. `names` has the name and the type of each slot after the
+    /// header's.
     pub(crate) fn recorded(slots: &[Slot], names: Vec<(String, String)>) -> Vec<Self> {
         let describe = |(slot, (name, ty)): (&Slot, _)| {
             let kind = ParameterKind::of(slot.kind);
@@ -113,7 +114,7 @@ impl Parameter {
         Self { name, kind: ParameterKind::Foreign, ty, bytes: param.bytes, axes: 0 }
     }
 
-    /// Whether foreign PTX could mean a pointer by it.
+    /// Whether it is a 64-bit integer of foreign PTX, which may stand for a pointer.
     pub(crate) fn may_be_pointer(&self) -> bool {
         self.kind == ParameterKind::Foreign && matches!(&*self.ty, "u64" | "b64" | "s64")
     }

@@ -93,7 +93,7 @@ fn the_runtime_keeps_to_its_layers() {
 }
 
 /// What is wrong once `code` is added to a file.
-fn with_planted(file: &str, code: &str) -> Vec<String> {
+fn violations_with(file: &str, code: &str) -> Vec<String> {
     let mut sources = sources();
     sources.entry(file.to_owned()).or_default().push_str(code);
     violations(&sources)
@@ -101,7 +101,7 @@ fn with_planted(file: &str, code: &str) -> Vec<String> {
 
 #[test]
 fn an_upward_import_is_found_however_it_is_written() {
-    let planted = [
+    let additions = [
         ("memory/pool.rs", "use crate::queue::QueueCore;", "queue::QueueCore"),
         ("memory/pool.rs", "use crate::{Error, Device as Owner};", "Device"),
         (
@@ -120,9 +120,9 @@ fn an_upward_import_is_found_however_it_is_written() {
         ("kernel/mod.rs", "use crate::prelude::Queue;", "prelude::Queue"),
         ("kernel/mod.rs", "use crate as root;", ""),
     ];
-    for (file, code, path) in planted {
+    for (file, code, path) in additions {
         let expected = format!("{file} imports crate::{path} from a higher layer");
-        assert_eq!(with_planted(file, code), [expected], "{code}");
+        assert_eq!(violations_with(file, code), [expected], "{code}");
     }
 }
 
@@ -130,18 +130,18 @@ fn an_upward_import_is_found_however_it_is_written() {
 fn downward_imports_and_comments_pass() {
     let code =
         "/// See [`crate::Device`].\nuse crate::{Dim3, Error, driver::Span}; use super::pool;";
-    assert_eq!(with_planted("memory/uses.rs", code), [""; 0]);
+    assert_eq!(violations_with("memory/uses.rs", code), [""; 0]);
 }
 
 #[test]
 fn the_ways_around_an_import_are_found() {
     assert_eq!(
-        with_planted("api/queue.rs", "impl<A: Clone> Region<A> { fn f() {} }"),
+        violations_with("api/queue.rs", "impl<A: Clone> Region<A> { fn f() {} }"),
         ["api/queue.rs adds methods to Region of another layer"]
     );
     assert_eq!(
-        with_planted("queue/mod.rs", "fn f(it: Backend) -> bool { it == Backend::Cpu }"),
+        violations_with("queue/mod.rs", "fn f(it: Backend) -> bool { it == Backend::Cpu }"),
         ["queue/mod.rs names Backend::Cpu; use a field of Capabilities"]
     );
-    assert_eq!(with_planted("extra.rs", ""), ["extra.rs is in no layer"]);
+    assert_eq!(violations_with("extra.rs", ""), ["extra.rs is in no layer"]);
 }

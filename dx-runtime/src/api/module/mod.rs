@@ -125,8 +125,8 @@ impl Module {
         &self.functions
     }
 
-    /// The kernel of that [name](Function::name), or the only one whose path ends so: `saxpy`
-    /// finds `demo::saxpy`. Spaces do not count.
+    /// The kernel of that [name](Function::name), or the only one whose path ends with it: `saxpy`
+    /// finds `demo::saxpy`. Spaces are ignored.
     ///
     /// # Errors
     ///
@@ -160,6 +160,7 @@ impl Module {
     }
 }
 
+/// The first few names, for an error message.
 fn list(functions: &[&Function]) -> String {
     const SHOWN: usize = 12;
     let names: Vec<_> = functions.iter().take(SHOWN).map(|it| format!("`{}`", it.name())).collect();

@@ -12,8 +12,8 @@ use crate::kernel::arguments::address;
 use crate::memory::allocation::RegionRef;
 use crate::memory::value::words_of;
 
-/// A last axis of one element is never stepped along, so it need not keep a launch from the
-/// specialisation for unit strides.
+/// Gives a last axis of one element the stride 1. No index uses that stride, and the launch can
+/// then get the specialisation for unit strides.
 fn normalised<const N: usize>(mut layout: ArrayLayout<N>) -> ArrayLayout<N> {
     if layout.shape[N - 1] <= 1 {
         layout.strides[N - 1] = 1;
@@ -111,8 +111,8 @@ windows!(NdWindow<'_, T, N>, &mut NdWindow<'_, T, N>);
 #[derive(Clone)]
 pub struct ArrayArgument {
     pub axes: usize,
-    /// For each kind of parameter that it suits, what follows its address, or why the kernel cannot
-    /// take it.
+    /// For each kind of parameter that takes an array, the words that follow the address, or why
+    /// this array does not suit that kind.
     words: Vec<(ParameterKind, Result<Vec<u64>, String>)>,
 }
 

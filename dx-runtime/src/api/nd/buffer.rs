@@ -10,9 +10,9 @@ use crate::{Buffer, Device, Operation, Queue, Result, View, ViewMut};
 
 /// An array of 1 to 6 axes in a device's memory, in row-major order: the last axis varies fastest.
 ///
-/// [`Queue::upload_nd`], [`Queue::zeros_nd`] and [`Queue::filled_nd`] make one. A kernel reads it as
-/// an `NdSlice` and writes it as an `NdSplit`. A queue's copies, fills and downloads take it and its
-/// views as they take buffers.
+/// [`Queue::upload_nd`], [`Queue::zeros_nd`] and [`Queue::filled_nd`] make one. A kernel reads it
+/// as an `NdSlice` and writes it as an `NdSplit`. A queue's copies, fills and downloads take it and
+/// its views as they take buffers.
 ///
 /// # Examples
 ///
@@ -117,7 +117,8 @@ impl<T: DxData, const N: usize> NdBuffer<T, N> {
         self.view_mut().slice(ranges)
     }
 
-    /// Two slices that do not overlap, as for a copy within the array. [`NdViewMut`] has an example.
+    /// Two slices that do not overlap, as for a copy within the array. [`NdViewMut`] has an
+    /// example.
     pub fn slices_mut(
         &mut self,
         first: impl NdRanges<N>,
@@ -140,7 +141,7 @@ impl<T: DxData, const N: usize> NdBuffer<T, N> {
         self.view_mut().split_at(axis, mid)
     }
 
-    /// Its elements in a line, as a `&[T]` parameter and the primitives take them.
+    /// Its elements as a flat view, as a `&[T]` parameter and the primitives take them.
     pub fn flat(&self) -> View<'_, T> {
         self.buffer.as_view()
     }

@@ -8,8 +8,8 @@ use crate::memory::allocation::RegionRef;
 use crate::memory::bands;
 use crate::{Buffer, View, ViewMut};
 
-/// Device memory to copy from: a reference to a buffer or an array, or a view of either. The trait is
-/// sealed.
+/// Device memory to copy from: a reference to a buffer or an array, or a view of either. The trait
+/// is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not device memory of `{T}` to read",
     note = "pass `&buffer`, `&array` or a view",
@@ -17,8 +17,8 @@ use crate::{Buffer, View, ViewMut};
 )]
 pub trait AsElements<T>: Sealed<T> {}
 
-/// Device memory to copy to: `&mut buffer`, `&mut array`, a `ViewMut` or an `NdViewMut`. The trait is
-/// sealed.
+/// Device memory to copy to: `&mut buffer`, `&mut array`, a `ViewMut` or an `NdViewMut`. The trait
+/// is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not device memory of `{T}` to write",
     note = "pass `&mut buffer` or a `ViewMut`, or `&mut array` or an `NdViewMut`",
@@ -77,7 +77,7 @@ impl<'a, T: DxData> Elements<'a, T> {
         self.strides[..self.axes].to_vec()
     }
 
-    /// The same elements in the same order, if they lie in a row.
+    /// The same elements as a flat view, if they are contiguous and in row-major order.
     #[inline]
     pub(crate) fn contiguous(&self) -> Option<View<'a, T>> {
         if self.hull.bytes() == 0 && self.hull.len() == self.len() {
@@ -93,7 +93,8 @@ impl<'a, T: DxData> Elements<'a, T> {
         Some(self.hull)
     }
 
-    /// The caller must hold it mutably if it `writes`.
+    /// The bytes that the view touches, with its gaps. If `writes`, the caller must hold it
+    /// mutably.
     #[inline]
     pub(crate) fn region(&self, writes: bool) -> RegionRef<'a> {
         let hull = RegionRef { writes, ..self.hull.reading() };
@@ -110,8 +111,8 @@ impl<'a, T: DxData> Elements<'a, T> {
     }
 }
 
-/// Calls `$each!` with the types that give read access to an array. A tuple does not reborrow what it
-/// holds, so references to references are among them.
+/// Calls `$each!` with the types that give read access to an array. A tuple does not reborrow what
+/// it holds, so references to references are among them.
 macro_rules! readers {
     ($each:ident) => {
         $each!(

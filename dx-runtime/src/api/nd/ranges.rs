@@ -4,8 +4,8 @@ use std::ops::{Range, RangeBounds};
 
 use crate::api::view::bounded;
 
-/// A range for each of `N` axes: a tuple such as `(.., 1..n - 1, 3..)`, or an array of ranges of one
-/// type. The trait is sealed.
+/// A range for each of `N` axes: a tuple such as `(.., 1..n - 1, 3..)`, or an array of ranges of
+/// one type. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a range for each of {N} axes",
     note = "pass a tuple of ranges, such as `(.., 1..4)`; a single one is written `(1..4,)`",

@@ -9,7 +9,7 @@ use crate::error::fail;
 use crate::{Operation, Result, View, ViewMut};
 
 impl<'a, T: DxData> View<'a, T> {
-    /// It as an array with these distances in elements between neighbours along each axis.
+    /// The view as an array with this shape and these strides, which count elements.
     ///
     /// Several indices may lead to one element, so a stride of 0 broadcasts. An axis that is never
     /// stepped along gets the stride of row-major order.
@@ -93,7 +93,8 @@ impl<'a, T: DxData> ViewMut<'a, T> {
     }
 }
 
-/// The layout must have elements, which must lie within a buffer.
+/// Whether two indices may lead to one element. It is conservative: each stride must exceed the
+/// reach of the smaller ones. The layout must have elements, which must lie within a buffer.
 fn may_repeat_elements<const N: usize>(layout: ArrayLayout<N>) -> bool {
     let mut axes: [_; N] = std::array::from_fn(|axis| (layout.strides[axis], layout.shape[axis]));
     axes.sort_unstable();

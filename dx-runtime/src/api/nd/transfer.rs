@@ -25,7 +25,8 @@ impl<'a, T: DxData> Elements<'a, T> {
         same_length(self.len(), to.len())
     }
 
-    /// The copy to `to`, which has been checked and is held mutably. There is none of no bytes.
+    /// The copy to `to`, or `None` if it moves no bytes. The caller must have checked the shapes,
+    /// and hold `to` mutably.
     pub(crate) fn strided_copy_to(&self, to: &Self) -> Option<StridedCopy<'a>> {
         let shape = if to.shape().is_empty() { self.shape() } else { to.shape() };
         self.copy_with_strides(self.strides_for(shape), shape, to)
@@ -97,7 +98,7 @@ impl Queue {
     /// Queues a strided copy between regions whose owners have been checked.
     pub(crate) fn run_strided(&self, copy: Option<StridedCopy<'_>>) -> Result<()> {
         let Some(copy) = copy else { return Ok(()) };
-        let (kernels, context) = (&self.device().0.kernels, self.device().context());
+        let (kernels, context) = (self.device().kernels(), self.device().context());
         copy.launch(kernels, context, |kernel, launch, arguments| {
             // SAFETY: the arguments are the kernel's, and keep it within the two regions.
             unsafe { kernel.enqueue(self.core(), launch, arguments) }
@@ -112,7 +113,7 @@ impl Queue {
         Ok(packed)
     }
 
-    /// Gives `read` the elements in a row, which are a copy unless they lie so.
+    /// Calls `read` with a contiguous view of the elements, which are packed first if need be.
     pub(crate) fn with_packed<T: DxData>(
         &self,
         from: &Elements<'_, T>,
@@ -124,7 +125,8 @@ impl Queue {
         }
     }
 
-    /// Has `write` write all the elements of `to`, which is held mutably, in a row.
+    /// Calls `write` with a contiguous view to overwrite. That is `to` itself, or a temporary
+    /// buffer which is then unpacked into `to`. The caller must hold `to` mutably.
     pub(crate) fn then_unpacked<T: DxData>(
         &self,
         to: &Elements<'_, T>,
@@ -139,7 +141,7 @@ impl Queue {
         self.unpack(&packed, to)
     }
 
-    /// Queues spreading the elements of a buffer over `to`, which is held mutably.
+    /// Queues a copy from a packed buffer to the strided view `to`, which the caller holds mutably.
     pub(crate) fn unpack<T: DxData>(&self, packed: &Buffer<T>, to: &Elements<'_, T>) -> Result<()> {
         self.run_strided(Elements::flat(packed.as_view()).strided_copy_to(to))
     }

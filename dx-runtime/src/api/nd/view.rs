@@ -12,7 +12,8 @@ use crate::{Buffer, Device, Operation, Result, View, ViewMut};
 /// A strided part of an [`NdBuffer`](crate::NdBuffer), or a buffer seen as an array, to read.
 ///
 /// Its indices start at 0 along every axis. Taking a view copies nothing. It is the argument for an
-/// `NdSlice` parameter, and a source for copies and downloads, which go through it in row-major order.
+/// `NdSlice` parameter, and a source for copies and downloads, which go through it in row-major
+/// order.
 ///
 /// # Examples
 ///
@@ -69,8 +70,8 @@ impl<'a, T: DxData, const N: usize> NdView<'a, T, N> {
         Self { hull: elements, layout: ArrayLayout { shape, strides: row_major(shape) } }
     }
 
-    /// The view with this layout whose first element is at `index` in this one. Its elements must be
-    /// among this one's.
+    /// The view with this layout whose first element is at `index` in this one. Its elements must
+    /// be among this one's.
     fn part<const M: usize>(self, index: [usize; N], layout: ArrayLayout<M>) -> NdView<'a, T, M> {
         fn offset<const N: usize>(index: [usize; N], strides: [usize; N]) -> usize {
             index.iter().zip(strides).map(|(i, stride)| i * stride).sum()
@@ -119,9 +120,8 @@ impl<'a, T: DxData, const N: usize> NdView<'a, T, N> {
     /// Its elements as a flat view, or `None` unless they are neighbours in row-major order.
     pub fn as_flat(&self) -> Option<View<'a, T>> {
         let ArrayLayout { shape, strides } = self.layout;
-        let is_dense = |axis: usize| {
-            shape[axis] == 1 || strides[axis] == shape[axis + 1..].iter().product::<usize>()
-        };
+        let dense_strides = row_major(shape);
+        let is_dense = |axis: usize| shape[axis] == 1 || strides[axis] == dense_strides[axis];
         (self.is_empty() || (0..N).all(is_dense)).then_some(self.hull)
     }
 
@@ -184,7 +184,7 @@ impl<'a, T: DxData, const N: usize> NdView<'a, T, N> {
         })
     }
 
-    /// `index_axis`, where `M` is `N - 1`.
+    /// `add_first_axis`, where `M` is `N + 1`.
     fn with_first_axis<const M: usize>(self) -> NdView<'a, T, M> {
         let after = |first, rest: [usize; N]| {
             std::array::from_fn(|i| if i == 0 { first } else { rest[i - 1] })
@@ -195,6 +195,7 @@ impl<'a, T: DxData, const N: usize> NdView<'a, T, N> {
         NdView { hull: self.hull, layout }
     }
 
+    /// `index_axis`, where `M` is `N - 1`.
     fn without_axis<const M: usize>(self, axis: usize, index: usize) -> Result<NdView<'a, T, M>> {
         Operation::View.run(|| {
             self.check_axis(axis)?;
@@ -233,7 +234,7 @@ macro_rules! index_axis {
 with_one_axis_fewer!(index_axis);
 
 impl<'a, T: DxData> View<'a, T> {
-    /// It as an array in row-major order.
+    /// The view as an array of this shape, in row-major order.
     ///
     /// # Errors
     ///
@@ -246,13 +247,17 @@ impl<'a, T: DxData> View<'a, T> {
 
 impl<T: DxData> ViewMut<'_, T> {
     /// As [`View::shaped`].
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if the shape has another number of elements.
     pub fn shaped<const N: usize>(&self, shape: [usize; N]) -> Result<NdView<'_, T, N>> {
         self.0.shaped(shape)
     }
 }
 
 impl<T: DxData> Buffer<T> {
-    /// It as an array in row-major order, to read.
+    /// The buffer as an array of this shape, in row-major order, to read.
     ///
     /// # Examples
     ///

@@ -64,12 +64,12 @@ impl<'a, T: DxData, const N: usize> NdViewMut<'a, T, N> {
         self.0
     }
 
-    /// A shared view of the same elements, for as long as this one could have lived.
+    /// Converts it to a shared view with the same lifetime.
     pub fn into_view(self) -> NdView<'a, T, N> {
         self.0
     }
 
-    /// All of it, for a shorter borrow.
+    /// Reborrows the whole view.
     pub fn view_mut(&mut self) -> NdViewMut<'_, T, N> {
         NdViewMut(self.0)
     }
@@ -136,7 +136,11 @@ macro_rules! index_axis {
 with_one_axis_fewer!(index_axis);
 
 impl<'a, T: DxData> ViewMut<'a, T> {
-    /// As [`Buffer::shaped_mut`], for as long as this view could have lived.
+    /// As [`Buffer::shaped_mut`], but it consumes the view and keeps its lifetime.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if the shape has another number of elements.
     pub fn shaped_mut<const N: usize>(self, shape: [usize; N]) -> Result<NdViewMut<'a, T, N>> {
         self.0.shaped(shape).map(NdViewMut)
     }

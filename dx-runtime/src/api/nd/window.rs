@@ -11,8 +11,9 @@ use crate::{Buffer, Operation, Result, View, ViewMut};
 
 /// A box within an array, as the argument for an `NdSplit` parameter.
 ///
-/// A kernel writes only the box, but sees the indices and the shape of the whole array, so it can use
-/// them on its inputs too. A [slice](crate::NdBuffer::slice_mut) has indices of its own instead.
+/// A kernel writes only the box, but sees the indices and the shape of the whole array, so it can
+/// use them on its inputs too. A [slice](crate::NdBuffer::slice_mut) has indices of its own
+/// instead.
 ///
 /// The launch fails if the window cuts the rows that its `NdSplit` is divided into.
 ///
@@ -57,7 +58,7 @@ impl<'a, T: DxData, const N: usize> NdWindow<'a, T, N> {
         Ok(Self { hull: part.hull, window, ..Self::whole(view) })
     }
 
-    /// Says why an `NdSplit` of this kind cannot take it, if so.
+    /// Fails with the reason if an `NdSplit` of this kind cannot take the window.
     #[inline]
     pub(super) fn check(&self, kind: Kind) -> Result<(), String> {
         let ArrayWindow { layout: ArrayLayout { shape, .. }, extent, .. } = self.window;
@@ -82,7 +83,11 @@ impl<'a, T: DxData, const N: usize> NdWindow<'a, T, N> {
 }
 
 impl<'a, T: DxData> ViewMut<'a, T> {
-    /// As [`Buffer::chunks_mut`], for as long as this view could have lived.
+    /// As [`Buffer::chunks_mut`], but it consumes the view and keeps its lifetime.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if `len` is 0.
     pub fn chunks_mut(self, len: usize) -> Result<NdWindow<'a, T, 2>> {
         if len == 0 || len > isize::MAX as usize {
             return Operation::View.run(|| {
@@ -100,8 +105,8 @@ impl<'a, T: DxData> ViewMut<'a, T> {
 }
 
 impl<T: DxData> Buffer<T> {
-    /// It as rows of `len` elements, of which the last may be shorter. That is the argument for an
-    /// `NdSplit<T, 2, _>` that gives a row to each thread, warp or block;
+    /// The buffer as rows of `len` elements, of which the last may be shorter. That is the argument
+    /// for an `NdSplit<T, 2, _>` that gives a row to each thread, warp or block;
     /// [`Rows`](dx_std::nd::Rows) has an example.
     ///
     /// # Errors

@@ -47,8 +47,8 @@ impl Queue {
     ///
     /// The choice is cached on disk, for `name`, the device, the candidates' `Debug` texts, and the
     /// class of `sizes`: each rounded up to a power of two. A rebuilt program tunes again. With a
-    /// cached choice it only records that candidate. Otherwise it waits for the queue, and needs room
-    /// for a copy of what the candidates write, on both the device and the host.
+    /// cached choice it only records that candidate. Otherwise it waits for the queue, and needs
+    /// room for a copy of what the candidates write, on both the device and the host.
     ///
     /// # Errors
     ///
@@ -167,8 +167,8 @@ impl Queue {
                 fail!(
                     Disagreement,
                     "candidates {first_label} and {label} give different results, at {difference}; \
-                     make them combine floats in one order, and allocate any temporary buffer inside \
-                     the closure"
+                     make them combine floats in one order, and allocate any temporary buffer \
+                     inside the closure"
                 );
             }
         }

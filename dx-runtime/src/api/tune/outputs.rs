@@ -96,8 +96,8 @@ impl<'a> Outputs<'a> {
             fail!(OutOfMemory, "the host has no room for an output of {} bytes", saved.len());
         }
         bytes.resize(saved.len(), 0);
-        // SAFETY: there is room for the region. It is what a kernel or a transfer has written of the
-        // allocation's elements, or of plain data that they were cast to.
+        // SAFETY: there is room for the region. It is what a kernel or a transfer has written of
+        // the allocation's elements, or of plain data that they were cast to.
         unsafe {
             self.queue.read_region(from, raw.as_mut_ptr().cast())?;
             raw.set_len(saved.len());

@@ -62,7 +62,7 @@ pub fn raise(stop: Stop) -> ! {
     panic::resume_unwind(Box::new(stop))
 }
 
-/// Runs kernel threads, and catches the panic of the last.
+/// Runs kernel threads one after another until one panics, and catches that panic.
 #[inline]
 pub fn stop_of(threads: impl FnOnce()) -> Result<(), Stop> {
     panic::catch_unwind(AssertUnwindSafe(threads)).map_err(|payload| {
@@ -72,7 +72,7 @@ pub fn stop_of(threads: impl FnOnce()) -> Result<(), Stop> {
         };
         let location = LOCATION.take();
         if location.is_none() {
-            // The program has set a hook of its own since. Get ahead of it for the next time.
+            // The program has replaced dx's hook, so install it again for the next panic.
             push_hook();
         }
         let literal = payload.downcast_ref::<&str>().map(|&message| message.to_owned());

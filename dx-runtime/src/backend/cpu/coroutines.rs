@@ -23,7 +23,8 @@ impl Lease {
         scheduler.start(coroutines.len(), leader, Answer::new(block as u32));
     }
 
-    /// Runs the other threads until the leader's wait is over, or all have returned.
+    /// Runs the other threads until the leader's barrier or warp collective completes, or all have
+    /// returned.
     ///
     /// # Safety
     ///
@@ -36,7 +37,8 @@ impl Lease {
         body: impl Body,
     ) -> Answer {
         let StackSet { scheduler, coroutines, stacks, .. } = &mut self.set;
-        scheduler.current().0.park(leader % warp::SIZE, wait, mask);
+        let (leaders_warp, _) = scheduler.current();
+        leaders_warp.park(leader % warp::SIZE, wait, mask);
         loop {
             let (warp, first) = scheduler.current();
             let coroutines = &mut coroutines[first..];
@@ -62,7 +64,7 @@ impl Lease {
         }
     }
 
-    /// Between blocks, ends the coroutines that wait for another.
+    /// Between blocks, ends the coroutines, which are waiting to be reused for a next block.
     pub fn dismiss(&mut self) {
         let StackSet { coroutines, stacks, .. } = &mut self.set;
         for slot in coroutines {

@@ -1,7 +1,7 @@
 //! Running blocks on one OS thread.
 //!
-//! Each row of threads is one plain loop across all the blocks of a block row. Once a thread reaches
-//! a barrier or a warp collective, or uses shared memory, the rest runs block by block.
+//! Each row of threads is one plain loop across all the blocks of a block row. Once a thread
+//! reaches a barrier or a warp collective, or uses shared memory, the rest runs block by block.
 
 use std::cell::{Cell, RefCell};
 use std::mem::MaybeUninit;
@@ -29,7 +29,7 @@ use crate::backend::print::Log;
 use crate::types::shape::{Shape, count};
 use crate::{Error, Panic, Result, lock};
 
-/// Runs a range of a launch's blocks, on a stack of dx's own. `panicked` is shared by all the ranges.
+/// Runs a range of a launch's blocks, on a stack of dx's own. All the ranges share `panicked`.
 ///
 /// # Safety
 ///
@@ -154,7 +154,8 @@ impl<'a> BlockExecutor<'a> {
     unsafe fn run(&self, mut blocks: Range<usize>) -> (Option<Failure>, Log) {
         let (signature, &Shape { grid, block, .. }) = (self.kernel.signature, self.shape);
         let max_blocks = BlockRow::max_blocks(signature, block);
-        // Others may spin on a block that has started, so it must not then sleep for their stacks.
+        // Other blocks may spin on one that has started, so it must not then sleep until they
+        // return their stacks to the pool.
         let may_spin = |slot: &Slot| matches!(slot.kind, Kind::Atomics | Kind::PointerMut);
         if Lease::is_scarce(count(block)) && signature.slots().iter().any(may_spin) {
             // The first leader tries again, and reports the error.
@@ -197,6 +198,8 @@ impl<'a> BlockExecutor<'a> {
         Ok(lease)
     }
 
+    /// Runs `blocks` blocks. It *sweeps* each row of threads across all of them, until a thread
+    /// needs the rest of its block, and then finishes the blocks one at a time.
     fn run_block_row(&self, block_row: &BlockRow<'_>, blocks: usize) {
         let Dim3 { x: width, y, z } = self.shape.block;
         let (mut row, mut x) = (0, 0);
@@ -217,7 +220,9 @@ impl<'a> BlockExecutor<'a> {
             self.checker.begin_block(self.first.get() + block);
             self.finish_block(block_row, (row, x.clamp(xs.start, xs.end)), xs);
         }
-        self.lease.borrow_mut().iter_mut().for_each(Lease::dismiss);
+        if let Some(lease) = &mut *self.lease.borrow_mut() {
+            lease.dismiss();
+        }
     }
 
     /// Runs the block that spans `xs`, from the thread at `row` and `x` on.
@@ -264,6 +269,7 @@ impl<'a> BlockExecutor<'a> {
         }
     }
 
+    /// Runs the block's other threads as coroutines, until the leader may go on.
     fn drive(&self, wait: Wait) -> Answer {
         // SAFETY: threads run only inside `run_block_row`, whose block row this is.
         let block_row = unsafe { &*self.block_row.get().cast::<BlockRow<'_>>() };

@@ -18,7 +18,8 @@ use crate::{Error, Resources, Result};
 
 /// Waking other cores costs about this much.
 const INLINE_PICOSECONDS: u64 = 30_000_000;
-/// Starting a piece of a launch, with a coroutine for each thread, is small beside this.
+/// The time to aim for in each piece of a launch. Starting a coroutine for each thread takes far
+/// less.
 const PIECE_PICOSECONDS: u64 = 200_000_000;
 /// Enough pieces to even out blocks that differ in cost.
 const PIECES_PER_CORE: RangeInclusive<usize> = 4..=32;
@@ -65,6 +66,7 @@ impl CpuProgram {
             self.picoseconds.store(spent.saturating_mul(1000) / total as u64, Relaxed);
             outcome
         };
+        // The time that the whole launch would take on one core.
         let forecast = || self.picoseconds.load(Relaxed).saturating_mul((blocks * threads) as u64);
         let in_order = cfg_select! {
             dx_check => super::check::needs_order(self.kernel),

@@ -1,9 +1,9 @@
 //! Turning a kernel's stack overflow into an error.
 //!
 //! A thread cannot unwind from a fault, and abandoning its frames would skip their destructors. So
-//! a signal handler opens [the stack's reserve](super::stack), notes the overflow and lets the thread
-//! go on. A thread that exhausts the reserve too ends the process with a message, as in any Rust
-//! program. Every other fault goes to the handler that was there before.
+//! a signal handler opens [the stack's reserve](super::stack), notes the overflow and lets the
+//! thread go on. A thread that exhausts the reserve too ends the process with a message, as in any
+//! Rust program. Every other fault goes to the handler that was there before.
 
 use std::cell::Cell;
 use std::ptr;
@@ -139,7 +139,8 @@ mod signal {
 
     fn install_handler() {
         static INSTALLED: Once = Once::new();
-        // SAFETY: zeros are a valid `sigaction`, and `on_fault` has the type that `SA_SIGINFO` needs.
+        // SAFETY: zeros are a valid `sigaction`, and `on_fault` has the type that `SA_SIGINFO`
+        // needs.
         INSTALLED.call_once(|| unsafe {
             PREVIOUS.get_or_init(|| {
                 SIGNALS.map(|signal| {

@@ -1,7 +1,8 @@
 //! The process-wide pool of coroutine stacks.
 //!
-//! A page of a stack keeps its memory once it has been touched. So a set of stacks that a kernel has
-//! used deeply is unmapped when its launch ends, and all are when the last CPU device is closed.
+//! A page of a stack keeps its memory once it has been touched. So a set of stacks that a kernel
+//! has used deeply is unmapped when its launch ends, and all are when the last CPU device is
+//! closed.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -70,7 +71,8 @@ pub struct Lease {
 }
 
 impl Lease {
-    /// Whether this is one of rayon's threads, and they could empty the pool with such blocks.
+    /// Whether the caller is a rayon worker, and the workers could empty the pool with blocks of
+    /// `threads`.
     pub fn is_scarce(threads: usize) -> bool {
         rayon::current_thread_index().is_some()
             && rayon::current_num_threads() * (threads - 1) > MAX_STACKS

@@ -84,7 +84,7 @@ impl Warp {
         Self { live: 0, ready: 0, calling: 0, calls, masks: [0; SIZE], answers }
     }
 
-    /// A lane to run, and the answer to its wait.
+    /// A lane to run, and the result of the barrier or warp collective at which it stopped.
     #[inline(always)]
     pub fn next(&mut self) -> Option<(usize, Answer)> {
         let lane = lanes(self.ready).next()?;
@@ -92,7 +92,7 @@ impl Warp {
         Some((lane, self.answers[lane]))
     }
 
-    /// Notes what a lane that has run waits for.
+    /// Notes where a lane has stopped: at a barrier, in a warp collective, or at its end.
     #[inline(always)]
     pub fn park(&mut self, lane: usize, wait: Wait, mask: &Cell<u32>) {
         match wait.on {
@@ -134,7 +134,8 @@ impl Warp {
         }
         self.calling &= !self.ready;
         if self.ready == 0 {
-            // The lanes that they wait for wait too, and no barrier opens without these.
+            // A deadlock: the lanes that the callers need are waiting elsewhere, and no barrier can
+            // open without the callers. `Answer::NONE` makes each of them report it.
             self.ready = mem::take(&mut self.calling);
             self.answers.fill(Answer::NONE);
         }

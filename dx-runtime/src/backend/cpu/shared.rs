@@ -40,21 +40,23 @@ impl Arena {
     }
 }
 
-/// The dynamic shared array comes first, and the static ones follow as the kernel first asks for them.
+/// An executor's shared memory, as a bump allocator. The dynamic array comes first, and the static
+/// ones follow in the order in which the kernel first asks for them.
 pub struct SharedMemory {
     arena: RefCell<Option<Arena>>,
     used: Cell<usize>,
 }
 
 impl SharedMemory {
-    pub fn new(launch_bytes: usize) -> Self {
-        Self { arena: RefCell::new(None), used: Cell::new(launch_bytes) }
+    pub fn new(dynamic_bytes: usize) -> Self {
+        Self { arena: RefCell::new(None), used: Cell::new(dynamic_bytes) }
     }
 
     pub fn start(&self) -> *mut u8 {
         self.arena.borrow_mut().get_or_insert_with(Arena::take).bytes.as_ptr().cast()
     }
 
+    /// The storage of a static array, or `None` if the block's shared memory has no room for it.
     #[inline]
     pub fn array(
         &self,

@@ -1,8 +1,8 @@
 //! A stack on which kernel threads run.
 //!
-//! From its lowest address up, a stack has a guard page, a *reserve* and its usable part. The reserve
-//! is address space with no memory behind it, in which [`overflow`](super::overflow) lets a thread
-//! that has run out of stack finish.
+//! From its lowest address up, a stack has a guard page, a *reserve* and its usable part. The
+//! reserve is address space with no memory behind it, in which [`overflow`](super::overflow) lets a
+//! thread that has run out of stack finish.
 
 use std::cell::Cell;
 use std::io;
@@ -73,7 +73,8 @@ impl Stack {
             Ok(stack) => Ok(stack),
             Err(error) => fail!(
                 OutOfMemory,
-                "cannot map a stack for the kernel ({error}); drop some buffers, or raise `ulimit -v`"
+                "cannot map a stack for the kernel ({error}); drop some buffers, or raise \
+                 `ulimit -v`"
             ),
         }
     }
@@ -111,8 +112,8 @@ impl Stack {
     }
 }
 
-// SAFETY: it is the inner stack, less a multiple of 64 bytes that is far below its size. The reserve
-// acts as a larger guard page.
+// SAFETY: it is the inner stack, less a multiple of 64 bytes that is far below its size. The
+// reserve acts as a larger guard page.
 unsafe impl corosensei::stack::Stack for Stack {
     #[inline]
     fn base(&self) -> StackPointer {

@@ -24,7 +24,8 @@ use crate::{Error, Result, Version};
 static LOADED: OnceLock<Result<(Library, Version)>> = OnceLock::new();
 static CALLS: OnceLock<Calls> = OnceLock::new();
 
-/// The newest CUDA that the driver supports. No other call here may come before it has succeeded.
+/// Loads the driver, and gives the newest CUDA that it supports. It must succeed before any other
+/// call of this module.
 pub fn load() -> Result<Version> {
     let loaded = LOADED.get_or_init(|| {
         // SAFETY: NVIDIA's driver runs nothing harmful when it is loaded.
@@ -196,14 +197,14 @@ unsafe impl<T> Send for Handle<T> {}
 unsafe impl<T> Sync for Handle<T> {}
 
 impl<T> Handle<T> {
-    /// The handle that a call writes.
+    /// Makes a call that writes a handle through its out-parameter, and gives that handle.
     pub fn made(call: impl FnOnce(*mut *mut T) -> Status) -> Result<Self> {
         let mut raw = ptr::null_mut();
         call(&mut raw).check().map(|()| Self(raw))
     }
 }
 
-/// The number that a call writes.
+/// Makes a call that writes a number through its out-parameter, and gives that number.
 pub fn answer<T: Default>(call: impl FnOnce(*mut T) -> Status) -> Result<T> {
     let mut value = T::default();
     call(&mut value).check().map(|()| value)

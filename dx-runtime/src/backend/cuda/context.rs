@@ -56,12 +56,12 @@ impl Context {
         status
     }
 
-    /// The number that a [`call`](Self::call) writes.
+    /// [`api::answer`] in this context.
     pub fn answer<T: Default>(&self, call: impl FnOnce(*mut T) -> Status) -> Result<T> {
         answer(|value| self.call(|| call(value)))
     }
 
-    /// The handle that a [`call`](Self::call) writes.
+    /// [`Handle::made`] in this context.
     pub fn made<T>(&self, call: impl FnOnce(*mut *mut T) -> Status) -> Result<Handle<T>> {
         Handle::made(|raw| self.call(|| call(raw)))
     }
@@ -87,7 +87,7 @@ impl CudaControls for Arc<Context> {
     fn flags(&self) -> Result<i32> {
         // SAFETY: it only writes the flags.
         let flags = self.answer(|flags| unsafe { api::cuCtxGetFlags(flags) })?;
-        // A primary context always maps, whether or not the driver says so.
+        // A primary context can always map host memory, whether or not the driver says so.
         Ok(flags | Flag::MapHost.code())
     }
 

@@ -47,6 +47,7 @@ impl CudaGraph {
     }
 }
 
+/// Adds a node for the command, which runs after the node `last`.
 fn add(
     stream: &CudaStream,
     graph: CUgraph,
@@ -129,7 +130,7 @@ fn linear_copy(from: Span<'_>, to: Span<'_>, bytes: usize) -> CUDA_MEMCPY3D {
 impl Graph for CudaGraph {
     unsafe fn launch(&self, stream: &dyn Stream) -> Result<()> {
         let stream = own::<CudaStream>(stream);
-        let _log = self.prints.then(|| stream.open_log()).transpose()?;
+        let _log = if self.prints { Some(stream.open_log()?) } else { None };
         // SAFETY: passed on from the caller.
         self.context.call(|| unsafe { api::cuGraphLaunch(self.raw.0, stream.raw.0) }).check()
     }

@@ -1,6 +1,6 @@
 //! PTX that the driver has compiled, and a function in it.
 
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::{CStr, c_void};
 use std::ptr;
 use std::sync::Arc;
 
@@ -15,9 +15,13 @@ use cust::sys::{CUfunc_st, CUmod_st};
 
 use super::api::{self, Handle};
 use super::context::Context;
+use crate::Result;
+use crate::backend::gpu::c_string;
 use crate::types::cuda::CachePreference;
 use crate::types::shape::MAX_SHARED_BYTES;
-use crate::{Error, ErrorKind, Result};
+
+/// The room for the messages of the driver's compiler.
+const LOG_BYTES: usize = 16 << 10;
 
 pub struct Module {
     raw: Handle<CUmod_st>,
@@ -27,10 +31,6 @@ pub struct Module {
     pub context: Arc<Context>,
 }
 
-fn c_string(text: &str) -> Result<CString> {
-    CString::new(text).map_err(|error| Error::new(ErrorKind::Build, error))
-}
-
 impl Module {
     pub fn load(
         context: &Arc<Context>,
@@ -38,7 +38,7 @@ impl Module {
         registers: Option<usize>,
         is_transient: bool,
     ) -> Result<Arc<Self>> {
-        let (ptx, mut log) = (c_string(ptx)?, vec![0u8; 16 << 10]);
+        let (ptx, mut log) = (c_string(ptx)?, vec![0u8; LOG_BYTES]);
         let number = ptr::without_provenance_mut::<c_void>;
         let (mut options, mut values): (Vec<_>, Vec<_>) = [
             (CU_JIT_ERROR_LOG_BUFFER, log.as_mut_ptr().cast()),
@@ -76,7 +76,8 @@ pub struct Function {
 }
 
 impl Function {
-    /// Its blocks may have `shared_room` bytes of shared memory in all.
+    /// Finds the module's entry `name`, and lets its blocks have `shared_room` bytes of shared
+    /// memory in all.
     pub fn new(module: Arc<Module>, name: &str, shared_room: usize) -> Result<Self> {
         let (name, context) = (c_string(name)?, &module.context);
         // SAFETY: the module is loaded, and the name ends in a NUL.

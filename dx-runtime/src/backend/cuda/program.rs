@@ -40,9 +40,11 @@ impl Target {
 pub struct CudaProgram {
     pub prints: bool,
     limits: Limits,
-    /// The bytes of static arrays at the start of dynamic shared memory, being too large to declare.
+    /// The bytes at the start of dynamic shared memory that hold static arrays too large to
+    /// declare.
     launch_shared_base: usize,
-    /// The word at which each parameter starts. dx's own kernels take one, which is all of them.
+    /// The word of the parameter buffer at which each PTX parameter starts. dx's own kernels have
+    /// one, which is the whole buffer.
     parameters: Box<[usize]>,
     /// The first build, with as many registers as the compiler and the kernel's own cap allow.
     uncapped: Function,
@@ -172,6 +174,7 @@ impl CudaProgram {
         })
     }
 
+    /// The build that can run blocks of `threads`.
     #[inline]
     fn function(&self, threads: usize) -> Result<&Function> {
         if threads <= self.uncapped_threads {
@@ -221,16 +224,18 @@ impl CudaProgram {
     }
 }
 
-/// A block that is smaller than the default, if a multiprocessor then holds an eighth more threads.
+/// The block size with the best occupancy. A smaller block is chosen only if a multiprocessor then
+/// holds an eighth more threads.
 fn best_threads(function: &Function) -> Result<usize> {
-    let mut best = (DEFAULT_THREADS, DEFAULT_THREADS * function.occupancy(DEFAULT_THREADS, 0)?);
+    let mut best = DEFAULT_THREADS;
+    let mut best_resident = best * function.occupancy(best, 0)?;
     for threads in [128, 64] {
         let resident = threads * function.occupancy(threads, 0)?;
-        if 8 * resident >= 9 * best.1 {
-            best = (threads, resident);
+        if 8 * resident >= 9 * best_resident {
+            (best, best_resident) = (threads, resident);
         }
     }
-    Ok(best.0)
+    Ok(best)
 }
 
 impl Program for CudaProgram {

@@ -39,7 +39,8 @@ impl Status {
         matches!(self.0, INVALID_CONTEXT | INVALID_HANDLE | CONTEXT_IS_DESTROYED)
     }
 
-    /// For a release in `drop`. It fails only once the context is lost, which frees everything.
+    /// Discards the status of a release in `drop`. That fails only once the context is lost, which
+    /// frees everything.
     pub fn ignore(self) {}
 
     #[cold]

@@ -24,7 +24,8 @@ use crate::{Error, EventOptions, QueueOptions, Result};
 
 pub struct CudaStream {
     pub raw: Handle<CUstream_st>,
-    /// The word that a panicking thread swaps. It is in device memory, because all of them do.
+    /// The word that panicking threads swap to decide which fills `fault`. It is in device memory,
+    /// because every thread of a launch may do so.
     claim: DeviceMemory,
     fault: HostMemory,
     log: DeviceLog<DeviceMemory>,
@@ -50,7 +51,7 @@ impl CudaStream {
         Self::around(context, Some(owner), || Ok(Handle(raw)))
     }
 
-    /// `raw` is called last, so that no failure leaks a new stream.
+    /// Wraps the stream that `raw` gives. It is called last, so that no failure leaks a new stream.
     fn around(
         context: &Arc<Context>,
         owner: Option<Owner>,
@@ -80,14 +81,15 @@ impl CudaStream {
         self.log.open(self, |bytes| DeviceMemory::new(&self.context, bytes))
     }
 
-    /// Gives a header this stream's addresses. A launch must be queued while the log is open.
+    /// Writes the addresses of this stream's fault record and log into a header. The launch must be
+    /// queued before the returned guard of the log is dropped.
     #[inline]
     pub fn complete(
         &self,
         header: &mut Header,
         prints: bool,
     ) -> Result<Option<OpenLog<'_, DeviceMemory>>> {
-        let log = prints.then(|| self.open_log()).transpose()?;
+        let log = if prints { Some(self.open_log()?) } else { None };
         header.log =
             log.as_ref().and_then(|log| log.memory.as_ref()).map_or(0, |log| log.address as usize);
         (header.claim, header.fault) = (self.claim.address as usize, self.fault.on_device as usize);
@@ -156,8 +158,9 @@ impl Stream for CudaStream {
             if is_default_stream(self.raw.0) {
                 return self.call(launch);
             }
-            // Binding would add up to 3% to each launch. The function and the stream name their
-            // context, so a driver that needs it to be current refuses, and queues nothing.
+            // Making the context current would add up to 3% to each launch. The function and the
+            // stream name their context, so a driver that needs it to be current refuses, and
+            // queues nothing.
             let status = launch();
             if status.is_about_context() { self.call(launch) } else { status.check() }
         })

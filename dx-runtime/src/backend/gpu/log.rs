@@ -16,6 +16,7 @@ pub type OpenLog<'a, M> = MutexGuard<'a, State<M>>;
 
 pub struct State<M> {
     pub memory: Option<M>,
+    /// Whether a kernel that prints has been launched since the last `drain`.
     written: bool,
 }
 
@@ -59,8 +60,8 @@ impl<M: Memory> DeviceLog<M> {
             stream.fill(start, 0, HEAD)?;
             words
         };
-        Log { words, dropped: u64::from(head.dropped[0]) | u64::from(head.dropped[1]) << 32 }
-            .show();
+        let [low, high] = head.dropped.map(u64::from);
+        Log { words, dropped: high << 32 | low }.show();
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 mod log;
 
+use std::ffi::CString;
 use std::mem::offset_of;
 
 use dx_abi::{Cause, Fault, Header};
@@ -10,21 +11,27 @@ use dx_std::Dim3;
 
 use crate::driver::Bits;
 use crate::driver::code::numbers;
-use crate::support::variable;
-use crate::{Error, ErrorKind, Location, Panic, Version};
+use crate::support::is_switched_on;
+use crate::{Error, ErrorKind, Location, Panic, Result, Version};
 
 pub use log::DeviceLog;
 #[cfg(dx_cuda)]
 pub use log::OpenLog;
 
-/// What each of 1024 threads may have of an NVIDIA multiprocessor's registers.
+/// The most registers in each thread with which a block of 1024 fits an NVIDIA multiprocessor.
 pub const FULL_BLOCK_REGISTERS: usize = 64;
 
+/// Whether the kernel uses the print log.
 pub fn prints(kernel: &KernelInfo) -> bool {
     kernel.header_reads.contains(&offset_of!(Header, log))
 }
 
-/// The error for a record that a thread has filled.
+/// Text for a driver's compiler, which must have no NUL.
+pub fn c_string(text: &str) -> Result<CString> {
+    CString::new(text).map_err(|error| Error::new(ErrorKind::Build, error))
+}
+
+/// The error for a fault record that a thread has filled.
 pub fn panic_of(fault: &Fault) -> Error {
     let text = |bytes: &[u8], len: u32| {
         let bytes = bytes.get(..len as usize).filter(|bytes| !bytes.is_empty())?;
@@ -44,7 +51,7 @@ pub fn panic_of(fault: &Fault) -> Error {
 
 /// An NVIDIA GPU of this generation, with what the user allows of its tensor cores.
 pub fn nvidia(capability: Version, bits: Bits) -> Nvidia {
-    let tensor_cores = if variable("DX_EMULATE_TILES").is_some_and(|value| value != "0") {
+    let tensor_cores = if is_switched_on("DX_EMULATE_TILES") {
         TensorCores::Emulated
     } else if bits == Bits::Inexact {
         TensorCores::Inexact

@@ -112,8 +112,8 @@ pub fn queued(command: Result<cl_event, cl_int>) -> Result<()> {
     event(command).map(drop).checked()
 }
 
-/// Waits for a command to end. On Mesa 22.3 even a blocking one returns early, if another thread has
-/// flushed it meanwhile.
+/// Waits for a command to end. On Mesa 22.3 even a blocking one returns early, if another thread
+/// has flushed it meanwhile.
 pub fn completed(command: Result<cl_event, cl_int>) -> Result<()> {
     wait_for_events(&[event(command).checked()?.get()]).checked()
 }

@@ -1,6 +1,5 @@
 //! Compiling OpenCL C with the driver.
 
-use std::ffi::CString;
 use std::ptr;
 
 use dx_ptx::opencl::{Needs, Target};
@@ -13,8 +12,9 @@ use opencl3::program::{
 use super::Context;
 use super::api::{Checked, Owned};
 use super::memory::host_has_room;
+use crate::Result;
+use crate::backend::gpu::c_string;
 use crate::error::fail;
-use crate::{Error, ErrorKind, Result};
 
 /// The host memory that must be free before a CPU device compiles a kernel.
 const COMPILER_BYTES: usize = 256 << 20;
@@ -33,7 +33,8 @@ pub fn build(
     }
     let exact =
         if features.rounds_division { "-cl-fp32-correctly-rounded-divide-sqrt" } else { "" };
-    // PoCL takes equal programs of two contexts for one, which must not run twice at once either.
+    // PoCL shares one kernel between equal programs of two contexts, and may abort if that runs on
+    // two queues at once. The context's number keeps their programs apart.
     let number = if features.is_cpu { context.number } else { 0 };
     let needs_newer = needs.sub_groups || needs.device_fence && features.target == Target::Gpu;
     let language = features.newer_language.filter(|_| needs_newer).unwrap_or("CL1.2");
@@ -52,10 +53,6 @@ pub fn build(
     let kernel = create_kernel(program.get(), &c_string(entry)?).checked()?;
     // SAFETY: the kernel is new, so this is its one owner.
     Ok(unsafe { Owned::new(kernel, release_kernel) })
-}
-
-fn c_string(text: &str) -> Result<CString> {
-    CString::new(text).map_err(|error| Error::new(ErrorKind::Build, error))
 }
 
 /// A CPU device's buffers share the address space with its LLVM, which aborts the process when an

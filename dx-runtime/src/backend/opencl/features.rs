@@ -8,17 +8,17 @@ use opencl3::device::{
     CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, CL_FP_DENORM, CL_FP_INF_NAN, CL_FP_ROUND_TO_NEAREST,
     Device,
 };
-
 use opencl3::platform::Platform;
 
 use super::api::Checked;
 use crate::backend::gpu;
 use crate::driver::Bits;
 use crate::error::fail;
-use crate::support::{testing, variable};
+use crate::support::{is_switched_on, testing};
 use crate::types::shape::{MAX_SHARED_BYTES, MAX_THREADS};
 use crate::{DeviceInfo, Result, Version};
 
+/// PCI vendor ids.
 const NVIDIA: u32 = 0x10de;
 const INTEL: u32 = 0x8086;
 /// `CL_DEVICE_SUB_GROUP_SIZES_INTEL`, which opencl3 does not name.
@@ -57,16 +57,16 @@ impl Features {
         }
         let extensions = device.extensions().checked()?;
         let has = |name| extensions.split_whitespace().any(|extension| extension == name);
-        // Inline PTX needs NVIDIA's own compiler, and hardware whose threads may wait apart.
+        // Inline PTX needs NVIDIA's own compiler, and Volta's independent thread scheduling.
         let is_nvidia = device.vendor_id().checked()? == NVIDIA && has("cl_nv_compiler_options");
         let compute_capability = (device.compute_capability_major_nv().ok().filter(|_| is_nvidia))
             .zip(device.compute_capability_minor_nv().ok())
             .map(|(major, minor)| Version { major, minor });
         let modern = compute_capability.is_some_and(|version| version.major >= 7);
-        let portable = variable("DX_OPENCL_PORTABLE").is_some_and(|value| value != "0");
+        let portable = is_switched_on("DX_OPENCL_PORTABLE");
         let is_cpu = device.dev_type().checked()? & CL_DEVICE_TYPE_GPU == 0;
         let is_mesa = Platform::new(device.platform().checked()?).name().checked()? == "rusticl";
-        // Mesa compiles for a processor as it does for a GPU.
+        // Mesa compiles for a CPU as it does for a GPU.
         let target = if is_cpu && !is_mesa && !testing::lowers_cpus_as_gpus() {
             Target::Cpu
         } else if !is_nvidia {
@@ -113,7 +113,7 @@ impl Features {
         let processor = match (target, compute_capability) {
             (Target::Cpu, _) => Processor::Cpu,
             (Target::Nvidia, Some(version)) => Processor::NvidiaGpu(gpu::nvidia(version, bits)),
-            // Tests run NVIDIA's passes so where there is no GPU.
+            // `lower_cpus_as_gpus` falls through, so that tests run NVIDIA's passes with no GPU.
             (Target::Gpu, _) if !testing::lowers_cpus_as_gpus() => Processor::OtherGpu,
             _ => Processor::NvidiaGpu(Nvidia::VOLTA),
         };
@@ -157,6 +157,7 @@ impl Features {
         })
     }
 
+    /// Refuses a kernel that needs something which the device lacks.
     pub fn check(&self, needs: Needs) -> Result<()> {
         if needs.f32 && !self.info.rounds_exactly && self.bits == Bits::Exact {
             fail!(
@@ -179,7 +180,8 @@ impl Features {
         }
     }
 
-    /// Whether a fill allocates as much host memory as it writes, and aborts the process if it cannot.
+    /// Whether a fill allocates as much host memory as it writes, and aborts the process if it
+    /// cannot.
     pub fn fills_take_memory(&self) -> bool {
         self.options.compiler == Compiler::IntelCpu
     }

@@ -17,7 +17,8 @@ const INSTALL: &str = "install your GPU's OpenCL driver, or PoCL (`apt install p
 const FIX: &str = "install that driver again, or take its file out of /etc/OpenCL/vendors";
 
 pub fn find() -> Result<Vec<Found>> {
-    // Some loaders crash when two threads start them at once. The flag says that a note was printed.
+    // Some loaders crash when two threads start them at once. The flag says that a note was
+    // printed.
     static FINDING: Mutex<bool> = Mutex::new(false);
     let mut has_noted = lock(&FINDING);
     let platforms = match get_platforms() {
@@ -50,8 +51,11 @@ pub fn find() -> Result<Vec<Found>> {
     match &broken[..] {
         [] if devices.is_empty() => fail!(NoDevice, "OpenCL has no device; {INSTALL}"),
         _ if devices.is_empty() => fail!(NoDevice, "{}", broken.join("; and ")),
-        _ if std::mem::replace(&mut has_noted, true) => {}
-        _ => broken.iter().for_each(|note| eprintln!("dx: {note}")),
+        _ => {}
+    }
+    if !*has_noted {
+        *has_noted = true;
+        broken.iter().for_each(|note| eprintln!("dx: {note}"));
     }
     devices.sort_by_key(|device| !device.gpu);
     Ok(devices)

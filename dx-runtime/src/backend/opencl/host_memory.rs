@@ -84,7 +84,9 @@ impl HostMemory {
         unsafe {
             let (owner, none) = (context.raw.get(), ptr::null_mut());
             let raw = create(owner, CL_MEM_READ_WRITE, LOCATION_HOST, BYTES, none, &mut status);
-            (if status == 0 { Ok(()) } else { Err(status) }).checked()?;
+            if status != 0 {
+                return Err(status).checked();
+            }
             let mapped = Mapped::new(context, Owned::new(raw, release_mem_object), BYTES)?;
             let mut page = Page { host: mapped.host, address: 0, mapped: None };
             let queue = &page.mapped.insert(mapped).queue;
@@ -106,7 +108,7 @@ impl HostMemory {
 impl Drop for Page {
     fn drop(&mut self) {
         if self.mapped.is_none() {
-            // SAFETY: `page` made it so.
+            // SAFETY: a page with no mapping came from `Box::into_raw`, in `HostMemory::page`.
             drop(unsafe { Box::from_raw(self.host.cast::<[u64; WORDS]>()) });
         }
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use dx_ptx::opencl::{Form, MIN_LAUNCH_WORDS};
+use dx_std::warp;
 use opencl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES};
 use opencl3::types::cl_int;
 
@@ -30,12 +31,15 @@ pub struct LastLaunch {
 }
 
 impl ClProgram {
-    /// The sizes of the shared memory and of the exchange, where the kernel takes them.
+    /// The bytes of the two local-memory arguments, each if the kernel takes it: its shared memory,
+    /// and the array through which emulated warp collectives exchange values.
     #[inline]
     pub(super) fn local_arguments(&self, shape: &Shape) -> Result<(Option<usize>, Option<usize>)> {
         let shared = self.lowered.shared.map(|fixed| (fixed + shape.shared_bytes).max(1));
-        let exchange =
-            self.lowered.exchange.map(|each| each * count(shape.block).next_multiple_of(32));
+        let exchange = self
+            .lowered
+            .exchange
+            .map(|each| each * count(shape.block).next_multiple_of(warp::SIZE));
         let local = shared.unwrap_or(self.origin.info.shared_bytes)
             + exchange.unwrap_or(0)
             + self.lowered.scheduler_bytes;
@@ -43,15 +47,15 @@ impl ClProgram {
         if local > room {
             fail!(
                 Unsupported,
-                "with what emulating its barriers and warps takes, a block needs {local} bytes of shared \
-                 memory, and this device has {room}; use smaller arrays or blocks"
+                "with what emulating its barriers and warps takes, a block needs {local} bytes of \
+                 shared memory, and this device has {room}; use smaller arrays or blocks"
             );
         }
         Ok((shared, exchange))
     }
 
-    /// `header` has those of the header's buffers that the kernel takes. `follow` makes the queue
-    /// wait for another.
+    /// Queues a launch. `header` has the buffers for the header's `claim`, `fault` and `log`, each
+    /// if the kernel takes it. `follow` makes `queue` wait for another queue.
     ///
     /// # Safety
     ///
@@ -89,6 +93,8 @@ impl ClProgram {
             _ if self.lowered.needs.sub_groups => ([threads, 1, 1], 2),
             _ => ([x, y, z], if features.target.is_portable_gpu() { 2 } else { 0 }),
         };
+        // The trailer follows the parameter buffer. Its first word is the block's shape. Its second
+        // is the address of the statics, or on a portable GPU the NDRange's position in the grid.
         let mut trailer = [0; MIN_LAUNCH_WORDS];
         (trailer[0], trailer[1]) = ((x | y << 16 | z << 32) as u64, statics_address);
         let cache = &mut last.arguments;
@@ -138,6 +144,8 @@ impl ClProgram {
             let spill = spilling.buffer(&self.context, queue)?;
             return attempt(&spilling.kernel, shared, Some(&spill)).checked();
         }
+        // NVIDIA's driver finds out only at the launch that a block has too few registers or too
+        // little local memory.
         match attempt(&self.kernel, shared, None) {
             Err(CL_INVALID_WORK_GROUP_SIZE | CL_OUT_OF_RESOURCES)
                 if features.target.is_nvidia() =>

@@ -84,7 +84,8 @@ impl Buffer {
 }
 
 impl Memory for Buffer {
-    /// The host cannot know it. The kernel gets an offset, and adds the buffer's address itself.
+    /// OpenCL hides a buffer's address from the host. The kernel gets an offset, and adds the
+    /// buffer's address itself.
     fn address(&self) -> *mut u8 {
         ptr::null_mut()
     }
@@ -108,7 +109,8 @@ unsafe impl Send for Mapped {}
 unsafe impl Sync for Mapped {}
 
 impl Mapped {
-    /// Drivers pin such a buffer, and know its address when a copy names it.
+    /// Allocates pinned host memory. Drivers pin a mapped `CL_MEM_ALLOC_HOST_PTR` buffer, and
+    /// recognise its address in a copy.
     pub fn pinned(context: &Context, bytes: usize) -> Result<Self> {
         // A mapping may have any alignment.
         let bytes = bytes + MAX_ALIGNMENT;

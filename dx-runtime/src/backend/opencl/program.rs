@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use dx_abi::Header;
 use dx_ptx::opencl::{Form, Lowered, Options, lower};
 use dx_ptx::{KernelInfo, Module};
+use dx_std::warp;
 use opencl3::kernel::{
     CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, CL_KERNEL_PRIVATE_MEM_SIZE,
     CL_KERNEL_WORK_GROUP_SIZE, get_kernel_sub_group_info, get_kernel_work_group_info,
@@ -120,8 +121,8 @@ impl ClProgram {
         features.check(lowered.needs)?;
         let statics = lowered.statics.as_ref().map(|it| Statics::new(context, it)).transpose()?;
 
-        // PoCL would take the programs for two kinds of launch, if their text is equal, for one
-        // kernel.
+        // PoCL shares one kernel between programs with equal text and options, so this keeps those
+        // for two kinds of launch apart.
         let mut options = format!("-DDX_LAUNCH_KIND={}", origin.kind_number);
         if let Some(Statics::Host(_)) = statics {
             options += " -DDX_HOST_STATICS";
@@ -153,7 +154,7 @@ impl ClProgram {
             let device = context.device.id();
             let answer = get_kernel_work_group_info(built.get(), device, CL_KERNEL_WORK_GROUP_SIZE);
             match usize::from(answer.checked()?) {
-                // Mesa 22.3 answers so for every kernel.
+                // Mesa 22.3 answers 32 for every kernel.
                 32 if features.is_mesa => stack_threads,
                 threads => stack_threads.min(threads),
             }
@@ -176,7 +177,8 @@ impl ClProgram {
             shared_bytes: info.shared_bytes,
             ..Limits::PORTABLE
         };
-        // PoCL takes programs with equal text for one, as when a module is loaded twice.
+        // PoCL shares one kernel between programs with equal text, as when a module is loaded
+        // twice. They share a `LastLaunch` too, which keeps that kernel to one queue at a time.
         let last_launch = if features.is_cpu {
             let mut text = DefaultHasher::new();
             lowered.source.hash(&mut text);
@@ -225,7 +227,7 @@ impl ClProgram {
     #[inline]
     pub fn for_shape(&self, shape: &Shape) -> Result<&Self> {
         match &self.any_width {
-            Some((module, program)) if !shape.block.x.is_multiple_of(32) => {
+            Some((module, program)) if !shape.block.x.is_multiple_of(warp::SIZE) => {
                 if let Some(built) = program.get() {
                     return Ok(built);
                 }
@@ -244,5 +246,7 @@ fn sub_groups_hold_warps(context: &Context, kernel: &Owned, threads: usize) -> b
     let (query, size) = (CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, [threads, 1, 1]);
     let (bytes, input) = (size_of_val(&size), size.as_ptr().cast());
     let answer = get_kernel_sub_group_info(kernel.get(), context.device.id(), query, bytes, input);
-    answer.map(usize::from).is_ok_and(|width| width <= 128 && (width >= threads || width % 32 == 0))
+    answer
+        .map(usize::from)
+        .is_ok_and(|width| width <= 128 && (width >= threads || width % warp::SIZE == 0))
 }

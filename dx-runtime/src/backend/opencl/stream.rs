@@ -59,7 +59,9 @@ impl ClStream {
     fn transfer(&self, command: impl FnOnce() -> Result<cl_event, cl_int>) -> Result<()> {
         let mut last = self.next_command();
         let copy = Marker(event(command()).checked()?.into());
-        last.copy = Some(copy).filter(|_| !last.is_shared);
+        if !last.is_shared {
+            last.copy = Some(copy);
+        }
         flush(self.raw.get()).checked()
     }
 
@@ -130,7 +132,7 @@ impl Stream for ClStream {
         let (header, program) = (parameters.header(), own::<ClProgram>(program).for_shape(shape)?);
         (header.claim, header.fault) = self.fault.addresses();
         let open = || self.log.open(self, |bytes| Buffer::new(&self.context, bytes));
-        let log = program.prints.then(open).transpose()?;
+        let log = if program.prints { Some(open()?) } else { None };
         let log = log.as_ref().and_then(|log| log.memory.as_ref());
         let header = [self.fault.buffer(), self.fault.buffer(), log];
         let (_last, follow) = (self.next_command(), |other: &Owned| self.follow(&marker(other)?));
@@ -139,7 +141,7 @@ impl Stream for ClStream {
     }
 
     fn record_event(&self, options: EventOptions) -> Result<Box<dyn Event>> {
-        // The copy may have ended long ago, so its time will not do.
+        // The copy may have ended long ago, so a timed event needs a marker of its own.
         let copy = lock(&self.last).copy.clone().filter(|_| !options.timing);
         Ok(Box::new(copy.map_or_else(|| marker(&self.raw), Ok)?))
     }

@@ -31,7 +31,9 @@ impl Log {
     #[cfg(dx_cpu)]
     pub fn append(&mut self, later: &Self) {
         for line in later.lines() {
-            self.reserve(line.len()).into_iter().for_each(|room| room.copy_from_slice(line));
+            if let Some(room) = self.reserve(line.len()) {
+                room.copy_from_slice(line);
+            }
         }
         self.dropped += later.dropped;
     }

@@ -17,7 +17,8 @@ pub struct Style<'a> {
     precision: Option<usize>,
 }
 
-/// Has std apply all but the fill, for the kinds given as their text and their format type.
+/// Formats a number with `format!`, which applies every option but the fill. Each arm maps a
+/// `Style::kind` to the format type in the literal.
 macro_rules! with_std {
     ($style:expr, $value:expr, $($kind:pat => $type:literal),*) => {{
         let (style, value) = ($style, $value);
@@ -33,7 +34,9 @@ macro_rules! with_std {
     (@ $style:ident, $value:ident, $flags:literal, $type:literal) => {{
         let width = if $style.zeros { $style.width } else { 0 };
         match $style.precision {
-            Some(precision) => format!(concat!("{0:", $flags, "01$.2$", $type, "}"), $value, width, precision),
+            Some(precision) => {
+                format!(concat!("{0:", $flags, "01$.2$", $type, "}"), $value, width, precision)
+            }
             None => format!(concat!("{0:", $flags, "01$", $type, "}"), $value, width),
         }
     }};
@@ -46,7 +49,8 @@ trait Integer: Float + fmt::LowerHex + fmt::UpperHex + fmt::Octal + fmt::Binary 
 impl<T: Float + fmt::LowerHex + fmt::UpperHex + fmt::Octal + fmt::Binary> Integer for T {}
 
 impl<'a> Style<'a> {
-    /// `text` is as dx-macros writes it.
+    /// Parses the options as dx-macros writes them: a character each for the fill, the alignment,
+    /// `+`, `#` and `0`, and then the kind.
     pub fn new(text: &'a str, width: usize, precision: Option<usize>) -> Option<Self> {
         let mut rest = text.chars();
         let (fill, align) = (rest.next()?, rest.next()?);
@@ -72,13 +76,17 @@ impl<'a> Style<'a> {
             Value::Bool(value) => self.text(&value.to_string()),
             Value::Tuple(values) if values.is_empty() => self.text("()"),
             Value::Dim3(value) if !debug => value.to_string(),
-            _ if self.alternate => format!("{:#?}", Styled(self, value)),
-            _ => format!("{:?}", Styled(self, value)),
+            _ if self.alternate => format!("{:#?}", Styled { style: self, value }),
+            _ => format!("{:?}", Styled { style: self, value }),
         }
     }
 
     fn integer(self, value: &dyn Integer) -> String {
-        self.number(with_std!(self, value, "x" | "x?" => "x", "X" | "X?" => "X", "o" => "o", "b" => "b", "e" => "e", "E" => "E", _ => ""))
+        self.number(with_std!(
+            self, value,
+            "x" | "x?" => "x", "X" | "X?" => "X", "o" => "o", "b" => "b", "e" => "e", "E" => "E",
+            _ => ""
+        ))
     }
 
     fn float(self, value: &dyn Float) -> String {
@@ -106,19 +114,25 @@ impl<'a> Style<'a> {
 }
 
 /// A value within a list or the like, where the style applies to each part.
-struct Styled<'a>(Style<'a>, &'a Value);
+struct Styled<'a> {
+    style: Style<'a>,
+    value: &'a Value,
+}
 
 impl Debug for Styled<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let style = self.style;
         let tuple = |f: &mut fmt::Formatter<'_>, name, values: &[Value]| {
             values
                 .iter()
-                .fold(&mut f.debug_tuple(name), |tuple, value| tuple.field(&Styled(self.0, value)))
+                .fold(&mut f.debug_tuple(name), |tuple, value| {
+                    tuple.field(&Styled { style, value })
+                })
                 .finish()
         };
-        match self.1 {
+        match self.value {
             Value::List(values) => {
-                f.debug_list().entries(values.iter().map(|value| Styled(self.0, value))).finish()
+                f.debug_list().entries(values.iter().map(|value| Styled { style, value })).finish()
             }
             Value::Tuple(values) if !values.is_empty() => tuple(f, "", values),
             Value::Option(values) => {
@@ -128,12 +142,12 @@ impl Debug for Styled<'_> {
                 let [x, y, z] = &[dim.x, dim.y, dim.z].map(|axis| Value::Unsigned(axis as u128));
                 let mut fields = f.debug_struct("Dim3");
                 fields
-                    .field("x", &Styled(self.0, x))
-                    .field("y", &Styled(self.0, y))
-                    .field("z", &Styled(self.0, z))
+                    .field("x", &Styled { style, value: x })
+                    .field("y", &Styled { style, value: y })
+                    .field("z", &Styled { style, value: z })
                     .finish()
             }
-            single => f.write_str(&self.0.show(single)),
+            single => f.write_str(&style.show(single)),
         }
     }
 }

@@ -23,7 +23,7 @@ pub enum Value {
     Formatted(String),
 }
 
-/// What is left of a line. Each method gives nothing if it is damaged.
+/// The words of a line that have yet to be decoded. Each method gives `None` if they are damaged.
 pub struct Words<'a>(pub &'a [u64]);
 
 impl Words<'_> {
@@ -88,7 +88,7 @@ impl Words<'_> {
         let [Value::Text(style), width, Value::Option(precision), value] = &parts[..] else {
             return None;
         };
-        // Rust's formatting panics past this, and the host must not.
+        // `format!` panics at a width or a precision that is too large for a `u16`.
         let count = |value: &Value| match value {
             Value::Unsigned(count) => Some((*count).min(u16::MAX as u128 - 1) as usize),
             _ => None,

@@ -28,22 +28,23 @@ use crate::types::parameter::{Parameter, named_types};
 pub struct Code {
     pub name: Arc<str>,
     pub source: Source,
-    /// Its values and buffers, the header's first.
+    /// The slots of its parameter buffer, starting with the header's.
     pub slots: Cow<'static, [Slot]>,
     pub block: Option<Dim3>,
     pub cuda_only: bool,
     pub is_unsafe: bool,
-    /// It takes the place of the kernel's own `registers = ...`.
+    /// The cap from `Function::with_register_cap`, which overrides the kernel's own
+    /// `registers = ...`.
     pub register_cap: Option<u32>,
 }
 
 #[derive(Clone)]
 pub enum Source {
     Compiled(&'static Instance),
-    /// With its index among the file's kernels.
+    /// A stored file, and the kernel's index in it.
     #[cfg(any(dx_cuda, dx_opencl))]
     File(Arc<dx_ptx::File>, usize),
-    /// With its index among the entries, and which of its parameters are given buffers.
+    /// Foreign PTX, the kernel's index among its entries, and which parameters are given buffers.
     #[cfg(any(dx_cuda, dx_opencl))]
     Foreign(Arc<Foreign>, usize, Vec<bool>),
 }
@@ -99,7 +100,8 @@ impl Code {
         }
     }
 
-    /// Whether it takes its thread's coordinates for the position of its element of a `Split`.
+    /// Whether the kernel discards a `Split`'s index and reads its global y or z. It must then be
+    /// launched along x alone.
     #[inline]
     pub fn needs_flat_launch(&self) -> bool {
         match &self.source {
@@ -111,7 +113,7 @@ impl Code {
         }
     }
 
-    /// Whether it has no header, and dx does not see into it.
+    /// Whether it is PTX from another compiler, which takes no header and is never specialised.
     #[inline]
     pub fn is_foreign(&self) -> bool {
         cfg_select! {

@@ -22,7 +22,7 @@ pub fn of_instance(instance: &'static Instance) -> usize {
     instance.number.load(Acquire)
 }
 
-/// For a module's kernel. Loading it again and again takes no more numbers.
+/// The number of a module's kernel. Loading it again and again takes no more numbers.
 #[cfg(any(dx_cuda, dx_opencl))]
 pub fn of_name(name: &Arc<str>) -> usize {
     static KNOWN: Mutex<std::collections::BTreeMap<Arc<str>, usize>> =

@@ -1,8 +1,8 @@
 //! The built-in kernel that copies between strided views.
 //!
-//! Drivers' rectangular copies have three axes at most, need the innermost to be contiguous, and are
-//! slow when it is short, as it is in a halo along the last axis. One kernel serves every layout, and
-//! is ordered and recorded as any launch is.
+//! Drivers' rectangular copies have three axes at most, need the innermost to be contiguous, and
+//! are slow when it is short, as it is in a halo along the last axis. One kernel serves every
+//! layout, and is ordered and recorded as any launch is.
 
 #[cfg(dx_cpu)]
 mod native;
@@ -23,7 +23,7 @@ use crate::memory::allocation::RegionRef;
 use crate::memory::context::Context;
 use crate::memory::value::words_of;
 
-/// An element's own words take one more axis.
+/// The most axes in a copy: those of an array, and one for the words of an element.
 const AXES: usize = MAX_AXES + 1;
 /// The widest word that a thread moves, in bytes.
 const MAX_WIDTH: usize = 16;
@@ -58,8 +58,8 @@ pub struct StridedCopy<'a> {
 }
 
 impl<'a> StridedCopy<'a> {
-    /// The copy of elements of `size` bytes, unless it moves nothing. Each region starts at its side's
-    /// first element and holds all the others, and no two elements of `to` may overlap.
+    /// The copy of elements of `size` bytes, unless it moves nothing. Each region starts at its
+    /// side's first element and holds all the others, and no two elements of `to` may overlap.
     pub fn new(
         from: RegionRef<'a>,
         to: RegionRef<'a>,
@@ -69,9 +69,10 @@ impl<'a> StridedCopy<'a> {
         if size == 0 || outer.iter().any(|axis| axis.len == 0) {
             return None;
         }
-        // Neighbouring threads then write neighbouring words.
         outer.retain(|axis| axis.len != 1);
+        // In the order of the target's strides, neighbouring threads write neighbouring words.
         outer.sort_by_key(|axis| axis.to);
+        // Axes that are contiguous on both sides merge into one.
         let mut axes = vec![Axis { len: size, from: 1, to: 1 }];
         for axis in outer {
             let inner = axes.last_mut().expect("the bytes of an element come first");

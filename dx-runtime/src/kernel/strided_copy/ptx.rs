@@ -29,8 +29,8 @@ impl StridedKernels {
     }
 }
 
-/// A launch for the kernel's grid-stride loops. Its blocks have one of three shapes, since some OpenCL
-/// drivers compile a kernel again for each.
+/// A launch for the kernel's grid-stride loops. Its blocks have one of three shapes, since some
+/// OpenCL drivers compile a kernel again for each.
 pub(super) fn launch(plan: &Plan) -> Launch {
     const THREADS: usize = 256;
     let [x, y, outer @ ..] = plan.axes.map(|axis| axis.len);

@@ -3,7 +3,7 @@
 numbered! {
     /// A driver's error under the name that CUDA's runtime API gives it, as CUDA4J does.
     ///
-    /// Each has today's number, which for most is not CUDA4J's. Get one from
+    /// Each has the driver's current number, which for most is not CUDA4J's. Get one from
     /// [`DriverError::cuda`](crate::DriverError::cuda).
     ///
     /// # Examples

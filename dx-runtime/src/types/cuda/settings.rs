@@ -19,7 +19,7 @@ numbered! {
     ComputeMode {
         /// Any number of processes.
         Default = 0,
-        /// One thread. Today's drivers no longer have this mode.
+        /// One thread. Current drivers do not have this mode.
         ThreadExclusive = 1,
         /// Nobody.
         Prohibited = 2,

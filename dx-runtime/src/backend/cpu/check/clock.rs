@@ -1,18 +1,20 @@
 //! A vector clock with room for every thread of a grid.
 //!
-//! It is a trie whose copies share their nodes, so joining two costs only what they differ by.
+//! It is a persistent binary trie. Copies share their nodes, so a join visits only those that
+//! differ.
 
 use std::rc::Rc;
 
 use super::stamp::Time;
 
-/// For each key, the time before which its accesses are known of.
+/// For each key, which stands for a thread, a time. The thread's accesses before that time happen
+/// before the clock's holder.
 #[derive(Clone, Default)]
 pub struct Clock(Option<Rc<Node>>);
 
 enum Node {
     Leaf(usize, Time),
-    /// By the key's next bit, from the lowest up.
+    /// The subtrees for the two values of the key's next bit, from the lowest bit up.
     Fork([Clock; 2]),
 }
 
@@ -47,7 +49,7 @@ impl Clock {
         self.0.as_ref().map(Rc::as_ptr) == other.0.as_ref().map(Rc::as_ptr)
     }
 
-    /// It gives back one of the two wherever it can, which keeps nodes shared.
+    /// The pointwise maximum. It reuses an operand's subtree wherever it can, to keep nodes shared.
     fn joined(&self, other: &Self, depth: u32) -> Self {
         match (self.0.as_deref(), other.0.as_deref()) {
             (None, _) => other.clone(),

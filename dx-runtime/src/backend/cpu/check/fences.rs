@@ -10,36 +10,38 @@ use dx_std::__private::watch::Atomically;
 
 use super::clock::Clock;
 use super::stamp::{Stamp, Time};
+use crate::types::shape::MAX_THREADS;
 
-/// Stands for all the threads of a block.
-pub const EVERY_THREAD: usize = 1024;
+/// The thread number in a clock's key that stands for all the threads of a block.
+pub const EVERY_THREAD: usize = MAX_THREADS;
 
 fn key(block: usize, thread: usize) -> usize {
     block * (EVERY_THREAD + 1) + thread
 }
 
-/// Whether the clock knows of an access in this block.
+/// Whether the access `stamp`, which `block` made, happens before the clock.
 pub fn covers(clock: &Clock, block: usize, stamp: Stamp) -> bool {
     let threads = [EVERY_THREAD, stamp.thread()];
     threads.into_iter().any(|thread| stamp.is_before(clock.get(key(block, thread))))
 }
 
 #[derive(Clone, Default)]
-struct Knowledge {
-    /// What the thread's atomic writes pass on.
+struct ThreadClocks {
+    /// The accesses before the thread's last fence, which its atomic writes release.
     fenced: Clock,
-    /// What its atomic reads have picked up.
+    /// What its atomic reads have picked up, which its next fence acquires.
     seen: Clock,
-    /// What its own accesses come after.
+    /// What its fences have acquired, which happens before its own accesses.
     known: Clock,
 }
 
 #[derive(Default)]
 pub struct Fences {
     block_threads: usize,
-    /// Empty until a thread of the running block has something to know.
-    threads: Vec<Knowledge>,
-    /// What atomics carry, by their address.
+    /// The running block's threads. It is empty until one of them has a fence, or an atomic after
+    /// any block's fence.
+    threads: Vec<ThreadClocks>,
+    /// The clock that has been released at each atomic's address, in buffers and in shared memory.
     in_buffers: HashMap<usize, Clock>,
     in_shared: HashMap<usize, Clock>,
     /// The join of all the fences' clocks. Nothing else can come before another block's access.
@@ -61,15 +63,16 @@ impl Fences {
         self.threads.get(thread).map(|own| &own.known)
     }
 
-    /// `before` has threads of this block, each with the time up to which it precedes the fence.
+    /// Records a fence. `before` has threads of this block, each with the time up to which it
+    /// precedes the fence.
     pub fn fence(
         &mut self,
         block: usize,
         thread: usize,
         before: impl Iterator<Item = (usize, Time)>,
     ) {
-        self.threads.resize_with(self.block_threads, Knowledge::default);
-        let Knowledge { fenced, seen, known } = &mut self.threads[thread];
+        self.threads.resize_with(self.block_threads, ThreadClocks::default);
+        let ThreadClocks { fenced, seen, known } = &mut self.threads[thread];
         known.join(seen);
         fenced.join(known);
         for (other, time) in before {
@@ -78,13 +81,14 @@ impl Fences {
         }
     }
 
-    /// There must have been a fence in the launch.
+    /// Records an atomic access. The caller skips it while the launch has had no fence.
     pub fn atomic(&mut self, thread: usize, address: usize, is_shared: bool, how: Atomically) {
-        self.threads.resize_with(self.block_threads, Knowledge::default);
-        let Knowledge { fenced, seen, .. } = &mut self.threads[thread];
+        self.threads.resize_with(self.block_threads, ThreadClocks::default);
+        let ThreadClocks { fenced, seen, .. } = &mut self.threads[thread];
         let atomics = if is_shared { &mut self.in_shared } else { &mut self.in_buffers };
         if how == Atomically::Store {
-            // Whoever reads this value learns nothing of earlier writers.
+            // A store ends the release sequence, so its readers acquire nothing from earlier
+            // writers.
             atomics.remove(&address);
         } else if let Some(carried) = atomics.get(&address) {
             seen.join(carried);
@@ -99,7 +103,7 @@ impl Fences {
         if self.threads.is_empty() {
             return;
         }
-        let mut pooled = Knowledge::default();
+        let mut pooled = ThreadClocks::default();
         for own in threads.clone().map(|thread| &self.threads[thread]) {
             pooled.fenced.join(&own.fenced);
             pooled.seen.join(&own.seen);

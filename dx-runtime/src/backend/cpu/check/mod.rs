@@ -30,8 +30,8 @@ use spare::Spare;
 use stamp::Stamp;
 use waits::{Waiter, Waits};
 
-/// Whether the kernel's blocks can affect each other. If so one executor runs them all, so that each
-/// run is the same, and a block that spins finds that all those that started have ended.
+/// Whether the kernel's blocks can affect each other. If so one executor runs them all, so that
+/// each run is the same, and a block that spins finds that all those that started have ended.
 pub fn needs_order(kernel: &Instance) -> bool {
     kernel.signature.slots().iter().any(|slot| matches!(slot.kind, Kind::Cells | Kind::Atomics))
 }
@@ -39,6 +39,7 @@ pub fn needs_order(kernel: &Instance) -> bool {
 /// A fault may send a thread into an endless loop, so threads stop after this many more accesses.
 const ACCESSES_AFTER_A_FAULT: u64 = 1 << 24;
 
+/// The race detector of one executor. It keeps the first fault that it finds.
 pub struct Checker(RefCell<State>);
 
 struct State {
@@ -51,7 +52,7 @@ struct State {
     error: Option<Error>,
     /// The error is an unwritten read. A write before the next barrier would show it to be a race.
     is_tentative: bool,
-    /// After a fault or a panic, what else goes wrong may only follow from that.
+    /// Checking has stopped at a fault or a panic, because later faults may be its consequences.
     is_over: bool,
     accesses_left: u64,
 }
@@ -86,7 +87,7 @@ impl Checker {
         Self(RefCell::new(state))
     }
 
-    /// Makes the block row run block by block, and report each access, barrier and fence.
+    /// Makes the block row run one block at a time, and report each access, barrier and fence.
     pub fn watch<'a>(&'a self, mut block_row: BlockRow<'a>) -> BlockRow<'a> {
         block_row.sweeping.set(false);
         block_row.watcher = Some(self);
@@ -105,6 +106,7 @@ impl Checker {
         self.with(|state| state.is_over = !state.is_tentative);
     }
 
+    /// Hands the shadow memory on to the next launch, and returns the fault, if there was one.
     pub fn finish(&self) -> Option<Error> {
         let state = &mut *self.0.borrow_mut();
         let mut spare = mem::take(&mut state.spare);
@@ -124,6 +126,7 @@ impl Checker {
         }
     }
 
+    /// Records one of the commonest accesses. It gives `None` for any that needs the slow path.
     #[inline(always)]
     fn fast_path(
         &self,
@@ -146,6 +149,7 @@ impl Checker {
         self.with(|state| _ = state.access(thread, at, bytes, source, how));
     }
 
+    /// Applies an event to the state, unless checking has stopped.
     #[inline(always)]
     fn with(&self, event: impl FnOnce(&mut State)) {
         let mut state = self.0.borrow_mut();
@@ -156,7 +160,7 @@ impl Checker {
 }
 
 impl State {
-    fn end(&mut self, outcome: Result<()>) {
+    fn stop_on_error(&mut self, outcome: Result<()>) {
         if let Err(error) = outcome {
             self.note(error);
             self.is_over = true;
@@ -173,10 +177,11 @@ impl State {
             let region = Region::new(addresses, element, name, &mut self.spare);
             // Shared arrays come last and are used most, so they go to the front.
             let added = region.map(|region| self.regions.insert(0, region));
-            self.end(added);
+            self.stop_on_error(added);
         }
     }
 
+    /// Notes a use of `dx_shared!`, and zeroes the array if that is the block's first.
     fn declare(&mut self, array: Declaration) {
         let Declaration { start, bytes, element, is_launch_sized: is_dynamic, source } = array;
         let name = Name::Shared { source, block: self.order.block, is_dynamic };
@@ -186,7 +191,7 @@ impl State {
             region.name = if is_declared { region.name } else { name };
             if is_dynamic {
                 let refined = region.refine(element, &mut self.sets, &mut self.spare);
-                self.end(refined);
+                self.stop_on_error(refined);
             }
             if is_declared {
                 return;
@@ -194,7 +199,7 @@ impl State {
         } else {
             self.add(start.addr()..start.addr() + bytes, element, name);
         }
-        // What other blocks left would make what follows an unwritten read differ between runs.
+        // Otherwise an unwritten read would see another block's data, and runs would differ.
         // SAFETY: the array is this executor's, and the block has not used it yet.
         unsafe { start.write_bytes(0, bytes) };
     }
@@ -239,9 +244,10 @@ impl State {
         }
     }
 
+    /// Reports two threads that wait at different barriers or warp collectives, if there are any.
     fn stuck(&mut self, kind: FindingKind, waiters: Option<[Waiter; 2]>) {
         if let Some(both) = waiters {
-            self.end(Err(self.reporter.waiters(kind, self.order.block, both)));
+            self.stop_on_error(Err(self.reporter.waiters(kind, self.order.block, both)));
         }
     }
 }

@@ -8,13 +8,16 @@ use super::stamp::{Stamp, TICK, Time};
 
 pub struct Order {
     pub now: Time,
-    /// When the launch, the running block and the time since its last barrier began.
+    /// When the launch began.
     pub launch: Time,
+    /// When the running block began.
     pub block_start: Time,
-    pub epoch: Time,
+    /// When the running block passed its last barrier, or else when it began.
+    pub last_barrier: Time,
     pub block: usize,
     threads: usize,
-    /// When blocks began. One that began a tick after the last is left out.
+    /// The start time and the number of each block. A block that began one tick after the one
+    /// before it is left out, since `block_of` can work it out.
     starts: Vec<(Time, usize)>,
     /// For each thread, the time up to which each lane of its warp precedes it.
     lanes: Vec<[Time; SIZE]>,
@@ -29,7 +32,7 @@ impl Order {
             now,
             launch: now,
             block_start: now,
-            epoch: now,
+            last_barrier: now,
             block: 0,
             threads,
             starts: Vec::new(),
@@ -48,7 +51,7 @@ impl Order {
         if self.tick() != self.block_start + TICK || self.starts.is_empty() {
             self.starts.push((self.now, block));
         }
-        (self.block, self.block_start, self.epoch) = (block, self.now, self.now);
+        (self.block, self.block_start, self.last_barrier) = (block, self.now, self.now);
         self.fences.begin_block();
     }
 
@@ -61,7 +64,7 @@ impl Order {
 
     /// A thread that has returned counts as arrived, so its accesses are ordered too.
     pub fn barrier(&mut self) {
-        self.epoch = self.tick();
+        self.last_barrier = self.tick();
         self.fences.share(0..self.threads);
     }
 
@@ -78,9 +81,10 @@ impl Order {
     }
 
     pub fn fence(&mut self, thread: usize) {
-        let own = [(thread, self.tick()), (EVERY_THREAD, self.epoch)];
+        let own = [(thread, self.tick()), (EVERY_THREAD, self.last_barrier)];
         let warp = (thread / SIZE * SIZE..).zip(self.lanes.get(thread).into_iter().flatten());
-        let warp = warp.map(|(other, &time)| (other, time)).filter(|&(_, time)| time > self.epoch);
+        let warp =
+            warp.map(|(other, &time)| (other, time)).filter(|&(_, time)| time > self.last_barrier);
         self.fences.fence(self.block, thread, own.into_iter().chain(warp));
     }
 
@@ -93,11 +97,12 @@ impl Order {
                 && other / SIZE == thread / SIZE
         };
         !stamp.is_before(self.block_start)
-            && (stamp.is_before(self.epoch) || other == thread || has_synced())
+            && (stamp.is_before(self.last_barrier) || other == thread || has_synced())
             || self.fences.known(thread).is_some_and(|it| covers(it, self.block_of(stamp), stamp))
     }
 
-    /// Whether an access of this launch can precede nothing that is still to come.
+    /// Whether an access of this launch is by an earlier block, and no fence has released it. It
+    /// then happens before no later access, so any later write races with it.
     #[inline(always)]
     pub fn is_stranded(&self, stamp: Stamp) -> bool {
         let all = &self.fences.all;

@@ -1,4 +1,8 @@
-//! The shadow of one parameter or shared array, and the rules for an access to it.
+//! The shadow memory of one parameter or shared array, and the rules for an access to it.
+//!
+//! The shadow has an entry for each *unit* of the region, and is never cleared. An access counts
+//! only if it is no older than the *floor*: the start of the launch for a parameter, and of the
+//! running block for shared memory.
 
 use std::ops::Range;
 
@@ -13,9 +17,9 @@ use crate::check::Action;
 
 #[derive(Clone, Copy)]
 pub enum Name {
-    /// With its index among the kernel's slots.
+    /// A parameter, by its index among the kernel's slots.
     Parameter(usize),
-    /// With the first `dx_shared!` to have given it out in this block.
+    /// A shared array, by the first `dx_shared!` that has given it out in `block`.
     Shared { source: Source, block: usize, is_dynamic: bool },
 }
 
@@ -27,24 +31,25 @@ pub enum How {
 }
 
 pub enum Fault {
-    /// With the earlier access.
+    /// A race with this earlier access.
     Race(Stamp, Action),
     Unwritten,
 }
 
-/// What cells have done to a unit. The reads are those since the write.
+/// The non-atomic accesses to a unit: its last write, and the reads since then.
 #[derive(Clone, Copy)]
-pub struct Plain {
+pub struct CellAccesses {
     write: Set,
     reads: Set,
 }
 
-/// What atomics have done to a unit of shared memory.
+/// The atomic accesses to a unit of shared memory.
 #[derive(Clone, Copy, Default)]
-struct Atomic {
+struct AtomicAccesses {
     /// The stores that no write preceded. A read must follow one of them.
     firsts: Set,
-    /// Only the dynamic shared array has these, as only there can a cell overlap an atomic.
+    /// Only the dynamic shared array records `reads` and `writes`, as in no other can a cell
+    /// overlap an atomic.
     reads: Set,
     writes: Set,
 }
@@ -59,7 +64,7 @@ pub struct Region {
     fast_bytes: usize,
     pub shadow: Shadow,
     /// Empty until an atomic is used.
-    atomics: Vec<Atomic>,
+    atomics: Vec<AtomicAccesses>,
 }
 
 impl Region {
@@ -96,13 +101,13 @@ impl Region {
         let (parts, len) = (self.unit / unit, self.bytes.div_ceil(unit));
         let mut shadow = spare.shadow(len)?;
         for (i, part) in shadow[..len].iter_mut().enumerate() {
-            let Plain { write, reads } = self.shadow[i / parts];
-            *part = Plain { write, reads: sets.copy(reads) };
+            let CellAccesses { write, reads } = self.shadow[i / parts];
+            *part = CellAccesses { write, reads: sets.copy(reads) };
         }
         let atomics = (0..len).map_while(|i| self.atomics.get(i / parts)).map(|it| {
             let [firsts, reads, writes] =
                 [it.firsts, it.reads, it.writes].map(|set| sets.copy(set));
-            Atomic { firsts, reads, writes }
+            AtomicAccesses { firsts, reads, writes }
         });
         (self.atomics, self.shadow, self.unit) = (atomics.collect(), shadow, unit);
         self.fast_bytes = if self.fast_bytes == 0 { 0 } else { unit };
@@ -135,19 +140,23 @@ impl Region {
         }
         let unit = address.wrapping_sub(self.start) >> bytes.trailing_zeros();
         let is_shared = self.is_shared();
-        let Plain { write, reads } = self.shadow.get_mut(unit)?;
-        let is_settled = |set: Set| set.is_live(order.block_start) && !set.is_live(order.epoch);
+        let CellAccesses { write, reads } = self.shadow.get_mut(unit)?;
+        // A settled set is the running block's and precedes its last barrier, so it cannot race.
+        let is_settled =
+            |set: Set| set.is_live(order.block_start) && !set.is_live(order.last_barrier);
         if how == How::Read && is_settled(*write) && sets.add_again(reads, stamp) {
             return Some(());
         }
         let floor = if is_shared { order.block_start } else { order.launch };
         if how == How::Write {
-            let is_safe = |set: Set| set.is_beside(stamp) || !set.is_live(floor) || is_settled(set);
+            let is_safe = |set: Set| {
+                set.has_same_thread_and_time(stamp) || !set.is_live(floor) || is_settled(set)
+            };
             if !(is_safe(*write) && is_safe(*reads) && reads.is_single()) {
                 return None;
             }
             (*write, *reads) = (stamp.into(), Set::default());
-        } else if !write.is_beside(stamp) {
+        } else if !write.has_same_thread_and_time(stamp) {
             let follows_write = is_settled(*write) || !is_shared && !write.is_live(floor);
             if !(follows_write && reads.is_single() && !reads.is_live(floor)) {
                 return None;
@@ -168,7 +177,7 @@ impl Region {
     ) -> Result<(), Fault> {
         let is_shared = self.is_shared();
         let floor = if is_shared { order.block_start } else { order.launch };
-        let Plain { write, reads } = self.shadow[unit];
+        let CellAccesses { write, reads } = self.shadow[unit];
         follow(write, Action::Write, stamp, floor, sets, order)?;
         if !matches!(how, How::Read | How::Atomic(Atomically::Load)) {
             follow(reads, Action::Read, stamp, floor, sets, order)?;
@@ -177,10 +186,10 @@ impl Region {
         if matches!(how, How::Atomic(_)) || !self.atomics.is_empty() {
             is_written = self.touch_atomics(unit, (stamp, how), is_written, sets, order)?;
         }
-        let Plain { write, reads } = &mut self.shadow[unit];
+        let CellAccesses { write, reads } = &mut self.shadow[unit];
         match how {
             // Whatever races with this read races with the thread's own write too.
-            How::Read if write.is_beside(stamp) => {}
+            How::Read if write.has_same_thread_and_time(stamp) => {}
             How::Read => sets.add(reads, floor, stamp, order),
             How::Write => {
                 sets.reset(write, stamp);
@@ -192,7 +201,8 @@ impl Region {
         if reads && !is_written { Err(Fault::Unwritten) } else { Ok(()) }
     }
 
-    /// Also says whether a write precedes the access, given whether a cell's does.
+    /// Checks an access against a unit's atomic accesses, and records an atomic one. It returns
+    /// whether any write precedes the access. `is_written` says whether a non-atomic one does.
     #[inline]
     fn touch_atomics(
         &mut self,
@@ -204,9 +214,9 @@ impl Region {
     ) -> Result<bool, Fault> {
         if self.atomics.is_empty() {
             self.fast_bytes = 0;
-            self.atomics.resize(self.bytes.div_ceil(self.unit), Atomic::default());
+            self.atomics.resize(self.bytes.div_ceil(self.unit), AtomicAccesses::default());
         }
-        let (Atomic { firsts, reads, writes }, floor) =
+        let (AtomicAccesses { firsts, reads, writes }, floor) =
             (&mut self.atomics[unit], order.block_start);
         let precedes = |first| order.precedes(first, stamp.thread());
         let is_written = is_written || sets.find(*firsts, floor, precedes).is_some();
@@ -237,7 +247,7 @@ fn follow(
     sets: &Sets,
     order: &Order,
 ) -> Result<(), Fault> {
-    if floor == order.block_start && !set.is_live(order.epoch) {
+    if floor == order.block_start && !set.is_live(order.last_barrier) {
         return Ok(());
     }
     let earlier = sets.find(

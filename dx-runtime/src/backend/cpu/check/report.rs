@@ -32,7 +32,8 @@ impl Reporter {
             Name::Parameter(slot) => {
                 let mut names = named_types(self.kernel.parameters);
                 let parameter = slot + names.len() - self.kernel.signature.slots().len();
-                Element::Parameter { name: names.swap_remove(parameter).0, index }
+                let (name, _) = names.swap_remove(parameter);
+                Element::Parameter { name, index }
             }
             Name::Shared { source, .. } => Element::Shared { location: location(source), index },
         });

@@ -7,12 +7,15 @@ use std::{iter, mem};
 
 use super::order::Order;
 use super::stamp::{Stamp, TICK, Time};
+use crate::types::shape::MAX_THREADS;
 
 /// The bit that marks a list. The number of its first node lies below.
 const LIST: u64 = TICK / 2;
 /// A list with this many accesses of one block names some threads twice, and is thinned out.
 const MAX_IN_BLOCK: u32 = 2048;
+/// The size of the cache `Sets::recent`.
 const RECENT: usize = 32;
+/// Below this many nodes, `Sets::shorten` is not worth its time.
 const FEW_NODES: usize = 1 << 12;
 
 /// Its top bits are the time of its newest access. All zeros are the empty set.
@@ -35,8 +38,8 @@ impl Set {
 
     /// Whether it is one access, by the stamp's thread and at its time.
     #[inline(always)]
-    pub fn is_beside(self, stamp: Stamp) -> bool {
-        stamp.is_beside(Stamp(self.0))
+    pub fn has_same_thread_and_time(self, stamp: Stamp) -> bool {
+        stamp.has_same_thread_and_time(Stamp(self.0))
     }
 
     #[inline(always)]
@@ -56,6 +59,7 @@ impl From<Stamp> for Set {
 struct Node {
     newest: Stamp,
     rest: Set,
+    /// The reference count: how many sets and other nodes point to this one.
     owners: u32,
     /// How many of the list's accesses are of the newest one's block.
     in_block: u32,
@@ -95,7 +99,7 @@ impl Sets {
                 self.clear(&mut rest);
             }
         }
-        // A sweep visits the free nodes too, and must be paid for by new ones.
+        // The loop visits the free nodes too, so its cost must be amortised over enough new ones.
         self.kept = (self.nodes.len() - self.free.len()).max(self.nodes.len() / 8);
     }
 
@@ -149,8 +153,8 @@ impl Sets {
         *set = stamp.into();
     }
 
-    /// Adds the running thread's access. Whatever races with one that precedes it races with it
-    /// too, so it takes the place of those.
+    /// Adds the running thread's access, in place of the newest ones that happen before it.
+    /// Whatever races with one of those races with the new access too.
     #[inline(always)]
     pub fn add(&mut self, set: &mut Set, floor: Time, stamp: Stamp, order: &Order) {
         while set.is_live(floor) {
@@ -171,7 +175,8 @@ impl Sets {
         self.reset(set, stamp);
     }
 
-    /// Adds the access if it has just been added to an equal set, and says whether it has.
+    /// Hash consing: if this access has just been added to an equal set, shares that set's new
+    /// node. It returns whether it did.
     #[inline(always)]
     pub fn add_again(&mut self, set: &mut Set, newest: Stamp) -> bool {
         let index = self.recent[hash(newest)] as usize;
@@ -211,9 +216,12 @@ impl Sets {
     /// Keeps only the newest access of each thread of the running block.
     #[cold]
     fn thin_out(&mut self, set: &mut Set, block_start: Time) {
-        let (mut rest, mut is_seen) = (*set, [false; 1024]);
+        let (mut rest, mut is_seen) = (*set, [false; MAX_THREADS]);
         let own = iter::from_fn(|| {
-            let (newest, older) = rest.is_live(block_start).then(|| self.split(rest))?;
+            if !rest.is_live(block_start) {
+                return None;
+            }
+            let (newest, older) = self.split(rest);
             rest = older;
             Some(newest)
         });

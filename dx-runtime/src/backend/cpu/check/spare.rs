@@ -5,7 +5,7 @@ use std::alloc::{self, Layout};
 use std::cell::Cell;
 use std::ptr;
 
-use super::region::Plain;
+use super::region::CellAccesses;
 use super::sets::Sets;
 use super::stamp::Time;
 use crate::Result;
@@ -14,8 +14,8 @@ use crate::error::fail;
 const MAX_BYTES: usize = 1 << 30;
 const MAX_SHADOWS: usize = 32;
 
-/// It may be longer than its region, and hold sets from earlier launches.
-pub type Shadow = Box<[Plain]>;
+/// A region's shadow memory. It may be longer than the region, and hold sets from earlier launches.
+pub type Shadow = Box<[CellAccesses]>;
 
 #[derive(Default)]
 pub struct Spare {
@@ -46,14 +46,15 @@ impl Spare {
         _ = SPARE.try_with(|spare| spare.set(self));
     }
 
-    /// `len` is not zero. Only the pages that are touched take memory.
+    /// A shadow of at least `len` entries, which is not zero. Only the pages that are touched take
+    /// memory.
     pub fn shadow(&mut self, len: usize) -> Result<Shadow> {
         let fits = |shadow: &Shadow| (len..=2 * len).contains(&shadow.len());
         if let Some(index) = self.shadows.iter().rposition(fits) {
             return Ok(self.shadows.remove(index));
         }
         // SAFETY: the size is not zero.
-        let start = Layout::array::<Plain>(len).map(|it| unsafe { alloc::alloc_zeroed(it) });
+        let start = Layout::array::<CellAccesses>(len).map(|it| unsafe { alloc::alloc_zeroed(it) });
         let Some(start) = start.ok().filter(|start| !start.is_null()) else {
             fail!(OutOfMemory, "check mode has no room to follow {len} cells; use smaller buffers")
         };

@@ -7,11 +7,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use dx_std::__private::watch::Source;
 
-/// It steps by [`TICK`] at each block, barrier, `warp::sync` and fence. It never starts again, so
-/// what an earlier block or launch left in a shadow needs no clearing.
+/// Logical time, which steps by [`TICK`] at each block, barrier, `warp::sync` and fence. It never
+/// restarts, so what an earlier block or launch left in a shadow needs no clearing.
 pub type Time = u64;
 
-/// The bits below it hold the rest of a stamp, or of a set.
+/// One step of [`Time`]. The bits below it hold the rest of a stamp, or of a set.
 pub const TICK: Time = 1 << 29;
 
 const SOURCES: usize = 1 << 16;
@@ -31,7 +31,7 @@ impl Stamp {
             .unwrap_or_else(|| Self::in_slot(now, thread, probe(source)))
     }
 
-    /// `None` if the location is not in its home slot of the table.
+    /// The stamp, or `None` if the location is not in its home slot of `TABLE` and needs probing.
     #[inline(always)]
     pub fn quick(now: Time, thread: usize, source: Source) -> Option<Self> {
         let slot = home(source);
@@ -45,7 +45,7 @@ impl Stamp {
 
     /// Whether both are of one thread, with no synchronisation in between.
     #[inline(always)]
-    pub fn is_beside(self, other: Self) -> bool {
+    pub fn has_same_thread_and_time(self, other: Self) -> bool {
         self.0 ^ other.0 < SOURCES as u64
     }
 
@@ -70,6 +70,7 @@ fn home(source: Source) -> usize {
     ptr::from_ref(source).addr() / 8 % SOURCES
 }
 
+/// The location's slot in `TABLE`, by linear probing. It inserts a location that is new.
 #[cold]
 fn probe(source: Source) -> usize {
     let (home, source) = (home(source), ptr::from_ref(source).cast_mut());

@@ -13,20 +13,20 @@ pub struct Waiter {
     pub on: On,
     mask: u32,
     pub source: Source,
-    /// It is cleared for all who met when the first of them resumes.
+    /// It is cleared for all the threads at a barrier when the first of them resumes.
     is_waiting: bool,
 }
 
 #[derive(Default)]
 pub struct Waits {
-    /// The latest wait of each thread.
+    /// The latest barrier or warp collective of each thread.
     threads: Vec<Option<Waiter>>,
-    /// The first to have reached the barrier that is now closed.
+    /// The first thread to have reached the block's current barrier.
     first_arrival: Option<Waiter>,
 }
 
 impl Waits {
-    /// Gives the thread and an earlier one, if they are now at different barriers.
+    /// Records an arrival. If an earlier thread waits at a different barrier, it returns the two.
     pub fn arrive(&mut self, thread: usize, on: On, mask: u32, at: Source) -> Option<[Waiter; 2]> {
         if self.threads.len() <= thread {
             self.threads.resize((thread + 1).next_multiple_of(SIZE), None);
