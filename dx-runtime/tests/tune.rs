@@ -1,4 +1,5 @@
-//! A panic during `Queue::tune` leaves a strided output as it was, in its data and in its poison.
+//! `Queue::tune` saves and restores a strided output without its gaps. A panic leaves that output
+//! as it was, in its data and in its poison.
 
 #![cfg(feature = "cpu")]
 
@@ -69,5 +70,33 @@ fn the_closures_panic_comes_before_any_trial() -> Result<()> {
     }));
     assert!(outcome.is_err());
     assert_eq!(download_on_a_new_thread(&queue, &y)?, VALUES);
+    Ok(())
+}
+
+/// A disagreement gives the size of what was saved, which is also what is restored.
+#[test]
+fn no_gap_is_saved_or_restored() -> Result<()> {
+    let queue = Device::open(Backend::Cpu, 0)?.queue()?;
+    let values = Vec::from_iter(1..=243u32);
+    let mut y = queue.upload(&values)?;
+
+    let five_axes = queue.tune("five axes", &[], &[0u32, 7], |recording, &value| {
+        recording.fill(y.view_mut(..)?.strided_mut([2; 5], [81, 27, 9, 3, 1])?, value)
+    });
+    let message = five_axes.unwrap_err().to_string();
+    assert!(message.contains("an output of 128 bytes"), "{message}");
+
+    // Every other column of rows of five has gaps that no band describes.
+    let columns = queue.tune("columns", &[], &[true, false], |recording, &launches| {
+        let columns = y.view_mut(..)?.strided_mut([3, 3], [5, 2])?;
+        if launches {
+            recording.launch(Launch::auto(), clear, (false, columns))
+        } else {
+            recording.fill(columns, 7)
+        }
+    });
+    let message = columns.unwrap_err().to_string();
+    assert!(message.contains("an output of 36 bytes"), "{message}");
+    assert_eq!(queue.download(&y)?, values);
     Ok(())
 }

@@ -136,7 +136,7 @@ pub mod __private {
     pub use dx_abi::KernelRecord;
     pub use dx_abi::{Kind, Parameters, Shape, Signature};
 
-    pub use crate::abi::arg::{Band, BufferArg, Sink};
+    pub use crate::abi::arg::{Band, BufferArg, Sink, StridedLayout};
     #[cfg(target_arch = "nvptx64")]
     pub use crate::abi::describe::describe;
     pub use crate::abi::param::{ArgBlock, Cursor, Param};

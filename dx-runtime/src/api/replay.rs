@@ -44,6 +44,7 @@ pub struct Recording {
     queue: Queue,
     steps: Vec<Step>,
     regions: RecordedRegions,
+    written: Vec<Region<Allocation>>,
 }
 
 /// Recorded work, which [`run`](Self::run) queues again with the same values and buffers.
@@ -72,12 +73,13 @@ pub struct Replay {
     queue: Queue,
     steps: Vec<Step>,
     regions: Vec<Region<Allocation>>,
+    written: Vec<Region<Allocation>>,
     has_launches: bool,
 }
 
 enum Step {
     Launch(RecordedLaunch),
-    Transfer(Transfer<Allocation>),
+    Transfer(Box<Transfer<Allocation>>),
 }
 
 impl Step {
@@ -138,7 +140,12 @@ impl Queue {
     /// # Ok::<(), dx_runtime::Error>(())
     /// ```
     pub fn recording(&self) -> Recording {
-        Recording { queue: self.clone(), steps: Vec::new(), regions: RecordedRegions::default() }
+        Recording {
+            queue: self.clone(),
+            steps: Vec::new(),
+            regions: RecordedRegions::default(),
+            written: Vec::new(),
+        }
     }
 }
 
@@ -308,7 +315,7 @@ impl Recording {
         steps: &[Transfer<&Allocation>],
     ) -> Result<()> {
         self.queue.core().check_owners(regions)?;
-        self.steps.extend(steps.iter().map(|step| Step::Transfer(step.held())));
+        self.steps.extend(steps.iter().map(|step| Step::Transfer(Box::new(step.held()))));
         self.hold(regions);
         Ok(())
     }
@@ -319,6 +326,7 @@ impl Recording {
             region.allocation.recorded().store(true, Relaxed);
         }
         self.regions.add(regions);
+        self.written.extend(regions.iter().filter(|region| region.writes).map(Region::held));
     }
 
     /// Ends the recording. Nothing has run yet. [`Replay`] has an example.
@@ -328,19 +336,20 @@ impl Recording {
     /// [`OutOfMemory`](crate::ErrorKind::OutOfMemory) or [`Driver`](crate::ErrorKind::Driver) if
     /// the driver cannot build the graph.
     pub fn finish(self) -> Result<Replay> {
-        let Self { queue, steps, regions } = self;
+        let Self { queue, steps, regions, written } = self;
         let commands: Vec<_> = steps.iter().map(Step::command).collect();
         let graph = retry_with_empty_pools(|| queue.core().stream().graph(&commands));
         let graph = graph.doing(Operation::Replay)?;
         let has_launches = steps.iter().any(|step| matches!(step, Step::Launch(_)));
-        Ok(Replay { graph, queue, steps, regions: regions.into_regions(), has_launches })
+        Ok(Replay { graph, queue, steps, regions: regions.into_regions(), written, has_launches })
     }
 }
 
 impl Replay {
-    /// The memory that a run may write.
+    /// The memory that each step may write. Unlike `regions`, these are not joined, so each view
+    /// with gaps has its exact layout.
     pub(super) fn written(&self) -> impl Iterator<Item = RegionRef<'_>> {
-        self.regions.iter().filter(|region| region.writes).map(Region::borrowed)
+        self.written.iter().map(Region::borrowed)
     }
 
     /// Queues all the recorded work, on the queue that it was recorded for.

@@ -126,11 +126,11 @@ unsafe impl Sink for Writer<'_, '_> {
 
     #[inline]
     fn buffer(&mut self, buffer: BufferArg<'_>) {
-        let BufferArg { memory, start, end, bands, writes } = buffer;
+        let BufferArg { memory, start, end, bands, layout, writes } = buffer;
         let allocation = std::ptr::from_ref(memory.downcast_ref().expect("only dx makes buffers"));
         // SAFETY: the arguments of `encode` borrow it for that long.
         let region = RegionRef::new(unsafe { &*allocation }, start, end, writes);
-        self.0.push_buffer(RegionRef { bands, ..region });
+        self.0.push_buffer(RegionRef { bands, layout, ..region });
     }
 
     fn refuse(&mut self, why: fmt::Arguments<'_>) {
@@ -141,6 +141,6 @@ unsafe impl Sink for Writer<'_, '_> {
 /// Encodes a region's address as a kernel's argument.
 #[inline]
 pub fn address(region: RegionRef<'_>, sink: &mut impl Sink) {
-    let RegionRef { allocation, start, end, bands, writes, .. } = region;
-    sink.buffer(BufferArg { memory: allocation, start, end, bands, writes });
+    let RegionRef { allocation, start, end, bands, layout, writes, .. } = region;
+    sink.buffer(BufferArg { memory: allocation, start, end, bands, layout, writes });
 }

@@ -6,6 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
+use dx_std::__private::StridedLayout;
+
 use super::access::Access;
 use super::bands::{Bands, DENSE};
 use super::block::Block;
@@ -201,8 +203,10 @@ pub struct Region<A> {
     pub allocation: A,
     pub start: usize,
     pub end: usize,
-    /// For a strided view, which of the bytes from `start` to `end` it has.
+    /// For a strided view, a superset of its bytes from `start` to `end` that is quick to compare.
     pub bands: Bands,
+    /// For one view with gaps, exactly which bytes it has.
+    pub layout: Option<StridedLayout>,
     /// Whether the work may write some of the bytes.
     pub writes: bool,
     /// Whether the work certainly writes every byte before it reads any, which clears their taints.
@@ -214,7 +218,7 @@ pub type RegionRef<'a> = Region<&'a Allocation>;
 impl<A> Region<A> {
     #[inline]
     pub fn new(allocation: A, start: usize, end: usize, writes: bool) -> Self {
-        Self { allocation, start, end, bands: DENSE, writes, overwrites: false }
+        Self { allocation, start, end, bands: DENSE, layout: None, writes, overwrites: false }
     }
 
     /// The region for work that writes every byte from `start` to `end`.
@@ -225,8 +229,8 @@ impl<A> Region<A> {
     /// The same region through another handle.
     #[inline]
     pub fn with<B>(&self, allocation: B) -> Region<B> {
-        let Self { start, end, bands, writes, overwrites, .. } = *self;
-        Region { allocation, start, end, bands, writes, overwrites }
+        let Self { start, end, bands, layout, writes, overwrites, .. } = *self;
+        Region { allocation, start, end, bands, layout, writes, overwrites }
     }
 
     #[inline]

@@ -57,5 +57,6 @@ fn join(region: &mut Region<Allocation>, other: &Region<Allocation>) -> bool {
     }
     let bytes = region.access().hull(&other.access()).bytes;
     (region.start, region.end) = (bytes.start, bytes.end);
+    region.layout = None;
     true
 }

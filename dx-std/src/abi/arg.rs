@@ -2,6 +2,8 @@
 
 use core::any::Any;
 
+use dx_abi::MAX_AXES;
+
 use crate::DxData;
 
 /// Writes a launch's arguments to its parameter buffer, in order. dx-runtime implements it.
@@ -37,8 +39,20 @@ pub struct BufferArg<'a> {
     pub end: usize,
     /// Within that range, the kernel touches only the bytes that lie in every band.
     pub bands: [Band; 3],
+    /// The exact layout, if the range has gaps.
+    pub layout: Option<StridedLayout>,
     /// Whether the kernel may write the buffer.
     pub writes: bool,
+}
+
+/// Where the elements of a view with gaps lie, from its first byte on.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct StridedLayout {
+    pub element_bytes: usize,
+    /// An unused axis has a length of 0.
+    pub shape: [usize; MAX_AXES],
+    /// They count elements.
+    pub strides: [usize; MAX_AXES],
 }
 
 /// A periodic set of bytes: those whose offset, modulo `period`, is among the `len` from `first`

@@ -1,6 +1,7 @@
 //! What copies, fills and downloads take: a buffer or an array, or a view of either.
 
 use dx_abi::MAX_AXES;
+use dx_std::__private::StridedLayout;
 use dx_std::DxData;
 
 use super::{NdBuffer, NdView, NdViewMut};
@@ -103,7 +104,13 @@ impl<'a, T: DxData> Elements<'a, T> {
         }
         let strides = self.strides.iter().map(|stride| stride * size_of::<T>());
         let axes = self.shape().iter().copied().zip(strides);
-        RegionRef { bands: bands::of_view(hull.start, size_of::<T>(), axes), ..hull }
+        let bands = bands::of_view(hull.start, size_of::<T>(), axes);
+        let layout = StridedLayout {
+            element_bytes: size_of::<T>(),
+            shape: self.shape,
+            strides: self.strides,
+        };
+        RegionRef { bands, layout: Some(layout), ..hull }
     }
 
     pub(crate) fn device(&self) -> &'a crate::Device {

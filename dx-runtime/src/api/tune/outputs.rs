@@ -1,5 +1,6 @@
 //! The memory that the candidates write, with a copy of what it held before the trials.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::mem::MaybeUninit;
 
@@ -41,13 +42,20 @@ impl<'a> Outputs<'a> {
         written: impl Iterator<Item = RegionRef<'r>>,
         first_temporary: u64,
     ) -> Result<Self> {
-        // Most candidates write the same regions, and this joins those.
-        let mut regions = RecordedRegions::default();
+        // Most candidates write the same regions. Dense ones are joined. Joining views with gaps
+        // would lose their layouts, so only their duplicates are dropped.
+        let (mut dense, mut strided) = (RecordedRegions::default(), Vec::new());
+        let mut seen = HashSet::new();
         for region in written.filter(|it| it.bytes() != 0 && !it.allocation.is_scratch()) {
-            regions.add(&[Region { overwrites: false, ..region }]);
+            let region = Region { overwrites: false, ..region };
+            if region.layout.is_none() {
+                dense.add(&[region]);
+            } else if seen.insert((region.allocation.id(), region.start, region.layout)) {
+                strided.push(region.held());
+            }
         }
         let mut parts = Vec::new();
-        for region in regions.into_regions() {
+        for region in dense.into_regions().into_iter().chain(strided) {
             let packing = Packing::of(region.borrowed());
             let saved = packing.pack(queue, region.borrowed())?;
             let is_compared = region.allocation.serial() < first_temporary;
@@ -109,7 +117,7 @@ impl<'a> Outputs<'a> {
 
 /// How to copy a region without the gaps of a strided view, which another thread may be writing.
 struct Packing {
-    /// The length of the region's contiguous runs of bytes.
+    /// The bytes of one element of a view with gaps, or of all of a dense region.
     run: usize,
     /// The axes of the copy from the region to a dense buffer.
     axes: Vec<Axis>,
@@ -117,20 +125,17 @@ struct Packing {
 
 impl Packing {
     fn of(region: RegionRef<'_>) -> Self {
-        let mut bands = Vec::from_iter(region.bands.into_iter().filter(|band| band.period != 0));
-        bands.sort_by_key(|band| band.period);
-        // From the outermost axis in, each band cuts the run so far into shorter ones.
-        let (mut run, mut axes) = (region.bytes(), Vec::new());
-        for band in bands.iter().rev() {
-            let (period, len) = (band.period as usize, band.len as usize);
-            let starts_in_step = region.start % period == band.first as usize;
-            if starts_in_step && run >= len && (run - len).is_multiple_of(period) {
-                axes.push(Axis { len: (run - len) / period + 1, from: period, to: 0 });
-                run = len;
-            }
-        }
+        let Some(layout) = region.layout else {
+            return Self { run: region.bytes(), axes: Vec::new() };
+        };
+        let run = layout.element_bytes;
+        let stepped = layout.shape.into_iter().zip(layout.strides).filter(|&(len, _)| len > 1);
+        let mut axes =
+            Vec::from_iter(stepped.map(|(len, stride)| Axis { len, from: stride * run, to: 0 }));
+        // The packed bytes keep the order of their addresses.
+        axes.sort_by_key(|axis| axis.from);
         let mut packed_stride = run;
-        for axis in axes.iter_mut().rev() {
+        for axis in &mut axes {
             axis.to = packed_stride;
             packed_stride *= axis.len;
         }
