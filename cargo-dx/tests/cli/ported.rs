@@ -59,7 +59,10 @@ fn a_crate_for_cuda_std_runs_unchanged() {
         ("cuda_std::misc::clock();", ["only NVIDIA's hardware", "use events"]),
         ("#[cuda_std::address_space(global)] static mut N: u32 = 0;", ["own copy", "in a buffer"]),
         ("core::hint::black_box(Box::new(i));", ["ported::saxpy", "heap"]),
-        ("#[cuda_std::address_space(shared)] static R: &u8 = &1;", ["unwritten", "`static mut`"]),
+        (
+            "#[cuda_std::address_space(shared)] static R: Option<&u8> = None;",
+            ["unwritten", "`static mut`"],
+        ),
         ("#[cuda_std::address_space(shared)] static mut S: f32 = 2.0;", ["unwritten", "zeros"]),
         (
             "#[cuda_std::address_space(shared)] static mut S: f32 = f32::MAX; unsafe { *y = S };",

@@ -4,7 +4,13 @@
 //! static stays a real one. dx-ptx moves that to shared memory, and on the CPU backend the blocks
 //! take turns with it.
 
+use core::cell::UnsafeCell;
+use core::mem::MaybeUninit;
+use core::sync::atomic::{AtomicBool, AtomicI8, AtomicI16, AtomicPtr, AtomicU8, AtomicU16};
+
 use dx_std::__private::{Site, shared_array};
+
+use crate::parameter::Atomic;
 
 /// The stand-in for a shared static: a handle to a `T` of which each block has its own.
 #[repr(C)]
@@ -35,21 +41,52 @@ impl<T> Shared<T> {
     #[inline(always)]
     #[track_caller]
     pub fn get(&'static self) -> &'static T {
-        // SAFETY: shared memory is never freed. The macro has checked that any bits are a `T`.
+        // SAFETY: shared memory is never freed. The macro has checked that `T` is `AnyBits`.
         unsafe { &*self.as_ptr() }
     }
 }
 
-/// Fails to compile for a type with a niche, since safe code may read a static that is not `mut`
-/// before any thread has written it.
-pub const fn assert_any_bits<T>() {
-    // An `Option<T>` is no larger than `T` if it can keep its tag in bits that are not a valid `T`.
-    assert!(
-        size_of::<Option<T>>() > size_of::<T>(),
-        "a shared static starts unwritten, so it cannot hold a reference, `bool` or enum; make it \
-         `static mut`, or use `MaybeUninit`"
-    );
+/// What a shared static that is not `mut` may hold. Safe code can read such a static before any
+/// thread has written it.
+///
+/// A type's layout cannot show this: `Option<&u32>` has no niche, and a struct's private fields may
+/// have invariants. So the types are listed.
+///
+/// # Safety
+///
+/// Whatever its bits are, safe code in many threads must be able to use a `&Self` soundly.
+#[diagnostic::on_unimplemented(
+    message = "a shared static starts unwritten, so safe code must not read `{Self}` from it",
+    note = "make it `static mut`, or use numbers, atomics, `MaybeUninit`, or arrays of those"
+)]
+pub unsafe trait AnyBits {}
+
+macro_rules! any_bits {
+    ($($type:ty),*) => {$(
+        // SAFETY: it is a number, or makes only atomic accesses to an integer.
+        unsafe impl AnyBits for $type {}
+    )*};
 }
+
+any_bits!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+any_bits!(half::f16, half::bf16, f32, f64);
+// An `AtomicBool` holds a `u8`, which its methods compare with zero.
+any_bits!(AtomicBool, AtomicU8, AtomicI8, AtomicU16, AtomicI16);
+
+// SAFETY: it is laid out as a number, and makes only atomic accesses.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: Atomic> AnyBits for T {}
+// SAFETY: any bits are a raw pointer, and only `unsafe` code can follow one.
+unsafe impl<T> AnyBits for AtomicPtr<T> {}
+// SAFETY: only `unsafe` code can reach its contents through a shared reference.
+unsafe impl<T> AnyBits for MaybeUninit<T> {}
+// SAFETY: only `unsafe` code can reach its contents through a shared reference.
+unsafe impl<T> AnyBits for UnsafeCell<T> {}
+// SAFETY: it holds nothing but its elements.
+unsafe impl<T: AnyBits, const N: usize> AnyBits for [T; N] {}
+
+/// Fails to compile unless a shared static that is not `mut` may hold a `T`.
+pub const fn assert_any_bits<T: AnyBits>() {}
 
 /// A record in `inventory`'s registry, which says that the program has a shared static that stayed
 /// a real one.
