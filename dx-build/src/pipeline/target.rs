@@ -167,14 +167,16 @@ impl Target {
             flags.extend(own.extern_flags(&own.crate_name));
         }
         let folder = job.folder.join("target");
-        let mut report =
-            self.run_rustc(&session, &folder, &[&flags[..], &[ALLOW_ASM.into()]].concat())?;
+        flags.push(ALLOW_ASM.into());
+        let mut report = self.run_rustc(&session, &folder, &flags)?;
+        // rustc refuses a feature that is turned on twice, so no later attempt may have the flag.
         if diagnose::errors(&report).any(diagnose::is_own_asm) {
+            flags.retain(|flag| flag != ALLOW_ASM);
             report = self.run_rustc(&session, &folder, &flags)?;
         }
         // `main` may be under `#[dx_host]`. The crate's listed kernels must still be compiled.
         if diagnose::errors(&report).any(|error| diagnose::code(error) == NO_MAIN) {
-            flags.extend([ALLOW_ASM.into(), "-Zcrate-attr=no_main".into()]);
+            flags.push("-Zcrate-attr=no_main".into());
             report = self.run_rustc(&session, &folder, &flags)?;
         }
         if let Some(dep_info) = files::read_lossy_if_present(&folder.join("crate.d"))? {
