@@ -49,11 +49,17 @@ pub enum Node {
 
 /// A deeper expression is unlikely to be an index, and becomes an unknown value.
 const MAX_DEPTH: usize = 40;
+/// The limit on [`Entry::height`], which bounds the stack of whatever walks an expression. It is
+/// generous, so that an ordinary chain of selects reaches [`MAX_DEPTH`] first.
+const MAX_HEIGHT: usize = 256;
 
 struct Entry {
     node: Node,
     width: Width,
+    /// The longest path to a leaf, without negations and the conditions of selects.
     depth: usize,
+    /// The longest path to a leaf through any operands.
+    height: usize,
 }
 
 #[derive(Default)]
@@ -86,11 +92,20 @@ impl Expressions {
             Node::Not(a) => depth_of(a),
             Node::Constant(_) | Node::Argument(_) | Node::Index(_) | Node::Unknown(_) => 0,
         };
-        if depth > MAX_DEPTH {
+        let height_of = |value: Value| self.entries[value.index()].height;
+        let height = match node {
+            Node::Select { condition, yes, no } => {
+                1 + height_of(condition).max(height_of(yes)).max(height_of(no))
+            }
+            Node::Apply(_, a, b) => 1 + height_of(a).max(height_of(b)),
+            Node::Extend(_, a) | Node::Truncate(a) | Node::Not(a) => 1 + height_of(a),
+            Node::Constant(_) | Node::Argument(_) | Node::Index(_) | Node::Unknown(_) => 0,
+        };
+        if depth > MAX_DEPTH || height > MAX_HEIGHT {
             return self.unknown(width);
         }
         *self.known.entry((node, width)).or_insert_with(|| {
-            self.entries.push(Entry { node, width, depth });
+            self.entries.push(Entry { node, width, depth, height });
             let count = u32::try_from(self.entries.len()).ok().and_then(NonZero::new);
             Value(count.expect("the size of a function that is analysed has a limit"))
         })
@@ -184,5 +199,28 @@ impl Expressions {
             (Node::Extend(extension, narrow), false) => self.convert(narrow, extension, width),
             (_, false) => self.intern(Node::Truncate(value), width),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The length that a chain of selects reaches before a value is unknown. Each select tests the
+    /// one before it, and `arm` chooses its first arm from that one and an argument.
+    fn longest_chain(arm: fn(Value, Value) -> Value) -> Option<usize> {
+        let mut all = Expressions::default();
+        let [mut last, a, b] = [0, 4, 8].map(|offset| all.argument(offset, Width::W32));
+        (0..1000).position(|_| {
+            let condition = all.apply(Operator::Equal, last, a);
+            last = all.select(condition, arm(last, a), b);
+            [condition, last].iter().any(|&value| matches!(all.node(value), Node::Unknown(_)))
+        })
+    }
+
+    #[test]
+    fn a_chain_through_conditions_has_a_limit_of_its_own() {
+        assert_eq!(longest_chain(|last, _| last), Some(MAX_DEPTH));
+        assert_eq!(longest_chain(|_, argument| argument), Some(MAX_HEIGHT / 2));
     }
 }
