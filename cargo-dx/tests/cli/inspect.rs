@@ -37,10 +37,10 @@ fn the_summary_comes_ahead_of_the_code() {
         "Shared bytes a block 2048 2048\n",
         "Private bytes a thread 0 0\n",
         "Checks 2 0\n",
-        "OpenCL on NVIDIA's GPUs straight form straight form",
+        "OpenCL on NVIDIA's GPUs native barriers native barriers",
         // Even a thread that has panicked runs the barrier.
-        "OpenCL on other GPUs straight form straight form",
-        "OpenCL on CPUs block form block form",
+        "OpenCL on other GPUs native barriers native barriers",
+        "OpenCL on CPUs work-item loops work-item loops",
     ];
     assert_has(&all, &rows);
 
@@ -59,12 +59,12 @@ fn each_check_has_its_line_and_its_fate() {
         return;
     }
     let checks = "Bounds checks in the general build: 4
-        src/lib.rs:19:21 can be proven index out of bounds let j = at[i];
+        src/lib.rs:19:21 removable index out of bounds let j = at[i];
         src/lib.rs:21:18 stays index out of bounds *y = x[j as usize]";
     let others = "Other checks in the general build: 2
         src/lib.rs:20:13 stays seven assert!(j != 7, \"seven\");
-        src/lib.rs:21:34 can be proven attempt to divide by zero";
-    let range = "src/lib.rs:21:52 can be proven range out of bounds";
+        src/lib.rs:21:34 removable attempt to divide by zero";
+    let range = "src/lib.rs:21:52 removable range out of bounds";
     assert_has(&summary("gather"), &[checks, others, range]);
     assert_has(&summary("count"), &["Private bytes a thread 1024 1024\n", "Checks 0 0\n"]);
 }

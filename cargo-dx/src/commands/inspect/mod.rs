@@ -22,9 +22,9 @@ pub struct Options {
     /// Prints this part alone
     #[arg(long, value_name = "PART")]
     only: Option<Part>,
-    /// Shows the code that a large launch gets, in place of the code that serves any
-    #[arg(long)]
-    fitted: bool,
+    /// Shows the specialisation that a large launch gets, in place of the code that serves any
+    #[arg(long, alias = "fitted")]
+    specialised: bool,
     /// The kind of device to show the OpenCL C of
     #[arg(long, value_name = "DEVICE", default_value = "gpu")]
     opencl_for: DeviceKind,
@@ -86,15 +86,24 @@ pub fn run(options: &Options) -> Result<()> {
     let all = builds.iter().flat_map(|build| build.kernels().map(move |info| (info, build)));
     let (info, build) = name::find(&options.kernel, all.collect())?;
     let module = dx_ptx::parse(&build.kernel_ptx(info))?;
-    let (general, fitted) = (Sample::general(&module)?, Sample::large(&module)?);
-    let (shown, title) =
-        if options.fitted { (&fitted[0], "fitted") } else { (&general, "general") };
+    let (general, specialised) = (Sample::general(&module)?, Sample::large(&module)?);
+    let (shown, title) = if options.specialised {
+        (&specialised[0], "specialisation")
+    } else {
+        (&general, "general build")
+    };
 
     let loops = build.loops(info);
     let arch = options.arch.or_else(crate::machine::nvidia_arch).or_else(|| Arch::named("sm_90"));
     let arch = arch.expect("dx knows Hopper");
-    let summary =
-        Summary { info, loops, arch, general: &general, fitted: &fitted, package: &packages[0] };
+    let summary = Summary {
+        info,
+        loops,
+        arch,
+        general: &general,
+        specialised: &specialised,
+        package: &packages[0],
+    };
     let (kind, mut ptx) = (options.opencl_for, shown.module(processor_for(arch))?);
     ptx.retarget(arch);
     match options.only {
@@ -106,12 +115,12 @@ pub fn run(options: &Options) -> Result<()> {
         Some(Part::Opencl) => say!("{}", kind.lower(shown, arch)?.source),
         None => {
             summary.print()?;
-            say!("\n== PTX of the {title} build\n\n{ptx}");
+            say!("\n== PTX of the {title}\n\n{ptx}");
             // If there is no OpenCL C, the summary has said why.
             if !info.cuda_only
                 && let Ok(Lowered { source, .. }) = kind.lower(shown, arch)
             {
-                say!("== OpenCL C of the {title} build, for {}\n\n{source}", kind.text());
+                say!("== OpenCL C of the {title}, for {}\n\n{source}", kind.text());
             }
         }
     }

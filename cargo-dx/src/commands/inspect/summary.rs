@@ -19,7 +19,7 @@ use crate::packages::Chosen;
 
 const NOTE: &str = "\
 This is the release profile. The general build serves any launch. One of 32768 threads or more gets a
-fitted build, without the checks that its sizes prove. Here that is for sample launches with long buffers.";
+specialisation, without the checks that cannot fail in it. This one is for sample launches with long buffers.";
 
 pub struct Summary<'a> {
     pub info: &'a KernelInfo,
@@ -27,7 +27,7 @@ pub struct Summary<'a> {
     pub arch: Arch,
     pub general: &'a Sample,
     /// The specialisations for a large launch, with the best first.
-    pub fitted: &'a [Sample],
+    pub specialised: &'a [Sample],
     pub package: &'a Chosen,
 }
 
@@ -39,12 +39,12 @@ impl Summary<'_> {
         let block = info.block.map(|[x, y, z]| format!(", in blocks of {x} x {y} x {z}"));
         say!("{}, as `{}`{}\n", KernelName::of(info), info.entry, block.unwrap_or_default());
 
-        let [general, fitted] = self.builds().map(|build| build.module(Processor::Cpu));
-        let modules = [general?, fitted?];
+        let [general, specialised] = self.builds().map(|build| build.module(Processor::Cpu));
+        let modules = [general?, specialised?];
         let both =
             |title, cell: &dyn Fn(&Module) -> String| row(title, modules.each_ref().map(cell));
         let mut rows = vec![
-            ["", "General build", "Fitted build"].map(String::from),
+            ["", "General build", "Specialisation"].map(String::from),
             both("Shared bytes a block", &|_| format!("{}{dynamic}", info.shared_bytes)),
             both("Private bytes a thread", &|build| build.stack_bytes().to_string()),
             both("Checks", &|build| build.panics().len().to_string()),
@@ -60,14 +60,14 @@ impl Summary<'_> {
     }
 
     fn builds(&self) -> [&Sample; 2] {
-        [self.general, &self.fitted[0]]
+        [self.general, &self.specialised[0]]
     }
 
     /// Adds the rows that come from ptxas. An error is a note on why they are missing.
     fn registers(&self, rows: &mut Vec<[String; 3]>) -> Result<()> {
         ensure!(ptxas::is_present(), "Registers and spills need NVIDIA's ptxas on PATH.");
         let arch = self.arch;
-        let [general, fitted] = self.builds().map(|build| {
+        let [general, specialised] = self.builds().map(|build| {
             ptxas::usage(
                 build.module(super::processor_for(arch))?,
                 &self.info.entry,
@@ -75,7 +75,7 @@ impl Summary<'_> {
                 &self.package.target_dir,
             )
         });
-        let both = [general?, fitted?];
+        let both = [general?, specialised?];
         let spills = |it: &ptxas::Usage| format!("{} stored, {} loaded", it.stored, it.loaded);
         let registers = both.each_ref().map(|it| it.registers.to_string());
         rows.push(row(&format!("Registers on {}", arch.name), registers));
@@ -88,11 +88,11 @@ impl Summary<'_> {
     fn forms(&self, rows: &mut Vec<[String; 3]>) -> Result<()> {
         ensure!(!self.info.cuda_only, "It is `cuda_only`, so it has no OpenCL C.");
         for kind in DeviceKind::value_variants() {
-            let [general, fitted] = self.builds().map(|build| kind.lower(build, self.arch));
-            let forms = [general?, fitted?].map(|lowered| match lowered.form {
-                Form::NativeBarriers => "straight form".into(),
-                Form::StateMachine => "loop form".into(),
-                Form::WorkItemLoops => "block form".into(),
+            let [general, specialised] = self.builds().map(|build| kind.lower(build, self.arch));
+            let forms = [general?, specialised?].map(|lowered| match lowered.form {
+                Form::NativeBarriers => "native barriers".into(),
+                Form::StateMachine => "barrier state machine".into(),
+                Form::WorkItemLoops => "work-item loops".into(),
             });
             rows.push(row(&format!("OpenCL on {}", kind.text()), forms));
         }
@@ -101,10 +101,10 @@ impl Summary<'_> {
 
     fn checks(&self) -> Result<()> {
         let panics = |build: &Sample| build.module(Processor::Cpu).map(|module| module.panics());
-        let fitted = self.fitted.iter().map(panics).collect::<Result<Vec<_>, _>>()?;
+        let specialised = self.specialised.iter().map(panics).collect::<Result<Vec<_>, _>>()?;
         let (mut bounds, mut others) = (Vec::new(), Vec::new());
         for check in panics(self.general)? {
-            let stays = fitted.iter().all(|panics| panics.contains(&check));
+            let stays = specialised.iter().all(|panics| panics.contains(&check));
             let (location, reason) = check;
             let text = match &reason {
                 Reason::Cause(number) => Cause::from_number(*number).message(),
@@ -115,7 +115,7 @@ impl Summary<'_> {
             let rows = if text.contains("out of bounds") { &mut bounds } else { &mut others };
             rows.push([
                 format!("{}:{}:{}", location.file, location.line, location.column),
-                if stays { "stays" } else { "can be proven" }.into(),
+                if stays { "stays" } else { "removable" }.into(),
                 text.into(),
                 self.source(&location),
             ]);
@@ -136,6 +136,6 @@ impl Summary<'_> {
     }
 }
 
-fn row(title: &str, [general, fitted]: [String; 2]) -> [String; 3] {
-    [title.into(), general, fitted]
+fn row(title: &str, [general, specialised]: [String; 2]) -> [String; 3] {
+    [title.into(), general, specialised]
 }
