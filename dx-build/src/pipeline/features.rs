@@ -89,7 +89,7 @@ impl HostCrates {
     /// The text of a table part that lists the host's features of these crates and of the package.
     pub fn listing(&self, job: &Job, built: &[Value]) -> Result<String> {
         let line = |name: &str, version: &str, features: Vec<String>| {
-            Crate { name, version, features: &features.join(","), doubtful_features: "" }
+            Crate { name, version, features: &features.join(","), unconfirmed_features: "" }
                 .to_string()
         };
         let own = &job.package;

@@ -27,8 +27,8 @@ pub fn with_crates(job: &Job, libraries: &Libraries, modules: &str) -> Result<St
     for library in &libraries.all {
         let PackageId { name, version, .. } = &library.package_id;
         let features = &library.artifact["features"].texts().join(",");
-        let doubtful_features = &features::unconfirmed(job, library)?.join(",");
-        text += &Crate { name, version, features, doubtful_features }.to_string();
+        let unconfirmed_features = &features::unconfirmed(job, library)?.join(",");
+        text += &Crate { name, version, features, unconfirmed_features }.to_string();
     }
     Ok(text + modules)
 }

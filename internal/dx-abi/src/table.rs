@@ -41,15 +41,15 @@ pub struct Crate<'a> {
     /// The features that are on, separated by commas.
     pub features: &'a str,
     /// The features that are off, but that a command line may have turned on in the host build.
-    pub doubtful_features: &'a str,
+    pub unconfirmed_features: &'a str,
 }
 
 const CRATE_LINE: &str = "// dx.crate ";
 
 impl fmt::Display for Crate<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { name, version, features, doubtful_features } = self;
-        writeln!(f, "{CRATE_LINE}{name} {version} {features} {doubtful_features}")
+        let Self { name, version, features, unconfirmed_features } = self;
+        writeln!(f, "{CRATE_LINE}{name} {version} {features} {unconfirmed_features}")
     }
 }
 
@@ -58,7 +58,12 @@ pub fn crates(part: &str) -> impl Iterator<Item = Crate<'_>> {
     part.lines().map_while(|line| {
         let mut fields = line.strip_prefix(CRATE_LINE)?.split(' ');
         let (name, version) = (fields.next()?, fields.next()?);
-        Some(Crate { name, version, features: fields.next()?, doubtful_features: fields.next()? })
+        Some(Crate {
+            name,
+            version,
+            features: fields.next()?,
+            unconfirmed_features: fields.next()?,
+        })
     })
 }
 

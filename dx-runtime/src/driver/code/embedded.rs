@@ -97,7 +97,7 @@ fn check_features(built: Crate<'_>) -> Result<()> {
     let mut on_host = lists.flat_map(|(_, part)| table::crates(part));
     let name = built.name;
     let Some(host) = on_host.find(|it| it.name == name && it.version == built.version) else {
-        return match built.doubtful_features.split_terminator(',').next() {
+        return match built.unconfirmed_features.split_terminator(',').next() {
             None => Ok(()),
             Some(feature) => fail!(
                 Build,
