@@ -11,7 +11,7 @@ With no step, it runs the first three. The arguments go to the step's program.
   bench        dx's time beside its peers', on every device
   tool         cargo dx's devices and doctor, and the program that its \`new\` makes
   sanitize     The suite on CUDA, under compute-sanitizer's memcheck
-  racecheck    Check mode's verdict on each planted fault in shared memory, beside racecheck's"
+  racecheck    Check mode's verdict on each test's fault in shared memory, beside racecheck's"
 
 here=$(cd "$(dirname "$0")" && pwd)
 . "$here/machine.sh"
@@ -73,14 +73,14 @@ sanitize() {
 }
 
 racecheck() {
-    planted=$here/dx-check-mode
+    check_mode=$here/dx-check-mode
     row='%-32s %-10s %s\n'
     printf "\n== racecheck\n$row" kernel check racecheck
-    for kernel in ${*:-$("$planted" --list | sed -n 's/ shared$//p')}; do
+    for kernel in ${*:-$("$check_mode" --list | sed -n 's/ shared$//p')}; do
         for option in '' --fixed; do
-            ours=$(DX_BACKEND=cpu "$planted" "$kernel" $option | sed -n 1p)
+            ours=$(DX_BACKEND=cpu "$check_mode" "$kernel" $option | sed -n 1p)
             log=$(DX_BACKEND=cuda timeout 60 compute-sanitizer --tool racecheck \
-                "$planted" "$kernel" $option 2>&1)
+                "$check_mode" "$kernel" $option 2>&1)
             case $log in
                 *Unchecked*'SUMMARY: 0 hazards'*) theirs=Clean ;;
                 *Unchecked*SUMMARY:*) theirs="Race: ${log##*SUMMARY: }" ;;
