@@ -9,9 +9,11 @@ mod assorted;
 mod dense;
 mod finance;
 mod fresh;
+mod further;
 mod graphs;
 mod images;
 mod integers;
+mod latest;
 mod learning;
 mod physics;
 mod stencils;
@@ -35,5 +37,7 @@ pub const ALL: &[&[(&str, Race)]] = &[
     varied::ROWS,
     unseen::ROWS,
     fresh::ROWS,
+    further::ROWS,
+    latest::ROWS,
     arrays::ROWS,
 ];
