@@ -57,6 +57,10 @@ pub struct Output {
 
 impl Llvm {
     /// Compiles the kernels of `input` to PTX.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the bitcode cannot be linked, if a kernel uses what dx refuses, or if LLVM fails.
     pub fn compile(&self, input: Input) -> Result<Output> {
         self.run(move || {
             let context = llvm::Context::new();

@@ -26,7 +26,8 @@ pub fn link<'c>(context: &'c Context, input: &Input) -> Result<Module<'c>> {
         providers.push(Provider { bitcode, exports });
 
         entries.refuse_namesakes(&module)?;
-        // Each dependency has its own GPU build, which compiles the open instances that it launches.
+        // Each dependency has its own GPU build, which compiles the open instances that it
+        // launches.
         let roots = roots(&module, i < input.kernels.modules.len());
         if !roots.is_empty() {
             linked.link(on_demand(module, &roots))?;

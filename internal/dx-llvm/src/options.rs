@@ -23,8 +23,8 @@ const DISABLED_PASSES: &[&str] = &[
     "loop-vectorize",
     "slp-vectorizer",
     "vector-combine",
-    // dx has strength reduction of its own.
-    "loop-reduce",
+    // It rewrites a remainder as `a - a / b * b`, whose range neither of dx's analyses could find.
+    "div-rem-pairs",
     // ptxas does the work of these itself, so they add nothing but risk.
     "consthoist",
     "expand-memcmp",
@@ -35,6 +35,8 @@ const DISABLED_PASSES: &[&str] = &[
 const SWITCHES: &[&str] = &[
     // dx runs the load-store vectoriser itself, on IR that it has made safe for it.
     "-disable-nvptx-load-store-vectorizer",
+    // dx has strength reduction of its own. `-opt-disable` misses the code generator's loop passes.
+    "-disable-lsr",
     // It takes a loop for a CRC that is none, and replaces its result with poison (#207231).
     "-disable-loop-idiom-hashrecognize",
     // Threading a branch through a block would move the point where a warp reconverges (#204958).
@@ -42,12 +44,14 @@ const SWITCHES: &[&str] = &[
     // Until dx has versioned a loop, its checks and its exit test must stay as they were written.
     "-disable-lftr",
     "-indvars-predicate-loops=false",
-    // A GPU has no 64-bit arithmetic, and a branch on an invariant costs it less than a second loop.
+    // A GPU has no 64-bit arithmetic, and a branch on an invariant costs it less than a second
+    // loop.
     "-indvars-widen-indvars=false",
     "-unswitch-threshold=0",
     // A loop that keeps a check has a second exit, and is unrolled all the same.
     "-unroll-runtime-multi-exit",
-    // Sinking two stores into one would make a choice of pointers, and keep both slots on the stack.
+    // Sinking two stores into one would make a choice of pointers, and keep both slots on the
+    // stack.
     "-sink-common-insts=false",
 ];
 

@@ -21,7 +21,8 @@ impl<'m> Condition<'m> {
         Self { holds: !self.holds, ..self }
     }
 
-    /// Looks into an `and` or an `or`, which LLVM may also write as a `select`, and into a negation.
+    /// Looks into an `and` or an `or`, which LLVM may also write as a `select`, and into a
+    /// negation.
     pub fn junction(self) -> Option<Junction<'m>> {
         let instruction = self.value.as_instruction()?;
         let (is_and, parts) = match (instruction.opcode(), &instruction.operands()[..]) {

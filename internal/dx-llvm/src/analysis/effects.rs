@@ -20,8 +20,8 @@ pub enum Effect {
 /// Starts the name of a function that stands in for an intrinsic, whose own name follows.
 pub const HIDDEN: &str = "dx.hidden.";
 
-/// dx-std's atomics, fences and vector accesses, which concern one thread alone. The query is answered
-/// for each of its copies.
+/// dx-std's atomics, fences and vector accesses, which concern one thread alone. The query is
+/// answered for each of its copies.
 const THREAD_LOCAL_PTX: &[&str] =
     &["atom.", "fence.", "ld.relaxed.", "st.relaxed.", "st.v4.", "// dx.only dx.is.whole_block "];
 

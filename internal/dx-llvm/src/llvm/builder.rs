@@ -181,6 +181,14 @@ impl<'m> Builder<'m> {
         }
     }
 
+    /// A pointer's address, as an integer.
+    pub fn pointer_to_int(&self, pointer: Value<'m>, to: Type<'m>) -> Value<'m> {
+        assert!(pointer.ty().kind() == TypeKind::Pointer);
+        let opcode = Opcode::PtrToInt as u32;
+        // SAFETY: the opcode is that of a cast.
+        unsafe { Value::new(ffi::LLVMBuildCast(self.raw, opcode, pointer.raw, to.raw, UNNAMED)) }
+    }
+
     pub fn call(&self, callee: Function<'m>, arguments: &[Value<'m>]) -> Value<'m> {
         let (ty, count) = (callee.value_type().raw, arguments.len() as u32);
         // SAFETY: the type is the callee's own, and a `Value` is a transparent `ValueRef`.

@@ -186,13 +186,22 @@ impl<'m> Instruction<'m> {
         }
     }
 
-    /// Whether it is arithmetic that cannot wrap, when its operands are read as signed or as unsigned.
+    /// Whether it is arithmetic that cannot wrap, when its operands are read as signed or as
+    /// unsigned.
     pub fn is_exact(self, signed: bool) -> bool {
         if !matches!(self.opcode(), Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl) {
             return self.is_sum();
         }
         // SAFETY: these instructions have both flags.
         unsafe { (if signed { ffi::LLVMGetNSW(self.raw) } else { ffi::LLVMGetNUW(self.raw) }) != 0 }
+    }
+
+    /// Whether it is a `getelementptr` that stays within its allocation.
+    pub fn is_inbounds(self) -> bool {
+        const INBOUNDS: u32 = 1;
+        // SAFETY: it is a `getelementptr`.
+        self.opcode() == Opcode::GetElementPtr
+            && unsafe { ffi::LLVMGEPGetNoWrapFlags(self.raw) } & INBOUNDS != 0
     }
 
     /// The position of the address among the operands of a load or a store.

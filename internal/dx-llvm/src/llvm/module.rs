@@ -133,7 +133,8 @@ impl Module<'_> {
         }))
     }
 
-    /// Declares an intrinsic. If it is overloaded, `overloads` must be the types that choose its form.
+    /// Declares an intrinsic. If it is overloaded, `overloads` must be the types that choose its
+    /// form.
     pub fn intrinsic<'m>(&'m self, name: &str, overloads: &[Type<'m>]) -> Option<Function<'m>> {
         // SAFETY: the name has that length, and an overloaded intrinsic is given its types.
         unsafe {
@@ -189,7 +190,8 @@ impl Module<'_> {
         }
     }
 
-    /// Erases the lists of `#[used]` statics, which would make the linker take those of every crate.
+    /// Erases the lists of `#[used]` statics, which would make the linker take those of every
+    /// crate.
     pub fn erase_used_lists(&mut self) {
         let is_list = |variable: &Variable<'_>| {
             matches!(&*variable.name(), "llvm.used" | "llvm.compiler.used")
@@ -201,7 +203,8 @@ impl Module<'_> {
         }
     }
 
-    /// Moves in the external definitions of `source`, and the others that this module comes to need.
+    /// Moves in the external definitions of `source`, and the others that this module comes to
+    /// need.
     pub fn link(&mut self, source: Self) -> Result<()> {
         assert!(ptr::eq(self.context, source.context));
         let raw = source.raw;

@@ -39,6 +39,11 @@ const PREDICATES: [Predicate; 10] = [
 const FIRST_NUMBER: u32 = 32;
 
 impl Predicate {
+    /// Unsigned `<`.
+    pub const BELOW: Self = Self::Less(Order::new(false, true));
+    /// Unsigned `>`.
+    pub const ABOVE: Self = Self::Greater(Order::new(false, true));
+
     /// The predicate that holds exactly when this one does not.
     pub fn negated(self) -> Self {
         let flip = |order: Order| Order::new(order.is_signed, !order.is_strict);

@@ -124,7 +124,8 @@ fn initialise(version: Version) {
     let arguments: Vec<_> =
         arguments.map(|text| CString::new(text).expect("no option holds a zero")).collect();
     let pointers: Vec<_> = arguments.iter().map(|text| text.as_ptr()).collect();
-    // SAFETY: it runs once, under a lock, before any other use of LLVM. The arguments are C strings.
+    // SAFETY: it runs once, under a lock, before any other use of LLVM. The arguments are C
+    // strings.
     unsafe {
         ffi::LLVMInitializeNVPTXTargetInfo();
         ffi::LLVMInitializeNVPTXTarget();

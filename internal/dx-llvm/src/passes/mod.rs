@@ -80,8 +80,10 @@ const PASSES: &[(&str, Pass)] = &[
     ("rotate-loops", Pass::Llvm("function(loop(loop-rotate),instsimplify,simplifycfg)")),
     ("expand-copies", Pass::Own(optimise::expand_copies)),
     ("narrow-casts", Pass::Own(optimise::narrow_casts)),
+    ("reveal-counters", Pass::Own(optimise::reveal_counters)),
     ("version-loops", Pass::Own(optimise::version_loops)),
-    ("drop-null-assumptions", Pass::Own(optimise::drop_null_assumptions)),
+    ("version-checked-copies", Pass::Own(optimise::version_checked_copies)),
+    ("drop-iterator-assumptions", Pass::Own(optimise::drop_iterator_assumptions)),
     // InstCombine would widen the indices again, so it does not run from here on.
     ("simplify-loops", Pass::Llvm("function(simplifycfg,adce,early-cse<memssa>,loop-mssa(licm))")),
     ("split-constant-offsets", Pass::Own(optimise::split_constant_offsets)),
@@ -95,8 +97,11 @@ const PASSES: &[(&str, Pass)] = &[
     ("share-unrolled-addresses", Pass::Llvm(SHARE_ADDRESSES)),
     ("reveal-square-roots", Pass::Own(optimise::reveal_square_roots)),
     ("fold-constants", Pass::Llvm("function(instsimplify)")),
+    ("promote-small-integers", Pass::Own(optimise::promote_small_integers)),
     ("mark-new-hazards", Pass::Own(prepare::mark_hazards)),
     ("restore-stack-alignment", Pass::Own(legalise::restore_stack_alignment)),
+    // An unrolled counter is a multiple of its step, which aligns the accesses to a shared array.
+    ("infer-alignment", Pass::Llvm("function(infer-alignment)")),
     ("hide-extended-indices", Pass::Own(legalise::hide_extended_indices)),
     ("vectorise-accesses", Pass::Llvm("function(load-store-vectorizer)")),
     ("split-wide-shifts", Pass::Own(legalise::split_wide_shifts)),

@@ -39,8 +39,8 @@ pub fn widen_boolean_casts(unit: &mut Unit<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Makes `abs(a - b)` the one instruction `sad`. The back end would narrow it to 16 bits if `a` and `b`
-/// are bytes, which takes a GPU eight.
+/// Makes `abs(a - b)` the one instruction `sad`. The back end would narrow it to 16 bits if `a` and
+/// `b` are bytes, which takes a GPU eight.
 pub fn use_absolute_differences(unit: &mut Unit<'_>) -> Result<()> {
     let module = &unit.module;
     for call in module.instructions().filter(|it| it.intrinsic_stem().as_deref() == Some("abs")) {

@@ -10,9 +10,10 @@ fn is_variable_shift(it: &Instruction<'_>) -> bool {
 
 /// Masks every variable shift amount to its type's width.
 ///
-/// PTX clamps a shift amount, so the back end drops the test from `if n < 64 { x << n } else { 0 }`.
-/// But PTX also takes only the low 32 bits of `n` (#172431). A mask changes no amount that is in
-/// range, and any other makes the shift poison, so the mask is always valid.
+/// PTX clamps a shift amount, so the back end drops the test from
+/// `if n < 64 { x << n } else { 0 }`. But PTX also takes only the low 32 bits of `n` (#172431). A
+/// mask changes no amount that is in range, and any other makes the shift poison, so the mask is
+/// always valid.
 pub fn mask_shifts(unit: &mut Unit<'_>) -> Result<()> {
     for shift in unit.module.instructions().filter(is_variable_shift) {
         let amount = shift.operand(1);
@@ -26,8 +27,9 @@ pub fn mask_shifts(unit: &mut Unit<'_>) -> Result<()> {
 
 /// Makes each variable shift of more than 64 bits from shifts of its halves.
 ///
-/// The back end's own expansion shifts a half by 64 or more, and relies on PTX to give zero. But its
-/// combiner takes such an amount as impossible, and draws wrong conclusions about the result's bits.
+/// The back end's own expansion shifts a half by 64 or more, and relies on PTX to give zero. But
+/// its combiner takes such an amount as impossible, and draws wrong conclusions about the result's
+/// bits.
 pub fn split_wide_shifts(unit: &mut Unit<'_>) -> Result<()> {
     for shift in unit.module.instructions().filter(is_variable_shift) {
         let TypeKind::Integer(bits @ 65..=128) = shift.ty().kind() else { continue };

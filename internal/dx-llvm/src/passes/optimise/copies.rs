@@ -1,8 +1,8 @@
-//! Turns a long `memcpy` or `memset`, or one of run-time length, into a loop over words. The back end
-//! would go through it byte by byte.
+//! Turns a long `memcpy` or `memset`, or one of run-time length, into a loop over words. The back
+//! end would go through it byte by byte.
 
 use crate::Result;
-use crate::llvm::{Builder, Instruction, Module, Opcode, Order, Predicate, Value};
+use crate::llvm::{Builder, Instruction, Module, Opcode, Predicate, Value};
 use crate::passes::Unit;
 
 /// The back end spells out a shorter one, with words as wide as its alignment allows.
@@ -63,8 +63,7 @@ fn expand<'m>(module: &'m Module<'_>, call: Instruction<'m>, word_bytes: u64) {
     let next = builder.binary(Opcode::Add, index.value(), long.constant(1));
     index.add_incoming(long.zero(), head);
     index.add_incoming(next, body);
-    let below = Predicate::Less(Order { is_signed: false, is_strict: true });
-    let goes_on = builder.compare(below, next, count);
+    let goes_on = builder.compare(Predicate::BELOW, next, count);
     builder.branch(goes_on, body, rest);
     module.discard(call);
 }

@@ -123,7 +123,10 @@ impl<'m> Step<'m> {
 
     /// Whether `condition` holds just when the step does not overflow.
     fn excludes_overflow(&self, condition: Condition<'m>, is_signed: bool) -> bool {
-        let differs = |subject: Instruction<'m>, from: i64| matches!(condition.about(subject.value()), Some((Predicate::NotEqual, it)) if it.as_signed() == Some(from));
+        let differs = |subject: Instruction<'m>, from: i64| match condition.about(subject.value()) {
+            Some((Predicate::NotEqual, other)) => other.as_signed() == Some(from),
+            _ => false,
+        };
         let flag = condition.value.as_instruction().filter(|flag| flag.field() == Some(1));
         let is_flag = flag.is_some_and(|flag| Some(flag.operand(0)) == self.checked);
         // The value before the wrap is the complement of the one after it.

@@ -2,12 +2,15 @@
 
 mod casts;
 mod copies;
+mod hidden_counters;
 mod hide;
 mod inclusive;
 mod offsets;
 mod orderings;
 mod pointers;
+mod promote;
 mod report;
+mod slice_steps;
 mod split;
 mod strides;
 mod unroll;
@@ -17,23 +20,24 @@ pub use copies::expand_copies;
 pub use hide::{hide_square_roots, reveal_square_roots};
 pub use offsets::{split_constant_offsets, split_unrolled_offsets};
 pub use orderings::branch_on_orderings;
+pub use promote::promote_small_integers;
 pub use report::Report;
 
 use dx_ptx::loops::NotUnrolled;
 
 use crate::Result;
 use crate::analysis::{Graph, Loop, Loops};
-use crate::llvm::{Function, Module, Opcode, TargetMachine, Unrolling};
+use crate::llvm::{Function, Module, Opcode, TargetMachine, Unrolling, Value};
 use crate::passes::Unit;
 use crate::sources::Sources;
-use report::Place;
+use report::SourceLine;
 
 /// Unrolling an outer loop can make the inner ones short, so it takes a round for each level.
 const MAX_ROUNDS: usize = 4;
 
-/// O3 optimises the loop of a `fold`, and so of a `sum`, before it inlines it. The closure's captures
-/// are still loads then, and it would peel off the first iteration to hoist them. The loads of that
-/// iteration would keep their checks, and overlap with no others.
+/// O3 optimises the loop of a `fold`, and so of a `sum`, before it inlines it. The closure's
+/// captures are still loads then, and it would peel off the first iteration to hoist them. The
+/// loads of that iteration would keep their checks, and overlap with no others.
 pub fn keep_folds_whole(unit: &mut Unit<'_>) -> Result<()> {
     let folds = unit.module.functions().filter(|it| it.is_defined() && it.name().contains("fold"));
     for fold in folds {
@@ -86,6 +90,18 @@ pub fn unroll_short_loops(unit: &mut Unit<'_>) -> Result<()> {
 /// The metadata on the latch of a loop that LLVM has been asked to unroll fully.
 const TRIED: &str = "dx.unrolling_tried";
 
+pub fn reveal_counters(unit: &mut Unit<'_>) -> Result<()> {
+    for name in functions_with_loops(unit) {
+        each_loop(unit, &name, |module, _, own| {
+            slice_steps::count_steps(module, own);
+            slice_steps::advance_to_element(module, own);
+            hidden_counters::count_previous_values(own);
+            hidden_counters::count_remaining_elements(module, own);
+        })?;
+    }
+    Ok(())
+}
+
 pub fn narrow_casts(unit: &mut Unit<'_>) -> Result<()> {
     for function in unit.module.functions().filter(|function| function.is_defined()) {
         casts::narrow_compared_casts(&unit.module, &Graph::of(function));
@@ -98,24 +114,40 @@ pub fn version_loops(unit: &mut Unit<'_>) -> Result<()> {
         let (module, function) = canonical(&mut unit.module, &name)?;
         let (graph, sources) = (Graph::of(function), Sources::new(&unit.input.local_crates));
         let loops = Loops::of(&graph);
-        let places: Vec<_> = loops.ids().map(|id| Place::of(&loops[id], &sources)).collect();
+        let lines: Vec<_> = loops.ids().map(|id| SourceLine::of(&loops[id], &sources)).collect();
         let outcomes = versioning::run(module, &graph, &loops);
-        for (place, outcome) in places.into_iter().zip(outcomes) {
-            if let Some(place) = place {
-                unit.report.note_versioning(place, outcome);
+        for (line, outcome) in lines.into_iter().zip(outcomes) {
+            if let Some(line) = line {
+                unit.report.note_versioning(line, outcome);
             }
         }
     }
     Ok(())
 }
 
-/// Drops each assumption that an address is not null. It has let LLVM remove an iterator's `Option`,
-/// and would now only keep the address's arithmetic alive after strength reduction.
-pub fn drop_null_assumptions(unit: &mut Unit<'_>) -> Result<()> {
+pub fn version_checked_copies(unit: &mut Unit<'_>) -> Result<()> {
+    for name in functions_with_loops(unit) {
+        let (module, function) = canonical(&mut unit.module, &name)?;
+        let graph = Graph::of(function);
+        versioning::run_on_checked_copies(module, &graph, &Loops::of(&graph));
+    }
+    Ok(())
+}
+
+/// Drops each assumption about the position of a slice's iterator, such as that it is not null. It
+/// has let LLVM remove the iterator's `Option`, and would now only keep dead arithmetic alive.
+pub fn drop_iterator_assumptions(unit: &mut Unit<'_>) -> Result<()> {
     let Some(assume) = unit.module.function("llvm.assume") else { return Ok(()) };
     for call in assume.calls() {
         let comparison = call.operand(0).defined_by(Opcode::ICmp);
-        if comparison.is_some_and(|it| it.operand(0).bits().is_none()) {
+        // `length` is the number of elements that remain, which is a difference of addresses.
+        let is_of_length = |length: Value<'_>| {
+            let bytes = length.defined_by(Opcode::LShr).map_or(length, |shift| shift.operand(0));
+            let difference = bytes.defined_by(Opcode::Sub);
+            difference.is_some_and(|it| it.operand(1).defined_by(Opcode::PtrToInt).is_some())
+        };
+        let is_of_position = |operand: Value<'_>| operand.bits().is_none() || is_of_length(operand);
+        if comparison.is_some_and(|it| it.operands().into_iter().any(is_of_position)) {
             unit.module.discard(call);
         }
     }
@@ -152,8 +184,8 @@ pub fn choose_unrolling(unit: &mut Unit<'_>) -> Result<()> {
             if let Some((latch, hints)) = own.latch().zip(hints) {
                 latch.terminator().set_unrolling(hints);
             }
-            if let Some(place) = Place::of(own, &sources) {
-                unit.report.note_unrolling(&kernels, place, factor);
+            if let Some(line) = SourceLine::of(own, &sources) {
+                unit.report.note_unrolling(&kernels, line, factor);
             }
         }
     }
@@ -167,7 +199,8 @@ fn functions_with_loops(unit: &Unit<'_>) -> Vec<String> {
     looping.map(|function| function.name()).collect()
 }
 
-/// Gives each loop of a function a preheader, one latch, and exit phis for the values that outlive it.
+/// Gives each loop of a function a preheader, one latch, and exit phis for the values that outlive
+/// it.
 fn canonical<'m>(module: &'m mut Module<'_>, name: &str) -> Result<(&'m Module<'m>, Function<'m>)> {
     TargetMachine::run_generic_passes_on(module, name, "loop-simplify,lcssa")?;
     Ok((module, module.function(name).expect("no function pass removes one")))
@@ -187,7 +220,8 @@ fn each_loop(
 }
 
 /// LLVM leaves a loop with a barrier or a shuffle rolled, since threads with different trip counts
-/// would meet at different instructions. dx allows that, so those calls are hidden from the unroller.
+/// would meet at different instructions. dx allows that, so those calls are hidden from the
+/// unroller.
 pub fn unroll(unit: &mut Unit<'_>) -> Result<()> {
     hide::collectives(&unit.module);
     unit.verify("before unroll")?;

@@ -25,8 +25,8 @@ pub fn split_constant_offsets(unit: &mut Unit<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Leaves the addresses of arrays as they are grouped. Otherwise each copy of an unrolled loop's body
-/// would get invariant pointers of its own, and they would take too many registers.
+/// Leaves the addresses of arrays as they are grouped. Otherwise each copy of an unrolled loop's
+/// body would get invariant pointers of its own, and they would take too many registers.
 pub fn split_unrolled_offsets(unit: &mut Unit<'_>) -> Result<()> {
     for function in unit.module.functions().filter(|function| function.is_defined()) {
         split_in(&unit.module, function, None);

@@ -1,5 +1,5 @@
-//! Turns a `match` on the result of `cmp` into two comparisons. The back end would compute -1, 0 or 1,
-//! and then test that number for each arm.
+//! Turns a `match` on the result of `cmp` into two comparisons. The back end would compute -1, 0 or
+//! 1, and then test that number for each arm.
 
 use crate::Result;
 use crate::llvm::{Builder, Instruction, Opcode, Order, Predicate, TargetMachine};

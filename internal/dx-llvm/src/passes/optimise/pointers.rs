@@ -1,15 +1,15 @@
 //! Strength reduction: an address that is linear in the counters of an innermost loop becomes a
 //! pointer that each iteration advances.
 //!
-//! It takes the place of LLVM's pass, which takes truncation to be free, and so moves 32-bit counters
-//! back to 64 bits. ptxas unrolls no loop with such a counter.
+//! It takes the place of LLVM's pass, which takes truncation to be free, and so moves 32-bit
+//! counters back to 64 bits. ptxas unrolls no loop with such a counter.
 
 use std::collections::HashMap;
 
 use crate::analysis::address::{Address, Index};
 use crate::analysis::counters::{Counter, Step};
 use crate::analysis::{Graph, Loop};
-use crate::llvm::{Builder, Instruction, Module, Opcode, Value};
+use crate::llvm::{Builder, Callee, Instruction, Module, Opcode, Value};
 
 /// How deep an index is searched for counters.
 const MAX_DEPTH: usize = 12;
@@ -37,6 +37,9 @@ pub fn reduce_strength<'m>(module: &'m Module<'_>, graph: &Graph<'m>, own: &Loop
         let old = user.operand(position);
         if !pointers.contains_key(&old) && pointers.len() < MAX_POINTERS {
             let address = Address::of(module, old, |link| own.contains(link.block()));
+            if is_shared(module, old) {
+                continue;
+            }
             let runs_first = graph.dominates(access.block(), latch);
             let Some((start, steps)) = reducer.progression(&address, runs_first) else { continue };
             // An invariant part of the address, such as an array's, takes two registers anyway.
@@ -55,6 +58,14 @@ pub fn reduce_strength<'m>(module: &'m Module<'_>, graph: &Graph<'m>, own: &Loop
             user.set_operand(position, pointer);
         }
     }
+}
+
+/// Whether the address is in a shared array. Such an address has 32 bits, so ptxas computes it
+/// cheaply from an index, and it merges neighbouring loads only if it sees that index's alignment.
+fn is_shared(module: &Module<'_>, pointer: Value<'_>) -> bool {
+    let base = Address::of(module, pointer, |_| true).base.as_instruction();
+    let callee = base.and_then(|call| call.callee());
+    matches!(callee, Some(Callee::Assembly { text, .. }) if text.starts_with("dx.shared"))
 }
 
 /// How a value reaches the 64 bits of an address.
@@ -101,7 +112,8 @@ impl<'m> Reducer<'_, 'm> {
         let long = varying[0].value.ty();
         let mut start = self.ahead.offset(address.base, long.signed_constant(address.offset), 1);
         for &Index { value, stride } in &address.indices {
-            // An address that the first iteration uses is not poison, so its exact arithmetic holds.
+            // An address that the first iteration uses is not poison, so its exact arithmetic
+            // holds.
             let part = if runs_first { Part::NarrowStart } else { Part::Start };
             start = self.ahead.offset(start, self.build(value, Widening::None, part), stride);
         }

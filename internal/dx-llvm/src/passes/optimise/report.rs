@@ -12,13 +12,13 @@ use crate::llvm::Function;
 use crate::sources::Sources;
 
 #[derive(PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct SourceLine {
     function: String,
     file: String,
     line: u32,
 }
 
-impl Place {
+impl SourceLine {
     /// The line of the loop's back edge, or the nearest that there is.
     pub fn of<'m>(own: &Loop<'m>, sources: &Sources<'m>) -> Option<Self> {
         let back_edges = own.latches.iter().map(|latch| latch.terminator());
@@ -30,24 +30,25 @@ impl Place {
 
 #[derive(Default)]
 pub struct Report {
-    versioning: HashMap<Place, Versioning>,
+    versioning: HashMap<SourceLine, Versioning>,
     /// Each loop, with the symbol of each kernel that reaches it.
     pub loops: Vec<(String, LoopReport)>,
 }
 
 impl Report {
-    pub fn note_versioning(&mut self, place: Place, versioning: Versioning) {
-        self.versioning.insert(place, versioning);
+    pub fn note_versioning(&mut self, source_line: SourceLine, versioning: Versioning) {
+        self.versioning.insert(source_line, versioning);
     }
 
     pub fn note_unrolling(
         &mut self,
         kernels: &[String],
-        place: Place,
+        source_line: SourceLine,
         unrolling: Result<u32, NotUnrolled>,
     ) {
-        let Some(&versioning) = self.versioning.get(&place) else { return };
-        let report = LoopReport { file: place.file, line: place.line, versioning, unrolling };
+        let Some(&versioning) = self.versioning.get(&source_line) else { return };
+        let report =
+            LoopReport { file: source_line.file, line: source_line.line, versioning, unrolling };
         self.loops.extend(kernels.iter().map(|kernel| (kernel.clone(), report.clone())));
     }
 }

@@ -1,7 +1,7 @@
 //! Recognises the loop over a `Split` or a `Split2`.
 //!
-//! In most launches that loop runs once, and dx-ptx then removes it. Versioning or unrolling it would
-//! only add code.
+//! In most launches that loop runs once, and dx-ptx then removes it. Versioning or unrolling it
+//! would only add code.
 
 use std::collections::HashSet;
 use std::mem::offset_of;

@@ -1,9 +1,9 @@
 //! Reassociates the address of an array's element, so that a stencil's accesses share their centre.
 //!
 //! LLVM leaves `a[[z, y + 1, x]]` as a chain of products, one for each axis, and every access then
-//! repeats most of that chain. Multiplied out, it is `z * sz + y * sy + x`, which is the same for all
-//! the neighbours, plus `sy`, which is the same for all threads. This only regroups 64-bit arithmetic,
-//! which wraps, so it is always valid.
+//! repeats most of that chain. Multiplied out, it is `z * sz + y * sy + x`, which is the same for
+//! all the neighbours, plus `sy`, which is the same for all threads. This only regroups 64-bit
+//! arithmetic, which wraps, so it is always valid.
 
 use std::collections::HashMap;
 
@@ -37,7 +37,8 @@ fn is_parameter(value: Value<'_>) -> bool {
     }
 }
 
-/// dx-std multiplies the last index of an array by its stride less one, which flat indices never are.
+/// dx-std multiplies the last index of an array by its stride less one, which flat indices never
+/// are.
 pub fn is_of_array(address: &Address<'_>) -> bool {
     let is_gap = |factor: Value<'_>| {
         let sum = factor.defined_by(Opcode::Add);

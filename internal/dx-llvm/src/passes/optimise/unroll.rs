@@ -15,11 +15,11 @@ use crate::llvm::{Callee, Instruction, Module, Opcode, Predicate, Unrolling, Val
 const MAX_TRIPS: usize = 64;
 /// The most instructions that an innermost loop may have once it is unrolled fully.
 const BUDGET: usize = 1000;
-/// That for a loop with a barrier, whose strides then become constants.
+/// The budget of a loop with a barrier, whose strides then become constants.
 const BARRIER_BUDGET: usize = 2000;
-/// That for a loop over an array on the stack, which can then move to registers.
+/// The budget of a loop over an array on the stack, which can then move to registers.
 const ARRAY_BUDGET: usize = 4000;
-/// A larger array cannot fit in them.
+/// A larger array cannot fit in registers.
 const MAX_ARRAY_BYTES: u64 = 1024;
 
 /// The factor for a loop of run-time length whose body has at most so many instructions. ptxas
@@ -29,7 +29,7 @@ const FACTORS: [(usize, u32); 2] = [(48, 4), (96, 2)];
 /// More loads than this in flight take so many registers that fewer warps fit.
 const MAX_LOADS: usize = 16;
 
-/// A cache sector.
+/// The size of a cache sector.
 const SECTOR_BYTES: i64 = 32;
 /// How deep a value is searched for the thread's index.
 const MAX_DEPTH: usize = 12;
@@ -65,8 +65,8 @@ fn runs_twice(own: &Loop<'_>) -> bool {
     })
 }
 
-/// Runs the counter until an exit test ends the loop. This only guides the choice, since LLVM counts
-/// the iterations again.
+/// Runs the counter until an exit test ends the loop. This only guides the choice, since LLVM
+/// counts the iterations again.
 fn constant_trips<'m>(counter: &Counter<'m>, graph: &Graph<'m>, own: &Loop<'m>) -> Option<usize> {
     let limit = counter.limits(graph, own).into_iter().find(|it| it.bound.is_constant())?;
     let (mut value, bound) = (counter.start.as_signed()?, limit.bound.as_signed()?);
@@ -132,7 +132,8 @@ fn is_counted<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> bool {
     if counters.iter().any(|it| !it.limits(graph, own).is_empty()) {
         return true;
     }
-    // `step_by` on a slice's iterator compares the step with what is left, which is no counter itself.
+    // `step_by` on a slice's iterator compares the step with what is left, which is no counter
+    // itself.
     let Some((goes_on, _)) = own.latch().and_then(|latch| latch.branch()) else { return false };
     let is_uncounted = |it: Instruction<'m>| {
         use Opcode::*;
@@ -153,8 +154,9 @@ fn can_read_ahead<'m>(own: &Loop<'m>) -> bool {
     is_straight && loads.any(|load| !derives_from(load.operand(0), is_load))
 }
 
-/// Whether each thread walks a short stride from a start of its own, as along a row of a sparse matrix.
-/// The threads' trip counts differ then, so dx-ptx unrolls the loop in a way that needs no remainder.
+/// Whether each thread walks a short stride from a start of its own, as along a row of a sparse
+/// matrix. The threads' trip counts differ then, so dx-ptx unrolls the loop in a way that needs no
+/// remainder.
 fn walks_own_row<'m>(module: &Module<'_>, own: &Loop<'m>) -> bool {
     Counter::all(own).into_iter().filter(|it| matches!(it.step, Step::Advance)).any(|pointer| {
         let step = Address::of(module, pointer.next.value(), |link| link == pointer.next);
@@ -181,8 +183,8 @@ pub fn hints<'m>(loops: &Loops<'m>, own: &Loop<'m>, factor: u32) -> Unrolling {
     Unrolling::By { factor, with_remainder: is_deep && factor > 2, is_final: is_strided(own) }
 }
 
-/// Whether the trip count is a quotient that is rounded up, as that of `step_by` is. Such a loop shares
-/// its range among many threads, so it is seldom long.
+/// Whether the trip count is a quotient that is rounded up, as that of `step_by` is. Such a loop
+/// shares its range among many threads, so it is seldom long.
 fn is_strided(own: &Loop<'_>) -> bool {
     let is_rounded_up = |it: Instruction<'_>| {
         let is_quotient = |value: Value<'_>| {

@@ -112,7 +112,9 @@ pub fn relax_arithmetic(unit: &mut Unit<'_>) -> Result<()> {
                 let (builder, divisor) = (Builder::before(instruction), instruction.operand(1));
                 let factor = builder.call(reciprocal, &[divisor]);
                 let product = builder.binary(Opcode::FMul, instruction.operand(0), factor);
-                product.as_instruction().inspect(|product| product.allow_fusing());
+                if let Some(product) = product.as_instruction() {
+                    product.allow_fusing();
+                }
                 module.replace(instruction, product);
             }
             _ => {}

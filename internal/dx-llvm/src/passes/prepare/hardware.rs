@@ -1,8 +1,8 @@
 //! Replaces the software routines of the crates libm and half with the GPU's instructions.
 //!
-//! IEEE 754 defines each of these results exactly, so the bits stay the same, but for those of a NaN.
-//! Other crates gain through them: glam's `length` is libm's `sqrtf`, and half's arithmetic converts
-//! to `f32` and back.
+//! IEEE 754 defines each of these results exactly, so the bits stay the same, but for those of a
+//! NaN. Other crates gain through them: glam's `length` is libm's `sqrtf`, and half's arithmetic
+//! converts to `f32` and back.
 
 use crate::llvm::{Builder, Function};
 use crate::passes::Unit;

@@ -14,7 +14,7 @@ pub fn mark_hazards(unit: &mut Unit<'_>) -> Result<()> {
     let checks_glam = unit.input.glam_has_simd && unit.math == Math::Exact;
     for instruction in module.instructions().filter(|it| it.ty().kind() != TypeKind::Void) {
         let is_sum = matches!(instruction.opcode(), Opcode::FAdd | Opcode::FSub);
-        let in_glam = is_sum && checks_glam && has_simd_twin(instruction.function());
+        let in_glam = is_sum && checks_glam && is_simd_on_host(instruction.function());
         let hazard = Hazard::of(instruction, module).or(in_glam.then_some(Hazard::GlamSimd));
         let Some(hazard) = hazard else { continue };
         if hazard == Hazard::FastMath && unit.math == Math::Fast {
@@ -33,7 +33,7 @@ pub fn mark_hazards(unit: &mut Unit<'_>) -> Result<()> {
 
 /// Whether it is a method of `Vec4`, `Quat` or their like, other than the operators `+` and `-`,
 /// which work on each element alone.
-fn has_simd_twin(function: Function<'_>) -> bool {
+fn is_simd_on_host(function: Function<'_>) -> bool {
     let symbol = function.name();
     if !symbol.contains("4glam") {
         return false;

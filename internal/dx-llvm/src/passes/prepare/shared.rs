@@ -1,13 +1,15 @@
 //! Refuses a shared static whose initialiser says something, since no block would see it.
 //!
-//! Zeros pass, because a Rust `static` needs some initialiser, and that is the usual way to give none.
+//! Zeros pass, because a Rust `static` needs some initialiser, and that is the usual way to give
+//! none.
 
 use super::SHARED_SECTION;
 use crate::llvm::Value;
 use crate::passes::Unit;
 use crate::{Error, Result};
 
-/// dx-cuda-std's macros put the stand-in for a static whose uses they have replaced in this section.
+/// dx-cuda-std's macros put the stand-in for a static whose uses they have replaced in this
+/// section.
 const STAND_IN_SECTION: &str = ".dx_shared_site";
 const STAND_IN_PREFIX: &str = "__dx_shared_";
 

@@ -1,7 +1,7 @@
 //! Inlines the closures that a tile's methods call for each element.
 //!
-//! LLVM leaves a closure with a hundred callers alone. Its captures would then be on the stack, where
-//! dx-ptx cannot tell that all lanes hold the same, and so cannot use `ldmatrix`.
+//! LLVM leaves a closure with a hundred callers alone. Its captures would then be on the stack,
+//! where dx-ptx cannot tell that all lanes hold the same, and so cannot use `ldmatrix`.
 
 use crate::Result;
 use crate::llvm::{Attribute, Callee};

@@ -1,9 +1,10 @@
 //! The range of each kind of instruction, from those of its operands.
 
+use super::induction::attempt;
 use super::ranges::{Context, I32, Interval, Range, Ranges, Requirements, Trend};
 use super::terms::{Limits, Operator, Term};
 use crate::analysis::conditions::{self, Condition};
-use crate::llvm::{Instruction, Opcode, Value};
+use crate::llvm::{Instruction, Opcode, Predicate, Value};
 
 /// A product with a larger constant is a hash, which is meant to wrap.
 const MAX_FACTOR: u64 = 1 << 24;
@@ -118,9 +119,21 @@ impl<'m> Ranges<'_, 'm> {
         context: &Context<'m>,
         needs: &mut Requirements,
     ) -> Option<Interval> {
+        if operation == Operation::Binary(Opcode::Sub)
+            && let Some((difference, requirements)) =
+                attempt(|needs| self.ordered_difference([left, right], context, needs))
+        {
+            needs.extend(requirements);
+            return Some(difference);
+        }
         let (a, b) = (self.interval(left, context, needs)?, self.interval(right, context, needs)?);
         let constant = right.as_signed();
         let result = match (operation, constant) {
+            // A row and a column each stay within their own axis, so the range of the sum holds
+            // only elements of the matrix, even if one rises while the other falls.
+            (Operation::Binary(Opcode::Add), _) if self.is_row(left) != self.is_row(right) => {
+                self.each_end(Operator::Add, a, b)
+            }
             (Operation::Binary(Opcode::Add), _) => self.sum(a, b)?,
             (Operation::Binary(Opcode::Sub), _) => self.difference(a, b)?,
             (Operation::Binary(Opcode::Xor), Some(-1)) => self.difference(b, a)?,
@@ -154,6 +167,39 @@ impl<'m> Ranges<'_, 'm> {
             _ => return None,
         };
         self.within(result, I32, needs)
+    }
+
+    /// The range of `a - b` under a condition such as `if a >= b`, which the ranges of the two
+    /// operands cannot express.
+    fn ordered_difference(
+        &mut self,
+        [a, b]: [Value<'m>; 2],
+        context: &Context<'m>,
+        needs: &mut Requirements,
+    ) -> Option<Interval> {
+        let order_of = |condition: &Condition<'m>| match condition.about(a)? {
+            (Predicate::Greater(order), other) if other == b && !b.is_constant() => Some(order),
+            _ => None,
+        };
+        let order = context.iter().find_map(order_of)?;
+        // The condition would give each operand the other's trend, and so make them seem opposed.
+        let others = context.iter().filter(|condition| order_of(condition).is_none());
+        let others = Context::from_iter(others.copied());
+        let [mut a, mut b] = [self.interval(a, &others, needs)?, self.interval(b, &others, needs)?];
+        if !order.is_signed {
+            (a, b) = (self.non_negative(a, needs)?, self.non_negative(b, needs)?);
+        }
+        let mut difference = self.difference(a, b)?;
+        let least = self.terms.constant(order.is_strict.into());
+        difference.low = self.terms.apply(Operator::Max, difference.low, least);
+        self.within(difference, I32, needs)
+    }
+
+    /// Whether the value is a product with a stride that is known only at run time.
+    fn is_row(&self, value: Value<'m>) -> bool {
+        let is_stride = |factor: Value<'m>| self.nest.is_invariant(factor) && !factor.is_constant();
+        let product = value.defined_by(Opcode::Mul);
+        product.is_some_and(|product| product.operands().into_iter().any(is_stride))
     }
 
     /// Applies the operator to the two low ends, and to the two high ends.

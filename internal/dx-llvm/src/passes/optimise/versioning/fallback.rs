@@ -8,6 +8,13 @@ use crate::llvm::{Block, Builder, Opcode, Unrolling, Value};
 /// The metadata on the latches of such a copy.
 const CHECKED_COPY: &str = "dx.checked_copy";
 
+/// The metadata on the latch of an inner loop of such a copy that is to get a guard of its own.
+const SECOND_CHANCE: &str = "dx.second_chance";
+
+pub fn has_second_chance(own: &Loop<'_>) -> bool {
+    own.latch().is_some_and(|latch| latch.terminator().has_metadata(SECOND_CHANCE))
+}
+
 pub fn is_checked_copy(own: &Loop<'_>) -> bool {
     own.latches.iter().any(|latch| latch.terminator().has_metadata(CHECKED_COPY))
 }
@@ -15,8 +22,13 @@ pub fn is_checked_copy(own: &Loop<'_>) -> bool {
 /// Returns the preheader of the copy, which nothing leads to yet.
 ///
 /// The loop must be in LCSSA form, so that only the phis of its exit blocks use its values.
-/// `latches` are those of the loop and of the loops inside it.
-pub fn copy_loop<'m>(own: &Loop<'m>, preheader: Block<'m>, latches: &[Block<'m>]) -> Block<'m> {
+/// `latches` are those of the loop and of the loops inside it, of which `second_chances` are some.
+pub fn copy_loop<'m>(
+    own: &Loop<'m>,
+    preheader: Block<'m>,
+    latches: &[Block<'m>],
+    second_chances: &[Block<'m>],
+) -> Block<'m> {
     let entry = own.header.insert_before();
     let mut blocks = HashMap::from([(preheader, entry)]);
     blocks.extend(own.blocks.iter().map(|&block| (block, own.header.insert_before())));
@@ -58,10 +70,14 @@ pub fn copy_loop<'m>(own: &Loop<'m>, preheader: Block<'m>, latches: &[Block<'m>]
         }
     }
 
-    // The copy seldom runs, so it should be small and quick to compile.
+    // The copy seldom runs, so it should be quick to compile, and need no more registers than the
+    // fast copy does.
     for latch in latches {
         blocks[latch].terminator().set_unrolling(Unrolling::Never);
         blocks[latch].terminator().set_flag(CHECKED_COPY);
+    }
+    for latch in second_chances {
+        blocks[latch].terminator().set_flag(SECOND_CHANCE);
     }
     let builder = Builder::at_end(entry);
     builder.marker(dx_ptx::FALLBACK_MARKER, entry.value().ty());

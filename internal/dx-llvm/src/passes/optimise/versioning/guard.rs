@@ -1,12 +1,17 @@
 //! The test ahead of a loop that chooses between its two copies.
+//!
+//! A guard that depends on memory or on an outer loop's counter runs on the device, perhaps ahead
+//! of a loop of a few iterations. So its requirements are first reduced to as few tests as
+//! possible.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::evaluate::Evaluator;
 use super::ranges::{Requirement, Requirements};
-use super::terms::{Node, Operator, Term, Terms};
+use super::terms::{Limits, Node, Term, Terms};
 use crate::analysis::conditions::Condition;
 use crate::analysis::effects::derives_from;
-use crate::llvm::{Builder, Module, Opcode, Order, Predicate, Type, Value};
+use crate::llvm::{Builder, Opcode, Value};
 
 /// Requirements, by the invariant conditions without which the code that has them cannot run.
 ///
@@ -19,83 +24,138 @@ pub struct Guard<'m> {
     pub clauses: Clauses,
 }
 
+/// What a part of a guard depends on. The host can often decide the first, so each gets a branch.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Inputs {
+    LaunchAlone,
+    Memory,
+}
+
+/// The requirements of one clause, with all that compare one term with constants merged.
+///
+/// Each test reads its terms without their [`Node::Required`], since it may be the very test that
+/// justifies that node.
+#[derive(Default)]
+struct Tests {
+    limits: BTreeMap<Term, Limits>,
+    /// For each pair of terms, whether the first must be below the second, and not just at most it.
+    orders: BTreeMap<(Term, Term), bool>,
+    /// Indices into [`Guard::invariants`].
+    invariants: BTreeSet<usize>,
+}
+
+impl Tests {
+    fn of(terms: &Terms<'_>, requirements: &Requirements) -> Self {
+        let mut tests = Self::default();
+        for &requirement in requirements {
+            match requirement {
+                Requirement::AtMost(a, b) => tests.add_order(terms, a, false, b),
+                Requirement::Below(a, b) => tests.add_order(terms, a, true, b),
+                Requirement::Invariant(number) => {
+                    tests.invariants.insert(number);
+                }
+            }
+        }
+        tests
+    }
+
+    fn add_order(&mut self, terms: &Terms<'_>, a: Term, is_strict: bool, b: Term) {
+        // A constant that is added to the other side moves to the bound.
+        let moved = |bound: Term, margin: i128, other: Term| {
+            let (rest, offset) = terms.split(other);
+            let bound = i128::from(terms.as_constant(bound)?) + margin - offset;
+            Some((rest, i64::try_from(bound).ok()?))
+        };
+        let margin = i128::from(is_strict);
+        if let Some((term, high)) = moved(b, -margin, a) {
+            let limits = self.limits.entry(term).or_insert(Limits::ANY);
+            limits.high = limits.high.min(high);
+        } else if let Some((term, low)) = moved(a, margin, b) {
+            let limits = self.limits.entry(term).or_insert(Limits::ANY);
+            limits.low = limits.low.max(low);
+        } else {
+            *self.orders.entry((terms.plain(a), terms.plain(b))).or_default() |= is_strict;
+        }
+    }
+
+    /// Drops what `other` tests too.
+    fn subtract(&mut self, other: &Self) {
+        for (term, limits) in &mut self.limits {
+            let known = other.limits.get(term).unwrap_or(&Limits::ANY);
+            if known.low >= limits.low {
+                limits.low = i64::MIN;
+            }
+            if known.high <= limits.high {
+                limits.high = i64::MAX;
+            }
+        }
+        self.limits.retain(|_, limits| *limits != Limits::ANY);
+        self.orders.retain(|pair, is_strict| other.orders.get(pair) < Some(is_strict));
+        self.invariants.retain(|number| !other.invariants.contains(number));
+    }
+}
+
 impl<'m> Guard<'m> {
-    /// Builds the guard as two conditions: what depends on the launch alone, which the host can often
-    /// decide, and what depends on memory. `peer` is any type of the module.
+    /// Builds the part of the guard that depends on `inputs`.
     pub fn emit(
         &self,
-        module: &'m Module<'_>,
+        inputs: Inputs,
+        evaluator: &mut Evaluator<'_, 'm>,
         builder: &Builder<'m>,
-        peer: Type<'m>,
-    ) -> [Value<'m>; 2] {
-        let long = peer.sibling_integer(64);
-        let mut emitter = Emitter { guard: self, module, builder, long, built: HashMap::new() };
-        let mut parts = [Vec::new(), Vec::new()];
-        let unconditional = self.clauses.get(&BTreeSet::new()).cloned().unwrap_or_default();
-        for (preconditions, requirements) in &self.clauses {
-            let mut own_parts = [Vec::new(), Vec::new()];
-            for &requirement in requirements {
-                let others = requirements.iter().filter(|&&other| other != requirement);
-                let wider = unconditional.iter().filter(|_| !preconditions.is_empty());
-                // Of two that imply each other, the first stays.
-                let is_stronger = |&other: &Requirement| {
-                    self.implies(other, requirement)
-                        && (other < requirement || !self.implies(requirement, other))
-                };
-                if !others.into_iter().any(is_stronger)
-                    && !wider.into_iter().any(|&it| self.implies(it, requirement))
-                {
-                    own_parts[usize::from(self.reads_memory(requirement))]
-                        .push(emitter.requirement(requirement));
-                }
-            }
-            for (part, tests) in
-                parts.iter_mut().zip(own_parts).filter(|(_, tests)| !tests.is_empty())
-            {
-                let mut test = emitter.all(&tests);
-                for &number in preconditions {
-                    let is_skipped = emitter.condition(self.invariants[number].negated());
-                    test = builder.binary(Opcode::Or, is_skipped, test);
-                }
-                part.push(test);
-            }
-        }
-        parts.map(|tests| emitter.all(&tests))
-    }
-
-    /// Whether one requirement is the other with a tighter constant.
-    fn implies(&self, stronger: Requirement, weaker: Requirement) -> bool {
-        let terms = &self.terms;
-        let is_at_most = |a, b| {
-            terms.plain(a) == terms.plain(b)
-                || terms.as_constant(a).zip(terms.as_constant(b)).is_some_and(|(a, b)| a <= b)
+    ) -> Value<'m> {
+        let unconditional = match self.clauses.get(&BTreeSet::new()) {
+            Some(requirements) => Tests::of(&self.terms, requirements),
+            None => Tests::default(),
         };
-        match (stronger, weaker) {
-            (Requirement::AtMost(a, b), Requirement::AtMost(c, d))
-            | (Requirement::Below(a, b), Requirement::AtMost(c, d) | Requirement::Below(c, d)) => {
-                is_at_most(c, a) && is_at_most(b, d)
+        let mut clauses = Vec::new();
+        for (preconditions, requirements) in &self.clauses {
+            let mut tests = Tests::of(&self.terms, requirements);
+            if !preconditions.is_empty() {
+                tests.subtract(&unconditional);
             }
-            _ => stronger == weaker,
+            let outcomes = self.emit_tests(&tests, inputs, evaluator, builder);
+            if outcomes.is_empty() {
+                continue;
+            }
+            let mut holds = evaluator.all(builder, &outcomes);
+            for &number in preconditions {
+                let is_skipped = frozen(builder, self.invariants[number].negated());
+                holds = builder.binary(Opcode::Or, is_skipped, holds);
+            }
+            clauses.push(holds);
         }
+        evaluator.all(builder, &clauses)
     }
 
-    fn reads_memory(&self, requirement: Requirement) -> bool {
-        match requirement {
-            Requirement::AtMost(a, b) | Requirement::Below(a, b) => {
-                let (mut pending, mut seen) = (vec![a, b], BTreeSet::new());
-                while let Some(term) = pending.pop() {
-                    match self.terms.node(term) {
-                        _ if !seen.insert(term) => {}
-                        Node::Leaf(value) if comes_from_memory(value) => return true,
-                        Node::Apply(_, a, b) => pending.extend([a, b]),
-                        Node::Required(inner, _) => pending.push(inner),
-                        Node::Constant(_) | Node::Leaf(_) => {}
-                    }
-                }
-                false
+    fn emit_tests(
+        &self,
+        tests: &Tests,
+        inputs: Inputs,
+        evaluator: &mut Evaluator<'_, 'm>,
+        builder: &Builder<'m>,
+    ) -> Vec<Value<'m>> {
+        let is_wanted = |reads_memory: bool| reads_memory == (inputs == Inputs::Memory);
+        let mut outcomes = Vec::new();
+        for (&term, &limits) in &tests.limits {
+            if is_wanted(self.reads_memory(&[term])) {
+                outcomes.push(evaluator.is_within(builder, term, limits));
             }
-            Requirement::Invariant(number) => comes_from_memory(self.invariants[number].value),
         }
+        for (&(a, b), &is_strict) in &tests.orders {
+            if is_wanted(self.reads_memory(&[a, b])) {
+                outcomes.push(evaluator.is_less(builder, a, is_strict, b));
+            }
+        }
+        for condition in tests.invariants.iter().map(|&number| self.invariants[number]) {
+            if is_wanted(comes_from_memory(condition.value)) {
+                outcomes.push(frozen(builder, condition));
+            }
+        }
+        outcomes
+    }
+
+    fn reads_memory(&self, terms: &[Term]) -> bool {
+        self.terms.contains(terms, |node| matches!(node, Node::Leaf(it) if comes_from_memory(it)))
     }
 }
 
@@ -103,80 +163,8 @@ fn comes_from_memory(value: Value<'_>) -> bool {
     derives_from(value, |instruction| instruction.opcode() == Opcode::Load)
 }
 
-struct Emitter<'a, 'm> {
-    guard: &'a Guard<'m>,
-    module: &'m Module<'m>,
-    builder: &'a Builder<'m>,
-    long: Type<'m>,
-    built: HashMap<Term, Value<'m>>,
-}
-
-impl<'m> Emitter<'_, 'm> {
-    /// A balanced tree, since the host's analysis follows an expression only to some depth.
-    fn all(&self, tests: &[Value<'m>]) -> Value<'m> {
-        match tests {
-            [] => self.long.sibling_integer(1).constant(1),
-            [test] => *test,
-            _ => {
-                let (left, right) = tests.split_at(tests.len() / 2);
-                self.builder.binary(Opcode::And, self.all(left), self.all(right))
-            }
-        }
-    }
-
-    fn requirement(&mut self, requirement: Requirement) -> Value<'m> {
-        let (a, is_strict, b) = match requirement {
-            Requirement::AtMost(a, b) => (a, false, b),
-            Requirement::Below(a, b) => (a, true, b),
-            Requirement::Invariant(number) => return self.condition(self.guard.invariants[number]),
-        };
-        let less = Predicate::Less(Order { is_signed: true, is_strict });
-        self.builder.compare(less, self.term(a), self.term(b))
-    }
-
-    /// What LLVM has hoisted out of a branch may be poison, so every input of the guard is frozen.
-    fn condition(&self, Condition { value, holds }: Condition<'m>) -> Value<'m> {
-        let value = self.builder.freeze(value);
-        if holds { value } else { self.builder.binary(Opcode::Xor, value, value.ty().constant(1)) }
-    }
-
-    fn term(&mut self, term: Term) -> Value<'m> {
-        if let Some(&value) = self.built.get(&term) {
-            return value;
-        }
-        let value = match self.guard.terms.node(term) {
-            Node::Constant(number) => self.long.signed_constant(number),
-            Node::Leaf(value) => self.leaf(value),
-            Node::Required(inner, _) => self.term(inner),
-            Node::Apply(operator, a, b) => {
-                let (a, b) = (self.term(a), self.term(b));
-                self.apply(operator, a, b)
-            }
-        };
-        self.built.insert(term, value);
-        value
-    }
-
-    fn leaf(&self, value: Value<'m>) -> Value<'m> {
-        self.builder.cast(Opcode::SExt, self.builder.freeze(value), self.long)
-    }
-
-    fn apply(&self, operator: Operator, a: Value<'m>, b: Value<'m>) -> Value<'m> {
-        let builder = self.builder;
-        match operator {
-            Operator::Add => builder.binary(Opcode::Add, a, b),
-            Operator::Subtract => builder.binary(Opcode::Sub, a, b),
-            Operator::Multiply => builder.binary(Opcode::Mul, a, b),
-            Operator::ShiftRight => builder.binary(Opcode::AShr, a, b),
-            Operator::Min => builder.integer_intrinsic(self.module, "llvm.smin", a, b),
-            Operator::Max => builder.integer_intrinsic(self.module, "llvm.smax", a, b),
-            Operator::Divide => {
-                let int = self.long.sibling_integer(32);
-                let [a, b] = [a, b].map(|value| builder.cast(Opcode::Trunc, value, int));
-                let divisor =
-                    builder.integer_intrinsic(self.module, "llvm.umax", b, int.constant(1));
-                builder.cast(Opcode::ZExt, builder.binary(Opcode::UDiv, a, divisor), self.long)
-            }
-        }
-    }
+/// What LLVM has hoisted out of a branch may be poison, so every input of the guard is frozen.
+fn frozen<'m>(builder: &Builder<'m>, Condition { value, holds }: Condition<'m>) -> Value<'m> {
+    let value = builder.freeze(value);
+    if holds { value } else { builder.binary(Opcode::Xor, value, value.ty().constant(1)) }
 }

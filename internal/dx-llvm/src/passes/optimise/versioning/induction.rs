@@ -4,10 +4,10 @@
 //! goes as far as the loop's trip count takes it.
 
 use super::ranges::{I32, Interval, Range, Ranges, Requirement, Requirements, Trend};
-use super::terms::{Limits, Operator};
+use super::terms::{Limits, Operator, Term};
 use crate::analysis::address::{Address, Index};
 use crate::analysis::counters::{Counter, Limit, Step};
-use crate::analysis::{Loop, LoopId};
+use crate::analysis::{Loop, LoopId, conditions};
 use crate::llvm::{Instruction, Opcode, Order, Predicate, Value};
 
 /// How a counter that adds or subtracts moves.
@@ -109,11 +109,8 @@ impl<'m> Ranges<'_, 'm> {
         let interval = if rises {
             let last = self.terms.plus(bound.high, -margin);
             let last = self.terms.apply(Operator::Add, last, overshoot);
-            Interval {
-                low: start.low,
-                high: self.terms.apply(Operator::Max, start.high, last),
-                trend,
-            }
+            let is_below = !order.is_signed && self.starts_below(counter.start, limit.bound, own);
+            Interval { low: start.low, high: self.greatest(start, last, is_below), trend }
         } else {
             let last = self.terms.plus(bound.low, margin);
             let last = self.terms.apply(Operator::Subtract, last, overshoot);
@@ -137,6 +134,35 @@ impl<'m> Ranges<'_, 'm> {
             self.non_negative(if limit.tests_next { beyond } else { interval }, needs)?;
         }
         Some(interval)
+    }
+
+    /// Whether a branch ahead of the loop has found that `start < bound`, as unsigned numbers.
+    pub(super) fn starts_below(&self, start: Value<'m>, bound: Value<'m>, own: &Loop<'m>) -> bool {
+        let Some(preheader) = own.preheader else { return false };
+        // LLVM compares two extended values in their narrow type.
+        let [narrow_start, narrow_bound] = [start, bound]
+            .map(|value| value.defined_by(Opcode::ZExt).map_or(value, |it| it.operand(0)));
+        let known = conditions::in_block(self.graph, self.graph.blocks[0], preheader);
+        known.into_iter().any(|condition| {
+            condition.about(start) == Some((Predicate::BELOW, bound))
+                || condition.about(narrow_start) == Some((Predicate::BELOW, narrow_bound))
+                || start.as_number() == Some(0)
+                    && condition.about(bound) == Some((Predicate::NotEqual, start))
+        })
+    }
+
+    /// The greatest value of a rising counter, which its exit test stops at `last`.
+    ///
+    /// The first iteration comes before that test, so the start counts too, unless it `is_below`
+    /// the bound whenever the loop runs. A thread that skips the loop then cannot fail the guard.
+    pub(super) fn greatest(&mut self, start: Interval, last: Term, is_below: bool) -> Term {
+        if !is_below {
+            return self.terms.apply(Operator::Max, start.high, last);
+        }
+        // This is `max(last, 0)`, with operands that are not negative, which is cheaper.
+        let (end, one) = (self.terms.plus(last, 1), self.terms.constant(1));
+        let end = self.terms.apply(Operator::Max, end, one);
+        self.terms.plus(end, -1)
     }
 
     /// Requires a counter to meet its bound, so that `!=` means what the returned order does.
@@ -185,7 +211,8 @@ impl<'m> Ranges<'_, 'm> {
         self.within(interval?, I32, needs)
     }
 
-    /// How often the loop has gone round so far, which is from zero to one less than its trip count.
+    /// How often the loop has gone round so far, which is from zero to one less than its trip
+    /// count.
     fn back_edges(&mut self, own: &Loop<'m>, needs: &mut Requirements) -> Option<Interval> {
         for counter in Counter::all(own) {
             for limit in counter.limits(self.graph, own) {
@@ -239,12 +266,17 @@ impl<'m> Ranges<'_, 'm> {
         needs: &mut Requirements,
     ) -> Option<Interval> {
         let step = Address::of(self.module, counter.next.value(), |link| link == counter.next);
-        let is_walk =
-            limit.predicate == Predicate::NotEqual && step.indices.is_empty() && step.offset > 0;
-        let [start, mut end] =
-            [counter.start, limit.bound].map(|pointer| Address::of(self.module, pointer, |_| true));
+        let size = step.offset.checked_abs()?;
+        let is_walk = limit.predicate == Predicate::NotEqual && step.indices.is_empty() && size > 0;
+        // A reversed iterator takes as many steps as one that goes the other way.
+        let ends = if step.offset > 0 {
+            [counter.start, limit.bound]
+        } else {
+            [limit.bound, counter.start]
+        };
+        let [start, mut end] = ends.map(|pointer| Address::of(self.module, pointer, |_| true));
         let bytes = end.offset.checked_sub(start.offset)?;
-        if !is_walk || end.base != start.base || bytes % step.offset != 0 {
+        if !is_walk || end.base != start.base || bytes % size != 0 {
             return None;
         }
         // The walk may start past the slice's first element, as it does after `skip`.
@@ -257,13 +289,13 @@ impl<'m> Ranges<'_, 'm> {
         }
         let &[length] = &end.indices[..] else { return None };
         let context = self.context(own.preheader?);
-        let mut len = self.interval(elements(length, step.offset)?, &context, needs)?;
+        let mut len = self.interval(elements(length, size)?, &context, needs)?;
         for index in skipped {
-            let skipped = self.interval(elements(index, step.offset)?, &context, needs)?;
+            let skipped = self.interval(elements(index, size)?, &context, needs)?;
             len = self.difference(len, skipped)?;
         }
         if bytes != 0 {
-            let more = i64::from(i32::try_from(bytes / step.offset).ok()?);
+            let more = i64::from(i32::try_from(bytes / size).ok()?);
             let more = self.constants(more, more);
             len = self.sum(len, more)?;
         }

@@ -31,7 +31,8 @@ impl<'m> Ranges<'_, 'm> {
         let context = self.context(it.block());
         let operands = match (Operation::of(it), it.opcode()) {
             (Some((Operation::Binary(Opcode::URem), operands)), _) => {
-                // The remainder of a hash is small though the hash is not, and its guard would fail.
+                // The remainder of a hash is small though the hash is not, and its guard would
+                // fail.
                 if derives_from(operands[0], may_be_of_hash) {
                     return None;
                 }
@@ -141,7 +142,9 @@ fn build<'m>(
     Some(match (Operation::of(wide), wide.opcode()) {
         (Some((Operation::Binary(opcode), [a, b])), _) => {
             let narrow = builder.binary(opcode, low(a), low(b));
-            narrow.as_instruction().inspect(|narrow| narrow.set_nsw());
+            if let Some(instruction) = narrow.as_instruction() {
+                instruction.set_nsw();
+            }
             narrow
         }
         // Both operands are required not to be negative. In this form, an invariant part of the

@@ -155,8 +155,8 @@ impl<'m> Ranges<'_, 'm> {
     }
 }
 
-/// LLVM compares a `zext` with a small constant in the narrow type. If a condition speaks of the wide
-/// value, this is that value, for which the comparison means the same.
+/// LLVM compares a `zext` with a small constant in the narrow type. If a condition speaks of the
+/// wide value, this is that value, for which the comparison means the same.
 fn widened<'m>(
     a: Value<'m>,
     predicate: Predicate,

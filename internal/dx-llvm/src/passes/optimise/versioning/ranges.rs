@@ -1,5 +1,5 @@
-//! Symbolic interval analysis: the least and the greatest value that an integer takes in a loop nest,
-//! as terms that can be computed ahead of the nest.
+//! Symbolic interval analysis: the least and the greatest value that an integer takes in a loop
+//! nest, as terms that can be computed ahead of the nest.
 //!
 //! A range holds signed numbers, and is valid only if its requirements are met. Every operand and
 //! result of arithmetic is required to fit in an `i32`. Nothing in the nest then wraps, and neither
@@ -14,12 +14,15 @@ use std::rc::Rc;
 use super::terms::{Limits, Operator, Term, Terms};
 use crate::analysis::conditions::{self, Condition};
 use crate::analysis::{Graph, Loop, Loops};
-use crate::llvm::{Block, Module, Predicate, Value};
+use crate::llvm::{Block, Module, Opcode, Predicate, Value};
 
 /// The limit on the ranges that are computed for one nest. Each `select` can double them.
 const MAX_RANGES: usize = 4096;
 /// The limit on the length of a chain of operands, which keeps the recursion shallow.
 const MAX_DEPTH: usize = 48;
+
+/// How many sums deep a value is searched for the products of `row * width`.
+const MAX_ROW_DEPTH: usize = 3;
 
 pub const I32: Limits = Limits { low: i32::MIN as i64, high: i32::MAX as i64 };
 
@@ -179,7 +182,8 @@ impl<'a, 'm> Ranges<'a, 'm> {
         other: Value<'m>,
         context: &Context<'m>,
     ) -> Option<Range> {
-        // A lower limit that varies is a counter's, such as the `k` in `k < n`, and says nothing new.
+        // A lower limit that varies is a counter's, such as the `k` in `k < n`, and says nothing
+        // new.
         let is_useful = match predicate {
             Predicate::Less(_) => true,
             Predicate::Greater(_) => other.is_constant(),
@@ -262,7 +266,10 @@ impl<'a, 'm> Ranges<'a, 'm> {
         needs: &mut Requirements,
     ) -> Option<Interval> {
         let Range { low, high, trend, requirements } = self.of(value, context);
-        let interval = self.within(Interval { low: low?, high: high?, trend }, I32, needs)?;
+        // Sums and products of numbers that are not negative make a cheaper guard.
+        let is_offset = self.nest.is_invariant(value) && is_start_of_row(value, MAX_ROW_DEPTH);
+        let limits = if is_offset { Limits { low: 0, ..I32 } } else { I32 };
+        let interval = self.within(Interval { low: low?, high: high?, trend }, limits, needs)?;
         needs.extend(requirements);
         Some(interval)
     }
@@ -310,4 +317,16 @@ impl<'a, 'm> Ranges<'a, 'm> {
             self.invariants.len() - 1
         })
     }
+}
+
+/// Whether a value is like `row * width` or `row * width + column`, with a `row` and a `column`
+/// that come from unsigned 32-bit numbers. It is then very unlikely to be negative.
+fn is_start_of_row(value: Value<'_>, depth: usize) -> bool {
+    let Some(it) = value.as_instruction().filter(|_| depth > 0) else { return false };
+    let is_word = |value: Value<'_>| value.defined_by(Opcode::ZExt).is_some();
+    let mut operands = it.operands().into_iter();
+    if it.is_sum() {
+        return operands.all(|operand| is_word(operand) || is_start_of_row(operand, depth - 1));
+    }
+    it.opcode() == Opcode::Mul && !it.operand(1).is_constant() && operands.any(is_word)
 }

@@ -8,7 +8,7 @@ use super::terms::Operator;
 use crate::analysis::Loop;
 use crate::analysis::conditions;
 use crate::analysis::counters::{Counter, Step};
-use crate::llvm::{Instruction, Opcode, Order, Predicate, Value};
+use crate::llvm::{Instruction, Opcode, Predicate, Value};
 
 /// A loop that runs `end.saturating_sub(start).div_ceil(step)` times.
 struct SteppedRange<'m> {
@@ -41,7 +41,8 @@ impl<'m> Ranges<'_, 'm> {
         });
         let (start, end, step) = (start?, end?, step?);
         // A count down from zero would never end.
-        if range.remaining.is_some() && !self.is_known_to_run(&range, own) {
+        let is_known_to_run = self.is_known_to_run(&range, own);
+        if range.remaining.is_some() && !is_known_to_run {
             let trips = self.interval(range.trips, &context, needs)?;
             let zero = self.terms.constant(0);
             self.require(Requirement::Below(zero, trips.low), needs)?;
@@ -51,7 +52,7 @@ impl<'m> Ranges<'_, 'm> {
             return Some(Interval { low: self.terms.constant(1), high: end.high, trend });
         }
         let last = self.terms.plus(end.high, -1);
-        let high = self.terms.apply(Operator::Max, start.high, last);
+        let high = self.greatest(start, last, is_known_to_run);
         // The step from the last index must not wrap either.
         let beyond = self.terms.apply(Operator::Add, high, step.high);
         self.within(Interval { low: start.low, high: beyond, trend }, I32, needs)?;
@@ -66,9 +67,7 @@ impl<'m> Ranges<'_, 'm> {
                 (-1, Predicate::NotEqual) if limit.bound.as_number() == Some(0) => {
                     (counter.start, Some(counter.phi))
                 }
-                (1, Predicate::Less(Order { is_signed: false, is_strict: true }))
-                    if counter.start.as_number() == Some(0) =>
-                {
+                (1, Predicate::BELOW) if counter.start.as_number() == Some(0) => {
                     (limit.bound, None)
                 }
                 _ => return None,
@@ -77,30 +76,61 @@ impl<'m> Ranges<'_, 'm> {
             let difference = unfrozen(distance).as_instruction()?;
             // LLVM drops the saturation where a branch has ruled it out.
             let is_exact = difference.opcode() == Opcode::Sub && difference.is_exact(false);
-            if !is_exact && difference.intrinsic_stem()? != "usub.sat" {
-                return None;
-            }
-            let (end, start) = (difference.operand(0), difference.operand(1));
+            let is_saturating = difference.intrinsic_stem().as_deref() == Some("usub.sat");
+            let (start, end) = match self.with_common_base(difference, own) {
+                Some(ends) => ends,
+                None if is_exact || is_saturating => (difference.operand(1), difference.operand(0)),
+                None => return None,
+            };
             Some(SteppedRange { start, end, step, trips, remaining })
+        })
+    }
+
+    /// The start and the end of `base + a..base + b`, whose length LLVM computes as `b - a`. That
+    /// cannot wrap if a branch ahead of the loop has found that the range is not empty.
+    fn with_common_base(
+        &self,
+        difference: Instruction<'m>,
+        own: &Loop<'m>,
+    ) -> Option<(Value<'m>, Value<'m>)> {
+        let (Opcode::Sub, &[b, a]) = (difference.opcode(), &difference.operands()[..]) else {
+            return None;
+        };
+        let base_of = |sum: Value<'m>, term| match sum.as_instruction().filter(|it| it.is_sum())? {
+            it if it.operand(0) == term => Some(it.operand(1)),
+            it if it.operand(1) == term => Some(it.operand(0)),
+            _ => None,
+        };
+        let known = conditions::in_block(self.graph, self.graph.blocks[0], own.preheader?);
+        Counter::all(own).into_iter().find_map(|Counter { start, .. }| {
+            let base = base_of(start, a)?;
+            let mut comparisons = known.iter().filter_map(|condition| condition.about(start));
+            let is_end = |&(predicate, end): &_| {
+                predicate == Predicate::BELOW && base_of(end, b) == Some(base)
+            };
+            comparisons.find(is_end).map(|(_, end)| (start, end))
         })
     }
 
     /// Whether a branch ahead of the loop has found that the range is not empty.
     fn is_known_to_run(&self, range: &SteppedRange<'m>, own: &Loop<'m>) -> bool {
         let Some(preheader) = own.preheader else { return false };
-        let below = Predicate::Less(Order { is_signed: false, is_strict: true });
-        let mut known =
-            conditions::in_block(self.graph, self.graph.blocks[0], preheader).into_iter();
-        known.any(|condition| {
-            condition.about(range.start) == Some((below, range.end))
-                || condition.about(range.trips)
-                    == Some((Predicate::NotEqual, range.trips.ty().zero()))
-        })
+        let known = conditions::in_block(self.graph, self.graph.blocks[0], preheader);
+        let has_trips = Some((Predicate::NotEqual, range.trips.ty().zero()));
+        self.starts_below(range.start, range.end, own)
+            || known.into_iter().any(|condition| condition.about(range.trips) == has_trips)
     }
 }
 
 /// The dividend and the divisor, if the value is `dividend / divisor + (dividend % divisor != 0)`.
 fn rounded_up_quotient(value: Value<'_>) -> Option<(Value<'_>, Value<'_>)> {
+    // Where the sum cannot wrap, LLVM writes it as `(dividend + divisor - 1) >> bits`.
+    if let Some(shift) = value.defined_by(Opcode::LShr) {
+        let divisor = 1u64 << shift.operand(1).as_number().filter(|&bits| bits < 31)?;
+        let sum = shift.operand(0).defined_by(Opcode::Add).filter(|sum| sum.is_exact(false))?;
+        let rounds_up = sum.operand(1).as_number() == Some(divisor - 1);
+        return rounds_up.then(|| (sum.operand(0), value.ty().constant(divisor)));
+    }
     let sum = value.defined_by(Opcode::Add)?;
     let (quotient, carry) =
         (sum.operand(0).as_instruction()?, sum.operand(1).defined_by(Opcode::ZExt)?);

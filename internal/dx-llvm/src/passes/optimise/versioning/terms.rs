@@ -1,9 +1,9 @@
 //! The arithmetic of a loop's guard: expressions over values that are known ahead of the loop.
 //!
-//! A term is a signed 64-bit number, and its operations wrap. Equal terms are one [`Term`]. Each has
-//! limits that are known at compile time, which decide many comparisons with no code.
+//! A term is a signed 64-bit number, and its operations wrap. Equal terms are one [`Term`]. Each
+//! has limits that are known at compile time, which decide many comparisons with no code.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::llvm::{Opcode, Value};
 
@@ -42,6 +42,14 @@ pub struct Limits {
 impl Limits {
     pub const ANY: Self = Self { low: i64::MIN, high: i64::MAX };
 
+    pub fn contains(self, other: Self) -> bool {
+        self.low <= other.low && other.high <= self.high
+    }
+
+    pub fn intersection(self, other: Self) -> Self {
+        Self { low: self.low.max(other.low), high: self.high.min(other.high) }
+    }
+
     /// The limits of a result that lies among these numbers, unless it wraps.
     fn spanning(numbers: &[i128]) -> Self {
         let fit = |end: Option<&i128>| i64::try_from(*end?).ok();
@@ -77,6 +85,11 @@ impl Limits {
             (Opcode::SExt, _) => return Self::of_leaf(instruction.operand(0)),
             (Opcode::ZExt, _) => (1 << instruction.operand(0).bits().expect("it is one too")) - 1,
             (Opcode::And, Some(mask @ 0..)) => mask,
+            (Opcode::Call, Some(limit @ 0..))
+                if instruction.intrinsic_stem().as_deref() == Some("umin") =>
+            {
+                limit
+            }
             (Opcode::LShr, Some(bits @ 1..32)) => of_type.high >> (bits - 1),
             _ => return of_type,
         };
@@ -108,6 +121,21 @@ impl<'m> Terms<'m> {
         if let Node::Required(inner, _) = self.node(term) { self.plain(inner) } else { term }
     }
 
+    /// Whether a node of one of the terms `is_wanted`.
+    pub fn contains(&self, terms: &[Term], is_wanted: impl Fn(Node<'m>) -> bool) -> bool {
+        let (mut pending, mut seen) = (terms.to_vec(), HashSet::new());
+        while let Some(term) = pending.pop() {
+            match self.node(term) {
+                _ if !seen.insert(term) => {}
+                node if is_wanted(node) => return true,
+                Node::Apply(_, a, b) => pending.extend([a, b]),
+                Node::Required(inner, _) => pending.push(inner),
+                Node::Constant(_) | Node::Leaf(_) => {}
+            }
+        }
+        false
+    }
+
     fn intern(&mut self, node: Node<'m>, limits: Limits) -> Term {
         let node = if limits.low == limits.high { Node::Constant(limits.low) } else { node };
         *self.known.entry(node).or_insert_with(|| {
@@ -130,7 +158,7 @@ impl<'m> Terms<'m> {
     /// See [`Node::Required`]. The term's own limits must overlap `required`.
     pub fn required(&mut self, term: Term, required: Limits) -> Term {
         let own = self.limits(term);
-        let limits = Limits { low: own.low.max(required.low), high: own.high.min(required.high) };
+        let limits = own.intersection(required);
         if limits == own { term } else { self.intern(Node::Required(term, limits), limits) }
     }
 
@@ -171,7 +199,7 @@ impl<'m> Terms<'m> {
     }
 
     /// The term as another plus a constant, in a sum that does not wrap.
-    fn split(&self, term: Term) -> (Term, i128) {
+    pub fn split(&self, term: Term) -> (Term, i128) {
         match self.node(term) {
             Node::Required(inner, _) => self.split(inner),
             Node::Apply(Operator::Add, rest, number)
