@@ -57,7 +57,7 @@ pub enum Op {
     /// `lanes = ()`. Where warps are emulated, it waits until no other lane can run.
     ActiveLanes,
     /// `any = predicate`: whether it holds in any of the threads, all of which must run this very
-    /// instruction. Only the passes for OpenCL make it.
+    /// instruction. Only the passes of a launch make it.
     Vote(Voters),
     /// Moves values into or out of vector registers. Only the vectoriser makes it.
     Simd(SimdOp, Type),

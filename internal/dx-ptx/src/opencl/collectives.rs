@@ -58,11 +58,23 @@ impl Body<'_> {
                 Some(result()),
                 vec![format!("(uint){}", self.value(&instruction.inputs[0], Type::Pred)), word(1)],
             ),
+            Op::Vote(Voters::Block) => return Some(self.inline_vote(instruction)),
             Op::ActiveLanes => ("activemask.b32 %0;", Some(result()), vec![]),
             _ => return None,
         };
         let outputs = outputs.map_or(String::new(), |output| format!("\"=r\"({output})"));
         let inputs: Vec<_> = inputs.iter().map(|input| format!("\"r\"({input})")).collect();
         Some(format!("asm volatile(\"{ptx}\" : {outputs} : {} : \"memory\");", inputs.join(", ")))
+    }
+
+    /// Inline PTX takes no predicates, so the vote passes through words.
+    fn inline_vote(&self, vote: &Instruction) -> String {
+        const PTX: &str = "{ .reg .pred p; setp.ne.u32 p, %0, 0; barrier.red.or.pred p, 0, p; \
+                           selp.u32 %0, 1, 0, p; }";
+        let own = self.value(&vote.inputs[0], Type::Pred);
+        let result = self.assign(vote.outputs[0], Type::Pred, "voted != 0");
+        format!(
+            r#"{{ uint voted = {own}; asm volatile("{PTX}" : "+r"(voted) : : "memory"); {result} }}"#
+        )
     }
 }

@@ -122,7 +122,7 @@ impl<'a> Kernel<'a> {
         };
         match self.form {
             Form::StateMachine => 32,
-            _ if self.has(votes_in_memory) => 16,
+            _ if self.has_team() && self.has(votes_in_memory) => 16,
             _ => 0,
         }
     }

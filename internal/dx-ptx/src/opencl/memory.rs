@@ -210,16 +210,15 @@ impl Body<'_> {
                 .map_or(format!("{old};"), |&reg| self.assign(reg, integer, old))
         };
         let function = match op {
-            AtomicOp::Add
-                if ty.is_float()
-                    && self.program.target == Target::Nvidia
-                    && space == "__global" =>
-            {
+            AtomicOp::Add if ty.is_float() && self.program.target == Target::Nvidia => {
                 let (class, value) = (register_class(integer), operand(1, integer));
+                let (space, address) = match space {
+                    "__local" => ("shared", format!("\"r\"((uint)(ulong)({pointer}))")),
+                    _ => ("global", format!("\"l\"((ulong)({pointer}))")),
+                };
                 return format!(
-                    "{{ {name} old; asm volatile(\"atom.global.add.{ty} %0, [%1], %2;\" : \
-                     \"={class}\"(old) : \"l\"((ulong)({pointer})), \"{class}\"({value}) : \
-                     \"memory\"); {} }}",
+                    "{{ {name} old; asm volatile(\"atom.{space}.add.{ty} %0, [%1], %2;\" : \
+                     \"={class}\"(old) : {address}, \"{class}\"({value}) : \"memory\"); {} }}",
                     keep("old")
                 );
             }

@@ -208,12 +208,12 @@ fn give_form(
     Ok((form, context.outcome))
 }
 
-/// Whether the kernel has no warp collective, and no thread can skip a barrier that another
-/// reaches.
+/// Whether the kernel has no warp collective or vote, and no thread can skip a barrier that
+/// another reaches.
 fn all_reach_each_barrier(module: &Module, entry: FuncId) -> bool {
     let function = &module.functions[entry];
     let has = |test: fn(&Op) -> bool| function.instructions().any(|it| test(&it.op));
-    if has(Op::is_warp_collective) {
+    if has(Op::is_warp_collective) || has(|op| matches!(op, Op::Vote(_))) {
         return false;
     }
     if !has(Op::is_barrier) {

@@ -69,7 +69,7 @@ static __attribute__((noinline)) bool dx_alone(
 static __attribute__((noinline)) bool regroup(Gang* gang, const State* first) {
     for (Ids ids = {0}; ids.thread[0] < DX_LANES; ids.thread[0]++) {
         rejoin(&ids, first + ids.thread[0], gang);
-        if (gang->wait == DX_APART) return false;
+        if (gang->wait == DX_DIVERGED) return false;
     }
     return true;
 }
@@ -151,14 +151,14 @@ static __attribute__((noinline)) void dx_block(
             if (!DX_WAITS || first) gang->resume = 0;
 #if DX_WAITS
             else if (gang->wait == DX_DONE) continue;
-            else if (gang->wait == DX_APART && !regroup(gang, &threads->states[ids.number])) {
+            else if (gang->wait == DX_DIVERGED && !regroup(gang, &threads->states[ids.number])) {
                 waits |= DX_ALONE(ids, DX_LANES, DX_BARRIER, 0);
                 continue;
             }
 #endif
             lockstep(&ids, shared, statics, (__private uchar*)arguments, gang,
                      threads->frames[DX_OWN(ids.number)] DX_BUFFERS);
-            if (gang->wait != DX_APART) {
+            if (gang->wait != DX_DIVERGED) {
                 waits |= gang->wait != DX_DONE;
                 for (uint lane = 0; DX_WARPS && lane < DX_LANES; lane++) {
                     threads->states[ids.number + lane].wait = gang->wait;

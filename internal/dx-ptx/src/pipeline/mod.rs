@@ -80,7 +80,7 @@ impl<'a> Context<'a> {
         Self { guards: Some((guards, holding)), ..Self::default() }
     }
 
-    /// The context for [`Pipeline::FOR_DEVICE`].
+    /// The context for [`Pipeline::CONVERGE`] and [`Pipeline::FOR_DEVICE`].
     pub fn for_device(gpu: Nvidia, has_whole_warps: bool) -> Self {
         Self { gpu, has_whole_warps, ..Self::default() }
     }
@@ -114,6 +114,7 @@ impl Pipeline<'_> {
             Pass::WidenNegation,
             Pass::KeepNanBits,
             Pass::CombineBitSelects,
+            Pass::ForwardConstants,
             Pass::EliminateDeadStores,
             Pass::EliminateDeadCode,
             Pass::AlignBarriers,
@@ -153,6 +154,10 @@ impl Pipeline<'_> {
         name: "guards",
         passes: &[Pass::ApplyGuards, Pass::EliminateDeadStores, Pass::EliminateDeadCode],
     };
+
+    /// For NVIDIA's GPUs, whose barriers can hold a vote. It comes ahead of [`Self::FOR_DEVICE`],
+    /// whose answers it improves.
+    pub const CONVERGE: Self = Self { name: "converge", passes: &[Pass::VoteOnGuards] };
 
     /// For one device, once the guards have removed what they can.
     pub const FOR_DEVICE: Self = Self {

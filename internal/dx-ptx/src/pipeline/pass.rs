@@ -64,6 +64,8 @@ passes! {
     EliminateDeadCode = "eliminate-dead-code",
     /// Uses `bar.sync` where control flow is uniform.
     AlignBarriers = "align-barriers",
+    /// Replaces the copy of a register that has just been set to a constant with that constant.
+    ForwardConstants = "forward-constants",
     /// Skips branches whose condition is constant on an incoming edge.
     ThreadJumps = "thread-jumps",
 
@@ -107,6 +109,8 @@ passes! {
     Specialise = "specialise",
     /// Removes the checks and narrows the instructions whose guards hold.
     ApplyGuards = "apply-guards",
+    /// Has threads that are together agree on the copy of a versioned loop with a collective.
+    VoteOnGuards = "vote-on-guards",
     /// Answers a kernel's queries about the device and about its own threads.
     AnswerQueries = "answer-queries",
     /// Folds the ballots that ask which lanes are present, where all are.
@@ -176,6 +180,7 @@ impl Pass {
             Self::EliminateDeadStores => each_kernel(module, optimise::eliminate_dead_stores::run),
             Self::EliminateDeadCode => each_function(module, optimise::eliminate_dead_code::run),
             Self::AlignBarriers => each_function(module, optimise::align_barriers::run),
+            Self::ForwardConstants => each_function(module, optimise::forward_constants::run),
             Self::ThreadJumps => each_kernel(module, optimise::thread_jumps::run),
 
             Self::ReadParamsAsLocal => {
@@ -212,6 +217,10 @@ impl Pass {
                     });
                 }
             }
+            Self::VoteOnGuards => each_kernel(module, |kernel| {
+                let warps = Warps::of(kernel, context.has_whole_warps);
+                launch::vote_on_guards::vote_where_converged(kernel, warps);
+            }),
             Self::AnswerQueries => {
                 launch::answer_queries::run(module, context.gpu, context.has_whole_warps)?;
             }

@@ -1,5 +1,9 @@
 //! Choosing a kernel's guards, and the rewrites that each one allows.
 
+use std::mem::offset_of;
+
+use dx_abi::{Header, Kind, Window};
+
 use super::GuardSet;
 use super::bounds::Bounds;
 use super::program::{Builder, MAX_STEPS, Program};
@@ -7,6 +11,7 @@ use super::step::{Step, StepId};
 use crate::analysis::graph::can_return;
 use crate::analysis::values::{BlockValues, Operation, Operator, Range, Signedness, Values, Width};
 use crate::ir::{BlockId, End, Function, InstId, Op, Special, TiVec, ti_vec};
+use crate::passes::launch::fold_words::fold_words;
 use crate::passes::launch::narrow;
 
 /// Each block has steps of its own, so without a limit their number could be quadratic.
@@ -18,8 +23,11 @@ pub struct Guards {
     pub program: Program,
     /// In the order of the code.
     sites: Vec<Site>,
-    /// Whether the first guard says that a block's width is a multiple of 32.
-    tests_width: bool,
+    /// The bit of the guard that says that a block's width is a multiple of 32.
+    whole_warps: Option<usize>,
+    /// The bit of each guard that says that some words of the parameter buffer are zero, with the
+    /// offsets of those words.
+    zeros: Vec<(usize, Vec<usize>)>,
 }
 
 /// A rewrite that is valid in any launch where a guard holds. Several sites may share a guard.
@@ -98,11 +106,10 @@ impl Guards {
         let (checks, narrowings): (Vec<_>, Vec<_>) = candidates
             .iter()
             .partition(|candidate| matches!(candidate.rewrite, Rewrite::RemoveCheck(_)));
-        let tests_width = gains_from_whole_warps(function);
-        let mut guards = Vec::new();
-        if tests_width {
-            guards.push(test_width(&mut builder));
-        }
+        let whole_warps = gains_from_whole_warps(function).then(|| test_width(&mut builder));
+        let usually_zero = usually_zero_words(function);
+        let are_zero = Vec::from_iter(usually_zero.iter().map(|it| test_zeros(&mut builder, it)));
+        let mut guards = Vec::from_iter(whole_warps.iter().chain(&are_zero).copied());
         for &Candidate { step, .. } in checks.into_iter().chain(narrowings) {
             if guards.len() < GuardSet::BITS as usize && !guards.contains(&step) {
                 guards.push(step);
@@ -110,22 +117,25 @@ impl Guards {
         }
         let program = builder.finish(&guards);
         let kept = &guards[..program.guard_count()];
-        let site = |Candidate { block, rewrite, step }| {
-            Some(Site { block, rewrite, guard: kept.iter().position(|&guard| guard == step)? })
-        };
+        let bit = |step| kept.iter().position(|&guard| guard == step);
+        let site =
+            |Candidate { block, rewrite, step }| Some(Site { block, rewrite, guard: bit(step)? });
         let sites = candidates.into_iter().filter_map(site).collect();
-        Self { program, sites, tests_width }
+        let zeros = are_zero.into_iter().zip(usually_zero);
+        let zeros = zeros.filter_map(|(step, words)| Some((bit(step)?, words))).collect();
+        let whole_warps = whole_warps.and_then(bit);
+        Self { program, sites, whole_warps, zeros }
     }
 
     /// Whether `holding` shows that a block's width is a multiple of 32.
     pub fn has_whole_warps(&self, holding: GuardSet) -> bool {
-        self.tests_width && holding & 1 != 0
+        self.whole_warps.is_some_and(|guard| holds(holding, guard))
     }
 
     /// Makes the rewrites that `holding` allows, in a copy of the function that was analysed.
     pub fn apply(&self, holding: GuardSet, function: &mut Function) {
         // Narrowing adds instructions, so each block is changed from its end.
-        for site in self.sites.iter().rev().filter(|site| holding >> site.guard & 1 != 0) {
+        for site in self.sites.iter().rev().filter(|site| holds(holding, site.guard)) {
             match site.rewrite {
                 Rewrite::RemoveCheck(target) => function.blocks[site.block].end = End::Jump(target),
                 Rewrite::Narrow(position, limits) => {
@@ -133,7 +143,40 @@ impl Guards {
                 }
             }
         }
+        for (_, words) in self.zeros.iter().filter(|(guard, _)| holds(holding, *guard)) {
+            fold_words(function, words, 0);
+        }
     }
+}
+
+fn holds(holding: GuardSet, guard: usize) -> bool {
+    holding >> guard & 1 != 0
+}
+
+/// The groups of words in the parameter buffer that are zero in most launches, by their offsets.
+fn usually_zero_words(function: &Function) -> Vec<Vec<usize>> {
+    let Some(kernel) = &function.kernel else { return Vec::new() };
+    // Only with no offset is `global_idx / 32` known to be the same in all the lanes of a warp.
+    let offset = offset_of!(Header, offset)..offset_of!(Header, offset) + size_of::<[usize; 3]>();
+    let launch_offset = kernel.header_reads.iter().copied().filter(|word| offset.contains(word));
+    // The window of a `Split2` follows its address.
+    let images = kernel.slots.iter().filter(|slot| slot.kind == Kind::Split2);
+    let corners = images.flat_map(|slot| {
+        [offset_of!(Window, xs), offset_of!(Window, ys)].map(|it| usize::from(slot.offset) + 8 + it)
+    });
+    let mut groups = vec![Vec::from_iter(launch_offset), Vec::from_iter(corners)];
+    groups.retain(|words| !words.is_empty());
+    groups
+}
+
+/// The predicate that all the words at these offsets are zero.
+fn test_zeros(builder: &mut Builder, offsets: &[usize]) -> StepId {
+    let mut hull = builder.add(Step::Constant(0));
+    for &offset in offsets {
+        let word = builder.add(Step::Argument(offset, Width::W64));
+        hull = builder.add(Step::Hull(hull, word));
+    }
+    builder.add(Step::Within { limits: Range::of(0), values: [hull; 2] })
 }
 
 /// Whether the kernel asks about its warps, and leaves the size of its blocks to the launch.

@@ -111,7 +111,11 @@ impl Plan {
         }
         let gpu = if let Processor::NvidiaGpu(gpu) = processor { gpu } else { Nvidia::VOLTA };
         let has_whole_warps = guards != 0 && self.guards().has_whole_warps(guards);
-        Pipeline::FOR_DEVICE.run(&mut module, &mut Context::for_device(gpu, has_whole_warps))?;
+        let context = &mut Context::for_device(gpu, has_whole_warps);
+        if let Processor::NvidiaGpu(_) = processor {
+            Pipeline::CONVERGE.run(&mut module, context)?;
+        }
+        Pipeline::FOR_DEVICE.run(&mut module, context)?;
         let pipelines: &[Pipeline<'_>] = match processor {
             Processor::Cpu => &[],
             Processor::OtherGpu => &[Pipeline::TUNE_FOR_OTHER_GPU],

@@ -1,6 +1,6 @@
 //! From a typed instruction back to its text.
 
-use crate::ir::{Access, Instruction, IntOp, Op, Piece, Space};
+use crate::ir::{Access, Instruction, IntOp, Op, Piece, Space, Voters};
 
 /// The instruction's name with its modifiers, such as `ld.shared.v2.b32`.
 pub fn mnemonic(instruction: &Instruction) -> String {
@@ -30,7 +30,8 @@ pub fn mnemonic(instruction: &Instruction) -> String {
         Op::Butterfly => "shfl.sync.bfly.b32".to_owned(),
         Op::Ballot => "vote.sync.ballot.b32".to_owned(),
         Op::ActiveLanes => "activemask.b32".to_owned(),
-        Op::Vote(voters) => format!("dx.vote.{voters:?}").to_lowercase(),
+        Op::Vote(Voters::Block) => "barrier.red.or.pred".to_owned(),
+        Op::Vote(Voters::Team) => "dx.vote.team".to_owned(),
         Op::Simd(op, ty) => format!("dx.simd.{op:?}.{ty}").to_lowercase(),
         Op::Call { .. } => "call".to_owned(),
         Op::NoUnroll => ".pragma".to_owned(),
@@ -79,6 +80,7 @@ pub fn operands(instruction: &Instruction, outputs: &[String], inputs: &[String]
         Op::Store(access) => vec![address(access), group(&inputs[1..])],
         Op::Atomic(_, access) => [outputs, &[address(access)], &inputs[1..]].concat(),
         Op::Barrier { .. } => vec!["0".to_owned()],
+        Op::Vote(Voters::Block) => [outputs, &["0".to_owned()], inputs].concat(),
         Op::Shuffle | Op::Butterfly => {
             [outputs, &inputs[..2], &["31".to_owned()], &inputs[2..]].concat()
         }

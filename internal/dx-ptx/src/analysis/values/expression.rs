@@ -159,10 +159,30 @@ impl Expressions {
             {
                 self.apply(SaturatingSubtract, if y == b { x } else { y }, b)
             }
+            // LLVM computes a remainder from the quotient if it needs both.
+            (Subtract, ..) if let Some((signedness, divisor)) = self.rounds_down(b, a) => {
+                self.apply(Remainder(signedness), a, divisor)
+            }
             (Less(_), ..) if a == b => self.constant(0, Width::Predicate),
             (Equal, ..) if a == b => self.constant(1, Width::Predicate),
             _ => self.intern(Node::Apply(operation, a, b), operation.result_width()),
         }
+    }
+
+    /// The kind of division and the divisor, if `value` is `dividend / divisor * divisor`.
+    fn rounds_down(&self, value: Value, dividend: Value) -> Option<(Signedness, Value)> {
+        let Node::Apply(Operation { operator: Operator::Multiply, .. }, a, b) = self.node(value)
+        else {
+            return None;
+        };
+        [(a, b), (b, a)].into_iter().find_map(|(quotient, factor)| match self.node(quotient) {
+            Node::Apply(Operation { operator: Operator::Divide(signedness), .. }, x, y)
+                if (x, y) == (dividend, factor) =>
+            {
+                Some((signedness, factor))
+            }
+            _ => None,
+        })
     }
 
     pub fn not(&mut self, predicate: Value) -> Value {

@@ -60,15 +60,26 @@ struct State {
 
 impl State {
     fn join(&mut self, other: &Self, expressions: &mut Expressions) {
+        // The branch that tells the two edges apart, as it does at the end of an `if`.
+        let is_decisive = |&&Condition { predicate, holds }: &&Condition| {
+            other.conditions.contains(&Condition { predicate, holds: !holds })
+        };
+        let decisive = self.conditions.iter().rev().find(is_decisive).copied();
         self.conditions.retain(|condition| other.conditions.contains(condition));
         for (own, &other) in self.registers.iter_mut().zip(&other.registers) {
             *own = match (*own, other) {
                 (Some(a), Some(b)) if a == b => Some(a),
-                (Some(a), Some(b)) => {
-                    // A new condition keeps this join apart from others of the same two values.
-                    let edge = expressions.unknown(Width::Predicate);
-                    Some(expressions.select(edge, a, b))
-                }
+                (Some(a), Some(b)) => Some(match decisive {
+                    Some(Condition { predicate, holds: true }) => {
+                        expressions.select(predicate, a, b)
+                    }
+                    Some(Condition { predicate, .. }) => expressions.select(predicate, b, a),
+                    None => {
+                        // A new condition keeps this join apart from others of the same two values.
+                        let edge = expressions.unknown(Width::Predicate);
+                        expressions.select(edge, a, b)
+                    }
+                }),
                 _ => None,
             };
         }

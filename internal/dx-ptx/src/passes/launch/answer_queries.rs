@@ -154,7 +154,7 @@ fn refute(kernel: &Function, warps: Warps) -> BTreeSet<Reg> {
         lanes = lanes.with_any_masks();
     }
     let divergence = Divergence::until_the_end(&trial, AreIgnored, &lanes);
-    let may_be_out_of_step = may_be_out_of_step(&trial, &divergence);
+    let may_be_out_of_step = may_be_out_of_step(&trial, &divergence, Op::is_collective);
     let mut refuted = BTreeSet::new();
     for (id, block) in trial.blocks.iter_enumerated() {
         for query in block.body.iter().filter(|it| it.op == Op::Query(Query::IsUniform)) {

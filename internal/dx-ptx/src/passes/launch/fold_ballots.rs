@@ -18,7 +18,7 @@ pub fn run(kernel: &mut Function, warps: Warps) {
     let in_block = InBlock::new(kernel);
     let lanes = InWarp::new(kernel, &in_block, warps.lie_in_rows);
     let divergence = Divergence::until_the_end(kernel, PanickedThreads::AreAwaited, &lanes);
-    let may_be_out_of_step = may_be_out_of_step(kernel, &divergence);
+    let may_be_out_of_step = may_be_out_of_step(kernel, &divergence, Op::is_collective);
 
     let mut folded = Vec::new();
     for (id, block) in kernel.blocks.iter_enumerated().filter(|(id, _)| !may_be_out_of_step[*id]) {
@@ -36,11 +36,16 @@ pub fn run(kernel: &mut Function, warps: Warps) {
     }
 }
 
-/// For each block, whether some lanes may come to it after a collective that others have not run.
-/// Lanes can meet at different instructions, so a collective there may be the partner of another.
-pub fn may_be_out_of_step(kernel: &Function, divergence: &Divergence) -> TiVec<BlockId, bool> {
+/// For each block, whether some threads may come to it after a collective that others have not run.
+/// Threads can meet at different instructions, so a collective there may be the partner of another.
+/// `is_counted` chooses the kinds of collective that matter.
+pub fn may_be_out_of_step(
+    kernel: &Function,
+    divergence: &Divergence,
+    is_counted: fn(&Op) -> bool,
+) -> TiVec<BlockId, bool> {
     let divergent_collectives = kernel.blocks.iter_enumerated().filter(|(id, block)| {
-        !divergence.runs_together(*id) && block.body.iter().any(|it| it.op.is_collective())
+        !divergence.runs_together(*id) && block.body.iter().any(|it| is_counted(&it.op))
     });
     Graph::of(kernel).reach(divergent_collectives.map(|(id, _)| id))
 }

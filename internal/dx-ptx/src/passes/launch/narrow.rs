@@ -48,12 +48,21 @@ pub fn run(function: &mut Function, block: BlockId, position: InstId, limits: Ra
     let word = Type::integer(32, has_sign);
     // Sign extension keeps the unsigned order too, and with no negatives the two orders agree.
     let ordered = |ty: Type| Type::integer(32, has_sign && ty.is_signed());
-    let mut extension = None;
+    let mut follower = None;
     instruction.op = match instruction.op {
         Op::Convert { rounding, to, .. } => Op::Convert { rounding, to, from: word },
         Op::Compare(comparison, ty) => Op::Compare(comparison, ordered(ty)),
         Op::Int(IntOp::MulLo, _) => Op::Int(IntOp::MulWide, word),
-        Op::Int(IntOp::MadLo, _) => Op::Int(IntOp::MadWide, word),
+        // ptxas makes one instruction of `mul.wide` and `add`, but three of a `mad.wide` that adds
+        // a parameter.
+        Op::Int(IntOp::MadLo, _) => {
+            let product = function.add_register(Type::B64);
+            let output = std::mem::replace(&mut instruction.outputs[0], product);
+            let inputs = [instruction.inputs.remove(2), product.into()];
+            follower =
+                Some(Instruction::new(Op::Int(IntOp::Add, Type::S64), [output], inputs).at(loc));
+            Op::Int(IntOp::MulWide, word)
+        }
         Op::Int(IntOp::Shl, _) if let Operand::Int(amount) = &mut instruction.inputs[1] => {
             *amount = 1 << *amount;
             Op::Int(IntOp::MulWide, word)
@@ -61,12 +70,12 @@ pub fn run(function: &mut Function, block: BlockId, position: InstId, limits: Ra
         Op::Int(op @ (IntOp::Div | IntOp::Rem | IntOp::Min | IntOp::Max), ty) => {
             let low_word = function.add_register(Type::B32);
             let output = std::mem::replace(&mut instruction.outputs[0], low_word);
-            extension = Some(convert(Type::integer(64, has_sign), word, output, low_word.into()));
+            follower = Some(convert(Type::integer(64, has_sign), word, output, low_word.into()));
             Op::Int(op, ordered(ty))
         }
         other => unreachable!("`limits` does not accept {other:?}"),
     };
     code.push(instruction);
-    code.extend(extension);
+    code.extend(follower);
     function.blocks[block].replace(position, code);
 }

@@ -6,13 +6,11 @@ use std::mem::offset_of;
 use dx_abi::Header;
 
 use super::fold_conditions::fold_conditions;
-use super::unit_strides::fold_unit_strides;
+use super::fold_words::fold_words;
 use crate::LaunchKind;
 use crate::analysis::graph::Graph;
 use crate::analysis::loops::Loops;
-use crate::ir::{
-    BlockId, End, Function, Instruction, Module, Op, Operand, Space, Special, Type, ti_vec,
-};
+use crate::ir::{BlockId, End, Function, Module, Operand, Special, ti_vec};
 
 impl Module {
     /// Specialises the kernels for launches of one kind.
@@ -74,20 +72,16 @@ fn fold_axes(function: &mut Function, axes: usize) {
 
 /// Replaces each load of the header's `single` with a constant.
 fn fold_single(function: &mut Function, single: bool) {
-    let reads =
-        |kernel: &crate::KernelInfo| kernel.header_reads.contains(&offset_of!(Header, single));
-    if !function.kernel.as_ref().is_some_and(reads) {
-        return;
+    let word = offset_of!(Header, single);
+    if function.kernel.as_ref().is_some_and(|kernel| kernel.header_reads.contains(&word)) {
+        fold_words(function, &[word], single.into());
     }
-    let buffer = function.params.first().copied();
-    for load in function.instructions_mut() {
-        if let Op::Load(access) = load.op
-            && (access.space, access.offset) == (Space::Param, offset_of!(Header, single) as i64)
-            && (access.ty.bits(), load.outputs.len()) == (64, 1)
-            && load.inputs[0].var() == buffer
-        {
-            let value = Operand::Int(single.into());
-            *load = Instruction::mov(Type::B64, load.outputs[0], value).at(load.loc);
-        }
-    }
+}
+
+/// Makes the stride of each array's last axis the constant 1.
+fn fold_unit_strides(function: &mut Function) {
+    let Some(kernel) = &function.kernel else { return };
+    let words = kernel.slots.iter().filter_map(|slot| slot.last_stride_word());
+    let offsets = Vec::from_iter(words.map(|word| 8 * word));
+    fold_words(function, &offsets, 1);
 }

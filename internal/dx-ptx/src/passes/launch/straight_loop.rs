@@ -80,17 +80,21 @@ impl Writer<'_> {
             let access = Access::plain(Space::Param, Type::B64, i64::from(slice.offset) + word);
             self.emit(Op::Load(access), Type::B64, std::slice::from_ref(&parameters))
         });
-        // The walk is inside if its first byte is among the first `room` of the slice.
         let reach = Operand::Int(high - low - 1);
         let bytes = self.wide(IntOp::MulLo, len, Operand::Int(slice.size.into()));
+        if starts_inside {
+            // No address has its top bit set, so a signed comparison is right even where the slice
+            // is so short and so near address zero that the limit is negative.
+            let end = self.wide(IntOp::Add, start, bytes);
+            let limit = self.wide(IntOp::Add, end, Operand::Int(1 - high));
+            let below = Op::Compare(Comparison::Lt, Type::S64);
+            return vec![self.emit(below, Type::Pred, &[base.into(), limit])];
+        }
+        // The walk is inside if its first byte is among the first `room` of the slice.
         let bytes = self.wide(IntOp::Max, bytes, reach.clone());
         let room = self.wide(IntOp::Sub, bytes, reach);
         let first = self.wide(IntOp::Add, base, Operand::Int(low));
         let below = Op::Compare(Comparison::Lt, Type::U64);
-        if starts_inside {
-            let limit = self.wide(IntOp::Add, start, room);
-            return vec![self.emit(below, Type::Pred, &[first, limit])];
-        }
         let distance = self.wide(IntOp::Sub, first.clone(), start);
         let odd = self.wide(IntOp::And, first, Operand::Int(size - 1));
         vec![

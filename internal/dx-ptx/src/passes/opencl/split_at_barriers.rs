@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use crate::analysis::liveness;
 use crate::ir::{BlockId, End, Function, Instruction, IntOp, Op, Operand, Reg, Special, Type};
+use crate::passes::launch::vote_on_guards;
 
 /// What a thread or a SIMD group waits for. `opencl/scheduler.cl` has the same numbers.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,7 +19,7 @@ pub enum Wait {
     Shuffle,
     ActiveLanes,
     /// The threads of a SIMD group have diverged, and each has its own state.
-    Apart,
+    Diverged,
 }
 
 /// The registers through which a thread and its scheduler talk. All have 32 bits.
@@ -73,6 +74,7 @@ pub fn resume_number(index: usize) -> i64 {
 }
 
 pub fn run(function: &mut Function) -> Resumable {
+    vote_on_guards::take_checked_copies(function);
     function.split_after(Op::is_collective);
     function.prepend_entry();
     let start = BlockId::ENTRY + 1;

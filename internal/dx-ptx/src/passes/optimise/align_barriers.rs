@@ -10,9 +10,10 @@ pub fn run(function: &mut Function) {
     }
     function.split_after(Op::is_barrier);
     let aligned = barriers_are_uniform(function, PanickedThreads::AreIgnored);
-    for instruction in function.instructions_mut().filter(|instruction| instruction.op.is_barrier())
-    {
-        instruction.op = Op::Barrier { aligned };
+    for instruction in function.instructions_mut() {
+        if let Op::Barrier { .. } = instruction.op {
+            instruction.op = Op::Barrier { aligned };
+        }
     }
     function.simplify_cfg();
 }

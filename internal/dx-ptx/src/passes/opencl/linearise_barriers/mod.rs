@@ -11,7 +11,6 @@
 //! and the lanes of a warp at one warp collective. [`convergence`] proves it.
 
 mod convergence;
-mod guards;
 mod segments;
 mod sequence;
 mod slots;
@@ -22,6 +21,7 @@ use crate::analysis::graph::Graph;
 use crate::analysis::loops::{Loop, Loops};
 use crate::analysis::pointers::Spaces;
 use crate::ir::{BlockId, Function, InstId, Op, TiVec};
+use crate::passes::launch::vote_on_guards;
 use convergence::Convergence;
 use segments::Segments;
 
@@ -38,7 +38,7 @@ pub fn run(
     may_assume_whole_warps: bool,
 ) -> Option<Linearised> {
     let mut copy = function.clone();
-    guards::vote_on_guards(&mut copy);
+    vote_on_guards::vote_on_all(&mut copy);
     let shape = Shape::prepare(&mut copy)?;
     let width = copy.kernel.as_ref().and_then(|kernel| kernel.block).map(|[width, ..]| width);
     let prove = |has_whole_warps| Convergence::prove(&copy, &shape, spaces, has_whole_warps);

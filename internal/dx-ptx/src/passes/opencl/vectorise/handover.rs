@@ -80,7 +80,7 @@ impl Vectoriser<'_> {
         let (split, control) = (self.split, self.split.control);
         let (resume, wait) = (self.own(control.resume), self.own(control.wait));
         let misfit =
-            self.function.add_block([Instruction::set(wait, Wait::Apart as i64)], End::Return);
+            self.function.add_block([Instruction::set(wait, Wait::Diverged as i64)], End::Return);
         let (varying, linear): (Vec<Reg>, Vec<Reg>) =
             split.state.iter().partition(|&&reg| self.lanes.varies(reg));
 

@@ -141,7 +141,7 @@ impl Vectoriser<'_> {
         }
         let control = self.split.control;
         code.push(Instruction::set(self.own(control.resume), resume_number(self.exits.len())));
-        code.push(Instruction::set(self.own(control.wait), Wait::Apart as i64));
+        code.push(Instruction::set(self.own(control.wait), Wait::Diverged as i64));
         self.exits.push(point);
         self.cost += EXIT_COST;
         self.function.add_block(code, End::Return)

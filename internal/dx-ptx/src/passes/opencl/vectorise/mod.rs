@@ -39,10 +39,10 @@ pub enum Routine {
     /// Runs one thread to its next suspension.
     Thread,
     /// Runs a whole group to its next suspension, or until it diverges and sets its `wait` to
-    /// `Apart`.
+    /// `Diverged`.
     Lockstep,
     /// Takes one thread, at a barrier, back into its group. It runs for each lane in turn, and sets
-    /// the group's `wait` to `Apart` if the thread does not fit in.
+    /// the group's `wait` to `Diverged` if the thread does not fit in.
     Rejoin,
 }
 

@@ -1,43 +1,42 @@
-//! Makes the stride of each array's last axis the constant 1, and folds it into the arithmetic.
+//! Replaces words of the parameter buffer with the constants that a launch is known to have there,
+//! such as a stride of 1 or an offset of 0, and folds those into the arithmetic.
 //!
-//! The driver's compiler could fold it too. But dx's own analyses come first, and they only see
+//! The driver's compiler could fold them too. But dx's own analyses come first, and they only see
 //! that neighbouring threads or iterations touch neighbouring elements if the factor is a literal.
 
 use crate::analysis::definitions::Definitions;
 use crate::ir::{Function, Instruction, IntOp, Op, Operand, Reg, Space, Type};
 
-pub fn fold_unit_strides(function: &mut Function) {
-    let mut constants = take_stride_loads(function);
+/// `offsets` are those of the words, in bytes. Each word holds `value`.
+pub fn fold_words(function: &mut Function, offsets: &[usize], value: i64) {
+    let mut constants = take_loads(function, offsets, value);
     while let Some((reg, value)) = constants.pop() {
         constants.extend(propagate(function, reg, value));
     }
 }
 
-/// Has each register that is loaded with such a stride set to 1, and returns those registers.
-fn take_stride_loads(function: &mut Function) -> Vec<(Reg, i64)> {
-    let Some(kernel) = &function.kernel else { return Vec::new() };
-    let words = kernel.slots.iter().filter_map(|slot| slot.last_stride_word());
-    let offsets = Vec::from_iter(words.map(|word| 8 * word as i64));
+/// Has each register that is loaded with such a word set to `value`, and returns those registers.
+fn take_loads(function: &mut Function, offsets: &[usize], value: i64) -> Vec<(Reg, i64)> {
     let buffer = function.params.first().copied();
     let mut constants = Vec::new();
     function.rewrite(|function, mut instruction, code| {
-        let mut ones = Vec::new();
+        let mut known = Vec::new();
         if let Op::Load(access) = instruction.op
             && (access.space, access.ty.bits()) == (Space::Param, 64)
             && instruction.inputs[0].var() == buffer
         {
-            // One load may fetch the stride together with its neighbour.
+            // One load may fetch such a word together with its neighbour.
             for (offset, output) in (access.offset..).step_by(8).zip(&mut instruction.outputs) {
-                if offsets.contains(&offset) {
-                    ones.push(std::mem::replace(output, function.add_register(Type::B64)));
+                if offsets.iter().any(|&word| word as i64 == offset) {
+                    known.push(std::mem::replace(output, function.add_register(Type::B64)));
                 }
             }
         }
         let loc = instruction.loc;
         code.push(instruction);
-        for reg in ones {
-            code.push(Instruction::mov(Type::B64, reg, Operand::Int(1)).at(loc));
-            constants.push((reg, 1));
+        for reg in known {
+            code.push(Instruction::mov(Type::B64, reg, Operand::Int(value)).at(loc));
+            constants.push((reg, value));
         }
     });
     constants
