@@ -16,7 +16,8 @@ const INTERFACE: &str = include_str!("interface.rs");
 /// The seeds of the kernel that has this function. Its first seed is a kernel's number. A function
 /// has the same neighbours and the same inputs in any batch.
 pub fn kernel_of(seed: u64) -> Range<u64> {
-    let is_small = seed % 1000 >= 1000 - KERNEL_FUNCTIONS;
+    // A loop nest is several times the size of another function.
+    let is_small = seed % 1000 >= 1000 - KERNEL_FUNCTIONS || seed >= generate::ONLY_NESTS;
     let size = if is_small { SMALL_KERNEL_FUNCTIONS } else { KERNEL_FUNCTIONS };
     let start = seed - seed % size;
     start..start + size

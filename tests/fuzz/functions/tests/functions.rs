@@ -28,7 +28,7 @@ fn a_seed_gives_one_source_in_any_batch() {
 
 #[test]
 fn every_construct_occurs() {
-    let text = source(0, 3000);
+    let text = source(0, 3000) + &source(1_000_000_000, 500);
     #[rustfmt::skip]
     let constructs = [
         ": u8", ": i16", ": isize", ": u128", ": i128", "= s.a32", "= x.b8", "(t as ", ".wrapping_mul(",
@@ -41,6 +41,9 @@ fn every_construct_occurs() {
         "= &words[3..]", "words[bytes[", "m.oblong[if ", ".clamp(0, (", "% 5 - 2;", "isize::MIN }",
         ".checked_mul(v", ".checked_sub(v", ").unwrap()", "assert!(", "None::<usize>", "State::At(",
         "for k in 0..4", "r.out[2] += 1;",
+        // Idioms.
+        ".div_ceil((", ").step_by(32)", " + 1 >= v", " + 1).max(v", ".enumerate().skip(",
+        ".iter_mut().skip(", ".min(256)", " + 1) as usize][", " == 0 { v", ".clamp(-7, ",
     ];
     let missing: Vec<_> = constructs.iter().filter(|wanted| !text.contains(**wanted)).collect();
     assert!(missing.is_empty(), "{missing:?}");

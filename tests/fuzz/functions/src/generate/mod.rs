@@ -39,8 +39,11 @@ pub fn function(seed: u64) -> String {
     )
 }
 
+/// From this seed on, every function is a loop nest.
+pub const ONLY_NESTS: u64 = 1_000_000_000;
+
 pub fn is_loop_nest(seed: u64) -> bool {
-    seed % 8 == 7
+    seed % 8 == 7 || seed >= ONLY_NESTS
 }
 
 /// What may be used at one point in the function.

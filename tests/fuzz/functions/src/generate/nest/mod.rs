@@ -2,9 +2,10 @@
 //!
 //! It tests the removal of checks from loops. A prologue computes trip counts, strides and base
 //! indices from the inputs, so that most threads stay in bounds, often only just, while the others
-//! fail a check in the first, a middle or the last iteration. For no input does the nest run 300
-//! iterations.
+//! fail a check in the first, a middle or the last iteration. Two nests in five are [`idioms`]. For
+//! no input do the others run 300 iterations.
 
+mod idioms;
 mod indices;
 mod loops;
 mod parameters;
@@ -81,8 +82,12 @@ pub fn body(seed: u64) -> String {
     nest.line("let mut sum = 1u64;");
     // This store shows if a panic comes ahead of the loop that causes it.
     nest.line("r.out[0] = 1;");
-    let shape = nest.pick(SHAPES);
-    nest.repeat(shape);
+    if nest.rng.u8(..5) < 2 {
+        nest.idiom();
+    } else {
+        let shape = nest.pick(SHAPES);
+        nest.repeat(shape);
+    }
     nest.line("r.out[1] = sum;");
     nest.prologue + &nest.text
 }
