@@ -97,6 +97,7 @@ mod block {
     mod atomics;
     mod barriers;
     mod collectives;
+    mod counters;
     mod divergence;
     mod fences;
     mod irregular_barriers;
@@ -155,11 +156,15 @@ mod cuda_std {
 
 /// Specialising a kernel for a launch: range analysis, loop versioning and tuning for a GPU.
 mod specialisation {
+    mod collectives;
+    mod counters;
     mod guards;
+    mod indices;
     mod loads;
     mod loops;
     #[cfg(not(target_arch = "nvptx64"))]
     mod outcome;
+    mod rows;
     mod steps;
 }
 
