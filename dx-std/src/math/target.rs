@@ -23,7 +23,8 @@ mod implementation {
                     ceil(x) = x.ceil();
                     trunc(x) = x.trunc();
                     round_ties_even(x) = x.round_ties_even();
-                    // std's `min` and `max` may return either zero, and NaN for a signalling operand.
+                    // std's `min` and `max` may return either zero, and NaN for a signalling
+                    // operand.
                     min(x, y) = if (y < x) | x.is_nan() | (y == x) & y.is_sign_negative() { y } else { x };
                     max(x, y) = if (y > x) | x.is_nan() | (y == x) & x.is_sign_negative() { y } else { x };
                 }
