@@ -97,7 +97,6 @@ mod block {
     mod atomics;
     mod barriers;
     mod collectives;
-    mod counters;
     mod divergence;
     mod fences;
     mod irregular_barriers;

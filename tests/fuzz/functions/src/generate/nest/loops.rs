@@ -249,7 +249,8 @@ impl Nest {
             2 => ("&word", "iter().rev()".into(), "word"),
             _ => ("&word", "iter()".into(), "word"),
         };
-        let head = format!("for ({name}, {pattern}) in {part}.{items}.enumerate()");
+        let direction = if kind == 3 && size == 3 { ".rev()" } else { "" };
+        let head = format!("for ({name}, {pattern}) in {part}.{items}.enumerate(){direction}");
         let counter = Counter { name, ty: Type::USIZE, low: None, span: format!("({count} - 1)") };
         let entry = format!("sum = sum.rotate_left(3) ^ ({value}) as u64;");
         Loop { entry, ..Loop::new(head, counter) }
