@@ -125,7 +125,7 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
     Ok(())
 }
 
-/// The conformance suite, with only every third case of the topics that OpenCL builds most slowly.
+/// The conformance suite, with only every fourth case of the topics that OpenCL builds most slowly.
 fn short_suite(workspace: &Workspace, has_opencl: bool, has_cuda: bool) -> Result<()> {
     const SLOW_TOPICS: [&str; 7] =
         ["arrays::", "closures::", "crates::", "numbers::", "primitives::", "rust::", "tiles::"];
@@ -138,8 +138,8 @@ fn short_suite(workspace: &Workspace, has_opencl: bool, has_cuda: bool) -> Resul
         let names = cmd!(shell, "{suite} --list").quiet().read()?;
         let is_slow = |name: &&str| SLOW_TOPICS.iter().any(|topic| name.starts_with(topic));
         let (slow, mut cases): (Vec<_>, Vec<_>) = names.lines().partition(is_slow);
-        eprintln!("xtask: OpenCL gets a third of {SLOW_TOPICS:?}; --long runs them all");
-        cases.extend(slow.into_iter().step_by(3));
+        eprintln!("xtask: OpenCL gets a quarter of {SLOW_TOPICS:?}; --long runs them all");
+        cases.extend(slow.into_iter().step_by(4));
         cmd!(shell, "{suite} --backend=opencl {cases...}").quiet().run()?;
     }
     Ok(())
