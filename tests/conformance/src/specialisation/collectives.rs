@@ -106,7 +106,7 @@ mod check {
         odd: [u32; 2],
     ) -> Check {
         let x = inputs::random(LEN as usize);
-        let plan = |i: usize| match i / BLOCK == 1 && i % period == 0 {
+        let plan = |i: usize| match i / BLOCK == 1 && i.is_multiple_of(period) {
             true => odd,
             false => [LEN - (STEPS + i % 3) as u32, !(i as u32 & 4)],
         };
