@@ -23,6 +23,7 @@ const SOURCES: &[(&str, &str)] = &sources![
     "arrays.cu",
     "assorted.cu",
     "dense.cu",
+    "diverse.cu",
     "finance.cu",
     "fresh.cu",
     "further.cu",
@@ -31,8 +32,10 @@ const SOURCES: &[(&str, &str)] = &sources![
     "integers.cu",
     "latest.cu",
     "learning.cu",
+    "mixed.cu",
     "physics.cu",
     "stencils.cu",
+    "sundry.cu",
     "unseen.cu",
     "varied.cu"
 ];

@@ -7,6 +7,7 @@
 mod arrays;
 mod assorted;
 mod dense;
+mod diverse;
 mod finance;
 mod fresh;
 mod further;
@@ -15,8 +16,10 @@ mod images;
 mod integers;
 mod latest;
 mod learning;
+mod mixed;
 mod physics;
 mod stencils;
+mod sundry;
 mod unseen;
 mod varied;
 
@@ -39,5 +42,8 @@ pub const ALL: &[&[(&str, Race)]] = &[
     fresh::ROWS,
     further::ROWS,
     latest::ROWS,
+    mixed::ROWS,
+    sundry::ROWS,
+    diverse::ROWS,
     arrays::ROWS,
 ];
