@@ -88,7 +88,13 @@ pub(super) fn split<T: Real>(x: T, least: T) -> (T, i32) {
 /// constant does both jobs faster than a GPU's conversion instructions.
 #[inline(always)]
 pub(super) fn nearest_integer<T: Real>(x: T, factor: T) -> (T, u32) {
-    let shifter = lit::<T>(1.5) / T::EPSILON;
+    biased_nearest_integer(x, factor, 0)
+}
+
+/// The same, with `bias` added to the word at no cost. An even bias rounds ties the same way.
+#[inline(always)]
+pub(super) fn biased_nearest_integer<T: Real>(x: T, factor: T, bias: i32) -> (T, u32) {
+    let shifter = lit::<T>(1.5) / T::EPSILON + from_int(bias);
     let shifted = super::mul_add(x, factor, shifter);
     (shifted - shifter, low(shifted))
 }

@@ -13,7 +13,7 @@ pub fn erf<T: Real>(x: T) -> T {
     if a >= pick(4.0, 6.0) {
         copysign(T::ONE, x)
     } else if a >= T::ONE {
-        let (m, n) = exp_parts(LN_ERFC.at(a - T::ONE));
+        let (m, n) = exp_parts(LN_ERFC.at(a - T::ONE), 0);
         copysign(T::ONE - add_exponent(m, n), x)
     } else {
         mul_add(x, ERF.at(x * x), x)

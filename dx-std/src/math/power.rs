@@ -1,8 +1,10 @@
 //! Powers and roots.
 
+use core::hint::cold_path;
+
 use super::bits::{add_exponent, flip_sign, high, is_nan, nan, split};
 use super::coefficients::INVERSE_CBRT;
-use super::exponential::exp_wide;
+use super::exponential::{exp_wide_parts, finish_exp, has_normal_exp};
 use super::logarithm::{ln_wide, or_special};
 use super::real::{lit, pick};
 use super::wide::Wide;
@@ -15,11 +17,18 @@ use super::{Real, abs, copysign, floor, mul_add, sqrt};
 #[inline(always)]
 pub fn pow<T: Real>(x: T, y: T) -> T {
     let a = abs(x);
-    let mut log = ln_wide(a);
-    // An infinite or NaN head decides the result without the tail.
-    log.head = or_special(a, log.head);
-    let magnitude = if a == T::ONE && !is_nan(y) { T::ONE } else { exp_wide(log.scaled(y)) };
+    let log = ln_wide(a);
+    let exponent = log.scaled(y);
+    let (m, n) = exp_wide_parts(exponent);
+    // With `&&` each test would be a branch of its own.
+    if (x > T::ZERO) & (x < T::INFINITY) & has_normal_exp(exponent.head) {
+        return add_exponent(m, n);
+    }
+    cold_path();
 
+    // An infinite or NaN exponent decides the result without its parts.
+    let exponent = or_special(a, log.head) * y;
+    let magnitude = if a == T::ONE && !is_nan(y) { T::ONE } else { finish_exp(exponent, m, n) };
     let whole = floor(y);
     let half = whole * lit(0.5);
     if y == T::ZERO || x == T::ONE {

@@ -26,8 +26,8 @@ support! {
     approximate_exp2f(x: f32) -> f32 = fast::exp2(x);
     approximate_logf(x: f32) -> f32 = fast::ln(x);
     approximate_log2f(x: f32) -> f32 = fast::log2(x);
-    // The logarithm is of use only for a positive base.
-    approximate_powf(x: f32, y: f32) -> f32 = if x.is_normal() && x > 0.0 {
+    // The logarithm is of use only for a positive, normal base. `&` makes the tests one branch.
+    approximate_powf(x: f32, y: f32) -> f32 = if (x >= f32::MIN_POSITIVE) & (x < f32::INFINITY) {
         fast::exp2(y * fast::log2(x))
     } else {
         core::hint::cold_path();
