@@ -50,6 +50,8 @@ const SWITCHES: &[&str] = &[
     "-unswitch-threshold=0",
     // A loop that keeps a check has a second exit, and is unrolled all the same.
     "-unroll-runtime-multi-exit",
+    // With the remaining iterations last, every unrolled loop has a counter that dx can replace.
+    "-unroll-runtime-epilog",
     // Sinking two stores into one would make a choice of pointers, and keep both slots on the
     // stack.
     "-sink-common-insts=false",

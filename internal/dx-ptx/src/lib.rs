@@ -34,4 +34,4 @@ pub use nvidia::{Arch, Nvidia, TensorCores};
 pub use plan::{
     GuardSet, Launch, LaunchKind, Plan, Processor, RangeReport, ReportedOperand, Sample,
 };
-pub use syntax::{FALLBACK_MARKER, GUARD_ASSEMBLY, parse};
+pub use syntax::{COLD_MARKER, FALLBACK_MARKER, GUARD_ASSEMBLY, parse};

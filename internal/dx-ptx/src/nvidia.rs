@@ -36,6 +36,12 @@ impl Nvidia {
         self.capability >= 80 && self.tensor_cores != TensorCores::Emulated
     }
 
+    /// Whether ptxas is known to refine its estimates of a reciprocal and a square root in the
+    /// steps that dx has for that. Other estimates might need other steps to round correctly.
+    pub fn has_known_estimates(self) -> bool {
+        (75..=121).contains(&self.capability)
+    }
+
     /// Whether its 16-bit products have dx's bits, as Hopper's and Blackwell's do. Nothing is
     /// assumed of a later generation.
     pub fn has_exact_half_products(self) -> bool {

@@ -1,6 +1,6 @@
 //! A chain of `getelementptr`s, as a sum.
 
-use crate::llvm::{Instruction, Module, Opcode, TypeKind, Value};
+use crate::llvm::{Callee, Instruction, Module, Opcode, TypeKind, Value};
 
 /// `base + Σ index * stride + offset`, in arithmetic that wraps at 64 bits.
 pub struct Address<'m> {
@@ -37,6 +37,12 @@ impl<'m> Address<'m> {
             address.offset = address.offset.wrapping_add(offset);
         }
         address
+    }
+
+    /// Whether the base is a shared array.
+    pub fn is_shared(&self) -> bool {
+        let callee = self.base.as_instruction().and_then(|call| call.callee());
+        matches!(callee, Some(Callee::Assembly { text, .. }) if text.starts_with("dx.shared"))
     }
 
     fn of_link(module: &Module<'_>, link: Instruction<'m>) -> Option<Self> {

@@ -39,14 +39,7 @@ pub struct Limit<'m> {
 
 impl<'m> Counter<'m> {
     pub fn of(phi: Instruction<'m>, own: &Loop<'m>) -> Option<Self> {
-        if phi.opcode() != Opcode::Phi || phi.block() != own.header {
-            return None;
-        }
-        let (start, next) = match phi.incoming()[..] {
-            [(a, from), (b, _)] if Some(from) == own.preheader => (a, b),
-            [(a, _), (b, from)] if Some(from) == own.preheader => (b, a),
-            _ => return None,
-        };
+        let (start, next) = own.first_and_next(phi.value())?;
         let next = next.as_instruction()?;
         let operand = match next.operands()[..] {
             [left, right] if left == phi.value() => right,

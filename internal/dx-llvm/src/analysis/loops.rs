@@ -5,7 +5,7 @@ use std::iter::successors;
 use std::ops::Index;
 
 use super::Graph;
-use crate::llvm::{Block, Instruction, Value};
+use crate::llvm::{Block, Instruction, Opcode, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LoopId(pub usize);
@@ -38,8 +38,38 @@ impl<'m> Loop<'m> {
         if let [latch] = self.latches[..] { Some(latch) } else { None }
     }
 
+    /// What a phi of the header is in the first iteration, and what it becomes in the next.
+    pub fn first_and_next(&self, value: Value<'m>) -> Option<(Value<'m>, Value<'m>)> {
+        let phi = value.defined_by(Opcode::Phi).filter(|phi| phi.block() == self.header)?;
+        match phi.incoming()[..] {
+            [(a, from), (b, _)] if Some(from) == self.preheader => Some((a, b)),
+            [(a, _), (b, from)] if Some(from) == self.preheader => Some((b, a)),
+            _ => None,
+        }
+    }
+
     pub fn instructions(&self) -> impl Iterator<Item = Instruction<'m>> {
         self.blocks.iter().flat_map(|block| block.instructions())
+    }
+
+    /// The blocks that an iteration can reach without taking an unlikely branch.
+    pub fn usual_blocks(&self) -> HashSet<Block<'m>> {
+        let (mut usual, mut pending) = (HashSet::new(), vec![self.header]);
+        while let Some(block) = pending.pop() {
+            if self.contains(block) && usual.insert(block) {
+                let unlikely = block.unlikely_successor();
+                pending.extend(block.successors().into_iter().filter(|&it| Some(it) != unlikely));
+            }
+        }
+        usual
+    }
+
+    /// Whether it has no inner loop, other than on a cold path such as that of a partial warp.
+    pub fn is_innermost(&self, graph: &Graph<'m>) -> bool {
+        let is_header =
+            |block| graph.predecessors(block).iter().any(|&it| graph.dominates(block, it));
+        self.children.is_empty()
+            || self.usual_blocks().into_iter().all(|it| it == self.header || !is_header(it))
     }
 
     /// The edges that leave the loop.

@@ -72,6 +72,24 @@ impl<'m> Block<'m> {
             .then_some((condition, targets))
     }
 
+    /// The target of its conditional branch that the weights say is almost never taken.
+    pub fn unlikely_successor(self) -> Option<Self> {
+        // `llvm.expect` gives 2000 to 1, and LLVM's own guesses are far less sure.
+        const ODDS: u64 = 500;
+        let (_, [yes, no]) = self.branch()?;
+        match self.terminator().branch_weights()[..] {
+            [taken, other] if taken * ODDS < other => Some(yes),
+            [other, taken] if taken * ODDS < other => Some(no),
+            _ => None,
+        }
+    }
+
+    /// Weights its terminator as `llvm.expect` would, against this successor.
+    pub fn set_unlikely(self, successor: Self) {
+        let weight = |target| if target == successor { 1 } else { 2000 };
+        self.terminator().set_branch_weights(self.successors().into_iter().map(weight));
+    }
+
     /// Makes its edges to `old` lead to `new`. The phis of both are the caller's to update.
     pub fn redirect(self, old: Self, new: Self) {
         for (index, _) in (0..).zip(self.successors()).filter(|&(_, target)| target == old) {
@@ -127,6 +145,16 @@ impl<'m> Instruction<'m> {
                 .map(|index| Block::new(ffi::LLVMGetIncomingBlock(self.raw, index)))
         };
         self.operands().into_iter().zip(blocks).collect()
+    }
+
+    /// Which of a phi's operands comes from `predecessor`.
+    ///
+    /// # Panics
+    ///
+    /// If none does.
+    pub fn incoming_position(self, predecessor: Block<'m>) -> usize {
+        let position = self.incoming().into_iter().position(|(_, from)| from == predecessor);
+        position.expect("a phi has a value for each predecessor")
     }
 
     pub fn add_incoming(self, value: Value<'m>, from: Block<'m>) {

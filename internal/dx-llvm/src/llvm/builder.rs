@@ -125,7 +125,7 @@ impl<'m> Builder<'m> {
     }
 
     /// Moves an instruction from its block to the builder's position.
-    pub(super) fn take(&self, instruction: Instruction<'m>) {
+    pub fn take(&self, instruction: Instruction<'m>) {
         // SAFETY: it is put into a block again at once.
         unsafe {
             ffi::LLVMInstructionRemoveFromParent(instruction.raw);

@@ -206,6 +206,7 @@ functions! {
     fn LLVMGetIncomingBlock(phi: ValueRef, index: c_uint) -> BlockRef;
     fn LLVMAddIncoming(phi: ValueRef, values: *const ValueRef, blocks: *const BlockRef, count: c_uint);
     fn LLVMGetICmpPredicate(comparison: ValueRef) -> c_uint;
+    fn LLVMGetFCmpPredicate(comparison: ValueRef) -> c_uint;
     fn LLVMGetVolatile(access: ValueRef) -> Bool;
     fn LLVMGetIsDisjoint(instruction: ValueRef) -> Bool;
     fn LLVMGetIndices(instruction: ValueRef) -> *const c_uint;

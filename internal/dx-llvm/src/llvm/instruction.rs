@@ -37,7 +37,7 @@ opcodes! {
     FpToUi = 33, FpToSi = 34, UiToFp = 35, SiToFp = 36, FpTrunc = 37, FpExt = 38,
     PtrToInt = 39, IntToPtr = 40, BitCast = 41,
     ICmp = 42, FCmp = 43, Phi = 44, Call = 45, Select = 46, ExtractValue = 53,
-    Fence = 55, CmpXchg = 56, AtomicRmw = 57, Freeze = 68,
+    Fence = 55, CmpXchg = 56, AtomicRmw = 57, FNeg = 66, Freeze = 68,
 }
 
 // The fast-math flags that let a finite result change.

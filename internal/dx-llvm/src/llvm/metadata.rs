@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use super::{Instruction, ffi};
+use super::{Instruction, Value, ffi};
 
 /// What LLVM's unroller is to do with a loop. ptxas too leaves a loop alone that has `Never`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +28,36 @@ impl Instruction<'_> {
     pub fn has_metadata(self, kind: &str) -> bool {
         // SAFETY: it is an instruction.
         !unsafe { ffi::LLVMGetMetadata(self.raw, self.metadata_kind(kind)) }.is_null()
+    }
+
+    /// How likely each successor of a terminator is. It is empty if nothing is known.
+    pub fn branch_weights(self) -> Vec<u64> {
+        // SAFETY: it is an instruction. The result is null or a node, each index is below its count
+        // of operands, and the verifier allows no null among those of `prof`.
+        unsafe {
+            let node = ffi::LLVMGetMetadata(self.raw, self.metadata_kind("prof"));
+            if node.is_null() {
+                return Vec::new();
+            }
+            let indices = 0..ffi::LLVMGetNumOperands(node) as u32;
+            let operands = indices.map(|index| Value::new(ffi::LLVMGetOperand(node, index)));
+            operands.filter_map(Value::as_number).collect()
+        }
+    }
+
+    /// Takes a weight for each successor of a terminator.
+    pub(super) fn set_branch_weights(self, weights: impl Iterator<Item = u64>) {
+        const NAME: &str = "branch_weights";
+        let (context, int) = (self.ty().context(), self.ty().sibling_integer(32));
+        // SAFETY: it is an instruction, and each length is that of its text or array.
+        unsafe {
+            let mut operands =
+                vec![ffi::LLVMMDStringInContext2(context, NAME.as_ptr().cast(), NAME.len())];
+            operands.extend(weights.map(|it| ffi::LLVMValueAsMetadata(int.constant(it).raw)));
+            let node = ffi::LLVMMDNodeInContext2(context, operands.as_ptr(), operands.len());
+            let node = ffi::LLVMMetadataAsValue(context, node);
+            ffi::LLVMSetMetadata(self.raw, self.metadata_kind("prof"), node);
+        }
     }
 
     /// Adds metadata of this kind that holds nothing.

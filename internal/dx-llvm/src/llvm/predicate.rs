@@ -1,6 +1,6 @@
-//! The predicates of integer comparisons.
+//! The predicates of comparisons.
 
-use super::{Instruction, Opcode, ffi};
+use super::{Instruction, Opcode, Value, ffi};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Predicate {
@@ -69,7 +69,34 @@ impl Predicate {
     }
 }
 
-impl Instruction<'_> {
+/// What a comparison says of two floats, unless one is a NaN.
+pub struct FloatOrder<'m> {
+    pub lesser: Value<'m>,
+    pub greater: Value<'m>,
+    pub is_strict: bool,
+}
+
+impl<'m> Instruction<'m> {
+    /// `None` unless it is an `fcmp` that orders its operands when it has this outcome.
+    pub fn float_order(self, outcome: bool) -> Option<FloatOrder<'m>> {
+        // In an `LLVMRealPredicate`, each relation for which it holds has a bit.
+        const EQUAL: u32 = 1;
+        const GREATER: u32 = 2;
+        const LESS: u32 = 4;
+        if self.opcode() != Opcode::FCmp {
+            return None;
+        }
+        // SAFETY: it is an `fcmp`.
+        let predicate = unsafe { ffi::LLVMGetFCmpPredicate(self.raw) };
+        let relations = if outcome { predicate } else { !predicate };
+        let (lesser, greater) = match relations & (GREATER | LESS) {
+            LESS => (self.operand(0), self.operand(1)),
+            GREATER => (self.operand(1), self.operand(0)),
+            _ => return None,
+        };
+        Some(FloatOrder { lesser, greater, is_strict: relations & EQUAL == 0 })
+    }
+
     /// `None` unless it is an `icmp`.
     pub fn predicate(self) -> Option<Predicate> {
         if self.opcode() != Opcode::ICmp {

@@ -60,6 +60,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("drop-unreached", Pass::Llvm("globaldce")),
     ("refuse-shared-initialisers", Pass::Own(prepare::refuse_shared_initialisers)),
     ("simplify-clamps", Pass::Own(prepare::simplify_clamps)),
+    ("weight-cold-paths", Pass::Own(prepare::weight_cold_paths)),
     ("limit-size", Pass::Own(prepare::limit_size)),
     ("drop-library-lines", Pass::Own(prepare::drop_library_lines)),
     ("mark-hazards", Pass::Own(prepare::mark_hazards)),
@@ -86,6 +87,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("drop-iterator-assumptions", Pass::Own(optimise::drop_iterator_assumptions)),
     // InstCombine would widen the indices again, so it does not run from here on.
     ("simplify-loops", Pass::Llvm("function(simplifycfg,adce,early-cse<memssa>,loop-mssa(licm))")),
+    ("convert-branches", Pass::Own(optimise::convert_branches)),
     ("split-constant-offsets", Pass::Own(optimise::split_constant_offsets)),
     ("share-addresses", Pass::Llvm(SHARE_ADDRESSES)),
     ("reduce-strength", Pass::Own(optimise::reduce_strength)),
@@ -96,8 +98,10 @@ const PASSES: &[(&str, Pass)] = &[
     ("split-unrolled-offsets", Pass::Own(optimise::split_unrolled_offsets)),
     ("share-unrolled-addresses", Pass::Llvm(SHARE_ADDRESSES)),
     ("reveal-square-roots", Pass::Own(optimise::reveal_square_roots)),
-    ("fold-constants", Pass::Llvm("function(instsimplify)")),
+    ("count-down", Pass::Own(optimise::count_down)),
+    ("fold-constants", Pass::Llvm("function(instsimplify,adce,simplifycfg)")),
     ("promote-small-integers", Pass::Own(optimise::promote_small_integers)),
+    ("mark-cold-paths", Pass::Own(optimise::mark_cold_paths)),
     ("mark-new-hazards", Pass::Own(prepare::mark_hazards)),
     ("restore-stack-alignment", Pass::Own(legalise::restore_stack_alignment)),
     // An unrolled counter is a multiple of its step, which aligns the accesses to a shared array.

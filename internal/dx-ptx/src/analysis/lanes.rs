@@ -140,7 +140,7 @@ impl Lanes {
         let inputs: Vec<_> = inputs.collect::<Option<_>>()?;
         let once_is_enough = match &instruction.op {
             Op::Store(access) => access.order.is_none(),
-            Op::Fence(..) | Op::NoUnroll | Op::Fallback => true,
+            Op::Fence(..) | Op::NoUnroll | Op::Fallback | Op::Cold => true,
             op => op.is_pure(),
         };
         if !once_is_enough || uses_thread_state(function, instruction) {

@@ -1,6 +1,6 @@
 //! Instructions and their operands.
 
-use super::{Name, Op, Reg, Special, Type, VarId};
+use super::{IntOp, Name, Op, Reg, Space, Special, Type, VarId};
 
 /// An operation with its operands. [`Op`] says what they mean.
 #[derive(Clone, Debug)]
@@ -66,6 +66,16 @@ pub struct Call<'a> {
 impl Instruction {
     pub fn new(op: Op, outputs: impl Into<Vec<Reg>>, inputs: impl Into<Vec<Operand>>) -> Self {
         Self { op, outputs: outputs.into(), inputs: inputs.into(), loc: None }
+    }
+
+    /// Whether any thread may run it, whatever its inputs are. Of the loads, only that of a parameter
+    /// by its name has an address that is sure to be valid.
+    pub fn can_speculate(&self) -> bool {
+        match self.op {
+            Op::Int(IntOp::Div | IntOp::Rem, _) => false,
+            Op::Load(access) => access.space == Space::Param && self.inputs[0].var().is_some(),
+            ref op => op.is_pure() && !op.uses_carry(),
+        }
     }
 
     pub fn mov(ty: Type, to: Reg, from: impl Into<Operand>) -> Self {

@@ -8,6 +8,7 @@ mod block;
 mod function;
 mod index;
 mod instruction;
+mod layout;
 mod native;
 mod op;
 mod simplify;
@@ -20,6 +21,7 @@ pub use block::{Block, End};
 pub use function::{Frame, Function};
 pub use index::{BlockId, FuncId, GlobalId, Id, InstId, Reg, VarId};
 pub use instruction::{Instruction, Loc, Operand};
+pub use layout::Layout;
 pub use native::{Native, Query};
 pub use op::{
     Access, AtomicOp, Comparison, FenceKind, FloatOp, IntOp, Marker, Op, Order, Piece, Rounding,

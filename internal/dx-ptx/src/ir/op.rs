@@ -70,6 +70,8 @@ pub enum Op {
     /// Starts code that runs when a guard fails, such as the checked copy of a loop. It is a
     /// comment in the PTX.
     Fallback,
+    /// Starts an arm of a branch that only unusual floats take. It is a comment in the PTX.
+    Cold,
     Marker(Marker),
     Native(Native),
     Query(Query),
@@ -153,7 +155,7 @@ impl Op {
             FromHalf | ToHalf | ToGeneric(_) | FromGeneric(_) | IsLocal | Simd(..) => true,
             Store(_) | Atomic(..) | Fence(..) | Barrier { .. } => false,
             WarpBarrier | Shuffle | Butterfly | Ballot | ActiveLanes | Vote(_) => false,
-            Call { .. } | NoUnroll | Fallback | Marker(_) | Query(_) | Unknown(_) => false,
+            Call { .. } | NoUnroll | Fallback | Cold | Marker(_) | Query(_) | Unknown(_) => false,
         }
     }
 }

@@ -337,6 +337,8 @@ impl Body<'_> {
             [0, 1, 2].map(|i| instruction.inputs.get(i).map(&value).unwrap_or_default());
         let is_corrected = instruction.op == Op::Float(op, Type::F32)
             && self.program.options.division != Division::Native;
+        let is_nvidia_single =
+            instruction.op == Op::Float(op, Type::F32) && self.program.target == Target::Nvidia;
         let lanes = if self.is_vector(instruction) { LANES.to_string() } else { String::new() };
         Some(match op {
             Div if is_corrected => format!("dx_divide{lanes}({a}, {b})"),
@@ -357,6 +359,9 @@ impl Body<'_> {
             // Elsewhere `fmin` may return a signalling NaN, or either of two zeros.
             Min => format!("{b} < {a} || {a} != {a} || ({b} == {a} && signbit({b})) ? {b} : {a}"),
             Max => format!("{b} > {a} || {a} != {a} || ({b} == {a} && signbit({a})) ? {b} : {a}"),
+            // `merge_slow_paths` relies on the very bits of these.
+            FastRecipFtz if is_nvidia_single => format!("dx_rcp_approx({a})"),
+            FastRsqrtFtz if is_nvidia_single => format!("dx_rsqrt_approx({a})"),
             FastDiv | FastDivFtz => format!("DX_FAST_DIVIDE({a}, {b})"),
             FastRecip | FastRecipFtz => format!("DX_FAST_RECIP({a})"),
             FastSqrt | FastSqrtFtz => format!("DX_FAST(sqrt)({a})"),

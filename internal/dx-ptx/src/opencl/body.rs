@@ -195,7 +195,7 @@ impl<'a> Body<'a> {
             Op::NoUnroll if self.program.target == Target::Nvidia => {
                 Some(r#"asm volatile(".pragma \"nounroll\";");"#.to_owned())
             }
-            Op::NoUnroll | Op::Fallback => Some(";".to_owned()),
+            Op::NoUnroll | Op::Fallback | Op::Cold => Some(";".to_owned()),
             &Op::Native(native) => self.native(instruction, native),
             op if op.is_collective() || matches!(op, Op::Vote(_)) => self.collective(instruction),
             _ => self.arithmetic(instruction),

@@ -43,6 +43,11 @@ typedef struct { uint thread[3], block[3], block_dim[3], grid_dim[3], number, ze
 
 #define DX_INLINE static inline __attribute__((always_inline))
 
+#ifdef DX_NVIDIA
+DX_INLINE float dx_rcp_approx(float a) { asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(a)); return a; }
+DX_INLINE float dx_rsqrt_approx(float a) { asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(a)); return a; }
+#endif
+
 // PTX clamps the amount of a shift, where C would mask it.
 #define DX_BITS(U, S, BITS) \
     DX_INLINE U dx_shl##BITS(U a, uint n) { return n < BITS ? a << n : 0; } \

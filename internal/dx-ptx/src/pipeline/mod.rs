@@ -177,12 +177,15 @@ impl Pipeline<'_> {
         passes: &[
             Pass::HoistArithmetic,
             Pass::ConvertIfs,
+            Pass::SeparatePanics,
             Pass::UnrollWalks,
             Pass::ReadAhead,
+            Pass::PromoteElements,
             Pass::SinkStores,
             Pass::MergeChecks,
             Pass::UseButterflies,
             Pass::FoldOffsets,
+            Pass::MergeSlowPaths,
         ],
     };
 

@@ -121,8 +121,12 @@ passes! {
     ConvertIfs = "convert-ifs",
     /// Unrolls checked loops that walk a slice in short steps, with the loads first.
     UnrollWalks = "unroll-walks",
+    /// Gives a divergent loop its own report of a panic, so that its threads reconverge after it.
+    SeparatePanics = "separate-panics",
     /// Moves the loads of an unrolled loop ahead of the checks that stay in it.
     ReadAhead = "read-ahead",
+    /// Keeps a thread's own element of a `Split` in a register while a loop updates it.
+    PromoteElements = "promote-elements",
     /// Sinks shared stores past the next load's bounds check.
     SinkStores = "sink-stores",
     /// Merges the bounds checks on the indices that a kernel loads first.
@@ -131,6 +135,8 @@ passes! {
     UseButterflies = "use-butterflies",
     /// Moves constants from shared addresses into the offsets of their accesses.
     FoldOffsets = "fold-offsets",
+    /// Gives neighbouring divisions, square roots and cold branches one test for unusual operands.
+    MergeSlowPaths = "merge-slow-paths",
 
     /// Gives each cycle a single entry.
     FixIrreducible = "fix-irreducible",
@@ -227,6 +233,9 @@ impl Pass {
             Self::FoldBallots => each_kernel(module, |kernel| {
                 launch::fold_ballots::run(kernel, Warps::of(kernel, context.has_whole_warps));
             }),
+            Self::SeparatePanics => each_kernel(module, |kernel| {
+                launch::separate_panics::run(kernel, Warps::of(kernel, context.has_whole_warps));
+            }),
             Self::HoistArithmetic => each_kernel(module, launch::hoist_arithmetic::run),
             Self::ConvertIfs => each_kernel(module, launch::convert_ifs::run),
             Self::UnrollWalks => {
@@ -237,10 +246,17 @@ impl Pass {
                 let spaces = Spaces::of(module);
                 each_kernel(module, |kernel| launch::read_ahead::run(kernel, &spaces));
             }
+            Self::PromoteElements => {
+                let spaces = Spaces::of(module);
+                each_kernel(module, |kernel| launch::promote_elements::run(kernel, &spaces));
+            }
             Self::UseButterflies => each_kernel(module, launch::use_butterflies::run),
             Self::FoldOffsets => each_kernel(module, launch::fold_offsets::run),
             Self::SinkStores => each_kernel(module, launch::sink_stores::run),
             Self::MergeChecks => each_kernel(module, launch::merge_checks::run),
+            Self::MergeSlowPaths => {
+                each_kernel(module, |kernel| launch::merge_slow_paths::run(kernel, context.gpu));
+            }
 
             Self::FixIrreducible => each_function(module, opencl::fix_irreducible::run),
             Self::LineariseBarriers => {

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use super::carried::CarriedRanges;
 use super::program::Builder;
 use super::step::{Relation, Step, StepId};
 use crate::analysis::values::{
@@ -33,6 +34,7 @@ enum Facts {
 
 pub struct Bounds<'a> {
     expressions: &'a Expressions,
+    carried: &'a CarriedRanges,
     pub builder: &'a mut Builder,
     /// The block's conditions, and those that they imply.
     conditions: HashSet<Condition>,
@@ -43,11 +45,19 @@ pub struct Bounds<'a> {
 impl<'a> Bounds<'a> {
     pub fn new(
         expressions: &'a Expressions,
+        carried: &'a CarriedRanges,
         builder: &'a mut Builder,
         conditions: &[Condition],
     ) -> Self {
         let Implications { conditions, facts } = implications(expressions, conditions);
-        Self { expressions, builder, conditions, facts: facts.into(), made: HashMap::new() }
+        Self {
+            expressions,
+            carried,
+            builder,
+            conditions,
+            facts: facts.into(),
+            made: HashMap::new(),
+        }
     }
 
     /// The step that gives the range of a value in this block.
@@ -71,6 +81,9 @@ impl<'a> Bounds<'a> {
             Node::Constant(number) => return self.builder.add(Step::Constant(number)),
             Node::Argument(offset) => return self.builder.add(Step::Argument(offset, width)),
             Node::Index(special) => Step::Index(special),
+            Node::Unknown(_) if let Some(&step) = self.carried.get(&value) => {
+                self.builder.steps[step]
+            }
             Node::Unknown(_) => Step::Unknown(width),
             // rustc tests an unsigned sum for overflow by comparing it with one of its terms. The
             // two ranges overlap, so they cannot decide that. It holds only if a term has its top
@@ -86,6 +99,13 @@ impl<'a> Bounds<'a> {
                 let values = [self.make(a, facts), self.make(b, facts)];
                 let limits = Range::new(0, i64::MAX);
                 Step::Not(self.builder.add(Step::Within { limits, values }))
+            }
+            // The length of `x[start..end]` is not negative, although the two ranges overlap.
+            Node::Apply(Operation { operator: Operator::Subtract, width }, a, b)
+                if self.is_at_most(b, a) =>
+            {
+                let operation = Operation { operator: Operator::SaturatingSubtract, width };
+                Step::Apply(operation, self.make(a, facts), self.make(b, facts))
             }
             Node::Apply(operation, a, b) => {
                 Step::Apply(operation, self.make(a, facts), self.make(b, facts))
@@ -111,6 +131,25 @@ impl<'a> Bounds<'a> {
         }
         self.made.insert((value, facts), step);
         step
+    }
+
+    /// Whether a branch has found that `a <= b` as unsigned numbers, perhaps in their narrow type.
+    fn is_at_most(&self, a: Value, b: Value) -> bool {
+        let is_found = |a: Value, b: Value| {
+            self.facts.iter().any(|fact| {
+                let is_below = matches!(
+                    fact.relation,
+                    Relation::Below { signedness: Signedness::Unsigned, .. }
+                );
+                is_below && (fact.subject, fact.other) == (a, b)
+            })
+        };
+        match [a, b].map(|value| self.expressions.node(value)) {
+            [Node::Extend(Signedness::Unsigned, x), Node::Extend(Signedness::Unsigned, y)] => {
+                is_found(x, y) || is_found(a, b)
+            }
+            _ => is_found(a, b),
+        }
     }
 
     fn select(&mut self, condition: Value, [yes, no]: [StepId; 2], facts: Facts) -> Step {

@@ -6,16 +6,14 @@ use dx_abi::{Header, Kind, Window};
 
 use super::GuardSet;
 use super::bounds::Bounds;
-use super::program::{Builder, MAX_STEPS, Program};
+use super::carried;
+use super::program::{Builder, MAX_CANDIDATE_STEPS, Program};
 use super::step::{Step, StepId};
 use crate::analysis::graph::can_return;
 use crate::analysis::values::{BlockValues, Operation, Operator, Range, Signedness, Values, Width};
-use crate::ir::{BlockId, End, Function, InstId, Op, Special, TiVec, ti_vec};
+use crate::ir::{BlockId, End, Function, InstId, IntOp, Op, Special, TiVec, ti_vec};
 use crate::passes::launch::fold_words::fold_words;
 use crate::passes::launch::narrow;
-
-/// Each block has steps of its own, so without a limit their number could be quadratic.
-const MAX_CANDIDATE_STEPS: usize = 64 * MAX_STEPS;
 
 /// The guards of one function. Its sites are positions in that function, as it was analysed.
 #[derive(Default)]
@@ -57,29 +55,41 @@ enum Rewrite {
 
 impl Guards {
     pub fn of(function: &Function) -> Self {
+        let byte_addresses = narrow::byte_addresses(function);
         let values = Values::of(function, |executor, instruction| {
+            let is_sum = matches!(instruction.op, Op::Int(IntOp::Add, _));
+            if is_sum && !byte_addresses.contains(&instruction.outputs[0]) {
+                return None;
+            }
             let signed = narrow::limits(instruction, Signedness::Signed)?;
             let unsigned = narrow::limits(instruction, Signedness::Unsigned)?;
             let operands = narrow::operands(instruction).map(|it| executor.operand(it, Width::W64));
-            Some((signed, unsigned, operands))
+            Some((signed, unsigned, operands, matches!(instruction.op, Op::Compare(..))))
         });
-        let Some(Values { expressions, blocks }) = values else { return Self::default() };
+        let Some(Values { expressions, blocks, carried }) = values else { return Self::default() };
         // A loop's checked copy counts as a panic does: its guard is a check, and it needs no
         // guards.
         let mut may_return = can_return(function);
         exclude_fallbacks(function, &mut may_return);
         let (mut builder, mut candidates) = (Builder::default(), Vec::new());
+        let carried = carried::ranges(&expressions, &carried, &mut builder);
         for (block, values) in blocks.iter_enumerated().filter(|&(id, _)| may_return[id]) {
             let Some(BlockValues { conditions, notes, branch }) = values else { continue };
             if builder.steps.len() > MAX_CANDIDATE_STEPS {
                 break;
             }
-            let mut bounds = Bounds::new(&expressions, &mut builder, conditions);
-            for &(position, (signed, unsigned, operands)) in notes {
+            let mut bounds = Bounds::new(&expressions, &carried, &mut builder, conditions);
+            for &(position, (signed, unsigned, operands, is_comparison)) in notes {
                 let values = operands.map(|operand| bounds.of(operand));
                 let has_word = values.iter().any(|&it| bounds.builder.is_unknown_word(it));
                 let limits = if has_word { unsigned } else { signed };
                 let step = bounds.builder.add(Step::Within { limits, values });
+                // Arithmetic on an unknown `i32` gains too little to be worth a guard.
+                let needs_guard = !matches!(bounds.builder.steps[step], Step::Constant(_));
+                let has_unknown = values.iter().any(|&it| bounds.builder.is_unbounded(it));
+                if needs_guard && has_unknown && !is_comparison {
+                    continue;
+                }
                 candidates.push(Candidate {
                     block,
                     rewrite: Rewrite::Narrow(position, limits),

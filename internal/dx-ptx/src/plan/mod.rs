@@ -9,6 +9,7 @@
 //! they are applied to.
 
 mod bounds;
+mod carried;
 mod guards;
 mod program;
 mod report;
@@ -122,7 +123,7 @@ impl Plan {
             Processor::NvidiaGpu(_) => &[Pipeline::TUNE_FOR_GPU, Pipeline::AVOID_PTXAS_FAULTS],
         };
         for pipeline in pipelines {
-            pipeline.run(&mut module, &mut Context::default())?;
+            pipeline.run(&mut module, context)?;
         }
         if let Some(limit) = max_registers {
             module.cap_registers(limit);

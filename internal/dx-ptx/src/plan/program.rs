@@ -9,7 +9,9 @@ use crate::analysis::values::{Operation, Operator, Range, Signedness, Width};
 use crate::ir::{TiSlice, TiVec};
 
 /// Enough for the index arithmetic of any usual kernel, and quick to run.
-pub const MAX_STEPS: usize = 1024;
+const MAX_STEPS: usize = 1024;
+/// Each block has steps of its own, so without a limit their number could be quadratic.
+pub const MAX_CANDIDATE_STEPS: usize = 64 * MAX_STEPS;
 
 /// The steps that a kernel's guards need, and no others.
 #[derive(Default)]
@@ -49,6 +51,8 @@ pub struct Builder {
     /// For each step, whether its range is expected to be too wide to be of use in any launch.
     /// This only saves work, so a wrong guess costs no correctness.
     is_unbounded: TiVec<StepId, bool>,
+    /// For each step, whether it is likely to need all 32 bits of an unsigned word.
+    is_unknown_word: TiVec<StepId, bool>,
     known: HashMap<Step, StepId>,
 }
 
@@ -64,14 +68,24 @@ impl Builder {
 
     /// Whether the step is a `u32` that the host cannot bound, such as an index from memory.
     pub fn is_unknown_word(&self, step: StepId) -> bool {
-        match self.steps[step] {
+        self.is_unknown_word[step]
+    }
+
+    fn would_be_unknown_word(&self, step: Step) -> bool {
+        use Operator::*;
+        match step {
             Step::Extend(Signedness::Unsigned, Width::W32, word) => self.is_unbounded[word],
             Step::Refine(value, Relation::Above { .. } | Relation::NotEqual, _) => {
                 self.is_unknown_word(value)
             }
             Step::Refine(value, _, limit) => {
-                self.is_unknown_word(value) && self.is_unknown_word(limit)
+                (self.is_unbounded[value] || self.is_unknown_word(value))
+                    && self.is_unknown_word(limit)
             }
+            Step::Apply(Operation { operator: Add | SaturatingSubtract, .. }, value, _) => {
+                self.is_unknown_word(value)
+            }
+            Step::Hull(a, b) => self.is_unknown_word(a) || self.is_unknown_word(b),
             _ => false,
         }
     }
@@ -93,6 +107,7 @@ impl Builder {
             return self.add(Step::Constant(number));
         }
         self.widest.push(widest);
+        self.is_unknown_word.push(self.would_be_unknown_word(step));
         self.is_unbounded.push(self.would_be_unbounded(step));
         let id = self.steps.push_and_get_key(step);
         self.known.insert(step, id);
@@ -123,6 +138,10 @@ impl Builder {
             | Step::Refine(a, Relation::Below { .. }, b)
             | Step::RefineBySum { value: a, sum: b, .. } => unbounded[a] && unbounded[b],
             Step::Refine(a, ..) => unbounded[a],
+            // An `i32` from memory is unbounded, and yet always fits in 32 bits.
+            Step::Within { limits, values } => {
+                values.iter().any(|&it| unbounded[it] && !limits.contains(self.widest[it]))
+            }
             _ => step.inputs().into_iter().any(|input| unbounded[*input]),
         }
     }

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::bounds::Bounds;
+use super::carried;
 use super::program::Builder;
 use super::step::{Launch, Step, StepId};
 use crate::analysis::values::{Executor, Value, Values};
@@ -37,13 +38,15 @@ impl RangeReport {
     pub fn of(module: &Module) -> Self {
         let Some(&entry) = module.kernels().first() else { return Self::default() };
         let function = &module.functions[entry];
-        let Some(Values { expressions, blocks }) = Values::of(function, operand_values) else {
+        let Some(Values { expressions, blocks, carried }) = Values::of(function, operand_values)
+        else {
             return Self::default();
         };
         let (mut builder, mut operands) = (Builder::default(), Vec::new());
+        let carried = carried::ranges(&expressions, &carried, &mut builder);
         for (block, values) in function.blocks.iter().zip(&blocks) {
             let Some(values) = values else { continue };
-            let mut bounds = Bounds::new(&expressions, &mut builder, &values.conditions);
+            let mut bounds = Bounds::new(&expressions, &carried, &mut builder, &values.conditions);
             for (at, noted) in &values.notes {
                 let Instruction { loc: Some(loc), outputs, .. } = &block[*at] else { continue };
                 for (position, &value) in noted.iter().enumerate() {

@@ -90,9 +90,10 @@ impl<'a> Body<'a, '_> {
                 self.loc = Some(Loc { file, line: line_in_file, column: self.tokens.number()? });
                 self.tokens.skip_line(line);
             }
-            Token::Fallback => {
+            marker @ (Token::Fallback | Token::Cold) => {
                 self.tokens.take();
-                self.open.push(Instruction::new(Op::Fallback, [], []).at(self.loc));
+                let op = if marker == Token::Cold { Op::Cold } else { Op::Fallback };
+                self.open.push(Instruction::new(op, [], []).at(self.loc));
             }
             Token::Hidden => {
                 self.tokens.take();

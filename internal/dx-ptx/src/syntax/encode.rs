@@ -35,6 +35,7 @@ pub fn mnemonic(instruction: &Instruction) -> String {
         Op::Simd(op, ty) => format!("dx.simd.{op:?}.{ty}").to_lowercase(),
         Op::Call { .. } => "call".to_owned(),
         Op::NoUnroll => ".pragma".to_owned(),
+        Op::Cold => "// dx.cold".to_owned(),
         Op::Fallback => "// dx.fallback".to_owned(),
         Op::Marker(marker) => marker.to_string(),
         Op::Native(native) => native.to_string(),

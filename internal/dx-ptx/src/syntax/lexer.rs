@@ -6,7 +6,7 @@ use winnow::combinator::{alt, delimited, opt, repeat};
 use winnow::error::EmptyError;
 use winnow::token::{any, one_of, take_till, take_until, take_while};
 
-use super::{FALLBACK_MARKER, HIDDEN_MARKER};
+use super::{COLD_MARKER, FALLBACK_MARKER, HIDDEN_MARKER};
 use crate::error::{Error, Result};
 use crate::ir::Operand;
 use crate::kernel::MARK;
@@ -23,6 +23,8 @@ pub enum Token<'a> {
     Kernel(&'a str),
     /// The comment [`FALLBACK_MARKER`].
     Fallback,
+    /// The comment [`COLD_MARKER`].
+    Cold,
     /// [`HIDDEN_MARKER`]. The rest of its line is read as if it were no comment.
     Hidden,
     /// Something that starts no token.
@@ -47,6 +49,7 @@ fn token<'a>(input: &mut &'a str) -> Result<Token<'a>, EmptyError> {
         delimited('"', opt(text).take(), '"').map(Token::Text),
         (MARK, till_line_ending).take().map(Token::Kernel),
         FALLBACK_MARKER.value(Token::Fallback),
+        COLD_MARKER.value(Token::Cold),
         HIDDEN_MARKER.value(Token::Hidden),
     ))
     .parse_next(input)
@@ -55,7 +58,7 @@ fn token<'a>(input: &mut &'a str) -> Result<Token<'a>, EmptyError> {
 fn blank(input: &mut &str) -> Result<(), EmptyError> {
     let line_comment = ("//", take_till(0.., '\n')).take().verify(|text: &str| {
         let has_marker = text.starts_with(MARK) || text.starts_with(HIDDEN_MARKER);
-        !has_marker && text.trim_end() != FALLBACK_MARKER
+        !has_marker && ![FALLBACK_MARKER, COLD_MARKER].contains(&text.trim_end())
     });
     let block_comment = ("/*", take_until(0.., "*/"), "*/").take();
     repeat(0.., alt((multispace1, line_comment, block_comment)).void()).parse_next(input)
@@ -103,6 +106,7 @@ impl<'a> Tokens<'a> {
             Token::Word(text) | Token::Number(text) | Token::Text(text) => format!("`{text:.60}`"),
             Token::Punct(c) => format!("`{c}`"),
             Token::Kernel(_) => "a kernel's description".to_owned(),
+            Token::Cold => format!("`{COLD_MARKER}`"),
             Token::Fallback => format!("`{FALLBACK_MARKER}`"),
             Token::Hidden => format!("`{HIDDEN_MARKER}`"),
             Token::Invalid => format!("{:?}", self.rest.chars().next().unwrap_or_default()),

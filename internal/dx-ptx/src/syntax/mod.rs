@@ -16,6 +16,9 @@ pub use parser::parse;
 /// The comment with which dx-llvm starts the checked copy of a loop. It ends as a statement does.
 pub const FALLBACK_MARKER: &str = "// dx.fallback;";
 
+/// The comment with which dx-llvm starts an unlikely arm of a branch on a float.
+pub const COLD_MARKER: &str = "// dx.cold;";
+
 /// The inline PTX through which dx-llvm passes the guard of a loop with a barrier or a warp
 /// collective. LLVM then learns nothing from the guard, so the checked copy is right for any
 /// thread.

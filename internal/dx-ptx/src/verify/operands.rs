@@ -73,7 +73,9 @@ impl Verifier<'_> {
             Op::Atomic(_, Access { space, ty, .. }) => {
                 check(&[Exact(ty)], &[Address(space), Exact(ty)])
             }
-            Op::Fence(..) | Op::Barrier { .. } | Op::NoUnroll | Op::Fallback => check(&[], &[]),
+            Op::Fence(..) | Op::Barrier { .. } | Op::NoUnroll | Op::Fallback | Op::Cold => {
+                check(&[], &[])
+            }
             Op::WarpBarrier => check(&[], &[WORD]),
             Op::Shuffle | Op::Butterfly => check(&[WORD], &[WORD; 3]),
             Op::Ballot => check(&[WORD], &[PRED, WORD]),

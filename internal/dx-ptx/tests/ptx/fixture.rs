@@ -10,6 +10,7 @@
 //! | `constant`, `shared`, `mutable`, `turns` | A symbol for the matching list of [`Facts`] |
 //! | `cuda_only: true` | The kernel is `cuda_only` |
 //! | `array: true` | In place of the two buffers is an `NdSlice<u32, 1>`, whose stride is at 96 |
+//! | `split: true` | In place of the cells is a `Split<u32>` |
 //! | `repeat: n` | The line stands for `n` copies of itself |
 
 use std::fs;
@@ -74,7 +75,8 @@ impl Fixture {
     pub fn bare_ptx(&self) -> String {
         let mut ptx = HEADER.to_owned();
         for (number, line) in (1..).zip(self.text.lines()) {
-            let is_marker = line.trim() == dx_ptx::FALLBACK_MARKER || line.contains("// dx.only ");
+            let is_marker = [dx_ptx::FALLBACK_MARKER, dx_ptx::COLD_MARKER].contains(&line.trim())
+                || line.contains("// dx.only ");
             let code = if is_marker { line } else { line.split("//").next().unwrap() };
             if code.trim().is_empty() {
                 continue;
@@ -101,11 +103,17 @@ impl Fixture {
         let slots =
             slots().map(|slot| format!("{}:{}:{}", slot.kind as u8, slot.offset, slot.size));
         let slots = Vec::from_iter(slots).join(",");
-        let is_array = self.note("array") == Some("true");
+        let slots = if self.note("array") == Some("true") {
+            slots.replace("1:72:4,2:88:4", "1:72:4:1")
+        } else if self.note("split") == Some("true") {
+            slots.replace("2:88:4", "3:88:4")
+        } else {
+            slots
+        };
         let description = format!(
             "// dx.kernel path=demo::kernel entry=kernel cuda_only={} slots={} header_reads={}",
             self.is_cuda_only(),
-            if is_array { slots.replace("1:72:4,2:88:4", "1:72:4:1") } else { slots },
+            slots,
             offset_of!(Header, single),
         );
         self.bare_ptx().replace(".visible .entry", &format!("{description}\n.visible .entry"))

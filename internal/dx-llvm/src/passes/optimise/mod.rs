@@ -1,7 +1,9 @@
 //! LLVM's optimiser, and dx's own optimisations of loops and addresses.
 
 mod casts;
+mod cold;
 mod copies;
+mod countdown;
 mod hidden_counters;
 mod hide;
 mod inclusive;
@@ -10,12 +12,14 @@ mod orderings;
 mod pointers;
 mod promote;
 mod report;
+mod selects;
 mod slice_steps;
 mod split;
 mod strides;
 mod unroll;
 mod versioning;
 
+pub use cold::mark_cold_paths;
 pub use copies::expand_copies;
 pub use hide::{hide_square_roots, reveal_square_roots};
 pub use offsets::{split_constant_offsets, split_unrolled_offsets};
@@ -30,9 +34,11 @@ use crate::analysis::{Graph, Loop, Loops};
 use crate::llvm::{Function, Module, Opcode, TargetMachine, Unrolling, Value};
 use crate::passes::Unit;
 use crate::sources::Sources;
+use countdown::UnrolledLoop;
 use report::SourceLine;
 
-/// Unrolling an outer loop can make the inner ones short, so it takes a round for each level.
+/// Unrolling an outer loop can make the inner ones short, and converting an inner branch can make
+/// the outer one short. So each takes a round for each level.
 const MAX_ROUNDS: usize = 4;
 
 /// O3 optimises the loop of a `fold`, and so of a `sum`, before it inlines it. The closure's
@@ -154,13 +160,33 @@ pub fn drop_iterator_assumptions(unit: &mut Unit<'_>) -> Result<()> {
     Ok(())
 }
 
+pub fn convert_branches(unit: &mut Unit<'_>) -> Result<()> {
+    for name in functions_with_loops(unit) {
+        for _ in 0..MAX_ROUNDS {
+            let mut has_changed = false;
+            each_loop(unit, &name, |_, graph, own| {
+                if is_hot(graph, own) && unroll::is_counted(graph, own) {
+                    has_changed |= selects::convert_branches(graph, own);
+                }
+            })?;
+            if !has_changed {
+                break;
+            }
+            TargetMachine::run_generic_passes_on(&mut unit.module, &name, "simplifycfg")?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether it is an innermost loop that is likely to run, and to repeat.
+fn is_hot<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> bool {
+    own.is_innermost(graph) && !versioning::is_checked_copy(own) && !split::is_over_split(own)
+}
+
 pub fn reduce_strength(unit: &mut Unit<'_>) -> Result<()> {
     for name in functions_with_loops(unit) {
         each_loop(unit, &name, |module, graph, own| {
-            if own.children.is_empty()
-                && !versioning::is_checked_copy(own)
-                && !split::is_over_split(own)
-            {
+            if is_hot(graph, own) {
                 pointers::reduce_strength(module, graph, own);
             }
         })?;
@@ -177,7 +203,7 @@ pub fn choose_unrolling(unit: &mut Unit<'_>) -> Result<()> {
         {
             let factor = unroll::partially(module, &graph, own);
             let hints = match factor {
-                Ok(factor) => Some(unroll::hints(&loops, own, factor)),
+                Ok(factor) => Some(unroll::hints(&graph, &loops, own, factor)),
                 Err(NotUnrolled::HasCheck) => Some(Unrolling::OnlyIfShort),
                 Err(_) => None,
             };
@@ -186,6 +212,22 @@ pub fn choose_unrolling(unit: &mut Unit<'_>) -> Result<()> {
             }
             if let Some(line) = SourceLine::of(own, &sources) {
                 unit.report.note_unrolling(&kernels, line, factor);
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn count_down(unit: &mut Unit<'_>) -> Result<()> {
+    for name in functions_with_loops(unit) {
+        let (_, function) = canonical(&mut unit.module, &name)?;
+        // Each change adds blocks, and the exit of one loop may be the preheader of the next.
+        loop {
+            let graph = Graph::of(function);
+            let loops = Loops::of(&graph);
+            match loops.ids().find_map(|id| UnrolledLoop::of(&graph, &loops[id])) {
+                Some(unrolled) => unrolled.count_down(),
+                None => break,
             }
         }
     }

@@ -29,9 +29,27 @@ pub fn split_constant_offsets(unit: &mut Unit<'_>) -> Result<()> {
 /// body would get invariant pointers of its own, and they would take too many registers.
 pub fn split_unrolled_offsets(unit: &mut Unit<'_>) -> Result<()> {
     for function in unit.module.functions().filter(|function| function.is_defined()) {
+        merge_steps(&unit.module, function);
         split_in(&unit.module, function, None);
     }
     Ok(())
+}
+
+/// Each copy of an unrolled body advances a pointer from that of the copy before. The back end
+/// merges such steps only within a block, so this starts each from the loop's own pointer.
+fn merge_steps<'m>(module: &'m Module<'_>, function: Function<'m>) {
+    let graph = Graph::of(function);
+    for step in graph.blocks.iter().flat_map(|block| block.instructions()) {
+        let Address { base, indices, offset } = Address::of(module, step.value(), |_| true);
+        if step.opcode() == Opcode::GetElementPtr
+            && base.defined_by(Opcode::Phi).is_some()
+            && base != step.operand(0)
+            && indices.is_empty()
+        {
+            let offset = base.ty().sibling_integer(64).signed_constant(offset);
+            module.replace(step, Builder::before(step).offset(base, offset, 1));
+        }
+    }
 }
 
 fn split_in<'m>(module: &'m Module<'_>, function: Function<'m>, mut arrays: Option<Regrouper<'m>>) {
@@ -41,7 +59,8 @@ fn split_in<'m>(module: &'m Module<'_>, function: Function<'m>, mut arrays: Opti
     let instructions = graph.blocks.iter().flat_map(|block| block.instructions());
     for (access, position) in instructions.filter_map(|it| Some((it, address_position(it)?))) {
         let mut address = Address::of(module, access.operand(position), |_| true);
-        let mut splitter = Splitter { builder: Builder::before(access), known: HashMap::new() };
+        let (builder, is_shared) = (Builder::before(access), address.is_shared());
+        let mut splitter = Splitter { builder, is_shared, known: HashMap::new() };
         if let Some(regrouper) = arrays.as_mut().filter(|_| strides::is_of_array(&address)) {
             regrouper.regroup(&mut address, &mut splitter, depth);
         } else {
@@ -82,6 +101,8 @@ fn address_position(it: Instruction<'_>) -> Option<usize> {
 
 pub(super) struct Splitter<'m> {
     pub builder: Builder<'m>,
+    /// Whether the address is in a shared array, so that a wider sum costs nothing.
+    is_shared: bool,
     known: HashMap<Value<'m>, (Value<'m>, i64)>,
 }
 
@@ -119,18 +140,38 @@ impl<'m> Splitter<'m> {
                 (constant != 0).then(|| (self.builder.binary(opcode, rest, b), constant))
             }
             (Opcode::SExt | Opcode::ZExt, &[narrow]) => {
+                let extend = |term| self.builder.cast(opcode, term, it.ty());
                 let is_signed = opcode == Opcode::SExt;
-                let (mut rest, mut total) = (narrow, 0i64);
-                while let Some(sum) =
-                    rest.as_instruction().filter(|it| it.is_sum() && it.is_exact(is_signed))
-                    && let Some(signed) = sum.operand(1).as_signed()
+                let (rest, total) = without_constants(narrow, is_signed);
+                // An unrolled counter has its constant inside a sum, as in `(i + 1) + column`.
+                if let Some([a, b]) = exact_sum(rest, is_signed).filter(|_| self.is_shared)
+                    && let [(a, x), (b, y)] = [a, b].map(|term| without_constants(term, is_signed))
+                    && (x, y) != (0, 0)
                 {
-                    let term = if is_signed { signed } else { sum.operand(1).as_number()? as i64 };
-                    (rest, total) = (sum.operand(0), total.wrapping_add(term));
+                    let sum = self.builder.binary(Opcode::Add, extend(a), extend(b));
+                    return Some((sum, total.wrapping_add(x).wrapping_add(y)));
                 }
-                (total != 0).then(|| (self.builder.cast(opcode, rest, it.ty()), total))
+                (total != 0).then(|| (extend(rest), total))
             }
             _ => None,
         }
     }
+}
+
+/// The terms of a sum that is marked as not wrapping.
+fn exact_sum(value: Value<'_>, is_signed: bool) -> Option<[Value<'_>; 2]> {
+    let sum = value.as_instruction().filter(|it| it.is_sum() && it.is_exact(is_signed))?;
+    Some([sum.operand(0), sum.operand(1)])
+}
+
+/// Writes an integer of under 64 bits as the exact sum of another value and a constant.
+fn without_constants(mut value: Value<'_>, is_signed: bool) -> (Value<'_>, i64) {
+    let mut total = 0i64;
+    while let Some([rest, term]) = exact_sum(value, is_signed)
+        && let Some(term) =
+            if is_signed { term.as_signed() } else { term.as_number().map(|it| it as i64) }
+    {
+        (value, total) = (rest, total.wrapping_add(term));
+    }
+    (value, total)
 }

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use crate::analysis::address::{Address, Index};
 use crate::analysis::counters::{Counter, Step};
 use crate::analysis::{Graph, Loop};
-use crate::llvm::{Builder, Callee, Instruction, Module, Opcode, Value};
+use crate::llvm::{Builder, Instruction, Module, Opcode, Value};
 
 /// How deep an index is searched for counters.
 const MAX_DEPTH: usize = 12;
@@ -37,7 +37,9 @@ pub fn reduce_strength<'m>(module: &'m Module<'_>, graph: &Graph<'m>, own: &Loop
         let old = user.operand(position);
         if !pointers.contains_key(&old) && pointers.len() < MAX_POINTERS {
             let address = Address::of(module, old, |link| own.contains(link.block()));
-            if is_shared(module, old) {
+            // A shared address has 32 bits, so ptxas computes it cheaply from an index, and it
+            // merges neighbouring loads only if it sees that index's alignment.
+            if Address::of(module, old, |_| true).is_shared() {
                 continue;
             }
             let runs_first = graph.dominates(access.block(), latch);
@@ -58,14 +60,6 @@ pub fn reduce_strength<'m>(module: &'m Module<'_>, graph: &Graph<'m>, own: &Loop
             user.set_operand(position, pointer);
         }
     }
-}
-
-/// Whether the address is in a shared array. Such an address has 32 bits, so ptxas computes it
-/// cheaply from an index, and it merges neighbouring loads only if it sees that index's alignment.
-fn is_shared(module: &Module<'_>, pointer: Value<'_>) -> bool {
-    let base = Address::of(module, pointer, |_| true).base.as_instruction();
-    let callee = base.and_then(|call| call.callee());
-    matches!(callee, Some(Callee::Assembly { text, .. }) if text.starts_with("dx.shared"))
 }
 
 /// How a value reaches the 64 bits of an address.

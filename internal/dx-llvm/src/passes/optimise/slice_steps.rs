@@ -7,7 +7,7 @@ use crate::analysis::counters::Counter;
 use crate::llvm::{Builder, Module, Opcode, Predicate, Value};
 
 /// A loop that goes on while `end - (pointer + offset) > margin`, a difference that does not wrap.
-struct Walk<'m> {
+struct PointerInduction<'m> {
     /// The pointer in the first iteration.
     start: Value<'m>,
     /// The bytes by which each iteration advances it.
@@ -25,16 +25,16 @@ pub fn count_steps<'m>(module: &'m Module<'_>, own: &Loop<'m>) {
     let Some((preheader, latch)) = own.preheader.zip(own.latch()) else { return };
     let Some((value, [yes, _])) = latch.branch() else { return };
     let goes_on = Condition { value, holds: yes == own.header };
-    let Some(walk) = Walk::of(module, own, goes_on) else { return };
+    let Some(induction) = PointerInduction::of(module, own, goes_on) else { return };
 
-    let (ahead, long) = (Builder::before(preheader.terminator()), walk.end.ty());
+    let (ahead, long) = (Builder::before(preheader.terminator()), induction.end.ty());
     let saturating_sub = |a, b| ahead.integer_intrinsic(module, "llvm.usub.sat", a, b);
-    let start = ahead.pointer_to_int(walk.start, long);
-    let first = ahead.binary(Opcode::Add, start, long.signed_constant(walk.offset));
-    let excess = saturating_sub(saturating_sub(walk.end, first), walk.margin);
+    let start = ahead.pointer_to_int(induction.start, long);
+    let first = ahead.binary(Opcode::Add, start, long.signed_constant(induction.offset));
+    let excess = saturating_sub(saturating_sub(induction.end, first), induction.margin);
     // Adding `stride - 1` to round up could wrap, so the last step is counted separately.
     let one = long.constant(1);
-    let stride = long.signed_constant(walk.stride);
+    let stride = long.signed_constant(induction.stride);
     let earlier_steps = ahead.binary(Opcode::UDiv, saturating_sub(excess, one), stride);
     let last_step = ahead.integer_intrinsic(module, "llvm.umin", excess, one);
     let back_edges = ahead.binary(Opcode::Add, earlier_steps, last_step);
@@ -53,19 +53,13 @@ pub fn count_steps<'m>(module: &'m Module<'_>, own: &Loop<'m>) {
 /// `n - 1` afterwards. So the element's address is the sum of two phis, and is not linear.
 pub fn advance_to_element<'m>(module: &'m Module<'_>, own: &Loop<'m>) {
     let Some((preheader, latch)) = own.preheader.zip(own.latch()) else { return };
-    // The values of a phi of the header in the first iteration, and in the next.
-    let values_of = |value: Value<'m>| {
-        let phi = value.defined_by(Opcode::Phi).filter(|phi| phi.block() == own.header)?;
-        let from = |block| phi.incoming().into_iter().find(|&(_, from)| from == block);
-        Some((from(preheader)?.0, from(latch)?.0))
-    };
     for element in Vec::from_iter(own.instructions()) {
         let address = Address::of(module, element.value(), |link| link == element);
         let (&[Index { value: skip, stride }], 0) = (&address.indices[..], address.offset) else {
             continue;
         };
         let Some(((start, past), (first_skip, later_skip))) =
-            values_of(address.base).zip(values_of(skip))
+            own.first_and_next(address.base).zip(own.first_and_next(skip))
         else {
             continue;
         };
@@ -86,7 +80,7 @@ pub fn advance_to_element<'m>(module: &'m Module<'_>, own: &Loop<'m>) {
     }
 }
 
-impl<'m> Walk<'m> {
+impl<'m> PointerInduction<'m> {
     fn of(module: &Module<'_>, own: &Loop<'m>, goes_on: Condition<'m>) -> Option<Self> {
         let (remaining, Predicate::ABOVE, margin) = goes_on.comparison()? else { return None };
         let difference = remaining.defined_by(Opcode::Sub).filter(|it| it.is_exact(false))?;
@@ -96,8 +90,8 @@ impl<'m> Walk<'m> {
         let counter = Counter::of(position.base.as_instruction()?, own)?;
         let next = within_loop(counter.next.value());
         let is_steady = next.base == position.base && next.indices.is_empty() && next.offset > 0;
-        let is_walk = is_steady && position.indices.is_empty() && end.bits() == Some(64);
-        (is_walk && own.is_invariant(end) && own.is_invariant(margin)).then_some(Self {
+        let is_induction = is_steady && position.indices.is_empty() && end.bits() == Some(64);
+        (is_induction && own.is_invariant(end) && own.is_invariant(margin)).then_some(Self {
             start: counter.start,
             stride: next.offset,
             offset: position.offset,

@@ -9,11 +9,11 @@ use crate::analysis::address::Address;
 use crate::analysis::counters::{Counter, Step};
 use crate::analysis::effects::{Effect, derives_from};
 use crate::analysis::{Graph, Loop, Loops};
-use crate::llvm::{Callee, Instruction, Module, Opcode, Predicate, Unrolling, Value};
+use crate::llvm::{Callee, Instruction, Module, Opcode, Predicate, TypeKind, Unrolling, Value};
 
 /// The most iterations of a loop that is unrolled fully.
 const MAX_TRIPS: usize = 64;
-/// The most instructions that an innermost loop may have once it is unrolled fully.
+/// The most instructions that an innermost loop may have once it is unrolled.
 const BUDGET: usize = 1000;
 /// The budget of a loop with a barrier, whose strides then become constants.
 const BARRIER_BUDGET: usize = 2000;
@@ -22,12 +22,15 @@ const ARRAY_BUDGET: usize = 4000;
 /// A larger array cannot fit in registers.
 const MAX_ARRAY_BYTES: u64 = 1024;
 
-/// The factor for a loop of run-time length whose body has at most so many instructions. ptxas
-/// unrolls the smallest four times more.
+/// The factor for a loop of run-time length whose body has at most so many instructions, apart
+/// from its cold paths. ptxas unrolls the smallest four times more.
 const FACTORS: [(usize, u32); 2] = [(48, 4), (96, 2)];
 
 /// More loads than this in flight take so many registers that fewer warps fit.
 const MAX_LOADS: usize = 16;
+
+/// The most instructions under the branches of a loop for which ptxas is likely to use predicates.
+const MAX_PREDICATED: usize = 16;
 
 /// The size of a cache sector.
 const SECTOR_BYTES: i64 = 32;
@@ -54,7 +57,7 @@ pub fn is_short<'m>(module: &Module<'_>, graph: &Graph<'m>, own: &Loop<'m>) -> b
     } else {
         return false;
     };
-    trips * size(own) <= budget
+    trips * size(own.instructions()) <= budget
 }
 
 /// LLVM replaces the counter of a loop of two iterations with a flag that says which one it is.
@@ -104,11 +107,11 @@ pub fn partially<'m>(
     if split::is_over_split(own) {
         return Err(NotUnrolled::OverSplit);
     }
-    if !own.children.is_empty() {
+    if !own.is_innermost(graph) {
         return Err(NotUnrolled::HasInnerLoop);
     }
     let checks = versioning::checks(graph, own).count();
-    if checks > 0 && (!can_read_ahead(own) || walks_own_row(module, own)) {
+    if checks > 0 && (!can_read_ahead(graph, own) || walks_own_row(module, own)) {
         return Err(NotUnrolled::HasCheck);
     }
     if own.exits().count() > checks + 1 {
@@ -117,16 +120,19 @@ pub fn partially<'m>(
     if !is_counted(graph, own) {
         return Err(NotUnrolled::Uncounted);
     }
-    let size = size(own);
-    let loads = own.instructions().filter(|it| it.opcode() == Opcode::Load).count();
+    let usual = Vec::from_iter(own.usual_blocks().into_iter().flat_map(|it| it.instructions()));
+    let loads = usual.iter().filter(|it| it.opcode() == Opcode::Load).count();
+    let (usual_size, whole_size) = (size(usual), size(own.instructions()));
     let fits = |&&(most, factor): &&(usize, u32)| {
-        size <= most && (factor == 2 || factor as usize * loads <= MAX_LOADS)
+        usual_size <= most
+            && factor as usize * whole_size <= BUDGET
+            && (factor == 2 || factor as usize * loads <= MAX_LOADS)
     };
     FACTORS.iter().find(fits).map(|&(_, factor)| factor).ok_or(NotUnrolled::TooLarge)
 }
 
 /// Whether the number of iterations is likely to be known when the loop starts.
-fn is_counted<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> bool {
+pub fn is_counted<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> bool {
     let mut counters = Counter::all(own);
     counters.retain(|it| it.is_linear(own) || matches!(it.step, Step::Advance));
     if counters.iter().any(|it| !it.limits(graph, own).is_empty()) {
@@ -143,15 +149,23 @@ fn is_counted<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> bool {
     goes_on.defined_by(Opcode::ICmp).is_some() && !derives_from(goes_on, is_uncounted)
 }
 
-/// Whether dx-ptx could overlap the loads of several iterations in spite of their checks. The body
-/// must be straight but for its exits, and start with a load whose address depends on no other.
-fn can_read_ahead<'m>(own: &Loop<'m>) -> bool {
-    let is_straight = own.blocks.iter().all(|block| {
-        block.successors().into_iter().filter(|&next| own.contains(next)).count() == 1
-    });
+/// Whether dx-ptx could overlap the loads of several iterations in spite of their checks. Every
+/// iteration must run a load whose address depends on no other.
+fn can_read_ahead<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> bool {
+    let always_runs = |block| own.latch().is_some_and(|latch| graph.dominates(block, latch));
     let is_load = |it: Instruction<'m>| it.opcode() == Opcode::Load && own.contains(it.block());
-    let mut loads = own.instructions().filter(|&it| is_load(it));
-    is_straight && loads.any(|load| !derives_from(load.operand(0), is_load))
+    let mut loads = own.instructions().filter(|&it| is_load(it) && always_runs(it.block()));
+    if !loads.any(|load| !derives_from(load.operand(0), is_load)) {
+        return false;
+    }
+    // Without its checks, a short branch that only reads becomes predicated loads.
+    let conditional = Vec::from_iter(own.instructions().filter(|it| !always_runs(it.block())));
+    let only_reads = conditional.iter().all(|&it| Effect::of(it) == Effect::None);
+    if only_reads && size(conditional) <= MAX_PREDICATED {
+        return true;
+    }
+    // Any other branch gains less, and a strided loop is seldom long enough to make up for that.
+    !is_strided(own) && versioning::checks(graph, own).all(|check| always_runs(check.block))
 }
 
 /// Whether each thread walks a short stride from a start of its own, as along a row of a sparse
@@ -176,11 +190,13 @@ fn differs_within_warp(value: Value<'_>, depth: usize) -> bool {
 }
 
 /// How to unroll a loop by `factor`, going by how long it is likely to be.
-pub fn hints<'m>(loops: &Loops<'m>, own: &Loop<'m>, factor: u32) -> Unrolling {
-    // The innermost loop of a deep nest, such as a filter's, often has just a few iterations.
-    let outer = successors(own.parent, |&id| loops[id].parent);
-    let is_deep = outer.filter(|&id| !split::is_over_split(&loops[id])).count() >= 2;
-    Unrolling::By { factor, with_remainder: is_deep && factor > 2, is_final: is_strided(own) }
+pub fn hints<'m>(graph: &Graph<'m>, loops: &Loops<'m>, own: &Loop<'m>, factor: u32) -> Unrolling {
+    // The inner loop of a nest, such as a filter's, often has just a few iterations.
+    let mut outer = successors(own.parent, |&id| loops[id].parent);
+    let is_nested = outer.any(|id| !split::is_over_split(&loops[id]));
+    // Checks would keep the loads of the remaining iterations apart in any case.
+    let with_remainder = is_nested && factor > 2 && versioning::checks(graph, own).next().is_none();
+    Unrolling::By { factor, with_remainder, is_final: is_strided(own) }
 }
 
 /// Whether the trip count is a quotient that is rounded up, as that of `step_by` is. Such a loop
@@ -198,8 +214,8 @@ fn is_strided(own: &Loop<'_>) -> bool {
     goes_on.is_some_and(|(condition, _)| derives_from(condition, is_rounded_up))
 }
 
-/// Roughly, the machine instructions of one iteration.
-fn size(own: &Loop<'_>) -> usize {
+/// Roughly, the number of machine instructions that these become.
+fn size<'m>(instructions: impl IntoIterator<Item = Instruction<'m>>) -> usize {
     use Opcode::*;
     let cost = |instruction: Instruction<'_>| match instruction.opcode() {
         Phi | BitCast | Freeze | Trunc | SExt | ZExt => 0,
@@ -210,7 +226,16 @@ fn size(own: &Loop<'_>) -> usize {
         {
             8
         }
+        // A constant of 64 bits is no immediate operand, so it takes two moves and two registers.
+        _ if instruction.ty().kind() == TypeKind::Float(64)
+            && instruction
+                .operands()
+                .iter()
+                .any(|it| it.is_constant() && it.ty() == instruction.ty()) =>
+        {
+            3
+        }
         _ => 1,
     };
-    own.instructions().map(cost).sum()
+    instructions.into_iter().map(cost).sum()
 }

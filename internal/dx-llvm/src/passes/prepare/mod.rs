@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod clamp;
+mod cold;
 mod convergence;
 mod exclusive;
 mod fast_math;
@@ -20,6 +21,7 @@ mod unroll;
 
 pub use arithmetic::call_exact_arithmetic;
 pub use clamp::simplify_clamps;
+pub use cold::weight_cold_paths;
 pub use convergence::mark_convergent;
 pub use exclusive::keep_stores_before_panics;
 pub use fast_math::{approximate_math, relax_arithmetic};

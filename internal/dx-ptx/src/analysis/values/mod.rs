@@ -1,16 +1,19 @@
 //! Symbolic execution: a kernel's integers as expressions over its arguments and indices.
 //!
 //! The blocks are walked in reverse postorder. A register that a loop writes is unknown at the
-//! loop's header, unless the loop turns out never to repeat. A [`Value`] that is made inside a loop
-//! therefore describes the current iteration, and after the loop the last one. A [`Condition`] is
-//! about values and not registers, so it stays true when a register is overwritten.
+//! loop's header, unless the loop turns out never to repeat. [`Carried`] lists the values that reach
+//! it, from which its range may follow.
+//!
+//! A [`Value`] that is made inside a loop describes the current iteration, and after the loop the
+//! last one. A [`Condition`] is about values and not registers, so it stays true when a register is
+//! overwritten.
 
 mod expression;
 mod operation;
 mod range;
 mod registers;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use expression::{Expressions, Node, Value};
 pub use operation::{Operation, Operator, Signedness, Width};
@@ -20,7 +23,7 @@ use registers::Registers;
 
 use super::graph::Graph;
 use super::loops::Loops;
-use crate::ir::{BlockId, End, Function, InstId, Instruction, Op, TiVec, ti_vec};
+use crate::ir::{BlockId, End, Function, InstId, Instruction, Op, Reg, TiVec, ti_vec};
 
 /// The limit on registers times blocks times walks. A larger function is left as it is, so that
 /// loading stays quick.
@@ -33,6 +36,24 @@ pub struct Values<T> {
     pub expressions: Expressions,
     /// `None` for a block that cannot run.
     pub blocks: TiVec<BlockId, Option<BlockValues<T>>>,
+    /// Those of earlier and outer loops come first.
+    pub carried: Vec<Carried>,
+}
+
+/// What a 64-bit register holds at the header of a loop that writes it. It is a phi, in SSA terms.
+pub struct Carried {
+    /// An unknown value.
+    pub value: Value,
+    register: Reg,
+    /// What the register holds on the way into the loop, and on each back edge.
+    pub incoming: Vec<Incoming>,
+}
+
+#[derive(Clone)]
+pub struct Incoming {
+    pub value: Value,
+    /// What is known on its edge.
+    pub conditions: Vec<Condition>,
 }
 
 pub struct BlockValues<T> {
@@ -59,6 +80,32 @@ struct State {
 }
 
 impl State {
+    /// Forgets the registers that a loop writes, and returns those of them that it carries.
+    fn enter_loop(
+        &mut self,
+        written: BTreeSet<Reg>,
+        expressions: &mut Expressions,
+    ) -> Vec<Carried> {
+        let mut carried = Vec::new();
+        for register in written {
+            let first = self.registers[register].take();
+            if let Some(first) = first.filter(|&it| expressions.width(it) == Width::W64) {
+                let value = *self.registers[register].insert(expressions.unknown(Width::W64));
+                let incoming = vec![Incoming { value: first, conditions: self.conditions.clone() }];
+                carried.push(Carried { value, register, incoming });
+            }
+        }
+        carried
+    }
+
+    fn go_round(&self, carried: &mut [Carried], expressions: &mut Expressions) {
+        for Carried { register, incoming, .. } in carried {
+            let value =
+                self.registers[*register].unwrap_or_else(|| expressions.unknown(Width::W64));
+            incoming.push(Incoming { value, conditions: self.conditions.clone() });
+        }
+    }
+
     fn join(&mut self, other: &Self, expressions: &mut Expressions) {
         // The branch that tells the two edges apart, as it does at the end of an `if`.
         let is_decisive = |&&Condition { predicate, holds }: &&Condition| {
@@ -123,13 +170,14 @@ impl<T> Values<T> {
         let mut entering: TiVec<BlockId, Option<State>> = ti_vec![None; blocks.len()];
         let registers = ti_vec![None; function.registers.len()];
         entering[BlockId::ENTRY] = Some(State { registers, conditions: Vec::new() });
+        let mut carried = BTreeMap::new();
         for &id in &loops.order {
             let Some(mut state) = entering[id].take() else { continue };
             if repeating.contains(&id) {
                 let body = loops.by_header[&id].body.iter().map(|&id| &function.blocks[id]);
-                for instruction in body.flat_map(|block| &block.body) {
-                    instruction.outputs.iter().for_each(|&reg| state.registers[reg] = None);
-                }
+                let code = body.flat_map(|block| &block.body);
+                let written = code.flat_map(|it| it.outputs.iter().copied()).collect();
+                carried.insert(id, state.enter_loop(written, &mut expressions));
             }
             let (block, mut notes) = (&function.blocks[id], Vec::new());
             // A checked copy may not assume that its guard has failed, because `linearise_barriers`
@@ -155,13 +203,14 @@ impl<T> Values<T> {
                 if constant.is_some_and(|constant| (constant != 0) != holds) {
                     continue;
                 }
-                if loops.by_header.get(&target).is_some_and(|own| own.latches.contains(&id)) {
-                    may_repeat.insert(target);
-                    continue;
-                }
                 let mut state = state.clone();
                 state.conditions.extend(branch.map(|predicate| Condition { predicate, holds }));
                 state.conditions.drain(..state.conditions.len().saturating_sub(MAX_CONDITIONS));
+                if loops.by_header.get(&target).is_some_and(|own| own.latches.contains(&id)) {
+                    may_repeat.insert(target);
+                    state.go_round(carried.entry(target).or_default(), &mut expressions);
+                    continue;
+                }
                 match &mut entering[target] {
                     Some(other) => other.join(&state, &mut expressions),
                     none => *none = Some(state),
@@ -169,6 +218,7 @@ impl<T> Values<T> {
             }
             blocks[id] = Some(BlockValues { conditions: state.conditions, notes, branch });
         }
-        (Self { expressions, blocks }, may_repeat)
+        let carried = loops.order.iter().filter_map(|id| carried.remove(id)).flatten().collect();
+        (Self { expressions, blocks, carried }, may_repeat)
     }
 }

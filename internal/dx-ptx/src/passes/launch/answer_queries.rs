@@ -121,7 +121,7 @@ fn propagate_constants(kernel: &mut Function) {
             _ => None,
         }
     });
-    let Some(Values { expressions, blocks }) = values else { return };
+    let Some(Values { expressions, blocks, .. }) = values else { return };
     for (block, values) in kernel.blocks.iter_mut().zip(blocks) {
         for (position, source) in values.into_iter().flat_map(|values| values.notes) {
             if let Some(constant) = expressions.as_constant(source) {

@@ -12,7 +12,7 @@ pub fn fold_conditions(function: &mut Function) {
         let condition = executor.operand(&instruction.inputs[2], Width::Predicate);
         executor.decide(condition)
     });
-    let Some(Values { expressions, blocks }) = values else { return };
+    let Some(Values { expressions, blocks, .. }) = values else { return };
     for (block, values) in function.blocks.iter_mut().zip(blocks) {
         let Some(BlockValues { notes: decided, branch, .. }) = values else { continue };
         for (position, holds) in decided {

@@ -1,8 +1,18 @@
 //! Narrowing: the cheaper form of a 64-bit instruction whose operands fit in 32 bits. The driver's
 //! compiler then finds that nothing needs their upper halves.
 
+use std::collections::HashSet;
+
 use crate::analysis::values::{Range, Signedness};
-use crate::ir::{BlockId, Function, InstId, Instruction, IntOp, Op, Operand, Type};
+use crate::ir::{BlockId, Function, InstId, Instruction, IntOp, Op, Operand, Reg, Type};
+
+/// The registers that address single bytes. Only a sum that gives one is worth narrowing: the index
+/// of a larger element is narrowed where it is scaled.
+pub fn byte_addresses(function: &Function) -> HashSet<Reg> {
+    let is_of_byte =
+        |it: &&Instruction| it.op.access().is_some_and(|access| access.ty.bytes() == 1);
+    function.instructions().filter(is_of_byte).filter_map(|it| it.inputs[0].reg()).collect()
+}
 
 /// The values that the [`operands`] may have for [`run`] to keep the instruction's result, or
 /// `None` if it has no cheaper form.
@@ -14,6 +24,7 @@ pub fn limits(instruction: &Instruction, signedness: Signedness) -> Option<Range
         }
         Op::Compare(_, ty) | Op::Int(_, ty) if ty.bits() != 64 || ty.is_float() => return None,
         Op::Compare(..) | Op::Int(MulLo | MadLo | Min | Max, _) => true,
+        Op::Int(Add, _) if instruction.inputs[1].reg().is_some() => true,
         // The factor that replaces the amount must fit too.
         Op::Int(Shl, _) if matches!(instruction.inputs[1].int(), Some(0..31)) => true,
         // Without negative operands, a signed division is the same as an unsigned one.
@@ -26,9 +37,13 @@ pub fn limits(instruction: &Instruction, signedness: Signedness) -> Option<Range
     })
 }
 
-/// The inputs that are narrowed. A conversion has only one, which is given twice.
+/// The inputs that are narrowed. A conversion has only one, and a sum only its index, which is then
+/// given twice.
 pub fn operands(instruction: &Instruction) -> [&Operand; 2] {
-    [&instruction.inputs[0], instruction.inputs.get(1).unwrap_or(&instruction.inputs[0])]
+    match (&instruction.op, &instruction.inputs[..]) {
+        (Op::Int(IntOp::Add, _), [_, only]) | (_, [only]) => [only; 2],
+        (_, inputs) => [&inputs[0], &inputs[1]],
+    }
 }
 
 /// Narrows an instruction whose operands are within `limits`, which came from [`limits`].
@@ -39,7 +54,9 @@ pub fn run(function: &mut Function, block: BlockId, position: InstId, limits: Ra
         Instruction::new(Op::Convert { rounding: None, to, from }, [output], [input]).at(loc)
     };
     let mut code = Vec::new();
-    for input in instruction.inputs.iter_mut().take(2).filter(|input| input.reg().is_some()) {
+    let is_sum = matches!(instruction.op, Op::Int(IntOp::Add, _));
+    let narrowed = instruction.inputs.iter_mut().take(2).skip(is_sum.into());
+    for input in narrowed.filter(|input| input.reg().is_some()) {
         let low_word = function.add_register(Type::B32);
         let wide = std::mem::replace(input, low_word.into());
         code.push(convert(Type::U32, Type::U64, low_word, wide));
@@ -52,6 +69,12 @@ pub fn run(function: &mut Function, block: BlockId, position: InstId, limits: Ra
     instruction.op = match instruction.op {
         Op::Convert { rounding, to, .. } => Op::Convert { rounding, to, from: word },
         Op::Compare(comparison, ty) => Op::Compare(comparison, ordered(ty)),
+        Op::Int(IntOp::Add, ty) => {
+            let index = function.add_register(Type::B64);
+            let low_word = std::mem::replace(&mut instruction.inputs[1], index.into());
+            code.push(convert(Type::integer(64, has_sign), word, index, low_word));
+            Op::Int(IntOp::Add, ty)
+        }
         Op::Int(IntOp::MulLo, _) => Op::Int(IntOp::MulWide, word),
         // ptxas makes one instruction of `mul.wide` and `add`, but three of a `mad.wide` that adds
         // a parameter.

@@ -1,6 +1,10 @@
 //! What `read_ahead` and `unroll_walks` both need to load from a slice earlier than a loop would.
 
+use std::collections::BTreeSet;
+use std::iter::successors;
+
 use crate::Slot;
+use crate::analysis::graph::Graph;
 use crate::analysis::loops::Loop;
 use crate::analysis::pointers::{Origin, Pointers};
 use crate::ir::{
@@ -10,30 +14,56 @@ use crate::ir::{
 /// A cache sector. Loads that are further apart gain nothing from each other.
 pub const SECTOR_BYTES: i64 = 32;
 
-/// A loop's blocks in the order they run, if its only branches are those that leave it.
-pub fn chain(function: &Function, header: BlockId, own: &Loop) -> Option<Vec<BlockId>> {
-    let mut chain = vec![header];
-    for _ in 0..own.body.len() {
-        let end = &function.blocks[*chain.last()?].end;
-        let mut inside = end.targets().iter().filter(|target| own.body.contains(target));
-        let (End::Jump(_) | End::Branch(..), Some(&next), None) =
-            (end, inside.next(), inside.next())
-        else {
-            return None;
-        };
-        chain.push(next);
+/// A block that every iteration of a loop runs, unless the thread leaves.
+#[derive(Clone)]
+pub struct Link {
+    pub block: BlockId,
+    /// The blocks that some threads run between it and the next link.
+    pub arms: BTreeSet<BlockId>,
+}
+
+/// A loop's links in the order they run. It may have inner loops only in arms that are cold.
+pub fn chain(function: &Function, header: BlockId, own: &Loop) -> Option<Vec<Link>> {
+    let [latch] = own.latches[..] else { return None };
+    let mut graph = Graph::of(function);
+    for (block, successors) in graph.0.iter_mut_enumerated() {
+        successors.retain(|next| own.body.contains(next) && *next != header && block != latch);
     }
+    let next_links = graph.post_dominators(latch);
+    let mut chain = Vec::new();
+    for block in successors(Some(header), |&block| next_links[block].filter(|_| block != latch)) {
+        let mut arms = BTreeSet::new();
+        let mut pending = graph.0[block].clone();
+        while let Some(arm) = pending.pop() {
+            if Some(arm) != next_links[block] && arms.insert(arm) {
+                pending.extend(&graph.0[arm]);
+            }
+        }
+        chain.push(Link { block, arms });
+    }
+
+    let code = |block: &BlockId| &function.blocks[*block].body;
     // `NoUnroll` marks a loop that seldom runs long, such as the checked copy of a versioned one.
     let is_plain = |Instruction { op, outputs, .. }: &Instruction| {
-        (op.is_pure() || op.access().is_some())
+        (op.is_pure() || op.access().is_some() || *op == Op::Cold)
             && !op.uses_carry()
             && outputs.iter().all(|&reg| function.is_selectable(reg))
     };
-    let mut code = own.body.iter().flat_map(|&id| &function.blocks[id].body);
-    // Once an inner loop has another version, the way into it seems to leave, and the rest is a
-    // short cycle.
-    let is_one_round = chain.pop() == Some(header) && !chain[1..].contains(&header);
-    (is_one_round && code.all(is_plain)).then_some(chain)
+    let repeating = BTreeSet::from_iter(graph.cycles().into_iter().flatten());
+    let is_simple = |Link { block, arms }: &Link| {
+        let is_cold = arms.iter().flat_map(code).any(|it| it.op == Op::Cold);
+        !repeating.contains(block)
+            && (is_cold || arms.is_disjoint(&repeating))
+            && matches!(function.blocks[*block].end, End::Jump(_) | End::Branch(..))
+    };
+    // An inner loop at the latch, or one that has since got another version, breaks the chain.
+    let inside = |block: &&BlockId| own.body.contains(block);
+    let is_whole = chain.iter().map(|link| 1 + link.arms.len()).sum::<usize>() == own.body.len()
+        && function.blocks[latch].end.targets().iter().filter(inside).eq([&header])
+        && chain.last()?.block == latch;
+    let is_usable =
+        is_whole && chain.iter().all(is_simple) && own.body.iter().flat_map(code).all(is_plain);
+    is_usable.then_some(chain)
 }
 
 /// The `&[T]` that the instruction loads from, if it does.

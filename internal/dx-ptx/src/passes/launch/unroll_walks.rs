@@ -40,8 +40,15 @@ pub fn run(function: &mut Function, spaces: &Spaces) {
     let pointers = Pointers::of(function, spaces);
     let mut unrolled = 0;
     for (&header, own) in &by_header {
-        let Some(chain) = straight_loop::chain(function, header, own) else { continue };
         let loads = loads(function, &pointers, own);
+        if loads.is_empty() {
+            continue;
+        }
+        let Some(chain) = straight_loop::chain(function, header, own) else { continue };
+        if chain.iter().any(|link| !link.arms.is_empty()) {
+            continue;
+        }
+        let chain = Vec::from_iter(chain.iter().map(|link| link.block));
         let bytes: u64 = loads.iter().map(|load| load.walk.size as u64).sum();
         if let Some(steps @ 2..) = MAX_BYTES.checked_div(bytes).filter(|_| unrolled < MAX_LOOPS) {
             unrolled += 1;

@@ -4,12 +4,15 @@ use super::induction::attempt;
 use super::ranges::{Context, I32, Interval, Range, Ranges, Requirements, Trend};
 use super::terms::{Limits, Operator, Term};
 use crate::analysis::conditions::{self, Condition};
-use crate::llvm::{Instruction, Opcode, Predicate, Value};
+use crate::llvm::{Builder, Instruction, Opcode, Predicate, Value};
+use crate::passes::optimise::casts::saturating_cast;
 
 /// A product with a larger constant is a hash, which is meant to wrap.
 const MAX_FACTOR: u64 = 1 << 24;
 /// A larger mask, or a field of more bits, is unlikely to say how far an index really goes.
 const MAX_TABLE: i64 = 1 << 16;
+/// The amounts of a shift whose factor fits in an `i32`.
+const AMOUNTS: Limits = Limits { low: 0, high: 30 };
 
 /// The operation of an integer instruction, with LLVM's several spellings made one.
 #[derive(Clone, Copy, PartialEq)]
@@ -101,7 +104,7 @@ impl<'m> Ranges<'_, 'm> {
             (_, Opcode::Trunc) => self.interval(it.operand(0), context, &mut needs)?,
             (_, Opcode::Select) => return Some(self.select(it, context)),
             (_, Opcode::Phi) => return self.phi(it),
-            _ => return None,
+            _ => self.cast_float(saturating_cast(it.value())?, context, &mut needs)?,
         };
         Some(interval.with(needs))
     }
@@ -147,6 +150,15 @@ impl<'m> Ranges<'_, 'm> {
                 let factor = self.constants(1 << bits, 1 << bits);
                 self.product(a, factor, needs)?
             }
+            // An amount that varies often rises as the other operand falls, as in an FFT.
+            (Operation::Binary(Opcode::Shl), None) if self.nest.is_invariant(right) => {
+                let factor = self.power_of_two(right, b, needs)?;
+                self.product(a, factor, needs)?
+            }
+            (Operation::Binary(Opcode::LShr), None) if self.nest.is_invariant(right) => {
+                let (a, bits) = (self.non_negative(a, needs)?, self.amount(right, b, needs)?);
+                self.each_end(Operator::ShiftRight, a, bits)
+            }
             (Operation::Binary(Opcode::AShr), Some(0..32)) => {
                 self.each_end(Operator::ShiftRight, a, b)
             }
@@ -167,6 +179,35 @@ impl<'m> Ranges<'_, 'm> {
             _ => return None,
         };
         self.within(result, I32, needs)
+    }
+
+    /// An invariant amount of a shift, whose range is `range`. It is masked so that the guard's own
+    /// shifts are defined even where the guard fails.
+    fn amount(
+        &mut self,
+        amount: Value<'m>,
+        range: Interval,
+        needs: &mut Requirements,
+    ) -> Option<Interval> {
+        let range = self.within(range, AMOUNTS, needs)?;
+        let ahead = Builder::before(self.nest.preheader?.terminator());
+        let masked = ahead.binary(Opcode::And, ahead.freeze(amount), amount.ty().constant(31));
+        let masked = self.terms.leaf(masked);
+        Some(Interval { low: masked, high: masked, ..range })
+    }
+
+    /// `1 << amount`, for an invariant `amount` whose range is `range`. It is computed ahead of the
+    /// nest, and needs no mask because the guard freezes it.
+    fn power_of_two(
+        &mut self,
+        amount: Value<'m>,
+        range: Interval,
+        needs: &mut Requirements,
+    ) -> Option<Interval> {
+        let range = self.within(range, AMOUNTS, needs)?;
+        let ahead = Builder::before(self.nest.preheader?.terminator());
+        let power = self.terms.leaf(ahead.binary(Opcode::Shl, amount.ty().constant(1), amount));
+        self.within(Interval { low: power, high: power, ..range }, Limits { low: 1, ..I32 }, needs)
     }
 
     /// The range of `a - b` under a condition such as `if a >= b`, which the ranges of the two

@@ -9,10 +9,10 @@ use crate::llvm::{Block, Builder, Opcode, Unrolling, Value};
 const CHECKED_COPY: &str = "dx.checked_copy";
 
 /// The metadata on the latch of an inner loop of such a copy that is to get a guard of its own.
-const SECOND_CHANCE: &str = "dx.second_chance";
+const REVERSION: &str = "dx.reversion";
 
-pub fn has_second_chance(own: &Loop<'_>) -> bool {
-    own.latch().is_some_and(|latch| latch.terminator().has_metadata(SECOND_CHANCE))
+pub fn needs_reversioning(own: &Loop<'_>) -> bool {
+    own.latch().is_some_and(|latch| latch.terminator().has_metadata(REVERSION))
 }
 
 pub fn is_checked_copy(own: &Loop<'_>) -> bool {
@@ -22,12 +22,12 @@ pub fn is_checked_copy(own: &Loop<'_>) -> bool {
 /// Returns the preheader of the copy, which nothing leads to yet.
 ///
 /// The loop must be in LCSSA form, so that only the phis of its exit blocks use its values.
-/// `latches` are those of the loop and of the loops inside it, of which `second_chances` are some.
+/// `latches` are those of the loop and of the loops inside it, and include `reversioned_latches`.
 pub fn copy_loop<'m>(
     own: &Loop<'m>,
     preheader: Block<'m>,
     latches: &[Block<'m>],
-    second_chances: &[Block<'m>],
+    reversioned_latches: &[Block<'m>],
 ) -> Block<'m> {
     let entry = own.header.insert_before();
     let mut blocks = HashMap::from([(preheader, entry)]);
@@ -76,8 +76,8 @@ pub fn copy_loop<'m>(
         blocks[latch].terminator().set_unrolling(Unrolling::Never);
         blocks[latch].terminator().set_flag(CHECKED_COPY);
     }
-    for latch in second_chances {
-        blocks[latch].terminator().set_flag(SECOND_CHANCE);
+    for latch in reversioned_latches {
+        blocks[latch].terminator().set_flag(REVERSION);
     }
     let builder = Builder::at_end(entry);
     builder.marker(dx_ptx::FALLBACK_MARKER, entry.value().ty());

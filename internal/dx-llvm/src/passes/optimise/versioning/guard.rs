@@ -159,8 +159,9 @@ impl<'m> Guard<'m> {
     }
 }
 
+/// The host's range analysis follows no float, so one counts as memory does.
 fn comes_from_memory(value: Value<'_>) -> bool {
-    derives_from(value, |instruction| instruction.opcode() == Opcode::Load)
+    derives_from(value, |instruction| matches!(instruction.opcode(), Opcode::Load | Opcode::FCmp))
 }
 
 /// What LLVM has hoisted out of a branch may be poison, so every input of the guard is frozen.

@@ -14,6 +14,7 @@
 mod arithmetic;
 mod evaluate;
 mod fallback;
+mod floats;
 mod guard;
 mod induction;
 mod narrow;
@@ -44,7 +45,7 @@ const MAX_INSTRUCTIONS_FOR_A_CHECK: usize = 250;
 const MAX_INSTRUCTIONS: usize = 4000;
 
 /// In a larger innermost loop the checks cost too little to be worth a third copy.
-const MAX_INSTRUCTIONS_FOR_SECOND_CHANCE: usize = 40;
+const MAX_REVERSIONED_INSTRUCTIONS: usize = 40;
 
 /// Versions the loops of a function that is in simplified and LCSSA form, and tells what became of
 /// each.
@@ -95,7 +96,7 @@ pub fn run<'m>(module: &'m Module<'m>, graph: &Graph<'m>, loops: &Loops<'m>) -> 
 /// loop would then take several times as long. Its own guard is nearly exact.
 pub fn run_on_checked_copies<'m>(module: &'m Module<'m>, graph: &Graph<'m>, loops: &Loops<'m>) {
     let (mut plans, mut fitting) = (Vec::new(), HashSet::new());
-    for id in loops.ids().filter(|&id| fallback::has_second_chance(&loops[id])) {
+    for id in loops.ids().filter(|&id| fallback::needs_reversioning(&loops[id])) {
         let own = &loops[id];
         if let Ok(plan) = plan(module, graph, loops, own, &Vec::from_iter(checks(graph, own))) {
             fitting.extend(plan.fitting.iter().copied());
@@ -168,16 +169,16 @@ fn version<'m>(module: &'m Module<'m>, loops: &Loops<'m>, id: LoopId, plan: &Pla
     let preheader = own.preheader.expect("only such a loop is planned");
     let nest = || loops.ids().map(|id| &loops[id]).filter(|inner| own.contains(inner.header));
     let latches = Vec::from_iter(nest().flat_map(|inner| inner.latches.iter().copied()));
-    let deserves_second_chance = |inner: &&Loop<'m>| {
+    let is_worth_reversioning = |inner: &&Loop<'m>| {
         inner.header != own.header
             && inner.children.is_empty()
-            && inner.instructions().count() <= MAX_INSTRUCTIONS_FOR_SECOND_CHANCE
+            && inner.instructions().count() <= MAX_REVERSIONED_INSTRUCTIONS
             && !has_collective(inner)
             && plan.removed.iter().any(|check| inner.contains(check.block))
     };
-    let second_chances =
-        Vec::from_iter(nest().filter(deserves_second_chance).flat_map(Loop::latch));
-    let fallback = fallback::copy_loop(own, preheader, &latches, &second_chances);
+    let reversioned_latches =
+        Vec::from_iter(nest().filter(is_worth_reversioning).flat_map(Loop::latch));
+    let fallback = fallback::copy_loop(own, preheader, &latches, &reversioned_latches);
 
     let (first, second) =
         (preheader.split_before(preheader.terminator()), preheader.insert_before());

@@ -67,6 +67,7 @@ impl<'m> Ranges<'_, 'm> {
                 operands.to_vec()
             }
             (_, Opcode::ICmp | Opcode::SExt | Opcode::ZExt | Opcode::Trunc) => it.operands(),
+            _ if saturating_cast(it.value()).is_some() => Vec::new(),
             (_, Opcode::Phi) => {
                 return self.interval(it.value(), &context, needs).map(|_| it.operands());
             }
@@ -168,7 +169,7 @@ fn build<'m>(
             builder.select(wide.operand(0), low(wide.operand(1)), low(wide.operand(2)))
         }
         (_, Opcode::Phi) => builder.phi(wide.ty().sibling_integer(32)).value(),
-        _ => return None,
+        _ => narrow_cast(module, &builder, saturating_cast(wide.value())?),
     })
 }
 

@@ -11,6 +11,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
+use super::arithmetic::Operation;
 use super::terms::{Limits, Operator, Term, Terms};
 use crate::analysis::conditions::{self, Condition};
 use crate::analysis::{Graph, Loop, Loops};
@@ -91,7 +92,7 @@ impl Interval {
 pub type Context<'m> = Rc<[Condition<'m>]>;
 
 pub struct Ranges<'a, 'm> {
-    pub module: &'a Module<'a>,
+    pub module: &'m Module<'m>,
     pub graph: &'a Graph<'m>,
     pub loops: &'a Loops<'m>,
     /// The outermost loop of the nest.
@@ -106,7 +107,7 @@ pub struct Ranges<'a, 'm> {
 
 impl<'a, 'm> Ranges<'a, 'm> {
     pub fn new(
-        module: &'a Module<'a>,
+        module: &'m Module<'m>,
         graph: &'a Graph<'m>,
         loops: &'a Loops<'m>,
         nest: &'a Loop<'m>,
@@ -211,6 +212,7 @@ impl<'a, 'm> Ranges<'a, 'm> {
         context: &Context<'m>,
     ) -> Option<Range> {
         let needs = &mut range.requirements;
+        let sum = sum_with_constant(other).filter(|_| self.nest.is_invariant(other));
         let mut other = self.interval(other, context, needs)?;
         let (low, high) = match predicate {
             Predicate::Equal => (Some(other.low), Some(other.high)),
@@ -236,7 +238,14 @@ impl<'a, 'm> Ranges<'a, 'm> {
             Predicate::NotEqual if self.terms.is_at_most(range.high?, other.high) => {
                 (None, Some(self.terms.plus(other.high, -1)))
             }
-            Predicate::NotEqual => return None,
+            // As a term of its own, an invariant `width - 1` hides that it is the end of `x % width`.
+            Predicate::NotEqual => {
+                let end = self.apply(Operation::Binary(Opcode::Add), sum?, context, needs)?;
+                if end.low != end.high || !self.terms.is_at_most(range.high?, end.high) {
+                    return None;
+                }
+                (None, Some(self.terms.plus(end.high, -1)))
+            }
         };
         range.low = self.tighter(Operator::Max, range.low, low);
         range.high = self.tighter(Operator::Min, range.high, high);
@@ -329,4 +338,9 @@ fn is_start_of_row(value: Value<'_>, depth: usize) -> bool {
         return operands.all(|operand| is_word(operand) || is_start_of_row(operand, depth - 1));
     }
     it.opcode() == Opcode::Mul && !it.operand(1).is_constant() && operands.any(is_word)
+}
+
+fn sum_with_constant(value: Value<'_>) -> Option<[Value<'_>; 2]> {
+    let sum = value.defined_by(Opcode::Add).filter(|sum| sum.operand(1).is_constant())?;
+    Some([sum.operand(0), sum.operand(1)])
 }

@@ -51,7 +51,7 @@ impl<'m> Ranges<'_, 'm> {
     fn match_row_check(&self, check: Check<'m>) -> Option<RowCheck<'m>> {
         // Any other check runs less often, or is left to the guard of an inner loop.
         let own = &self.loops[self.loops.around(check.block)?];
-        if !own.children.is_empty() {
+        if !own.is_innermost(self.graph) {
             return None;
         }
         let (index, len) = match check.passes.comparison()? {

@@ -25,7 +25,7 @@ pub enum Operator {
     Add,
     Subtract,
     Multiply,
-    /// Rounds down. The divisor is a constant power of two.
+    /// Rounds down. The amount is from 0 to 31.
     ShiftRight,
     /// Divides the low 32 bits as unsigned numbers, and takes a divisor of zero for one.
     Divide,
@@ -65,7 +65,7 @@ impl Limits {
             Operator::Add => Self::spanning(&[a + c, b + d]),
             Operator::Subtract => Self::spanning(&[a - d, b - c]),
             Operator::Multiply => Self::spanning(&[a * c, a * d, b * c, b * d]),
-            Operator::ShiftRight => Self::spanning(&[a >> c, b >> c]),
+            Operator::ShiftRight => Self::spanning(&[a >> c, a >> d, b >> c, b >> d]),
             Operator::Divide if a >= 0 && c >= 0 && b.max(d) <= u32::MAX.into() => {
                 Self::spanning(&[a / d.max(1), b / c.max(1)])
             }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::is_global_load;
 use crate::analysis::graph::{Graph, can_return};
-use crate::ir::{BlockId, End, Function, Instruction, IntOp, Op, Space, TiSlice};
+use crate::ir::{BlockId, End, Function, Instruction, TiSlice};
 
 /// The most instructions that every thread may be made to run, apart from loads.
 const MAX_INSTRUCTIONS: usize = 96;
@@ -14,14 +14,8 @@ const MAX_BLOCKS: usize = 96;
 
 /// Whether it is a plain load from a buffer, or harmless whatever its inputs.
 fn can_merge(function: &Function, instruction: &Instruction) -> bool {
-    let is_harmless = match instruction.op {
-        Op::Int(op, _) => !matches!(op, IntOp::Div | IntOp::Rem) && !op.reads_carry(),
-        Op::Load(access) if access.space == Space::Param => instruction.inputs[0].var().is_some(),
-        Op::Load(_) => is_global_load(instruction),
-        _ => true,
-    };
-    instruction.op.is_pure()
-        && is_harmless
+    let is_plain_load = is_global_load(instruction) && instruction.op.is_pure();
+    (is_plain_load || instruction.can_speculate())
         && instruction.outputs.iter().all(|&reg| function.is_selectable(reg))
 }
 
