@@ -127,8 +127,17 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
 
 /// The conformance suite, with only every fourth case of the topics that OpenCL builds most slowly.
 fn short_suite(workspace: &Workspace, has_opencl: bool, has_cuda: bool) -> Result<()> {
-    const SLOW_TOPICS: [&str; 7] =
-        ["arrays::", "closures::", "crates::", "numbers::", "primitives::", "rust::", "tiles::"];
+    const SLOW_TOPICS: [&str; 9] = [
+        "arrays::",
+        "closures::",
+        "crates::",
+        "numbers::",
+        "primitives::",
+        "rust::",
+        "tiles::",
+        "specialisation::searches::",
+        "specialisation::unusual_floats::",
+    ];
     let (shell, suite) = (&workspace.shell, workspace.target("debug/dx-conformance"));
     cmd!(shell, "{suite} --backend=cpu").quiet().run()?;
     if has_cuda {

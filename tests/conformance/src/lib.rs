@@ -156,15 +156,19 @@ mod cuda_std {
 /// Specialising a kernel for a launch: range analysis, loop versioning and tuning for a GPU.
 mod specialisation {
     mod collectives;
+    mod conditions;
     mod counters;
     mod guards;
     mod indices;
     mod loads;
     mod loops;
+    mod model;
     #[cfg(not(target_arch = "nvptx64"))]
     mod outcome;
     mod rows;
+    mod searches;
     mod steps;
+    mod unusual_floats;
 }
 
 /// The primitives of dx-kernels.

@@ -21,11 +21,13 @@ fn every_case_on_every_device() {
 /// all their bounds checks.
 #[test]
 fn plain_builds_on_every_device() {
-    for topic in ["specialisation::", "authoring::split::", "panics::reports::", "block::shared::"]
-    {
-        let (ok, text) = run(program().args(["--plain", topic]));
-        assert!(ok, "{text}");
-    }
+    let topics = ["specialisation::", "authoring::split::", "panics::reports::", "block::shared::"];
+    let (_, names) = run(program().arg("--list").args(topics));
+    // These take PoCL long to build, and most of their checks stay in a specialisation too.
+    let is_slow = |name: &str| name.contains("::searches::") || name.contains("::unusual_floats::");
+    let (ok, text) =
+        run(program().arg("--plain").args(names.lines().filter(|name| !is_slow(name))));
+    assert!(ok, "{text}");
 }
 
 /// Runs a GPU's passes for overlapping loads and for barriers with no GPU. PoCL miscompiles
@@ -35,6 +37,7 @@ fn plain_builds_on_every_device() {
 #[cfg(feature = "opencl")]
 fn a_gpus_code_on_opencl() {
     let topics = [
+        "specialisation::conditions::masked",
         "specialisation::guards::",
         "specialisation::loads::",
         "specialisation::loops::gather",

@@ -1,5 +1,5 @@
-//! Indices that LLVM does not compute from a counter of their own, and a counter that it starts by
-//! copying a sum.
+//! Indices that LLVM does not compute from a counter of their own, a counter that it starts by
+//! copying a sum, and a count that no 32-bit counter holds.
 
 use dx_std::prelude::*;
 
@@ -47,13 +47,29 @@ fn least_in_rounds(rounds: u32, out: Split<u32>) {
     }
 }
 
+#[dx_global]
+fn sum_of_swapped_pairs(n: u64, out: &[DxCell<u64>]) {
+    out[0].set((0..n).fold(0, |sum, k| sum.wrapping_add(k ^ 1)));
+}
+
 #[dx_host]
 mod check {
     use super::*;
     use crate::harness::*;
     use crate::specialisation::outcome::{expect_misses, read};
 
-    cases![previous_values, reversed_iterators, counter_beside_a_divergent_sum];
+    cases![previous_values, reversed_iterators, counter_beside_a_divergent_sum, long_count];
+
+    /// Once it is unrolled four times, the loop has more than 2^31 iterations.
+    fn long_count(queue: &Queue) -> Check {
+        if queue.device().backend() != Backend::OpenCl || queue.device().is_gpu() {
+            return Err(Stop::Skipped("only OpenCL on a CPU runs the GPU's loop fast enough"));
+        }
+        let (n, mut out) = ((1 << 33) + 22, queue.zeros(1)?);
+        queue.launch(Launch::new(1, 1), sum_of_swapped_pairs, (n, &mut out))?;
+        same(&queue.download(&out)?, [(n / 2).wrapping_mul(n - 1)]);
+        Ok(())
+    }
 
     fn previous_values(queue: &Queue) -> Check {
         for (n, missing) in [(1, 0), (2, 0), (41, 0), (41, 1), (41, 2), (41, 400), (64, 2)] {
