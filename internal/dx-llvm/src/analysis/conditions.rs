@@ -13,7 +13,7 @@ pub struct Condition<'m> {
 /// How a condition follows from two others.
 pub enum Junction<'m> {
     Both([Condition<'m>; 2]),
-    Either,
+    Either([Condition<'m>; 2]),
 }
 
 impl<'m> Condition<'m> {
@@ -28,6 +28,11 @@ impl<'m> Condition<'m> {
         let (is_and, parts) = match (instruction.opcode(), &instruction.operands()[..]) {
             (Opcode::And, &[a, b]) => (true, [a, b]),
             (Opcode::Or, &[a, b]) => (false, [a, b]),
+            (Opcode::Select, &[value, yes, no])
+                if (yes.as_number(), no.as_number()) == (Some(0), Some(1)) =>
+            {
+                return Some(Junction::Both([Self { value, holds: !self.holds }; 2]));
+            }
             (Opcode::Select, &[a, b, no]) if no.as_number() == Some(0) => (true, [a, b]),
             (Opcode::Select, &[a, yes, b]) if yes.as_number() == Some(1) => (false, [a, b]),
             (Opcode::Xor, &[value, ones]) if ones.as_number() == Some(1) => {
@@ -36,7 +41,7 @@ impl<'m> Condition<'m> {
             _ => return None,
         };
         let parts = parts.map(|value| Self { value, ..self });
-        Some(if is_and == self.holds { Junction::Both(parts) } else { Junction::Either })
+        Some(if is_and == self.holds { Junction::Both(parts) } else { Junction::Either(parts) })
     }
 
     /// The comparison that is true, if it is one.

@@ -5,7 +5,9 @@ pub mod conditions;
 pub mod counters;
 pub mod effects;
 mod graph;
+pub mod linear;
 mod loops;
+pub mod recurrence;
 
 pub use graph::Graph;
 pub use loops::{Loop, LoopId, Loops};

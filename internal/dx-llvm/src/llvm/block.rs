@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Builder, Function, Instruction, Opcode, Value, ffi, list};
+use super::{Builder, Function, Instruction, Module, Opcode, Value, ffi, list};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Block<'m> {
@@ -116,6 +116,24 @@ impl<'m> Block<'m> {
         let moved: Vec<_> = self.instructions().take_while(|&it| it != first_kept).collect();
         moved.into_iter().for_each(|instruction| builder.take(instruction));
         body
+    }
+}
+
+impl Module<'_> {
+    /// Puts an empty block on the one edge between two blocks. The C API cannot change the blocks
+    /// of a phi, so those of `to` are replaced, and the old ones discarded.
+    pub fn split_edge<'m>(&'m self, from: Block<'m>, to: Block<'m>) -> Block<'m> {
+        let between = to.insert_before();
+        Builder::at_end(between).jump(to);
+        from.redirect(to, between);
+        for old in to.phis() {
+            let new = Builder::before(old).phi(old.ty());
+            for (value, source) in old.incoming() {
+                new.add_incoming(value, if source == from { between } else { source });
+            }
+            self.replace(old, new.value());
+        }
+        between
     }
 }
 

@@ -30,6 +30,11 @@ impl Instruction<'_> {
         !unsafe { ffi::LLVMGetMetadata(self.raw, self.metadata_kind(kind)) }.is_null()
     }
 
+    pub fn remove_metadata(self, kind: &str) {
+        // SAFETY: it is an instruction, and a null node removes that of the kind.
+        unsafe { ffi::LLVMSetMetadata(self.raw, self.metadata_kind(kind), ptr::null_mut()) }
+    }
+
     /// How likely each successor of a terminator is. It is empty if nothing is known.
     pub fn branch_weights(self) -> Vec<u64> {
         // SAFETY: it is an instruction. The result is null or a node, each index is below its count

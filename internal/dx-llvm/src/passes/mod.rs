@@ -75,8 +75,9 @@ const PASSES: &[(&str, Pass)] = &[
     ("merge-back-edges", Pass::Llvm("function(loop-simplify)")),
     ("keep-folds-whole", Pass::Own(optimise::keep_folds_whole)),
     ("optimise", Pass::Own(optimise::run_o3)),
-    ("unroll-short-loops", Pass::Own(optimise::unroll_short_loops)),
     ("branch-on-orderings", Pass::Own(optimise::branch_on_orderings)),
+    ("merge-exits", Pass::Own(optimise::merge_exits)),
+    ("unroll-short-loops", Pass::Own(optimise::unroll_short_loops)),
     // Peeling can leave a loop's exit test at its top, where the counters run one step too far.
     ("rotate-loops", Pass::Llvm("function(loop(loop-rotate),instsimplify,simplifycfg)")),
     ("expand-copies", Pass::Own(optimise::expand_copies)),

@@ -4,31 +4,23 @@
 //! unrolls such a loop further, it puts one more copy of the body ahead of it in case the count has
 //! wrapped, and every thread issues that copy's instructions.
 
+use super::strip_mining::{MAX_BACK_EDGES, RotatedLoop};
 use crate::analysis::counters::{Counter, Step};
 use crate::analysis::{Graph, Loop};
-use crate::llvm::{Block, Builder, Instruction, Opcode, Order, Predicate, Value};
-
-/// A signed counter that starts here runs for `2^LAP_BITS` iterations.
-const LAP_BITS: u64 = 31;
-const LAST_OF_LAP: u64 = (1 << LAP_BITS) - 1;
+use crate::llvm::{Builder, Instruction, Opcode, Predicate, Value};
 
 /// A loop whose latch only counts: from 0 to `count - count % step`. The step is a power of two.
 pub struct UnrolledLoop<'m> {
-    preheader: Block<'m>,
-    header: Block<'m>,
-    latch: Block<'m>,
-    /// Where the latch leaves for. Nothing else leads there.
-    exit: Block<'m>,
+    blocks: RotatedLoop<'m>,
     count: Value<'m>,
     step: u64,
 }
 
 impl<'m> UnrolledLoop<'m> {
     pub fn of(graph: &Graph<'m>, own: &Loop<'m>) -> Option<Self> {
-        let (preheader, latch) = own.preheader.zip(own.latch())?;
-        let (test, [yes, no]) = latch.branch()?;
-        let (exit, leaves_if) =
-            if yes == own.header { (no, Predicate::NotEqual) } else { (yes, Predicate::Equal) };
+        let blocks = RotatedLoop::of(graph, own)?;
+        let leaves_if = if blocks.goes_on_if() { Predicate::NotEqual } else { Predicate::Equal };
+        let (test, _) = blocks.latch.branch()?;
         let test = test.as_instruction().filter(|it| it.predicate() == Some(leaves_if))?;
         let counter =
             Counter::all(own).into_iter().find(|it| it.next.value() == test.operand(0))?;
@@ -42,77 +34,47 @@ impl<'m> UnrolledLoop<'m> {
             64 => own.exits().count() == 1,
             _ => false,
         };
-        let is_wanted = only_counts && suits && graph.predecessors(exit) == [latch];
-        is_wanted.then_some(Self { preheader, header: own.header, latch, exit, count, step })
+        (only_counts && suits).then_some(Self { blocks, count, step })
     }
 
     pub fn count_down(&self) {
-        let (ahead, ty) = (Builder::before(self.preheader.terminator()), self.count.ty());
+        let (ahead, ty) = (Builder::before(self.blocks.preheader.terminator()), self.count.ty());
         // A count of zero stands for one that has wrapped, which this gets right too.
         let rest = ahead.binary(Opcode::Sub, self.count, ty.constant(self.step));
         let back_edges = ahead.binary(Opcode::LShr, rest, ty.constant(self.step.ilog2().into()));
         let int = ty.sibling_integer(32);
         if ty == int {
-            self.add_counter(back_edges);
+            self.blocks.add_counter(back_edges);
             return;
         }
-        let first_lap = ahead.cast(Opcode::Trunc, back_edges, int);
-        let first_lap = ahead.binary(Opcode::And, first_lap, int.constant(LAST_OF_LAP));
-        let counter = self.add_counter(first_lap);
-        self.add_laps(counter, back_edges);
+        let first_strip = ahead.cast(Opcode::Trunc, back_edges, int);
+        let first_strip = ahead.binary(Opcode::And, first_strip, int.constant(MAX_BACK_EDGES));
+        let counter = self.blocks.add_counter(first_strip);
+        self.add_full_strips(counter, back_edges);
     }
 
-    /// Makes the latch go back so many times, and returns the phi that counts them.
-    fn add_counter(&self, back_edges: Value<'m>) -> Instruction<'m> {
-        let (branch, int) = (self.latch.terminator(), back_edges.ty());
-        let (counter, behind) =
-            (Builder::before(self.header.first()).phi(int), Builder::before(branch));
-        let next = behind.binary(Opcode::Add, counter.value(), int.signed_constant(-1));
-        counter.add_incoming(back_edges, self.preheader);
-        counter.add_incoming(next, self.latch);
-        let goes_on = Predicate::Greater(Order { is_signed: true, is_strict: true });
-        let leaves_first = self.latch.successors()[0] == self.exit;
-        let predicate = if leaves_first { goes_on.negated() } else { goes_on };
-        branch.set_operand(0, behind.compare(predicate, next, int.signed_constant(-1)));
-        counter
-    }
+    /// Runs the loop again for each full strip of a count that does not fit. The outer back edge is
+    /// marked as a fallback, so most launches remove it.
+    fn add_full_strips(&self, counter: Instruction<'m>, back_edges: Value<'m>) {
+        let (header, long) = (self.blocks.preheader, back_edges.ty());
+        let ahead = Builder::before(header.terminator());
+        let bits = long.constant(MAX_BACK_EDGES.count_ones().into());
+        let strips = ahead.binary(Opcode::LShr, back_edges, bits);
+        let is_long = ahead.compare(Predicate::ABOVE, back_edges, long.constant(MAX_BACK_EDGES));
+        let outer = self.blocks.add_outer_loop(counter, MAX_BACK_EDGES, is_long);
 
-    /// Strip mining: puts a loop around this one, which runs it again for each full lap of a count
-    /// that does not fit. Its back edge is marked as a fallback, so most launches remove it.
-    fn add_laps(&self, counter: Instruction<'m>, back_edges: Value<'m>) {
-        let long = back_edges.ty();
-        let ahead = Builder::before(self.preheader.terminator());
-        let laps = ahead.binary(Opcode::LShr, back_edges, long.constant(LAP_BITS));
-        let is_long = ahead.compare(Predicate::ABOVE, back_edges, long.constant(LAST_OF_LAP));
-
-        // The preheader becomes the outer loop's header, and the exit's phis move to `lap_end`.
-        let entry = self.preheader.split_before(self.preheader.terminator());
-        Builder::at_end(entry).jump(self.preheader);
-        let after_phis = self.exit.instructions().find(|it| it.opcode() != Opcode::Phi);
-        let lap_end = self.exit.split_before(after_phis.expect("a block has a terminator"));
-        let again = self.exit.insert_before();
-        Builder::at_end(lap_end).branch(is_long, again, self.exit);
-
-        let outer_phi = |first: Value<'m>| {
-            let phi = Builder::before(self.preheader.first()).phi(first.ty());
-            phi.add_incoming(first, entry);
-            phi
-        };
-        for phi in self.header.phis() {
-            let [first, next] = [self.preheader, self.latch].map(|it| phi.incoming_position(it));
-            let outer = outer_phi(phi.operand(first));
-            let full_lap = counter.ty().constant(LAST_OF_LAP);
-            outer.add_incoming(if phi == counter { full_lap } else { phi.operand(next) }, again);
-            phi.set_operand(first, outer.value());
-        }
         // With this in the outer header, LLVM does not merge the two loops.
-        let (laps_left, top) = (outer_phi(laps), Builder::before(self.preheader.terminator()));
-        let fewer = top.binary(Opcode::Add, laps_left.value(), long.signed_constant(-1));
-        laps_left.add_incoming(fewer, again);
-        let builder = Builder::at_end(again);
+        let left = Builder::before(header.first()).phi(long);
+        let top = Builder::before(header.terminator());
+        left.add_incoming(strips, outer.preheader);
+        left.add_incoming(
+            top.binary(Opcode::Add, left.value(), long.signed_constant(-1)),
+            outer.latch,
+        );
+        let builder = Builder::at_end(outer.latch);
         builder.marker(dx_ptx::FALLBACK_MARKER, long);
-        let has_lap = builder.compare(Predicate::NotEqual, laps_left.value(), long.zero());
-        builder.branch(has_lap, self.preheader, self.exit);
+        let has_strip = builder.compare(Predicate::NotEqual, left.value(), long.zero());
+        builder.branch(has_strip, header, outer.exit);
     }
 }
 

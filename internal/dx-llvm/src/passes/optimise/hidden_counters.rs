@@ -1,26 +1,73 @@
 //! Gives a counter of its own to a value that rises or falls evenly, but is not computed that way.
 //! Loop versioning finds the range of a counter, and of no such value.
 
-use crate::analysis::Loop;
 use crate::analysis::address::Address;
-use crate::analysis::counters::{Counter, Step};
-use crate::llvm::{Builder, Instruction, Module, Opcode, Value};
+use crate::analysis::conditions::Condition;
+use crate::analysis::counters::{Counter, Limit, Step};
+use crate::analysis::linear::Linear;
+use crate::analysis::{Graph, Loop};
+use crate::llvm::{Builder, Instruction, Module, Opcode, Predicate, Value};
 
-/// Makes a counter of each phi that holds another counter's previous value.
+/// Makes a counter of each phi that keeps a fixed distance from another counter.
 ///
 /// In `for k in i + 1..n`, LLVM computes `k + 1` as the previous `k` plus 2, with `i` as the first.
-pub fn count_previous_values(own: &Loop<'_>) {
+pub fn count_followers(own: &Loop<'_>) {
     let Some(latch) = own.latch() else { return };
-    for phi in own.header.phis() {
+    for phi in own.header.phis().into_iter().filter(|&phi| Counter::of(phi, own).is_none()) {
         let Some((first, later)) = own.first_and_next(phi.value()) else { continue };
-        let followed = later.as_instruction().and_then(|it| Counter::of(it, own));
-        let Some(Counter { start, step: Step::Add(by), .. }) = followed else { continue };
-        let starts_one_step_behind =
-            start.defined_by(Opcode::Add).is_some_and(|sum| sum.operands() == [first, by]);
-        if starts_one_step_behind && own.is_invariant(by) {
-            let next = Builder::before(latch.terminator()).binary(Opcode::Add, phi.value(), by);
-            phi.set_operand(phi.incoming_position(latch), next);
+        let Some(Offset { counter, step, distance }) = Offset::of(own, later) else { continue };
+        let gap = distance.plus(1, counter.start).plus(-1, step).plus(-1, first);
+        if gap.as_constant() != Some(0) {
+            continue;
         }
+        let next = Builder::before(latch.terminator()).binary(Opcode::Add, phi.value(), step);
+        phi.set_operand(phi.incoming_position(latch), next);
+    }
+}
+
+/// Makes a counter of the value that the exit test limits, as in `while k + 3 < n`.
+pub fn count_tested_values<'m>(graph: &Graph<'m>, own: &Loop<'m>) {
+    let Some((preheader, latch)) = own.preheader.zip(own.latch()) else { return };
+    let Some((value, [yes, _])) = latch.branch() else { return };
+    let mut tests = Vec::new();
+    Condition { value, holds: yes == own.header }.add_to(&mut tests);
+    for (left, _, right) in tests.into_iter().filter_map(Condition::comparison) {
+        let tested = match (own.is_invariant(left), own.is_invariant(right)) {
+            (false, true) => left,
+            (true, false) => right,
+            _ => continue,
+        };
+        let Some(Offset { counter, step, distance }) = Offset::of(own, tested) else { continue };
+        let is_ordered = |limit: &Limit<'m>| limit.predicate != Predicate::NotEqual;
+        let is_counter = [counter.phi.value(), counter.next.value()].contains(&tested);
+        if is_counter || counter.limits(graph, own).iter().any(is_ordered) {
+            continue;
+        }
+        let Some(old) = tested.as_instruction() else { continue };
+        let first = distance.plus(1, counter.start).plus(-1, step);
+        let phi = Builder::before(own.header.first()).phi(tested.ty());
+        let next = Builder::after(old).binary(Opcode::Add, phi.value(), step);
+        tested.replace_uses_with(next);
+        phi.add_incoming(first.build(&Builder::before(preheader.terminator())), preheader);
+        phi.add_incoming(next, latch);
+    }
+}
+
+/// A value that is an invariant `distance` ahead of a counter, to which each iteration adds `step`.
+struct Offset<'m> {
+    counter: Counter<'m>,
+    step: Value<'m>,
+    distance: Linear<'m>,
+}
+
+impl<'m> Offset<'m> {
+    fn of(own: &Loop<'m>, value: Value<'m>) -> Option<Self> {
+        let sum = Linear::of(value)?;
+        let varying = Vec::from_iter(sum.terms().iter().filter(|it| !own.is_invariant(it.0)));
+        let [&(phi, 1)] = varying[..] else { return None };
+        let counter = Counter::of(phi.as_instruction()?, own)?;
+        let Step::Add(step) = counter.step else { return None };
+        own.is_invariant(step).then(|| Self { counter, step, distance: sum.without(phi) })
     }
 }
 
@@ -51,7 +98,7 @@ pub fn count_remaining_elements<'m>(module: &'m Module<'_>, own: &Loop<'m>) {
 }
 
 /// The dividend and the divisor, if `count` divides by a constant.
-fn as_element_count(count: Instruction<'_>) -> Option<(Value<'_>, i64)> {
+pub fn as_element_count(count: Instruction<'_>) -> Option<(Value<'_>, i64)> {
     let size = match count.opcode() {
         Opcode::LShr => 1 << count.operand(1).as_number().filter(|&bits| bits < 31)?,
         Opcode::UDiv => count.operand(1).as_signed().filter(|&size| size > 0)?,

@@ -4,9 +4,9 @@ mod casts;
 mod cold;
 mod copies;
 mod countdown;
+mod exits;
 mod hidden_counters;
 mod hide;
-mod inclusive;
 mod offsets;
 mod orderings;
 mod pointers;
@@ -16,11 +16,14 @@ mod selects;
 mod slice_steps;
 mod split;
 mod strides;
+mod strip_mining;
+mod trip_counts;
 mod unroll;
 mod versioning;
 
 pub use cold::mark_cold_paths;
 pub use copies::expand_copies;
+pub use exits::merge_exits;
 pub use hide::{hide_square_roots, reveal_square_roots};
 pub use offsets::{split_constant_offsets, split_unrolled_offsets};
 pub use orderings::branch_on_orderings;
@@ -36,6 +39,7 @@ use crate::passes::Unit;
 use crate::sources::Sources;
 use countdown::UnrolledLoop;
 use report::SourceLine;
+use trip_counts::UncountedLoop;
 
 /// Unrolling an outer loop can make the inner ones short, and converting an inner branch can make
 /// the outer one short. So each takes a round for each level.
@@ -71,7 +75,7 @@ pub fn unroll_short_loops(unit: &mut Unit<'_>) -> Result<()> {
         for _ in 0..MAX_ROUNDS {
             let mut has_changed = false;
             each_loop(unit, &name, |module, graph, own| {
-                if inclusive::simplify(module, own) {
+                if exits::simplify_inclusive(module, graph, own) {
                     has_changed = true;
                 } else if let Some(latch) = own.latch()
                     && !latch.terminator().has_metadata(TRIED)
@@ -98,10 +102,11 @@ const TRIED: &str = "dx.unrolling_tried";
 
 pub fn reveal_counters(unit: &mut Unit<'_>) -> Result<()> {
     for name in functions_with_loops(unit) {
-        each_loop(unit, &name, |module, _, own| {
+        each_loop(unit, &name, |module, graph, own| {
             slice_steps::count_steps(module, own);
             slice_steps::advance_to_element(module, own);
-            hidden_counters::count_previous_values(own);
+            hidden_counters::count_followers(own);
+            hidden_counters::count_tested_values(graph, own);
             hidden_counters::count_remaining_elements(module, own);
         })?;
     }
@@ -199,6 +204,7 @@ pub fn choose_unrolling(unit: &mut Unit<'_>) -> Result<()> {
         let (module, function) = canonical(&mut unit.module, &name)?;
         let (graph, sources) = (Graph::of(function), Sources::new(&unit.input.local_crates));
         let (loops, kernels) = (Loops::of(&graph), report::kernels_reaching(function));
+        let mut uncounted = Vec::new();
         for own in loops.ids().map(|id| &loops[id]).filter(|own| !versioning::is_checked_copy(own))
         {
             let factor = unroll::partially(module, &graph, own);
@@ -213,7 +219,11 @@ pub fn choose_unrolling(unit: &mut Unit<'_>) -> Result<()> {
             if let Some(line) = SourceLine::of(own, &sources) {
                 unit.report.note_unrolling(&kernels, line, factor);
             }
+            if factor.is_ok() {
+                uncounted.extend(UncountedLoop::of(module, &graph, own));
+            }
         }
+        uncounted.iter().for_each(|own| own.count(module));
     }
     Ok(())
 }
@@ -221,15 +231,11 @@ pub fn choose_unrolling(unit: &mut Unit<'_>) -> Result<()> {
 pub fn count_down(unit: &mut Unit<'_>) -> Result<()> {
     for name in functions_with_loops(unit) {
         let (_, function) = canonical(&mut unit.module, &name)?;
-        // Each change adds blocks, and the exit of one loop may be the preheader of the next.
-        loop {
-            let graph = Graph::of(function);
-            let loops = Loops::of(&graph);
-            match loops.ids().find_map(|id| UnrolledLoop::of(&graph, &loops[id])) {
-                Some(unrolled) => unrolled.count_down(),
-                None => break,
-            }
-        }
+        let graph = Graph::of(function);
+        let loops = Loops::of(&graph);
+        let unrolled =
+            Vec::from_iter(loops.ids().filter_map(|id| UnrolledLoop::of(&graph, &loops[id])));
+        unrolled.iter().for_each(UnrolledLoop::count_down);
     }
     Ok(())
 }

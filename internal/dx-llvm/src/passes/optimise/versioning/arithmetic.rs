@@ -2,6 +2,7 @@
 
 use super::induction::attempt;
 use super::ranges::{Context, I32, Interval, Range, Ranges, Requirements, Trend};
+use super::signed::{as_absolute, as_euclidean_remainder};
 use super::terms::{Limits, Operator, Term};
 use crate::analysis::conditions::{self, Condition};
 use crate::llvm::{Builder, Instruction, Opcode, Predicate, Value};
@@ -45,6 +46,7 @@ impl Operation {
                 Self::Binary(opcode)
             }
             opcode @ (Opcode::Shl | Opcode::LShr | Opcode::AShr) => Self::Binary(opcode),
+            opcode @ (Opcode::SDiv | Opcode::SRem) => Self::Binary(opcode),
             opcode @ (Opcode::And | Opcode::Xor) => Self::Binary(opcode),
             _ => return None,
         };
@@ -75,6 +77,13 @@ impl<'m> Ranges<'_, 'm> {
     ) -> Option<Range> {
         let mut needs = Requirements::new();
         let interval = match (Operation::of(it), it.opcode()) {
+            _ if let Some(operands) = as_euclidean_remainder(it) => {
+                self.euclidean_remainder(operands, context, &mut needs)?
+            }
+            _ if let Some(operand) = as_absolute(it.value()) => {
+                let operand = self.interval(operand, context, &mut needs)?;
+                self.absolute(operand, &mut needs)?
+            }
             (Some((Operation::Extreme { operator, is_signed }, operands)), _) => {
                 return self.extreme(operator, is_signed, operands, context);
             }
@@ -171,6 +180,8 @@ impl<'m> Ranges<'_, 'm> {
                 a.trend.plus(b.trend.reversed())?;
                 self.each_end(Operator::Divide, a, reversed(b))
             }
+            (Operation::Binary(Opcode::SDiv), _) => self.signed_quotient(a, b, needs)?,
+            (Operation::Binary(Opcode::SRem), _) => self.signed_remainder(a, b, needs)?,
             (Operation::SaturatingSubtract, _) => {
                 let (a, b) = (self.non_negative(a, needs)?, self.non_negative(b, needs)?);
                 let (difference, zero) = (self.difference(a, b)?, self.constants(0, 0));

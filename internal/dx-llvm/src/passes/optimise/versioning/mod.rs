@@ -22,6 +22,7 @@ mod plan;
 mod proof;
 mod ranges;
 mod rows;
+mod signed;
 mod step_by;
 mod terms;
 

@@ -138,6 +138,8 @@ fn build<'m>(
         return is_wide.then(|| builder.cast(Opcode::SiToFp, low(wide.operand(0)), wide.ty()));
     }
     if wide.bits() != Some(64) {
+        // Arithmetic that has 32 bits already is now known not to wrap.
+        wide.set_nsw();
         return None;
     }
     Some(match (Operation::of(wide), wide.opcode()) {
@@ -168,6 +170,8 @@ fn build<'m>(
         (_, Opcode::Select) => {
             builder.select(wide.operand(0), low(wide.operand(1)), low(wide.operand(2)))
         }
+        // Only `nsw` lets an address be linear in such an operand.
+        (_, Opcode::ZExt) if wide.operand(0).bits() == Some(32) => wide.operand(0),
         (_, Opcode::Phi) => builder.phi(wide.ty().sibling_integer(32)).value(),
         _ => narrow_cast(module, &builder, saturating_cast(wide.value())?),
     })

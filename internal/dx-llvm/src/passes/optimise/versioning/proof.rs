@@ -46,8 +46,12 @@ impl<'m> Ranges<'_, 'm> {
                     .into_iter()
                     .try_for_each(|part| self.holds(part, context, depth, needs));
             }
-            // Either side may be the one that holds at run time, so there is nothing to require.
-            Some(Junction::Either) => return None,
+            // Either side may be the one that holds at run time. But a signed division overflows only
+            // with a divisor of -1, which is unlikely.
+            Some(Junction::Either(parts)) => {
+                let is_of_divisor = |part: &Condition<'m>| matches!(part.comparison(), Some((_, Predicate::NotEqual, b)) if b.as_signed() == Some(-1));
+                return self.holds(parts.into_iter().find(is_of_divisor)?, context, depth, needs);
+            }
             None => {}
         }
         match condition.comparison() {
