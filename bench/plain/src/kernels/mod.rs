@@ -16,6 +16,7 @@ pub mod integers;
 pub mod latest;
 pub mod learning;
 pub mod mixed;
+pub mod motley;
 pub mod physics;
 pub mod stencils;
 pub mod sundry;

@@ -33,6 +33,7 @@ const SOURCES: &[(&str, &str)] = &sources![
     "latest.cu",
     "learning.cu",
     "mixed.cu",
+    "motley.cu",
     "physics.cu",
     "stencils.cu",
     "sundry.cu",

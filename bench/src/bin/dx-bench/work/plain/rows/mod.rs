@@ -17,6 +17,7 @@ mod integers;
 mod latest;
 mod learning;
 mod mixed;
+mod motley;
 mod physics;
 mod stencils;
 mod sundry;
@@ -45,5 +46,6 @@ pub const ALL: &[&[(&str, Race)]] = &[
     mixed::ROWS,
     sundry::ROWS,
     diverse::ROWS,
+    motley::ROWS,
     arrays::ROWS,
 ];
