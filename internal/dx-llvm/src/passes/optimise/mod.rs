@@ -207,6 +207,11 @@ pub fn choose_unrolling(unit: &mut Unit<'_>) -> Result<()> {
         let mut uncounted = Vec::new();
         for own in loops.ids().map(|id| &loops[id]).filter(|own| !versioning::is_checked_copy(own))
         {
+            // The report of a panic is in every kernel, and adds to the time of its first launch.
+            if let Some(latch) = own.latch().filter(|&latch| !graph.can_return(latch)) {
+                latch.terminator().set_unrolling(Unrolling::Never);
+                continue;
+            }
             let factor = unroll::partially(module, &graph, own);
             let hints = match factor {
                 Ok(factor) => Some(unroll::hints(&graph, &loops, own, factor)),

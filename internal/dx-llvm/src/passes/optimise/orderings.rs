@@ -8,37 +8,38 @@ use crate::passes::Unit;
 pub fn branch_on_orderings(unit: &mut Unit<'_>) -> Result<()> {
     let mut changed = Vec::new();
     for function in unit.module.functions().filter(|function| function.is_defined()) {
-        let orderings = Vec::from_iter(function.instructions().filter(|&it| is_matched(it)));
-        if !orderings.is_empty() {
+        let switches = Vec::from_iter(function.instructions().filter(|&it| is_match(it)));
+        if !switches.is_empty() {
             changed.push(function.name());
         }
-        for call in orderings {
-            unit.module.replace(call, branch(call).value());
+        for switch in switches {
+            switch.set_operand(0, branch(switch).value());
         }
     }
-    unit.module.erase_discarded();
     for name in changed {
         TargetMachine::run_generic_passes_on(
             &mut unit.module,
             &name,
-            "jump-threading,simplifycfg",
+            "adce,jump-threading,simplifycfg",
         )?;
     }
     Ok(())
 }
 
-fn is_matched(call: Instruction<'_>) -> bool {
-    matches!(call.intrinsic_stem().as_deref(), Some("scmp" | "ucmp"))
-        && call.users().into_iter().any(|user| user.defined_by(Opcode::Switch).is_some())
+fn is_match(switch: Instruction<'_>) -> bool {
+    let is_ordering = |it: Instruction<'_>| matches!(it.intrinsic_stem().as_deref(), Some("scmp" | "ucmp"));
+    switch.opcode() == Opcode::Switch && switch.operand(0).as_instruction().is_some_and(is_ordering)
 }
 
-/// Gives the ordering as a phi of constants, through which jump threading leads to each arm.
-fn branch(call: Instruction<'_>) -> Instruction<'_> {
+/// Gives the ordering as a phi of constants just ahead of the switch, through which jump threading
+/// leads to each arm.
+fn branch(switch: Instruction<'_>) -> Instruction<'_> {
+    let call = switch.operand(0).as_instruction().expect("it is an ordering");
     let is_signed = call.intrinsic_stem().as_deref() == Some("scmp");
-    let (order, join) = (Order { is_signed, is_strict: true }, call.block());
+    let (order, join) = (Order { is_signed, is_strict: true }, switch.block());
     let (left, right) = (call.operand(0), call.operand(1));
     let (first, second, third) =
-        (join.split_before(call), join.insert_before(), join.insert_before());
+        (join.split_before(switch), join.insert_before(), join.insert_before());
     for (block, predicate, next) in
         [(first, Predicate::Less(order), second), (second, Predicate::Greater(order), third)]
     {
@@ -47,7 +48,7 @@ fn branch(call: Instruction<'_>) -> Instruction<'_> {
         builder.branch(holds, join, next);
     }
     Builder::at_end(third).jump(join);
-    let ordering = Builder::before(call).phi(call.ty());
+    let ordering = Builder::before(switch).phi(call.ty());
     for (value, from) in
         [(u64::MAX >> (64 - call.bits().unwrap_or(64)), first), (1, second), (0, third)]
     {

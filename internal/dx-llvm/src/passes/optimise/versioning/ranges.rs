@@ -169,6 +169,11 @@ impl<'a, 'm> Ranges<'a, 'm> {
             };
             range = refined.unwrap_or(range);
         }
+        if !is_invariant {
+            for &condition in context.iter() {
+                range = self.refine_by_neighbour(&range, value, condition, context).unwrap_or(range);
+            }
+        }
         self.open.pop();
         self.known.insert(key, range.clone());
         range
@@ -252,6 +257,33 @@ impl<'a, 'm> Ranges<'a, 'm> {
         // Under `if t < n - first`, the greatest `t` does not occur with the greatest `first`.
         range.trend = range.trend.union(other.trend);
         Some(range)
+    }
+
+    /// The range of a value, narrowed by a condition on one that differs from it by a constant. LLVM
+    /// regroups sums, so under `if n <= len` the index `n - 1` need not be computed from `n`.
+    fn refine_by_neighbour(
+        &mut self,
+        range: &Range,
+        value: Value<'m>,
+        condition: Condition<'m>,
+        context: &Context<'m>,
+    ) -> Option<Range> {
+        let (left, _, right) = condition.comparison()?;
+        let (base, own_constant) = without_constant(value);
+        let is_neighbour = |&it: &Value<'m>| it != value && without_constant(it).0 == base;
+        let neighbour = [left, right].into_iter().find(is_neighbour)?;
+        let (predicate, other) = condition.about(neighbour)?;
+        let distance = without_constant(neighbour).1 - own_constant;
+
+        // If neither wraps, the two are just that far apart.
+        let mut needs = range.requirements.clone();
+        let own = Interval { low: range.low?, high: range.high?, trend: range.trend };
+        let own = self.within(own, I32, &mut needs)?;
+        let [low, high] = [own.low, own.high].map(|end| self.terms.plus(end, distance));
+        let moved = self.within(Interval { low, high, ..own }, I32, &mut needs)?;
+        let refined = self.refine(moved.with(needs), predicate, other, context)?;
+        let [low, high] = [refined.low?, refined.high?].map(|end| Some(self.terms.plus(end, -distance)));
+        Some(Range { low, high, ..refined })
     }
 
     /// The greater or the lesser of two ends, or else the one that is known.
@@ -338,6 +370,13 @@ fn is_start_of_row(value: Value<'_>, depth: usize) -> bool {
         return operands.all(|operand| is_word(operand) || is_start_of_row(operand, depth - 1));
     }
     it.opcode() == Opcode::Mul && !it.operand(1).is_constant() && operands.any(is_word)
+}
+
+/// The value as the sum of another and a small constant, which may be zero.
+fn without_constant(value: Value<'_>) -> (Value<'_>, i64) {
+    let parts = sum_with_constant(value)
+        .and_then(|[rest, constant]| Some((rest, i16::try_from(constant.as_signed()?).ok()?.into())));
+    parts.unwrap_or((value, 0))
 }
 
 fn sum_with_constant(value: Value<'_>) -> Option<[Value<'_>; 2]> {
