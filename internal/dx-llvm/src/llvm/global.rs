@@ -197,6 +197,12 @@ impl<'m> Function<'m> {
         // SAFETY: it is a function, in the attribute's context.
         unsafe { ffi::LLVMAddAttributeAtIndex(self.raw, Attribute::FUNCTION_INDEX, attribute) }
     }
+
+    pub fn remove(self, attribute: Attribute) {
+        let kind = attribute.kind();
+        // SAFETY: it is a function.
+        unsafe { ffi::LLVMRemoveEnumAttributeAtIndex(self.raw, Attribute::FUNCTION_INDEX, kind) }
+    }
 }
 
 impl Variable<'_> {

@@ -9,6 +9,7 @@ mod hidden_counters;
 mod hide;
 mod offsets;
 mod orderings;
+mod pairs;
 mod pointers;
 mod promote;
 mod report;
@@ -27,6 +28,7 @@ pub use exits::merge_exits;
 pub use hide::{hide_square_roots, reveal_square_roots};
 pub use offsets::{split_constant_offsets, split_unrolled_offsets};
 pub use orderings::branch_on_orderings;
+pub use pairs::inline_pair_functions;
 pub use promote::promote_small_integers;
 pub use report::Report;
 
