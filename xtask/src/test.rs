@@ -127,7 +127,7 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
 
 /// The conformance suite, with only every fourth case of the topics that OpenCL builds most slowly.
 fn short_suite(workspace: &Workspace, has_opencl: bool, has_cuda: bool) -> Result<()> {
-    const SLOW_TOPICS: [&str; 9] = [
+    const SLOW_TOPICS: [&str; 10] = [
         "arrays::",
         "closures::",
         "crates::",
@@ -135,6 +135,7 @@ fn short_suite(workspace: &Workspace, has_opencl: bool, has_cuda: bool) -> Resul
         "primitives::",
         "rust::",
         "tiles::",
+        "specialisation::counted_loops::",
         "specialisation::searches::",
         "specialisation::unusual_floats::",
     ];

@@ -157,6 +157,7 @@ mod cuda_std {
 mod specialisation {
     mod collectives;
     mod conditions;
+    mod counted_loops;
     mod counters;
     mod guards;
     mod indices;

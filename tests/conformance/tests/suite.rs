@@ -24,7 +24,8 @@ fn plain_builds_on_every_device() {
     let topics = ["specialisation::", "authoring::split::", "panics::reports::", "block::shared::"];
     let (_, names) = run(program().arg("--list").args(topics));
     // These take PoCL long to build, and most of their checks stay in a specialisation too.
-    let is_slow = |name: &str| name.contains("::searches::") || name.contains("::unusual_floats::");
+    let slow_topics = ["::counted_loops::", "::searches::", "::unusual_floats::"];
+    let is_slow = |name: &str| slow_topics.iter().any(|topic| name.contains(topic));
     let (ok, text) =
         run(program().arg("--plain").args(names.lines().filter(|name| !is_slow(name))));
     assert!(ok, "{text}");

@@ -89,6 +89,14 @@ pub fn in_block<'m>(graph: &Graph<'m>, top: Block<'m>, block: Block<'m>) -> Vec<
     known
 }
 
+/// The outcomes of all the branches on the way to `block`, including those of checks.
+pub fn with_checks<'m>(graph: &Graph<'m>, block: Block<'m>) -> impl Iterator<Item = Condition<'m>> {
+    graph.dominators(block).filter_map(|below| {
+        let &[above] = graph.predecessors(below) else { return None };
+        above.branch().map(|(value, [yes, _])| Condition { value, holds: below == yes })
+    })
+}
+
 /// As [`in_block`], for the edge from one block to another.
 pub fn on_edge<'m>(
     graph: &Graph<'m>,

@@ -53,15 +53,15 @@ impl<'m> Loop<'m> {
     }
 
     /// The blocks that an iteration can reach without taking an unlikely branch.
-    pub fn usual_blocks(&self) -> HashSet<Block<'m>> {
-        let (mut usual, mut pending) = (HashSet::new(), vec![self.header]);
+    pub fn hot_blocks(&self) -> HashSet<Block<'m>> {
+        let (mut hot, mut pending) = (HashSet::new(), vec![self.header]);
         while let Some(block) = pending.pop() {
-            if self.contains(block) && usual.insert(block) {
+            if self.contains(block) && hot.insert(block) {
                 let unlikely = block.unlikely_successor();
                 pending.extend(block.successors().into_iter().filter(|&it| Some(it) != unlikely));
             }
         }
-        usual
+        hot
     }
 
     /// Whether it has no inner loop, other than on a cold path such as that of a partial warp.
@@ -69,7 +69,7 @@ impl<'m> Loop<'m> {
         let is_header =
             |block| graph.predecessors(block).iter().any(|&it| graph.dominates(block, it));
         self.children.is_empty()
-            || self.usual_blocks().into_iter().all(|it| it == self.header || !is_header(it))
+            || self.hot_blocks().into_iter().all(|it| it == self.header || !is_header(it))
     }
 
     /// The edges that leave the loop.

@@ -11,6 +11,7 @@ mod instruction;
 mod layout;
 mod native;
 mod op;
+mod renaming;
 mod simplify;
 mod types;
 
@@ -27,6 +28,7 @@ pub use op::{
     Access, AtomicOp, Comparison, FenceKind, FloatOp, IntOp, Marker, Op, Order, Piece, Rounding,
     Scope, SimdOp, Special, Voters,
 };
+pub(crate) use renaming::Renaming;
 pub use typed_index_collections::{TiSlice, TiVec, ti_vec};
 pub use types::{Space, Type};
 

@@ -7,6 +7,8 @@
 use core::ops::{Deref, Index, Range};
 use core::panic::Location;
 
+use dx_std::prelude::*;
+
 /// Where a body runs.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Side {
@@ -46,6 +48,41 @@ impl Side {
         if matches!(self, Self::Host) && panics() {
             std::panic::resume_unwind(std::boxed::Box::new(site));
         }
+    }
+}
+
+#[inline(always)]
+pub fn this_thread() -> (Side, usize) {
+    (Side::Device, dx_global_idx_x!())
+}
+
+/// What thread `i` works on. `form` picks the piece of code, and `out` is its own `ROW` elements.
+pub struct Job<'a, T, const ROW: usize> {
+    pub side: Side,
+    pub i: usize,
+    pub form: u32,
+    pub count: usize,
+    pub x: &'a [T],
+    pub table: &'a [T],
+    pub out: &'a [DxCell<T>],
+}
+
+impl<'a, T, const ROW: usize> Job<'a, T, ROW> {
+    #[inline(always)]
+    pub fn new(
+        (side, i): (Side, usize),
+        form: u32,
+        count: usize,
+        [x, table]: [&'a [T]; 2],
+        out: &'a [DxCell<T>],
+    ) -> Self {
+        Self { side, i, form, count, x, table, out: &out[i * ROW..][..ROW] }
+    }
+
+    /// Leaves the thread only its own `ROW` elements of `x`.
+    #[inline(always)]
+    pub fn with_own_row(self) -> Self {
+        Self { x: &self.x[self.i * ROW..][..ROW], ..self }
     }
 }
 

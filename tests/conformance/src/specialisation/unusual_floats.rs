@@ -7,40 +7,13 @@ use core::hint::cold_path;
 use dx_std::math;
 use dx_std::prelude::*;
 
-use super::model::Side;
+use super::model::this_thread;
 
 /// Each thread has this many operands, and as many elements of the output.
 const ROW: usize = 12;
 
-/// What one thread works on. `form` picks the piece of code, and `count` is at most [`ROW`].
-struct Job<'a> {
-    side: Side,
-    i: usize,
-    form: u32,
-    count: usize,
-    x: &'a [f32],
-    table: &'a [f32],
-    out: &'a [DxCell<f32>],
-}
-
-impl<'a> Job<'a> {
-    #[inline(always)]
-    fn new(
-        (side, i): (Side, usize),
-        form: u32,
-        count: usize,
-        [x, table]: [&'a [f32]; 2],
-        out: &'a [DxCell<f32>],
-    ) -> Self {
-        let (start, end) = (i * ROW, (i + 1) * ROW);
-        Self { side, i, form, count, x: &x[start..end], table, out: &out[start..end] }
-    }
-}
-
-#[inline(always)]
-fn this_thread() -> (Side, usize) {
-    (Side::Device, dx_global_idx_x!())
-}
+/// Its `count` is at most [`ROW`].
+type Job<'a> = super::model::Job<'a, f32, ROW>;
 
 #[dx_device]
 fn straight_forms(Job { side, form, x, table, out, .. }: Job) {
@@ -135,7 +108,7 @@ fn straight_forms(Job { side, form, x, table, out, .. }: Job) {
 
 #[dx_global(block = 64)]
 fn straight(form: u32, count: usize, x: &[f32], table: &[f32], out: &[DxCell<f32>]) {
-    straight_forms(Job::new(this_thread(), form, count, [x, table], out));
+    straight_forms(Job::new(this_thread(), form, count, [x, table], out).with_own_row());
 }
 
 #[dx_device]
@@ -224,7 +197,7 @@ fn looped_forms(Job { side, form, count, x, table, out, .. }: Job) {
 
 #[dx_global(block = 64)]
 fn looped(form: u32, count: usize, x: &[f32], table: &[f32], out: &[DxCell<f32>]) {
-    looped_forms(Job::new(this_thread(), form, count, [x, table], out));
+    looped_forms(Job::new(this_thread(), form, count, [x, table], out).with_own_row());
 }
 
 #[cold]
@@ -370,7 +343,7 @@ fn cold_forms(Job { side, form, count, x, table, out, .. }: Job) {
 
 #[dx_global(block = 64)]
 fn cold(form: u32, count: usize, x: &[f32], table: &[f32], out: &[DxCell<f32>]) {
-    cold_forms(Job::new(this_thread(), form, count, [x, table], out));
+    cold_forms(Job::new(this_thread(), form, count, [x, table], out).with_own_row());
 }
 
 /// The rows of the table, when it is sampled as an image.
@@ -455,7 +428,7 @@ fn sampled(
     table: &[f32],
     out: &[DxCell<f32>],
 ) {
-    let job = Job::new(this_thread(), form, count as usize, [x, table], out);
+    let job = Job::new(this_thread(), form, count as usize, [x, table], out).with_own_row();
     sampled_forms(job, [lo, hi], width as usize);
 }
 
@@ -465,7 +438,7 @@ mod check {
 
     use super::*;
     use crate::harness::*;
-    use crate::specialisation::model::{Model, THREADS, launch};
+    use crate::specialisation::model::{Model, Side, THREADS, launch};
 
     cases![operations_close_together, cold_branches, floats_as_indices];
 
@@ -527,7 +500,10 @@ mod check {
                     Shape::Cold => (queue.launch(launch(), cold, arguments)?, cold_forms),
                 };
                 let model = Model::new(&before, |i, out| {
-                    body(Job::new((Side::Host, i), form, count, [&x, &all[..TABLE]], out));
+                    body(
+                        Job::new((Side::Host, i), form, count, [&x, &all[..TABLE]], out)
+                            .with_own_row(),
+                    );
                 });
                 model.expect(queue, &out, &format!("{shape:?} form {form}, count {count}"))?;
             }
@@ -557,7 +533,8 @@ mod check {
                 ([form, COUNT, width], lo, hi, &operands, buffer.view(..len)?, &mut out);
             queue.launch(launch(), sampled, arguments)?;
             let model = Model::new(&before, |i, out| {
-                let job = Job::new((Side::Host, i), form, COUNT as usize, [&x, &all[..len]], out);
+                let job = Job::new((Side::Host, i), form, COUNT as usize, [&x, &all[..len]], out)
+                    .with_own_row();
                 sampled_forms(job, [lo, hi], width as usize);
             });
             let inputs = format!("form {form}, limits {lo} and {hi}, width {width}, length {len}");

@@ -2,7 +2,7 @@
 //! takes several times as long to convert one to 64 bits.
 
 use crate::analysis::Graph;
-use crate::analysis::conditions::Condition;
+use crate::analysis::conditions::{self, Condition};
 use crate::llvm::{Builder, Instruction, Module, Opcode, Predicate, Value};
 
 /// The float, if the value is that float `as u64`.
@@ -55,10 +55,6 @@ fn ignores_large_values<'m>(graph: &Graph<'m>, user: Instruction<'m>, cast: Valu
     // Otherwise it must run only after such a test has passed.
     user.opcode() != Opcode::Phi
         && graph.contains(user.block())
-        && graph.dominators(user.block()).any(|block| {
-            let &[above] = graph.predecessors(block) else { return false };
-            let test =
-                above.branch().map(|(value, [yes, _])| Condition { value, holds: block == yes });
-            matches!(test.and_then(limit), Some(Predicate::Less(_)))
-        })
+        && conditions::with_checks(graph, user.block())
+            .any(|test| matches!(limit(test), Some(Predicate::Less(_))))
 }

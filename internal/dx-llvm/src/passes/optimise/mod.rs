@@ -1,6 +1,7 @@
 //! LLVM's optimiser, and dx's own optimisations of loops and addresses.
 
 mod casts;
+mod chunks;
 mod cold;
 mod copies;
 mod countdown;
@@ -105,6 +106,7 @@ const TRIED: &str = "dx.unrolling_tried";
 pub fn reveal_counters(unit: &mut Unit<'_>) -> Result<()> {
     for name in functions_with_loops(unit) {
         each_loop(unit, &name, |module, graph, own| {
+            chunks::count_chunks(module, graph, own);
             slice_steps::count_steps(module, own);
             slice_steps::advance_to_element(module, own);
             hidden_counters::count_followers(own);

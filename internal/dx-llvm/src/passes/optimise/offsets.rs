@@ -39,13 +39,10 @@ pub fn split_unrolled_offsets(unit: &mut Unit<'_>) -> Result<()> {
 /// merges such steps only within a block, so this starts each from the loop's own pointer.
 fn merge_steps<'m>(module: &'m Module<'_>, function: Function<'m>) {
     let graph = Graph::of(function);
-    for step in graph.blocks.iter().flat_map(|block| block.instructions()) {
+    let instructions = graph.blocks.iter().flat_map(|block| block.instructions());
+    for step in instructions.filter(|it| it.opcode() == Opcode::GetElementPtr) {
         let Address { base, indices, offset } = Address::of(module, step.value(), |_| true);
-        if step.opcode() == Opcode::GetElementPtr
-            && base.defined_by(Opcode::Phi).is_some()
-            && base != step.operand(0)
-            && indices.is_empty()
-        {
+        if base.defined_by(Opcode::Phi).is_some() && base != step.operand(0) && indices.is_empty() {
             let offset = base.ty().sibling_integer(64).signed_constant(offset);
             module.replace(step, Builder::before(step).offset(base, offset, 1));
         }

@@ -27,7 +27,8 @@ pub fn branch_on_orderings(unit: &mut Unit<'_>) -> Result<()> {
 }
 
 fn is_match(switch: Instruction<'_>) -> bool {
-    let is_ordering = |it: Instruction<'_>| matches!(it.intrinsic_stem().as_deref(), Some("scmp" | "ucmp"));
+    let is_ordering =
+        |it: Instruction<'_>| matches!(it.intrinsic_stem().as_deref(), Some("scmp" | "ucmp"));
     switch.opcode() == Opcode::Switch && switch.operand(0).as_instruction().is_some_and(is_ordering)
 }
 

@@ -60,13 +60,16 @@ fn may_pass_pair(function: Function<'_>) -> bool {
             Opcode::Store if function.parameters().contains(&access.operand(0)) => {
                 (access.operand(0), access.operand(1))
             }
-            Opcode::Load if access.users().iter().any(|it| it.defined_by(Opcode::Return).is_some()) => {
+            Opcode::Load
+                if access.users().iter().any(|it| it.defined_by(Opcode::Return).is_some()) =>
+            {
                 (access.value(), access.operand(0))
             }
             _ => return false,
         };
         let is_of_aggregate = |user: Instruction<'_>| {
-            user.opcode() == Opcode::GetElementPtr || user.intrinsic_stem().as_deref() == Some("memcpy")
+            user.opcode() == Opcode::GetElementPtr
+                || user.intrinsic_stem().as_deref() == Some("memcpy")
         };
         value.bits() == Some(64) && is_slot(address) && users(address).any(is_of_aggregate)
     };

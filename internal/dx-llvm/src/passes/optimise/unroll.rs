@@ -120,11 +120,11 @@ pub fn partially<'m>(
     if !is_counted(graph, own) {
         return Err(NotUnrolled::Uncounted);
     }
-    let usual = Vec::from_iter(own.usual_blocks().into_iter().flat_map(|it| it.instructions()));
-    let loads = usual.iter().filter(|it| it.opcode() == Opcode::Load).count();
-    let (usual_size, whole_size) = (size(usual), size(own.instructions()));
+    let hot = Vec::from_iter(own.hot_blocks().into_iter().flat_map(|it| it.instructions()));
+    let loads = hot.iter().filter(|it| it.opcode() == Opcode::Load).count();
+    let (hot_size, whole_size) = (size(hot), size(own.instructions()));
     let fits = |&&(most, factor): &&(usize, u32)| {
-        usual_size <= most
+        hot_size <= most
             && factor as usize * whole_size <= BUDGET
             && (factor == 2 || factor as usize * loads <= MAX_LOADS)
     };

@@ -47,7 +47,7 @@ fn find_chain(
             [skip, next] | [next, skip] if skip == join => next,
             _ => return None,
         };
-        let only_tests = chain.len() == 1 || last.body.iter().all(can_speculate);
+        let only_tests = chain.len() == 1 || last.body.iter().all(is_cheap_to_speculate);
         let has_one_way_in = predecessor_counts[next] == 1 && next != BlockId::ENTRY;
         if !only_tests || !has_one_way_in || chain.len() > MAX_CONDITIONS {
             return None;
@@ -56,7 +56,7 @@ fn find_chain(
         last = &function.blocks[next];
     }
     let code = || chain[1..].iter().flat_map(|&id| &function.blocks[id].body);
-    let guarded = || code().filter(|instruction| !can_speculate(instruction));
+    let guarded = || code().filter(|instruction| !is_cheap_to_speculate(instruction));
     let is_short = last.end == End::Jump(join)
         && code()
             .flat_map(|instruction| &instruction.outputs)
@@ -68,7 +68,7 @@ fn find_chain(
 }
 
 /// Whether the instruction is cheap, and harmless whatever its inputs are.
-fn can_speculate(instruction: &Instruction) -> bool {
+fn is_cheap_to_speculate(instruction: &Instruction) -> bool {
     match instruction.op {
         Op::Int(IntOp::Div | IntOp::Rem, _) => false,
         Op::Int(..) => !instruction.op.uses_carry(),
@@ -102,7 +102,7 @@ fn convert(function: &mut Function, chain: &[BlockId], join: BlockId) {
                     *reg = current(&renamed, *reg);
                 }
             }
-            if needs_guarded_value || !can_speculate(&instruction) {
+            if needs_guarded_value || !is_cheap_to_speculate(&instruction) {
                 renamed.extend(instruction.outputs.iter().map(|&output| (output, None)));
                 guarded.push(instruction);
                 continue;

@@ -5,11 +5,11 @@
 //! new registers. It touches no memory, and the registers that are read after the loop keep the
 //! values that it left with.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::convert_ifs::set_if;
 use crate::ir::{
-    Block, BlockId, Comparison, End, Function, Instruction, IntOp, Op, Operand, Reg, Type,
+    Block, BlockId, Comparison, End, Function, Instruction, IntOp, Op, Operand, Reg, Renaming, Type,
 };
 
 /// The steps that have been written so far. Code is added to the function's last block.
@@ -22,7 +22,7 @@ pub struct Steps<'a> {
     exits: Vec<BlockId>,
     /// The registers that are live at an exit.
     results: BTreeSet<Reg>,
-    renamed: BTreeMap<Reg, Reg>,
+    renaming: Renaming,
 }
 
 impl<'a> Steps<'a> {
@@ -36,25 +36,15 @@ impl<'a> Steps<'a> {
         body.push(Instruction::mov(Type::Pred, stays, Operand::Int(-1)));
         body.push(Instruction::mov(Type::B32, exit, Operand::Int(0)));
         function.blocks.push(Block { body, end: End::Trap });
-        Self { function, stays, exit, exits: Vec::new(), results, renamed: BTreeMap::new() }
+        Self { function, stays, exit, exits: Vec::new(), results, renaming: Renaming::default() }
     }
 
     /// Adds a block of the loop, which goes on to `next`.
     pub fn add(&mut self, block: Block, next: BlockId) {
-        let mut written = BTreeMap::new();
+        let mut written = BTreeSet::new();
         for mut instruction in block.body {
-            for input in &mut instruction.inputs {
-                if let Operand::Reg(reg) = input {
-                    *reg = self.current(*reg);
-                }
-            }
-            for output in &mut instruction.outputs {
-                let new = self.function.add_register(self.function.registers[*output]);
-                if self.results.contains(output) {
-                    written.insert(*output, new);
-                }
-                self.renamed.insert(std::mem::replace(output, new), new);
-            }
+            written.extend(instruction.outputs.iter().filter(|it| self.results.contains(it)));
+            self.renaming.apply(self.function, &mut instruction);
             let divides = matches!(instruction.op, Op::Int(IntOp::Div | IntOp::Rem, _));
             if divides || instruction.op.access().is_some() {
                 self.guarded(instruction);
@@ -62,8 +52,8 @@ impl<'a> Steps<'a> {
                 self.last().body.push(instruction);
             }
         }
-        for (old, new) in written {
-            let set = set_if(self.function, self.stays, old, new);
+        for old in written {
+            let set = set_if(self.function, self.stays, old, self.renaming.current(old));
             self.last().body.extend(set);
         }
         if let End::Branch(on, [yes, no]) = block.end {
@@ -78,7 +68,7 @@ impl<'a> Steps<'a> {
             let choice =
                 [Operand::Int(usize::from(exit) as i64), self.exit.into(), self.stays.into()];
             self.exit = self.emit(Op::Select(Type::B32), Type::B32, &choice);
-            let passed = self.emit(test, Type::Pred, &[self.current(on).into()]);
+            let passed = self.emit(test, Type::Pred, &[self.renaming.current(on).into()]);
             let both = [self.stays, passed].map(Operand::Reg);
             self.stays = self.emit(Op::Int(IntOp::And, Type::Pred), Type::Pred, &both);
         }
@@ -87,12 +77,8 @@ impl<'a> Steps<'a> {
     /// Sends each thread to where it left for, or else to `again`.
     pub fn finish(mut self, again: BlockId) {
         // The other registers matter only to a thread that has run every step.
-        for (old, new) in std::mem::take(&mut self.renamed) {
-            if !self.results.contains(&old) {
-                let copy = Instruction::mov(self.function.registers[old], old, new);
-                self.last().body.push(copy);
-            }
-        }
+        let moves = self.renaming.moves_back(self.function, |old| !self.results.contains(&old));
+        self.last().body.extend(moves);
         let (mut on, mut target) = (self.stays, again);
         for exit in std::mem::take(&mut self.exits) {
             self.end_block(|next| End::Branch(on, [target, next]));
@@ -125,10 +111,6 @@ impl<'a> Steps<'a> {
         let output = self.function.add_register(ty);
         self.last().body.push(Instruction::new(op, [output], inputs));
         output
-    }
-
-    fn current(&self, reg: Reg) -> Reg {
-        self.renamed.get(&reg).copied().unwrap_or(reg)
     }
 
     fn last(&mut self) -> &mut Block {

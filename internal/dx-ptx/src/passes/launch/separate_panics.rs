@@ -48,9 +48,21 @@ fn divergent_loops(kernel: &Function, warps: Warps) -> Vec<(BTreeSet<BlockId>, B
     let loops = Vec::from_iter(
         by_header.iter().filter(|&(header, _)| returns[*header] && is_outermost(header)),
     );
-    if loops.len() < 2 {
+    let mut candidates = Vec::new();
+    for &(&header, own) in &loops {
+        let later = graph.reach([header]);
+        let is_followed = loops.iter().any(|&(&other, _)| other != header && later[other]);
+        let targets = own.body.iter().flat_map(|&id| &graph.0[id]).copied();
+        let panics = graph.reach(targets.filter(|&target| !returns[target]));
+        let panics = BTreeSet::from_iter(panics.keys().filter(|&id| panics[id]));
+        if is_followed && !panics.is_empty() {
+            candidates.push((own, panics));
+        }
+    }
+    if candidates.is_empty() {
         return Vec::new();
     }
+
     let threads = InBlock::new(kernel);
     let lanes = InWarp::new(kernel, &threads, warps.lie_in_rows);
     let divergence = Divergence::until_the_end(kernel, AreIgnored, &lanes);
@@ -61,17 +73,6 @@ fn divergent_loops(kernel: &Function, warps: Warps) -> Vec<(BTreeSet<BlockId>, B
             own.body.iter().filter(leaves).filter_map(|&id| kernel.blocks[id].end.reads());
         conditions.any(|condition| !divergence.is_uniform(condition))
     };
-
-    let mut chosen = Vec::new();
-    for &(&header, own) in &loops {
-        let later = graph.reach([header]);
-        let is_followed = loops.iter().any(|&(&other, _)| other != header && later[other]);
-        let targets = own.body.iter().flat_map(|&id| &graph.0[id]).copied();
-        let panics = graph.reach(targets.filter(|&target| !returns[target]));
-        let panics = BTreeSet::from_iter(panics.keys().filter(|&id| panics[id]));
-        if is_followed && !panics.is_empty() && diverges(own) {
-            chosen.push((own.body.clone(), panics));
-        }
-    }
-    chosen
+    let chosen = candidates.into_iter().filter(|(own, _)| diverges(own));
+    chosen.map(|(own, panics)| (own.body.clone(), panics)).collect()
 }

@@ -171,7 +171,8 @@ impl<'a, 'm> Ranges<'a, 'm> {
         }
         if !is_invariant {
             for &condition in context.iter() {
-                range = self.refine_by_neighbour(&range, value, condition, context).unwrap_or(range);
+                range =
+                    self.refine_by_neighbour(&range, value, condition, context).unwrap_or(range);
             }
         }
         self.open.pop();
@@ -282,7 +283,8 @@ impl<'a, 'm> Ranges<'a, 'm> {
         let [low, high] = [own.low, own.high].map(|end| self.terms.plus(end, distance));
         let moved = self.within(Interval { low, high, ..own }, I32, &mut needs)?;
         let refined = self.refine(moved.with(needs), predicate, other, context)?;
-        let [low, high] = [refined.low?, refined.high?].map(|end| Some(self.terms.plus(end, -distance)));
+        let [low, high] =
+            [refined.low?, refined.high?].map(|end| Some(self.terms.plus(end, -distance)));
         Some(Range { low, high, ..refined })
     }
 
@@ -374,8 +376,9 @@ fn is_start_of_row(value: Value<'_>, depth: usize) -> bool {
 
 /// The value as the sum of another and a small constant, which may be zero.
 fn without_constant(value: Value<'_>) -> (Value<'_>, i64) {
-    let parts = sum_with_constant(value)
-        .and_then(|[rest, constant]| Some((rest, i16::try_from(constant.as_signed()?).ok()?.into())));
+    let parts = sum_with_constant(value).and_then(|[rest, constant]| {
+        Some((rest, i16::try_from(constant.as_signed()?).ok()?.into()))
+    });
     parts.unwrap_or((value, 0))
 }
 

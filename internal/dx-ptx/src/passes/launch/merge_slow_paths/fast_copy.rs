@@ -1,10 +1,10 @@
 //! Writes the straight copy of a region.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::region::Region;
 use super::sequences::{self, Writer};
-use crate::ir::{Function, Instruction, Operand, Reg};
+use crate::ir::{Function, Instruction, Reg, Renaming};
 
 pub struct FastCopy {
     pub code: Vec<Instruction>,
@@ -20,13 +20,13 @@ pub struct FastCopy {
 impl FastCopy {
     pub fn of(function: &mut Function, region: &Region<'_>) -> Self {
         // Each result gets a register of its own. A divisor is then known to be that very value.
-        let mut renamed: BTreeMap<Reg, Reg> = BTreeMap::new();
+        let mut renaming = Renaming::default();
         let mut steps = Vec::new();
         for step in region.steps {
-            let current = |on| *renamed.get(&on).unwrap_or(&on);
-            let test = step.branch.as_ref().map(|branch| (current(branch.on), branch.usually));
+            let test =
+                step.branch.as_ref().map(|branch| (renaming.current(branch.on), branch.usually));
             let mut code = step.code.clone();
-            code.iter_mut().for_each(|instruction| rename(function, instruction, &mut renamed));
+            code.iter_mut().for_each(|instruction| renaming.apply(function, instruction));
             steps.push((test, code));
         }
         let all_code = steps.iter().flat_map(|(_, code)| code);
@@ -43,29 +43,9 @@ impl FastCopy {
             }
         }
         let Writer { function, code, is_valid } = writer;
-        renamed.retain(|old, _| region.results.contains(old));
-        let moves = renamed
-            .into_iter()
-            .map(|(old, new)| Instruction::mov(function.registers[old], old, new));
+        let moves = renaming.moves_back(function, |old| region.results.contains(&old));
         let (speculated_results, certain_results) =
-            moves.partition(|it| region.speculated.contains(it.outputs[0]));
+            moves.into_iter().partition(|it| region.speculated.contains(it.outputs[0]));
         Self { code, is_valid, speculated_results, certain_results }
-    }
-}
-
-/// Makes the instruction read the latest new registers, and write ones that are newer still.
-fn rename(
-    function: &mut Function,
-    instruction: &mut Instruction,
-    renamed: &mut BTreeMap<Reg, Reg>,
-) {
-    for input in &mut instruction.inputs {
-        if let Operand::Reg(reg) = input {
-            *reg = *renamed.get(reg).unwrap_or(reg);
-        }
-    }
-    for output in &mut instruction.outputs {
-        let new = function.add_register(function.registers[*output]);
-        renamed.insert(std::mem::replace(output, new), new);
     }
 }

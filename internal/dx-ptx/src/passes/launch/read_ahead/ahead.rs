@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::Slot;
 use crate::analysis::pointers::Pointers;
-use crate::ir::{BlockId, End, Function, Instruction, IntOp, Op, Operand, Reg, Type};
+use crate::ir::{BlockId, End, Function, Instruction, IntOp, Op, Operand, Reg, Renaming, Type};
 use crate::passes::launch::straight_loop::{Link, Walk, Writer, slice_of};
 
 /// The most bytes that are loaded at the start of the body, and held in registers from there.
@@ -138,32 +138,30 @@ impl Ahead {
     }
 }
 
-/// The new register for each one that the body has written so far.
+/// The registers that the body has written so far, and when the value of each is known.
 #[derive(Clone, Default)]
-struct Renamed(BTreeMap<Reg, (Reg, Known)>);
+struct Renamed {
+    registers: Renaming,
+    known: BTreeMap<Reg, Known>,
+}
 
 impl Renamed {
-    /// Returns when all the inputs are known.
-    fn inputs(&self, instruction: &mut Instruction) -> Known {
-        let mut known = Known::AtOnce;
-        for input in &mut instruction.inputs {
-            if let Some(&(new, when)) = input.reg().and_then(|reg| self.0.get(&reg)) {
-                (*input, known) = (new.into(), known.max(when));
-            }
-        }
-        known
+    fn known(&self, old: Reg) -> Known {
+        self.known.get(&old).copied().unwrap_or(Known::AtOnce)
     }
 
-    fn outputs(&mut self, function: &mut Function, instruction: &mut Instruction, known: Known) {
-        for output in &mut instruction.outputs {
-            let new = function.add_register(function.registers[*output]);
-            self.0.insert(std::mem::replace(output, new), (new, known));
-        }
+    fn inputs_known(&self, instruction: &Instruction) -> Known {
+        instruction.reads().map(|input| self.known(input)).fold(Known::AtOnce, Known::max)
+    }
+
+    /// Renames an instruction whose results are `known` then.
+    fn apply(&mut self, function: &mut Function, instruction: &mut Instruction, known: Known) {
+        self.known.extend(instruction.outputs.iter().map(|&output| (output, known)));
+        self.registers.apply(function, instruction);
     }
 
     fn outcome(&self, on: Reg, value: bool) -> Outcome {
-        let (on, known) = self.0.get(&on).copied().unwrap_or((on, Known::AtOnce));
-        Outcome { on, value, known }
+        Outcome { on: self.registers.current(on), value, known: self.known(on) }
     }
 }
 
@@ -189,9 +187,9 @@ impl Scan<'_> {
         renamed: &mut Renamed,
     ) {
         let slice = slice_of(self.function, self.pointers, &instruction);
-        let mut known = renamed.inputs(&mut instruction);
+        let mut known = renamed.inputs_known(&instruction);
         let as_sum = |reg: Reg| self.sums.get(&reg).copied().unwrap_or((reg, 0));
-        let address = instruction.reads().next().map(as_sum);
+        let address = instruction.reads().next().map(|old| as_sum(renamed.registers.current(old)));
         let mut gains_from_hoisting = false;
         if let Some(access) = slice.and(instruction.op.access())
             && known.max(self.exits_known) != Known::Never
@@ -211,7 +209,7 @@ impl Scan<'_> {
         } else if !instruction.can_speculate() {
             known = Known::Never;
         }
-        renamed.outputs(self.function, &mut instruction, known);
+        renamed.apply(self.function, &mut instruction, known);
         if let Some(((base, offset), term)) = address.zip(constant_added(&instruction)) {
             self.sums.insert(instruction.outputs[0], (base, offset + term));
         }
@@ -245,7 +243,7 @@ impl Scan<'_> {
         for &arm in arms {
             let own = &self.function.blocks[arm];
             let outputs = own.body.iter().flat_map(|it| &it.outputs);
-            renamed.0.extend(outputs.map(|&reg| (reg, (reg, Known::Never))));
+            renamed.known.extend(outputs.map(|&reg| (reg, Known::Never)));
             let leaves = own.end.targets().iter().any(|&target| !self.rejoins(number, target));
             if leaves && !self.ahead.exits.contains_key(&(number, arm)) {
                 self.exits_known = Known::Never;
@@ -285,9 +283,9 @@ impl Scan<'_> {
     /// Copies what an arm computes without a load of its own.
     fn speculate(&mut self, arm: BlockId, renamed: &mut Renamed) {
         for mut instruction in self.function.blocks[arm].body.clone() {
-            let inputs_known = renamed.inputs(&mut instruction);
+            let inputs_known = renamed.inputs_known(&instruction);
             let known = if instruction.can_speculate() { inputs_known } else { Known::Never };
-            renamed.outputs(self.function, &mut instruction, known);
+            renamed.apply(self.function, &mut instruction, known);
             if known != Known::Never {
                 let (position, load) = (None, None);
                 self.ahead.code.push(Early {
