@@ -44,6 +44,9 @@ fn every_construct_occurs() {
         // Idioms.
         ".div_ceil((", ").step_by(32)", " + 1 >= v", " + 1).max(v", ".enumerate().skip(",
         ".iter_mut().skip(", ".min(256)", " + 1) as usize][", " == 0 { v", ".clamp(-7, ",
+        ".by_ref()", ".filter_map(", ".take_while(", ".windows(", ".chunks(", ".fold(sum, ",
+        ".sum::<u64>()", "loop {", ".unsigned_abs()", ".div_euclid(", " - 1 { 0 } else",
+        "struct Pair", "a: [i32; 2]", "; 64];",
     ];
     let missing: Vec<_> = constructs.iter().filter(|wanted| !text.contains(**wanted)).collect();
     assert!(missing.is_empty(), "{missing:?}");

@@ -120,7 +120,7 @@ impl Nest {
 
     /// Writes a conditional `break` or `continue`. A `continue` must first run the `advances` that
     /// end the loop's body.
-    fn jump(&mut self, advances: &[String]) {
+    pub fn jump(&mut self, advances: &[String]) {
         let condition = self.condition();
         self.block(&format!("if !({condition})"), |nest| {
             if nest.rng.bool() {

@@ -2,8 +2,8 @@
 //!
 //! It tests the removal of checks from loops. A prologue computes trip counts, strides and base
 //! indices from the inputs, so that most threads stay in bounds, often only just, while the others
-//! fail a check in the first, a middle or the last iteration. Two nests in five are [`idioms`]. For
-//! no input do the others run 300 iterations.
+//! fail a check in the first, a middle or the last iteration. Two nests in three are [`idioms`].
+//! For no input do the others run 300 iterations.
 
 mod idioms;
 mod indices;
@@ -82,7 +82,7 @@ pub fn body(seed: u64) -> String {
     nest.line("let mut sum = 1u64;");
     // This store shows if a panic comes ahead of the loop that causes it.
     nest.line("r.out[0] = 1;");
-    if nest.rng.u8(..5) < 2 {
+    if nest.rng.u8(..3) < 2 {
         nest.idiom();
     } else {
         let shape = nest.pick(SHAPES);

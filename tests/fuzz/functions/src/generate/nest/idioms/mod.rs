@@ -2,9 +2,16 @@
 //!
 //! Each indexes a [`Table`] that is mostly just long enough.
 
+mod adaptors;
+mod coordinates;
+mod counters;
 mod differences;
+mod intervals;
+mod locals;
+mod neighbours;
 mod quotients;
 mod rows;
+mod signed;
 mod strides;
 mod triangles;
 
@@ -12,6 +19,7 @@ use super::{Counter, Nest, Type};
 
 const U32: Type = Type::new(false, 32);
 const I32: Type = Type::new(true, 32);
+const I64: Type = Type::new(true, 64);
 
 /// A slice whose length the prologue computes.
 struct Table {
@@ -20,9 +28,14 @@ struct Table {
     stored: Option<&'static str>,
 }
 
+/// The span of a counter that runs from 0 to just below `end`.
+fn last_below(end: &str) -> String {
+    format!("({end} as isize).wrapping_sub(1)")
+}
+
 impl Nest {
     pub fn idiom(&mut self) {
-        match self.rng.u8(..16) {
+        match self.rng.u8(..36) {
             0..4 => self.gathered_rows(),
             4 | 5 => self.difference(),
             6 => self.anti_diagonals(),
@@ -31,21 +44,36 @@ impl Nest {
             11 => self.triangle(),
             12 => self.capped_counter(),
             13 | 14 => self.quotient_indices(),
-            _ => self.narrow_arithmetic(),
+            15 => self.narrow_arithmetic(),
+            16..23 => self.adaptor_chain(),
+            23..26 => self.stepped_counter(),
+            26..28 => self.wrapping_counter(),
+            28..31 => self.signed_indices(),
+            31 => self.guarded_neighbour(),
+            32 => self.periodic_edge(),
+            33 => self.counter_differences(),
+            34 => self.coordinates(),
+            _ => self.partly_written_array(),
         }
     }
 
     /// Writes a `for` loop over `values`, which are mostly below `end`. `body` gets the counter.
     fn each(&mut self, ty: Type, values: &str, end: &str, body: impl FnOnce(&mut Self, &str)) {
-        let (name, span) = (self.new_name(), format!("({end} as isize).wrapping_sub(1)"));
-        self.counters.push(Counter { name: name.clone(), ty, low: None, span });
+        let name = self.new_name();
+        let counter = Counter { name: name.clone(), ty, low: None, span: last_below(end) };
         self.block(&format!("for {name} in {values}"), |nest| {
-            nest.progress();
-            body(nest, &name);
-            if nest.one_in(8) {
-                nest.statement();
-            }
+            nest.iteration(counter, |nest| body(nest, &name));
         });
+    }
+
+    /// Writes the `body` of a loop with this counter, and sometimes another statement.
+    fn iteration(&mut self, counter: Counter, body: impl FnOnce(&mut Self)) {
+        self.counters.push(counter);
+        self.progress();
+        body(self);
+        if self.one_in(8) {
+            self.statement();
+        }
         self.counters.pop();
     }
 

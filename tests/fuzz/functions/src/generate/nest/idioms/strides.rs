@@ -4,7 +4,7 @@ use super::{I32, Nest, Type, U32};
 
 impl Nest {
     /// An argument for `step_by`, which is rarely 0 or huge unless it is a constant.
-    fn stride(&mut self) -> String {
+    pub(super) fn stride(&mut self) -> String {
         if self.rng.bool() {
             return self.pick(&["1", "2", "3", "4", "32", "32"]).into();
         }
