@@ -216,6 +216,13 @@ impl<'m> Builder<'m> {
     }
 
     /// Loads from an address that has the type's natural alignment.
+    /// Returns the address of a new `alloca`.
+    pub fn stack_slot(&self, ty: Type<'m>) -> Value<'m> {
+        assert!(matches!(ty.kind(), TypeKind::Integer(_)));
+        // SAFETY: the type has a size.
+        unsafe { Value::new(ffi::LLVMBuildAlloca(self.raw, ty.raw, UNNAMED)) }
+    }
+
     pub fn load(&self, ty: Type<'m>, address: Value<'m>) -> Value<'m> {
         assert_eq!(address.ty().kind(), TypeKind::Pointer);
         // SAFETY: the address is a pointer.

@@ -239,6 +239,7 @@ functions! {
     fn LLVMBuildBinOp(builder: BuilderRef, opcode: c_uint, left: ValueRef, right: ValueRef, name: Text) -> ValueRef;
     fn LLVMBuildCast(builder: BuilderRef, opcode: c_uint, value: ValueRef, ty: TypeRef, name: Text) -> ValueRef;
     fn LLVMBuildCall2(builder: BuilderRef, ty: TypeRef, callee: ValueRef, arguments: *const ValueRef, count: c_uint, name: Text) -> ValueRef;
+    fn LLVMBuildAlloca(builder: BuilderRef, ty: TypeRef, name: Text) -> ValueRef;
     fn LLVMBuildLoad2(builder: BuilderRef, ty: TypeRef, address: ValueRef, name: Text) -> ValueRef;
     fn LLVMBuildStore(builder: BuilderRef, value: ValueRef, address: ValueRef) -> ValueRef;
     fn LLVMBuildFence(builder: BuilderRef, ordering: c_uint, single_thread: Bool, name: Text) -> ValueRef;

@@ -81,9 +81,10 @@ const PASSES: &[(&str, Pass)] = &[
     ("unroll-short-loops", Pass::Own(optimise::unroll_short_loops)),
     // Peeling can leave a loop's exit test at its top, where the counters run one step too far.
     ("rotate-loops", Pass::Llvm("function(loop(loop-rotate),instsimplify,simplifycfg)")),
-    ("expand-copies", Pass::Own(optimise::expand_copies)),
     ("narrow-casts", Pass::Own(optimise::narrow_casts)),
     ("reveal-counters", Pass::Own(optimise::reveal_counters)),
+    ("fill-lazily", Pass::Own(optimise::fill_lazily)),
+    ("expand-copies", Pass::Own(optimise::expand_copies)),
     ("version-loops", Pass::Own(optimise::version_loops)),
     ("version-checked-copies", Pass::Own(optimise::version_checked_copies)),
     ("drop-iterator-assumptions", Pass::Own(optimise::drop_iterator_assumptions)),

@@ -6,6 +6,7 @@ mod cold;
 mod copies;
 mod countdown;
 mod exits;
+mod fills;
 mod hidden_counters;
 mod hide;
 mod offsets;
@@ -41,6 +42,7 @@ use crate::llvm::{Function, Module, Opcode, TargetMachine, Unrolling, Value};
 use crate::passes::Unit;
 use crate::sources::Sources;
 use countdown::UnrolledLoop;
+use fills::Fill;
 use report::SourceLine;
 use trip_counts::UncountedLoop;
 
@@ -113,6 +115,20 @@ pub fn reveal_counters(unit: &mut Unit<'_>) -> Result<()> {
             hidden_counters::count_tested_values(graph, own);
             hidden_counters::count_remaining_elements(module, own);
         })?;
+    }
+    Ok(())
+}
+
+pub fn fill_lazily(unit: &mut Unit<'_>) -> Result<()> {
+    for name in functions_with_loops(unit) {
+        let (module, function) = canonical(&mut unit.module, &name)?;
+        let fills = Fill::all(module, function);
+        if fills.is_empty() {
+            continue;
+        }
+        fills.into_iter().for_each(|fill| fill.make_lazy(module));
+        unit.module.erase_discarded();
+        TargetMachine::run_generic_passes_on(&mut unit.module, &name, "mem2reg,instsimplify")?;
     }
     Ok(())
 }
@@ -211,8 +227,10 @@ pub fn choose_unrolling(unit: &mut Unit<'_>) -> Result<()> {
         let mut uncounted = Vec::new();
         for own in loops.ids().map(|id| &loops[id]).filter(|own| !versioning::is_checked_copy(own))
         {
-            // The report of a panic is in every kernel, and adds to the time of its first launch.
-            if let Some(latch) = own.latch().filter(|&latch| !graph.can_return(latch)) {
+            // Unrolling a panic's report or a lazy fill would only make the first launch slower.
+            if let Some(latch) = own.latch()
+                && (!graph.can_return(latch) || fills::is_fill(own))
+            {
                 latch.terminator().set_unrolling(Unrolling::Never);
                 continue;
             }

@@ -145,7 +145,7 @@ impl<'a, 'm> Evaluator<'a, 'm> {
     }
 
     /// All 64 bits of a term. The back end makes one instruction of a product of two extensions.
-    fn wide(&mut self, builder: &Builder<'m>, term: Term) -> Value<'m> {
+    pub fn wide(&mut self, builder: &Builder<'m>, term: Term) -> Value<'m> {
         if let Some(&value) = self.wide.get(&term) {
             return value;
         }

@@ -21,6 +21,7 @@ mod narrow;
 mod plan;
 mod proof;
 mod ranges;
+pub mod reach;
 mod rows;
 mod signed;
 mod step_by;
