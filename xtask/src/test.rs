@@ -116,7 +116,10 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
     }
     // Naming the whole workspace gives other crates the same features, so none is built again.
     let checked = ["--test", "check", "--features", &format!("{CHECK_MODE}/check")];
-    workspace.cargo("test").args(packages).args(checked).run()?;
+    // These two are built again for check mode, which takes far longer than its tests run.
+    let unoptimised = ["dx-kernels", "dx-examples"]
+        .map(|name| format!("--config=profile.dev.package.{name}.opt-level=0"));
+    workspace.cargo("test").args(packages).args(checked).args(unoptimised).run()?;
 
     for skipped in skipped.0 {
         eprintln!("xtask: skipped {skipped}");
@@ -127,7 +130,7 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
 
 /// The conformance suite, with only every fourth case of the topics that OpenCL builds most slowly.
 fn short_suite(workspace: &Workspace, has_opencl: bool, has_cuda: bool) -> Result<()> {
-    const SLOW_TOPICS: [&str; 10] = [
+    const SLOW_TOPICS: [&str; 11] = [
         "arrays::",
         "closures::",
         "crates::",
@@ -135,6 +138,7 @@ fn short_suite(workspace: &Workspace, has_opencl: bool, has_cuda: bool) -> Resul
         "primitives::",
         "rust::",
         "tiles::",
+        "tuning::",
         "specialisation::counted_loops::",
         "specialisation::searches::",
         "specialisation::unusual_floats::",
