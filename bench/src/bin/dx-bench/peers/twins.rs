@@ -32,6 +32,7 @@ const SOURCES: &[(&str, &str)] = &sources![
     "integers.cu",
     "latest.cu",
     "learning.cu",
+    "miscellany.cu",
     "mixed.cu",
     "motley.cu",
     "physics.cu",

@@ -16,6 +16,7 @@ mod images;
 mod integers;
 mod latest;
 mod learning;
+mod miscellany;
 mod mixed;
 mod motley;
 mod physics;
@@ -47,5 +48,6 @@ pub const ALL: &[&[(&str, Race)]] = &[
     sundry::ROWS,
     diverse::ROWS,
     motley::ROWS,
+    miscellany::ROWS,
     arrays::ROWS,
 ];
