@@ -5,8 +5,8 @@ use crate::llvm::{Builder, Opcode, Type, TypeKind, Value};
 /// How deep a value is taken apart.
 const MAX_DEPTH: usize = 6;
 
-/// `constant + Σ factor * value`, in arithmetic that wraps at the width of `ty`. In a sum of 64 bits,
-/// a value may be a pointer.
+/// `constant + Σ factor * value`, in arithmetic that wraps at the width of `ty`. In a sum of 64
+/// bits, a value may be a pointer.
 #[derive(Clone)]
 pub struct Linear<'m> {
     ty: Type<'m>,

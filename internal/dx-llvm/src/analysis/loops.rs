@@ -5,6 +5,7 @@ use std::iter::successors;
 use std::ops::Index;
 
 use super::Graph;
+use super::conditions::Condition;
 use crate::llvm::{Block, Instruction, Opcode, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,6 +37,12 @@ impl<'m> Loop<'m> {
     /// The source of the back edge, if there is just one.
     pub fn latch(&self) -> Option<Block<'m>> {
         if let [latch] = self.latches[..] { Some(latch) } else { None }
+    }
+
+    /// The condition on which its one latch goes back to the header, if that latch branches.
+    pub fn goes_on(&self) -> Option<Condition<'m>> {
+        let (value, [yes, _]) = self.latch()?.branch()?;
+        Some(Condition { value, holds: yes == self.header })
     }
 
     /// What a phi of the header is in the first iteration, and what it becomes in the next.

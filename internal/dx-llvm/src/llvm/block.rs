@@ -165,12 +165,21 @@ impl<'m> Instruction<'m> {
         self.operands().into_iter().zip(blocks).collect()
     }
 
+    /// A phi's value from one of its predecessors.
+    pub fn incoming_from(self, predecessor: Block<'m>) -> Value<'m> {
+        self.operand(self.incoming_position(predecessor))
+    }
+
+    pub fn set_incoming(self, predecessor: Block<'m>, value: Value<'m>) {
+        self.set_operand(self.incoming_position(predecessor), value);
+    }
+
     /// Which of a phi's operands comes from `predecessor`.
     ///
     /// # Panics
     ///
     /// If none does.
-    pub fn incoming_position(self, predecessor: Block<'m>) -> usize {
+    fn incoming_position(self, predecessor: Block<'m>) -> usize {
         let position = self.incoming().into_iter().position(|(_, from)| from == predecessor);
         position.expect("a phi has a value for each predecessor")
     }

@@ -215,7 +215,6 @@ impl<'m> Builder<'m> {
         self.call(module.intrinsic(name, &[a.ty()]).expect("every LLVM has it"), &[a, b])
     }
 
-    /// Loads from an address that has the type's natural alignment.
     /// Returns the address of a new `alloca`.
     pub fn stack_slot(&self, ty: Type<'m>) -> Value<'m> {
         assert!(matches!(ty.kind(), TypeKind::Integer(_)));
@@ -223,6 +222,7 @@ impl<'m> Builder<'m> {
         unsafe { Value::new(ffi::LLVMBuildAlloca(self.raw, ty.raw, UNNAMED)) }
     }
 
+    /// Loads from an address that has the type's natural alignment.
     pub fn load(&self, ty: Type<'m>, address: Value<'m>) -> Value<'m> {
         assert_eq!(address.ty().kind(), TypeKind::Pointer);
         // SAFETY: the address is a pointer.

@@ -68,8 +68,8 @@ impl Instruction {
         Self { op, outputs: outputs.into(), inputs: inputs.into(), loc: None }
     }
 
-    /// Whether any thread may run it, whatever its inputs are. Of the loads, only that of a parameter
-    /// by its name has an address that is sure to be valid.
+    /// Whether any thread may run it, whatever its inputs are. Of the loads, only that of a
+    /// parameter by its name has an address that is sure to be valid.
     pub fn can_speculate(&self) -> bool {
         match self.op {
             Op::Int(IntOp::Div | IntOp::Rem, _) => false,

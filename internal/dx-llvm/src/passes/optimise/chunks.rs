@@ -7,25 +7,25 @@ use crate::analysis::address::Address;
 use crate::analysis::conditions::{self, Condition};
 use crate::analysis::counters::{Counter, Step};
 use crate::analysis::{Graph, Loop};
-use crate::llvm::{Builder, Instruction, Module, Opcode, Predicate, Value};
+use crate::llvm::{Builder, Module, Opcode, Predicate, Value};
 
 pub fn count_chunks<'m>(module: &'m Module<'_>, graph: &Graph<'m>, own: &Loop<'m>) {
     let Some((preheader, latch)) = own.preheader.zip(own.latch()) else { return };
-    let Some((value, [yes, _])) = latch.branch() else { return };
-    let goes_on = Condition { value, holds: yes == own.header };
+    let Some(goes_on) = own.goes_on() else { return };
     let counters = Counter::all(own);
     let found = counters.iter().find_map(|it| Some((it, chunk_of(graph, own, it, goes_on)?)));
     let Some((remaining, (taken, size))) = found else { return };
 
     let (behind, long) = (Builder::before(latch.terminator()), size.ty());
-    let set_next = |phi: Instruction<'m>, next| phi.set_operand(phi.incoming_position(latch), next);
-    set_next(remaining.phi, behind.binary(Opcode::Sub, remaining.phi.value(), size));
+    remaining.phi.set_incoming(latch, behind.binary(Opcode::Sub, remaining.phi.value(), size));
     for position in counters.iter().filter(|it| matches!(it.step, Step::Advance)) {
         let step = Address::of(module, position.next.value(), |link| link == position.next);
         if let ([index], 0) = (&step.indices[..], step.offset)
             && index.value == taken
         {
-            set_next(position.phi, behind.offset(position.phi.value(), size, index.stride));
+            position
+                .phi
+                .set_incoming(latch, behind.offset(position.phi.value(), size, index.stride));
         }
     }
 

@@ -63,7 +63,8 @@ fn expand<'m>(module: &'m Module<'_>, call: Instruction<'m>, word_bytes: u64) {
     module.discard(call);
 }
 
-/// Puts `for index in start..end { body }` ahead of an instruction, and returns the loop's one block.
+/// Puts `for index in start..end { body }` ahead of an instruction, and returns the loop's one
+/// block.
 pub fn insert_loop<'m>(
     position: Instruction<'m>,
     start: Value<'m>,

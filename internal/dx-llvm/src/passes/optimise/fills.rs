@@ -2,8 +2,8 @@
 //!
 //! Rust fills all of `[Vec4::ZERO; MAX]`, where CUDA C++ would leave it undefined. Every line that
 //! the fill touches must later be written back from the cache, which can take longer than the
-//! kernel's own work. So the fill is made lazy. A high-water mark says how much has been filled, and
-//! each loop nest, and each access outside of one, first raises it as far as it can reach.
+//! kernel's own work. So the fill is made lazy. A high-water mark says how much has been filled,
+//! and each loop nest, and each access outside of one, first raises it as far as it can reach.
 
 use std::collections::BTreeMap;
 use std::iter::successors;
@@ -18,7 +18,7 @@ use crate::llvm::{Builder, Function, Instruction, Module, Opcode, Value};
 const MIN_BYTES: u64 = 128;
 /// The most places that raise the mark. Each gets a loop of its own.
 const MAX_SITES: usize = 6;
-/// The mark is a multiple of the widest store.
+/// The mark counts vectors of this size, which is that of the widest store.
 const VECTOR_BYTES: u64 = 16;
 
 /// The metadata on the latch of a loop that raises the mark.
@@ -41,7 +41,8 @@ pub struct Fill<'m> {
 enum Extent<'m> {
     /// The site ends the preheader of a nest.
     Nest(Reach<'m>),
-    /// It is the first of a block's accesses with these indices, none of which ends beyond `offset`.
+    /// It is the first of a block's accesses with these indices, none of which ends beyond
+    /// `offset`.
     Accesses { indices: Vec<Index<'m>>, offset: i64 },
     /// It copies so many bytes to the start of the array.
     Copy(Value<'m>),

@@ -21,16 +21,16 @@ pub fn count_followers(own: &Loop<'_>) {
             continue;
         }
         let next = Builder::before(latch.terminator()).binary(Opcode::Add, phi.value(), step);
-        phi.set_operand(phi.incoming_position(latch), next);
+        phi.set_incoming(latch, next);
     }
 }
 
 /// Makes a counter of the value that the exit test limits, as in `while k + 3 < n`.
 pub fn count_tested_values<'m>(graph: &Graph<'m>, own: &Loop<'m>) {
     let Some((preheader, latch)) = own.preheader.zip(own.latch()) else { return };
-    let Some((value, [yes, _])) = latch.branch() else { return };
+    let Some(goes_on) = own.goes_on() else { return };
     let mut tests = Vec::new();
-    Condition { value, holds: yes == own.header }.add_to(&mut tests);
+    goes_on.add_to(&mut tests);
     for (left, _, right) in tests.into_iter().filter_map(Condition::comparison) {
         let tested = match (own.is_invariant(left), own.is_invariant(right)) {
             (false, true) => left,

@@ -50,6 +50,9 @@ use trip_counts::UncountedLoop;
 /// the outer one short. So each takes a round for each level.
 const MAX_ROUNDS: usize = 4;
 
+/// The part of O3 that works on one function.
+const OPTIMISE_AGAIN: &str = "instcombine<no-verify-fixpoint>,function-simplification<O3>";
+
 /// O3 optimises the loop of a `fold`, and so of a `sum`, before it inlines it. The closure's
 /// captures are still loads then, and it would peel off the first iteration to hoist them. The
 /// loads of that iteration would keep their checks, and overlap with no others.
@@ -95,8 +98,7 @@ pub fn unroll_short_loops(unit: &mut Unit<'_>) -> Result<()> {
                 break;
             }
             unit.module.erase_discarded();
-            let pipeline = "instcombine<no-verify-fixpoint>,function-simplification<O3>";
-            TargetMachine::run_generic_passes_on(&mut unit.module, &name, pipeline)?;
+            TargetMachine::run_generic_passes_on(&mut unit.module, &name, OPTIMISE_AGAIN)?;
         }
     }
     Ok(())

@@ -57,9 +57,7 @@ impl<'m> ShortBranch<'m> {
 
     /// Each phi of the join, with its value from either arm.
     fn choices(&self) -> Vec<(Instruction<'m>, [Value<'m>; 2])> {
-        let choice = |phi: Instruction<'m>| {
-            (phi, self.arms.map(|arm| phi.operand(phi.incoming_position(arm))))
-        };
+        let choice = |phi: Instruction<'m>| (phi, self.arms.map(|arm| phi.incoming_from(arm)));
         self.join.phis().into_iter().map(choice).collect()
     }
 
@@ -69,7 +67,7 @@ impl<'m> ShortBranch<'m> {
         self.code().into_iter().for_each(|instruction| builder.take(instruction));
         for (phi, [yes, no]) in self.choices().into_iter().filter(|(_, [a, b])| a != b) {
             let selection = builder.select(self.condition, yes, no);
-            phi.set_operand(phi.incoming_position(self.arms[0]), selection);
+            phi.set_incoming(self.arms[0], selection);
         }
         branch.set_operand(0, self.condition.ty().constant(1));
     }

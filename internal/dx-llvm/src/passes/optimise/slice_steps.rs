@@ -23,8 +23,7 @@ struct PointerInduction<'m> {
 /// no trip count from that, so each copy of an unrolled body would keep a 64-bit test of its own.
 pub fn count_steps<'m>(module: &'m Module<'_>, own: &Loop<'m>) {
     let Some((preheader, latch)) = own.preheader.zip(own.latch()) else { return };
-    let Some((value, [yes, _])) = latch.branch() else { return };
-    let goes_on = Condition { value, holds: yes == own.header };
+    let Some(goes_on) = own.goes_on() else { return };
     let Some(induction) = PointerInduction::of(module, own, goes_on) else { return };
 
     let (ahead, long) = (Builder::before(preheader.terminator()), induction.end.ty());

@@ -73,16 +73,12 @@ impl<'m> RotatedLoop<'m> {
         Builder::at_end(strip_end).branch(has_more, latch, exit);
 
         for phi in self.header.phis() {
-            let [first, next] = [self.preheader, self.latch].map(|it| phi.incoming_position(it));
-            let later = if phi == counter {
-                phi.ty().constant(later_back_edges)
-            } else {
-                phi.operand(next)
-            };
+            let [first, next] = [self.preheader, self.latch].map(|it| phi.incoming_from(it));
+            let later = if phi == counter { phi.ty().constant(later_back_edges) } else { next };
             let outer = Builder::before(self.preheader.first()).phi(phi.ty());
-            outer.add_incoming(phi.operand(first), preheader);
+            outer.add_incoming(first, preheader);
             outer.add_incoming(later, latch);
-            phi.set_operand(first, outer.value());
+            phi.set_incoming(self.preheader, outer.value());
         }
         OuterLoop { preheader, latch, exit }
     }

@@ -4,8 +4,8 @@
 //! Rust's counters may wrap, and its loops may be endless. So LLVM finds no trip count for
 //! `while i < n { i += stride }`, as nvcc does for an `int`. The count here is that of the exit
 //! tests which are sure to pass, as nothing has wrapped yet. The loop is then strip-mined: its own
-//! test follows the counted iterations, and in the rare case that it passes, the loop goes on one
-//! iteration at a time.
+//! test follows the counted iterations, and if it passes, the loop goes on one iteration at a
+//! time. That happens once a counter has wrapped, or has moved by 2^31.
 
 use super::hidden_counters::as_element_count;
 use super::strip_mining::{MAX_BACK_EDGES, RotatedLoop};
@@ -48,7 +48,7 @@ impl<'m> UncountedLoop<'m> {
         if !gains {
             return None;
         }
-        let goes_on = Condition { value: blocks.latch.branch()?.0, holds: blocks.goes_on_if() };
+        let goes_on = own.goes_on()?;
         let (mut pending, mut invariants, mut comparisons) =
             (vec![goes_on], Vec::new(), Vec::new());
         while let Some(condition) = pending.pop() {
@@ -91,12 +91,17 @@ impl<'m> UncountedLoop<'m> {
                 None => slacks.push((&test.distance, slack)),
             }
         }
-        // A smaller slack and a longer step only make the count too low.
         let word = |value: Value<'m>, most: u64| match value.bits() {
             Some(..32) => ahead.cast(Opcode::ZExt, value, int),
             _ => ahead.cast(Opcode::Trunc, least(value, value.ty().constant(most)), int),
         };
         let steps = slacks.into_iter().map(|(distance, slack)| {
+            if let Some(distance @ 1..) = distance.as_constant() {
+                let steps = ahead.binary(Opcode::UDiv, slack, slack.ty().signed_constant(distance));
+                return word(steps, MAX_BACK_EDGES - 1);
+            }
+            // A division of 64 bits is slow. The slack is clamped below any step that is clamped,
+            // so the quotient can only become too low.
             let distance = word(frozen(&ahead, distance), MAX_BACK_EDGES);
             let divisor = ahead.integer_intrinsic(module, "llvm.umax", distance, int.constant(1));
             ahead.binary(Opcode::UDiv, word(slack, MAX_BACK_EDGES - 1), divisor)

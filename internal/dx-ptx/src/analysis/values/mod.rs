@@ -1,8 +1,8 @@
 //! Symbolic execution: a kernel's integers as expressions over its arguments and indices.
 //!
 //! The blocks are walked in reverse postorder. A register that a loop writes is unknown at the
-//! loop's header, unless the loop turns out never to repeat. [`Carried`] lists the values that reach
-//! it, from which its range may follow.
+//! loop's header, unless the loop turns out never to repeat. [`Carried`] lists the values that
+//! reach it, from which its range may follow.
 //!
 //! A [`Value`] that is made inside a loop describes the current iteration, and after the loop the
 //! last one. A [`Condition`] is about values and not registers, so it stays true when a register is

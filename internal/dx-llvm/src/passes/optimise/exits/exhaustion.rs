@@ -19,15 +19,13 @@ struct Choice<'m> {
     flag: Option<Condition<'m>>,
 }
 
-/// Whether the loop was one.
+/// Returns whether the loop had such a flag.
 pub fn simplify<'m>(module: &'m Module<'_>, graph: &Graph<'m>, own: &Loop<'m>) -> bool {
-    let Some((goes_on, [yes, _])) = own.latch().and_then(|latch| latch.branch()) else {
-        return false;
-    };
+    let Some(goes_on) = own.goes_on() else { return false };
     let mut known = Vec::new();
-    Condition { value: goes_on, holds: yes == own.header }.add_to(&mut known);
-    for start in own.header.phis() {
-        let next = own.first_and_next(start.value()).and_then(|(_, next)| next.as_instruction());
+    goes_on.add_to(&mut known);
+    for position in own.header.phis() {
+        let next = own.first_and_next(position.value()).and_then(|(_, next)| next.as_instruction());
         let Some(next) = next.filter(|it| own.contains(it.block())) else { continue };
         let Some(choice) = Choice::of(graph, own, next, &known) else { continue };
         // Where the flag ends the loop, nothing may depend on which value was chosen.
@@ -35,9 +33,10 @@ pub fn simplify<'m>(module: &'m Module<'_>, graph: &Graph<'m>, own: &Loop<'m>) -
             test.about(next.value()).is_some() && only_decides_branch(test.value, &known)
         };
         let tests = Vec::from_iter(known.iter().copied().filter(is_test_of_next));
-        let is_known_use = |user| user == start.value() || tests.iter().any(|it| it.value == user);
-        if next.users().into_iter().all(is_known_use) && goes_on.users().len() == 1 {
-            choice.apply(module, own, start, next, &tests);
+        let is_known_use =
+            |user| user == position.value() || tests.iter().any(|it| it.value == user);
+        if next.users().into_iter().all(is_known_use) && goes_on.value.users().len() == 1 {
+            choice.apply(module, own, position, next, &tests);
             return true;
         }
     }
@@ -98,12 +97,12 @@ impl<'m> Choice<'m> {
         }
     }
 
-    /// Replaces `next`, which is the next value of `start` and is compared by `tests`.
+    /// Replaces `next`, which is the next value of `position` and is compared by `tests`.
     fn apply(
         &self,
         module: &'m Module<'_>,
         own: &Loop<'m>,
-        start: Instruction<'m>,
+        position: Instruction<'m>,
         next: Instruction<'m>,
         tests: &[Condition<'m>],
     ) {
@@ -115,6 +114,7 @@ impl<'m> Choice<'m> {
         // The new sum has no flags, since it may wrap in the last iteration.
         let moved = builder.binary(Opcode::Add, self.sum[0], self.sum[1]);
         module.replace(next, moved);
+        test_first(own, self.is_inside);
 
         let Some((left, _, right)) = self.is_inside.comparison() else { return };
         let item = if own.is_invariant(left) { right } else { left };
@@ -128,12 +128,21 @@ impl<'m> Choice<'m> {
                 value.replace_uses_with(value.ty().constant((*holds).into()));
             }
         }
-        if let Some((item, skipped)) = sum_of(own, item, start)
-            && let Some((_, step)) = sum_of(own, moved, start)
+        if let Some((item, skipped)) = sum_of(own, item, position)
+            && let Some((_, step)) = sum_of(own, moved, position)
         {
-            count_items(own, start, item, skipped, step);
+            count_items(own, position, item, skipped, step);
         }
     }
+}
+
+/// Makes the latch look at its other tests only if `condition` holds. They may be poison otherwise.
+fn test_first<'m>(own: &Loop<'m>, condition: Condition<'m>) {
+    let (latch, goes_on) = own.latch().zip(own.goes_on()).expect("its latch branches");
+    let (rest, leaves) = (goes_on.value, goes_on.value.ty().constant((!goes_on.holds).into()));
+    let [yes, no] = if condition.holds { [rest, leaves] } else { [leaves, rest] };
+    let branch = latch.terminator();
+    branch.set_operand(0, Builder::before(branch).select(condition.value, yes, no));
 }
 
 /// The value of an `i1`, and the one of the `known` conditions that it is or negates.
@@ -168,7 +177,7 @@ fn chosen_with<'m>(
     };
     let is_inside = outcome_on(side)?;
     let tells_apart = outcome_on(other_side)? == is_inside.negated();
-    tells_apart.then(|| (choice.operand(choice.incoming_position(side)), is_inside))
+    tells_apart.then(|| (choice.incoming_from(side), is_inside))
 }
 
 /// The value and the invariant, if the value is the sum of `phi` and an invariant.
@@ -185,24 +194,29 @@ fn sum_of<'m>(
     own.is_invariant(term).then_some((sum, term))
 }
 
-/// Makes the item the counter, in place of the `start` that is `skipped` behind it. The loop's
+/// Makes the item the counter, in place of the `position` that is `skipped` behind it. The loop's
 /// tightest test is then on the counter itself.
 fn count_items<'m>(
     own: &Loop<'m>,
-    start: Instruction<'m>,
+    position: Instruction<'m>,
     item: Instruction<'m>,
     skipped: Value<'m>,
     step: Value<'m>,
 ) {
-    let (preheader, latch) = own.preheader.zip(own.latch()).expect("`start` has both edges");
-    let first_start = start.operand(start.incoming_position(preheader));
-    let first = Builder::before(preheader.terminator()).binary(Opcode::Add, first_start, skipped);
-    let counter = Builder::before(own.header.first()).phi(start.ty());
+    let (preheader, latch) = own.preheader.zip(own.latch()).expect("`position` has both edges");
+    let first_position = position.incoming_from(preheader);
+    let first =
+        Builder::before(preheader.terminator()).binary(Opcode::Add, first_position, skipped);
+    let counter = Builder::before(own.header.first()).phi(position.ty());
     let next = Builder::before(latch.terminator()).binary(Opcode::Add, counter.value(), step);
     counter.add_incoming(first, preheader);
     counter.add_incoming(next, latch);
     item.replace_uses_with(counter.value());
-    start.replace_uses_with(Builder::after(start).binary(Opcode::Sub, counter.value(), skipped));
+    position.replace_uses_with(Builder::after(position).binary(
+        Opcode::Sub,
+        counter.value(),
+        skipped,
+    ));
 }
 
 /// Whether a test of the item shows that the value which is `step` further on passes its own test.

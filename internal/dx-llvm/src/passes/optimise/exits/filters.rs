@@ -4,11 +4,13 @@
 //! Here the inner back edge becomes a `continue` of the outer loop.
 
 use super::super::split;
+use crate::analysis::effects::Effect;
 use crate::analysis::{Graph, Loop, LoopId, Loops};
-use crate::llvm::{Block, Builder, Instruction, Module, Opcode, Value};
+use crate::llvm::{Block, Builder, Module, Opcode, Value};
 
 /// Threads that each search for their next item run the body together, which is quicker if the body
-/// is long and the data reject many. So only a body of at most this size is merged with such a test.
+/// is long and the data reject many. So only a body of at most this size is merged with such a
+/// test.
 const MAX_BODY_INSTRUCTIONS: usize = 32;
 
 /// An outer loop that starts with an inner one, which ends both when it runs out of items.
@@ -29,7 +31,13 @@ impl<'m> Filter<'m> {
         let ends_outer = |(_, to)| !outer.contains(to) && graph.can_return(to);
         let is_filter =
             starts_with_inner && inner.children.is_empty() && inner.exits().any(ends_outer);
-        if !is_filter || !is_worth_merging(inner, outer) || split::is_over_split(outer) {
+        // The merge changes which threads run the body together.
+        let is_independent = outer.instructions().all(|it| Effect::of(it) <= Effect::Memory);
+        if !is_filter
+            || !is_independent
+            || !is_worth_merging(inner, outer)
+            || split::is_over_split(outer)
+        {
             return None;
         }
         Some(Self {
@@ -53,26 +61,22 @@ impl<'m> Filter<'m> {
             phi.add_incoming(after_rejection, self.inner_latch);
             phi.value()
         };
-        let value_from = |phi: Instruction<'m>, from| phi.operand(phi.incoming_position(from));
         let outer_phis = self.header.phis();
 
         let mut replacements = Vec::new();
         for phi in self.inner_header.phis() {
-            let entry = value_from(phi, self.header);
+            let entry = phi.incoming_from(self.header);
             let (first, after_body) = match outer_phis.iter().find(|it| it.value() == entry) {
-                Some(&outer) => (value_from(outer, self.preheader), value_from(outer, join)),
+                Some(&outer) => (outer.incoming_from(self.preheader), outer.incoming_from(join)),
                 None => (entry, entry),
             };
             let merged = Builder::before(self.header.first()).phi(phi.ty());
             merged.add_incoming(first, self.preheader);
-            merged.add_incoming(joined(after_body, value_from(phi, self.inner_latch)), join);
+            merged.add_incoming(joined(after_body, phi.incoming_from(self.inner_latch)), join);
             replacements.push((phi, merged.value()));
         }
         for phi in outer_phis {
-            phi.set_operand(
-                phi.incoming_position(join),
-                joined(value_from(phi, join), phi.value()),
-            );
+            phi.set_incoming(join, joined(phi.incoming_from(join), phi.value()));
         }
         for (phi, merged) in replacements {
             module.replace(phi, merged);

@@ -7,19 +7,13 @@ use crate::analysis::Loop;
 use crate::analysis::conditions::{Condition, Junction};
 use crate::llvm::{Builder, Instruction, Module, Opcode, Order, Predicate, Value};
 
-/// Whether the loop was one.
+/// Returns whether the loop had such a test.
 pub fn simplify<'m>(module: &'m Module<'_>, own: &Loop<'m>) -> bool {
-    let Some((latch, (value, [yes, _]))) = own.latch().and_then(|it| Some((it, it.branch()?)))
-    else {
-        return false;
-    };
-    let goes_on = Condition { value, holds: yes == own.header };
+    let Some((latch, goes_on)) = own.latch().zip(own.goes_on()) else { return false };
     let Some(Junction::Both([first, second])) = goes_on.junction() else { return false };
     for (fits, limit) in [(first, second), (second, first)] {
         for phi in own.header.phis() {
-            let (next, _) =
-                phi.incoming().into_iter().find(|&(_, from)| from == latch).expect("it is an edge");
-            let Some(next) = next.as_instruction() else { continue };
+            let Some(next) = phi.incoming_from(latch).as_instruction() else { continue };
             if let Some(step) = Step::of(phi, next)
                 && let Some((predicate, end)) = step.test_of_counter(fits, limit)
             {

@@ -5,7 +5,7 @@ mod exhaustion;
 mod filters;
 mod inclusive;
 
-use super::{MAX_ROUNDS, canonical, each_loop, functions_with_loops, split};
+use super::{MAX_ROUNDS, OPTIMISE_AGAIN, canonical, each_loop, functions_with_loops, split};
 use crate::Result;
 use crate::analysis::effects::{Effect, derives_from};
 use crate::analysis::{Graph, Loop, Loops};
@@ -15,7 +15,6 @@ use crate::passes::Unit;
 const SIMPLIFY: &str = "instcombine<no-verify-fixpoint>,simplifycfg,adce,simplifycfg";
 /// By default LLVM merges two branches only if the second needs a single instruction.
 const ROTATE: &str = "loop(loop-rotate),instsimplify,simplifycfg<bonus-inst-threshold=6>";
-const OPTIMISE: &str = "instcombine<no-verify-fixpoint>,function-simplification<O3>";
 
 pub fn merge_exits(unit: &mut Unit<'_>) -> Result<()> {
     for name in functions_with_loops(unit) {
@@ -36,13 +35,16 @@ pub fn merge_exits(unit: &mut Unit<'_>) -> Result<()> {
             has_changed = true;
         }
         if has_changed {
-            run(unit, &name, OPTIMISE)?;
+            run(unit, &name, OPTIMISE_AGAIN)?;
         }
     }
     Ok(())
 }
 
-/// Gives an ordinary counter to a loop over an inclusive range, and returns whether it was one.
+/// Gives an ordinary counter to a loop over an inclusive range, and returns whether it has.
+///
+/// It runs again after each round of full unrolling, since a loop that has just been rotated or has
+/// lost an inner loop may only then have the form.
 pub fn simplify_inclusive<'m>(module: &'m Module<'_>, graph: &Graph<'m>, own: &Loop<'m>) -> bool {
     inclusive::simplify(module, own) || exhaustion::simplify(module, graph, own)
 }

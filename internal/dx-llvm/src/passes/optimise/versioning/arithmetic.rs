@@ -318,7 +318,8 @@ impl<'m> Ranges<'_, 'm> {
             // The unsigned order is the signed one only among numbers that are not negative.
             let known = Interval { low: a.low?, high: a.high?, trend: a.trend };
             a = self.non_negative(known, &mut needs)?.with(a.requirements);
-            // An index that wraps below zero is often clamped this way, but not an exact difference.
+            // An index that wraps below zero is often clamped this way, but not an exact
+            // difference.
             let is_exact =
                 |it: &Value<'m>| it.defined_by(Opcode::Sub).is_some_and(|it| it.is_exact(false));
             let may_wrap = |low| self.terms.limits(low).low < 0 && !operands.iter().any(is_exact);

@@ -91,6 +91,10 @@ impl<'m> Ranges<'_, 'm> {
 pub fn narrow<'m>(module: &'m Module<'_>, chosen: &[Instruction<'m>]) {
     let mut narrowed = HashMap::new();
     for &wide in chosen {
+        // Arithmetic that has 32 bits already is now known not to wrap.
+        if wide.bits() == Some(32) {
+            wide.set_nsw();
+        }
         if let Some(narrow) = build(module, wide, &narrowed) {
             narrowed.insert(wide.value(), narrow);
         }
@@ -138,8 +142,6 @@ fn build<'m>(
         return is_wide.then(|| builder.cast(Opcode::SiToFp, low(wide.operand(0)), wide.ty()));
     }
     if wide.bits() != Some(64) {
-        // Arithmetic that has 32 bits already is now known not to wrap.
-        wide.set_nsw();
         return None;
     }
     Some(match (Operation::of(wide), wide.opcode()) {
@@ -170,7 +172,8 @@ fn build<'m>(
         (_, Opcode::Select) => {
             builder.select(wide.operand(0), low(wide.operand(1)), low(wide.operand(2)))
         }
-        // Only `nsw` lets an address be linear in such an operand.
+        // The operand is not negative, so this becomes a `sext`. An address is linear through that,
+        // since the operand's arithmetic has `nsw` and may lack `nuw`.
         (_, Opcode::ZExt) if wide.operand(0).bits() == Some(32) => wide.operand(0),
         (_, Opcode::Phi) => builder.phi(wide.ty().sibling_integer(32)).value(),
         _ => narrow_cast(module, &builder, saturating_cast(wide.value())?),

@@ -46,11 +46,11 @@ impl<'m> Ranges<'_, 'm> {
                     .into_iter()
                     .try_for_each(|part| self.holds(part, context, depth, needs));
             }
-            // Either side may be the one that holds at run time. But a signed division overflows only
-            // with a divisor of -1, which is unlikely.
+            // Either side may be the one that holds at run time. But a signed division overflows
+            // only with a divisor of -1, which is unlikely.
             Some(Junction::Either(parts)) => {
-                let is_of_divisor = |part: &Condition<'m>| matches!(part.comparison(), Some((_, Predicate::NotEqual, b)) if b.as_signed() == Some(-1));
-                return self.holds(parts.into_iter().find(is_of_divisor)?, context, depth, needs);
+                let of_divisor = parts.into_iter().find(|&part| excludes_minus_one(part))?;
+                return self.holds(of_divisor, context, depth, needs);
             }
             None => {}
         }
@@ -157,6 +157,10 @@ impl<'m> Ranges<'_, 'm> {
         }
         Some(())
     }
+}
+
+fn excludes_minus_one(condition: Condition<'_>) -> bool {
+    matches!(condition.comparison(), Some((_, Predicate::NotEqual, b)) if b.as_signed() == Some(-1))
 }
 
 /// LLVM compares a `zext` with a small constant in the narrow type. If a condition speaks of the

@@ -244,7 +244,8 @@ impl<'a, 'm> Ranges<'a, 'm> {
             Predicate::NotEqual if self.terms.is_at_most(range.high?, other.high) => {
                 (None, Some(self.terms.plus(other.high, -1)))
             }
-            // As a term of its own, an invariant `width - 1` hides that it is the end of `x % width`.
+            // As a term of its own, an invariant `width - 1` hides that it is the end of
+            // `x % width`.
             Predicate::NotEqual => {
                 let end = self.apply(Operation::Binary(Opcode::Add), sum?, context, needs)?;
                 if end.low != end.high || !self.terms.is_at_most(range.high?, end.high) {
@@ -260,8 +261,8 @@ impl<'a, 'm> Ranges<'a, 'm> {
         Some(range)
     }
 
-    /// The range of a value, narrowed by a condition on one that differs from it by a constant. LLVM
-    /// regroups sums, so under `if n <= len` the index `n - 1` need not be computed from `n`.
+    /// The range of a value, narrowed by a condition on one that differs from it by a constant.
+    /// LLVM regroups sums, so under `if n <= len` the index `n - 1` need not be computed from `n`.
     fn refine_by_neighbour(
         &mut self,
         range: &Range,
