@@ -152,6 +152,7 @@ functions! {
     fn LLVMIsConstant(value: ValueRef) -> Bool;
     fn LLVMConstNull(ty: TypeRef) -> ValueRef;
     fn LLVMConstInt(ty: TypeRef, value: u64, sign_extend: Bool) -> ValueRef;
+    fn LLVMConstReal(ty: TypeRef, value: f64) -> ValueRef;
     fn LLVMConstVector(elements: *const ValueRef, count: c_uint) -> ValueRef;
     fn LLVMConstIntGetZExtValue(constant: ValueRef) -> u64;
     fn LLVMConstIntGetSExtValue(constant: ValueRef) -> i64;

@@ -124,6 +124,12 @@ impl<'m> Type<'m> {
         self.constant(number as u64 & u64::MAX >> (64 - bits))
     }
 
+    pub fn float_constant(self, number: f64) -> Value<'m> {
+        assert!(matches!(self.kind(), TypeKind::Float(_)));
+        // SAFETY: the type is a float.
+        unsafe { Value::new(ffi::LLVMConstReal(self.raw, number)) }
+    }
+
     /// An integer, or a vector that holds it in every lane.
     pub fn constant(self, number: u64) -> Value<'m> {
         assert!(matches!(self.scalar().kind(), TypeKind::Integer(_)));

@@ -116,6 +116,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("drop-poison-flags", Pass::Own(legalise::drop_poison_flags)),
     ("use-absolute-differences", Pass::Own(legalise::use_absolute_differences)),
     ("widen-boolean-casts", Pass::Own(legalise::widen_boolean_casts)),
+    ("expand-round", Pass::Own(legalise::expand_round)),
     ("lower-saturating-casts", Pass::Own(legalise::lower_saturating_casts)),
     ("fence-atomics", Pass::Own(legalise::fence_atomics)),
 ];

@@ -1,12 +1,35 @@
-//! Lowers a float's `as` cast to PTX's `cvt`, which saturates by itself.
-//!
-//! The back end assumes nothing of `cvt` outside the integer's range, and follows it with two
-//! comparisons and two selections.
+//! Lowers the ways in which a float becomes a whole number to PTX's `cvt`.
 
 use crate::Result;
 use crate::llvm::{Builder, Module, Opcode, TypeKind, Value};
 use crate::passes::Unit;
 
+/// The intrinsics that round a float to a whole number.
+const ROUNDINGS: [&str; 5] = ["ceil", "floor", "rint", "roundeven", "trunc"];
+
+/// Writes `round` as `math::round` does. The back end takes ten instructions, and ptxas cannot
+/// merge the last of them with a cast.
+pub fn expand_round(unit: &mut Unit<'_>) -> Result<()> {
+    let module = &unit.module;
+    for round in module.instructions().filter(|it| it.intrinsic_stem().as_deref() == Some("round"))
+    {
+        // Adding a full half would carry the number just below 0.5 up to 1.
+        let almost_half = match round.ty().kind() {
+            TypeKind::Float(32) => 0.5f32.next_down().into(),
+            TypeKind::Float(64) => 0.5f64.next_down(),
+            _ => continue,
+        };
+        let (builder, float) = (Builder::before(round), round.operand(0));
+        let nudge = [float.ty().float_constant(almost_half), float];
+        let nudge = float_intrinsic(module, &builder, "copysign", &nudge);
+        let sum = builder.binary(Opcode::FAdd, float, nudge);
+        module.replace(round, float_intrinsic(module, &builder, "trunc", &[sum]));
+    }
+    Ok(())
+}
+
+/// Lowers a float's `as` cast to a `cvt`, which saturates by itself. The back end assumes nothing
+/// of `cvt` outside the integer's range, and follows it with two comparisons and two selections.
 pub fn lower_saturating_casts(unit: &mut Unit<'_>) -> Result<()> {
     let module = &unit.module;
     for cast in module.instructions() {
@@ -23,11 +46,27 @@ pub fn lower_saturating_casts(unit: &mut Unit<'_>) -> Result<()> {
         };
         let builder = Builder::before(cast);
         let convert = module.intrinsic(&conversion(from, to, is_signed), &[]);
-        let mut integer = builder.call(convert.expect("every LLVM has it"), &[float]);
+        let convert = |float| builder.call(convert.expect("every LLVM has it"), &[float]);
+        // ptxas merges a rounding into the `cvt`, so a NaN is dealt with ahead of both.
+        let rounding = float.as_instruction().and_then(|it| it.intrinsic_stem());
+        let rounding = rounding.filter(|name| ROUNDINGS.contains(&name.as_str()));
+        let unrounded = match float.as_instruction() {
+            Some(call) if rounding.is_some() => call.operand(0),
+            _ => float,
+        };
         // Rust gives 0 for a NaN. `cvt` does so only if neither type has 64 bits.
-        if from == 64 || to == 64 {
-            integer = builder.select(builder.is_nan(float), integer.ty().zero(), integer);
-        }
+        let mut integer = if from == 32 && to == 64 && !is_signed {
+            let number =
+                float_intrinsic(module, &builder, "maxnum", &[unrounded, float.ty().zero()]);
+            convert(
+                rounding.map_or(number, |name| float_intrinsic(module, &builder, &name, &[number])),
+            )
+        } else if from == 64 || to == 64 {
+            let integer = convert(float);
+            builder.select(builder.is_nan(unrounded), integer.ty().zero(), integer)
+        } else {
+            convert(float)
+        };
         if to < 32 {
             let clamped = clamp(module, &builder, integer, to, is_signed);
             integer = builder.cast(Opcode::Trunc, clamped, cast.ty());
@@ -35,6 +74,16 @@ pub fn lower_saturating_casts(unit: &mut Unit<'_>) -> Result<()> {
         module.replace(cast, integer);
     }
     Ok(())
+}
+
+fn float_intrinsic<'m>(
+    module: &'m Module<'_>,
+    builder: &Builder<'m>,
+    stem: &str,
+    operands: &[Value<'m>],
+) -> Value<'m> {
+    let intrinsic = module.intrinsic(&format!("llvm.{stem}"), &[operands[0].ty()]);
+    builder.call(intrinsic.expect("every LLVM has it"), operands)
 }
 
 /// The intrinsic of the `cvt` that rounds towards zero, and gives at least 32 bits.

@@ -10,7 +10,7 @@ mod stack;
 mod symbols;
 
 pub use atomics::fence_atomics;
-pub use casts::lower_saturating_casts;
+pub use casts::{expand_round, lower_saturating_casts};
 pub use indices::hide_extended_indices;
 pub use integers::{drop_poison_flags, use_absolute_differences, widen_boolean_casts};
 pub use lines::flatten_lines;

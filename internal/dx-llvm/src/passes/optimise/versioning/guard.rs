@@ -154,6 +154,14 @@ impl<'m> Guard<'m> {
         outcomes
     }
 
+    /// Whether it has a part that the host cannot decide.
+    pub fn depends_on_memory(&self) -> bool {
+        self.clauses.values().flatten().any(|&requirement| match requirement {
+            Requirement::AtMost(a, b) | Requirement::Below(a, b) => self.reads_memory(&[a, b]),
+            Requirement::Invariant(number) => comes_from_memory(self.invariants[number].value),
+        })
+    }
+
     fn reads_memory(&self, terms: &[Term]) -> bool {
         self.terms.contains(terms, |node| matches!(node, Node::Leaf(it) if comes_from_memory(it)))
     }

@@ -60,8 +60,16 @@ pub fn run<'m>(module: &'m Module<'m>, graph: &Graph<'m>, loops: &Loops<'m>) -> 
     for id in loops.ids() {
         let own = &loops[id];
         let checks: Vec<_> = checks(graph, own).filter(|it| !planned.contains(&it.block)).collect();
-        match plan(module, graph, loops, own, &checks) {
+        // A plan that only narrows may repeat what that of an outer loop has done.
+        let is_new = |plan: &Plan<'m>| {
+            plan.checks().next().is_some() || !plan.fitting.iter().all(|it| fitting.contains(it))
+        };
+        let plan = plan(module, graph, loops, own, &checks);
+        match plan.and_then(|plan| is_new(&plan).then_some(plan).ok_or(Versioning::Unprovable)) {
             Ok(plan) => {
+                if plan.checks().next().is_none() {
+                    obstacles.push((id, Versioning::Unprovable));
+                }
                 planned.extend(plan.checks().map(|check| check.block));
                 removed.extend(plan.removed.iter().map(|check| check.block));
                 fitting.extend(plan.fitting.iter().copied());
@@ -148,7 +156,7 @@ fn plan<'m>(
     let plan =
         own.preheader.and_then(|_| Plan::new(Ranges::new(module, graph, loops, own), checks));
     let plan = plan.ok_or(Versioning::Unprovable)?;
-    if size > MAX_INSTRUCTIONS_FOR_A_CHECK * plan.checks().count() {
+    if size > MAX_INSTRUCTIONS_FOR_A_CHECK * plan.checks().count().max(1) {
         return Err(Versioning::TooLarge);
     }
     Ok(plan)

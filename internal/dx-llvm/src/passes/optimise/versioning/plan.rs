@@ -8,6 +8,7 @@ use super::ranges::{Ranges, Requirements};
 use super::rows::RowCheck;
 use crate::analysis::conditions::Condition;
 use crate::analysis::counters::{Counter, Step};
+use crate::analysis::effects::derives_from;
 use crate::llvm::{Block, Instruction, Opcode, Value};
 
 /// A branch that has a panic on one side.
@@ -33,10 +34,10 @@ struct Planner<'a, 'm> {
 }
 
 impl<'m> Plan<'m> {
-    /// `None` if no check can go or become cheaper.
+    /// `None` if no check can go or become cheaper, and no product can either.
     pub fn new(ranges: Ranges<'_, 'm>, checks: &[Check<'m>]) -> Option<Self> {
         let mut planner = Planner { ranges, clauses: Clauses::new() };
-        let (mut removed, mut row_checks) = (Vec::new(), Vec::new());
+        let (mut removed, mut row_checks, mut kept) = (Vec::new(), Vec::new(), Vec::new());
         for &check in checks {
             let context = planner.ranges.context(check.block);
             if planner.is_safer_kept(check, &context) {
@@ -50,17 +51,27 @@ impl<'m> Plan<'m> {
             {
                 planner.require(check.block, needs);
                 row_checks.push(found);
+            } else {
+                kept.push(check);
             }
         }
-        if removed.is_empty() && row_checks.is_empty() {
+        let products = planner.products_in(&kept);
+        let only_narrows = removed.is_empty() && row_checks.is_empty();
+        if only_narrows && products.is_empty() {
             return None;
         }
         let mut seeds = planner.compared_indices(&removed);
         seeds.extend(row_checks.iter().map(|it| it.column));
+        seeds.extend(products);
         seeds.extend(planner.exit_tests_of_counts());
         let fitting = planner.fitting(seeds, Requiring::Allowed);
         let Planner { ranges: Ranges { terms, invariants, .. }, clauses } = planner;
-        Some(Self { guard: Guard { terms, invariants, clauses }, removed, row_checks, fitting })
+        let guard = Guard { terms, invariants, clauses };
+        // Narrowing alone is worth a second copy only if the host can remove one of the two.
+        if only_narrows && guard.depends_on_memory() {
+            return None;
+        }
+        Some(Self { guard, removed, row_checks, fitting })
     }
 
     /// The checks that the plan removes or simplifies.
@@ -128,6 +139,35 @@ impl<'m> Planner<'_, 'm> {
             values.extend(context.iter().filter(is_wide).map(|condition| condition.value));
         }
         values
+    }
+
+    /// The terms of the indices of checks that stay, such as the first of
+    /// `row * width + shift[row]`, that have a product of 64 bits and could do with 32. Those of
+    /// outer loops matter too little.
+    fn products_in(&mut self, checks: &[Check<'m>]) -> Vec<Value<'m>> {
+        let Ranges { graph, loops, .. } = self.ranges;
+        let mut products = Vec::new();
+        for check in checks {
+            let own = &loops[loops.around(check.block).expect("it is in the nest")];
+            let Some((left, _, right)) = check.passes.comparison() else { continue };
+            let mut pending = if own.is_innermost(graph) { vec![left, right] } else { Vec::new() };
+            while let Some(term) = pending.pop() {
+                let Some(it) = term.as_instruction().filter(|_| !own.is_invariant(term)) else {
+                    continue;
+                };
+                let is_product = |it: Instruction<'m>| {
+                    it.opcode() == Opcode::Mul && it.bits() == Some(64) && own.contains(it.block())
+                };
+                if derives_from(term, is_product)
+                    && attempt(|needs| self.ranges.narrowing(it, needs)).is_some()
+                {
+                    products.push(term);
+                } else if it.is_sum() {
+                    pending.extend(it.operands());
+                }
+            }
+        }
+        products
     }
 
     /// The exit tests of the nest's 64-bit counters that start or end at a constant. Any other may
