@@ -70,6 +70,8 @@ macro_rules! floats {
             record!(out, a.abs(), -a.abs(), a.copysign(b), a.signum(), a.recip(), a.midpoint(b));
             record!(out, a.to_degrees(), a.to_radians(), a.next_up(), a.next_down());
             record!(out, a.floor(), a.ceil(), a.round(), a.round_ties_even(), a.trunc(), a.fract());
+            record!(out, a.floor() as u64, a.ceil() as usize, a.round() as u64, a.trunc() as i64);
+            record!(out, a.round_ties_even() as u64, a.round() as i32, a.floor() as i64);
             record!(out, a.sqrt(), a.mul_add(b, c), a.div_euclid(b), a.rem_euclid(b));
             #[expect(deprecated, reason = "num-traits calls it")]
             let difference = a.abs_sub(b);

@@ -213,6 +213,38 @@ fn stepped(form: u32, count: usize, x: &[u32], table: &[u32], out: &[DxCell<u32>
     stepped_forms(Job::new(this_thread(), form, count, [x, table], out));
 }
 
+/// Each round uses less of its array than the last, and must find zeros where that one has written.
+#[dx_device]
+fn partly_used_forms(Job { side, i, form, count, x, out, .. }: Job) {
+    let (x, mut tally) = (side.slice(x), Tally::NEW);
+    for round in 0..count % 4 + 1 {
+        let used = (count + i % 3) >> round;
+        if form == 0 {
+            let mut values = [0; 48];
+            for k in 0..used {
+                values[k] = x[i + k] + 1;
+            }
+            for k in 0..used + i % 7 {
+                tally.add(k, values[k]);
+            }
+        } else {
+            let mut quads = [[0; 4]; 48];
+            quads[..used / 4].copy_from_slice(x.part(0..used).as_chunks().0);
+            quads[used][i % 4] = 7;
+            for k in (0..used / 2).rev() {
+                tally.add(k, quads[k][1] + quads[2 * k + 2][i % 4]);
+            }
+            tally.add(0, quads[i % 48][0]);
+        }
+    }
+    tally.store(out);
+}
+
+#[dx_global(block = 64)]
+fn partly_used(form: u32, count: usize, x: &[u32], table: &[u32], out: &[DxCell<u32>]) {
+    partly_used_forms(Job::new(this_thread(), form, count, [x, table], out));
+}
+
 /// Neither what a thread passes to `exchange` nor whether it panics depends on what it gets back.
 #[dx_device]
 fn exchanging_forms(job: Job, mut exchange: impl FnMut(u32) -> u32) {
@@ -262,6 +294,7 @@ mod check {
     cases![
         every_trip_count,
         trip_counts_with_steps,
+        arrays_that_are_partly_used,
         trip_counts_with_barriers,
         trip_counts_with_warp_sums
     ];
@@ -271,6 +304,7 @@ mod check {
         Counted,
         Chained,
         Stepped,
+        PartlyUsed,
         WithBarriers,
         WithWarpSums,
     }
@@ -333,6 +367,7 @@ mod check {
                     Shape::Counted => queue.launch(launch(), counted, arguments)?,
                     Shape::Chained => queue.launch(launch(), chained, arguments)?,
                     Shape::Stepped => queue.launch(launch(), stepped, arguments)?,
+                    Shape::PartlyUsed => queue.launch(launch(), partly_used, arguments)?,
                     Shape::WithBarriers => queue.launch(launch(), with_barriers, arguments)?,
                     Shape::WithWarpSums => queue.launch(launch(), with_warp_sums, arguments)?,
                 }
@@ -342,6 +377,7 @@ mod check {
                         Shape::Counted => counted_forms(job),
                         Shape::Chained => chained_forms(job),
                         Shape::Stepped => stepped_forms(job),
+                        Shape::PartlyUsed => partly_used_forms(job),
                         _ => exchanging_forms(job, exchange),
                     }
                 };
@@ -364,6 +400,10 @@ mod check {
 
     fn trip_counts_with_steps(queue: &Queue) -> Check {
         run_forms(queue, Shape::Stepped, 8)
+    }
+
+    fn arrays_that_are_partly_used(queue: &Queue) -> Check {
+        run_forms(queue, Shape::PartlyUsed, 2)
     }
 
     fn trip_counts_with_barriers(queue: &Queue) -> Check {
