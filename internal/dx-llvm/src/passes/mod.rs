@@ -74,6 +74,7 @@ const PASSES: &[(&str, Pass)] = &[
     // With a back edge for each `continue`, O3 would take the loop for a nest of two.
     ("merge-back-edges", Pass::Llvm("function(loop-simplify)")),
     ("keep-folds-whole", Pass::Own(optimise::keep_folds_whole)),
+    ("clear-with-memsets", Pass::Own(optimise::clear_with_memsets)),
     ("inline-pair-functions", Pass::Own(optimise::inline_pair_functions)),
     ("optimise", Pass::Own(optimise::run_o3)),
     ("branch-on-orderings", Pass::Own(optimise::branch_on_orderings)),

@@ -15,7 +15,7 @@ use crate::analysis::{Graph, Loop, LoopId, Loops};
 use crate::llvm::{Builder, Function, Instruction, Module, Opcode, Value};
 
 /// A smaller array takes too few cache sectors to matter.
-const MIN_BYTES: u64 = 128;
+pub const MIN_BYTES: u64 = 128;
 /// The most places that raise the mark. Each gets a loop of its own.
 const MAX_SITES: usize = 6;
 /// The mark counts vectors of this size, which is that of the widest store.

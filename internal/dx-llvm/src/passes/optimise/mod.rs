@@ -23,6 +23,7 @@ mod strip_mining;
 mod trip_counts;
 mod unroll;
 mod versioning;
+mod zeros;
 
 pub use cold::mark_cold_paths;
 pub use copies::expand_copies;
@@ -33,6 +34,7 @@ pub use orderings::branch_on_orderings;
 pub use pairs::inline_pair_functions;
 pub use promote::promote_small_integers;
 pub use report::Report;
+pub use zeros::clear_with_memsets;
 
 use dx_ptx::loops::NotUnrolled;
 
