@@ -15,6 +15,7 @@ pub mod images;
 pub mod integers;
 pub mod latest;
 pub mod learning;
+pub mod medley;
 pub mod miscellany;
 pub mod mixed;
 pub mod motley;

@@ -32,6 +32,7 @@ const SOURCES: &[(&str, &str)] = &sources![
     "integers.cu",
     "latest.cu",
     "learning.cu",
+    "medley.cu",
     "miscellany.cu",
     "mixed.cu",
     "motley.cu",

@@ -16,6 +16,7 @@ mod images;
 mod integers;
 mod latest;
 mod learning;
+mod medley;
 mod miscellany;
 mod mixed;
 mod motley;
@@ -49,5 +50,6 @@ pub const ALL: &[&[(&str, Race)]] = &[
     diverse::ROWS,
     motley::ROWS,
     miscellany::ROWS,
+    medley::ROWS,
     arrays::ROWS,
 ];
