@@ -36,7 +36,11 @@ pub fn reduce_strength<'m>(module: &'m Module<'_>, graph: &Graph<'m>, own: &Loop
         }
         let old = user.operand(position);
         if !pointers.contains_key(&old) && pointers.len() < MAX_POINTERS {
-            let address = Address::of(module, old, |link| own.contains(link.block()));
+            let mut address = Address::of(module, old, |link| own.contains(link.block()));
+            // A gathered index, as in `table[k][codes[k]]`, is added to the pointer at each access.
+            let is_linear = |it: &Index<'m>| reducer.is_linear(it.value, Widening::None, MAX_DEPTH);
+            let gathered;
+            (address.indices, gathered) = address.indices.into_iter().partition(is_linear);
             // A shared address has 32 bits, so ptxas computes it cheaply from an index, and it
             // merges neighbouring loads only if it sees that index's alignment.
             if Address::of(module, old, |_| true).is_shared() {
@@ -46,7 +50,9 @@ pub fn reduce_strength<'m>(module: &'m Module<'_>, graph: &Graph<'m>, own: &Loop
             let Some((start, steps)) = reducer.progression(&address, runs_first) else { continue };
             // An invariant part of the address, such as an array's, takes two registers anyway.
             let is_free = address.base.defined_by(Opcode::GetElementPtr).is_some();
-            if is_crowded && !is_free && steps.iter().any(|step| !step.value.is_constant()) {
+            if (is_crowded && !is_free || !gathered.is_empty())
+                && steps.iter().any(|step| !step.value.is_constant())
+            {
                 continue;
             }
             let pointer = Builder::before(own.header.first()).phi(old.ty());
@@ -54,7 +60,12 @@ pub fn reduce_strength<'m>(module: &'m Module<'_>, graph: &Graph<'m>, own: &Loop
             let advance = |at, Index { value, stride }| behind.offset(at, value, stride);
             pointer.add_incoming(start, preheader);
             pointer.add_incoming(steps.into_iter().fold(pointer.value(), advance), latch);
-            pointers.extend([(old, pointer.value())]);
+            let mut new = pointer.value();
+            if !gathered.is_empty() {
+                let builder = Builder::after(old.as_instruction().expect("it has an index"));
+                new = gathered.iter().fold(new, |at, it| builder.offset(at, it.value, it.stride));
+            }
+            pointers.extend([(old, new)]);
         }
         if let Some(&pointer) = pointers.get(&old) {
             user.set_operand(position, pointer);
@@ -88,19 +99,15 @@ struct Reducer<'a, 'm> {
 }
 
 impl<'m> Reducer<'_, 'm> {
-    /// The address in the first iteration, and what each iteration adds.
+    /// An address with linear indices in the first iteration, and what each iteration adds.
     fn progression(
         &self,
         address: &Address<'m>,
         runs_first: bool,
     ) -> Option<(Value<'m>, Vec<Index<'m>>)> {
-        let is_linear = |index: &Index<'m>| self.is_linear(index.value, Widening::None, MAX_DEPTH);
         let varying: Vec<_> =
             address.indices.iter().filter(|it| !self.own.is_invariant(it.value)).collect();
-        if !self.own.is_invariant(address.base)
-            || varying.is_empty()
-            || !address.indices.iter().all(is_linear)
-        {
+        if !self.own.is_invariant(address.base) || varying.is_empty() {
             return None;
         }
         let long = varying[0].value.ty();
@@ -135,6 +142,10 @@ impl<'m> Reducer<'_, 'm> {
         match it.opcode() {
             opcode @ (Opcode::SExt | Opcode::ZExt) => {
                 widening == Widening::None && is_linear(0, Widening::Extension(opcode))
+            }
+            // This is `-1 - x`, which cannot wrap as a signed number.
+            Opcode::Xor if it.operand(1).as_signed() == Some(-1) => {
+                widening != Widening::Extension(Opcode::ZExt) && is_linear(0, widening)
             }
             _ if !is_exact(it) => false,
             opcode if it.is_sum() || opcode == Opcode::Sub => {
@@ -183,6 +194,9 @@ impl<'m> Reducer<'_, 'm> {
                 self.build(it.operand(0), Widening::Extension(opcode), part),
                 long,
             ),
+            Opcode::Xor => {
+                self.binary(Opcode::Sub, build(it.operand(1), part), build(it.operand(0), part))
+            }
             opcode => {
                 let is_product = matches!(opcode, Opcode::Mul | Opcode::Shl);
                 self.binary(

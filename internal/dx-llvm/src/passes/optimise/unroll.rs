@@ -168,10 +168,13 @@ fn can_read_ahead<'m>(graph: &Graph<'m>, own: &Loop<'m>) -> bool {
     !is_strided(own) && versioning::checks(graph, own).all(|check| always_runs(check.block))
 }
 
-/// Whether each thread walks a short stride from a start of its own, as along a row of a sparse
+/// Whether each thread walks a short stride between ends of its own, as along a row of a sparse
 /// matrix. The threads' trip counts differ then, so dx-ptx unrolls the loop in a way that needs no
 /// remainder.
 fn walks_own_row<'m>(module: &Module<'_>, own: &Loop<'m>) -> bool {
+    if !own.goes_on().is_some_and(|goes_on| differs_within_warp(goes_on.value, MAX_DEPTH)) {
+        return false;
+    }
     Counter::all(own).into_iter().filter(|it| matches!(it.step, Step::Advance)).any(|pointer| {
         let step = Address::of(module, pointer.next.value(), |link| link == pointer.next);
         let is_short = step.indices.is_empty() && (1..=SECTOR_BYTES).contains(&step.offset);

@@ -1,5 +1,5 @@
-//! Makes a `memset` of the loop with which rustc initialises `[0.0; N]`, as rustc does itself for an
-//! array of integers. LLVM's idiom recognition is off for a GPU, and `fills` needs the `memset`.
+//! Makes a `memset` of the loop with which rustc initialises `[0.0; N]`, as rustc does itself for
+//! an array of integers. LLVM's idiom recognition is off for a GPU, and `fills` needs the `memset`.
 
 use super::fills::MIN_BYTES;
 use crate::Result;

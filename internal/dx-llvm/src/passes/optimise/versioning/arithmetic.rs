@@ -80,6 +80,7 @@ impl<'m> Ranges<'_, 'm> {
             _ if let Some(operands) = as_euclidean_remainder(it) => {
                 self.euclidean_remainder(operands, context, &mut needs)?
             }
+            _ if let Some(most) = greatest_bit_count(it) => self.constants(0, most.into()),
             _ if let Some(operand) = as_absolute(it.value()) => {
                 let operand = self.interval(operand, context, &mut needs)?;
                 self.absolute(operand, &mut needs)?
@@ -408,6 +409,16 @@ impl<'m> Ranges<'_, 'm> {
             trend: a.trend.union(b.trend),
             requirements: &a.requirements | &b.requirements,
         }
+    }
+}
+
+/// The greatest result, if the instruction counts bits as `trailing_zeros` does.
+fn greatest_bit_count(call: Instruction<'_>) -> Option<u32> {
+    match call.intrinsic_stem()?.as_str() {
+        "ctpop" => call.bits(),
+        // The second operand says that the first is not zero.
+        "cttz" | "ctlz" => Some(call.bits()? - call.operand(1).as_number()? as u32),
+        _ => None,
     }
 }
 
