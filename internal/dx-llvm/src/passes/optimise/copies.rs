@@ -5,8 +5,8 @@ use crate::Result;
 use crate::llvm::{Block, Builder, Instruction, Module, Opcode, Predicate, Value};
 use crate::passes::Unit;
 
-/// The back end spells out a shorter one, with words as wide as its alignment allows.
-const MIN_BYTES: u64 = 128;
+/// The back end spells out one of up to this size, with words as wide as its alignment allows.
+const MAX_SPELLED_BYTES: u64 = 64;
 const MAX_WORD_BYTES: u64 = 8;
 
 pub fn expand_copies(unit: &mut Unit<'_>) -> Result<()> {
@@ -20,7 +20,10 @@ pub fn expand_copies(unit: &mut Unit<'_>) -> Result<()> {
         let (len, is_volatile) = (call.operand(2), call.operand(3).as_number() != Some(0));
         let alignments = pointers.map(|argument| call.argument_alignment(argument));
         let word_bytes = alignments.fold(power_of_two_in(len).min(MAX_WORD_BYTES), u64::min);
-        if word_bytes > 1 && !is_volatile && len.as_number().is_none_or(|len| len >= MIN_BYTES) {
+        if word_bytes > 1
+            && !is_volatile
+            && len.as_number().is_none_or(|len| len > MAX_SPELLED_BYTES)
+        {
             expand(module, call, word_bytes);
         }
     }
