@@ -83,7 +83,7 @@ fn some_plain_kernels_agree_on_opencl_and_the_cpu() {
 #[test]
 #[ignore = "OpenCL takes minutes to build them; `cargo xtask test --long` runs it"]
 fn all_plain_kernels_agree_on_opencl_and_the_cpu() {
-    plain_kernels_agree("plain", 158);
+    plain_kernels_agree("plain", 194);
 }
 
 fn plain_kernels_agree(filters: &str, least_rows: usize) {
