@@ -222,7 +222,7 @@ fn partly_used_forms(Job { side, i, form, count, x, out, .. }: Job) {
         if form == 0 {
             let mut values = [0; 48];
             for k in 0..used {
-                values[k] = x[i + k] + 1;
+                values[k] = x[i + k] | 1;
             }
             for k in 0..used + i % 7 {
                 tally.add(k, values[k]);
@@ -232,7 +232,7 @@ fn partly_used_forms(Job { side, i, form, count, x, out, .. }: Job) {
             quads[..used / 4].copy_from_slice(x.part(0..used).as_chunks().0);
             quads[used][i % 4] = 7;
             for k in (0..used / 2).rev() {
-                tally.add(k, quads[k][1] + quads[2 * k + 2][i % 4]);
+                tally.add(k, quads[k][1] ^ quads[2 * k + 2][i % 4]);
             }
             tally.add(0, quads[i % 48][0]);
         }
