@@ -105,7 +105,8 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
     if let Some(packages) =
         skipped.unless("other OpenCL drivers", drivers::Packages::install(shell))?
     {
-        drivers::sample(workspace, &packages, workspace.cargo("test").args(all).arg("--no-run"))?;
+        let build = workspace.cargo("test").args(all).arg("--no-run");
+        drivers::sample(workspace, &packages, build, is_long)?;
     }
     if has_mpi {
         let two_hosts = skipped.unless("MPI on two hosts", ranks::prepare_hosts(shell))?;
@@ -128,7 +129,7 @@ pub fn run(workspace: &Workspace, is_long: bool) -> Result<()> {
     Ok(())
 }
 
-/// The conformance suite, with only every fourth case of the topics that OpenCL builds most slowly.
+/// The conformance suite, with only every sixth case of the topics that OpenCL builds most slowly.
 fn short_suite(workspace: &Workspace, has_opencl: bool, has_cuda: bool) -> Result<()> {
     const SLOW_TOPICS: [&str; 11] = [
         "arrays::",
@@ -152,8 +153,8 @@ fn short_suite(workspace: &Workspace, has_opencl: bool, has_cuda: bool) -> Resul
         let names = cmd!(shell, "{suite} --list").quiet().read()?;
         let is_slow = |name: &&str| SLOW_TOPICS.iter().any(|topic| name.starts_with(topic));
         let (slow, mut cases): (Vec<_>, Vec<_>) = names.lines().partition(is_slow);
-        eprintln!("xtask: OpenCL gets a quarter of {SLOW_TOPICS:?}; --long runs them all");
-        cases.extend(slow.into_iter().step_by(4));
+        eprintln!("xtask: OpenCL gets a sixth of {SLOW_TOPICS:?}; --long runs them all");
+        cases.extend(slow.into_iter().step_by(6));
         cmd!(shell, "{suite} --backend=opencl {cases...}").quiet().run()?;
     }
     Ok(())

@@ -14,12 +14,13 @@ use super::{Extent, Packages};
 use crate::workspace::Workspace;
 
 #[derive(Clone, Copy)]
-enum Gpu {
+pub enum Gpu {
     Amd(&'static str),
     Intel(&'static str),
 }
 
-const GPUS: [Gpu; 3] = [Gpu::Amd("gfx90a"), Gpu::Amd("gfx1030"), Gpu::Intel("dg2")];
+pub const AMD: &[Gpu] = &[Gpu::Amd("gfx90a"), Gpu::Amd("gfx1030")];
+pub const INTEL: &[Gpu] = &[Gpu::Intel("dg2")];
 
 /// The benchmark's twelve kernels, each with its hand-written peer in `bench/peers/kernels.cl`.
 const PEERS: [(&str, &str); 12] = [
@@ -52,12 +53,13 @@ fn has_peer(name: &str) -> bool {
     PEERS.iter().any(|(own, _)| *own == name)
 }
 
-/// Compiles `kernels` for each of [`GPUS`], and prints the benchmark's usage beside its peers'. It
+/// Compiles `kernels` for each of `gpus`, and prints the benchmark's usage beside its peers'. It
 /// fails if a kernel does not compile, or needs scratch memory that it should not.
 pub fn run(
     workspace: &Workspace,
     packages: &Packages,
     kernels: &BTreeMap<String, String>,
+    gpus: &[Gpu],
     extent: Extent,
 ) -> Result<()> {
     let is_wanted =
@@ -68,7 +70,7 @@ pub fn run(
         + &fs::read_to_string(peers.join("kernels.cl"))?;
 
     let mut problems = Vec::new();
-    for gpu in GPUS {
+    for &gpu in gpus {
         eprintln!("xtask: compiling {} kernels for {}", wanted.len(), gpu.name());
         let compile =
             |&(name, ptx): &(&String, &String)| (name.clone(), gpu.compile_dx(packages, ptx, name));

@@ -24,11 +24,12 @@ pub enum Extent {
     Whole,
 }
 
-const COMPILERS: &str = "compilers";
+const AMD_COMPILERS: &str = "amd-compilers";
+const INTEL_COMPILER: &str = "intel-compiler";
 
 /// The name of each part that can be run: the drivers, and then the compilers.
 fn all_parts() -> Vec<&'static str> {
-    Driver::ALL.map(Driver::name).into_iter().chain([COMPILERS]).collect()
+    Driver::ALL.map(Driver::name).into_iter().chain([AMD_COMPILERS, INTEL_COMPILER]).collect()
 }
 
 pub fn run(workspace: &Workspace, arguments: &[OsString]) -> Result<()> {
@@ -56,9 +57,17 @@ pub fn run(workspace: &Workspace, arguments: &[OsString]) -> Result<()> {
     )
 }
 
-/// Runs a sample of everything, with what `build` makes.
-pub fn sample(workspace: &Workspace, packages: &Packages, build: Cmd<'_>) -> Result<()> {
-    check(workspace, packages, build, Extent::Sample, &all_parts())
+/// Runs a sample of each part, with what `build` makes. Intel's compiler takes a minute even for a
+/// sample, so it runs only if `is_long`.
+pub fn sample(
+    workspace: &Workspace,
+    packages: &Packages,
+    build: Cmd<'_>,
+    is_long: bool,
+) -> Result<()> {
+    let mut parts = all_parts();
+    parts.retain(|&part| is_long || part != INTEL_COMPILER);
+    check(workspace, packages, build, Extent::Sample, &parts)
 }
 
 fn check(
@@ -81,10 +90,12 @@ fn check(
             failures.push(format!("{}: {error:#}", driver.name()));
         }
     }
-    if parts.contains(&COMPILERS) {
-        let kernels = kernels::built(&messages)?;
-        if let Err(error) = compilers::run(workspace, packages, &kernels, extent) {
-            failures.push(format!("{COMPILERS}: {error:#}"));
+    for (part, gpus) in [(AMD_COMPILERS, compilers::AMD), (INTEL_COMPILER, compilers::INTEL)] {
+        if parts.contains(&part) {
+            let kernels = kernels::built(&messages)?;
+            if let Err(error) = compilers::run(workspace, packages, &kernels, gpus, extent) {
+                failures.push(format!("{part}: {error:#}"));
+            }
         }
     }
     ensure!(failures.is_empty(), "{}", failures.join("\n"));
